@@ -1,0 +1,3 @@
+from qsync_tui.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The commands. They call the engine's client and print."""

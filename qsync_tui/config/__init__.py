@@ -1,0 +1,1 @@
+"""YAML to typed settings, with errors that name the file and line."""

@@ -1,0 +1,1 @@
+"""How rows get in and out: HTTP with each vendor's dialect, and files."""

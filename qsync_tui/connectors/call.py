@@ -1,0 +1,80 @@
+"""One request as the config describes it, and the ways in which it can fail."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from qsync_tui import exact
+from qsync_tui.config import templates
+from qsync_tui.config.settings import Request
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str
+    path: str  # below the connection's url, or a whole address
+    query: Mapping[str, Any] = field(default_factory=dict)
+    json: Any = None
+    form: Mapping[str, Any] | None = None
+    headers: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def body(self) -> str:
+        if self.form is not None:
+            return urlencode(pairs(self.form))
+        return "" if self.json is None else exact.dumps(self.json)
+
+    def __str__(self) -> str:
+        query = f"?{urlencode(pairs(self.query))}" if self.query else ""
+        return f"{self.method} {self.path}{query} {self.body}".rstrip()
+
+
+def pairs(parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Parameters as text. A list of plain values repeats its name; objects travel as JSON."""
+    flat = []
+    for name, value in parameters.items():
+        repeats = isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
+        flat += [(name, exact.text_of(item) or "") for item in (value if repeats else [value])]
+    return flat
+
+
+def build_call(request: Request, variables: Mapping[str, Any], *, keep_nulls: bool = False) -> Call:
+    path, _, written_query = templates.render_path(request.path, variables).partition("?")
+    query: dict[str, Any] = {}
+    for name, value in parse_qsl(written_query, keep_blank_values=True):
+        query[name] = [*(held if isinstance(held := query[name], list) else [held]), value] if name in query else value
+    return Call(
+        request.method or ("GET" if request.body is None and request.form is None else "POST"),
+        path,
+        query | templates.render(request.query, variables),
+        templates.render(request.body, variables, keep_nulls=keep_nulls),
+        templates.render(request.form, variables, keep_nulls=keep_nulls),
+        templates.render(request.headers, variables),
+    )
+
+
+class Fault(Enum):
+    UNSENT = auto()  # never left this machine
+    LOCKED_OUT = auto()  # never left, as the login was refused
+    BUSY = auto()  # turned away for now
+    EXPIRED = auto()  # turned away until the next login
+    REFUSED = auto()  # turned away for good
+    UNCLEAR = auto()  # may or may not have been acted on
+    UNUSABLE = auto()  # as UNCLEAR, and asking again won't help
+
+
+class CallFailed(Exception):
+    def __init__(
+        self, fault: Fault, message: str, *, status: int | None = None, wait: float | None = None, content: bytes = b""
+    ) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.message = message
+        self.status = status
+        self.content = content
+        self.wait = wait  # milliseconds that the server asked for
+
+    def __str__(self) -> str:
+        return self.message

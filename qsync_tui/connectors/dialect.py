@@ -1,0 +1,73 @@
+"""What differs from one system to the next: how it logs in, signs a request and reports an error."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from qsync_tui.clock import Clock
+from qsync_tui.config.settings import Connection
+from qsync_tui.connectors.body import Body
+from qsync_tui.connectors.call import Call, CallFailed, Fault
+
+# Sends one call exactly as given, unsigned and once, and returns the body of a 2xx reply.
+Send = Callable[[Call], Awaitable[Body]]
+
+
+@dataclass(frozen=True)
+class Token:
+    value: str = field(repr=False)
+    expires: int | None = None  # epoch milliseconds; None lasts until the server turns it away
+    extra: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+class Dialect:
+    """A plain API without auth. Types of auth and vendors override what they need."""
+
+    name: ClassVar[str] = "none"
+    is_vendor: ClassVar[bool] = False
+    credentials: ClassVar[tuple[str, ...]] = ()
+    optional_credentials: ClassVar[tuple[str, ...]] = ()
+    not_secret: ClassVar[tuple[str, ...]] = ()  # settings under `auth` that needn't be masked
+    options: ClassVar[dict[str, tuple[str, ...]]] = {}  # each option's values, the default first
+    defaults: ClassVar[dict[str, Any]] = {}  # connection settings, as the config would give them
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}  # strategy settings, likewise
+    logs_in: ClassVar[bool] = False
+    keeps_token: ClassVar[bool] = False  # logins are rationed, so the token is saved across restarts
+    retries_login: ClassVar[bool] = True  # False where failed logins lock the account
+
+    def __init__(self, settings: Connection, auth: Mapping[str, str], clock: Clock, hide: Callable[[str], None]):
+        self.settings = settings
+        self.auth = auth
+        self.clock = clock
+        self.hide = hide  # registers a secret derived from the credentials
+
+    def option(self, name: str) -> str:
+        return self.settings.options.get(name, self.options[name][0])
+
+    async def log_in(self, send: Send, previous: Token | None) -> Token:
+        raise NotImplementedError
+
+    def sign(self, call: Call, token: Token | None) -> Call:
+        """Runs afresh for every attempt, after any wait."""
+        return call
+
+    def repair(self, content: bytes) -> bytes:
+        """Makes valid JSON of a reply, for a vendor that doesn't send it."""
+        return content
+
+    def check(self, body: Body) -> None:
+        """Raises `CallFailed` for an error inside a reply."""
+        if not (errors := self.settings.errors):
+            return
+        code = body.text(errors.code)
+        if code in errors.ok:
+            return
+        if code is None:
+            raise CallFailed(Fault.UNCLEAR, f"the reply has no {errors.code}: {body.excerpt}")
+        fault = Fault.BUSY if code in errors.retry else Fault.EXPIRED if code in errors.reauth else Fault.REFUSED
+        raise CallFailed(fault, f"error {code}: {body.text(errors.message) or 'no message'}")
+
+
+class Vendor(Dialect):
+    is_vendor = True
+    title: ClassVar[str] = ""

@@ -1,0 +1,65 @@
+"""Session tokens: one login for all requests in flight, saved where logins are rationed."""
+
+import asyncio
+from pathlib import Path
+
+import msgspec
+
+from qsync_tui.connectors.call import CallFailed, Fault
+from qsync_tui.connectors.dialect import Dialect, Send, Token
+from qsync_tui.files import replacing
+
+
+class Login:
+    def __init__(self, dialect: Dialect, saved_at: Path | None) -> None:
+        self._dialect = dialect
+        self._path = saved_at if dialect.keeps_token else None
+        self._lock = asyncio.Lock()
+        self._token: Token | None = None
+        self._rejected = False
+        self.refusal: CallFailed | None = None  # stands until an operator tries again
+        if self._path and self._path.exists():
+            try:
+                self._adopt(msgspec.json.decode(self._path.read_bytes(), type=Token))
+            except msgspec.DecodeError:
+                self._path.unlink()
+
+    @property
+    def ready(self) -> bool:
+        if not self._dialect.logs_in:
+            return True
+        token = self._token
+        return bool(token and not self._rejected and (not token.expires or self._dialect.clock.now() < token.expires))
+
+    async def token(self, send: Send) -> Token | None:
+        async with self._lock:
+            if not self.ready:
+                await self._log_in(send)
+            return self._token
+
+    def reject(self, token: Token | None) -> None:
+        """Another request may have replaced the token already; then there is nothing to do."""
+        if token is self._token:
+            self._rejected = True
+
+    async def _log_in(self, send: Send) -> None:
+        if self.refusal:
+            raise CallFailed(Fault.LOCKED_OUT, self.refusal.message)
+        try:
+            token = await self._dialect.log_in(send, self._token)
+        except CallFailed as failure:
+            message = f"login failed: {failure}"
+            passing = failure.fault in (Fault.BUSY, Fault.UNCLEAR) and self._dialect.retries_login
+            if passing or failure.fault is Fault.UNSENT:
+                raise CallFailed(Fault.UNSENT, message, wait=failure.wait) from None
+            self.refusal = CallFailed(Fault.LOCKED_OUT, message)
+            raise CallFailed(Fault.LOCKED_OUT, message) from None
+        self._adopt(token)
+        if self._path:
+            with replacing(self._path, 0o600) as scratch:
+                scratch.write_bytes(msgspec.json.encode(token))
+
+    def _adopt(self, token: Token) -> None:
+        self._token, self._rejected = token, False
+        for secret in (token.value, *token.extra.values()):
+            self._dialect.hide(secret)

@@ -1,0 +1,1 @@
+"""One module per vendor. Each names its `Vendor` subclass `VENDOR`."""

@@ -1,0 +1,1 @@
+"""Writing missing rows to the target, never twice."""

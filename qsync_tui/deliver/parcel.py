@@ -1,0 +1,63 @@
+"""The requests that deliver one row: the document, then any batches of its detail rows."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from qsync_tui import exact
+from qsync_tui.config.settings import Delivery
+from qsync_tui.config.templates import RenderError
+from qsync_tui.connectors.call import Call, build_call
+from qsync_tui.secrets import Masker
+
+
+@dataclass(frozen=True)
+class Parcel:
+    delivery: Delivery
+    variables: Mapping[str, Any]
+    header: Call
+    batches: list[list[Any]]
+    digest: str  # changes when what would be sent does
+
+    @classmethod
+    def of(cls, delivery: Delivery, row: Mapping[str, Any], surroundings: Mapping[str, Any], mask: Masker) -> "Parcel":
+        """Raises `RenderError`. Batches are tried out too, so that no header goes ahead of rows that can't follow."""
+        variables = {**row, "ROW": row, **surroundings}
+        header = build_call(delivery.request, variables, keep_nulls=True)
+        batches = []
+        if delivery.batches:
+            details, size = exact.opened(exact.dig(row, delivery.batches.rows)), delivery.batches.size
+            if not isinstance(details, list):
+                raise RenderError(f"{delivery.batches.rows} is not a list of detail rows")
+            batches = [details[start : start + size] for start in range(0, len(details), size)]
+        # Masked, so that a rotated secret doesn't make every row look changed.
+        digest = hashlib.sha256(f"{mask(str(header))}{exact.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
+        parcel = cls(delivery, variables, header, batches, digest)
+        parcel.preview()
+        return parcel
+
+    @property
+    def steps(self) -> int:
+        return 1 + len(self.batches)
+
+    def details_before(self, step: int) -> int:
+        return sum(map(len, self.batches[: step - 1]))
+
+    def call(self, step: int, replies: Mapping[str, Any]) -> Call:
+        """`replies` holds HEADER, the reply to the first request, and TARGET, the document as last read."""
+        if step == 0 or not self.delivery.batches:
+            return self.header
+        batch = {"BATCH": self.batches[step - 1], "BATCH_NUMBER": step, "BATCH_COUNT": len(self.batches)}
+        return build_call(self.delivery.batches.request, {**self.variables, **batch, **replies}, keep_nulls=True)
+
+    def preview(self, first_step: int = 0) -> list[Call]:
+        replies = {name: _NotYetKnown(name) for name in ("HEADER", "TARGET")}
+        return [self.call(step, replies) for step in range(first_step, self.steps)]
+
+
+class _NotYetKnown(str):
+    """Stands in for a reply in a preview: `HEADER.data.id` shows as its own name."""
+
+    def __getitem__(self, name: Any) -> "_NotYetKnown":
+        return _NotYetKnown(f"{self}.{name}")

@@ -1,0 +1,1 @@
+"""Simulated vendors, for `qsync demo` and the tests."""

@@ -1,0 +1,1 @@
+"""The engine's answers as Rich text, for both the commands and the screens. Data is never read as markup."""

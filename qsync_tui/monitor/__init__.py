@@ -1,0 +1,1 @@
+"""Schedules, breakers, alerts and metrics."""

@@ -1,0 +1,1 @@
+"""Windows, paging, and the proof that a window is complete."""

@@ -1,0 +1,122 @@
+"""What is known of each stretch of a strategy's time. The cursor and the gaps are derived from it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from qsync_tui.spans import Span, merged
+from qsync_tui.times import HOUR, MINUTE
+
+# `open` was read, but hasn't ended at the source yet. `unread` is never stored.
+Status = Literal["complete", "open", "gap", "failed", "expired", "accepted", "unread"]
+GAPS = ("gap", "failed", "expired", "unread")
+
+
+class Stretch(msgspec.Struct, frozen=True, omit_defaults=True):
+    start: int
+    end: int
+    status: Status
+    reason: str = ""
+    window_id: int = 0
+    facts: str = ""  # what an acceptance agreed to
+    acceptance: int = 0
+    attempts: int = 0
+    tried: int = 0
+    proven: bool = False  # only a reread failed; the earlier read still stands
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def retry_at(self) -> int:
+        return self.tried + min(10 * MINUTE << min(max(self.attempts - 1, 0), 6), 6 * HOUR)
+
+    def cut_to(self, span: Span) -> "Stretch":
+        return replace(self, start=max(self.start, span.start), end=min(self.end, span.end))
+
+
+@dataclass(frozen=True)
+class Coverage:
+    origin: int  # where the strategy's history begins
+    stretches: tuple[Stretch, ...] = ()
+
+    def over(self, span: Span) -> list[Stretch]:
+        """The stretches that make up `span`, unread ones included."""
+        known = [stretch.cut_to(span) for stretch in self.stretches if stretch.span.overlaps(span)]
+        unread = [Stretch(*hole, "unread", "never read") for hole in span.without(stretch.span for stretch in known)]
+        return sorted(known + unread, key=lambda stretch: stretch.start)
+
+    @property
+    def cursor(self) -> int | None:
+        """The end of the unbroken run of complete windows."""
+        cursor = None
+        for stretch in self.over(Span(self.origin, self.frontier)):
+            if stretch.status not in ("complete", "accepted") and not stretch.proven:
+                break
+            cursor = stretch.end
+        return cursor
+
+    @property
+    def frontier(self) -> int:
+        """How far reading has got, whatever the verdicts."""
+        return max([self.origin, *(stretch.end for stretch in self.stretches)])
+
+    @property
+    def closed_until(self) -> int:
+        return max([self.origin, *(stretch.end for stretch in self.stretches if stretch.status != "open")])
+
+    @property
+    def gaps(self) -> list[Stretch]:
+        """Accepted ones included: they stay listed."""
+        early = [stretch for stretch in self.stretches if stretch.start < self.origin and stretch.status in GAPS]
+        stretches = [stretch.cut_to(Span(stretch.start, self.origin)) for stretch in early]
+        stretches += self.over(Span(self.origin, self.frontier))
+        return [stretch for stretch in stretches if stretch.status in (*GAPS, "accepted")]
+
+    @property
+    def open_gaps(self) -> list[Stretch]:
+        return [gap for gap in self.gaps if gap.status != "accepted"]
+
+    def proven_until(self, span: Span) -> int:
+        """How far from its start `span` was already read whole."""
+        unproven = (stretch.start for stretch in self.over(span) if stretch.status != "complete" and not stretch.proven)
+        return next(unproven, span.end)
+
+    def recording(self, new: Stretch) -> "Coverage":
+        """The latest verdict wins, except as `_after` says."""
+        beneath = self.over(new.span)
+        new = replace(new, attempts=1 + max(old.attempts for old in beneath)) if new.status in GAPS else new
+        return self.replacing(new.span, [_after(old, new.cut_to(old.span)) for old in beneath])
+
+    def replacing(self, span: Span, stretches: Iterable[Stretch]) -> "Coverage":
+        beside = [old.cut_to(part) for old in self.stretches for part in old.span.without([span])]
+        joined: list[Stretch] = []
+        for stretch in sorted([*beside, *stretches], key=lambda stretch: stretch.start):
+            if stretch.status in ("complete", "open"):
+                stretch = Stretch(stretch.start, stretch.end, stretch.status)
+            if joined and joined[-1].end == stretch.start and _alike(joined[-1], stretch):
+                stretch = replace(stretch, start=joined.pop().start)
+            joined.append(stretch)
+        return Coverage(self.origin, tuple(joined))
+
+    def spans(self, within: Span, *statuses: str) -> list[Span]:
+        return merged(stretch.span for stretch in self.over(within) if stretch.status in statuses)
+
+
+def _after(old: Stretch, new: Stretch) -> Stretch:
+    was_proven = old.status == "complete" or old.proven
+    if old.status == "accepted" and (new.status in ("failed", "expired") or new.facts == old.facts != ""):
+        return old
+    if new.status == "expired" and was_proven:
+        return Stretch(old.start, old.end, "complete")
+    return replace(new, proven=True) if new.status == "failed" and was_proven else new
+
+
+def _alike(first: Stretch, second: Stretch) -> bool:
+    if first.status == second.status == "expired":
+        return True
+    return replace(first, start=0, end=0) == replace(second, start=0, end=0)

@@ -1,0 +1,1 @@
+"""Findings, their causes, verdicts and reports."""

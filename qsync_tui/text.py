@@ -1,0 +1,32 @@
+"""Other people's text, made safe and plain to read in a terminal."""
+
+import re
+import unicodedata
+
+_EDGE_SPACES = re.compile(r"^ +| +$")
+_PICTURES = {"\t": "⇥", "\n": "↵"}
+
+
+def visible(text: object) -> str:
+    """The text with control and invisible characters spelled out, so none can act on the terminal or hide."""
+    shown = "" if text is None else str(text)
+    return shown if shown.isprintable() else "".join(map(_spelled, shown))
+
+
+def visible_key(key: str | None) -> str:
+    """As `visible`, with the spaces that a key starts or ends with shown too."""
+    return "(no key)" if key is None else _EDGE_SPACES.sub(lambda spaces: "␣" * len(spaces[0]), visible(key))
+
+
+def _spelled(character: str) -> str:
+    if character.isprintable() or unicodedata.category(character) == "Cn":  # newer than Python's tables
+        return character
+    return _PICTURES.get(character) or character.encode("unicode_escape").decode()
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")

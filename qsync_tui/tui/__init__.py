@@ -1,0 +1,1 @@
+"""The live panels. They call the engine's client and draw."""

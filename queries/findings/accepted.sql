@@ -1,0 +1,1 @@
+select facts, max(acceptance) from accepted_findings where reconciliation = $name group by facts

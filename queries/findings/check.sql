@@ -1,0 +1,1 @@
+select id, basis, summary from checks where id = $check

@@ -1,0 +1,1 @@
+select kind, key from finding_log where check_id = $check and acceptance is null

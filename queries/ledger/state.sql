@@ -1,0 +1,1 @@
+select scope, staging, coverage, revision from strategy_state where strategy = $strategy

@@ -1,0 +1,1 @@
+delete from notices where list_has_all(sent_to, $targets::varchar[])

@@ -1,0 +1,1 @@
+from notices order by id

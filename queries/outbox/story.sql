@@ -1,0 +1,1 @@
+select delivery, step, steps, event, detail, made_at from outbox where target = $target and key = $key order by id

@@ -1,0 +1,1 @@
+from page_log where window_id = $window_id order by sequence

@@ -1,0 +1,4 @@
+{% from 'reconcile/macros.sql' import rows with context %}
+select count(*) filter (in_scope) as rows, count(*) filter (not in_scope) as out_of_scope
+from {{ rows(side) }}
+where in_range and not deleted

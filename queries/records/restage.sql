@@ -1,0 +1,3 @@
+update versions set key = restaged.key, time = restaged.time, fields = restaged.fields
+from restaged
+where versions.rowid = restaged.row

@@ -1,0 +1,1 @@
+insert into {{ table }} by name from appended

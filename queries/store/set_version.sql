@@ -1,0 +1,1 @@
+update format set version = $version
