@@ -43,9 +43,6 @@ def check_across(
         report(("connections", name), _connection(connection, profiles))
     for name, strategy in config.settings.strategies.items():
         report(("strategies", name), _strategy(strategy, names))
-        if strategy.window and not strategy.time and config.keeps_twins(name):
-            reason = "a second document for one key would pass for an edit. Set time, or key by the document's own id."
-            document.complain(("strategies", name, "key"), f"is the reconciliation key and there is no time: {reason}")
     for name, pair in config.settings.reconciliations.items():
         report(("reconciliations", name), _reconciliation(pair, names))
     for name, delivery in config.settings.deliveries.items():
@@ -155,7 +152,7 @@ def _request(request: Request, variables: Sequence[str] | None, names: Mapping[s
         yield ("form",), "a request has one body: json or form."
     if "://" in request.path.partition("?")[0]:
         yield ("path",), "give only the path; the host is the connection's url."
-    for location, text in _located_texts(request_tree(request), ()):
+    for location, text in templates.located_texts(request_tree(request)):
         try:
             templates.compiled(text)
             used = templates.variables_in(text)
@@ -166,14 +163,6 @@ def _request(request: Request, variables: Sequence[str] | None, names: Mapping[s
             yield location, f"unknown variable {name}. {suggest(name, variables or ())}"
         for _, table in templates.mappings_in(text):
             yield from _reference(location, table, names["mappings"])
-
-
-def _located_texts(value: Any, location: Location) -> Iterator[tuple[Location, str]]:
-    if isinstance(value, str):
-        yield location, value
-    elif isinstance(value, dict | list):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _located_texts(item, (*location, step))
 
 
 def _reconciliation(pair: Reconciliation, names: Mapping[str, Sequence[str]]) -> Problems:

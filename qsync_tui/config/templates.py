@@ -159,12 +159,16 @@ def _evaluate(text: str, variables: Mapping[str, Any], in_path: bool = False) ->
     return int(value) if isinstance(value, Moment) else value
 
 
+def located_texts(tree: Any, location: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    if isinstance(tree, str):
+        yield location, tree
+    elif isinstance(tree, dict | list):
+        for step, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            yield from located_texts(item, (*location, step))
+
+
 def texts(template: Any) -> Iterator[str]:
-    if isinstance(template, str):
-        yield template
-    elif isinstance(template, dict | list):
-        for item in template.values() if isinstance(template, dict) else template:
-            yield from texts(item)
+    return (text for _, text in located_texts(template))
 
 
 def variables_in(template: Any) -> set[str]:

@@ -43,8 +43,9 @@ class Body:
         return found
 
     def get(self, path: str | None) -> Any:
-        raw = None if path is None else self.raw(path)
-        return None if raw is None else exact.loads(bytes(raw))
+        head, each, tail = (path or "").partition(exact.EACH)
+        raw = None if path is None else self.raw(head)
+        return None if raw is None else exact.descend(exact.loads(bytes(raw)), exact.segments(each + tail))
 
     def text(self, path: str | None) -> str | None:
         return exact.text_of(self.get(path))

@@ -40,6 +40,11 @@ def pairs(parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
     return flat
 
 
+def business_fields(call: Call) -> dict[str, Any]:
+    """For a vendor that wraps them its own way: the fields, whichever part of the request they were written in."""
+    return {**call.query, **(call.json if isinstance(call.json, dict) else {}), **(call.form or {})}
+
+
 def build_call(request: Request, variables: Mapping[str, Any], *, keep_nulls: bool = False) -> Call:
     path, _, written_query = templates.render_path(request.path, variables).partition("?")
     query: dict[str, Any] = {}

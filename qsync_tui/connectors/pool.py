@@ -38,8 +38,7 @@ class Pool:
             for text in templates.texts(request_tree(request)):
                 secrets.expand(text)
         link = self._link(config, name, secrets)
-        if not scheduled or link.dialect.retries_login:
-            link.login.refusal = None
+        link.login.begin(secrets, scheduled=scheduled)
         return Session(config, name, link, secrets, self._clock, scheduled)
 
     def deferred_until(self, config: Config, name: str) -> int:

@@ -17,7 +17,8 @@ class Login:
         self._lock = asyncio.Lock()
         self._token: Token | None = None
         self._rejected = False
-        self.refusal: CallFailed | None = None  # stands until an operator tries again
+        self._refusal: str | None = None
+        self._job: object = None
         if self._path and self._path.exists():
             try:
                 self._adopt(msgspec.json.decode(self._path.read_bytes(), type=Token))
@@ -37,14 +38,19 @@ class Login:
                 await self._log_in(send)
             return self._token
 
+    def begin(self, job: object, *, scheduled: bool) -> None:
+        """A refused login stands for the rest of its job; where failures lock the account, until a person tries."""
+        if job is not self._job and (self._dialect.retries_login or not scheduled):
+            self._job, self._refusal = job, None
+
     def reject(self, token: Token | None) -> None:
         """Another request may have replaced the token already; then there is nothing to do."""
         if token is self._token:
             self._rejected = True
 
     async def _log_in(self, send: Send) -> None:
-        if self.refusal:
-            raise CallFailed(Fault.LOCKED_OUT, self.refusal.message)
+        if self._refusal:
+            raise CallFailed(Fault.LOCKED_OUT, self._refusal)
         try:
             token = await self._dialect.log_in(send, self._token)
         except CallFailed as failure:
@@ -52,7 +58,7 @@ class Login:
             passing = failure.fault in (Fault.BUSY, Fault.UNCLEAR) and self._dialect.retries_login
             if passing or failure.fault is Fault.UNSENT:
                 raise CallFailed(Fault.UNSENT, message, wait=failure.wait) from None
-            self.refusal = CallFailed(Fault.LOCKED_OUT, message)
+            self._refusal = message
             raise CallFailed(Fault.LOCKED_OUT, message) from None
         self._adopt(token)
         if self._path:

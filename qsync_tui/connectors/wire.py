@@ -4,7 +4,7 @@ import asyncio
 import ssl
 from email.utils import parsedate_to_datetime
 from functools import cached_property
-from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 import httpx
 
@@ -55,7 +55,11 @@ class Wire:
     def address(self, call: Call) -> str:
         whole = call.path.startswith(("http://", "https://")) or not call.path
         address = (call.path or self.url) if whole else f"{self.url.rstrip('/')}/{call.path.lstrip('/')}"
-        return f"{address}{'&' if '?' in address else '?'}{urlencode(pairs(call.query))}" if call.query else address
+        return (
+            f"{address}{'&' if '?' in address else '?'}{urlencode(pairs(call.query), quote_via=quote)}"
+            if call.query
+            else address
+        )
 
     async def exchange(self, call: Call, *, redirects: bool) -> tuple[int, bytes]:
         """The status and UTF-8 content of a 2xx reply."""

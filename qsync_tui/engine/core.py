@@ -1,7 +1,6 @@
 """The engine without its socket: the database, the current config, the jobs, and the schedule's heartbeat."""
 
 import asyncio
-import io
 import logging
 import os
 import threading
@@ -10,7 +9,6 @@ from functools import partial
 from typing import Any
 
 import httpx
-from dotenv import dotenv_values
 
 from qsync_tui.clock import Clock
 from qsync_tui.config.model import Config, Subject
@@ -19,7 +17,6 @@ from qsync_tui.connectors.registry import read_config
 from qsync_tui.engine.jobs import Job, Jobs
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
-from qsync_tui.files import read_text
 from qsync_tui.monitor.alerts import update_alerts
 from qsync_tui.monitor.conditions import Condition, conditions
 from qsync_tui.monitor.health import Health, health_of
@@ -33,13 +30,6 @@ from qsync_tui.store.database import Database
 from qsync_tui.times import DAY, SECOND
 
 _log = logging.getLogger(__name__)
-
-
-def file_variables(place: Place) -> dict[str, str]:
-    """The `.env` beside the config."""
-    path = place.config.parent / ".env"
-    values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False) if path.exists() else {}
-    return {name: value for name, value in values.items() if value is not None}
 
 
 class Engine:
@@ -91,7 +81,7 @@ class Engine:
 
     def context(self, actor: str | None = None, variables: Mapping[str, str] | None = None) -> Context:
         """Without an actor, for scheduled work. A self-started engine's environment was some earlier command's."""
-        values = {**file_variables(self.place), **(os.environ if self.serving else {}), **(variables or {})}
+        values = {**self.place.file_variables(), **(os.environ if self.serving else {}), **(variables or {})}
         parts = (self.config, self.database, self.pool, self.clock, self._turns, Secrets(values, self.mask))
         return Context(*parts, actor or "scheduler", scheduled=actor is None)
 

@@ -1,6 +1,7 @@
 """Where a config's engine keeps its lock, socket and log."""
 
 import fcntl
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,17 @@ class Place:
     @property
     def log(self) -> Path:
         return self.folder / "engine.log"
+
+    def file_variables(self) -> dict[str, str]:
+        """The `.env` beside the config."""
+        if not (path := self.config.parent / ".env").is_file():
+            return {}
+        from dotenv import dotenv_values  # clients never need these two
+
+        from qsync_tui.files import read_text
+
+        values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
+        return {name: value for name, value in values.items() if value is not None}
 
     def lock(self, *, wait: bool = False) -> int | None:
         """The descriptor whose holder is the engine; None while another process holds it."""

@@ -35,7 +35,7 @@ class Committed:
     accepted: bool = False
     vanished: bool = False
     counts: Counter[str] = field(default_factory=Counter)
-    contested: list[list[int]] = field(default_factory=list)  # times of a stored row, and of its key as just served
+    contested: list[list[int]] = field(default_factory=list)  # a stored row's span, and its key's time as served
 
     @property
     def whole_read(self) -> bool:
@@ -91,13 +91,14 @@ def _merge(
     scope = {"strategy": name, "start": start, "end": end, "window_id": done.window_id}
     if frame.is_empty() and not done.whole_read:
         return
+    whole = read.window.kind == "whole"
+    twins = context.config.keeps_twins(name) and not whole
     cursor.register("incoming", frame.with_row_index("position"))
-    if not cursor.value("records/known", **scope, whole=read.window.kind == "whole"):
+    if not cursor.value("records/known", **scope, whole=whole, twins=twins):
         done.counts.update(new=len(frame), late=int(frame["time"].is_between(start, proven_until, "left").sum()))
         if len(frame):
             cursor.run("records/insert", **scope, compared=False)
         return
-    twins = context.config.keeps_twins(name) and read.window.kind != "whole"
     found = cursor.row("records/compare", **scope, seen=seen, twins=twins, proven_until=proven_until)
     done.contested = found["contested"]
     done.counts.update({count: found[count] for count in ("new", "changed", "unchanged", "late", "absent")})
@@ -111,7 +112,7 @@ def _merge(
         done.vanished = True
         read.status, read.reason = "gap", vanished_reason(found["known"], vanished)
         read.expected_rows = read.received_rows + vanished
-    elif done.whole_read and found["absent"] and read.window.kind == "whole":
+    elif done.whole_read and found["absent"] and whole:
         done.counts["deleted"] += cursor.value("records/mark_deleted", **scope, listed=False, since=0)
 
 

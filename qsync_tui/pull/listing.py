@@ -74,7 +74,8 @@ class Listing:
     def __init__(self, reading: Reading, strategy: Strategy, request: Request, response: Response, part: int) -> None:
         self.reading = reading
         self.paging = strategy.paging
-        self._request, self._response, self._part = request, response, part
+        self.response = response
+        self._request, self._part = request, part
         self._variables = reading.session.variables | strategy.parts[part]
         self._timeless = _without_times(request) if strategy.window else request
         used = templates.variables_in(request_tree(request))
@@ -130,7 +131,7 @@ class Listing:
         return page
 
     def parse(self, body: Body, sequence: int) -> Page:
-        response = self._response
+        response = self.response
         array, raws = row_texts(body, response)
         rows = self.reading.stager.rows(array, raws, sequence, self._part)
         more = body.text(response.has_more)

@@ -85,7 +85,9 @@ async def read_pass(listing: Listing, haul: Haul, result: Pass, on_page: Callabl
         distinct = set(identities)
         fresh = distinct - result.identities
         haul.add(identities, page.rows, len(distinct) < len(identities))
-        if distinct and distinct in (first, previous):
+        # After a short first page, part of it coming again shows only that the server's pages overlap.
+        only_page = len(result.lengths) == 1 and result.served < result.size and not fresh
+        if distinct and (only_page or distinct in (first, previous)):
             result.echo = len(identities)
         else:
             _note_rows(result, page, identities, len(fresh), listing)

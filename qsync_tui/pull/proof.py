@@ -56,7 +56,6 @@ class Proof:
         lost = len(self.haul.rows) - len(self.proven)
         if not self.gap and judge.mostly_vanished(len(self.haul.rows), lost):
             self.gap = f"{counted(lost, 'row')} came once but not in narrower reads; check paging.first"
-        self.gap = self.gap or self._wrong_zone()
 
     async def _settle(self, read: Pass, span: Span | None) -> list[tuple[Pass, Span | None]]:
         """Proves `read`, or returns the reads that have to be proven in its place."""
@@ -129,7 +128,7 @@ class Proof:
         allowed = Span(read.asked.start, self.listing.reading.calendar.after(read.asked.end))
         return [time for time in read.times if time is not None and not allowed.holds(time)]
 
-    def _wrong_zone(self) -> str | None:
+    def wrong_zone(self) -> str | None:
         """Rows that fit the request only when shifted by hours mean that the edge of the window was never read."""
         asked, calendar = self.first.asked, self.listing.reading.calendar
         if not (asked and calendar.wall_clock and calendar.tick <= MINUTE and len(self._strays(self.first)) >= 3):

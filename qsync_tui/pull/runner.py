@@ -95,6 +95,15 @@ def described(context: Context, pulled: Pulled) -> dict[str, Any]:
     return summary | {name: pulled.counts[name] for name in _TALLIES} | {"notes": [n for n, _ in notes.most_common(5)]}
 
 
+def _by_hour(spans: Iterable[Span]) -> list[Span]:
+    """One span for all those that start in the same hour, to save requests."""
+    joined: dict[int, Span] = {}
+    for span in sorted(spans):
+        held = joined.get(span.start // HOUR, span)
+        joined[span.start // HOUR] = Span(held.start, max(held.end, span.end))
+    return list(joined.values())
+
+
 class _Runner:
     def __init__(self, context: Context, name: str, run: Run, progress: Progress) -> None:
         self.context, self.name, self.run, self.progress = context, name, run, progress
@@ -213,9 +222,9 @@ class _Runner:
             return
         if contested := [times for done in pulled.windows.values() for times in done.contested]:
             # A key was served in a new place. Whether it moved or is there twice shows only in the old one.
-            await self._reread(self._around(stored for stored, _ in contested))
+            await self._reread(_by_hour(Span(start, end) for start, end, _ in contested))
             if not self.context.config.keeps_twins(self.name):
-                await self._reread(self._around(served for _, served in contested))
+                await self._reread(_by_hour(Span(served, served + 1) for *_, served in contested))
         if not pulled.counts["absent"]:
             return
         reached = max(span.end for span in pulled.windows)
@@ -228,12 +237,6 @@ class _Runner:
         if order.read_on or to_now:
             await self._reread(span for span, done in pulled.windows.items() if done.vanished)
             await self._delete_absent()
-
-    def _around(self, times: Iterable[int]) -> list[Span]:
-        by_hour: dict[int, list[int]] = {}
-        for time in times:
-            by_hour.setdefault(time // HOUR, []).append(time)
-        return [Span(min(group), max(group) + 1) for group in by_hour.values()]
 
     async def _delete_absent(self) -> None:
         """Marks deleted the rows that are absent from an unbroken read from their own time to now."""

@@ -64,8 +64,9 @@ async def read_window(
             except CallFailed as failure:
                 page = reading.lines[-1].page
                 result.falls_short("failed", f"{prefix}{f'page {page}: ' if page > 1 else ''}{failure}")
-            if proof.gap:
-                result.falls_short("gap", prefix + proof.gap)
+            # Deletions are filtered by when they happened, not by `time`.
+            if gap := proof.gap or (proof.wrong_zone() if rows is result.rows else None):
+                result.falls_short("gap", prefix + gap)
             kept = proof.haul.kept(proof.proven if result.status in ("complete", "open") else None)
             rows += _not_yet_in(rows, kept)
             result.notes |= proof.notes

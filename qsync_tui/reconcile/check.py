@@ -55,7 +55,8 @@ def examine(cursor: Cursor, config: Config, name: str, scope: Scope, now: int, n
     schema = {"facts": pl.UInt64, "acceptance": pl.Int64}
     accepted = pl.DataFrame(list(cursor.stream("findings/accepted", name=name)), schema, orient="row")
     result.findings = result.findings.join(accepted, on="facts", how="left", maintain_order="left")
-    half_delivered = sum(row["step"] > 0 or (row["steps"] > 1 and row["event"] in _PERHAPS_THERE) for row in unfinished)
+    batched = [row for row in unfinished if row["steps"] > 1 and row["event"] != "unseen"]
+    half_delivered = sum(row["step"] > 0 or row["event"] in _PERHAPS_THERE for row in batched)
     return Examined(result, horizon, (source, target), half_delivered)
 
 

@@ -9,11 +9,25 @@ create or replace temp table fates as
 with served as (
     select key, max(time) as time, bool_or(row is null) as changed from arrived where key is not null group by key
 )
+{% if twins %}
+-- A row without a time lies somewhere in the window that brought it.
+, placed as (
+    select known.* replace (inside or coalesce(time is null and start_time >= $start and end_time <= $end, false) as inside),
+        coalesce(time, start_time) as place_start, coalesce(time + 1, end_time) as place_end
+    from known left join window_log on window_log.id = window_id
+)
+{% else %}
+, placed as (select *, time as place_start, time + 1 as place_end from known)
+{% endif %}
 select known.*, served.time as served_time,
     case
         when known.row in (select row from arrived where row is not null) then 'same'
-        -- Staged by a neighbouring window after this read began.
-        when served.key is null and (not inside or deleted or window_id > $seen) then 'kept'
+        {% if twins %}
+        when served.key is null and known.time is null and inside and known.key is not null
+            and known.window_id < max(known.window_id) over (partition by known.key) then 'dropped'
+        {% endif %}
+        -- Not this window's to judge, or staged by a neighbour after this read began.
+        when served.key is null and (not inside or deleted or window_id > $seen{{ ' or known.time is null' if twins }}) then 'kept'
         {% if twins %}
         when served.key is null and known.key in (
             select key from versions
@@ -24,7 +38,7 @@ select known.*, served.time as served_time,
         when served.key is null then 'absent'
         {% if twins %}
         when inside then 'dropped'
-        when changed and absence is null and not deleted and known.time <> served.time then 'twin'
+        when changed and absence is null and not deleted and coalesce(known.time <> served.time, true) then 'twin'
         {% else %}
         when changed and absence is null and not inside and known.time > served.time then 'newer'
         {% endif %}
@@ -32,7 +46,7 @@ select known.*, served.time as served_time,
         when inside then 'dropped'
         else 'kept'
     end as fate
-from known
+from placed as known
 left join served using (key);
 
 -- An old window that still serves a row's old version must not put it back.
@@ -46,7 +60,7 @@ from (
         count(*) filter (fate = 'absent') as absent,
         count(*) filter (fate = 'same' and (inside or time is null)) as unchanged,
         count(*) filter (fate in ('absent', 'replaced', 'dropped') or absence is not null) as touched,
-        coalesce(list([time, served_time]) filter (fate in ('twin', 'newer')), []) as contested
+        coalesce(list([place_start, place_end, served_time]) filter (fate in ('twin', 'newer')), []) as contested
     from fates
 ), (
     select

@@ -1,0 +1,28 @@
+"""The config that `qsync init` writes."""
+
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+
+from jinja2 import Environment
+
+from qsync_tui.config.model import named
+from qsync_tui.connectors.dialect import Vendor
+from qsync_tui.connectors.registry import dialects
+
+PLAIN = "rest"
+
+
+def _vendors() -> dict[str, type[Vendor]]:
+    return {name: dialect for name, dialect in dialects().items() if issubclass(dialect, Vendor)}
+
+
+def choices() -> dict[str, str]:
+    return {PLAIN: "any REST API that pages JSON"} | {name: vendor.title for name, vendor in _vendors().items()}
+
+
+def starter_config(choice: str) -> str:
+    named("vendor", choice, choices())
+    # Other brackets than Jinja's own, which the config's templates use.
+    environment = Environment("<%", "%>", "<<", ">>", trim_blocks=True, keep_trailing_newline=True)
+    template = environment.from_string((files(__package__) / "starter.yaml").read_text("utf-8"))
+    return template.render(vendor=_vendors().get(choice), start=(datetime.now(UTC) - timedelta(days=7)).date())

@@ -1,0 +1,79 @@
+"""The three plain REST systems: the fund source, the workflow that it feeds, and the settlement ledger."""
+
+import json
+from decimal import Decimal
+
+from qsync_tui.clock import Clock
+from qsync_tui.demo.system import Reply, Request, Row, System, page_of, reply
+from qsync_tui.demo.vendors import CREDENTIALS
+
+
+def _ok(**data: object) -> Reply:
+    return reply({"code": 0, "msg": "ok", "data": data})
+
+
+class _Lister(System):
+    """Lists by milliseconds. It can lose some rows, while still counting them, until their window is read again."""
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(clock)
+        self.lost: list[Row] = []
+        self._first_asked: tuple[int, int] | None = None
+
+    def listing(self, ask: Row) -> Reply:
+        span = int(ask["startdate"]), int(ask["enddate"])
+        rows = self.book.between(*span)
+        if self.lost and ask["page"] == 1 and self.lost[0] in rows:
+            self._first_asked = self._first_asked or span
+            # Healing asks for ever narrower ranges; only a rerun asks for as much again.
+            if self._first_asked is not span and span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]:
+                self.lost = []
+        reachable = [row for row in rows if row not in self.lost] if self.lost else rows
+        return _ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
+
+
+class Finance(_Lister):
+    def answer(self, request: Request) -> Reply:
+        if request.headers.get("authorization") != f"Bearer {CREDENTIALS['FINANCE_TOKEN']}":
+            return reply({"code": 401, "msg": "未授权"}, 401)
+        if code := request.json.get("fundCode"):
+            return _ok(list=[row for row in self.book.between() if row["fundCode"] == code])
+        return self.listing(request.json)
+
+
+class Workflow(_Lister):
+    """Like the worst real targets, it makes a new document for every request to save one."""
+
+    def answer(self, request: Request) -> Reply:
+        if request.headers.get("x-api-key") != CREDENTIALS["WORKFLOW_KEY"]:
+            return reply({"code": 401, "msg": "未授权"}, 401)
+        ask = request.json
+        if request.path == "/fund/documents":
+            return self.listing(ask)
+        if request.path == "/fund/save":
+            if Decimal(json.loads(ask["formData"])["amount"]) <= 0:
+                return reply({"code": 4102, "msg": "金额必须大于零"})
+            return _ok(id=self.write(self.clock.now(), ask["biReferenceId"], ask["formData"], 0)["id"])
+        for document in self.book.between():
+            if request.path == "/fund/lines" and document["biReferenceId"] == ask["biReferenceId"]:
+                document["lineCount"] += len(ask["lines"])
+            if request.path == "/fund/void" and document["id"] in ask["ids"]:
+                document["status"] = "voided"
+        return _ok()
+
+    def write(self, time: int, reference: str, form: str, lines: int, creator: str = "qsync") -> Row:
+        document = {"id": f"LC{100001 + len(self.book.entries)}", "biReferenceId": reference, "createTime": time}
+        document |= {"status": "approved", "creator": creator, "formData": form, "lineCount": lines}
+        return self.book.add(time, document).row
+
+
+class Settlement(System):
+    def answer(self, request: Request) -> Reply:
+        if request.headers.get("authorization") != f"Bearer {CREDENTIALS['SETTLEMENT_TOKEN']}":
+            return reply({"code": 401, "msg": "未授权"}, 401)
+        ask = request.json
+        if ask["size"] > 1000 or not isinstance(ask["settlementDate"], int):
+            return reply({"code": 500, "msg": "查询超时"})
+        filters = [name for name in ("settlementDate", "companyName", "channelCode") if name in ask]
+        rows = [row for row in self.book.between() if all(row[name] == ask[name] for name in filters)]
+        return _ok(total=len(rows), records=page_of(rows, ask["page"], ask["size"]))

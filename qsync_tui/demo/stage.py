@@ -1,0 +1,113 @@
+"""`qsync demo`: the example config in a scratch folder, its vendors on loopback, and an engine serving it."""
+
+import ctypes
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from qsync_tui.clock import Clock
+from qsync_tui.config.document import Document, Unquoted
+from qsync_tui.demo.faults import plant_faults
+from qsync_tui.demo.system import ZONE, served
+from qsync_tui.demo.vendors import CREDENTIALS
+from qsync_tui.demo.world import World
+from qsync_tui.engine.client import Client, EngineGone
+from qsync_tui.errors import QsyncError
+from qsync_tui.spans import Span
+from qsync_tui.times import DAY, HOUR, SECOND, midnight, show_time
+
+_PR_SET_PDEATHSIG = 1
+_LATENCY = 0.02  # seconds
+
+
+class _Dumper(yaml.SafeDumper):
+    def unquoted(self, text: Unquoted) -> yaml.ScalarNode:
+        return self.represent_scalar(self.resolve(yaml.ScalarNode, text, (True, False)), str(text))  # type: ignore[no-untyped-call]
+
+
+_Dumper.add_representer(Unquoted, _Dumper.unquoted)
+
+
+def example_config(urls: Mapping[str, str], start: int) -> dict[str, Any]:
+    """The example, with every connection pointed at its simulator."""
+    config = Document(Path(__file__).with_name("example.yaml")).read()
+    for name, connection in config["connections"].items():
+        connection["url"] = urls[name]
+    for strategy in config["strategies"].values():
+        if "start" in (window := strategy["window"]):
+            window["start"] = (
+                show_time(start - 60 * DAY, ZONE, "%Y-%m-01") if "period" in window else show_time(start, ZONE)
+            )
+    return config
+
+
+def write_site(folder: Path, config: dict[str, Any]) -> Path:
+    (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in CREDENTIALS.items()))
+    path = folder / "qsync.yaml"
+    path.write_text(yaml.dump(config, Dumper=_Dumper, allow_unicode=True, sort_keys=False), "utf-8")
+    return path
+
+
+def _hasten(config: dict[str, Any]) -> None:
+    """Nobody watches a demo for ten minutes."""
+    for name in ("finance", "workflow", "settlement"):
+        config["connections"][name] |= {"rate_limit": "40/s", "quiet_hours": []}
+    config["strategies"]["ledger"]["window"]["pause"] = "1s"
+    for offset, (name, strategy) in enumerate(config["strategies"].items()):
+        seconds = f"{offset}-59/10" if name.startswith("fund") else str(offset * 7)
+        strategy |= {"crontab": f"* * * * * {seconds}", "breakers": {}, "sweep": "off"}
+    for reconciliation in config["reconciliations"].values():
+        reconciliation |= {"grace": "30s", "writer_crontab": None, "crontab": None}
+
+
+@dataclass
+class Stage:
+    world: World
+    config: Path
+    engine: "subprocess.Popen[bytes]"
+
+    def client(self) -> Client:
+        """Waits for the engine, and starts the first pull."""
+        client = Client(self.config)
+        while self.engine.poll() is None:
+            with suppress(EngineGone):
+                client.ask_running("pull", names=[])
+                return client
+            time.sleep(0.05)
+        raise QsyncError("The demo's engine couldn't start.")
+
+
+@contextmanager
+def running_demo() -> Iterator[Stage]:
+    clock = Clock()
+    now, world = clock.now(), World(clock)
+    start = midnight(now, ZONE) - 7 * DAY
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="qsync-demo-")))
+        handlers = {name: partial(system.handle, latency=_LATENCY) for name, system in world.systems.items()}
+        config = example_config({name: stack.enter_context(served(handle)) for name, handle in handlers.items()}, start)
+        _hasten(config)
+        path = write_site(folder, config)
+        command = [sys.executable, "-P", "-m", "qsync_tui", "serve", "--config", str(path)]
+        quiet, die_with_parent = subprocess.DEVNULL, partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
+        engine = subprocess.Popen(
+            command, stdin=quiet, stdout=quiet, stderr=quiet, process_group=0, preexec_fn=die_with_parent
+        )
+        stack.callback(Client(path).stop)  # in case a screen has started another in its place
+        stack.callback(engine.wait)
+        stack.callback(engine.terminate)
+        world.populate(Span(start, now + DAY))
+        for time_to_come in range(now, now + 2 * HOUR, 4 * SECOND):
+            world.add_flow(time_to_come)
+        plant_faults(world)
+        yield Stage(world, path, engine)
