@@ -55,9 +55,8 @@ def reconcile(
     if export:
         _write(export, b64decode(check.pop("export")))
     if void_list:
-        _write(
-            void_list, b64decode(client.call("void_list", check=check["id"], suffix=suffixes[1], choice={})["export"])
-        )
+        listed = client.call("void_list", name=name, suffix=suffixes[1], choice={}, ranged=bool(asked["ranges"]))
+        _write(void_list, b64decode(listed["export"]))
     _report(check, as_json)
 
 

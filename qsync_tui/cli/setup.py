@@ -27,7 +27,7 @@ def demo() -> None:
     with running_demo() as stage:
         from qsync_tui.tui.app import run_app  # loads while the engine does
 
-        run_app(stage.client())
+        run_app(stage.client(), on_hangup=stage.close)
 
 
 @app.command()

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -75,6 +75,7 @@ class Stage:
     world: World
     config: Path
     engine: "subprocess.Popen[bytes]"
+    close: Callable[[], None]
 
     def client(self) -> Client:
         """Waits for the engine, and starts the first pull."""
@@ -110,4 +111,4 @@ def running_demo() -> Iterator[Stage]:
         for time_to_come in range(now, now + 2 * HOUR, 4 * SECOND):
             world.add_flow(time_to_come)
         plant_faults(world)
-        yield Stage(world, path, engine)
+        yield Stage(world, path, engine, stack.close)

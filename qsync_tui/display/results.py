@@ -48,7 +48,7 @@ def open_by_kind(check: Answer) -> Text:
     )
 
 
-def check_result(check: Answer) -> Iterator[RenderableType]:
+def check_heading(check: Answer) -> Iterator[Text]:
     keys = f"  {check['source']['key']} → {check['target']['key']}"
     span = f"  {between(check)}" if check.get("to") and check["span"][0] < check["span"][1] else ""
     yield line(state(check["verdict"], loud=True), "  ", (check["name"], "bold"), keys, (span, QUIET))
@@ -57,6 +57,10 @@ def check_result(check: Answer) -> Iterator[RenderableType]:
         yield line((f"since {when(check['since'])}: {check['new']:,} new, {check['cleared']:,} cleared", QUIET))
     yield from (line(("? ", WARN), doubt) for doubt in check["doubts"])
     yield from (line((note, QUIET)) for note in check.get("notes", []))
+
+
+def check_result(check: Answer) -> Iterator[RenderableType]:
+    yield from check_heading(check)
     if not check["groups"]:
         return
     yield ""

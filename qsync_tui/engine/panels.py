@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from statistics import median_low
 from typing import Any
 
 from qsync_tui.config.model import Subject
@@ -31,8 +32,9 @@ def _in_view(rows: Sequence[Answer], offset: int, most: int, selected: object) -
 
 def _timeline(health: Health) -> Span:
     """The time that coverage strips and trends share."""
+    # The median, so that one long history doesn't squeeze all the others into a corner.
     origins = [state.coverage.origin for state in health.strategies.values() if state.coverage.origin]
-    return Span(min([*origins, health.now - DAY] if origins else [health.now - 7 * DAY]), health.now)
+    return Span(min(median_low(origins or [health.now - 7 * DAY]), health.now - DAY), health.now)
 
 
 def _buckets(timeline: Span) -> dict[str, int]:
@@ -68,6 +70,8 @@ def _overview(engine: Engine, context: Context) -> Answer:
     for entry in status["strategies"]:
         coverage = health.strategies[entry["name"]].coverage
         entry |= {"id": entry["name"], "trend": trends[entry["name"]], "origin": coverage.origin}
+        entry["pulling"] = entry["name"] in pulling
+        entry["gaps"] = [gap for gap in entry["gaps"] if gap["status"] != "unread" or not entry["pulling"]]
         entry["stretches"] = [(each.start, each.end, each.status) for each in coverage.stretches]
     for entry in status["deliveries"]:
         entry["reconciliation"] = settings.deliveries[entry["name"]].reconciliation
@@ -76,7 +80,13 @@ def _overview(engine: Engine, context: Context) -> Answer:
     }
     about = {"zone": config.zone.key, "scheduler": engine.serving, "config_error": engine.config_error, "stale": False}
     shown = {"timeline": _timeline(health), "checks": health.full_checks, "keys": keys, "attention": attention}
-    return {**about, **status, **shown, "alerts": alerts}
+    return {
+        **about,
+        **status,
+        **shown,
+        "trend_span": (_buckets(_timeline(health))["since"], health.now),
+        "alerts": alerts,
+    }
 
 
 def _latest(cursor: Cursor, name: str) -> Answer:

@@ -13,8 +13,9 @@ from qsync_tui.monitor.health import status_of
 from qsync_tui.pull.context import Context
 from qsync_tui.pull.runner import plan as plan_pull
 from qsync_tui.reconcile import story
+from qsync_tui.reconcile.check import latest_check
 from qsync_tui.reconcile.export import render_void_list
-from qsync_tui.reconcile.listing import Choice, findings_page, stored_check
+from qsync_tui.reconcile.listing import Choice, findings_page
 from qsync_tui.store import adhoc
 from qsync_tui.times import iso, show_span
 
@@ -57,9 +58,12 @@ async def explain(
 
 
 @call
-def void_list(engine: Engine, context: Context, check: int, suffix: str, choice: Answer) -> Answer:
+def void_list(engine: Engine, context: Context, name: str, suffix: str, choice: Answer, ranged: bool = False) -> Answer:
+    """From the latest findings."""
     with context.database.read() as cursor:
-        summary = stored_check(cursor, check)
-        findings = findings_page(cursor, check, replace(Choice(**choice), kind="duplicate"), context.config.zone)
+        summary = latest_check(cursor, name, ranged=ranged) or {"id": 0, "compared": []}
+        findings = findings_page(
+            cursor, summary["id"], replace(Choice(**choice), kind="duplicate"), context.config.zone
+        )
     content = render_void_list(summary | {"findings": findings}, suffix)
     return {"export": base64.b64encode(content).decode(), "keys": sum(not each["accepted"] for each in findings)}

@@ -7,7 +7,6 @@ from datetime import tzinfo
 from typing import Any
 
 from qsync_tui import exact
-from qsync_tui.errors import UsageError
 from qsync_tui.spans import Span
 from qsync_tui.store.database import Cursor
 from qsync_tui.text import words
@@ -36,12 +35,6 @@ class Choice:
             self.field and f"{self.field} = {self.value}",
         ]
         return "; ".join(str(part) for part in parts if part) or "all"
-
-
-def stored_check(cursor: Cursor, check: int) -> dict[str, Any]:
-    if not (row := cursor.row("findings/check", check=check)):
-        raise UsageError("The findings have changed since they were shown. Try again.")
-    return dict(json.loads(row["summary"]))
 
 
 def findings_page(

@@ -1,1 +1,0 @@
-select id, basis, summary from checks where id = $check
