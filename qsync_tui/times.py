@@ -93,6 +93,8 @@ def show_span(span: Span, zone: tzinfo, date: str = "%m-%d") -> str:
         return "all time" if span.end >= FOREVER else f"all up to {end:{date} {clock}}"
     if span.end >= FOREVER:
         return f"from {start:{date} {clock}}"
+    if span.end == midnight(span.start + DAY + 2 * HOUR, zone) and span.start == midnight(span.start, zone):
+        return f"{start:{date}} 00:00–24:00"
     if start.date() == end.date():
         return f"{start:{date} {clock}}–{end:{clock}}"
     return f"{start:{date} {clock}}–{end:{date} {clock}}"

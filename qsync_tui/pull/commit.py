@@ -15,7 +15,7 @@ from qsync_tui.pull.listing import PageLine
 from qsync_tui.pull.rows import Stager, exact_fields
 from qsync_tui.pull.state import load_state, save_state, staging_of
 from qsync_tui.pull.window import WindowRead
-from qsync_tui.spans import Span
+from qsync_tui.spans import Span, merged
 from qsync_tui.store.database import Cursor
 from qsync_tui.text import counted
 
@@ -134,16 +134,18 @@ def _record(
     facts = f"{read.status} {short}" if read.status == "gap" else ""
     coverage = before.recording(Stretch(*span, read.status, read.reason, done.window_id, facts, tried=now))
     done.accepted = all(stretch.status == "accepted" for stretch in coverage.over(span))
+    counted_before = []
     if read.status != "failed":
-        cursor.run("ledger/supersede", strategy=name, start=span.start, end=span.end)
+        counted_before = list(map(Span._make, cursor.stream("ledger/supersede", strategy=name, **span._asdict())))
     line: dict[str, Any] = {"id": done.window_id, "run": run, "strategy": name, "status": read.status}
     line |= {"start_time": span.start, "end_time": span.end, "started": read.started, "finished": now}
     line |= {"reason": "; ".join(filter(None, [read.reason, *read.notes])), "superseded": False, "passes": read.passes}
     line |= {count: done.counts[count] for count in ("new", "changed", "unchanged", "late")}
     line |= {n: getattr(read, n) for n in ("expected_rows", "received_rows", "expected_pages", "received_pages")}
-    # Overlap with time that an earlier window already counted is left out of the duplicate rate.
-    fresh = span if proven_until >= span.end or read.window.kind == "whole" else Span(proven_until, span.end)
-    cursor.insert("window_log", line | _duplicates(read, fresh))
+    # The duplicate rate counts each moment once: time that is new, and that of the windows this one replaces.
+    parts = merged([Span(proven_until, span.end), *counted_before]) or [Span(span.end, span.end)]
+    own = Span(parts[0].start, parts[-1].end)
+    cursor.insert("window_log", line | {"counted_from": own.start, "counted_to": own.end} | _duplicates(read, own))
     if read.lines:
         pages_read = pl.DataFrame(map(msgspec.structs.astuple, read.lines), schema=_PAGE_COLUMNS, orient="row")
         cursor.append("page_log", pages_read.with_columns(window_id=pl.lit(done.window_id, pl.Int64)))

@@ -41,7 +41,7 @@ create table window_log (
     id bigint not null, run bigint not null, strategy varchar not null,
     start_time bigint not null, end_time bigint not null, status varchar not null, reason varchar,
     expected_rows bigint, received_rows bigint, expected_pages integer, received_pages integer, passes integer,
-    served bigint, repeats bigint, repeated_keys varchar[],
+    counted_from bigint, counted_to bigint, served bigint, repeats bigint, repeated_keys varchar[],
     new bigint, changed bigint, unchanged bigint, late bigint,
     started bigint not null, finished bigint not null, superseded boolean not null
 );

@@ -1,0 +1,11 @@
+"""The simulations at full length: `python -m tests.simulations paging|delivery|month FIRST LAST`."""
+
+import asyncio
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+name, first, last = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+with tempfile.TemporaryDirectory() as folder:
+    print(asyncio.run(import_module(f"tests.simulations.{name}").run(Path(folder), range(first, last + 1))))

@@ -1,0 +1,127 @@
+"""The example config, unattended, against the simulated vendors, with outages, restarts and late rows."""
+
+import resource
+from collections import Counter
+
+import httpx
+import yaml
+
+from qsync_tui.config.mappings import add_mapping
+from qsync_tui.demo.stage import example_config, write_site
+from qsync_tui.demo.system import Request
+from qsync_tui.demo.world import World
+from qsync_tui.spans import Span
+from qsync_tui.times import DAY, HOUR, MINUTE
+from tests.support.api import START
+from tests.support.site import Site
+
+STEP = 5 * MINUTE
+
+
+def transport_to(world):
+    def respond(request):
+        ask = Request(request.method, str(request.url), dict(request.headers), request.content)
+        status, content = world.systems[request.url.host.partition(".")[0]].handle(ask)
+        return httpx.Response(status, content=content)
+
+    return httpx.MockTransport(respond)
+
+
+class ExampleSite(Site):
+    def __init__(self, folder, now, history=DAY):
+        super().__init__(folder)
+        self.clock.time = now
+        self.world = World(self.clock)
+        self.transport = transport_to(self.world)
+        self.config = example_config({name: f"http://{name}.test" for name in self.world.systems}, START - history)
+
+    def save(self):
+        if (text := repr(self.config)) != self._written:
+            write_site(self.folder, self.config)
+            self._written = text
+
+
+def incidents(site, day):
+    """Each as its time, what happens then, and the alert that it opens, if any."""
+    world, value = site.world, f"新类型{day // DAY}"
+    flows = []
+
+    def add_duplicate():
+        flow = world.finance.book.between(day, day + 12 * HOUR)[0]
+        flows.append(world.write_document(flow, site.clock.now()))
+
+    def map_and_write():
+        add_mapping(site.engine.config, "trans_type", value, "RECEIPT")
+        world.write_document(flows.pop() | {"transTypeName": "收款"}, site.clock.now())
+
+    async def void_and_recheck():
+        flows.pop()["status"] = "voided"
+        await site.call("recheck", name="fund", choice={})
+
+    def new_type():
+        flows.append(world.add_flow(site.clock.now(), written=False, transTypeName=value))
+
+    def late_row():  # far beyond the overlap, so only the sweep finds it
+        world.add_transfer(site.clock.now() - 5 * HOUR)
+
+    return [
+        (day + 8 * HOUR + 30 * MINUTE, lambda: setattr(world.hupun, "down", True), ("failed", "hupun")),
+        (day + 9 * HOUR, lambda: setattr(world.hupun, "down", False), None),
+        (day + 9 * HOUR + 10 * MINUTE, site.close, None),
+        (day + 9 * HOUR + 20 * MINUTE, new_type, ("unmapped", "fund_flows.transTypeName")),
+        (day + 9 * HOUR + 40 * MINUTE, map_and_write, None),
+        (day + 9 * HOUR + 45 * MINUTE, add_duplicate, ("verdict", "fund")),
+        (day + 10 * HOUR + 20 * MINUTE, void_and_recheck, None),
+        (day + 10 * HOUR + 25 * MINUTE, late_row, None),
+        (day + 10 * HOUR + 30 * MINUTE, "engine down", ("overdue", "schedule")),
+        (day + 11 * HOUR + 30 * MINUTE, "engine up", None),
+    ]
+
+
+async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
+    """`skip` is a stretch through which the engine is off and nobody looks."""
+    site = ExampleSite(folder, span.start)
+    site.world.populate(Span(START - DAY, span.end - 2 * HOUR), scale)
+    planted = sorted((each for day in faulty_days for each in incidents(site, day)), key=lambda each: each[0])
+    expected = Counter(alert for *_, alert in planted if alert)
+    await site.call("pull", names=[])
+    serving, growth = True, []
+    for now in range(span.start, span.end, STEP):
+        site.clock.time = max(site.clock.time, now)
+        while planted and planted[0][0] <= now:
+            event = planted.pop(0)[1]
+            if isinstance(event, str):
+                serving = event == "engine up"
+            elif hasattr(result := event(), "__await__"):
+                await result
+        if not (skip and skip.holds(now)) and (not serving or await site.tick()):
+            site.engine.review(site.engine.context())
+        if (now - span.start) % (5 * DAY) == 0:
+            growth.append(_sizes(site, (now - span.start) // DAY))
+    await site.call("pull", names=[])
+    alerts = await site.sql("select kind, subject, cleared is not null from alerts order by id")
+    staged = dict(await site.sql("select strategy, count(*) from records group by all"))
+    connections = {name: strategy["connection"] for name, strategy in site.config["strategies"].items()}
+    held = {name: len(site.world.systems[connection].book.between()) for name, connection in connections.items()}
+    runs = (await site.sql("select count(*) from runs"))[0][0]
+    growth.append(_sizes(site, (span.end - span.start) // DAY))
+    await site.close()
+    assert staged == held
+    assert Counter((kind, subject) for kind, subject, _ in alerts) == expected
+    assert all(cleared for *_, cleared in alerts)
+    return {"rows": sum(staged.values()), "runs": runs, "alerts": len(alerts), "growth": growth}
+
+
+def _sizes(site, day):
+    files = sum(path.stat().st_size for path in site.folder.glob("qsync.duckdb*") if path.is_file())
+    return {
+        "day": day,
+        "file MB": files >> 20,
+        "peak memory MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10,
+    }
+
+
+async def run(folder, days):
+    """Days 1 to N, with incidents every seventh day from the first; from day 0, with none."""
+    faulty = [START + (day - 1) * DAY for day in days[::7] if day < days[-1]] if days[0] else []
+    return yaml.safe_dump(await simulate(folder, Span(START, START + days[-1] * DAY), faulty), sort_keys=False)

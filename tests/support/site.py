@@ -1,0 +1,166 @@
+"""A folder with a config, driven in this process (`Site`) or through the installed command (`Terminal`)."""
+
+import asyncio
+import inspect
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from qsync_tui.engine import server  # noqa: F401 (registers the calls)
+from qsync_tui.engine.calls import CALLS
+from qsync_tui.engine.client import Client
+from qsync_tui.engine.core import Engine
+from qsync_tui.engine.place import Place
+from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.times import DAY
+from tests.support.api import START, ListApi, documents_of
+from tests.support.clock import FakeClock
+
+QSYNC = str(Path(sys.executable).with_name("qsync"))
+FIRST_DAY = [(START, START + DAY)]
+
+
+class Folder:
+    def __init__(self, folder, web):
+        self.folder, self.web, self.path = folder, web, folder / "qsync.yaml"
+        self.connection = {"url": web.url if web else "http://api.test", "rate_limit": "10000/s", "retries": 2}
+        self.connection["errors"] = {"code": "code", "message": "msg", "retry": [429]}
+        self.config = {"timezone": "Asia/Shanghai", "connections": {"api": self.connection}, "strategies": {}}
+        self._written = None
+
+    def save(self):
+        """Only when `config` has changed, so that an edit made by qsync itself stands."""
+        text = yaml.safe_dump(self.config, allow_unicode=True, sort_keys=False)
+        if text != self._written:
+            self.path.write_text(text, "utf-8")
+            self._written = text
+
+    def source(self, api, name="flows", stamp="ms", **settings):
+        if self.web:
+            self.web.routes[f"/{name}"] = api
+        times = {"from": f"{{{{LAST_SYNC_TIME|{stamp}}}}}", "to": f"{{{{CURRENT_TIME|{stamp}}}}}"} if stamp else {}
+        strategy = {
+            "connection": "api",
+            "request": {"path": f"/{name}", "json": times | {"page": "{{PAGE}}", "size": "{{PAGE_SIZE}}"}},
+            "response": {"rows": "data.items", "total": "data.total"},
+            "paging": {"size": 10},
+            "key": "code",
+            "time": "at",
+            "window": {"start": "2026-05-11"} if stamp else None,
+        }
+        self.config["strategies"][name] = strategy = strategy | settings
+        return strategy
+
+    def pair(self, rows, documents=None, **settings):
+        self.flows, self.docs = ListApi(rows), ListApi(documents_of(rows) if documents is None else documents)
+        self.source(self.flows)
+        self.source(self.docs, "docs", key="id")
+        pair = {"source": {"strategy": "flows", "key": "code"}, "target": {"strategy": "docs", "key": "ref"}}
+        pair["compare"] = [{"source": "amount", "target": "amount", "as": "decimal"}]
+        self.config["reconciliations"] = {"fund": pair | settings}
+        return self.config["reconciliations"]["fund"]
+
+
+class Site(Folder):
+    def __init__(self, folder, web=None, transport=None):
+        super().__init__(folder, web)
+        self.clock, self.transport = FakeClock(START + 2 * DAY), transport
+        self.variables = {}
+        self._engine = None
+
+    @property
+    def engine(self):
+        self.save()
+        if self._engine is None:
+            self._engine = Engine(Place(self.path), clock=self.clock, transport=self.transport)
+        self._engine.reload()
+        if self._engine.config_error:
+            raise UsageError(self._engine.config_error)
+        return self._engine
+
+    async def close(self):
+        if self._engine:
+            await self._engine.close()
+        self._engine = None
+
+    async def start(self, name, /, **parameters):
+        engine, function = self.engine, CALLS[name].function
+        arguments = (engine, engine.context("operator", self.variables))
+        if inspect.iscoroutinefunction(function):
+            return await function(*arguments, **parameters)
+        return function(*arguments, **parameters)
+
+    async def call(self, name, /, **parameters):
+        answer = await self.start(name, **parameters)
+        if not (isinstance(answer, dict) and answer.get("state") == "running"):
+            return answer
+        job = self._engine.jobs.get(answer["id"])
+        await asyncio.wait([job.task])
+        if job.error:
+            raise (UsageError if job.error["exit_status"] == 2 else QsyncError)(job.error["message"])
+        return job.result
+
+    async def pull(self, name="flows", ranges=(), **options):
+        return (await self.call("pull", names=[name], ranges=ranges, **options))["strategies"][0]
+
+    async def reconcile(self, *, pull=True, **options):
+        if pull:
+            await self.call("pull", names=[])
+        return await self.call("reconcile", name="fund", **options)
+
+    async def sql(self, query):
+        return (await self.call("sql", query=query, seconds=20))["rows"]
+
+    async def keys(self, name="flows", deleted=False):
+        rows = await self.sql(f"select key from records where strategy = '{name}' and deleted = {deleted} order by 1")
+        return [key for (key,) in rows]
+
+    async def status(self, name="flows"):
+        return next(each for each in (await self.call("status"))["strategies"] if each["name"] == name)
+
+    async def alerts(self):
+        return sorted((alert["kind"], alert["subject"]) for alert in (await self.call("status"))["alerts"])
+
+    async def tick(self):
+        """Runs whatever the schedule says is due, and all that was waiting on it. Returns the titles."""
+        titles = []
+        while jobs := await self.engine.start_due():
+            await asyncio.wait([job.task for job in jobs])
+            assert [job.error for job in jobs if job.error] == []
+            titles += [job.title for job in jobs]
+        return titles
+
+
+class Terminal(Folder):
+    def __init__(self, folder, web):
+        super().__init__(folder, web)
+        self.env = os.environ | {"TZ": "Pacific/Honolulu"}
+        self.client = Client(self.path)
+
+    def start(self, *arguments):
+        if self.config["strategies"]:
+            self.save()
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([QSYNC, *arguments], cwd=self.folder, env=self.env, text=True, **streams)
+
+    def run(self, *arguments, exits=0):
+        with self.start(*arguments) as process:
+            out, err = process.communicate(timeout=120)
+        assert "Traceback" not in out + err and "Internal error" not in out + err, out + err
+        assert process.returncode == exits, out + err
+        return out + err if exits > 1 else out
+
+    def json(self, *arguments, exits=0):
+        return json.loads(self.run(*arguments, "--json", exits=exits))
+
+
+def findings(report):
+    return sorted((each["kind"], each["key"] or "", each["cause"]) for each in report["findings"])
+
+
+def codes(rows):
+    return sorted(row["code"] for row in rows)

@@ -1,0 +1,136 @@
+import pytest
+
+from qsync_tui.config import templates
+from qsync_tui.config.mappings import add_mapping
+from qsync_tui.connectors.registry import read_config
+from qsync_tui.errors import UsageError
+from qsync_tui.exact import dumps, loads
+
+BASE = """\
+timezone: Asia/Shanghai
+connections:
+  api: {url: "http://127.0.0.1:1", auth: {type: bearer, token: hunter2-literal}}
+strategies:
+  flows:
+    connection: api
+    request: {path: /list, query: {page: "{{PAGE}}"}}
+    key: code
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8"):
+        (tmp_path / "qsync.yaml").write_bytes(text.encode(encoding))
+        return read_config(tmp_path / "qsync.yaml")
+
+    return load
+
+
+def problems(load, text):
+    with pytest.raises(UsageError) as raised:
+        load(text)
+    return [line.partition("qsync.yaml:")[2] for line in str(raised.value).split("\n")]
+
+
+def test_every_problem_is_reported_at_once_with_its_line_and_a_hint(load):
+    text = BASE + "    pagng: {}\n    paging: {size: 500, max_size: 200}\n    key: id\n    depends_on: other\n"
+    text += "  other: {file: a.csv, depends_on: flows}\n  third: {file: a.csv, crontab: nightly}\n"
+    found = problems(load, text)
+    assert found[:3] == [
+        "9: strategies.flows.pagng: unknown setting. Did you mean paging?",
+        "10: strategies.flows.paging.size: 500 is over max_size, 200.",
+        "11: key is repeated; it is also on line 8.",
+    ]
+    assert "a cycle of dependencies" in found[3]
+    assert found[4].startswith("14: strategies.third.crontab: 'nightly' is not a crontab")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("token:", "tokn:", "auth.tokn: unknown setting. Did you mean token?"),
+        ("hunter2-literal}", "hunter2-literal: x: y}", "not valid YAML"),
+        ("{type: bearer, token: hunter2-literal}", "hunter2-literal", "expected a group of settings"),
+        ("Asia/Shanghai", "Asia/Shanghia", "Did you mean Asia/Shanghai?"),
+        ("timezone: Asia/Shanghai", "", "timezone: this setting is required"),
+        ("connection: api", "connection: apii", "Did you mean api?"),
+        ('"{{PAGE}}"', "{{PAGE}}", "a template needs quotes"),
+        ("{{PAGE}}", "{{PAEG}}", "unknown variable PAEG. Did you mean PAGE?"),
+        ("{{PAGE}}", "{{PAGE|nope}}", "not a valid template"),
+        ("{{PAGE}}", "{{LAST_SYNC_TIME|ms}}", "window: is required"),
+        ("key: code", "key: code\n    window: {start: 2026-01-01, period: month}", "never uses {{PERIOD}}"),
+        ("key: code", "key: code\n    mapped: {kind: kinds}", "kinds is not defined"),
+        ("key: code", "key: code\n    preset: skus", "Presets come with a connection's vendor"),
+        ("http://127.0.0.1:1", "ftp://x", "expected an address"),
+    ],
+)
+def test_a_mistake_is_named_and_no_secret_is_shown(load, old, new, words):
+    found = "\n".join(problems(load, BASE.replace(old, new)))
+    assert words in found
+    assert "hunter2" not in found
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+def test_codes_are_text_as_typed(load, encoding):
+    config = load(BASE + "mappings:\n  kinds: {010: no, 1.10: 12:30, 收款: null, on: 1e5}\n", encoding)
+    assert config.mappings["kinds"] == {"010": "no", "1.10": "12:30", "收款": "null", "on": "1e5"}
+
+
+def test_a_request_is_sent_as_it_is_written(load):
+    config = load(BASE.replace("query: {", 'json: {a: 1, b: "1", c: 010, d: no, e: true, f: 1.10, g: null, '))
+    body = templates.render(config.strategy("flows").request.body, {"PAGE": None})
+    assert dumps(body) == '{"a":1,"b":"1","c":"010","d":"no","e":true,"f":1.10,"g":null}'
+
+
+@pytest.mark.parametrize(
+    ("template", "rendered"),
+    [
+        ("{{text}}", '"1e5"'),
+        ("{{amount}}", "12345678901234567.80"),
+        ("¥{{amount}}", '"¥12345678901234567.80"'),
+        ("{{cents / 100}}", "12.34"),
+        ("{{text|decimal}}", "100000"),
+        ("{{markup}}", '"{{7*7}} ${HOME}"'),
+        ("{{box.items}}", "[1]"),
+        ({"$text": {"n": "{{amount}}"}}, '"{\\"n\\":12345678901234567.80}"'),
+        ({"$each": "box.items", "$item": {"n": "{{item}}"}}, '[{"n":1}]'),
+    ],
+)
+def test_templates_keep_types_and_never_reread_their_output(template, rendered):
+    row = loads(
+        '{"text":"1e5","amount":12345678901234567.80,"cents":1234,"markup":"{{7*7}} ${HOME}","box":{"items":[1]}}'
+    )
+    assert dumps(templates.render(template, row)) == rendered
+
+
+def test_a_value_cannot_leave_its_place_in_a_path():
+    assert templates.render_path("/doc/{{key}}", {"key": "../a?b"}) == "/doc/..%2Fa%3Fb"
+
+
+@pytest.mark.parametrize(
+    ("table", "after"),
+    [
+        (
+            "  kinds:  # central\n    收款: IN  # money in\n# end\n",
+            '  kinds:  # central\n    收款: IN  # money in\n    手续费: "010"\n# end\n',
+        ),
+        ("  kinds: {收款: IN}  # central\n", '  kinds: {收款: IN, 手续费: "010"}  # central\n'),
+        ("  kinds: {}\n", '  kinds: {手续费: "010"}\n'),
+        ("  kinds:\n", '  kinds: {手续费: "010"}\n'),
+        ("  kinds:\r\n    a: b", '  kinds:\r\n    a: b\r\n    手续费: "010"'),
+    ],
+)
+def test_adding_a_mapping_disturbs_nothing_else(load, table, after):
+    config = load(f"{BASE}mappings:\n{table}")
+    add_mapping(config, "kinds", "手续费", "010")
+    assert config.path.read_bytes().decode() == f"{BASE}mappings:\n{after}"
+
+
+def test_a_mapping_file_as_excel_saves_it(load, tmp_path):
+    (tmp_path / "kinds.csv").write_bytes("类型对照;\r\n收款;010\r\n;\r\n付款;020".encode("gb18030"))
+    text = BASE + "mappings: {kinds: kinds.csv}\n"
+    add_mapping(load(text), "kinds", "a;b", "030")
+    assert load(text).mappings["kinds"] == {"收款": "010", "付款": "020", "a;b": "030"}
+    with pytest.raises(UsageError, match="already mapped to 010"):
+        add_mapping(load(text), "kinds", "收款", "011")

@@ -1,0 +1,140 @@
+import csv
+import io
+import json
+
+import openpyxl
+import polars as pl
+import pytest
+
+from qsync_tui.errors import UsageError
+from qsync_tui.reconcile.diff import diff_files
+from qsync_tui.reconcile.export import render_report, render_void_list
+from tests.support.site import findings
+
+SOURCE = [("007", "1200.50"), ("7", "3"), ("收-01", "4"), ("12345678901234567890", "0.1")]
+TARGET = [("7", "3.00"), ("收-01", "1,200.50"), ("12345678901234567890", "0.10")]
+EXPECTED = [("mismatch", "收-01", "value"), ("missing", "007", "unknown")]
+
+
+def delimited(rows, separator=",", ending="\n"):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=ending).writerows(rows)
+    return text.getvalue()
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+
+
+HEADED = [("单号", "金额"), *TARGET]
+FORMS = {
+    "a.csv": delimited(HEADED).encode(),
+    "bom.csv": delimited(HEADED, ending="\r\n").encode("utf-8-sig"),
+    "gbk.csv": delimited([("资金导出", ""), (), *HEADED, ("", "")], ";").encode("gb18030"),
+    "unicode.txt": delimited(HEADED, "\t", "\r\n").encode("utf-16"),
+    "mac.csv": delimited([(" 单号 ", "金额", ""), *TARGET, ("合计", "1203.6")], "|", "\r").encode(),
+    "paged.csv": delimited([*HEADED[:2], *HEADED[:1], *HEADED[2:]]).replace("\n7,", '\n"=""7""",').encode(),
+    "a.jsonl": "\n\n".join(json.dumps(dict(zip(HEADED[0], row, strict=True))) for row in TARGET).encode(),
+    "a.parquet": lambda path: pl.DataFrame(TARGET, HEADED[0], orient="row").write_parquet(path),
+    "a.xlsx": lambda path: workbook(path, notes=[("x",)], data=[("导出",), (), HEADED[0], (7, 3), *TARGET[1:]]),
+}
+
+
+@pytest.fixture
+def diff(tmp_path):
+    def diff(content, name="b.csv", source=SOURCE):
+        (tmp_path / "source.csv").write_text(delimited([("code", "amount"), *source]))
+        content(tmp_path / name) if callable(content) else (tmp_path / name).write_bytes(content)
+        return diff_files(
+            (tmp_path / "source.csv", tmp_path / name), [("code", "单号")], [("amount", "金额")], totals=True
+        )
+
+    return diff
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_file_as_people_save_it_gives_the_clean_result(diff, name):
+    report = diff(FORMS[name], name)
+    assert (findings(report), report["matched"]) == (EXPECTED, 2)
+    assert report["totals"]["total"]["target_amount"] == "1203.60"
+
+
+def test_a_zero_led_key_far_down_stays_text(diff):
+    rows = [(str(number), "1") for number in range(10, 60_000)]
+    assert findings(diff(delimited([HEADED[0], *rows, ("007", "1")]).encode(), source=[*rows, ("007", "1")])) == []
+
+
+def test_a_column_of_decimal_commas_is_read_as_one(diff):
+    text = delimited([HEADED[0], ("A", "12,5"), ("B", "1.200"), ("C", "1,200")], ";")
+    assert findings(diff(text.encode(), source=[("A", "12.50"), ("B", "1200"), ("C", "1.2")])) == []
+
+
+def test_a_key_that_excel_damaged_is_reported_as_such(diff):
+    damaged = delimited([HEADED[0], ("1.23457E+17", "1")]).encode()
+    (finding,) = diff(damaged, source=[("123456789012345678", "1")])["findings"]
+    assert (finding["kind"], finding["cause"], "Excel" in finding["detail"]) == ("altered_key", "precision", True)
+    ambiguous = diff(damaged, source=[("123456789012345678", "1"), ("123456789012345679", "1")])["findings"]
+    assert [(each["kind"], "Excel" in each["detail"]) for each in ambiguous] == [("missing", True)] * 2 + [
+        ("extra", True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "words"),
+    [
+        ("单号,金额\n7,1,200.50\n".encode(), "b.csv", "b.csv:2: 3 cells under 2 headings"),
+        ('单号,金额\n"7,3\n8,4\n'.encode(), "b.csv", "stray quote"),
+        ("单据号,金额\n7,3\n".encode(), "b.csv", "has no column 单号. Did you mean 单据号"),
+        ("单号,金额,单号\n7,3,8\n".encode(), "b.csv", "two columns called 单号"),
+        ("单号;金额\nA;1,5\nB;2.25\nC;1,200\n".encode(), "b.csv", "1,200 is ambiguous"),
+        (b"", "b.csv", "is empty"),
+        (b"not a workbook", "b.xlsx", "Can't read"),
+        (b'{"a": 1}\n{"a": ', "b.jsonl", "b.jsonl:2"),
+        (lambda path: workbook(path, May=HEADED, June=HEADED), "b.xlsx", "several sheets: May, June"),
+        (lambda path: None, "nowhere.csv", "no such file"),
+    ],
+)
+def test_a_bad_or_ambiguous_file_gets_its_cause(diff, content, name, words):
+    with pytest.raises(UsageError, match=words):
+        diff(content, name)
+
+
+HOSTILE = ["=1+1", "@SUM(A1)", "<script>alert(1)</script>", "00123", "1234567890123456789", "http://example.com"]
+
+
+@pytest.fixture
+def hostile(diff):
+    return diff(
+        delimited([HEADED[0], ("=2", "1"), ("=2", "-1")]).encode(), source=[(key, "1") for key in [*HOSTILE, "=2"]]
+    )
+
+
+def test_a_workbook_keeps_text_as_text(hostile):
+    book = openpyxl.load_workbook(io.BytesIO(render_report(hostile, ".xlsx")))
+    keys = [row[1] for row in book["Findings"].iter_rows(min_row=2)]
+    assert {cell.value for cell in keys} == {*HOSTILE, "=2"}
+    assert not any(
+        cell.data_type == "f" or cell.hyperlink for sheet in book for row in sheet.iter_rows() for cell in row
+    )
+    assert [cell.value for cell in book["By day"][3]] == ["Total", 7, 2, 7, 0, -7]
+
+
+def test_a_csv_has_no_live_formula(hostile):
+    keys = [row["key"] for row in csv.DictReader(io.StringIO(render_report(hostile, ".csv").decode("utf-8-sig")))]
+    assert {"'=1+1", "'@SUM(A1)", "00123"} <= set(keys)
+    assert render_void_list(hostile, ".csv").decode("utf-8-sig").splitlines()[1:] == [
+        "'=2,keep,target,row 1,'=2,,1",
+        "'=2,void,target,row 2,'=2,,-1",
+    ]
+
+
+def test_a_page_has_no_markup_of_the_users_and_needs_no_network(hostile):
+    page = render_report(hostile, ".html").decode()
+    assert "&lt;script&gt;alert" in page
+    assert not any(tag in page for tag in ("<script", "<link", "<img", "href="))

@@ -1,0 +1,161 @@
+import pytest
+
+from qsync_tui.times import DAY, HOUR, MINUTE
+from tests.support.api import START, ListApi, Raw, refusal, rows_over
+from tests.support.site import FIRST_DAY, codes
+
+
+def serving(text, total):
+    return lambda ask: Raw(f'{{"code":0,"data":{{"total":{total},"items":[{text if ask["page"] == 1 else ""}]}}}}')
+
+
+async def test_rows_are_kept_byte_for_byte(site):
+    rows = [
+        '{"code": 98765432109876543210, "amount": 12345678901234567.80}',
+        '{"code": 98765432109876543211, "amount": 0.10}',
+        '{"code": 1.10, "note": "\\ud83d"}',
+        '{"code": " a ", "form": "{\\"amount\\": 1e5}"}',
+    ]
+    site.source(serving(",".join(rows), 4), stamp=None)
+    await site.pull()
+    stored = await site.sql("select key, data, coalesce(fields ->> 'amount', fields ->> '$.form.amount') from records")
+    assert sorted(stored) == [
+        [" a ", rows[3], "1e5"],
+        ["1.10", rows[2], None],
+        ["98765432109876543210", rows[0], "12345678901234567.80"],
+        ["98765432109876543211", rows[1], "0.10"],
+    ]
+
+
+async def test_composite_keys_never_run_together(site):
+    parts = [("S1", 23), ("S12", 3), ("a-b", "c"), ("a", "b-c")]
+    site.source(ListApi([{"x": x, "y": y, "at": START} for x, y in parts]), key=["x", "y"])
+    await site.pull()
+    assert await site.keys() == ['["S1","23"]', '["S12","3"]', '["a","b-c"]', '["a-b","c"]']
+
+
+async def test_keyless_rows_are_kept_and_counted(site):
+    site.source(ListApi([*rows_over(2), {"at": START + 9}, {"at": START + 9}, {"code": "", "at": START + 9}]))
+    for _ in range(2):
+        assert (await site.pull(ranges=FIRST_DAY))["notes"] == ["3 rows without code"]
+        assert (await site.status())["records"] == 5
+
+
+async def test_each_version_is_kept_with_its_run_and_page(site):
+    site.source(api := ListApi(rows_over(15)))
+    await site.pull()
+    api.rows[12]["amount"] = "99"
+    result = await site.pull(ranges=FIRST_DAY)
+    assert (result["new"], result["changed"], result["unchanged"]) == (0, 1, 14)
+    history = await site.sql("select data ->> 'amount', current, page from history where key = 'K0012' order by run")
+    assert history == [["13.50", False, 2], ["99", True, 2]]
+
+
+@pytest.mark.parametrize("still_served", [False, True])
+async def test_a_rerun_neither_deletes_nor_reverts_a_row_that_moved_on(site, still_served):
+    site.source(api := ListApi(rows_over(8)))
+    await site.pull()
+    old = api.rows[2] if still_served else api.rows.pop(2)
+    api.rows.append(old | {"at": START + DAY + HOUR, "amount": "new"})
+    await site.pull(ranges=[(START + DAY, None)])
+    await site.pull(ranges=FIRST_DAY)
+    assert await site.sql("select data ->> 'amount', deleted from records where key = 'K0002'") == [["new", False]]
+
+
+async def test_a_row_whose_time_was_put_back_is_followed(site):
+    site.source(api := ListApi(rows_over(8, span=2 * DAY)))
+    await site.pull()
+    api.rows[7] |= {"at": START + HOUR, "amount": "back-dated"}
+    await site.pull(ranges=FIRST_DAY)
+    assert await site.sql("select data ->> 'amount' from records where key = 'K0007'") == [["back-dated"]]
+
+
+async def test_absence_deletes_only_after_a_read_through_to_now(site):
+    site.source(api := ListApi(rows_over(8)))
+    await site.pull()
+    gone = api.rows.pop(3)
+    await site.pull(ranges=FIRST_DAY)
+    assert await site.keys(deleted=True) == []
+    assert (await site.pull(ranges=[(START, None)]))["deleted"] == 1
+    assert await site.keys(deleted=True) == ["K0003"]
+    api.rows.append(gone)
+    await site.pull(ranges=FIRST_DAY)
+    assert await site.keys(deleted=True) == []
+
+
+@pytest.mark.parametrize("step", ["1d", "2h"])
+async def test_mass_disappearance_is_a_gap_until_accepted(site, step):
+    site.source(api := ListApi(rows_over(20)))["window"]["step"] = step
+    await site.pull()
+    del api.rows[2:]
+    assert "18 of 20 known rows have vanished" in (await site.pull(ranges=[(START, None)]))["gaps"][0]["reason"]
+    assert len(await site.keys()) == 20
+
+    await site.call("accept_gaps", name="flows", ranges=[], reason="test data was purged")
+    assert (await site.pull(ranges=[(START, None)]))["status"] == "complete"
+    assert await site.keys() == ["K0000", "K0001"]
+
+
+async def test_rows_that_all_moved_on_are_no_disappearance(site):
+    site.source(api := ListApi(rows_over(8)))
+    await site.pull()
+    for row in api.rows:
+        row["at"] += DAY
+    assert (await site.pull(ranges=[(START, None)]))["status"] == "complete"
+    assert await site.keys() == codes(api.rows)
+
+
+async def test_a_failed_reread_harms_neither_the_rows_nor_the_cursor(site):
+    site.source(api := ListApi(rows_over(25)))
+    await site.pull()
+    before = await site.status()
+    api.hook = lambda ask: refusal(5, "down") if ask["page"] == 2 else None
+    assert (await site.pull(ranges=FIRST_DAY))["status"] == "failed"
+    after = await site.status()
+    assert (after["records"], after["cursor"], len(after["gaps"])) == (25, before["cursor"], 1)
+
+
+async def test_the_vendors_word_deletes(site, web):
+    api, removed = ListApi(rows_over(4, state="ok")), ListApi([])
+    site.source(api, deleted_when={"state": ["void"]}, deletions={"request": {"path": "/removed"}})
+    web.routes["/removed"] = removed
+    await site.pull()
+    api.rows[0]["state"] = "void"
+    site.clock.time += MINUTE
+    removed.rows += [
+        {"code": api.rows.pop()["code"], "at": site.clock.time - 1},
+        {"code": "unseen", "at": site.clock.time - 1},
+    ]
+    await site.pull(ranges=[(START, None)])
+    assert await site.keys(deleted=True) == ["K0000", "K0003", "unseen"]
+    assert await site.sql("select data ->> 'amount' from records where key = 'K0003'") == [["4.50"]]
+
+
+async def test_staged_names_and_required_fields(site):
+    api = ListApi(rows_over(3, detail={"name": "螺栓"}))
+    api.rows[1]["detail"] = {"name": " "}
+    strategy = site.source(api, fields={"material_name": "detail.name"}, required=["material_name"])
+    await site.pull()
+    assert await site.alerts() == [("missing_fields", "flows")]
+
+    strategy["fields"]["price"] = "amount"
+    api.rows[1]["detail"] = {"name": "垫片"}
+    await site.pull(ranges=[(START + 11 * HOUR, START + 13 * HOUR)])
+    staged = await site.sql("select fields ->> 'material_name', fields ->> 'price' from records order by key")
+    assert (staged, await site.alerts()) == ([["螺栓", "1.50"], ["垫片", "2.50"], ["螺栓", "3.50"]], [])
+
+
+async def test_unmapped_values_follow_the_rows_and_the_table(site):
+    api = ListApi(rows_over(4, kind="010", lines=[{"unit": "箱"}, {"unit": "个"}]))
+    site.source(api, mapped={"kind": "kinds", "lines[].unit": "units"})
+    site.config["mappings"] = {"kinds": {"10": "x"}, "units": {"个": "PCS"}}
+
+    async def unmapped():
+        return [(entry["value"], entry["rows"]) for entry in (await site.status())["unmapped"]]
+
+    await site.pull()
+    assert await unmapped() == [("010", 4), ("箱", 4)]
+    api.rows[0] |= {"kind": 10}
+    await site.pull(ranges=FIRST_DAY)
+    await site.call("map_value", table="units", value="箱", code="BOX")
+    assert await unmapped() == [("010", 3)]
