@@ -9,6 +9,7 @@ from typing import Any, Self
 
 EACH = "[]"  # the path segment that stands for every item of a list
 
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
 _HOLDS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -27,7 +28,18 @@ class Number(Decimal):
 
 
 def loads(text: str | bytes) -> Any:
-    return json.loads(text, parse_float=Number, parse_constant=str, strict=False)
+    text = mended(text if isinstance(text, str) else text.decode())
+    try:
+        return json.loads(text, parse_float=Number, parse_constant=str, strict=False)
+    except (ValueError, ArithmeticError):  # perhaps a number too large for Python: as text it is still exact
+        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, strict=False)
+
+
+def mended(text: str) -> str:
+    """JSON with each half of a surrogate pair (an emoji cut short) escaped once more. No UTF-8 text can hold one."""
+    if "\\ud" not in text and "\\uD" not in text:
+        return text
+    return _ESCAPE.sub(lambda escape: "\\" + escape[0] if escape[1] else escape[0], text)
 
 
 def dumps(value: object) -> str:

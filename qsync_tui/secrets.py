@@ -1,10 +1,10 @@
 """`${NAME}` values, and the masking that keeps them out of everything qsync shows or stores."""
 
+import html
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import quote, quote_plus
 
 from qsync_tui.errors import UsageError
 
@@ -15,25 +15,38 @@ _SHORT = 6  # a shorter secret is masked only as a whole word, or `1` would garb
 
 class Masker:
     def __init__(self) -> None:
-        self._spellings: frozenset[str] = frozenset()
+        self._secrets: frozenset[str] = frozenset()
         self._pattern: re.Pattern[str] | None = None
 
     def add(self, secret: str) -> None:
-        if not secret or secret in self._spellings:
-            return
-        escaped = json.dumps(secret)[1:-1]
-        encoded = {quote(secret), quote(secret, safe=""), quote_plus(secret), quote(quote(secret, safe=""))}
-        written = {escaped, escaped.replace("/", r"\/"), json.dumps(secret, ensure_ascii=False)[1:-1]}
-        self._spellings |= {secret, repr(secret)[1:-1], repr(secret.encode())[2:-1], *written, *encoded}
-        longest_first = sorted(self._spellings, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(_as_pattern, longest_first)), re.IGNORECASE | re.ASCII)
+        if secret and secret not in self._secrets:
+            self._secrets |= {secret}
+            longest_first = sorted(self._secrets, key=len, reverse=True)
+            self._pattern = re.compile("|".join(map(_as_pattern, longest_first)), re.IGNORECASE | re.ASCII)
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
 
 
-def _as_pattern(spelling: str) -> str:
-    return re.escape(spelling) if len(spelling) >= _SHORT else rf"(?<!\w){re.escape(spelling)}(?!\w)"
+def _as_pattern(secret: str) -> str:
+    pattern = "".join(
+        character if character.isascii() and character.isalnum() else _spellings(character) for character in secret
+    )
+    return pattern if len(secret) >= _SHORT else rf"(?<!\w){pattern}(?!\w)"
+
+
+def _spellings(character: str) -> str:
+    """Encoders differ on which characters they escape, so each may appear in any of its forms."""
+    encoded = character.encode(errors="replace")
+    escaped = {
+        json.dumps(character)[1:-1],
+        f"\\u{ord(character):04x}",
+        f"\\{character}",
+        repr(encoded)[2:-1],
+        html.escape(character),
+    }
+    forms = map(re.escape, sorted({character, "+" if character == " " else character, *escaped}, key=len, reverse=True))
+    return "(?:" + "|".join(["".join(f"%(?:25)?{byte:02x}" for byte in encoded), *forms]) + ")"
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,9 @@ def test_an_engine_follows_its_config_and_names_another_version(terminal, monkey
 def test_serve_takes_over_fires_a_real_tick_notifies_and_exits_cleanly(terminal, web):
     heard = []
     web.routes["/hook"] = lambda ask: heard.append(ask["title"]) or {}
-    terminal.source(api := ListApi([], hook=lambda ask: refusal(5, "down")), crontab="* * * * * *")
+    terminal.source(api := ListApi([], hook=lambda ask: refusal(5, "down")), crontab="* * * * * *")["breakers"] = {
+        "failures": "off"
+    }
     recent(terminal)
     terminal.config["alerts"] = {"notify": f"{web.url.replace('http', 'json')}/hook"}
     terminal.run("status")
@@ -175,6 +177,7 @@ def test_serve_takes_over_fires_a_real_tick_notifies_and_exits_cleanly(terminal,
             assert terminal.json("status")["engine"]["pid"] == serve.pid
             assert "already running" in terminal.run("serve", exits=3)
             api.hook = lambda ask: None
+            terminal.run("pull")
             until(lambda: len(heard) > 1)
         finally:
             serve.terminate()

@@ -93,6 +93,9 @@ def test_a_request_is_sent_as_it_is_written(load):
         ("{{text|decimal}}", "100000"),
         ("{{markup}}", '"{{7*7}} ${HOME}"'),
         ("{{box.items}}", "[1]"),
+        ("{{amount|round(1)}}", "12345678901234567.8"),
+        ("{{text ~ '-' ~ none}}", '"1e5-"'),
+        ("{{none|trim}}", "null"),
         ({"$text": {"n": "{{amount}}"}}, '"{\\"n\\":12345678901234567.80}"'),
         ({"$each": "box.items", "$item": {"n": "{{item}}"}}, '[{"n":1}]'),
     ],
@@ -102,6 +105,19 @@ def test_templates_keep_types_and_never_reread_their_output(template, rendered):
         '{"text":"1e5","amount":12345678901234567.80,"cents":1234,"markup":"{{7*7}} ${HOME}","box":{"items":[1]}}'
     )
     assert dumps(templates.render(template, row)) == rendered
+
+
+@pytest.mark.parametrize(
+    "template", ["{{amount|int}}", "{{'%.2f' % 1}}", "{{amount * 2}}", "{{nothing}}", "{{amount.__class__}}"]
+)
+def test_a_template_that_would_alter_a_value_is_refused(template):
+    with pytest.raises(templates.RenderError):
+        templates.render(template, {"amount": "1200.50"})
+
+
+def test_one_bad_value_does_not_hide_the_others_of_its_entry(load):
+    found = problems(load, BASE.replace("connection: api", "connection: nope\n    paging: {size: many}\n    fields: 3"))
+    assert [line.partition(": ")[0] for line in found] == ["6", "7", "8"]
 
 
 def test_a_value_cannot_leave_its_place_in_a_path():

@@ -147,6 +147,31 @@ async def test_nothing_is_sent_that_a_gap_could_hide_even_an_accepted_one(site):
     assert (set(reasons(await target.deliver()).values()), target.keys) == ({"a gap in the target could hide it"}, [])
 
 
+async def test_mapping_a_value_does_not_free_an_accepted_row(site):
+    target = Target(site, rows_over(2, kind="new"))
+    site.config["strategies"]["flows"]["mapped"] = {"kind": "kinds"}
+    site.config["mappings"] = {"kinds": {}}
+    await site.reconcile()
+    await site.call("accept", name="fund", choice={"keys": ["K0000"]}, reason="booked by hand")
+    await site.call("map_value", table="kinds", value="new", code="N")
+    await target.deliver()
+    assert target.keys == ["K0001"]
+
+
+async def test_a_server_error_listed_for_retry_is_not_retried_for_a_write(site):
+    target = Target(site, rows_over(1))
+    site.connection["errors"]["retry"] = [429, 500]
+    target.replies["K0000"] = (refusal(500, "系统异常"), True)
+    assert ((await target.deliver())["failed"][0]["outcome"], target.keys) == ("unknown", ["K0000"])
+
+
+async def test_a_preview_hides_secrets_but_not_data_that_resembles_one(site):
+    target = Target(site, rows_over(1))
+    target.settings["request"]["json"]["shop"], site.variables["SHOP"] = "${SHOP}", "K0000"
+    (request,) = (await target.deliver(send=False))["planned"][0]["requests"]
+    assert request == 'POST /save {"ref":"K0000","amount":"1.50","shop":"***"}'
+
+
 async def test_max_rows_keys_and_a_changed_preview(site):
     target = Target(site, rows_over(5), max_rows=2)
     assert ((await target.deliver())["left"], target.keys) == (3, ["K0000", "K0001"])

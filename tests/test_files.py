@@ -70,6 +70,26 @@ def test_a_zero_led_key_far_down_stays_text(diff):
     assert findings(diff(delimited([HEADED[0], *rows, ("007", "1")]).encode(), source=[*rows, ("007", "1")])) == []
 
 
+def test_a_workbooks_numbers_gain_no_noise(diff):
+    rows = [HEADED[0], ("A", 8388608.13), (1234567890123456789, 0.1 + 0.2)]
+    report = diff(
+        lambda path: workbook(path, data=rows), "b.xlsx", [("A", "8388608.13"), ("1234567890123456789", "0.3")]
+    )
+    assert findings(report) == [("altered_key", "1234567890123456789", "precision")]
+
+
+def test_a_last_row_that_only_looks_like_a_total_is_kept(diff):
+    for text in ("payee,单号,金额\nShell,A,5\nTotal,B,6\n", "单号,金额\nA,5\nTOTAL,6\n"):
+        assert [kind for kind, *_ in findings(diff(text.encode(), source=[("A", "5")]))] == ["extra"]
+
+
+def test_a_path_into_a_column_of_json(tmp_path):
+    for name, amount in (("a.csv", "1.10"), ("b.csv", "1.11")):
+        (tmp_path / name).write_text(delimited([("k", "form"), ("A", f'{{"amount": {amount}}}')]))
+    report = diff_files((tmp_path / "a.csv", tmp_path / "b.csv"), [("k", "k")], [("form.amount", "form.amount")])
+    assert report["findings"][0]["detail"] == "form.amount: 1.10 ≠ 1.11"
+
+
 def test_a_column_of_decimal_commas_is_read_as_one(diff):
     text = delimited([HEADED[0], ("A", "12,5"), ("B", "1.200"), ("C", "1,200")], ";")
     assert findings(diff(text.encode(), source=[("A", "12.50"), ("B", "1200"), ("C", "1.2")])) == []

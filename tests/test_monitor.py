@@ -10,6 +10,7 @@ from qsync_tui.monitor.upkeep import apply_retention
 from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, Raw, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
+from tests.support.waiting import until
 
 
 async def scheduled(site, api=None, crontab="*/10 * * * *", **settings):
@@ -55,6 +56,28 @@ async def test_a_dependent_waits_and_does_not_run_after_a_failure(site):
     site.flows.hook = lambda ask: refusal(5, "down")
     assert await after(site, 40 * MINUTE) == ["pull flows"]
     assert await site.alerts() == [("failed", "api")]
+
+
+async def test_a_healed_failure_releases_its_dependents(site):
+    site.pair(rows_over(2), crontab="30 3 * * *", depends_on=["flows"])
+    site.config["strategies"]["flows"]["crontab"] = "0 3 * * *"
+    await site.reconcile()
+    await site.tick()
+    site.flows.hook = lambda ask: refusal(5, "down")
+    await after(site, 3 * HOUR)
+    site.flows.hook = lambda ask: None
+    assert await after(site, 30 * MINUTE) == ["gaps flows", "reconciliation fund"]
+
+
+async def test_a_run_that_a_restart_cut_short_is_made_up(site):
+    api, release = await scheduled(site, crontab="0 9 * * *"), threading.Event()
+    api.hook, api.asked = lambda ask: release.wait(10) and None, []
+    site.clock.time += HOUR
+    await site.engine.start_due()
+    await asyncio.to_thread(until, lambda: api.asked)
+    await site.close()
+    release.set()
+    assert await site.tick() == ["pull flows"]
 
 
 async def test_quiet_hours_hold_runs_and_gap_retries_but_not_operators(site):
@@ -189,7 +212,7 @@ async def test_retention_keeps_current_rows_open_gaps_and_sign_offs(site):
     site.pair(rows := rows_over(12, kind="a"))
     site.config["strategies"]["flows"]["mapped"] = {"kind": "kinds"}
     site.config |= {"retention": "30d", "mappings": {"kinds": {}}}
-    site.docs.hook = lambda ask: refusal(5, "down") if ask["from"] > START else None
+    site.docs.hook = lambda ask: refusal(5, "down") if ask["from"] == START + DAY - 1 else None
     await site.reconcile()
     rows[0]["kind"] = "b"
     await site.pull(ranges=FIRST_DAY)

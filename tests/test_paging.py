@@ -107,6 +107,32 @@ async def test_what_healing_cannot_reach_is_a_gap_in_bounded_requests(site, api,
     assert len(api.asked) < 400
 
 
+@pytest.mark.parametrize("second", [Raw("cursor expired", 404), None], ids=["an expired cursor", "an ignored cursor"])
+async def test_a_cursor_that_leads_nowhere_is_no_proof(site, second):
+    page = {"code": 0, "data": {"items": rows_over(4), "next": "p2"}}
+    request, response = {"path": "/flows", "query": {"after": "{{NEXT}}"}}, {"rows": "data.items", "next": "data.next"}
+    site.source(
+        lambda ask: second if second and "after" in ask else page, stamp=None, request=request, response=response
+    )
+    assert (await site.pull())["status"] == ("failed" if second else "gap")
+
+
+async def test_a_request_that_says_only_since_gets_past_a_depth_limit(site):
+    api = ListApi(rows_over(75), total=None, depth=20)
+    del site.source(lambda ask: api(ask | {"to": START + 9 * DAY}))["request"]["json"]["to"]
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", codes(api.rows))
+
+
+async def test_a_first_read_without_times_is_confirmed_by_timed_ones(site):
+    site.source(api := ListApi(rows_over(75), total=None, depth=20), window={"initial": "full", "max_span": "7d"})
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", codes(api.rows))
+
+
+async def test_one_short_page_that_equals_its_total_is_complete_even_if_it_comes_again(site):
+    site.source(ListApi(tied(6, 1), ignores_page=True))
+    assert (await site.pull())["status"] == "complete"
+
+
 async def test_max_pages_is_a_gap(site):
     site.source(ListApi(rows_over(45), total=None), paging={"size": 10, "max_pages": 3})
     assert "max_pages" in (await site.pull(ranges=FIRST_DAY))["gaps"][0]["reason"]

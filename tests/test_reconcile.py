@@ -107,6 +107,10 @@ async def test_an_ambiguous_spelling_is_not_paired(site):
         ({"as": "decimal"}, "9" * 45, "9" * 44 + "8", "value"),
         ({"as": "decimal"}, "n/a", "tbd", "value"),
         ({"as": "decimal"}, "0", None, "value"),
+        ({"as": "decimal"}, "¥100", "$100", "value"),
+        ({"as": "decimal"}, "1 2", "12", "value"),
+        ({"as": "decimal"}, "(1 200,50)", "-1200.5元", None),
+        ({"as": "sum"}, None, 0, None),
         ({"as": "decimal", "tolerance": "0.01"}, "1.00", "1.01", None),
         ({"as": "decimal", "tolerance": "0.01"}, "1.00", "1.011", "value"),
         ({}, "1.0", "1.00", "value"),
@@ -152,6 +156,37 @@ async def test_nothing_passes_without_evidence(site):
 
     pair["compare"] = [{"source": "amuont", "target": "amuont"}]
     assert (await site.reconcile())["verdict"] == "inconclusive"
+
+
+async def test_a_match_that_the_last_read_contradicts_is_no_pass(site):
+    site.pair(rows_over(9))
+    await site.reconcile()
+    site.docs.rows.pop()
+    await site.pull("docs", FIRST_DAY)
+    assert (await site.reconcile(pull=False))["verdict"] == "inconclusive"
+    assert findings(await site.reconcile(ranges=FIRST_DAY, reread=True)) == [("missing", "K0008", "unknown")]
+
+
+async def test_misspelled_detail_paths_are_no_pass(site):
+    pair = site.pair(rows_over(1, lines=[{"amt": 1}]), [{"id": 1, "ref": "K0000", "at": START, "lines": [{"amt": 9}]}])
+    pair["compare"] = [{"source": "lines[].amount", "target": "lines[].amount", "as": "sum"}]
+    assert (await site.reconcile())["verdict"] == "inconclusive"
+
+
+async def test_the_parts_of_a_composite_key_are_paired_by_their_spelling(site):
+    keys = {"A1": "A1\t", "007": "7", "12345678901234567891": "12345678901234500000"}
+    rows = [{"shop": "S", "code": code, "at": START} for code in keys]
+    pair = site.pair(rows, [{"id": ref, "shop": "S", "ref": ref, "at": START} for ref in keys.values()], compare=[])
+    pair["source"]["key"], pair["target"]["key"] = ["shop", "code"], ["shop", "ref"]
+    assert [cause for *_, cause in findings(await site.reconcile())] == ["leading_zeros", "precision", "whitespace"]
+    for key in ('["S","007"]', '["S","12345678901234567891"]'):
+        assert (await site.call("explain", text=key))["stories"][0]["findings"][0]["kind"] == "altered_key"
+
+
+async def test_without_compare_copies_that_differ_still_conflict(site):
+    site.pair(rows_over(2), compare=[])
+    site.docs.rows += [site.docs.rows[0] | {"id": "x", "at": START}, site.docs.rows[1] | {"id": "y", "amount": "555"}]
+    assert [cause for *_, cause in findings(await site.reconcile())] == ["replayed", "conflicting"]
 
 
 async def test_a_reread_that_fails_leaves_no_pass(site):
@@ -299,3 +334,7 @@ async def test_a_file_as_the_target(site):
     assert findings(await site.reconcile()) == [("duplicate", "K0005", "replayed"), ("missing", "K0000", "unknown")]
     (site.folder / "export.csv").write_text("\n".join(["ref,amount", *lines]))
     assert (await site.reconcile())["verdict"] == "pass"
+    (site.folder / "export.csv").write_text("another,export\n1,2\n")
+    with pytest.raises(UsageError, match="no column ref"):
+        await site.pull("docs")
+    assert (await site.reconcile(pull=False))["verdict"] == "inconclusive"

@@ -17,6 +17,7 @@ async def test_rows_are_kept_byte_for_byte(site):
         '{"code": " a ", "form": "{\\"amount\\": 1e5}"}',
     ]
     site.source(serving(",".join(rows), 4), stamp=None)
+    rows[2] = rows[2].replace("\\", "\\\\")  # half an emoji is no text; it is kept as its escape
     await site.pull()
     stored = await site.sql("select key, data, coalesce(fields ->> 'amount', fields ->> '$.form.amount') from records")
     assert sorted(stored) == [
@@ -70,7 +71,43 @@ async def test_a_row_whose_time_was_put_back_is_followed(site):
     assert await site.sql("select data ->> 'amount' from records where key = 'K0007'") == [["back-dated"]]
 
 
-async def test_absence_deletes_only_after_a_read_through_to_now(site):
+async def test_a_back_dated_row_is_not_taken_for_deleted(site):
+    site.source(api := ListApi(rows_over(8, site.clock.time - 9 * MINUTE, 8 * MINUTE)))
+    await site.pull()
+    api.rows[0]["at"] = START
+    site.clock.time += MINUTE
+    await site.pull()
+    assert await site.keys(deleted=True) == []
+
+
+async def test_one_of_two_proven_rows_changing_leaves_two(site):
+    site.source(api := ListApi([{"code": "K", "at": START + hours * HOUR} for hours in (2, 19)]))
+    await site.pull()
+    api.rows[1]["amount"] = "1"
+    await site.pull(ranges=[(START + 12 * HOUR, START + DAY)])
+    assert await site.keys() == ["K", "K"]
+
+
+@pytest.mark.parametrize("time", ["at", None])
+async def test_one_entity_going_empty_is_a_gap_with_or_without_times(site, time):
+    apis = {shop: ListApi(rows_over(4, prefix=shop)) for shop in "ABC"}
+    strategy = site.source(lambda ask: apis[ask["shop"]](ask), for_each={"shop": list(apis)}, time=time)
+    strategy["request"]["json"]["shop"] = "{{shop}}"
+    await site.pull()
+    apis["B"].rows.clear()
+    assert "4 of 4 known rows have vanished" in (await site.pull(ranges=[(START, None)]))["gaps"][0]["reason"]
+    assert len(await site.keys()) == 12
+
+
+async def test_an_old_deletion_does_not_undo_a_restore(site, web):
+    site.source(ListApi([{"code": "K", "at": START + DAY + HOUR}]), deletions={"request": {"path": "/removed"}})
+    web.routes["/removed"] = ListApi([{"code": "K", "at": START + HOUR}])
+    await site.pull()
+    await site.pull(ranges=FIRST_DAY)
+    assert await site.keys() == ["K"]
+
+
+async def test_absence_deletes_only_after_a_read_of_all_the_history(site):
     site.source(api := ListApi(rows_over(8)))
     await site.pull()
     gone = api.rows.pop(3)
@@ -83,7 +120,7 @@ async def test_absence_deletes_only_after_a_read_through_to_now(site):
     assert await site.keys(deleted=True) == []
 
 
-@pytest.mark.parametrize("step", ["1d", "2h"])
+@pytest.mark.parametrize("step", ["1d", "1h"])
 async def test_mass_disappearance_is_a_gap_until_accepted(site, step):
     site.source(api := ListApi(rows_over(20)))["window"]["step"] = step
     await site.pull()

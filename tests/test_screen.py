@@ -173,9 +173,8 @@ async def test_closing_the_terminal_ends_the_screen_but_not_the_rerun_which_anot
         shown.extend(os.read(ours, 65536) if select.select([ours], [], [], 0)[0] else b"")
         return text in shown
 
-    for awaited, keys in ((b"flows", b"3"), (b"complete ", b"r"), (b"Rerun flows?", b"\r")):
+    for awaited, keys in ((b"flows", b"3"), (b"Proven complete", b"r"), (b"Rerun flows?", b"\r")):
         until(lambda text=awaited: has_shown(text))
-        until(lambda text=awaited: text != b"complete " or has_shown(b"Proven"))
         os.write(ours, keys)
     until(lambda: has_shown(b"") and terminal.flows.asked)
     os.close(ours)

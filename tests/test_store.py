@@ -43,6 +43,7 @@ async def test_sql_changes_nothing_reads_no_file_and_keeps_the_lock(site):
     assert await site.sql("select count(*), 0.10::decimal(9, 2), min(time) from records") == [
         [3, "0.10", "2026-05-11T04:00:00+08:00"]
     ]
+    assert await site.sql("select distinct time::date from records") == [["2026-05-11"]]
     assert is_locked(database)
 
 

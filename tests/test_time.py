@@ -86,6 +86,13 @@ async def test_a_filter_read_in_another_zone_is_a_gap(site):
     assert "8 h outside the window" in (await site.pull(ranges=FIRST_DAY))["gaps"][0]["reason"]
 
 
+async def test_a_filter_that_reads_only_the_date_is_not_taken_for_a_wrong_zone(site):
+    api = ListApi(rows_over(4, START + 9 * HOUR + 10 * MINUTE, 30 * MINUTE))
+    by_day = {"from": "00:00:00", "to": "23:59:59"}
+    site.source(lambda ask: api(ask | {edge: ask[edge][:11] + time for edge, time in by_day.items()}), stamp="datetime")
+    assert (await site.pull(ranges=[(START + 10 * HOUR, START + 11 * HOUR)]))["status"] == "complete"
+
+
 async def test_widened_requests_keep_inside_max_span_and_max_age(site):
     site.clock.time = now = START + 40 * DAY
     api = ListApi(rows_over(30, now - 19 * DAY, 18 * DAY))

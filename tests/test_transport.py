@@ -36,7 +36,7 @@ async def reason(site):
 async def test_types_of_auth(site, auth, sent):
     site.source(api := ListApi([]))
     site.connection["auth"] = auth
-    with pytest.raises(UsageError, match="KEY. is not set"):
+    with pytest.raises(UsageError, match=r"KEY. is not set"):
         await site.pull()
     site.variables["KEY"] = "t0ken"
     await site.pull()
@@ -120,7 +120,9 @@ async def test_one_refresh_serves_all_requests_in_flight(site, web):
 
 async def test_a_secret_is_sent_as_it_is_and_shown_nowhere(site):
     site.variables["KEY"] = SECRET
-    api = ListApi([], hook=lambda ask: refusal(401, f"bad {ask['key']} in {ask.path} or {quote(ask['key'], safe='')}"))
+    api = ListApi(
+        [], hook=lambda ask: refusal(401, f"bad {ask['key']} in {ask.path} or {quote(ask['key'], safe='*+')}")
+    )
     site.source(api)["request"]["query"] = {"key": "${KEY}"}
     assert await reason(site) == "error 401: bad *** in /flows?key=*** or ***"
     assert api.asked[0]["key"] == SECRET

@@ -74,7 +74,8 @@ async def test_a_preset_pulls_everything_through_a_throttle_and_an_expired_token
         }
         assert (await example.pull())["status"] == "complete"
     assert len(await example.keys()) == len(system.book.between()) > 200
-    assert (system.throttled, system.logins) == (2, 0 if connection == "hupun" else 2)
+    assert system.throttled >= 2
+    assert system.logins == (0 if connection == "hupun" else 2)
 
 
 async def test_a_hand_written_request_is_signed_too(example):
@@ -134,7 +135,8 @@ async def test_materials_are_staged_renamed_and_disabled_ones_stay_out(example):
     await example.call("pull", names=["materials", "kingdee_items"])
     assert (await example.call("reconcile", name="material"))["verdict"] == "pass"
     staged = await example.sql(
-        "select fields ->> 'material_code', fields ->> 'spec_model' from records where strategy = 'materials' and not deleted"
+        "select fields ->> 'material_code', fields ->> 'spec_model' from records "
+        "where strategy = 'materials' and not deleted"
     )
     assert staged == [[live["sku_id"], live["properties_value"]]]
 

@@ -24,9 +24,12 @@ class Document:
     path: Path
     lines: dict[Location, int] = field(default_factory=dict)
     problems: list[tuple[int, str]] = field(default_factory=list)
+    unusable: set[Location] = field(default_factory=set)  # already reported, and taken out
     _nodes: int = 0
 
     def complain(self, location: Location, message: str) -> None:
+        if any(location[: len(gone)] == gone[: len(location)] for gone in self.unusable):
+            return  # it would only be a consequence
         nearest = next((location[:n] for n in range(len(location), 0, -1) if location[:n] in self.lines), ())
         name = ".".join(map(str, location))
         self.problems.append((self.lines.get(nearest, 1), f"{name}: {message}" if name else message))

@@ -102,15 +102,24 @@ def _drop_unknown(value: Any, annotation: Any, location: Location, document: Doc
 
 def _validate(raw: dict[str, Any], document: Document) -> Settings:
     """The settings that are valid. The others are reported, never with their value: it may be a password."""
-    try:
-        return Settings.model_validate(raw)
-    except ValidationError as failure:
-        for error in failure.errors():
-            location = error["loc"]
+    while True:
+        try:
+            return Settings.model_validate(raw)
+        except ValidationError as failure:
+            errors = failure.errors()
+        for error in errors:
             message = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-            document.complain(location, message if message.endswith((".", "?")) else f"{message}.")
-            if len(location) > 1:
-                _entries(raw, str(location[0])).pop(str(location[1]), None)
-            else:
-                raw.pop(str(location[0]), None)
-    return Settings.model_validate({"timezone": "UTC"} | raw)
+            document.complain(error["loc"], message if message.endswith((".", "?")) else f"{message}.")
+        for error in errors:
+            document.unusable.add(_remove(raw, error["loc"]))
+        raw.setdefault("timezone", "UTC")
+
+
+def _remove(raw: dict[str, Any], location: Location) -> Location:
+    """Takes out the innermost setting on the way to `location`, and returns where that was."""
+    holder, value, reached = None, raw, 0
+    while reached < len(location) and isinstance(value, dict) and location[reached] in value:
+        holder, value, reached = value, value[str(location[reached])], reached + 1
+    if holder is not None and (reached >= len(location) - 1 or not isinstance(value, dict)):
+        del holder[str(location[reached - 1])]
+    return location[:reached] or location

@@ -80,9 +80,15 @@ class Config:
 
     def keeps_twins(self, strategy: str) -> bool:
         """Whether the strategy is a target keyed by the reconciliation key, where deduplicating would hide findings."""
-        key = self.strategy(strategy).key
+        settings = self.strategy(strategy)
+
+        def paths(key: list[str]) -> set[str]:
+            return {settings.fields.get(name, name) for name in key}
+
         targets = (pair.target for pair in self.settings.reconciliations.values())
-        return any(target.strategy == strategy and target.key == key for target in targets)
+        return any(
+            target.strategy == strategy and set() < paths(settings.key) <= paths(target.key) for target in targets
+        )
 
     def deliveries_of(self, reconciliation: str) -> dict[str, Delivery]:
         return {name: it for name, it in self.settings.deliveries.items() if it.reconciliation == reconciliation}

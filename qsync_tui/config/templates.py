@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, tzinfo
-from decimal import Decimal
-from functools import cache
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cache, wraps
 from typing import Any, Self
 from urllib.parse import quote
 
 from jinja2 import StrictUndefined, TemplateError, Undefined, meta, nodes, pass_context
+from jinja2.compiler import CodeGenerator, Frame
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -38,8 +39,23 @@ class Moment(int):
         return moment
 
 
+class _Generator(CodeGenerator):
+    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        """`~` joins JSON text: a null is nothing, not "None"."""
+        parts = [
+            nodes.Call(nodes.EnvironmentAttribute("as_text"), [part], [], None, None, environment=self.environment)
+            for part in node.nodes
+        ]
+        super().visit_Concat(nodes.Concat(parts, environment=self.environment), frame)
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset("+-*/")
+    intercepted_binops = frozenset("+-*/%")
+    code_generator_class = _Generator
+
+    @staticmethod
+    def as_text(value: Any) -> str:
+        return _as_text(value)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if isinstance(left, str) or isinstance(right, str):
@@ -57,6 +73,22 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 def _decimal(value: Any) -> Decimal:
     return exact.Number(f"{Decimal(str(value)):f}")
+
+
+def _whole(value: Any) -> int:
+    if (number := _decimal(value)) != int(number):
+        raise RenderError(f"{value} is not a whole number: add |round")
+    return int(number)
+
+
+def _sparing_null(apply: Callable[..., Any]) -> Callable[..., Any]:
+    position = int(hasattr(apply, "jinja_pass_arg"))
+
+    @wraps(apply)
+    def spared(*arguments: Any, **options: Any) -> Any:
+        return None if arguments[position] is None else apply(*arguments, **options)
+
+    return spared
 
 
 def _time_filter(write: Callable[..., Any]) -> Callable[..., Any]:
@@ -101,12 +133,29 @@ _FILTERS = {
     "strftime": _time_filter(lambda _, moment, pattern: datetime.strftime(moment, pattern)),
     "mapped": _mapped,
     "decimal": _decimal,
+    "int": _whole,
+    "round": lambda value, places=0: _decimal(value).quantize(Decimal(10) ** -places, ROUND_HALF_UP),
     "tojson": exact.dumps,
     "string": lambda value: exact.text_of(_defined(value)),
 }
 _TEXT = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True, finalize=_as_text)
 _TEXT.filters.update(_FILTERS)
-del _TEXT.filters["float"]  # no amount passes through a float
+for _name in ("float", "format", "filesizeformat"):  # no amount passes through a float
+    del _TEXT.filters[_name]
+for _name in (
+    "trim",
+    "upper",
+    "lower",
+    "replace",
+    "title",
+    "capitalize",
+    "truncate",
+    "urlencode",
+    "int",
+    "round",
+    "decimal",
+):
+    _TEXT.filters[_name] = _sparing_null(_TEXT.filters[_name])
 _TEXT.globals.clear()
 _PATH = _TEXT.overlay(finalize=lambda value: quote(_as_text(value), safe=""))
 

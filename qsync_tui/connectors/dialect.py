@@ -1,5 +1,6 @@
 """What differs from one system to the next: how it logs in, signs a request and reports an error."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -65,6 +66,8 @@ class Dialect:
         if code is None:
             raise CallFailed(Fault.UNCLEAR, f"the reply has no {errors.code}: {body.excerpt}")
         fault = Fault.BUSY if code in errors.retry else Fault.EXPIRED if code in errors.reauth else Fault.REFUSED
+        if fault is Fault.BUSY and re.fullmatch(r"5\d\d|-1", code):
+            fault = Fault.UNCLEAR  # worth retrying, but a server that broke down may have acted first
         raise CallFailed(fault, f"error {code}: {body.text(errors.message) or 'no message'}")
 
 

@@ -4,12 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
-import fastexcel
 import msgspec
 import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from qsync_tui import exact
 from qsync_tui.connectors.body import Body
@@ -38,7 +39,13 @@ def read_table(path: Path, columns: Sequence[str], sheet: str | None = None) -> 
                 raise UsageError(f"{path} has no field {name}. {suggest(name, known)}")
         return frame, []
     frame, notes = _table(path, wanted, sheet, only_wanted=True)
-    return pl.DataFrame({name: frame[name] for name in wanted}), notes
+    return pl.DataFrame({name: frame[name] if name in frame else _nested(frame, name) for name in wanted}), notes
+
+
+def _nested(frame: pl.DataFrame, path: str) -> pl.Series:
+    """A path into a column that holds records, or JSON as text."""
+    root, *steps = exact.segments(path)
+    return pl.Series([exact.text_of(exact.descend(cell, steps)) for cell in frame[root]], dtype=pl.String)
 
 
 def read_documents(path: Path, wanted: Sequence[str], sheet: str | None = None) -> tuple[pl.Series, list[str]]:
@@ -56,7 +63,7 @@ def _table(path: Path, wanted: Sequence[str], sheet: str | None, only_wanted: bo
         if path.suffix.lower() == ".parquet":
             return _parquet(path, wanted, only_wanted), []
         cells = _workbook(path, wanted, sheet) if path.suffix.lower() in _WORKBOOKS else _delimited(path, wanted)
-    except (pl.exceptions.PolarsError, fastexcel.FastExcelError, OSError) as error:
+    except (pl.exceptions.PolarsError, CalamineError, OSError) as error:
         raise UsageError(f"Can't read {path} as {path.suffix}: {str(error).splitlines()[0]}") from None
     return _tidied(cells, wanted, path)
 
@@ -64,6 +71,7 @@ def _table(path: Path, wanted: Sequence[str], sheet: str | None, only_wanted: bo
 def _json_lines(path: Path) -> Iterator[str]:
     for number, line in enumerate(io.StringIO(read_text(path), newline=None), 1):
         if line := line.strip():
+            line = exact.mended(line)
             try:
                 msgspec.json.decode(line, type=dict[str, msgspec.Raw])
                 Body(line.encode()).check_nesting(1)
@@ -75,31 +83,48 @@ def _json_lines(path: Path) -> Iterator[str]:
 def _parquet(path: Path, wanted: Sequence[str], only_wanted: bool) -> pl.DataFrame:
     scan = pl.scan_parquet(path, glob=False)
     schema = scan.collect_schema()
-    _require(wanted, schema.names(), path, nested=not only_wanted)
-    chosen = [(index, kind) for index, (name, kind) in enumerate(schema.items()) if name in wanted or not only_wanted]
+    _require(wanted, schema.names(), path)
+    needed = {*wanted, *(step for name in wanted for step in exact.segments(name)[:1])}
+    chosen = [(index, kind) for index, (name, kind) in enumerate(schema.items()) if name in needed or not only_wanted]
     as_text = [pl.nth(index) if kind.is_nested() else pl.nth(index).cast(pl.String) for index, kind in chosen]
     frame = scan.select(as_text).collect(engine="streaming")
-    if only_wanted and (nested := [name for name, kind in frame.schema.items() if kind.is_nested()]):
+    if only_wanted and (nested := [name for name, kind in frame.schema.items() if kind.is_nested() and name in wanted]):
         raise UsageError(f"{path}: {nested[0]} holds lists or records, which can't be compared.")
     return frame
 
 
 def _workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> pl.DataFrame:
-    book = fastexcel.read_excel(path)
-    if sheet and sheet not in book.sheet_names:
-        raise UsageError(f"{path} has no sheet {sheet}. {suggest(sheet, book.sheet_names)}")
-    loaded = [
-        book.load_sheet(name, header_row=None, dtypes="string") for name in ([sheet] if sheet else book.sheet_names)
-    ]
-    sheets = {each.name: each.to_polars() for each in loaded if each.height and (sheet or each.visible == "visible")}
-    tops = {name: cells.head(_HEADER_WITHIN).rows() for name, cells in sheets.items()}
-    holding = [name for name, top in tops.items() if _header_score(top, wanted)[0] == len(wanted)]
+    """The header and the rows below it. Cells are read one by one: a whole column as text would pad its floats."""
+    with CalamineWorkbook.from_path(path) as book:
+        if sheet and sheet not in book.sheet_names:
+            raise UsageError(f"{path} has no sheet {sheet}. {suggest(sheet, book.sheet_names)}")
+        shown = [
+            each.name
+            for each in book.sheets_metadata
+            if (each.visible, each.typ) == (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
+        ]
+        names = [sheet] if sheet else shown
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names}
+    scores = {
+        name: _header_score([list(map(_cell_text, row)) for row in rows[:_HEADER_WITHIN]], wanted)
+        for name, rows in sheets.items()
+        if rows
+    }
+    holding = [name for name, score in scores.items() if score[0] == len(wanted)]
     if len(holding) > 1:
         raise UsageError(f"{path} has these columns on several sheets: {', '.join(holding)}. Name the sheet.")
-    if not sheets:
+    if not scores:
         raise UsageError(f"{path} is empty.")
-    best = max(tops, key=lambda name: _header_score(tops[name], wanted)[:2])
-    return sheets[best].slice(-_header_score(tops[best], wanted)[2])
+    best = max(scores, key=lambda name: scores[name][:2])
+    columns = zip(*sheets[best][-scores[best][2] :], strict=True)
+    return pl.DataFrame({f"column{n}": list(map(_cell_text, cells)) for n, cells in enumerate(columns)})
+
+
+def _cell_text(cell: object) -> str:
+    """A number as the spreadsheet itself has it: 15 significant digits, and no exponent."""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return f"{Decimal(f'{cell:.15g}'):f}" if isinstance(cell, int | float) else str(cell)
 
 
 def _delimited(path: Path, wanted: Sequence[str]) -> pl.DataFrame:
@@ -163,19 +188,29 @@ def _tidied(cells: pl.DataFrame, wanted: Sequence[str], path: Path) -> tuple[pl.
         if name in names and name in wanted:
             raise UsageError(f"{path} has two columns called {name}. Rename one.")
         names.append(name if name and name not in names else f"{name or 'column'}_{index + 1}")
-    _require(wanted, names, path, nested=True)
+    _require(wanted, names, path)
     cell = [pl.nth(index).fill_null("") for index in range(len(names))]
     blank = pl.all_horizontal(each.str.strip_chars() == "" for each in cell)
     header_again = pl.all_horizontal(each == (heading or "") for each, heading in zip(cell, header, strict=True))
     rows = cells.filter(~blank & ~header_again)
     rows.columns = names
-    label = next((each.strip() for each in rows.row(-1) if each and each.strip()), "") if len(rows) else ""
-    if _TOTAL_LABEL.fullmatch(label) and len(names) > 1:
+    if len(rows) and (label := _total_label(rows, wanted[0] if wanted and wanted[0] in names else names[0])):
         return rows.head(-1), [f"{path.name}: the last row, {label}, was left out as a total"]
     return rows, []
 
 
-def _require(wanted: Sequence[str], names: Sequence[str], path: Path, nested: bool) -> None:
+def _total_label(rows: pl.DataFrame, key: str) -> str | None:
+    """The last row is a total if it says so and has no key, or has the word as its key and adds up."""
+    last = {name: (cell or "").strip() for name, cell in rows.row(-1, named=True).items()}
+    label = next(filter(None, last.values()), "")
+    if not _TOTAL_LABEL.fullmatch(label) or last[key] not in ("", label):
+        return None
+    sums = rows.select(pl.all().str.replace_all(",", "").cast(pl.Decimal(38, 10), strict=False))
+    adds_up = any(column[-1] is not None and column[-1] == column.head(-1).sum() for column in sums)
+    return label if not last[key] or adds_up or not label.isascii() else None
+
+
+def _require(wanted: Sequence[str], names: Sequence[str], path: Path) -> None:
     for name in wanted:
-        if name not in names and not (nested and set(exact.segments(name)[:1]) & set(names)):
+        if name not in names and not set(exact.segments(name)[:1]) & set(names):
             raise UsageError(f"{path} has no column {name}. {suggest(name, names)}")

@@ -22,7 +22,7 @@ from qsync_tui.times import MINUTE, SECOND, local, show_time
 _Parsed = TypeVar("_Parsed")
 
 LONGEST_WAIT = 5 * MINUTE  # a server that asks for longer has its work deferred
-_BACKOFF = wait_exponential_jitter(0.5, 30, jitter=0.25)
+_BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.25)
 _STOP_RETRYING_AFTER = 4  # calls in a row that outlasted their retries: the system is down
 _STOP_CALLING_AFTER = 12  # calls in a row that got no reply at all
 _DECODE_ASIDE = 256 << 10  # bytes; a larger reply would hold up the engine's socket
@@ -78,7 +78,7 @@ class Session:
         }
         self._config, self._name, self._link, self._clock, self._scheduled = config, name, link, clock, scheduled
         self._deferred_until = link.limits.deferred_until if scheduled else 0  # an operator may always try
-        self._exhausted = self._unanswered = 0
+        self._exhausted = self._unanswered = self._answered = 0
         self._last_failure = ""
 
     async def call(self, call: Call, parse: Callable[[Body], _Parsed], write: Write | None = None) -> _Parsed:
@@ -112,11 +112,15 @@ class Session:
         return None
 
     async def _attempt_logged_in(self, call: Call, parse: Callable[[Body], _Parsed], write: Write | None) -> _Parsed:
-        try:
-            return await self._attempt(call, parse, write)
-        except CallFailed as failure:
-            if failure.fault is not Fault.EXPIRED or not self._link.dialect.logs_in:
-                raise
+        """Logs in again once, and further only while the fresh tokens do work for other requests."""
+        for attempt in range(self.settings.retries + 1):
+            answered = self._answered
+            try:
+                return await self._attempt(call, parse, write)
+            except CallFailed as failure:
+                hopeless = attempt > 0 and answered == self._answered
+                if failure.fault is not Fault.EXPIRED or not self._link.dialect.logs_in or hopeless:
+                    raise
         return await self._attempt(call, parse, write)
 
     async def _attempt(self, call: Call, parse: Callable[[Body], _Parsed], write: Write | None) -> _Parsed:
@@ -142,6 +146,7 @@ class Session:
 
     def _checked(self, body: Body, parse: Callable[[Body], _Parsed]) -> _Parsed:
         self._link.dialect.check(body)
+        self._answered += 1
         return parse(body)
 
     def _explain_status(self, failure: CallFailed) -> None:

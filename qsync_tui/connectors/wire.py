@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from urllib.parse import quote, urlencode, urljoin, urlsplit
@@ -13,7 +14,7 @@ from qsync_tui.clock import Clock
 from qsync_tui.config.settings import Connection
 from qsync_tui.connectors.call import Call, CallFailed, Fault, pairs
 from qsync_tui.errors import UsageError
-from qsync_tui.times import SECOND, show_duration
+from qsync_tui.times import SECOND, show_duration, to_ms
 
 _MOST_REDIRECTS = 5
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
@@ -124,17 +125,16 @@ class Wire:
             text = b"".join(chunks).decode(response.encoding or "utf-8", "strict" if response.is_success else "replace")
         except UnicodeDecodeError:
             raise CallFailed(Fault.UNCLEAR, f"the reply is not valid {response.encoding} text") from None
-        return text.removeprefix("\ufeff").encode()
+        return exact.mended(text.removeprefix("\ufeff")).encode()
 
     def _retry_after(self, header: str) -> float | None:
         if header.replace(".", "", 1).isdecimal():
             return min(float(header), 1e8) * SECOND
         try:
-            return max(
-                0, parsedate_to_datetime(header.replace("-0000", "GMT")).timestamp() * SECOND - self._clock.now()
-            )
+            until = parsedate_to_datetime(header)
         except ValueError:
             return None
+        return max(0, to_ms(until.replace(tzinfo=until.tzinfo or UTC)) - self._clock.now())
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

@@ -85,7 +85,7 @@ def _filled(
         # From the row as sent, where a number is still a number.
         row = stager.document(exact.loads(source["data"]), {name: as_read.get(name) for name in strategy.parts[0]})
         try:
-            candidate.parcel = Parcel.of(delivery, row, session.variables, session.mask)
+            candidate.parcel = Parcel.of(delivery, row, session.variables)
         except RenderError as error:
             candidate.problem = candidate.problem or session.mask(str(error))
         yield candidate

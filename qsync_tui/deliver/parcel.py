@@ -7,33 +7,34 @@ from typing import Any
 
 from qsync_tui import exact
 from qsync_tui.config.settings import Delivery
-from qsync_tui.config.templates import RenderError
+from qsync_tui.config.templates import SECRET, RenderError
 from qsync_tui.connectors.call import Call, build_call
-from qsync_tui.secrets import Masker
+from qsync_tui.secrets import MASK
+
+_MASKED = {SECRET: lambda _: MASK}
 
 
 @dataclass(frozen=True)
 class Parcel:
     delivery: Delivery
     variables: Mapping[str, Any]
-    header: Call
     batches: list[list[Any]]
     digest: str  # changes when what would be sent does
 
     @classmethod
-    def of(cls, delivery: Delivery, row: Mapping[str, Any], surroundings: Mapping[str, Any], mask: Masker) -> "Parcel":
+    def of(cls, delivery: Delivery, row: Mapping[str, Any], surroundings: Mapping[str, Any]) -> "Parcel":
         """Raises `RenderError`. Batches are tried out too, so that no header goes ahead of rows that can't follow."""
         variables = {**row, "ROW": row, **surroundings}
-        header = build_call(delivery.request, variables, keep_nulls=True)
+        # Without its secrets, so that rotating one doesn't make every row look changed.
+        header = build_call(delivery.request, variables | _MASKED, keep_nulls=True)
         batches = []
         if delivery.batches:
             details, size = exact.opened(exact.dig(row, delivery.batches.rows)), delivery.batches.size
             if not isinstance(details, list):
                 raise RenderError(f"{delivery.batches.rows} is not a list of detail rows")
             batches = [details[start : start + size] for start in range(0, len(details), size)]
-        # Masked, so that a rotated secret doesn't make every row look changed.
-        digest = hashlib.sha256(f"{mask(str(header))}{exact.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
-        parcel = cls(delivery, variables, header, batches, digest)
+        digest = hashlib.sha256(f"{header}{exact.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
+        parcel = cls(delivery, variables, batches, digest)
         parcel.preview()
         return parcel
 
@@ -47,13 +48,17 @@ class Parcel:
     def call(self, step: int, replies: Mapping[str, Any]) -> Call:
         """`replies` holds HEADER, the reply to the first request, and TARGET, the document as last read."""
         if step == 0 or not self.delivery.batches:
-            return self.header
+            return build_call(self.delivery.request, {**self.variables, **replies}, keep_nulls=True)
         batch = {"BATCH": self.batches[step - 1], "BATCH_NUMBER": step, "BATCH_COUNT": len(self.batches)}
         return build_call(self.delivery.batches.request, {**self.variables, **batch, **replies}, keep_nulls=True)
 
-    def preview(self, first_step: int = 0) -> list[Call]:
+    def shown(self, step: int, replies: Mapping[str, Any]) -> str:
+        """The request with its secrets left out, and the row's own data whole."""
+        return str(self.call(step, {**replies, **_MASKED}))
+
+    def preview(self, first_step: int = 0) -> list[str]:
         replies = {name: _NotYetKnown(name) for name in ("HEADER", "TARGET")}
-        return [self.call(step, replies) for step in range(first_step, self.steps)]
+        return [self.shown(step, replies) for step in range(first_step, self.steps)]
 
 
 class _NotYetKnown(str):

@@ -114,8 +114,7 @@ class _Runner:
             await self._read_target(min(self._earliest(candidate) for candidate, _ in rows.going))
         await refresh(self.context, self.delivery.reconciliation)
         planned = [
-            {"key": each.key, "digest": each.parcel.digest}
-            | {"requests": [self.session.mask(str(call)) for call in each.parcel.preview(decision.step)]}
+            {"key": each.key, "digest": each.parcel.digest} | {"requests": each.parcel.preview(decision.step)}
             for each, decision in ([] if self.dispatch.send else rows.going)
             if each.parcel
         ]

@@ -49,7 +49,7 @@ async def _send_step(
         return "unsent", session.mask(str(error))
 
     async def announce() -> None:
-        payload = session.mask(str(call))
+        payload = parcel.shown(step, replies)
         await asyncio.to_thread(outbox.record, key, "intent", step, parcel.steps, parcel.digest, payload)
 
     try:

@@ -17,7 +17,7 @@ from qsync_tui.connectors.registry import read_config
 from qsync_tui.engine.jobs import Job, Jobs
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
-from qsync_tui.monitor.alerts import update_alerts
+from qsync_tui.monitor.alerts import open_alerts, update_alerts
 from qsync_tui.monitor.conditions import Condition, conditions
 from qsync_tui.monitor.health import Health, health_of
 from qsync_tui.monitor.metrics import write_metrics
@@ -89,11 +89,11 @@ class Engine:
         """Brings alerts and metrics up to date, and returns the health and the open alerts."""
         with self._review_lock:  # an older look must not reopen what a newer one cleared
             busy = self.jobs.busy_subjects()
-            health = health_of(context)
-            found = conditions(health, busy | self.jobs.busy_subjects())
+            health, alerts = health_of(context), open_alerts(context)
+            found = conditions(health, busy | self.jobs.busy_subjects(), alerts)
             if self.config_error:
                 found.append(Condition("config", self.place.config.name, self.config_error.partition("\n")[0]))
-            alerts = update_alerts(context, found)
+            alerts = update_alerts(context, alerts, found)
             try:
                 write_metrics(health, alerts)
             except UsageError as error:

@@ -10,10 +10,13 @@ from qsync_tui.store.runs import audit
 from qsync_tui.text import visible, words
 
 
-def update_alerts(context: Context, current: Sequence[Condition]) -> list[dict[str, Any]]:
-    """Returns the open alerts. Their notices are queued in the same transaction, so none is lost."""
+def open_alerts(context: Context) -> list[dict[str, Any]]:
     with context.database.read() as cursor:
-        alerts = cursor.rows("monitor/alerts", only_open=True)
+        return cursor.rows("monitor/alerts", only_open=True)
+
+
+def update_alerts(context: Context, alerts: list[dict[str, Any]], current: Sequence[Condition]) -> list[dict[str, Any]]:
+    """Returns the open alerts. Their notices are queued in the same transaction, so none is lost."""
     if {_as_condition(alert) for alert in alerts} == set(current):
         return alerts
     now = context.clock.now()

@@ -1,8 +1,8 @@
 """What is wrong right now. Pure. One cause makes one condition, however many things it upsets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from qsync_tui.config.model import Subject
 from qsync_tui.monitor.health import Health, StrategyHealth
@@ -26,10 +26,13 @@ class Condition(NamedTuple):
     message: str
 
 
-def conditions(health: Health, running: Collection[Subject]) -> list[Condition]:
+def conditions(health: Health, running: Collection[Subject], alerts: Sequence[Mapping[str, Any]]) -> list[Condition]:
+    """`alerts` are those open so far."""
+    # While a pull runs, its windows finish out of order and leave holes. Those open no alert, but one stays open.
+    with_gaps = {alert["subject"] for alert in alerts if alert["kind"] == "gap"}
     found = [*_failing(health), *_http_errors(health), *_schedules(health, running), *_verdicts(health)]
     for name, state in health.strategies.items():
-        found += _of_strategy(health, name, state, Subject("strategy", name) in running)
+        found += _of_strategy(health, name, state, Subject("strategy", name) in running and name not in with_gaps)
     troubles = defaultdict(list)
     for row in health.delivery_troubles:
         troubles[row["delivery"]].append(
@@ -44,7 +47,6 @@ def _gaps_in_words(health: Health, gaps: list[Stretch]) -> str:
 
 
 def _of_strategy(health: Health, name: str, state: StrategyHealth, running: bool) -> Iterator[Condition]:
-    # While a pull runs, its windows finish out of order, and leave holes that are no gaps.
     for kind, statuses in (("gap", ("gap",) if running else ("gap", "unread")), ("expired", ("expired",))):
         if gaps := [gap for gap in state.coverage.open_gaps if gap.status in statuses]:
             yield Condition(kind, name, _gaps_in_words(health, gaps))

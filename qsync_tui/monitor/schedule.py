@@ -9,10 +9,9 @@ from qsync_tui.connectors.session import is_quiet
 from qsync_tui.cron import next_slot
 from qsync_tui.errors import UsageError, suggest
 from qsync_tui.pull.context import Context
+from qsync_tui.pull.state import load_state
 from qsync_tui.store.database import Cursor
 from qsync_tui.store.runs import audit
-
-_FAILURES = ("failed", "error")
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,12 @@ class Timetable:
                 del row["last_slot"]
                 self.standings[subject] = Standing(**row)
                 self.unenrolled.remove(subject)
+        self._failing = {
+            subject
+            for subject, standing in self.standings.items()
+            if standing.last_status == "error"
+            or (standing.last_status == "failed" and _has_failed_window(cursor, config, subject))
+        }
 
     def is_off(self, subject: Subject) -> bool:
         standing = self.standings[subject]
@@ -64,7 +69,7 @@ class Timetable:
 
     def failed_dependency(self, subject: Subject) -> Subject | None:
         for other in self.config.dependencies(subject):
-            if self.standings[other].last_status in _FAILURES or self.failed_dependency(other):
+            if other in self._failing or self.failed_dependency(other):
                 return other
         return None
 
@@ -74,6 +79,11 @@ class Timetable:
             return False
         waits_on = [subject, *self.config.dependencies(subject)]
         return not any(self.is_quiet(each, when) for each in waits_on for when in (self.now, self.now - patience))
+
+
+def _has_failed_window(cursor: Cursor, config: Config, subject: Subject) -> bool:
+    """A failure that a retry has since healed holds nothing back."""
+    return any(gap.status == "failed" for gap in load_state(cursor, config, subject.name).coverage.gaps)
 
 
 def timetable(context: Context) -> Timetable:
@@ -86,6 +96,7 @@ def timetable(context: Context) -> Timetable:
             for subject in Timetable(cursor, context.config, now).unenrolled:
                 line = {"last_slot": now, "last_sweep": now, "tripped": False, "switched_on": False, "counted_from": 0}
                 cursor.insert("schedules", subject._asdict() | line)
+        return timetable(context)
     return table
 
 

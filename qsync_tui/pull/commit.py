@@ -79,7 +79,9 @@ def _with_removals(
     listed = listed.filter(pl.col("key").is_not_null()).with_columns(deleted=True)
     cursor.register("listed", listed)
     known = [row["key"] for row in cursor.rows("records/known_keys", strategy=name)]
-    done.counts["deleted"] = cursor.value("records/mark_deleted", strategy=name, listed=True, window_id=done.window_id)
+    done.counts["deleted"] = cursor.value(
+        "records/mark_deleted", strategy=name, listed=True, window_id=done.window_id, end=done.read.window.span.end
+    )
     return pl.concat([live.join(listed, on="key", how="anti"), listed.filter(~pl.col("key").is_in(known))])
 
 
@@ -92,28 +94,29 @@ def _merge(
     if frame.is_empty() and not done.whole_read:
         return
     whole = read.window.kind == "whole"
-    twins = context.config.keeps_twins(name) and not whole
+    timeless = not whole and not context.config.strategy(name).time
+    scope |= {"whole": whole, "timeless": timeless, "twins": context.config.keeps_twins(name) and not whole}
     cursor.register("incoming", frame.with_row_index("position"))
-    if not cursor.value("records/known", **scope, whole=whole, twins=twins):
+    if not cursor.value("records/known", **scope):
         done.counts.update(new=len(frame), late=int(frame["time"].is_between(start, proven_until, "left").sum()))
         if len(frame):
             cursor.run("records/insert", **scope, compared=False)
         return
-    found = cursor.row("records/compare", **scope, seen=seen, twins=twins, proven_until=proven_until)
+    found = cursor.row("records/compare", **scope, seen=seen, proven_until=proven_until)
     done.contested = found["contested"]
     done.counts.update({count: found[count] for count in ("new", "changed", "unchanged", "late", "absent")})
     if found["touched"]:
         cursor.run("records/settle", **scope, whole_read=done.whole_read)
     if found["new"] or found["changed"]:
         cursor.run("records/insert", **scope, compared=True)
-    # A keyless row that changed is one gone and one new; only a net loss is suspect.
-    vanished = found["vanished"] - found["new_keyless"]
-    if done.whole_read and judge.mostly_vanished(found["known"], vanished):
+    losses = [(known, vanished) for known, vanished in found["losses"] if judge.mostly_vanished(known, vanished)]
+    if done.whole_read and losses:
+        known, vanished = map(sum, zip(*losses, strict=True))
         done.vanished = True
-        read.status, read.reason = "gap", vanished_reason(found["known"], vanished)
+        read.status, read.reason = "gap", vanished_reason(known, vanished)
         read.expected_rows = read.received_rows + vanished
     elif done.whole_read and found["absent"] and whole:
-        done.counts["deleted"] += cursor.value("records/mark_deleted", **scope, listed=False, since=0)
+        done.counts["deleted"] += cursor.value("records/mark_deleted", **scope, listed=False)
 
 
 def vanished_reason(known: int, vanished: int) -> str:

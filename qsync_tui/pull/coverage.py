@@ -89,7 +89,8 @@ class Coverage:
     def recording(self, new: Stretch) -> "Coverage":
         """The latest verdict wins, except as `_after` says."""
         beneath = self.over(new.span)
-        new = replace(new, attempts=1 + max(old.attempts for old in beneath)) if new.status in GAPS else new
+        if new.status in GAPS:  # a retry that came early doesn't lengthen the backoff
+            new = replace(new, attempts=max(old.attempts + (old.retry_at <= new.tried) for old in beneath))
         return self.replacing(new.span, [_after(old, new.cut_to(old.span)) for old in beneath])
 
     def replacing(self, span: Span, stretches: Iterable[Stretch]) -> "Coverage":

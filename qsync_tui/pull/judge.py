@@ -29,7 +29,7 @@ def doubt(read: Pass) -> str | None:
 def proves_itself(read: Pass, trust_counts: bool) -> bool:
     if doubt(read) or read.total != read.served:
         return False
-    return (len(read.lengths) <= 1 and read.served < read.size and not read.echo) or (trust_counts and even(read))
+    return (len(read.lengths) <= 1 and read.served < read.size) or (trust_counts and even(read))
 
 
 def even(read: Pass) -> bool:
@@ -52,5 +52,5 @@ def reread_confirms(read: Pass, again: Pass) -> bool:
 
 
 def mostly_vanished(known: int, vanished: int) -> bool:
-    """Lapsed permissions look like this. A row or two missing from a quiet window is no such sign."""
-    return (vanished >= 5 and vanished * 2 > known) or vanished == known >= 3
+    """Lapsed permissions look like this. One row missing from a quiet window is no such sign."""
+    return vanished >= 2 and vanished * 2 > known

@@ -9,7 +9,7 @@ from qsync_tui.pull.listing import Listing, Page, Position
 from qsync_tui.pull.rows import Row
 from qsync_tui.spans import Span
 
-_EMPTY_PAGES_BEHIND_A_CURSOR = 5  # a server that filters after paging can give a few
+_EMPTY_PAGES_BEHIND_A_CURSOR = 10  # a server that filters after paging can give a few
 _PAST_THE_END = (404, 416)
 _PERHAPS_PAST_THE_END = (400, 422)
 
@@ -98,7 +98,8 @@ async def read_pass(listing: Listing, haul: Haul, result: Pass, on_page: Callabl
         empty = 0 if page.rows else empty + 1
         waiting = follows and 0 < empty <= _EMPTY_PAGES_BEHIND_A_CURSOR and page.next != position.next
         if listing.style == "single" or (follows and page.next is None) or not (fresh or waiting):
-            result.more_at_the_end = bool(page.has_more)
+            stuck = follows and page.next is not None and bool(result.echo) and result.total != result.served
+            result.more_at_the_end = bool(page.has_more) or (stuck and len(result.lengths) == 1)
             return
         if len(result.lengths) > listing.paging.max_pages:
             result.hit_max_pages = True
@@ -107,7 +108,7 @@ async def read_pass(listing: Listing, haul: Haul, result: Pass, on_page: Callabl
         # A server may cap the size and still offset by the size asked for, so go on at the size it served.
         capped = position.index == 0 and listing.style == "page" and listing.resizable
         size = min(position.size, len(page.rows)) if capped else position.size
-        position = Position(size, position.index + 1, position.offset + len(page.rows), page.next)
+        position = Position(size, position.index + 1, position.offset + len(page.rows), page.next if follows else None)
 
 
 async def _page_or_end(listing: Listing, result: Pass, position: Position) -> Page:
@@ -116,7 +117,11 @@ async def _page_or_end(listing: Listing, result: Pass, position: Position) -> Pa
         return await listing.page(result.asked, position)
     except CallFailed as failure:
         counted = result.total is not None and result.served >= result.total
-        if position.index and failure.status in _PAST_THE_END + (_PERHAPS_PAST_THE_END if counted else ()):
+        if (
+            position.index
+            and position.next is None
+            and failure.status in _PAST_THE_END + (_PERHAPS_PAST_THE_END if counted else ())
+        ):
             listing.reading.session.traffic.errors -= 1
             return Page()
         raise

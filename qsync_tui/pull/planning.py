@@ -21,7 +21,7 @@ class Order:
     spans: Sequence[Span] = ()  # read again, whatever is known of them
     gaps_only: bool = False
     lookback: int = 0  # a sweep: catch up, and reread this much history
-    read_on: bool = False  # if rows are absent, read on to now to learn whether they moved
+    read_on: bool = False  # if rows are absent, read the rest of the history to learn whether they moved
     unsettled: bool = False  # read even the time that hasn't settled
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from qsync_tui.pull import judge
-from qsync_tui.pull.listing import Listing
+from qsync_tui.pull.listing import Listing, Position
 from qsync_tui.pull.passes import Haul, Pass, read_pass
 from qsync_tui.spans import Span
 from qsync_tui.text import counted
@@ -12,6 +12,7 @@ from qsync_tui.times import HOUR, MINUTE
 
 ROWS_AT_ONCE = 20_000  # a larger window is cut up first, so that memory stays flat
 _BASE_REQUESTS, _REQUESTS_PER_PAGE, _MOST_REQUESTS = 200, 40, 20_000
+_MORE_THAN_CHURN = 5  # rows; fewer may simply have been deleted during the read
 _REREADS = 2  # with the first, three passes at most over a range that can't be split
 
 
@@ -54,24 +55,26 @@ class Proof:
         if self._splits:
             self._note(f"split into {self._splits + 1} parts")
         lost = len(self.haul.rows) - len(self.proven)
-        if not self.gap and judge.mostly_vanished(len(self.haul.rows), lost):
+        if not self.gap and lost >= _MORE_THAN_CHURN and judge.mostly_vanished(len(self.haul.rows), lost):
             self.gap = f"{counted(lost, 'row')} came once but not in narrower reads; check paging.first"
 
     async def _settle(self, read: Pass, span: Span | None) -> list[tuple[Pass, Span | None]]:
         """Proves `read`, or returns the reads that have to be proven in its place."""
-        doubt = judge.doubt(read)
-        if judge.proves_itself(read, self.trust_counts):
+        doubt, calendar = judge.doubt(read), self.listing.reading.calendar
+        times = _times_within(read, span) if span else []
+        worth_splitting = span and len(read.identities) > (0 if doubt else 1)
+        cut = calendar.halves(span, times) if span and worth_splitting else None
+        # A server that ignores the page number could be hiding a cap behind a total that lags.
+        if judge.proves_itself(read, self.trust_counts) and not (read.echo and cut):
             if not judge.proves_itself(read, trust_counts=False):
                 self._note("counts only, with no confirming read")
             self.proven |= read.identities
             return []
-        if doubt and len(self.notes) < 3 and read is self.first:
+        if doubt and read is self.first:
             self._note(doubt)
-        times = _times_within(read, span) if span else []
-        worth_splitting = span and len(read.identities) > (0 if doubt else 1)
-        cut = self.listing.reading.calendar.halves(span, times) if span and worth_splitting else None
         if cut is None:
-            return await self._reread(read, None if worth_splitting else span)
+            beyond = await self._beyond(read, span, times) if span and times and not calendar.has_end else []
+            return beyond + await self._reread(read, None if worth_splitting else span)
 
         # The first half would have the same page edges as the whole, which matters if one of them looked odd.
         size = self._other_sizes(read)[0] if not judge.even(read) else self.listing.paging.size
@@ -87,6 +90,14 @@ class Proof:
                 self._note("the confirming read found other rows")
         return [(half, half.asked) for half in reversed(halves)]
 
+    async def _beyond(self, read: Pass, span: Span, times: list[int]) -> list[tuple[Pass, Span | None]]:
+        """A request that says only "since" can't be halved, but it can start later, past a limit on deep paging."""
+        later = self.listing.reading.calendar.widened(Span(times[-1], span.end))._replace(end=span.end)
+        if later.start <= span.start:
+            return []
+        tail = await self._read(Pass(later, self.listing.paging.size))
+        return [] if tail.identities <= read.identities else [(tail, later)]
+
     async def _reread(self, read: Pass, span: Span | None) -> list[tuple[Pass, Span | None]]:
         """Confirms with other page sizes. `span` is given where it could be split, had it more rows."""
         reads = [read]
@@ -94,8 +105,9 @@ class Proof:
             again = await self._read(Pass(read.asked, size))
             if span and len(again.identities) > 1:
                 return [(again, span)]
-            if any(judge.reread_confirms(earlier, again) for earlier in reads):
-                self.proven |= again.identities
+            fits_a_page = judge.proves_itself(read, trust_counts=False) and again.identities <= read.identities
+            if fits_a_page or any(judge.reread_confirms(earlier, again) for earlier in reads):
+                self.proven |= read.identities if fits_a_page else again.identities
                 if judge.doubt(read):
                     self._note(f"reread at {size}")
                 return []
@@ -128,16 +140,17 @@ class Proof:
         allowed = Span(read.asked.start, self.listing.reading.calendar.after(read.asked.end))
         return [time for time in read.times if time is not None and not allowed.holds(time)]
 
-    def wrong_zone(self) -> str | None:
+    async def check_zone(self) -> None:
         """Rows that fit the request only when shifted by hours mean that the edge of the window was never read."""
-        asked, calendar = self.first.asked, self.listing.reading.calendar
-        if not (asked and calendar.wall_clock and calendar.tick <= MINUTE and len(self._strays(self.first)) >= 3):
-            return None
+        asked, calendar, strays = self.first.asked, self.listing.reading.calendar, self._strays(self.first)
+        if self.gap or not (asked and calendar.wall_clock and calendar.tick <= MINUTE and len(strays) > 1):
+            return
         times = [time for time in self.first.times if time is not None]
-        hours = hours_off(Span(min(times), max(times)), asked)
-        return (
-            f"the rows are about {abs(hours)} h outside the window; check the connection's timezone" if hours else None
-        )
+        if hours := hours_off(Span(min(times), max(times)), asked):
+            # A filter that is only coarse still brings a row when asked for that row's own time.
+            page = await self.listing.page(calendar.widened(Span(times[0], times[0] + 1)), Position(self.first.size))
+            if times[0] not in (row.time for row in page.rows):
+                self.gap = f"the rows are about {abs(hours)} h outside the window; check the connection's timezone"
 
     async def _read(self, read: Pass) -> Pass:
         pages = len(self.haul.rows) // self._longest_page

@@ -15,9 +15,9 @@ from qsync_tui.config.settings import Strategy
 from qsync_tui.config.values import passes
 from qsync_tui.times import row_time
 
-# Rows that SQL would misread as sent: fractions, JSON inside a string, half a surrogate pair.
-_NEEDS_REWRITING = r'[:,\[]\s*-?[0-9]+[.eE][-+0-9]|"(\s|\\[nrt])*[\[{]|\\u[dD][89a-fA-F]'
-_SCHEMA = {"key": pl.String, "copy": pl.Int32, "time": pl.Int64, "data": pl.Binary, "page": pl.Int32}
+# Rows that SQL would misread as sent: fractions, and JSON inside a string.
+_NEEDS_REWRITING = r'[:,\[]\s*-?[0-9]+[.eE][-+0-9]|"(\s|\\[nrt])*[\[{]'
+_SCHEMA = {"key": pl.String, "copy": pl.Int32, "time": pl.Int64, "data": pl.Binary, "page": pl.Int32, "part": pl.Int32}
 
 
 class Row(msgspec.Struct, gc=False):
@@ -33,11 +33,7 @@ def key_of(values: Sequence[Any]) -> str | None:
     parts = [exact.text_of(value) for value in values]
     if not parts or not all(part and part.strip(" ") for part in parts):
         return None
-    return _storable(parts[0] or "" if len(parts) == 1 else exact.dumps(parts))
-
-
-def _storable(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+    return parts[0] if len(parts) == 1 else exact.dumps(parts)
 
 
 class Stager:
@@ -96,7 +92,8 @@ class Stager:
         raws = [bytes(row.raw) for row in rows]
         keys = [row.key for row in rows]
         copies = _copy_numbers(zip(keys, raws, strict=True)) if len(set(keys)) < len(rows) else [0] * len(rows)
-        columns = [keys, copies, [row.time for row in rows], raws, [row.page for row in rows]]
+        columns: list[Any] = [keys, copies, [row.time for row in rows], raws, [row.page for row in rows]]
+        columns.append([row.part for row in rows])
         frame = pl.DataFrame(columns, schema=_SCHEMA, orient="col").cast({"data": pl.String})
 
         rewrite = frame["data"].str.contains(_NEEDS_REWRITING)
@@ -123,21 +120,7 @@ def is_empty(value: Any) -> bool:
 
 def exact_fields(document: Any) -> str:
     """The document with fractions quoted and JSON strings opened, so that SQL reads every value exactly."""
-    try:
-        return _QUOTING.encode(exact.opened(document)).decode()
-    except UnicodeEncodeError:
-        return exact_fields(_mended(document))
-
-
-def _mended(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_storable(name): _mended(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_mended(item) for item in value]
-    if isinstance(value, str):
-        opened = exact.opened(value)
-        return _storable(value) if opened is value else _mended(opened)
-    return value
+    return _QUOTING.encode(exact.opened(document)).decode()
 
 
 _QUOTING = msgspec.json.Encoder(enc_hook=str)

@@ -10,6 +10,7 @@ from typing import Any
 from qsync_tui.config.model import Subject
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.session import QuietHours, Session
+from qsync_tui.errors import UsageError
 from qsync_tui.pull import judge
 from qsync_tui.pull.calendar import Calendar
 from qsync_tui.pull.commit import Committed, commit_window, restage, vanished_reason
@@ -177,7 +178,11 @@ class _Runner:
                     window, context.clock.now(), "expired", f"older than the {limit} that can be asked for"
                 )
             elif self.session is None:
-                read = await asyncio.to_thread(read_file_window, context, self.name, self.stager, window)
+                try:
+                    read = await asyncio.to_thread(read_file_window, context, self.name, self.stager, window)
+                except UsageError as error:  # what was staged is no longer known to be the file
+                    await self._commit(WindowRead(window, context.clock.now(), "failed", str(error)), seen)
+                    raise
             else:
                 cuttable = may_be_cut and halved(window, self.calendar) is not None
                 twins = context.config.keeps_twins(self.name)
@@ -225,23 +230,32 @@ class _Runner:
             await self._reread(_by_hour(Span(start, end) for start, end, _ in contested))
             if not self.context.config.keeps_twins(self.name):
                 await self._reread(_by_hour(Span(served, served + 1) for *_, served in contested))
+        latest = [done.read.read_on_from for done in pulled.windows.values()]
+        await self._reread(Span(time, FOREVER) for time in latest if time is not None)
         if not pulled.counts["absent"]:
             return
         reached = max(span.end for span in pulled.windows)
         to_now = reached >= self.calendar.floor(pulled.started - self.strategy.window.settle)
         if order.read_on:
-            earliest = min(span.start for span, done in pulled.windows.items() if done.counts["absent"])
-            await self._reread(Span(earliest, FOREVER).without(pulled.windows), unsettled=True)
+            await self._reread(self._history.without(pulled.windows), unsettled=True)
         elif to_now:  # a row may have moved past the end of the run while it was going
             await self._reread([Span(reached, FOREVER)], unsettled=True)
         if order.read_on or to_now:
             await self._reread(span for span, done in pulled.windows.items() if done.vanished)
             await self._delete_absent()
 
+    @property
+    def _history(self) -> Span:
+        """Everywhere that a row could have moved to, and still be asked for."""
+        max_age = self.strategy.window and self.strategy.window.max_age
+        oldest = self.calendar.after(self.context.clock.now() - max_age + HOUR) if max_age else 0
+        return Span(max(self.context.config.start_of(self.name), oldest), FOREVER)
+
     async def _delete_absent(self) -> None:
-        """Marks deleted the rows that are absent from an unbroken read from their own time to now."""
+        """Marks the absent rows deleted, if this run has read all of the history. A row's time can move either way."""
         context, pulled = self.context, self.pulled
-        if not pulled.proven or (span := pulled.proven[-1]).end < max(each.end for each in pulled.windows):
+        span = Span(self._history.start, max(each.end for each in pulled.windows))
+        if span.without([*pulled.proven, *(each for each, done in pulled.windows.items() if done.accepted)]):
             return
 
         def delete() -> WindowRead | None:
@@ -255,7 +269,7 @@ class _Runner:
                     reason = vanished_reason(found["known"], found["vanished"])
                     return WindowRead(window, context.clock.now(), "gap", reason, expected_rows=found["vanished"])
                 window_id = cursor.next_id()
-                values = {"strategy": self.name, "window_id": window_id, "since": span.start}
+                values = {"strategy": self.name, "window_id": window_id, "start": span.start}
                 pulled.counts["deleted"] += cursor.value("records/mark_deleted", **values, listed=False)
                 state = load_state(cursor, context.config, self.name)
                 save_state(cursor, context.config, self.name, replace(state, revision=window_id))

@@ -24,8 +24,11 @@ def digest(*settings: object) -> str:
 def scope_of(config: Config, name: str) -> str:
     strategy = config.strategy(name)
     requests = (strategy.request, strategy.deletions and strategy.deletions.request)
-    asked = [(request.path, request.query, request.body, request.form) for request in requests if request]
-    source = (strategy.file, strategy.sheet, strategy.response.rows, strategy.parts, config.zone_of(name).key)
+    asked = [
+        (request.path, request.query, request.body, request.form, request.headers) for request in requests if request
+    ]
+    url = strategy.connection and config.settings.connections[strategy.connection].url
+    source = (url, strategy.file, strategy.sheet, strategy.response.rows, strategy.parts, config.zone_of(name).key)
     # A new key may tell apart rows that the old one merged, so those have to be read again.
     return digest(asked, source, strategy.key, strategy.deleted_when, config.keeps_twins(name))
 

@@ -35,6 +35,7 @@ class WindowRead:
     received_rows: int = 0
     expected_pages: int | None = None
     received_pages: int = 0
+    read_on_from: int | None = None  # a read without times is confirmed by timed ones, from its latest row
 
     def falls_short(self, status: Status, reason: str) -> None:
         if self.status != "failed" and self.status != status:
@@ -61,17 +62,20 @@ async def read_window(
             proof = Proof(listing, Haul(twins), strategy.verify == "counts", may_be_cut and not reading.lines)
             try:
                 await proof.establish(asked, splits_within)
+                if rows is result.rows:  # deletions are filtered by when they happened, not by `time`
+                    await proof.check_zone()
             except CallFailed as failure:
                 page = reading.lines[-1].page
                 result.falls_short("failed", f"{prefix}{f'page {page}: ' if page > 1 else ''}{failure}")
-            # Deletions are filtered by when they happened, not by `time`.
-            if gap := proof.gap or (proof.wrong_zone() if rows is result.rows else None):
-                result.falls_short("gap", prefix + gap)
+            if proof.gap:
+                result.falls_short("gap", prefix + proof.gap)
             kept = proof.haul.kept(proof.proven if result.status in ("complete", "open") else None)
             rows += _not_yet_in(rows, kept)
             result.notes |= proof.notes
             if rows is result.rows:
                 _count(result, proof, len(kept))
+    if asked is None and splits_within is None and strategy.window:
+        result.read_on_from = max((row.time for row in result.rows if row.time is not None), default=None)
     result.passes = reading.passes
     return result
 

@@ -16,6 +16,7 @@ from qsync_tui.reconcile.horizon import Horizon
 from qsync_tui.reconcile.sides import Pair, Side
 from qsync_tui.reconcile.spellings import NUMERIC, find_spellings
 from qsync_tui.store.database import Cursor
+from qsync_tui.text import counted
 
 _SCHEMA: dict[str, Any] = dict.fromkeys(Finding.__struct_fields__, pl.String)
 _SCHEMA |= {"time": pl.Int64, "facts": pl.UInt64, "source_hash": pl.UInt64, "target_hash": pl.UInt64}
@@ -28,6 +29,7 @@ class Compared:
     matched: int
     findings: pl.DataFrame = field(init=False)
     pending: pl.DataFrame = field(init=False)
+    rules_with_values: set[int] = field(default_factory=set)  # of those over detail rows, which SQL never judges
     surplus: Counter[str] = field(default_factory=Counter)
     entries: dict[str, list[Entry]] = field(default_factory=dict)  # kept only when looking at one key
 
@@ -62,19 +64,29 @@ def compare(
 
 def _examine(result: Compared, key: str, rows: list[tuple[Any, ...]], keep: bool) -> list[Finding]:
     entries = [_entry(result.examiner.pair, row) for row in rows]
+    pair = result.examiner.pair
+    for index, rule in enumerate(pair.rules):
+        if rule.over_details and index not in result.rules_with_values:
+            paths = {"source": pair.source.values[index], "target": pair.target.values[index]}
+            if any(_has_value(exact.dig(e.document, paths[e.role])) for e in entries if e.role in paths):
+                result.rules_with_values.add(index)
     if keep:
         result.entries[key] = entries
     if not any(entry.in_range for entry in entries if entry.role != "earlier"):
         return []
-    counted = any(entry.role == "source" and entry.live and entry.in_range for entry in entries)
+    counts = any(entry.role == "source" and entry.live and entry.in_range for entry in entries)
     found = result.examiner.examine(key, entries)
     # A key drawn in by a second spelling was already counted as matching.
     was_matched = any(row[-1] is not True for row in rows)
-    result.matched += counted * ((not found) - was_matched)
+    result.matched += counts * ((not found) - was_matched)
     for role in ("source", "target"):
         live = [entry for entry in entries if entry.role == role and entry.live]
         result.surplus[role] += min(len(live) - 1, sum(entry.in_range for entry in live)) if live else 0
     return found
+
+
+def _has_value(found: object) -> bool:
+    return any(item is not None for item in found) if isinstance(found, list) else found is not None
 
 
 def _entry(pair: Pair, row: tuple[Any, ...]) -> Entry:
@@ -99,7 +111,12 @@ def summarize(cursor: Cursor, result: Compared, doubts: list[str]) -> dict[str, 
         findings=pl.len(), accepted=pl.col("acceptance").count()
     )
     counting = set(groups.filter(pl.col("findings") > pl.col("accepted"))["cause"])
-    doubts = [*doubts, *(_fields_never_found(cursor, pair) if result.matched else [])]
+    doubts = [*doubts, *(_fields_never_found(cursor, result) if result.matched else [])]
+    doubts += [
+        f"{counted(side['absent'], 'row')} of {side['name']} didn't come in the last read; --pull settles it"
+        for side in sides.values()
+        if side["absent"]
+    ]
     if not result.matched and findings.is_empty():
         doubts.append("nothing was compared")
     if counting & set(GAP_CAUSES) and not doubts:
@@ -126,17 +143,17 @@ def _side_summary(cursor: Cursor, pair: Pair, side: Side, result: Compared) -> d
     return {"name": side.strategy, "key": "+".join(side.key), **counts, "surplus": surplus, "duplicate_rate": rate}
 
 
-def _fields_never_found(cursor: Cursor, pair: Pair) -> list[str]:
+def _fields_never_found(cursor: Cursor, result: Compared) -> list[str]:
     """Two misspelled paths would agree on every row."""
+    pair = result.examiner.pair
 
-    def found(side: Side, path: str, over_details: bool) -> bool:
-        looked_for = exact.segments(path)[0] if over_details and side.strategy else path
-        narrowed = Side(side.name, [looked_for], strategy=side.strategy) if side.strategy else side
-        return bool(cursor.value("reconcile/has_field", **pair.values, side=narrowed, path=looked_for))
+    def found(index: int, side: Side) -> bool:
+        if pair.rules[index].over_details:
+            return index in result.rules_with_values
+        return bool(cursor.value("reconcile/has_field", **pair.values, side=side, path=side.values[index]))
 
     return [
         f"no row has {rule.source} or {rule.target}, so they weren't compared"
-        for rule, ours, theirs in zip(pair.rules, pair.source.values, pair.target.values, strict=True)
-        if pair.source.strategy
-        and not (found(pair.source, ours, rule.over_details) or found(pair.target, theirs, rule.over_details))
+        for index, rule in enumerate(pair.rules)
+        if not (found(index, pair.source) or found(index, pair.target))
     ]

@@ -136,6 +136,9 @@ class Examiner:
         respelled = [entry.key or "" for entry in copies if entry.key != key]
         first = copies[0].values
         alike = all(all(map(Rule.same, self.pair.rules, first, entry.values)) for entry in copies[1:])
+        if not self.pair.rules:
+            side = self.pair.source if role == "source" else self.pair.target
+            alike = len({side.substance_of(entry.document) for entry in copies}) == 1
         cause = alteration(key, respelled[0]) if respelled else "replayed" if alike else "conflicting"
         detail = f"{len(copies)} rows in the {role}: {_ids(copies)}"
         if respelled:
@@ -174,9 +177,10 @@ class Examiner:
 def _finding(
     kind: str, key: str | None, cause: str, detail: str, sources: list[Entry], targets: list[Entry], also: object = ""
 ) -> Finding:
-    # Not the rows' times or other fields: an edited remark must not reopen an accepted finding.
+    # Not the rows' times or other fields: an edited remark must not reopen an accepted finding. Nor why a row is
+    # missing: mapping a value must not free a row that was accepted, for a delivery to send.
     rows = sorted(repr((entry.role, entry.key, entry.id, entry.values)) for entry in (*sources, *targets))
-    facts = hashlib.blake2b(repr((kind, key, cause, also, rows)).encode(), digest_size=8).digest()
+    facts = hashlib.blake2b(repr((kind, key, kind == "missing" or cause, also, rows)).encode(), digest_size=8).digest()
     time = next((entry.time for entry in (*sources, *targets) if entry.time is not None), None)
     hashes = (sources[0].hash if sources else None, targets[0].hash if targets else None)
     return Finding(kind, key, cause, detail, time, int.from_bytes(facts), *hashes)

@@ -27,6 +27,11 @@ class Side:
     released: Sequence[Filter] = ()  # a gray release: a row must pass one of these
     mapped: Sequence[tuple[str, str, Mapping[str, str]]] = ()  # field, table's name, table
     zone: ZoneInfo = field(default_factory=lambda: ZoneInfo("UTC"))
+    incidental: Sequence[str] = ()  # its id and its time, in which even a replayed row differs
+
+    def substance_of(self, document: object) -> str:
+        ignored = {*self.incidental, *self.key}
+        return repr({path: value for path, value in exact.leaves(document).items() if path not in ignored})
 
     @cached_property
     def paths(self) -> list[str]:
@@ -78,6 +83,7 @@ def stored_side(config: Config, name: str, settings: SideSettings, values: Seque
             (path(field), table, config.mappings[table]) for field, table in config.mapped_fields[settings.strategy]
         ],
         zone=config.zone_of(settings.strategy),
+        incidental=[path(field) for field in (*strategy.key, strategy.time) if field],
     )
 
 

@@ -5,9 +5,11 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from qsync_tui.exact import loads
 from qsync_tui.reconcile.sides import WIDTHS, Pair
 from qsync_tui.store.database import Cursor
 
@@ -37,11 +39,16 @@ class Spellings:
 
 def alteration(source: str, target: str) -> str:
     """How a key was altered. Where it was in several ways, the last one needed to undo it."""
+    if source.startswith('["') and target.startswith('["'):  # composite: the part that differs tells
+        with suppress(ValueError):
+            return next(
+                alteration(*parts) for parts in zip(loads(source), loads(target), strict=True) if len(set(parts)) > 1
+            )
     steps: dict[str, Callable[[str], str]] = {
         "whitespace": lambda key: "".join(c for c in key if unicodedata.category(c) not in _INVISIBLE),
         "full_width": lambda key: key.translate(_NARROWED),
         "case": str.upper,
-        "leading_zeros": lambda key: re.sub(r'(^|")0+([^"])', r"\1\2", key),
+        "leading_zeros": lambda key: re.sub(r"^0+(.)", r"\1", key),
     }
     for cause, undo in steps.items():
         source, target = undo(source), undo(target)
@@ -68,6 +75,9 @@ def find_spellings(cursor: Cursor, pair: Pair) -> Spellings:
     for target, sources in sorted(leads.items()):
         spellings.offer(target, sorted([key for key, lacks in sources if lacks] or [key for key, _ in sources]))
 
+    if len(pair.source.key) > 1:
+        _pair_rounded_parts(spellings, [key for key in unmatched(f".*({NUMERIC}).*") if key[0] not in leads])
+        return spellings
     numbers = unmatched(NUMERIC)
     sources_left = sorted({key for key, is_source in numbers if is_source} - set(spellings.partner.values()))
     targets_left = sorted(key for key, is_source in numbers if not is_source and key not in leads)
@@ -85,6 +95,19 @@ def find_spellings(cursor: Cursor, pair: Pair) -> Spellings:
         elif fitting:
             spellings.near_targets[source] = fitting[:_MOST_NAMED]
     return spellings
+
+
+def _pair_rounded_parts(spellings: Spellings, unmatched: list[tuple[str, bool]]) -> None:
+    """Composite keys that differ only in one part, which is a rounded number."""
+    sources: dict[tuple[str | None, ...], dict[str, str]] = defaultdict(dict)
+    for key, is_source in sorted(unmatched, key=lambda each: not each[1]):
+        parts = loads(key)
+        for index, part in enumerate(parts):
+            beside = sources[(*parts[:index], None, *parts[index + 1 :])]
+            if is_source:
+                beside[part] = key
+            elif is_rounded(part) and (fitting := _Numbers(beside).rounding_to(part)):
+                spellings.offer(key, [beside[number] for number in fitting])
 
 
 def is_rounded(key: str) -> bool:

@@ -14,7 +14,8 @@ from qsync_tui.times import HOUR, row_time
 
 EXACT = Context(prec=1000)  # the default context would round at 28 digits
 
-_CURRENCY = re.compile(r"[¥$€£元\s'’]|CNY|RMB")
+_CURRENCY = re.compile(r"\s*([¥$€£元]|CNY|RMB)\s*")
+_GROUPING = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 _NUMBER = re.compile(r"[-+]?(([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 # A comma that can't be separating thousands.
 DECIMAL_COMMA = r"[-+]?([0-9]+,([0-9]{1,2}|[0-9]{4,})|(0|[0-9]{4,}),[0-9]+|[0-9]{1,3}(\.[0-9]{3})+,[0-9]+)"
@@ -24,7 +25,7 @@ def amount(value: object) -> Decimal | None:
     """A number as people write it: 1200.5, 1,200.50, ¥1 200,50 or (1,200.50). None for anything else."""
     text = exact.text_of(value) or ""
     if not _NUMBER.fullmatch(text):
-        text = _CURRENCY.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
+        text = _GROUPING.sub("", _CURRENCY.sub("", unicodedata.normalize("NFKC", text))).replace("−", "-").strip()
         text = re.sub(r"^\((.*)\)$|^([^-]+)-$", r"-\1\2", text)
         if re.fullmatch(DECIMAL_COMMA, text):
             text = text.replace(".", "").replace(",", ".")
@@ -49,8 +50,8 @@ class Rule:
         """The text to compare and to show: detail rows become their count or sum."""
         if self.kind == "count" and (value is None or isinstance(value := exact.opened(value), list) or value == "[]"):
             return str(len(value) if isinstance(value, list) else 0)
-        if self.kind == "sum" and isinstance(value, list):
-            amounts = [amount(item) for item in value if item not in (None, "")]
+        if self.kind == "sum" and isinstance(value, list | None):
+            amounts = [amount(item) for item in value or () if item not in (None, "")]
             if None not in amounts:
                 return f"{reduce(EXACT.add, filter(None, amounts), Decimal(0)):f}"
         return exact.text_of(value) or None
@@ -70,6 +71,8 @@ class Rule:
     def same(self, first: str | None, second: str | None) -> bool:
         if first == second or self.kind in ("text", "time"):
             return first == second
+        if len({*_currencies(first), *_currencies(second)}) > 1:
+            return False
         one, other = amount(first), amount(second)
         return one is not None and other is not None and EXACT.subtract(one, other).copy_abs() <= self.tolerance
 
@@ -80,6 +83,11 @@ class Rule:
         # One side often drops the milliseconds, which must not hide a whole number of hours.
         shifts = range(HOUR, 14 * HOUR + 1, HOUR // 2)
         return "timezone" if any(abs(apart - shift) <= max(slack, Decimal(999)) for shift in shifts) else "value"
+
+
+def _currencies(text: str | None) -> set[str]:
+    marks = _CURRENCY.findall(unicodedata.normalize("NFKC", text or ""))
+    return {mark if mark in "$€£" else "¥" for mark in marks}
 
 
 def _instant(text: str | None, zone: ZoneInfo, time_format: str | None) -> int | None:

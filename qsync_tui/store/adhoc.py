@@ -21,6 +21,7 @@ _FILE_NAME_MARKS = set("./\\")
 def select(database: Database, query: str, zone: tzinfo, seconds: float) -> dict[str, Any]:
     with database.read() as cursor:
         _refuse_all_but_select(json.loads(cursor.value("store/parse", query=query)))
+        cursor.run("store/set_zone", zone=str(zone))
         timer = threading.Timer(seconds, cursor.connection.interrupt)
         timer.start()
         try:

@@ -11,6 +11,7 @@ create table versions (
     strategy varchar not null,
     key varchar,
     copy integer not null,            -- tells identical rows apart
+    part integer not null,            -- which `for_each` read brought it
     time bigint,
     hash ubigint not null,
     data varchar not null using compression zstd,   -- the row as sent

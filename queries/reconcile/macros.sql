@@ -51,17 +51,21 @@
 {%- endmacro %}
 
 {# One text for all the spellings of a key. Only a lead: `spellings.py` decides what is paired, and why. #}
-{% macro folded(key) -%}
+{% macro folded(key, parts=1) -%}
+    {%- if parts > 1 -%}
+        list_transform(try_cast(try_cast({{ key }} as json) as varchar[]), lambda part: {{ folded('part') }})
+    {%- else -%}
     case
         when regexp_full_match({{ key }}, '[1-9A-Z][0-9A-Z_-]*') then {{ key }}
         else regexp_replace(
             regexp_replace(
                 upper(regexp_replace(translate({{ key }}, $wide, $narrow), '[\pZ\p{Cc}\p{Cf}]', '', 'g')),
-                '(^|")0+([^"])', '\1\2', 'g'
+                '^0+(.)', '\1'
             ),
             '^([0-9]+)\.0+$', '\1'
         )
     end
+    {%- endif -%}
 {%- endmacro %}
 
 {# Equal signatures prove equal values. Unequal ones prove nothing: Python compares those rows exactly. #}

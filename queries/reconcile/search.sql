@@ -4,7 +4,7 @@ select key, id, document
 from {{ rows(side) }}
 where
 {% if how == 'key' %}
-    {{ folded('key') }} = {{ folded('$text::varchar') }} or id = $text
+    {{ folded('key', side.key | length) }} = {{ folded('$text::varchar', side.key | length) }} or id = $text
 {% elif how == 'part' %}
     contains(upper(key), upper($text))
 {% elif how == 'field' %}

@@ -4,7 +4,7 @@ create or replace temp table tally as
 with both_sides as (
     select key, (in_scope and not deleted)::int as of_source, 0 as of_target,
         (in_range::int + 2 * (in_range and in_scope and not deleted)::int
-            + 4 * (not in_scope and not deleted)::int + 8 * deleted::int)::utinyint as flags,
+            + 4 * (not in_scope)::int + 8 * deleted::int)::utinyint as flags,
         case when in_scope and not deleted then {{ signatures(source, rules) }} end as signature
     from {{ rows(source) }}
     union all
@@ -18,7 +18,8 @@ with both_sides as (
     where key is not null
         {% if near_to is not none %}
         -- Its spellings, and the long numbers that rounding could confuse with it.
-        and ({{ folded('key') }} = {{ folded('$near_to::varchar') }}
+        and ({{ folded('key', source.key | length) }} = {{ folded('$near_to::varchar', source.key | length) }}
+            {% if source.key | length > 1 %}or regexp_matches($near_to::varchar, $numeric){% endif %}
             or (regexp_full_match($near_to::varchar, $numeric) and regexp_full_match(key, $numeric)
                 and try_cast(replace(key, ',', '.') as double) / try_cast(replace($near_to::varchar, ',', '.') as double)
                     between 1 - if(contains(upper(key || $near_to), 'E'), 1e-5, 1e-14)

@@ -1,5 +1,5 @@
 create or replace temp table arrived as
-select position, incoming.key, incoming.time, known.row
+select position, incoming.key, incoming.time, incoming.part, known.row
 from incoming
 left join known
     on known.key is not distinct from incoming.key and known.hash = md5_number_lower(incoming.data)
@@ -9,45 +9,37 @@ create or replace temp table fates as
 with served as (
     select key, max(time) as time, bool_or(row is null) as changed from arrived where key is not null group by key
 )
-{% if twins %}
--- A row without a time lies somewhere in the window that brought it.
-, placed as (
-    select known.* replace (inside or coalesce(time is null and start_time >= $start and end_time <= $end, false) as inside),
-        coalesce(time, start_time) as place_start, coalesce(time + 1, end_time) as place_end
-    from known left join window_log on window_log.id = window_id
-)
-{% else %}
-, placed as (select *, time as place_start, time + 1 as place_end from known)
-{% endif %}
 select known.*, served.time as served_time,
     case
         when known.row in (select row from arrived where row is not null) then 'same'
-        {% if twins %}
-        when served.key is null and known.time is null and inside and known.key is not null
-            and known.window_id < max(known.window_id) over (partition by known.key) then 'dropped'
-        {% endif %}
         -- Not this window's to judge, or staged by a neighbour after this read began.
-        when served.key is null and (not inside or deleted or window_id > $seen{{ ' or known.time is null' if twins }}) then 'kept'
-        {% if twins %}
+        when served.key is null and (not inside or deleted or window_id > $seen) then 'kept'
+        {% if twins and timeless %}
+        when served.key is null and known.key is not null and window_id < max(window_id) over same_key then 'dropped'
+        {% elif twins %}
         when served.key is null and known.key in (
             select key from versions
             where strategy = $strategy and ended_by is null and not deleted and absence is null
                 and (time < $start or time >= $end)
         ) then 'dropped'
         {% endif %}
-        when served.key is null then 'absent'
+        -- A row without a time may have moved on unchanged, so it only counts towards a mass disappearance.
+        when served.key is null then '{{ "unserved" if timeless else "absent" }}'
         {% if twins %}
         when inside then 'dropped'
         when changed and absence is null and not deleted and coalesce(known.time <> served.time, true) then 'twin'
         {% else %}
         when changed and absence is null and not inside and known.time > served.time then 'newer'
+        when changed and absence is null and not inside and known.time <> served.time and count(*) over same_key > 1
+            then 'twin'
         {% endif %}
         when changed then 'replaced'
         when inside then 'dropped'
         else 'kept'
     end as fate
-from placed as known
-left join served using (key);
+from known
+left join served using (key)
+window same_key as (partition by known.key);
 
 -- An old window that still serves a row's old version must not put it back.
 delete from arrived where row is null and key in (select key from fates where fate = 'newer');
@@ -55,22 +47,29 @@ delete from arrived where row is null and key in (select key from fates where fa
 select *
 from (
     select
-        count(*) filter (inside and not deleted and absence is distinct from 'excused') as known,
-        count(*) filter (fate = 'absent' and absence is distinct from 'excused') as vanished,
         count(*) filter (fate = 'absent') as absent,
         count(*) filter (fate = 'same' and (inside or time is null)) as unchanged,
         count(*) filter (fate in ('absent', 'replaced', 'dropped') or absence is not null) as touched,
-        coalesce(list([place_start, place_end, served_time]) filter (fate in ('twin', 'newer')), []) as contested
+        coalesce(list([place_start, place_end, served_time]) filter (fate in ('twin', 'newer') and place_start is not null), []) as contested
     from fates
 ), (
     select
         count(*) filter (not replaces) as new,
         count(*) filter (replaces) as changed,
-        count(*) filter (not replaces and time >= $start and time < $proven_until) as late,
-        count(*) filter (key is null) as new_keyless
+        count(*) filter (not replaces and time >= $start and time < $proven_until) as late
     from (
         select key, time, coalesce(key in (select key from known where key is not null), false) as replaces
         from arrived
         where row is null
+    )
+), (
+    -- For each `for_each` part, as permissions lapse one entity at a time. A keyless row that changed is one gone
+    -- and one new; only a net loss counts.
+    select coalesce(list([known, vanished - (select count(*) from arrived where key is null and row is null and part = own)]), []) as losses
+    from (
+        select part as own, count(*) as known, count(*) filter (fate in ('absent', 'unserved')) as vanished
+        from fates
+        where inside and not deleted and absence is distinct from 'excused'
+        group by part
     )
 )

@@ -1,5 +1,5 @@
 insert into versions by name
-select $strategy as strategy, key, copy, time, md5_number_lower(data) as hash, data, fields, deleted,
+select $strategy as strategy, key, copy, part, time, md5_number_lower(data) as hash, data, fields, deleted,
     $window_id as window_id, page
 from incoming
 {% if compared %}

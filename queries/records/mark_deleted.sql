@@ -3,9 +3,10 @@ create or replace temp table doomed as
 select rowid as row from versions
 where strategy = $strategy and ended_by is null and not deleted
 {% if listed %}
-    and key in (select key from listed)
+    -- A row that is newer than the window was restored after that deletion.
+    and key in (select key from listed) and coalesce(time, 0) < $end
 {% else %}
-    and absence is not null and coalesce(time, 0) >= $since
+    and absence is not null and coalesce(time, 0) >= $start
 {% endif %};
 
 insert into versions by name

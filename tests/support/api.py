@@ -42,7 +42,9 @@ def rows_over(count, start=START, span=DAY, prefix="K", **fields):
 
 
 def documents_of(rows):
-    return [{"id": f"D{n}", "ref": row["code"], "at": row["at"], "amount": row["amount"]} for n, row in enumerate(rows)]
+    return [
+        {"id": f"D{n}", "ref": row["code"], "at": row["at"], "amount": row.get("amount")} for n, row in enumerate(rows)
+    ]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 import asyncio
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from qsync_tui.clock import Clock
 from qsync_tui.times import to_ms
@@ -7,7 +8,8 @@ from qsync_tui.times import to_ms
 
 def at(text):
     """Epoch milliseconds; without an offset, Shanghai's."""
-    return to_ms(datetime.fromisoformat(text if "+" in text or text.endswith("Z") else f"{text}+08:00"))
+    moment = datetime.fromisoformat(text)
+    return to_ms(moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo("Asia/Shanghai")))
 
 
 class FakeClock(Clock):

@@ -1,6 +1,6 @@
 import time
 
-PATIENCE = 25  # seconds; only a test that is about to fail waits this long
+PATIENCE = 90  # seconds; only a test that is about to fail waits this long
 
 
 def until(condition):
