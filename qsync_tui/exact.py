@@ -3,14 +3,19 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from typing import Any, Self
 
+import msgspec
+
 EACH = "[]"  # the path segment that stands for every item of a list
 
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
+_SURROGATE = re.compile(r"\\u[dD]")
 _HOLDS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Number(Decimal):
@@ -27,7 +32,12 @@ class Number(Decimal):
         return self.text
 
 
+_decode_strictly = msgspec.json.Decoder(float_hook=Number).decode
+
+
 def loads(text: str | bytes) -> Any:
+    with suppress(ValueError, ArithmeticError):
+        return _decode_strictly(text if isinstance(text, bytes) else str(text))
     text = mended(text if isinstance(text, str) else text.decode())
     try:
         return json.loads(text, parse_float=Number, parse_constant=str, strict=False)
@@ -37,19 +47,21 @@ def loads(text: str | bytes) -> Any:
 
 def mended(text: str) -> str:
     """JSON with each half of a surrogate pair (an emoji cut short) escaped once more. No UTF-8 text can hold one."""
-    if "\\ud" not in text and "\\uD" not in text:
+    if "\\" not in text or not _SURROGATE.search(text):
         return text
     return _ESCAPE.sub(lambda escape: "\\" + escape[0] if escape[1] else escape[0], text)
 
 
 def dumps(value: object) -> str:
+    if type(value) is int:
+        return str(value)
     if isinstance(value, Decimal):
         return str(value) if isinstance(value, Number) else f"{value:f}"
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{dumps(str(name))}:{dumps(item)}" for name, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(dumps, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)
+    return _encode(value)
 
 
 def text_of(value: object) -> str | None:

@@ -137,6 +137,17 @@ async def test_comparing_a_field(site, rule, ours, theirs, cause):
     assert (report["verdict"], findings(report)) == (("fail", [("mismatch", "A", cause)]) if cause else ("pass", []))
 
 
+async def test_rows_staged_before_and_after_a_field_was_first_compared_are_judged_alike(site):
+    rows = rows_over(4, span=2 * DAY - 2 * HOUR, account="基本户")
+    documents = [document | {"account": "基本户"} for document in documents_of(rows)]
+    documents[0]["account"] = documents[3]["account"] = "一般户"
+    pair = site.pair(rows, documents)
+    await site.call("pull", names=[], ranges=FIRST_DAY)
+    pair["compare"].insert(0, {"source": "account", "target": "account"})
+    report = await site.reconcile()
+    assert (report["matched"], findings(report)) == (2, [("mismatch", key, "value") for key in ("K0000", "K0003")])
+
+
 async def test_a_target_with_an_earlier_version_is_stale(site):
     site.pair(rows := rows_over(3))
     await site.reconcile()

@@ -177,13 +177,18 @@ async def test_a_reply_past_a_limit_is_refused_at_once(site, row, words):
     assert (words in await reason(site), len(api.asked)) == (True, 1)
 
 
-async def test_a_private_ca(site):
+def behind_a_private_ca(site):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(site.folder / "ca.pem")
     site.web = secure = Server(context)
     site.source(ListApi(rows_over(3)))
     site.connection["url"] = secure.url
+    return secure
+
+
+async def test_a_private_ca(site):
+    secure = behind_a_private_ca(site)
     assert "set `ca`" in await reason(site)
     site.connection["ca"] = "ca.pem"
     assert (await site.pull())["status"] == "complete"
@@ -195,6 +200,32 @@ async def test_a_proxy(site, web):
     site.connection |= {"url": "http://behind-the-proxy.test", "proxy": web.url}
     assert (await site.pull())["status"] == "complete"
     assert api.asked[0].path == "http://behind-the-proxy.test/flows"
+
+
+async def test_https_through_a_proxy_that_hangs_up_on_idle_connections(site):
+    secure, tunnels = behind_a_private_ca(site), []
+
+    async def relay(reader, writer):
+        while data := await reader.read(65536):
+            writer.write(data)
+        writer.close()
+
+    async def tunnel(reader, writer):
+        host, port = (await reader.readuntil(b"\r\n\r\n")).split()[1].decode().split(":")
+        far_reader, far_writer = await asyncio.open_connection(host, port)
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        tunnels.append(writer)
+        await asyncio.gather(relay(reader, far_writer), relay(far_reader, writer))
+
+    async with await asyncio.start_server(tunnel, "127.0.0.1") as proxy:
+        address = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        site.connection |= {"ca": "ca.pem", "proxy": address, "retries": 0}
+        for count in (1, 2):
+            assert (await site.pull(ranges=FIRST_DAY))["status"] == "complete"
+            assert len(tunnels) == count
+            tunnels[-1].close()
+            await tunnels[-1].wait_closed()
+    secure.close()
 
 
 async def test_a_system_that_is_down_is_not_hammered_for_every_window(site):

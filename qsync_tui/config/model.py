@@ -94,6 +94,19 @@ class Config:
         return {name: it for name, it in self.settings.deliveries.items() if it.reconciliation == reconciliation}
 
     @cached_property
+    def compared_paths(self) -> dict[str, list[str]]:
+        """Per strategy, what reconciliations read from every row, apart from the row's own key."""
+        fields: dict[str, set[str]] = {name: set() for name in self.settings.strategies}
+        for name, pair in self.settings.reconciliations.items():
+            for side in (pair.source, pair.target):
+                own_key = len(side.key) == 1 and side.key == self.strategy(side.strategy).key
+                fields[side.strategy].update(side.where, [] if own_key else side.key)
+            released = (delivery.only for delivery in self.deliveries_of(name).values())
+            fields[pair.source.strategy].update((rule.source for rule in pair.compare), *released)
+            fields[pair.target.strategy].update(rule.target for rule in pair.compare)
+        return {name: sorted({self.strategy(name).fields.get(f, f) for f in used}) for name, used in fields.items()}
+
+    @cached_property
     def mapped_fields(self) -> dict[str, list[tuple[str, str]]]:
         """Per strategy, each field whose values must be in a table, and that table."""
         uses = {name: list(strategy.mapped.items()) for name, strategy in self.settings.strategies.items()}

@@ -56,7 +56,8 @@ class Body:
         return self.content[:20_000].decode(errors="replace").strip() or "(empty)"
 
     def check_nesting(self, rows: int) -> None:
-        if self.content.count(b"{") + self.content.count(b"[") - max(rows - 1, 0) <= MAX_NESTING:
+        unopened = self.content.replace(b"{", b"").replace(b"[", b"")  # several times quicker than `count`
+        if len(self.content) - len(unopened) - max(rows - 1, 0) <= MAX_NESTING:
             return
         brackets = _STRING.sub(b"", self.content).translate(_ONE_KIND_OF_BRACKET, _ALL_BUT_BRACKETS)
         for _ in range(MAX_NESTING):

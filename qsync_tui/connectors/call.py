@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -20,7 +21,7 @@ class Call:
     form: Mapping[str, Any] | None = None
     headers: Mapping[str, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def body(self) -> str:
         if self.form is not None:
             return urlencode(pairs(self.form))

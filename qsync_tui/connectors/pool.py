@@ -11,11 +11,12 @@ from qsync_tui.config import templates
 from qsync_tui.config.checks import url_problem
 from qsync_tui.config.model import Config, request_tree
 from qsync_tui.config.settings import Request
+from qsync_tui.connectors.lanes import Lanes, open_lanes
 from qsync_tui.connectors.limits import Limits
 from qsync_tui.connectors.registry import dialects
 from qsync_tui.connectors.session import Link, Session
 from qsync_tui.connectors.tokens import Login
-from qsync_tui.connectors.wire import Wire, open_transport
+from qsync_tui.connectors.wire import Wire
 from qsync_tui.errors import UsageError
 from qsync_tui.secrets import Secrets
 
@@ -26,8 +27,8 @@ class Pool:
     def __init__(self, clock: Clock, token_folder: Path, transport: httpx.AsyncBaseTransport | None = None) -> None:
         self._clock = clock
         self._token_folder = token_folder
-        self._injected = transport
-        self._transports: dict[tuple[str | None, ...], httpx.AsyncBaseTransport] = {}
+        self._injected = Lanes(lambda: transport) if transport else None
+        self._lanes: dict[tuple[str | None, ...], Lanes] = {}
         self._limits: dict[str, Limits] = {}
         self._links: dict[str, Link] = {}
 
@@ -45,8 +46,8 @@ class Pool:
         return self._limits_of(config, name).deferred_until
 
     async def close(self) -> None:
-        for transport in self._transports.values():
-            await transport.aclose()
+        for lanes in self._lanes.values():
+            await lanes.close()
 
     def _limits_of(self, config: Config, name: str) -> Limits:
         settings = config.settings.connections[name]
@@ -72,9 +73,9 @@ class Pool:
 
         identity = repr((name, settings, url, auth, headers, proxy, ca))
         if identity not in self._links:
-            if not self._injected and (name, ca, proxy) not in self._transports:
-                self._transports[name, ca, proxy] = open_transport(url, ca, proxy)
-            wire = Wire(settings, url, headers, self._injected or self._transports[name, ca, proxy], self._clock)
+            if not self._injected and (name, ca, proxy) not in self._lanes:
+                self._lanes[name, ca, proxy] = open_lanes(url, ca, proxy)
+            wire = Wire(settings, url, headers, self._injected or self._lanes[name, ca, proxy], self._clock)
             dialect = kind(settings, auth, self._clock, secrets.mask.add)
             account = hashlib.sha256(repr((url, sorted(auth.items()))).encode()).hexdigest()[:16]
             login = Login(dialect, self._token_folder / f"{kind.name}-{account}.token")

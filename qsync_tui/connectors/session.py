@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential_jitter
@@ -55,8 +56,12 @@ class Traffic:
     errors: int = 0
     milliseconds: int = 0
 
+    @property
+    def latency(self) -> int:
+        return self.milliseconds // (self.requests or 1)
+
     def tallies(self) -> dict[str, int]:
-        return {"requests": self.requests, "errors": self.errors, "latency": self.milliseconds // (self.requests or 1)}
+        return {"requests": self.requests, "errors": self.errors, "latency": self.latency}
 
 
 def is_quiet(config: Config, connection: str, now: int) -> bool:
@@ -83,7 +88,15 @@ class Session:
 
     async def call(self, call: Call, parse: Callable[[Body], _Parsed], write: Write | None = None) -> _Parsed:
         """Raises `CallFailed`. A write that isn't idempotent is retried only if it surely had no effect."""
-        repeatable = write is None or write.idempotent
+        attempt = partial(self._attempt_logged_in, call, parse, write)
+        try:
+            parsed = await attempt()
+        except CallFailed as failure:  # setting up retries for every call would cost a twentieth of a pull
+            parsed = await self._retry(attempt, failure, repeatable=write is None or write.idempotent)
+        self._exhausted = 0
+        return parsed
+
+    async def _retry(self, attempt: Callable[[], Awaitable[_Parsed]], first: CallFailed, repeatable: bool) -> _Parsed:
         retried = {Fault.UNSENT, Fault.BUSY, *([Fault.UNCLEAR] if repeatable else [])}
         retrying = AsyncRetrying(
             retry=retry_if_exception(
@@ -95,13 +108,16 @@ class Session:
             reraise=True,
         )
         try:
-            parsed: _Parsed = await retrying(self._attempt_logged_in, call, parse, write)
+            async for each in retrying:
+                with each:
+                    if each.retry_state.attempt_number == 1:
+                        raise first
+                    parsed = await attempt()
         except CallFailed as failure:
             self._exhausted += failure.fault in retried
             message = " ".join(self.mask(failure.message).split())
             failure.message = message if len(message) <= _LONGEST_MESSAGE else f"{message[:_LONGEST_MESSAGE]}…"
             raise failure from None
-        self._exhausted = 0
         return parsed
 
     def _barred(self) -> str | None:

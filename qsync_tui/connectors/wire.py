@@ -1,10 +1,9 @@
 """One HTTP exchange with a connection's host, with every failure named."""
 
 import asyncio
-import ssl
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 import httpx
@@ -13,11 +12,12 @@ from qsync_tui import __version__, exact
 from qsync_tui.clock import Clock
 from qsync_tui.config.settings import Connection
 from qsync_tui.connectors.call import Call, CallFailed, Fault, pairs
-from qsync_tui.errors import UsageError
+from qsync_tui.connectors.lanes import Lanes
 from qsync_tui.times import SECOND, show_duration, to_ms
 
 _MOST_REDIRECTS = 5
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+_url = lru_cache(maxsize=64)(httpx.URL)  # parsing is slow, and pages mostly share one address
 _FAULT_OF_STATUS = {401: Fault.EXPIRED, 408: Fault.UNCLEAR, 429: Fault.BUSY}
 
 
@@ -27,14 +27,14 @@ class Wire:
         settings: Connection,
         url: str,
         headers: dict[str, str],
-        transport: httpx.AsyncBaseTransport,
+        lanes: Lanes,
         clock: Clock,
     ) -> None:
         self.url = url
         self._settings = settings
         self._headers = {"User-Agent": f"qsync/{__version__}", "Accept": "application/json", "Accept-Encoding": "gzip"}
         self._headers |= headers
-        self._transport = transport
+        self._lanes = lanes
         self._clock = clock
 
     @cached_property
@@ -82,12 +82,13 @@ class Wire:
         timeout = self._settings.timeout
         try:
             request = self._request(call, address)
-            async with asyncio.timeout(timeout / SECOND):  # for the whole reply: a trickle must not last for ever
-                response = await self._transport.handle_async_request(request)
-                try:
-                    return response, await self._content(response)
-                finally:
-                    await response.aclose()
+            with self._lanes.one() as transport:
+                async with asyncio.timeout(timeout / SECOND):  # for the whole reply: a trickle must not last for ever
+                    response = await transport.handle_async_request(request)
+                    try:
+                        return response, await self._content(response)
+                    finally:
+                        await response.aclose()
         except _NEVER_SENT as error:
             hint = ". For a private CA, set `ca` on the connection" if "CERTIFICATE_VERIFY" in str(error) else ""
             raise CallFailed(Fault.UNSENT, f"can't connect to {urlsplit(address).netloc}: {error}{hint}") from None
@@ -107,7 +108,7 @@ class Wire:
         unique = {name.lower(): (name.encode(), value.encode()) for name, value in headers.items()}
         connecting = {"timeout": {"connect": min(self._settings.timeout / SECOND / 2, 15)}}
         return httpx.Request(
-            call.method, address, headers=list(unique.values()), content=call.body.encode(), extensions=connecting
+            call.method, _url(address), headers=list(unique.values()), content=call.body.encode(), extensions=connecting
         )
 
     async def _content(self, response: httpx.Response) -> bytes:
@@ -121,11 +122,13 @@ class Wire:
             chunks.append(chunk)
             if (size := size + len(chunk)) > most << 20:
                 raise too_large
+        content, encoding = b"".join(chunks), response.encoding or "utf-8"
         try:
-            text = b"".join(chunks).decode(response.encoding or "utf-8", "strict" if response.is_success else "replace")
+            text = content.decode(encoding, "strict" if response.is_success else "replace")
         except UnicodeDecodeError:
-            raise CallFailed(Fault.UNCLEAR, f"the reply is not valid {response.encoding} text") from None
-        return exact.mended(text.removeprefix("\ufeff")).encode()
+            raise CallFailed(Fault.UNCLEAR, f"the reply is not valid {encoding} text") from None
+        usable = exact.mended(text.removeprefix("\ufeff"))
+        return content if usable is text and encoding == "utf-8" and response.is_success else usable.encode()
 
     def _retry_after(self, header: str) -> float | None:
         if header.replace(".", "", 1).isdecimal():
@@ -139,14 +142,3 @@ class Wire:
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
-
-
-def open_transport(url: str, ca: str | None, proxy: str | None) -> httpx.AsyncBaseTransport:
-    try:
-        context = ssl.create_default_context(cafile=ca)
-    except OSError as error:
-        raise UsageError(f"Can't use {ca} as the CA of {url}: {error.strerror}.") from None
-    try:
-        return httpx.AsyncHTTPTransport(verify=context, proxy=proxy)
-    except (ValueError, httpx.InvalidURL, ImportError):
-        raise UsageError(f"The proxy for {url} must be an address such as http://proxy.example.com:3128.") from None

@@ -1,5 +1,6 @@
 """The engine that a client starts: `python -m qsync_tui.engine CONFIG LOCK_FD READY_FD`."""
 
+import gc
 import json
 import os
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 def main() -> None:
     if os.fork():  # the client reaps this parent at once, and the engine is nobody's child
         os._exit(0)
+    gc.disable()  # the imports make no garbage, and looking for it is a tenth of the start
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its command line, which loads Rich and Click
     from qsync_tui.engine.place import Place
     from qsync_tui.engine.process import run_engine
     from qsync_tui.errors import QsyncError

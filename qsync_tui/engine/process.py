@@ -45,8 +45,9 @@ def run_engine(place: Place, *, serving: bool, on_ready: Callable[[], None]) -> 
         logging.root.addHandler(handler)
     logging.getLogger("qsync_tui").setLevel(logging.INFO)
     logging.getLogger("apprise").setLevel(logging.CRITICAL)  # its warnings quote parts of addresses that hold tokens
-    sys.setswitchinterval(0.0005)  # a thread that is decoding must not keep the socket waiting
+    sys.setswitchinterval(0.0002)  # a thread that is decoding must not keep the socket waiting
     gc.freeze()
+    gc.enable()
     gc.set_threshold(50_000, 20, 20)  # pages make many short-lived objects, and few cycles
     try:
         asyncio.run(_live(place, serving, mask, on_ready))

@@ -45,12 +45,9 @@ class Health:
 def health_of(context: Context) -> Health:
     config, now, table = context.config, context.clock.now(), timetable(context)
     with context.database.read() as cursor:
-        counts = {row["strategy"]: row for row in cursor.rows("records/counts")}
         duplicates = {row["strategy"]: row for row in cursor.rows("monitor/duplicates", since=now - DAY)}
-        strategies = {
-            name: _strategy(cursor, config, name, counts.get(name, {}) | duplicates.get(name, {}))
-            for name in config.settings.strategies
-        }
+        names = config.settings.strategies
+        strategies = {name: _strategy(cursor, config, name, duplicates.get(name, {})) for name in names}
         full = {name: latest_check(cursor, name, ranged=False) for name in config.settings.reconciliations}
         last = {name: latest_check(cursor, name, by_hand=True) for name in config.settings.reconciliations}
         troubles = []
@@ -65,7 +62,8 @@ def health_of(context: Context) -> Health:
     return Health(config, now, table, strategies, full, last, traffic, troubles)
 
 
-def _strategy(cursor: Cursor, config: Config, name: str, counts: dict[str, Any]) -> StrategyHealth:
+def _strategy(cursor: Cursor, config: Config, name: str, duplicates: dict[str, Any]) -> StrategyHealth:
+    counts = cursor.row("records/counts", strategy=name) | duplicates
     return StrategyHealth(
         load_state(cursor, config, name).coverage,
         counts.get("records", 0),

@@ -12,7 +12,7 @@ from qsync_tui.pull import judge
 from qsync_tui.pull.context import Context
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.pull.listing import PageLine
-from qsync_tui.pull.rows import Stager, exact_fields
+from qsync_tui.pull.rows import Stager, exact_fields, key_hashes
 from qsync_tui.pull.state import load_state, save_state, staging_of
 from qsync_tui.pull.window import WindowRead
 from qsync_tui.spans import Span, merged
@@ -91,23 +91,25 @@ def _merge(
     read = done.read
     start, end = read.window.span
     scope = {"strategy": name, "start": start, "end": end, "window_id": done.window_id}
+    scope["compared_paths"] = context.config.compared_paths[name]
     if frame.is_empty() and not done.whole_read:
         return
     whole = read.window.kind == "whole"
     timeless = not whole and not context.config.strategy(name).time
     scope |= {"whole": whole, "timeless": timeless, "twins": context.config.keeps_twins(name) and not whole}
     cursor.register("incoming", frame.with_row_index("position"))
-    if not cursor.value("records/known", **scope):
-        done.counts.update(new=len(frame), late=int(frame["time"].is_between(start, proven_until, "left").sum()))
+    done.counts.update(new=len(frame), late=int(frame["time"].is_between(start, proven_until, "left").sum()))
+    if not cursor.value("records/known", **scope, keyless=frame["key"].has_nulls()):
         if len(frame):
             cursor.run("records/insert", **scope, compared=False)
         return
     found = cursor.row("records/compare", **scope, seen=seen, proven_until=proven_until)
     done.contested = found["contested"]
-    done.counts.update({count: found[count] for count in ("new", "changed", "unchanged", "late", "absent")})
+    done.counts.update({count: found[count] for count in ("changed", "unchanged", "absent")})
+    done.counts.subtract({"new": found["not_new"], "late": found["not_late"]})
     if found["touched"]:
         cursor.run("records/settle", **scope, whole_read=done.whole_read)
-    if found["new"] or found["changed"]:
+    if done.counts["new"] or found["changed"]:
         cursor.run("records/insert", **scope, compared=True)
     losses = [(known, vanished) for known, vanished in found["losses"] if judge.mostly_vanished(known, vanished)]
     if done.whole_read and losses:
@@ -184,7 +186,8 @@ def restage(context: Context, name: str) -> None:
                 document = stager.document(exact.loads(row["data"]), {v: exact.dig(staged, v) for v in variables})
                 restaged.append((row["row"], *stager.identify(document), exact_fields(document)))
             schema = {"row": pl.Int64, "key": pl.String, "time": pl.Int64, "fields": pl.String}
-            cursor.register("restaged", pl.DataFrame(restaged, schema=schema, orient="row"))
+            frame = pl.DataFrame(restaged, schema=schema, orient="row")
+            cursor.register("restaged", frame.with_columns(key_hashes(frame["key"])))
             cursor.run("records/restage")
             after = batch[-1]["row"]
         save_state(cursor, config, name, replace(state, staging=staging_of(config, name), revision=cursor.next_id()))

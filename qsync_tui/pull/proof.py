@@ -137,8 +137,8 @@ class Proof:
     def _strays(self, read: Pass) -> list[int]:
         if not read.asked:
             return []
-        allowed = Span(read.asked.start, self.listing.reading.calendar.after(read.asked.end))
-        return [time for time in read.times if time is not None and not allowed.holds(time)]
+        start, end = read.asked.start, self.listing.reading.calendar.after(read.asked.end)
+        return [time for time in read.times if time is not None and not start <= time < end]
 
     async def check_zone(self) -> None:
         """Rows that fit the request only when shifted by hours mean that the edge of the window was never read."""
@@ -183,7 +183,8 @@ class Proof:
 
 def _times_within(read: Pass, span: Span) -> list[int]:
     """Sorted; none if most rows lie outside, as then `time` isn't what the server filters on."""
-    times = sorted(time for time in read.times if time is not None and span.start <= time <= span.end)
+    start, end = span
+    times = sorted([time for time in read.times if time is not None and start <= time <= end])
     return times if len(times) * 2 > read.served else []
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import polars as pl
+from xxhash import xxh3_64_intdigest
 
 from qsync_tui import exact
 from qsync_tui.config.settings import Strategy
@@ -16,8 +17,9 @@ from qsync_tui.config.values import passes
 from qsync_tui.times import row_time
 
 # Rows that SQL would misread as sent: fractions, and JSON inside a string.
-_NEEDS_REWRITING = r'[:,\[]\s*-?[0-9]+[.eE][-+0-9]|"(\s|\\[nrt])*[\[{]'
-_SCHEMA = {"key": pl.String, "copy": pl.Int32, "time": pl.Int64, "data": pl.Binary, "page": pl.Int32, "part": pl.Int32}
+_FRACTION, _QUOTE_IN_TEXT = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]", r'\\("|u0022)'
+_SCHEMA = {"key": pl.String, "copy": pl.Int32, "time": pl.Int64, "data": pl.Binary, "page": pl.Int32}
+_SCHEMA |= {"part": pl.Int32, "hash": pl.UInt64}
 
 
 class Row(msgspec.Struct, gc=False):
@@ -59,17 +61,22 @@ class Stager:
         try:
             if self._is_flat and len(self._key_paths) == 1 and not variables:
                 heads = self._heads.decode(array)
-                keys = [
-                    key if type(key) is str and key.strip(" ") else key_of([key])
-                    for key in map(attrgetter("field0"), heads)
-                ]
-                place = self._time_path and f"field{self._roots.index(self._time_path)}"
-                times = map(self.time, map(attrgetter(place), heads)) if place else repeat(None)
-                return list(map(Row, keys, times, raws, repeat(page), repeat(part)))
+                keys = list(map(attrgetter("field0"), heads))
+                if {*map(type, keys)} != {str} or min(keys) < "!":  # only then can one be blank
+                    keys = [key_of([key]) for key in keys]
+                return list(map(Row, keys, self._times(heads), raws, repeat(page), repeat(part)))
         except msgspec.DecodeError:
             pass  # rows that aren't objects, or text that only the lenient reader takes
         documents = (self.document(exact.loads(bytes(raw)), variables) for raw in raws)
         return [Row(*self.identify(doc), raw, page, part) for doc, raw in zip(documents, raws, strict=True)]
+
+    def _times(self, heads: list[Any]) -> Iterable[int | None]:
+        if not self._time_path:
+            return repeat(None)
+        values = list(map(attrgetter(f"field{self._roots.index(self._time_path)}"), heads))
+        if {*map(type, values)} == {int} and all(self.time(edge) == edge for edge in (min(values), max(values))):
+            return values  # milliseconds already
+        return map(self.time, values)
 
     def identify(self, document: Any) -> tuple[str | None, int | None]:
         key = key_of([exact.dig(document, path) for path in self._key_paths])
@@ -93,25 +100,30 @@ class Stager:
         keys = [row.key for row in rows]
         copies = _copy_numbers(zip(keys, raws, strict=True)) if len(set(keys)) < len(rows) else [0] * len(rows)
         columns: list[Any] = [keys, copies, [row.time for row in rows], raws, [row.page for row in rows]]
-        columns.append([row.part for row in rows])
+        columns += [[row.part for row in rows], list(map(xxh3_64_intdigest, raws))]
         frame = pl.DataFrame(columns, schema=_SCHEMA, orient="col").cast({"data": pl.String})
 
-        rewrite = frame["data"].str.contains(_NEEDS_REWRITING)
+        misread = frame["data"].str.contains(_FRACTION) | frame["data"].str.contains(_QUOTE_IN_TEXT)
+        rewrite = set(misread.arg_true())
         renames = bool(strategy.fields or strategy.for_each)
         inspects = renames or strategy.deleted_when or strategy.required
         fields: list[str | None] = [None] * len(rows)
         deleted = [False] * len(rows)
         lacking: Counter[str] = Counter()
-        for index in range(len(rows)) if inspects else rewrite.arg_true():
+        for index in range(len(rows)) if inspects else rewrite:
             document = self.document(exact.loads(raws[index]), self._parts[rows[index].part])
-            fields[index] = exact_fields(document) if renames or rewrite[index] else None
+            fields[index] = exact_fields(document) if renames or index in rewrite else None
             deleted[index] = bool(strategy.deleted_when) and passes(strategy.deleted_when, document)
             if not deleted[index]:
                 lacking.update(name for name in strategy.required if is_empty(exact.dig(document, name)))
         frame = frame.with_columns(
-            fields=pl.Series(fields, dtype=pl.String), deleted=pl.Series(deleted, dtype=pl.Boolean)
+            key_hashes(keys), fields=pl.Series(fields, dtype=pl.String), deleted=pl.Series(deleted, dtype=pl.Boolean)
         )
         return frame, lacking
+
+
+def key_hashes(keys: Iterable[str | None]) -> pl.Series:
+    return pl.Series("key_hash", [xxh3_64_intdigest(key.encode()) if key else None for key in keys], pl.UInt64)
 
 
 def is_empty(value: Any) -> bool:

@@ -148,7 +148,8 @@ class _Runner:
         queue = deque((window, True) for window in windows)
         self.progress.total += len(windows)
         pause = self.strategy.window.pause if self.strategy.window else 0
-        workers = self.session.settings.concurrency if self.session and not pause else 1
+        # A few more than may send at once, so that the connection stays busy while some commit.
+        workers = self.session.settings.concurrency * 5 // 4 if self.session and not pause else 1
         running: set[asyncio.Task[list[Window]]] = set()
         try:
             while queue or running:
@@ -184,10 +185,10 @@ class _Runner:
                     await self._commit(WindowRead(window, context.clock.now(), "failed", str(error)), seen)
                     raise
             else:
-                cuttable = may_be_cut and halved(window, self.calendar) is not None
+                cut = may_be_cut and halved(window, self.calendar) is not None
                 twins = context.config.keeps_twins(self.name)
                 try:
-                    read = await read_window(self._reading(), self.strategy, window, twins=twins, may_be_cut=cuttable)
+                    read = await read_window(self._reading(), self.strategy, window, twins=twins, may_be_cut=cut)
                 except Oversized as oversized:
                     return await self._carve(window, oversized.total)
             await self._commit(read, seen)

@@ -38,7 +38,8 @@ def compare(
     cursor: Cursor, pair: Pair, horizon: Horizon, refusals: Mapping[str, str], near_to: str | None = None
 ) -> Compared:
     """With `near_to`, looks only at the spellings of that key."""
-    matched = cursor.value("reconcile/tally", **pair.values, near_to=near_to, numeric=NUMERIC)
+    cursor.run("reconcile/keys", **pair.values, near_to=near_to, numeric=NUMERIC)
+    matched = cursor.value("reconcile/tally", near_to=near_to)
     spellings = find_spellings(cursor, pair)
     result = Compared(Examiner(pair, horizon, spellings, refusals), matched)
     aliases = pl.DataFrame(list(spellings.partner.items()), {"spelling": pl.String, "partner": pl.String}, orient="row")
@@ -46,7 +47,7 @@ def compare(
 
     frames: list[pl.DataFrame] = []
     batch: list[Finding] = []
-    rows = cursor.stream("reconcile/odd_rows", **pair.values, near_to=near_to)
+    rows = cursor.stream("reconcile/odd_rows", **pair.values)
     for key, group in groupby(rows, itemgetter(0)):
         if key is None:
             batch += [result.examiner.keyless(_entry(pair, row)) for row in group]

@@ -9,7 +9,6 @@ from importlib.resources import files
 from itertools import islice
 from typing import Any
 
-import xlsxwriter
 from jinja2 import Environment, StrictUndefined
 
 from qsync_tui.errors import UsageError
@@ -138,6 +137,8 @@ def _csv(table: Table) -> bytes:
 
 
 def _workbook(sheets: dict[str, Table]) -> bytes:
+    import xlsxwriter  # slow to load, and most engines never export
+
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         heading = book.add_format({"bold": True, "bg_color": "#1f3a5f", "font_color": "#ffffff"})

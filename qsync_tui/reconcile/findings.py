@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from qsync_tui import exact
 from qsync_tui.reconcile.horizon import Horizon
 from qsync_tui.reconcile.sides import Pair
 from qsync_tui.reconcile.spellings import SCIENTIFIC, Spellings, alteration
@@ -158,7 +157,7 @@ class Examiner:
             | {"id": entry.id, "key": entry.key, "time": entry.time, "values": entry.values}
             for entry in copies
         ]
-        return exact.dumps(rows)
+        return msgspec.json.encode(rows).decode()
 
     def _mismatch(self, key: str, source: Entry, target: Entry, others: list[Entry]) -> Finding:
         compared = zip(self.pair.rules, source.values, target.values, strict=True)

@@ -22,6 +22,7 @@ class Side:
     key: Sequence[str]
     values: Sequence[str] = ()  # one for each rule
     strategy: str | None = None  # None: the rows are a registered frame
+    stored: Sequence[str] = ()  # the paths that a pull keeps beside each row
     keyed_by_id: bool = False
     where: Filter = field(default_factory=dict)
     released: Sequence[Filter] = ()  # a gray release: a row must pass one of these
@@ -36,12 +37,7 @@ class Side:
     @cached_property
     def paths(self) -> list[str]:
         conditions = (path for conditions in (self.where, *self.released) for path in conditions)
-        return list(dict.fromkeys([*self.key, *self.values, *conditions]))
-
-    @cached_property
-    def readings(self) -> list[tuple[str, ...]]:
-        """A path with a dot may be one name or several steps; both are read."""
-        return list(dict.fromkeys(steps for path in self.paths for steps in ((path,), exact.segments(path))))
+        return list(dict.fromkeys([*self.stored, *([] if self.keyed_by_id else self.key), *self.values, *conditions]))
 
     def unmapped_in(self, document: object) -> str | None:
         """The row's first value that has no mapping, in words."""
@@ -77,6 +73,7 @@ def stored_side(config: Config, name: str, settings: SideSettings, values: Seque
         [path(field) for field in settings.key],
         [path(field) for field in values],
         settings.strategy,
+        config.compared_paths[settings.strategy],
         keyed_by_id=len(settings.key) == 1 and settings.key == strategy.key,
         where={path(field): allowed for field, allowed in settings.where.items()},
         mapped=[

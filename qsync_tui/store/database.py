@@ -17,7 +17,7 @@ from qsync_tui.store import queries
 _STORAGE = {
     "storage_compatibility_version": "v1.5.0",
     "autoinstall_known_extensions": "false",
-    "checkpoint_threshold": "64MB",
+    "checkpoint_threshold": "48MB",
 }
 _BATCH = 20_000
 
@@ -149,7 +149,7 @@ class Database:
         return database
 
     @classmethod
-    def scratch(cls, folder: Path, memory: str = "1GB") -> "Database":
+    def scratch(cls, folder: Path, memory: str = "700MB") -> "Database":
         """Without tables, in memory, spilling into `folder`."""
         settings = {**_STORAGE, "memory_limit": memory, "temp_directory": str(folder)}
         return cls(duckdb.connect(config=dict(settings)), folder)

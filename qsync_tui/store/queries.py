@@ -22,6 +22,11 @@ def _pointer(steps: Sequence[str]) -> str:
     return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
 
 
+def _pointers(paths: Sequence[str]) -> list[str]:
+    """A path with a dot may be one name or several steps; both are read, in that order."""
+    return list(dict.fromkeys(_pointer(steps) for path in paths for steps in ((path,), exact.segments(path))))
+
+
 def _wildcard(path: str) -> str:
     steps = exact.segments(path)
     return "$" + "".join("[*]" if step == exact.EACH else f".{json.dumps(step, ensure_ascii=False)}" for step in steps)
@@ -30,8 +35,7 @@ def _wildcard(path: str) -> str:
 _TEMPLATES = Environment(
     loader=FunctionLoader(lambda name: (_FOLDER / name).read_text("utf-8")), undefined=StrictUndefined
 )
-_TEMPLATES.filters["pointer"] = _pointer
-_TEMPLATES.globals.update(pointer=_pointer, wildcard=_wildcard, segments=exact.segments)
+_TEMPLATES.globals.update(pointer=_pointer, pointers=_pointers, wildcard=_wildcard, segments=exact.segments)
 
 
 def statements(name: str, values: dict[str, Any]) -> list[Statement]:

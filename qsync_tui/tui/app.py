@@ -113,7 +113,7 @@ class QsyncApp(Shell):
             if had_jobs != bool(self.jobs):
                 self.refresh_bindings()
             self._draw_frame()
-            await asyncio.sleep(0.15)
+            await asyncio.sleep(0.8 if self.jobs else 0.15)  # progress must not flood a slow line
 
     async def _keep_current(self) -> None:
         """The next refresh starts when the last has ended, and rests as long as it took."""

@@ -10,12 +10,15 @@ create sequence ids;
 create table versions (
     strategy varchar not null,
     key varchar,
+    key_hash ubigint,                 -- XXH3 of `key`: every commit looks for its keys, and numbers scan faster
     copy integer not null,            -- tells identical rows apart
     part integer not null,            -- which `for_each` read brought it
     time bigint,
-    hash ubigint not null,
+    hash ubigint not null,            -- XXH3 of `data`
     data varchar not null using compression zstd,   -- the row as sent
     fields varchar using compression zstd,          -- the row as read, where that differs from `data`
+    cells varchar[],                  -- the fields that reconciliations compare, so that they needn't open every row
+    cell_paths varchar not null,      -- which fields those are; a row staged for other ones is opened after all
     deleted boolean not null,
     absence varchar,                  -- 'absent' from its window's last read, or 'excused' by an operator
     window_id bigint not null,

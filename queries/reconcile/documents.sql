@@ -1,3 +1,1 @@
-select hash, any_value(coalesce(fields, data))
-from versions semi join sampled using (hash)
-group by hash
+select hash, any_value(document) from odd_rows semi join sampled using (hash) group by hash

@@ -2,13 +2,7 @@
 
 {# The text of one of a side's fields, inside `rows`. #}
 {% macro cell(side, path) -%}
-    {%- if not side.strategy -%}
-        cell{{ side.paths.index(path) }}
-    {%- elif '.' in path or '[' in path -%}
-        coalesce(cells[{{ side.readings.index((path,)) + 1 }}], cells[{{ side.readings.index(segments(path)) + 1 }}])
-    {%- else -%}
-        cells[{{ side.readings.index((path,)) + 1 }}]
-    {%- endif -%}
+    cell{{ side.paths.index(path) }}
 {%- endmacro %}
 
 {% macro passes(side, conditions) -%}
@@ -18,8 +12,8 @@
     {%- endfor -%}
 {%- endmacro %}
 
-{# A side's rows, from the store or from a file's frame, with their reconciliation key. #}
-{% macro rows(side, ended=false) -%}
+{# A side's rows, from the store or from a file's frame, with their reconciliation key. `among` is a table of rows. #}
+{% macro rows(side, ended=false, among=none) -%}
     (
         select *,
             {% if side.keyed_by_id %}
@@ -37,14 +31,32 @@
             coalesce(time >= $start and time < $end, true) as in_range
         from (
             {% if side.strategy %}
-                select key as id, time, deleted, absence, hash, data, coalesce(fields, data) as document,
-                    json_extract_string(document, {{ bind(side.readings | map('pointer') | list) }}::varchar[]) as cells
-                from versions
-                where strategy = {{ bind(side.strategy) }} and ended_by is {{ 'not' if ended }} null
+                {% set wanted = pointers(side.paths) %}
+                select *,
+                {% for path in side.paths %}
+                    coalesce({% for one in pointers([path]) %}cells[{{ wanted.index(one) + 1 }}], {% endfor %}null)
+                        as {{ cell(side, path) }},
+                {% endfor %}
+                from (
+                {% for kept in ([false] if among else [true, false]) %}
+                    {{ 'union all' if not loop.first }}
+                    select rowid as row, key as id, time, deleted, absence, hash, data, coalesce(fields, data) as document,
+                        {{ 'cells' if kept else 'json_extract_string(document, ' ~ bind(wanted) ~ '::varchar[])' }} as cells
+                    from versions
+                    where strategy = {{ bind(side.strategy) }} and ended_by is {{ 'not' if ended }} null and
+                    {% if among %}
+                        rowid in (from {{ among }})
+                    {% else %}
+                        cell_paths {{ '=' if kept else '<>' }} {{ bind(wanted | tojson | string) }}
+                    {% endif %}
+                {% endfor %}
+                )
             {% else %}
-                select *, 'row ' || position as id, null::bigint as time, false as deleted, null::varchar as absence,
-                    position::ubigint as hash
+                select *, position as row, 'row ' || position as id, null::bigint as time, false as deleted,
+                    null::varchar as absence, position::ubigint as hash
                 from {{ side.name }}_frame
+                -- `is true` stops the planner, which takes any frame for one row, from hashing the whole file.
+                {% if among %}where (position in (from {{ among }})) is true{% endif %}
             {% endif %}
         )
     )

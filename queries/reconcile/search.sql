@@ -1,6 +1,6 @@
 {% from 'reconcile/macros.sql' import rows, folded with context %}
 {% from 'store/macros.sql' import field_values with context %}
-select key, id, document
+select key, id, {{ 'null' if how in ('key', 'part') else 'document' }}
 from {{ rows(side) }}
 where
 {% if how == 'key' %}

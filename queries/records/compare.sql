@@ -1,8 +1,9 @@
+-- Only the rows that could be stored already. The others are plainly new.
 create or replace temp table arrived as
 select position, incoming.key, incoming.time, incoming.part, known.row
-from incoming
+from (from incoming semi join known on known.key is not distinct from incoming.key) as incoming
 left join known
-    on known.key is not distinct from incoming.key and known.hash = md5_number_lower(incoming.data)
+    on known.key is not distinct from incoming.key and known.hash = incoming.hash
     and known.copy = incoming.copy and known.deleted = incoming.deleted;
 
 create or replace temp table fates as
@@ -42,7 +43,8 @@ left join served using (key)
 window same_key as (partition by known.key);
 
 -- An old window that still serves a row's old version must not put it back.
-delete from arrived where row is null and key in (select key from fates where fate = 'newer');
+create or replace temp view unwanted as
+select position from arrived where row is not null or key in (select key from fates where fate = 'newer');
 
 select *
 from (
@@ -54,14 +56,11 @@ from (
     from fates
 ), (
     select
-        count(*) filter (not replaces) as new,
-        count(*) filter (replaces) as changed,
-        count(*) filter (not replaces and time >= $start and time < $proven_until) as late
-    from (
-        select key, time, coalesce(key in (select key from known where key is not null), false) as replaces
-        from arrived
-        where row is null
-    )
+        count(*) as not_new,
+        count(*) - (select count(*) from unwanted) as changed,
+        count(*) filter (time >= $start and time < $proven_until) as not_late
+    from arrived
+    where key is not null or row is not null
 ), (
     -- For each `for_each` part, as permissions lapse one entity at a time. A keyless row that changed is one gone
     -- and one new; only a net loss counts.

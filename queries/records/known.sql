@@ -1,4 +1,10 @@
 -- The stored rows that a window's read has something to say about.
+{% if not (whole or timeless) %}
+-- On its own, this is the one scan of the strategy's history, and it reads one column.
+create or replace temp table namesakes as
+select rowid from versions where strategy = $strategy and key_hash in (select key_hash from incoming);
+{% endif %}
+
 create or replace temp table known as
 with current as not materialized (
     select rowid as row, key, copy, part, time, hash, deleted, absence, window_id,
@@ -22,9 +28,9 @@ where inside or key is null or key in (select key from incoming);
 {% else %}
 select *, true as inside from current where time >= $start and time < $end
 union all
-select *, false from current semi join incoming using (key) where (time >= $start and time < $end) is not true
+select *, false from current where row in (from namesakes) and (time >= $start and time < $end) is not true
+{% if keyless %}
 union all
-select *, false from current where key is null and (time >= $start and time < $end) is not true;
+select *, false from current where key is null and (time >= $start and time < $end) is not true
+{% endif %};
 {% endif %}
-
-select count(*) from known

@@ -1,3 +1,4 @@
-update versions set key = restaged.key, time = restaged.time, fields = restaged.fields
+update versions set key = restaged.key, key_hash = restaged.key_hash, time = restaged.time, fields = restaged.fields,
+    cell_paths = ''
 from restaged
 where versions.rowid = restaged.row

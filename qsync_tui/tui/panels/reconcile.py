@@ -48,9 +48,9 @@ class Reconcile(SubjectPanel):
         self._listing: Answer | None = None
         self.tabs, self.card, self.advice = Lines(), Lines(classes="boxed"), Lines()
         groups = [
-            Column(lambda _: visible(self.by.upper()), 27, _label),
-            Column("OPEN", 7, lambda row: number(row["findings"] - row["accepted"], f"bold {BAD}"), right=True),
-            Column("ACCEPTED", 8, lambda row: number(row["accepted"]), right=True, needs=100),
+            Column(lambda _: visible(self.by.upper()), 26, _label),
+            Column("OPEN", 10, lambda row: number(row["findings"] - row["accepted"], f"bold {BAD}"), right=True),
+            Column("ACCEPTED", 10, lambda row: number(row["accepted"]), right=True, needs=100),
             Column(lambda _: " THEY SHARE" * (self.by == "cause"), 0, self._shared),
         ]
         self.groups = Table(
