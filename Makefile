@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test
+.PHONY: install demo test bench
 
 install: .venv/.installed
 
@@ -15,6 +15,10 @@ test: .venv/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2
 
+bench: install .venv/peers/.installed
+	$(BIN)/python -m compileall -q qsync_tui
+	$(BIN)/python -m benchmarks $(BENCH)
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
@@ -22,6 +26,12 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
+.venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/peers/.installed: pyproject.toml | $(BIN)/pip
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/pip install --quiet 'pip>=25.1'
+	.venv/peers/bin/pip install --quiet --group peers
 	touch $@
