@@ -1,0 +1,29 @@
+import asyncio
+import gzip
+import tempfile
+from pathlib import Path
+
+from qsync_tui.store import queries
+from qsync_tui.times import MINUTE
+from tests.formats import site_with_history
+
+
+async def make(folder, stem):
+    site = site_with_history(folder)
+    await site.reconcile()
+    await site.call("deliver", name="save", send=True, keys=["K0001"])
+    await site.call("accept", name="fund", choice={"kind": "duplicate"}, reason="已冲销")
+    await site.call("pause", names=["flows"])
+    site.clock.time += MINUTE
+    site.flows.rows[3]["remark"] = "改"
+    site.docs.hides = lambda row: row["ref"] == "K0011"
+    await site.reconcile(reread=True)
+    await site.alerts()
+    await site.close()
+    stem.with_suffix(".yaml").write_bytes(site.path.read_bytes())
+    with stem.with_suffix(".duckdb.gz").open("xb") as file:  # a released one is never made again
+        file.write(gzip.compress((folder / "qsync.duckdb").read_bytes()))
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    asyncio.run(make(Path(scratch), Path(__file__).with_name(str(len(queries.migrations())))))
