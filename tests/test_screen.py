@@ -7,6 +7,7 @@ import threading
 
 import pytest
 from rich.cells import cell_len
+from textual.events import Key
 
 from qsync_tui.demo.faults import LOST_DOCUMENTS, NEW_TYPE_FLOWS, UNWRITTEN_FLOWS
 from qsync_tui.demo.stage import running_demo
@@ -73,6 +74,16 @@ async def test_data_is_never_read_as_markup_or_escapes(terminal):
         await operator.press("enter", sees=["[/x]  in fund", ": [b"])
         await operator.press("enter", sees="as sent")
         await operator.press("end", sees="END")
+
+
+async def test_a_form_takes_all_of_a_text_that_arrives_together_with_its_enter(terminal):
+    pulled(terminal, rows_over(12, NOW - 2 * DAY))
+    async with operator_at(terminal.client) as operator:
+        await operator.sees("matched")
+        await operator.press("/", sees="Find")
+        for key, character in [*zip("K0011", "K0011", strict=True), ("enter", "\r")]:
+            operator.app.post_message(Key(key, character))
+        await operator.sees("K0011  in fund")
 
 
 def test_a_wide_cell_is_cut_visibly_and_stays_aligned():

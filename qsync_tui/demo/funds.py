@@ -6,6 +6,8 @@ from decimal import Decimal
 from qsync_tui.clock import Clock
 from qsync_tui.demo.system import Reply, Request, Row, System, page_of, reply
 from qsync_tui.demo.vendors import CREDENTIALS
+from qsync_tui.spans import FOREVER
+from qsync_tui.times import SECOND
 
 
 def _ok(**data: object) -> Reply:
@@ -19,15 +21,18 @@ class _Lister(System):
         super().__init__(clock)
         self.lost: list[Row] = []
         self._first_asked: tuple[int, int] | None = None
+        self._last_asked = FOREVER
 
     def listing(self, ask: Row) -> Reply:
         span = int(ask["startdate"]), int(ask["enddate"])
         rows = self.book.between(*span)
         if self.lost and ask["page"] == 1 and self.lost[0] in rows:
             self._first_asked = self._first_asked or span
-            # Healing asks for ever narrower ranges; only a rerun asks for as much again.
-            if self._first_asked is not span and span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]:
+            # Healing asks at once, for ever narrower ranges. A rerun asks for as much again, and a recheck asks later.
+            as_much = self._first_asked is not span and span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]
+            if as_much or self.clock.now() > self._last_asked + 10 * SECOND:
                 self.lost = []
+            self._last_asked = self.clock.now()
         reachable = [row for row in rows if row not in self.lost] if self.lost else rows
         return _ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
 

@@ -6,7 +6,7 @@ from qsync_tui.text import counted
 
 def progress_words(part: Answer) -> str:
     pages = f", {counted(part['pages'], 'page')}" if part["pages"] else ""
-    return f"{part['unit']} {part['done']:,}/{part['total']:,}{pages}"
+    return f"{part['unit']} {part['done']:,}/{part['total']:,}{pages}" if part["total"] else "starting"
 
 
 def fraction_done(*parts: Answer) -> float:

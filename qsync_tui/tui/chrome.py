@@ -10,6 +10,7 @@ from textual.widget import Widget
 from qsync_tui.display.parts import ACCENT, QUIET
 from qsync_tui.tui.table import fitted
 
+_TEXTUALS_OWN = ("ctrl+c", "super+c", "ctrl+q", "shift+tab")
 _ALWAYS_SHOWN = ("help", "quit", "back", "cancel", "close")
 
 
@@ -57,7 +58,8 @@ def keys_of(screen: Screen[object], *, hidden_too: bool = False) -> Iterator[tup
     """The keys that work right now, each action once."""
     seen = set()
     for node, binding, *_ in screen.active_bindings.values():
-        if binding.description and (binding.show or hidden_too) and (id(node), binding.action) not in seen:
+        listed = binding.show or (hidden_too and binding.key not in _TEXTUALS_OWN)
+        if binding.description and listed and (id(node), binding.action) not in seen:
             seen.add((id(node), binding.action))
             yield screen.app.get_key_display(binding), binding
 

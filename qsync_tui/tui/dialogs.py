@@ -68,12 +68,16 @@ class ConfirmSend(Dialog[bool]):
     BINDINGS = [Binding("y", "answer(True)", "send")]
 
 
+class _Field(Input):
+    # On the field, not as a priority key of the dialog: that would overtake text that was typed just before it.
+    BINDINGS = [Binding("enter", "screen.submit", "ok")]
+
+
 class Form(Dialog[list[str]]):
     """`fields` maps each label to its first value and its placeholder."""
 
     AUTO_FOCUS = "Input"
     BINDINGS = [
-        Binding("enter", "submit", "ok", priority=True),
         Binding("down", "app.focus_next", show=False),
         Binding("up", "app.focus_previous", show=False),
         Binding("tab", "app.focus_next", "next field"),
@@ -87,7 +91,7 @@ class Form(Dialog[list[str]]):
         for label, (value, placeholder) in self._fields.items():
             with Horizontal(classes="field"):
                 yield Static(plain(label, QUIET))
-                yield Input(value, placeholder, compact=True)
+                yield _Field(value, placeholder, compact=True)
 
     def on_mount(self) -> None:
         for scroller in self.query(Scroller):
