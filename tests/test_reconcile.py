@@ -327,6 +327,13 @@ async def test_explain_finds_a_key_however_it_is_asked_for(site, query):
     assert [(row["window"], row["page"]) for row in story["sides"][0]["rows"]] == [("05-11 00:00–24:00", 1)]
 
 
+async def test_explain_agrees_that_a_rounded_key_which_fits_two_belongs_to_neither(site):
+    rows = [{"code": code, "at": START + HOUR} for code in ("123456789012345678", "123456989012345679")]
+    site.pair(rows, [*documents_of(rows), {"id": "X", "ref": "1.23457E+17", "at": START + HOUR}])
+    assert findings(await site.reconcile()) == [("extra", "1.23457E+17", "unknown")]
+    assert (await site.call("explain", text=rows[0]["code"]))["stories"][0]["state"] == "matched"
+
+
 async def test_an_unknown_key_is_looked_up_and_the_reads_are_described(site, web):
     site.pair(rows_over(2))
     web.routes["/one"] = ListApi([{"code": "late", "at": START}, *rows_over(2)])

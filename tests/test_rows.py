@@ -196,3 +196,22 @@ async def test_unmapped_values_follow_the_rows_and_the_table(site):
     await site.pull(ranges=FIRST_DAY)
     await site.call("map_value", table="units", value="箱", code="BOX")
     assert await unmapped() == [("010", 3)]
+
+
+async def test_a_new_row_is_stored_beside_rows_that_a_new_key_no_longer_tells_apart(site):
+    strategy = site.source(api := ListApi(rows_over(1)), for_each={"org": ["A", "B"]}, key=["org", "code"])
+    strategy["request"]["json"]["org"] = "{{org}}"
+    await site.pull()
+    strategy["key"] = "code"
+    api.rows += rows_over(1, prefix="N")
+    assert (await site.pull())["new"] == 1
+    assert "N0000" in await site.keys()
+
+
+async def test_what_one_server_proved_does_not_hold_for_another(site, web):
+    site.source(ListApi(rows_over(3)))
+    web.routes["/live/flows"] = ListApi(rows_over(3) + rows_over(1, prefix="L"))
+    site.connection["url"], site.variables["BASE"] = "${BASE}", web.url
+    await site.pull()
+    site.variables["BASE"] += "/live"
+    assert (await site.pull())["new"] == 1

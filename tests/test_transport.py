@@ -228,6 +228,25 @@ async def test_https_through_a_proxy_that_hangs_up_on_idle_connections(site):
     secure.close()
 
 
+async def test_a_stray_reply_on_an_idle_connection_answers_no_request(site):
+    connections = []
+
+    async def answer(reader, writer):
+        connections.append(writer)
+        await reader.readuntil(b"}")
+        body = b'{"code": 0, "data": {"total": 0, "items": []}}'
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+
+    async with await asyncio.start_server(answer, "127.0.0.1") as server:
+        site.source(None)
+        site.connection |= {"url": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", "retries": 0}
+        for _ in range(2):
+            assert (await site.pull(ranges=FIRST_DAY))["status"] == "complete"
+            connections[-1].write(b"HTTP/1.1 408 Timeout\r\nContent-Length: 0\r\n\r\n")
+    for connection in connections:
+        connection.close()
+
+
 async def test_a_system_that_is_down_is_not_hammered_for_every_window(site):
     site.source(api := ListApi([], hook=lambda ask: Raw("down", 503)))["window"]["step"] = "1h"
     assert len((await site.pull())["gaps"]) == 48

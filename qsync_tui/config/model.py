@@ -78,12 +78,15 @@ class Config:
         pairs = self.settings.reconciliations.values()
         return [side for pair in pairs for side in (pair.source, pair.target) if side.strategy == strategy]
 
+    def keyed_by_id(self, side: Side) -> bool:
+        return len(side.key) == 1 and side.key == self.strategy(side.strategy).key
+
     def keeps_twins(self, strategy: str) -> bool:
         """Whether the strategy is a target keyed by the reconciliation key, where deduplicating would hide findings."""
         settings = self.strategy(strategy)
 
         def paths(key: list[str]) -> set[str]:
-            return {settings.fields.get(name, name) for name in key}
+            return set(map(settings.path_of, key))
 
         targets = (pair.target for pair in self.settings.reconciliations.values())
         return any(
@@ -99,12 +102,11 @@ class Config:
         fields: dict[str, set[str]] = {name: set() for name in self.settings.strategies}
         for name, pair in self.settings.reconciliations.items():
             for side in (pair.source, pair.target):
-                own_key = len(side.key) == 1 and side.key == self.strategy(side.strategy).key
-                fields[side.strategy].update(side.where, [] if own_key else side.key)
+                fields[side.strategy].update(side.where, [] if self.keyed_by_id(side) else side.key)
             released = (delivery.only for delivery in self.deliveries_of(name).values())
             fields[pair.source.strategy].update((rule.source for rule in pair.compare), *released)
             fields[pair.target.strategy].update(rule.target for rule in pair.compare)
-        return {name: sorted({self.strategy(name).fields.get(f, f) for f in used}) for name, used in fields.items()}
+        return {name: sorted(set(map(self.strategy(name).path_of, used))) for name, used in fields.items()}
 
     @cached_property
     def mapped_fields(self) -> dict[str, list[tuple[str, str]]]:

@@ -149,6 +149,10 @@ class Strategy(Scheduled):
     sweep: Annotated[Sweep | None, _OR_OFF] = Sweep()
     breakers: Breakers = Breakers()
 
+    def path_of(self, field: str) -> str:
+        """Where a field lies in the row as sent, if it is called by a staged name."""
+        return self.fields.get(field, field)
+
     @property
     def parts(self) -> list[dict[str, Any]]:
         """The variables of each read that one window takes."""

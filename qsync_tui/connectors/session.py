@@ -56,12 +56,8 @@ class Traffic:
     errors: int = 0
     milliseconds: int = 0
 
-    @property
-    def latency(self) -> int:
-        return self.milliseconds // (self.requests or 1)
-
     def tallies(self) -> dict[str, int]:
-        return {"requests": self.requests, "errors": self.errors, "latency": self.latency}
+        return {"requests": self.requests, "errors": self.errors, "latency": self.milliseconds // (self.requests or 1)}
 
 
 def is_quiet(config: Config, connection: str, now: int) -> bool:

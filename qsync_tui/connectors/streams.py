@@ -49,8 +49,9 @@ class _Stream(httpcore.AsyncNetworkStream):
         return self
 
     def get_extra_info(self, info: str) -> Any:
-        if info == "is_readable":  # asked of an idle connection: has the server hung up?
-            return self._reader.at_eof() or self._writer.is_closing()
+        if info == "is_readable":  # asked of an idle connection: a stray reply must not answer the next request
+            unread = self._reader._buffer  # type: ignore[attr-defined]
+            return bool(unread) or self._reader.at_eof() or self._writer.is_closing()
         return self._writer.get_extra_info(info)
 
 

@@ -7,13 +7,12 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from qsync_tui import exact
 from qsync_tui.pull import judge
 from qsync_tui.pull.context import Context
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.pull.listing import PageLine
-from qsync_tui.pull.rows import Stager, exact_fields, key_hashes
-from qsync_tui.pull.state import load_state, save_state, staging_of
+from qsync_tui.pull.rows import Stager
+from qsync_tui.pull.state import load_state, save_state
 from qsync_tui.pull.window import WindowRead
 from qsync_tui.spans import Span, merged
 from qsync_tui.store.database import Cursor
@@ -23,7 +22,6 @@ _PAGE_COLUMNS = {
     name.rstrip("_"): pl.String if name in ("request", "error") else pl.Int64 for name in PageLine.__struct_fields__
 }
 _SAMPLE_KEYS = 20
-_RESTAGE_BATCH = 50_000
 
 
 @dataclass
@@ -106,7 +104,7 @@ def _merge(
     found = cursor.row("records/compare", **scope, seen=seen, proven_until=proven_until)
     done.contested = found["contested"]
     done.counts.update({count: found[count] for count in ("changed", "unchanged", "absent")})
-    done.counts.subtract({"new": found["not_new"], "late": found["not_late"]})
+    done.counts.subtract({"new": found["familiar"], "late": found["familiar_in_proven_time"]})
     if found["touched"]:
         cursor.run("records/settle", **scope, whole_read=done.whole_read)
     if done.counts["new"] or found["changed"]:
@@ -166,28 +164,3 @@ def _duplicates(read: WindowRead, span: Span) -> dict[str, Any]:
     served = sum(time is None or start <= time < end for first in read.first_passes for time in first.times)
     keys_again = [r.key for first in read.first_passes for r in first.repeats if r.time is None or span.holds(r.time)]
     return {"served": served, "repeats": len(keys_again), "repeated_keys": keys_again[:_SAMPLE_KEYS]}
-
-
-def restage(context: Context, name: str) -> None:
-    """Takes keys, times and staged names from the stored rows again, if the settings for them have changed."""
-    config = context.config
-    stager = Stager(config.strategy(name), config.zone_of(name))
-    variables = set[str]().union(*config.strategy(name).parts)
-    with context.database.read() as cursor:
-        if load_state(cursor, config, name).staging == staging_of(config, name):
-            return
-    with context.database.write() as cursor:
-        state = load_state(cursor, config, name)
-        after = -1
-        while batch := cursor.rows("records/to_restage", strategy=name, after=after, most=_RESTAGE_BATCH):
-            restaged = []
-            for row in batch:
-                staged = exact.loads(row["fields"] or "{}")
-                document = stager.document(exact.loads(row["data"]), {v: exact.dig(staged, v) for v in variables})
-                restaged.append((row["row"], *stager.identify(document), exact_fields(document)))
-            schema = {"row": pl.Int64, "key": pl.String, "time": pl.Int64, "fields": pl.String}
-            frame = pl.DataFrame(restaged, schema=schema, orient="row")
-            cursor.register("restaged", frame.with_columns(key_hashes(frame["key"])))
-            cursor.run("records/restage")
-            after = batch[-1]["row"]
-        save_state(cursor, config, name, replace(state, staging=staging_of(config, name), revision=cursor.next_id()))

@@ -18,7 +18,7 @@ def read_file_window(context: Context, name: str, stager: Stager, window: Window
     config = context.config
     strategy = config.strategy(name)
     keys = [*strategy.key, *(field for side in config.sides_of(name) for field in side.key)]
-    wanted = [strategy.fields.get(field, field) for field in dict.fromkeys([*keys, *filter(None, [strategy.time])])]
+    wanted = [strategy.path_of(field) for field in dict.fromkeys([*keys, *filter(None, [strategy.time])])]
     documents, notes = read_documents(config.resolve(strategy.file or ""), wanted, strategy.sheet)
 
     frames, lacking = [], Counter[str]()

@@ -55,7 +55,8 @@ class Haul:
     def add(self, identities: Sequence[Hashable], rows: Sequence[Row], repeated: bool) -> None:
         held = self.rows
         if held.keys().isdisjoint(identities) and not repeated:
-            return held.update(zip(identities, rows, strict=True))
+            held.update(zip(identities, rows, strict=True))
+            return
         for identity, row in zip(identities, rows, strict=True):
             if (old := held.get(identity)) is None or old.raw != row.raw:
                 held[identity] = row
@@ -66,7 +67,6 @@ class Haul:
             for identity, group in groups.items():
                 if len(group) >= len(self.copies.get(identity, ())) and len(group) > 1:
                     self.copies[identity] = group
-        return None
 
     def kept(self, proven: set[Hashable] | None) -> list[Row]:
         rows = self.rows

@@ -17,9 +17,17 @@ from qsync_tui.config.values import passes
 from qsync_tui.times import row_time
 
 # Rows that SQL would misread as sent: fractions, and JSON inside a string.
-_FRACTION, _QUOTE_IN_TEXT = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]", r'\\("|u0022)'
-_SCHEMA = {"key": pl.String, "copy": pl.Int32, "time": pl.Int64, "data": pl.Binary, "page": pl.Int32}
-_SCHEMA |= {"part": pl.Int32, "hash": pl.UInt64}
+_FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
+_QUOTE_IN_TEXT = r'\\("|u0022)'
+_SCHEMA = {
+    "key": pl.String,
+    "copy": pl.Int32,
+    "time": pl.Int64,
+    "data": pl.Binary,
+    "page": pl.Int32,
+    "part": pl.Int32,
+    "hash": pl.UInt64,
+}
 
 
 class Row(msgspec.Struct, gc=False):
@@ -45,8 +53,8 @@ class Stager:
         self._parts = strategy.parts
         period = strategy.window and strategy.window.period
         self._period_format = {"month": "%Y%m", "day": "%Y%m%d"}.get(period or "")
-        self._key_paths = [strategy.fields.get(name, name) for name in strategy.key]
-        self._time_path = strategy.time and strategy.fields.get(strategy.time, strategy.time)
+        self._key_paths = list(map(strategy.path_of, strategy.key))
+        self._time_path = strategy.time and strategy.path_of(strategy.time)
         paths = [*self._key_paths, *filter(None, [self._time_path])]
         self._roots = list(dict.fromkeys(root for path in paths for root in (path, *exact.segments(path)[:1])))
         self._roots = [root for root in self._roots if root.isprintable() and not {'"', "\\"} & set(root)]

@@ -13,13 +13,14 @@ from qsync_tui.connectors.session import QuietHours, Session
 from qsync_tui.errors import UsageError
 from qsync_tui.pull import judge
 from qsync_tui.pull.calendar import Calendar
-from qsync_tui.pull.commit import Committed, commit_window, restage, vanished_reason
+from qsync_tui.pull.commit import Committed, commit_window, vanished_reason
 from qsync_tui.pull.context import Context, Progress
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.file import read_file_window
 from qsync_tui.pull.listing import Listing, Position, Reading
 from qsync_tui.pull.planning import Order, Planner, Window, halved
 from qsync_tui.pull.proof import ROWS_AT_ONCE, Oversized
+from qsync_tui.pull.restage import restage, start_over_if_moved
 from qsync_tui.pull.rows import Stager
 from qsync_tui.pull.state import load_state, save_state
 from qsync_tui.pull.values import save_value_counts
@@ -117,6 +118,8 @@ class _Runner:
     async def pull(self, order: Order) -> Pulled:
         context, pulled = self.context, self.pulled
         await asyncio.to_thread(restage, context, self.name)
+        if self.session:
+            await asyncio.to_thread(start_over_if_moved, context, self.name, self.session.wire.url)
         try:
             await self._read_all(await self._plan(order))
             await self._follow_up(order)
@@ -148,7 +151,7 @@ class _Runner:
         queue = deque((window, True) for window in windows)
         self.progress.total += len(windows)
         pause = self.strategy.window.pause if self.strategy.window else 0
-        # A few more than may send at once, so that the connection stays busy while some commit.
+        # A quarter more than may send at once, so that a wide connection stays busy while some commit.
         workers = self.session.settings.concurrency * 5 // 4 if self.session and not pause else 1
         running: set[asyncio.Task[list[Window]]] = set()
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from qsync_tui.config.model import Config
+from qsync_tui.config.model import Config, request_tree
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.store.database import Cursor
 
@@ -14,6 +14,7 @@ from qsync_tui.store.database import Cursor
 class State:
     coverage: Coverage
     staging: str
+    address: str
     revision: int
 
 
@@ -24,9 +25,7 @@ def digest(*settings: object) -> str:
 def scope_of(config: Config, name: str) -> str:
     strategy = config.strategy(name)
     requests = (strategy.request, strategy.deletions and strategy.deletions.request)
-    asked = [
-        (request.path, request.query, request.body, request.form, request.headers) for request in requests if request
-    ]
+    asked = [(request.method, request_tree(request)) for request in requests if request]
     url = strategy.connection and config.settings.connections[strategy.connection].url
     source = (url, strategy.file, strategy.sheet, strategy.response.rows, strategy.parts, config.zone_of(name).key)
     # A new key may tell apart rows that the old one merged, so those have to be read again.
@@ -43,7 +42,7 @@ def load_state(cursor: Cursor, config: Config, name: str) -> State:
     holds = row.get("scope") == scope_of(config, name)
     stretches = msgspec.json.decode(row["coverage"], type=tuple[Stretch, ...]) if holds else ()
     staging = row.get("staging") or staging_of(config, name)
-    return State(Coverage(config.start_of(name), stretches), staging, row.get("revision", 0))
+    return State(Coverage(config.start_of(name), stretches), staging, row.get("address", ""), row.get("revision", 0))
 
 
 def save_state(cursor: Cursor, config: Config, name: str, state: State) -> None:
@@ -52,6 +51,7 @@ def save_state(cursor: Cursor, config: Config, name: str, state: State) -> None:
         strategy=name,
         scope=scope_of(config, name),
         staging=state.staging,
+        address=state.address,
         coverage=msgspec.json.encode(state.coverage.stretches).decode(),
         revision=state.revision,
     )

@@ -9,7 +9,7 @@ from qsync_tui.store.database import Cursor, Database
 def _counted(
     cursor: Cursor, config: Config, name: str, field: str, *, save: bool = False, blanks: bool = False
 ) -> list[dict[str, Any]]:
-    path = config.strategy(name).fields.get(field, field)
+    path = config.strategy(name).path_of(field)
     where = {"strategy": name, "path": path, "blanks": blanks, "label": f"{'blanks' if blanks else 'values'} of {path}"}
     return cursor.rows("records/values", **where, through=cursor.value("records/values_mark", **where), save=save)
 

@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from qsync_tui.config.model import Config, Subject
-from qsync_tui.pull.commit import restage
 from qsync_tui.pull.context import Context
 from qsync_tui.pull.coverage import Coverage
+from qsync_tui.pull.restage import restage
 from qsync_tui.pull.state import digest, load_state, scope_of, staging_of
 from qsync_tui.reconcile.compare import Compared, compare, summarize
 from qsync_tui.reconcile.horizon import Arrival, Horizon, horizon_of
@@ -143,7 +143,7 @@ def run_check(
 def latest_check(
     cursor: Cursor, name: str, *, ranged: bool | None = None, by_hand: bool = False
 ) -> dict[str, Any] | None:
-    row = cursor.row("findings/latest", name=name, ranged=ranged, by_hand=by_hand, most=1)
+    row = cursor.row("findings/latest", name=name, ranged=ranged, by_hand=by_hand)
     return json.loads(row["summary"]) | {"basis": row["basis"]} if row else None
 
 

@@ -40,7 +40,7 @@ def search(cursor: Cursor, config: Config, text: str, field: str | None = None) 
         for name, side in places:
             if not (side and side.strategy):
                 continue
-            path = field and config.strategy(side.strategy).fields.get(field, field)
+            path = field and config.strategy(side.strategy).path_of(field)
             rows = cursor.stream(
                 "reconcile/search", **values, **ALL_TIME._asdict(), side=side, how=how, path=path, most=MOST_HITS * 10
             )

@@ -21,6 +21,7 @@ _MOST_TRAITS = 3
 def add_shared_traits(
     cursor: Cursor, pair: Pair, findings: pl.DataFrame, groups: list[dict[str, Any]], whole: Span, zone: tzinfo
 ) -> None:
+    """On the cursor that made the comparison, which still holds the findings' rows."""
     members = {
         index: findings.filter(kind=group["kind"], cause=group["cause"])
         for index, group in enumerate(groups)

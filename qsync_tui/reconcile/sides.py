@@ -64,17 +64,14 @@ class Pair:
 
 def stored_side(config: Config, name: str, settings: SideSettings, values: Sequence[str] = ()) -> Side:
     strategy = config.strategy(settings.strategy)
-
-    def path(field: str) -> str:
-        return strategy.fields.get(field, field)
-
+    path = strategy.path_of
     return Side(
         name,
         [path(field) for field in settings.key],
         [path(field) for field in values],
         settings.strategy,
         config.compared_paths[settings.strategy],
-        keyed_by_id=len(settings.key) == 1 and settings.key == strategy.key,
+        keyed_by_id=config.keyed_by_id(settings),
         where={path(field): allowed for field, allowed in settings.where.items()},
         mapped=[
             (path(field), table, config.mappings[table]) for field, table in config.mapped_fields[settings.strategy]
@@ -91,10 +88,8 @@ def pair_of(config: Config, name: str, span: Span) -> Pair:
     strategies = config.strategy(settings.source.strategy), config.strategy(settings.target.strategy)
     releases = [delivery.only for delivery in config.deliveries_of(name).values()]
     if releases and all(releases):
-        renames = strategies[0].fields
-        source = replace(
-            source, released=[{renames.get(f, f): codes for f, codes in only.items()} for only in releases]
-        )
+        path = strategies[0].path_of
+        source = replace(source, released=[{path(field): codes for field, codes in only.items()} for only in releases])
     rules = [
         Rule(
             rule.source,

@@ -83,7 +83,7 @@ def find_spellings(cursor: Cursor, pair: Pair) -> Spellings:
     targets_left = sorted(key for key, is_source in numbers if not is_source and key not in leads)
     if rounded := [key for key in targets_left if is_rounded(key)]:
         lacking = _Numbers(sources_left)
-        every = _Numbers(key for (key,) in cursor.stream("reconcile/long_keys", pattern=_LONG))
+        every = _Numbers(key for (key,) in cursor.stream("reconcile/long_keys", **pair.values, pattern=_LONG))
         for target in rounded:
             if sources_fitting := lacking.rounding_to(target) or every.rounding_to(target):
                 spellings.offer(target, sources_fitting)

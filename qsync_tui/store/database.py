@@ -19,6 +19,7 @@ _STORAGE = {
     "autoinstall_known_extensions": "false",
     "checkpoint_threshold": "48MB",
 }
+_SCRATCH_MEMORY = "700MB"  # the files being compared are in memory too
 _BATCH = 20_000
 
 
@@ -149,9 +150,9 @@ class Database:
         return database
 
     @classmethod
-    def scratch(cls, folder: Path, memory: str = "700MB") -> "Database":
+    def scratch(cls, folder: Path) -> "Database":
         """Without tables, in memory, spilling into `folder`."""
-        settings = {**_STORAGE, "memory_limit": memory, "temp_directory": str(folder)}
+        settings = {**_STORAGE, "memory_limit": _SCRATCH_MEMORY, "temp_directory": str(folder)}
         return cls(duckdb.connect(config=dict(settings)), folder)
 
     @contextmanager

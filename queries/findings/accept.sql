@@ -1,4 +1,4 @@
-{% from 'reconcile/macros.sql' import chosen with context %}
+{% from 'findings/macros.sql' import chosen with context %}
 {% if undo %}
 delete from accepted_findings
 where reconciliation = $name and facts in (select facts from finding_log where {{ chosen(filter) }});

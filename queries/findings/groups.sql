@@ -1,4 +1,4 @@
-{% from 'reconcile/macros.sql' import chosen, with_field with context %}
+{% from 'findings/macros.sql' import chosen, with_field with context %}
 select {{ 'value' if path else 'finding_log.time // 900000 * 900000' }} as value,
     count(*) as findings, count(acceptance) as accepted
 from finding_log

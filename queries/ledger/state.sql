@@ -1,1 +1,1 @@
-select scope, staging, coverage, revision from strategy_state where strategy = $strategy
+select scope, staging, address, coverage, revision from strategy_state where strategy = $strategy

@@ -30,6 +30,7 @@ create table strategy_state (
     strategy varchar not null,
     scope varchar not null,           -- a digest of what is asked for; the coverage holds only for that
     staging varchar not null,         -- a digest of how keys, times and fields were taken from the rows
+    address varchar not null,         -- a digest of the url that was last pulled, with its variables filled in
     coverage varchar not null,        -- JSON: the stretches of time and their verdicts
     revision bigint not null          -- changes with the rows or the coverage
 );

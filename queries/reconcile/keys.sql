@@ -1,8 +1,9 @@
 {% from 'reconcile/macros.sql' import rows, signatures, folded with context %}
 -- Each side's keys, and what is compared. Taking them out of the rows is the slow part, so it is done once.
+-- Rows are found again by hash: a checkpoint can renumber rowids, even under a transaction that only reads.
 {% for side in (source, target) %}
 create or replace temp table {{ side.name }}_keys as
-select row, key, in_range, in_scope, deleted, in_scope and not deleted as live,
+select hash as row, key, in_range, in_scope, deleted, in_scope and not deleted as live,
     {{ signatures(side, rules) }} as signature
 from {{ rows(side) }}
 {% if near_to is not none %}

@@ -12,7 +12,29 @@
     {%- endfor -%}
 {%- endmacro %}
 
-{# A side's rows, from the store or from a file's frame, with their reconciliation key. `among` is a table of rows. #}
+{# The cells that the pull kept serve where they are the ones wanted. Other rows are opened, as a few always are. #}
+{% macro stored_rows(side, ended, among) -%}
+    {% set wanted = pointers(side.paths) %}
+    {% set columns = 'key as id, time, deleted, absence, hash, data, coalesce(fields, data) as document' %}
+    {% set own = 'strategy = ' ~ bind(side.strategy) ~ ' and ended_by is ' ~ ('not null' if ended else 'null') %}
+    select *,
+        {% for path in side.paths %}
+        coalesce({% for one in pointers([path]) %}cells[{{ wanted.index(one) + 1 }}], {% endfor %}null) as {{ cell(side, path) }},
+        {% endfor %}
+    from (
+        select {{ columns }}, json_extract_string(document, {{ bind(wanted) }}::varchar[]) as cells
+        {% if among %}
+        from versions where {{ own }} and hash in (from {{ among }})
+        {% else %}
+        from versions where {{ own }} and cell_paths <> {{ bind(wanted | tojson | string) }}
+        union all
+        select {{ columns }}, cells
+        from versions where {{ own }} and cell_paths = {{ bind(wanted | tojson | string) }}
+        {% endif %}
+    )
+{%- endmacro %}
+
+{# A side's rows, from the store or from a file's frame, with their reconciliation key. `among` is a table of hashes. #}
 {% macro rows(side, ended=false, among=none) -%}
     (
         select *,
@@ -31,28 +53,9 @@
             coalesce(time >= $start and time < $end, true) as in_range
         from (
             {% if side.strategy %}
-                {% set wanted = pointers(side.paths) %}
-                select *,
-                {% for path in side.paths %}
-                    coalesce({% for one in pointers([path]) %}cells[{{ wanted.index(one) + 1 }}], {% endfor %}null)
-                        as {{ cell(side, path) }},
-                {% endfor %}
-                from (
-                {% for kept in ([false] if among else [true, false]) %}
-                    {{ 'union all' if not loop.first }}
-                    select rowid as row, key as id, time, deleted, absence, hash, data, coalesce(fields, data) as document,
-                        {{ 'cells' if kept else 'json_extract_string(document, ' ~ bind(wanted) ~ '::varchar[])' }} as cells
-                    from versions
-                    where strategy = {{ bind(side.strategy) }} and ended_by is {{ 'not' if ended }} null and
-                    {% if among %}
-                        rowid in (from {{ among }})
-                    {% else %}
-                        cell_paths {{ '=' if kept else '<>' }} {{ bind(wanted | tojson | string) }}
-                    {% endif %}
-                {% endfor %}
-                )
+                {{ stored_rows(side, ended, among) }}
             {% else %}
-                select *, position as row, 'row ' || position as id, null::bigint as time, false as deleted,
+                select *, 'row ' || position as id, null::bigint as time, false as deleted,
                     null::varchar as absence, position::ubigint as hash
                 from {{ side.name }}_frame
                 -- `is true` stops the planner, which takes any frame for one row, from hashing the whole file.
@@ -117,36 +120,4 @@
     {%- else -%}
         0
     {%- endif -%}
-{%- endmacro %}
-
-{# Narrows a check's findings, for listing, grouping and accepting. #}
-{% macro chosen(filter) -%}
-    check_id = $check
-    {% if filter.kind %}and kind = {{ bind(filter.kind) }}{% endif %}
-    {% if filter.cause %}and cause = {{ bind(filter.cause) }}{% endif %}
-    {% if filter.keys %}and list_contains({{ bind(filter.keys) }}::varchar[], finding_log.key){% endif %}
-    {% if filter.facts %}and list_contains({{ bind(filter.facts) }}::ubigint[], facts){% endif %}
-    {% if filter.span %}and finding_log.time >= {{ bind(filter.span[0]) }} and finding_log.time < {{ bind(filter.span[1]) }}{% endif %}
-    {% if filter.timeless %}and finding_log.time is null{% endif %}
-    {% if filter.field %}
-        and facts in (select facts from {{ with_field(filter.field) }} where value is not distinct from {{ bind(filter.value) }})
-    {% endif %}
-{%- endmacro %}
-
-{# Each finding with a field's value, from its source row or else its target row. #}
-{% macro with_field(path) -%}
-    {% from 'store/macros.sql' import field with context %}
-    (
-        with found as (
-            select hash, any_value({{ field('coalesce(fields, data)', path) }}) as value
-            from versions
-            where hash in (select unnest([source_hash, target_hash]) from finding_log where check_id = $check)
-            group by hash
-        )
-        select finding_log.rowid as row, facts, coalesce(source.value, target.value) as value
-        from finding_log
-        left join found as source on source.hash = source_hash
-        left join found as target on target.hash = target_hash
-        where check_id = $check
-    )
 {%- endmacro %}

@@ -23,6 +23,7 @@ select {{ 'coalesce(partner, key)' if role == 'target' else 'key' }} as owner,
 from {{ rows(side, ended=true) }} where key in (select key from examined where paired)
 {% else %}
 from {{ rows(side, among=role + '_examined') }} {{ 'left join aliases on spelling = key' if role == 'target' }}
+where key in (select key from examined) or (key is null and in_range and in_scope and not deleted)
 {% endif %}
 {% endfor %};
 

@@ -56,11 +56,10 @@ from (
     from fates
 ), (
     select
-        count(*) as not_new,
-        count(*) - (select count(*) from unwanted) as changed,
-        count(*) filter (time >= $start and time < $proven_until) as not_late
-    from arrived
-    where key is not null or row is not null
+        count(*) as familiar,
+        count(*) filter (position not in (from unwanted)) as changed,
+        count(*) filter (time >= $start and time < $proven_until) as familiar_in_proven_time
+    from (select distinct position, time from arrived where key is not null or row is not null)
 ), (
     -- For each `for_each` part, as permissions lapse one entity at a time. A keyless row that changed is one gone
     -- and one new; only a net loss counts.

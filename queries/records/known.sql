@@ -1,4 +1,4 @@
--- The stored rows that a window's read has something to say about.
+-- The stored rows that a window's read has something to say about. Creating the table returns how many.
 {% if not (whole or timeless) %}
 -- On its own, this is the one scan of the strategy's history, and it reads one column.
 create or replace temp table namesakes as

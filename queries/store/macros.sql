@@ -1,10 +1,10 @@
 {# The text at a path of a row's JSON. A name that itself holds a dot wins over the nested reading. #}
-{% macro field(document, path, extract='json_extract_string') -%}
+{% macro field(document, path) -%}
     {%- if '.' in path or '[' in path -%}
-        coalesce({{ extract }}({{ document }}, {{ bind(pointer([path])) }}),
-            {{ extract }}({{ document }}, {{ bind(pointer(segments(path))) }}))
+        coalesce(json_extract_string({{ document }}, {{ bind(pointer([path])) }}),
+            json_extract_string({{ document }}, {{ bind(pointer(segments(path))) }}))
     {%- else -%}
-        {{ extract }}({{ document }}, {{ bind(pointer([path])) }})
+        json_extract_string({{ document }}, {{ bind(pointer([path])) }})
     {%- endif -%}
 {%- endmacro %}
 
