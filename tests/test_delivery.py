@@ -243,3 +243,22 @@ async def test_a_target_that_keeps_failing_alerts_and_trips_the_breaker(site, we
         await site.tick()
     assert {("breaker", "save"), ("http_errors", "api writes")} <= set(await site.alerts())
     assert await site.sql("select count(*) from deliveries where event = 'intent'") == [[15]]
+
+
+async def test_a_wrong_zone_on_the_target_causes_no_second_write(site):
+    target = Target(site, rows_over(1))
+    site.config["connections"]["wrong"] = site.connection | {"timezone": "UTC"}
+    site.source(site.docs, "docs", "datetime", key="id", connection="wrong")
+    target.replies["K0000"] = (Raw("bad gateway", 502), True)
+    await target.deliver()
+    assert "timezone" in (await target.deliver(after=HOUR))["held"][0]["reason"]
+    assert target.keys == ["K0000"]
+
+
+async def test_an_unread_source_or_a_mistyped_key_is_not_a_run_with_nothing_to_send(site):
+    target = Target(site, rows_over(2))
+    with pytest.raises(UsageError, match="never been pulled"):
+        await site.call("deliver", name="save")
+    with pytest.raises(UsageError, match="no key K1"):
+        await target.deliver(keys=["K0000", "K1"])
+    assert target.keys == []

@@ -356,3 +356,33 @@ async def test_a_file_as_the_target(site):
     with pytest.raises(UsageError, match="no column ref"):
         await site.pull("docs")
     assert (await site.reconcile(pull=False))["verdict"] == "inconclusive"
+
+
+async def test_a_misspelled_compared_field_is_named(site):
+    site.pair(rows_over(2))["compare"][0]["target"] = "amuont"
+    assert (await site.reconcile())["doubts"] == ["no row of the target has amuont; check its spelling"]
+    (site.folder / "docs.csv").write_text("ref,amount\nK0000,1.50\n")
+    site.config["strategies"]["docs"] = {"file": "docs.csv"}
+    with pytest.raises(UsageError, match="Did you mean amount"):
+        await site.reconcile()
+
+
+async def test_a_target_without_times_has_no_days_and_is_neither_accepted_by_range_nor_overwritten(site):
+    site.pair(rows_over(2, span=2 * DAY - 2 * HOUR))
+    (path := site.folder / "docs.csv").write_text("ref,amount\nK0000,1.50\nK0001,2.50\nX,9\n")
+    site.config["strategies"]["docs"] = {"file": "docs.csv"}
+    days = (await site.reconcile(export=".csv"))["totals"]["days"]
+    assert [(day["day"], day["difference"]) for day in days] == [("all days", "9.00")]
+    with pytest.raises(UsageError, match="No open finding"):
+        await site.call("accept", name="fund", choice={"kind": "extra"}, reason="old", ranges=FIRST_DAY)
+    with pytest.raises(UsageError, match="would overwrite docs"):
+        await site.call("require_not_an_input", path=str(path))
+
+
+async def test_a_run_over_a_narrower_range_makes_no_old_finding_new(site):
+    site.pair(rows_over(2, span=2 * DAY - 2 * HOUR), [])
+    both_days = [(START, START + 2 * DAY - HOUR)]
+    for ranges in (both_days, FIRST_DAY):
+        await site.reconcile(ranges=ranges)
+    report = await site.reconcile(ranges=both_days)
+    assert (report["open"], report["new"]) == (2, 0)

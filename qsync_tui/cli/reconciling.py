@@ -50,6 +50,8 @@ def reconcile(
 
     client = common.client_for(config)
     suffixes = checked_suffix(export, REPORTS), checked_suffix(void_list, VOID_LISTS)
+    for path in filter(None, (export, void_list)):
+        client.call("require_not_an_input", path=str(path.absolute()))
     asked = {"name": name, "ranges": common.ranges_of(start, end), "reread": pull, "export": suffixes[0]}
     check = common.run_job(client, "reconcile", **asked, most=None if as_json else _SHOWN)
     if export:

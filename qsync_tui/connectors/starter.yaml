@@ -48,6 +48,8 @@ strategies:
   # The target: an export as here (CSV, Excel, Parquet, JSON Lines), or a second strategy like the first.
   # target:
   #   file: target.xlsx
+  #   key: document_no                # optional: its own id, which tells duplicates apart
+  #   time: date                      # optional: needed for ranges, and for totals by day
 
 # reconciliations:
 #   main:

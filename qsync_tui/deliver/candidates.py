@@ -13,10 +13,14 @@ from qsync_tui.connectors.session import Session
 from qsync_tui.deliver.outbox import Outbox
 from qsync_tui.deliver.parcel import Parcel
 from qsync_tui.deliver.rules import Last
+from qsync_tui.errors import UsageError
+from qsync_tui.pull.context import Context
 from qsync_tui.pull.rows import Stager, is_empty
+from qsync_tui.pull.state import load_state
 from qsync_tui.reconcile.check import Scope, examine
 from qsync_tui.reconcile.findings import PENDING
-from qsync_tui.reconcile.sides import Pair, Side
+from qsync_tui.reconcile.sides import Pair, Side, pair_of
+from qsync_tui.spans import ALL_TIME
 from qsync_tui.store.database import Cursor
 
 _CHUNK = 2000
@@ -32,6 +36,18 @@ class Candidate:
     document: Any = None  # the row in the target, where it was looked for and found
     parcel: Parcel | None = None
     problem: str | None = None
+
+
+def require_in_source(context: Context, reconciliation: str, keys: Sequence[str]) -> None:
+    """A mistyped key, or a source that was never read, must not look like a run with nothing left to send."""
+    pair = pair_of(context.config, reconciliation, ALL_TIME)
+    source = context.config.reconciliation(reconciliation).source.strategy
+    with context.database.read() as cursor:
+        if not load_state(cursor, context.config, source).coverage.stretches:
+            raise UsageError(f"{source} has never been pulled, so nothing is known to be missing. Run: qsync pull")
+        found = cursor.stream("outbox/known_keys", **pair.values, keys=list(keys)) if keys else ()
+        if unknown := sorted(set(keys) - {key for (key,) in found}):
+            raise UsageError(f"{source} has no key {unknown[0]}. Nothing was sent. `qsync explain` finds near ones.")
 
 
 def candidates(cursor: Cursor, outbox: Outbox, session: Session, keys: Sequence[str]) -> Iterator[Candidate]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from qsync_tui.config.model import Subject
 from qsync_tui.connectors.session import QuietHours
-from qsync_tui.deliver.candidates import Candidate, candidates
+from qsync_tui.deliver.ahead import keys_dated_ahead
+from qsync_tui.deliver.candidates import Candidate, candidates, require_in_source
 from qsync_tui.deliver.outbox import Outbox
 from qsync_tui.deliver.rules import Decision, Evidence, Policy, decide
 from qsync_tui.deliver.sending import send_parcel
@@ -52,6 +53,8 @@ async def deliver(context: Context, name: str, dispatch: Dispatch) -> dict[str, 
     target = context.config.reconciliation(delivery.reconciliation).target.strategy
     if context.config.strategy(target).file:
         raise UsageError(f"{target} is a file, so qsync can't check that a row is still missing. Nothing was sent.")
+    if not context.scheduled:
+        await asyncio.to_thread(require_in_source, context, delivery.reconciliation, dispatch.keys)
     trigger = "deliver" if dispatch.send else "preview"
     async with context.turns.locks["deliver", target], context.run(Subject("delivery", name), trigger) as run:
         runner = _Runner(Outbox(context, name, target, run.id), dispatch)
@@ -97,6 +100,7 @@ class _Runner:
         self.sent: list[str] = []
         self.failed: list[dict[str, str]] = []
         self.unsendable = 0
+        self.began = context.clock.now()
 
     async def run(self) -> dict[str, Any]:
         # Once to learn how far back the target must be read, and again on what that read shows.
@@ -106,11 +110,13 @@ class _Runner:
             pulled = await self._read_target(rows.read_from)
             deferred = pulled.deferred
             rows = await asyncio.to_thread(self._sort, pulled)
-        if self.dispatch.send and rows.going:
-            try:
+        try:
+            await self._hold_those_dated_ahead(rows)
+            if self.dispatch.send and rows.going:
                 await self._send(rows)
-            except QuietHours:
-                deferred = True
+        except QuietHours:
+            deferred = True
+        if self.dispatch.send and rows.going:
             await self._read_target(min(self._earliest(candidate) for candidate, _ in rows.going))
         await refresh(self.context, self.delivery.reconciliation)
         planned = [
@@ -129,6 +135,14 @@ class _Runner:
 
     async def _read_target(self, start: int) -> Pulled:
         return await pull(self.context, self.outbox.target, Order([Span(start, FOREVER)], unsettled=True))
+
+    async def _hold_those_dated_ahead(self, rows: _Sorted) -> None:
+        if any(each.document is None for each, _ in rows.going):
+            ahead = await keys_dated_ahead(self.context, self.arrival.settings.target, self.began)
+            ahead &= {each.key for each, _ in rows.going if each.document is None}
+            reason = "the target has it, dated later than now; check the connection's timezone"
+            rows.held += [{"key": each.key, "reason": reason} for each, _ in rows.going if each.key in ahead]
+            rows.going = [(each, decision) for each, decision in rows.going if each.key not in ahead]
 
     def _earliest(self, candidate: Candidate) -> int:
         """The earliest time that the row's document could bear: some are dated by the day alone."""

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 from typing import Any
 
 from qsync_tui.config.mappings import add_mapping
@@ -152,9 +153,9 @@ async def accept(
         return await check.refresh(context, name)
 
     latest = await current()
-    count = await asyncio.to_thread(
-        accepting.accept_findings, context, name, latest["id"], Choice(**choice), reason, undo
-    )
+    # A range takes in every row that has no time, but accepting by a range must not.
+    chosen = replace(Choice(**choice), timed=scope.ranged and not choice.get("keys"))
+    count = await asyncio.to_thread(accepting.accept_findings, context, name, latest["id"], chosen, reason, undo)
     summary = await (check.reconcile(context, name, scope) if scope.ranged else current())
     return {"count": count, "verdict": summary["verdict"], "open": summary["open"]}
 

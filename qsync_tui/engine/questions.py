@@ -3,12 +3,14 @@
 import base64
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from qsync_tui import __version__
 from qsync_tui.engine.arguments import Ranges, order_of, strategies_named
 from qsync_tui.engine.calls import call
 from qsync_tui.engine.core import Engine
+from qsync_tui.errors import UsageError
 from qsync_tui.monitor.health import status_of
 from qsync_tui.pull.context import Context
 from qsync_tui.pull.runner import plan as plan_pull
@@ -55,6 +57,14 @@ async def explain(
     engine: Engine, context: Context, text: str, field: str | None = None, within: str | None = None
 ) -> Answer:
     return await story.explain(context, text, field, within)
+
+
+@call
+def require_not_an_input(engine: Engine, context: Context, path: str) -> None:
+    config = context.config
+    staged = [config.resolve(each.file) for each in config.settings.strategies.values() if each.file]
+    if Path(path).resolve() in {each.resolve() for each in (*config.files, *staged)}:
+        raise UsageError(f"That would overwrite {Path(path).name}, which the config reads. Choose another name.")
 
 
 @call

@@ -5,6 +5,7 @@ from collections import Counter
 import msgspec
 import polars as pl
 
+from qsync_tui.config.model import Config
 from qsync_tui.connectors.files import read_documents
 from qsync_tui.pull.context import Context
 from qsync_tui.pull.planning import Window
@@ -14,12 +15,16 @@ from qsync_tui.pull.window import WindowRead
 _BATCH = 50_000
 
 
-def read_file_window(context: Context, name: str, stager: Stager, window: Window) -> WindowRead:
-    config = context.config
+def documents_of(config: Config, name: str) -> tuple[pl.Series, list[str]]:
+    """Refuses a file that lacks a column which the config names."""
     strategy = config.strategy(name)
     keys = [*strategy.key, *(field for side in config.sides_of(name) for field in side.key)]
-    wanted = [strategy.path_of(field) for field in dict.fromkeys([*keys, *filter(None, [strategy.time])])]
-    documents, notes = read_documents(config.resolve(strategy.file or ""), wanted, strategy.sheet)
+    wanted = [*map(strategy.path_of, [*keys, *filter(None, [strategy.time])]), *config.compared_paths[name]]
+    return read_documents(config.resolve(strategy.file or ""), list(dict.fromkeys(wanted)), strategy.sheet)
+
+
+def read_file_window(context: Context, name: str, stager: Stager, window: Window) -> WindowRead:
+    documents, notes = documents_of(context.config, name)
 
     frames, lacking = [], Counter[str]()
     for offset in range(0, max(len(documents), 1), _BATCH):

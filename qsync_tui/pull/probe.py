@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from datetime import tzinfo
 from typing import Any
+from urllib.parse import urlsplit
 
 from qsync_tui import exact
 from qsync_tui.clock import Clock
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.files import read_documents
 from qsync_tui.connectors.session import Session
 from qsync_tui.pull.calendar import Calendar
 from qsync_tui.pull.context import Progress
 from qsync_tui.pull.coverage import Coverage
+from qsync_tui.pull.file import documents_of
 from qsync_tui.pull.listing import Listing, Position, Reading
 from qsync_tui.pull.planning import Order, Planner
 from qsync_tui.pull.proof import hours_off
@@ -38,11 +39,13 @@ async def probe(config: Config, name: str, session: Session | None, clock: Clock
         "problems": [],
     }
     if session is None or strategy.request is None:
-        texts, _ = read_documents(config.resolve(strategy.file or ""), [], strategy.sheet)
+        texts, _ = documents_of(config, name)
         return (
             report | _described([exact.loads(text) for text in texts.head(_SAMPLE)], None, zone) | {"rows": len(texts)}
         )
 
+    if (urlsplit(session.wire.url).hostname or "").endswith(".example.com"):
+        return report | {"request": session.wire.url, "problems": ["url: this is a placeholder; fill in your own"]}
     reading = Reading(session, Stager(strategy, zone), Calendar.of(strategy, zone), clock, Progress())
     listing = Listing(reading, strategy, strategy.request, strategy.response, 0)
     planned = Planner(strategy.window, reading.calendar, Coverage(config.start_of(name)), clock.now()).plan(Order())
@@ -119,7 +122,8 @@ def _described(documents: list[Any], asked: Span | None, zone: tzinfo) -> dict[s
         if all(values) and len(set(values)) == len(values) and path not in times
     ]
     key = min(unique, key=lambda path: (not _KEY_NAME.search(path), "." in path), default=None)
-    time = max(times, key=lambda path: sum(map(asked.holds, times[path])) if asked else 0, default=None)
+    fits = {path: sum(map(asked.holds, values)) if asked else 0 for path, values in times.items()}
+    time = " or ".join(path for path, count in fits.items() if count == max(fits.values())) or None
     fields = {path: next(filter(None, values), "") for path, values in columns.items()}
     return {"fields": fields, "likely": {"key": key, "time": time}}
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import msgspec
 
-from qsync_tui.errors import UsageError
+from qsync_tui.errors import UsageError, suggest
 from qsync_tui.pull.context import Context
 from qsync_tui.pull.state import load_state, save_state
+from qsync_tui.reconcile.findings import KINDS
 from qsync_tui.reconcile.listing import Choice
 from qsync_tui.spans import Span
 from qsync_tui.store.database import Cursor
@@ -16,6 +17,8 @@ from qsync_tui.times import show_span
 
 
 def accept_findings(context: Context, name: str, check: int, choice: Choice, reason: str, undo: bool = False) -> int:
+    if choice.kind and choice.kind not in KINDS:
+        raise UsageError(f"There is no kind of finding called {choice.kind}. {suggest(choice.kind, KINDS)}")
     with context.database.write() as cursor:
         acceptance = cursor.next_id()
         count: int = cursor.value(

@@ -125,8 +125,8 @@ def run_check(
         findings = examined.result.findings
         with cursor.writing():
             summary["id"] = cursor.next_id()
-            before = latest_check(cursor, name, ranged=scope.ranged, by_hand=not automatic)
-            before = before or latest_check(cursor, name, by_hand=not automatic)
+            summary["picked"] = examined.horizon.picked
+            before = _check_before(cursor, name, examined.horizon.picked, automatic)
             summary["since"] = before and before["as_of"]
             cursor.register("found", findings.with_row_index("position"))
             ids = {"check": summary["id"], "previous": before["id"] if before else 0}
@@ -138,6 +138,13 @@ def run_check(
             )
             cursor.run("findings/prune", name=name)
     return summary
+
+
+def _check_before(cursor: Cursor, name: str, picked: Span, automatic: bool) -> dict[str, Any] | None:
+    """The latest that looked at all of this range, if any: beside a narrower one, old findings would seem new."""
+    kept = [json.loads(text) for (text,) in cursor.stream("findings/kept", name=name, automatic=automatic)]
+    covering = [each for each in kept if not picked.without([Span(*each["picked"])])]
+    return next(iter(covering or kept), None)
 
 
 def latest_check(

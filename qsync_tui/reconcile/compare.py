@@ -1,7 +1,7 @@
 """Comparing two sides: SQL sets aside the keys that plainly match, and the examiner judges the rest."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
@@ -112,7 +112,8 @@ def summarize(cursor: Cursor, result: Compared, doubts: list[str]) -> dict[str, 
         findings=pl.len(), accepted=pl.col("acceptance").count()
     )
     counting = set(groups.filter(pl.col("findings") > pl.col("accepted"))["cause"])
-    doubts = [*doubts, *(_fields_never_found(cursor, result) if result.matched else [])]
+    differing = not findings.filter(pl.col("acceptance").is_null(), kind="mismatch").is_empty()
+    doubts = [*doubts, *(_fields_never_found(cursor, result, differing) if result.matched or differing else [])]
     doubts += [
         f"{counted(side['absent'], 'row')} of {side['name']} didn't come in the last read; --pull settles it"
         for side in sides.values()
@@ -144,8 +145,8 @@ def _side_summary(cursor: Cursor, pair: Pair, side: Side, result: Compared) -> d
     return {"name": side.strategy, "key": "+".join(side.key), **counts, "surplus": surplus, "duplicate_rate": rate}
 
 
-def _fields_never_found(cursor: Cursor, result: Compared) -> list[str]:
-    """Two misspelled paths would agree on every row."""
+def _fields_never_found(cursor: Cursor, result: Compared, differing: bool) -> Iterator[str]:
+    """Two misspelled paths would agree on every row, and one would differ on every row."""
     pair = result.examiner.pair
 
     def found(index: int, side: Side) -> bool:
@@ -153,8 +154,9 @@ def _fields_never_found(cursor: Cursor, result: Compared) -> list[str]:
             return index in result.rules_with_values
         return bool(cursor.value("reconcile/has_field", **pair.values, side=side, path=side.values[index]))
 
-    return [
-        f"no row has {rule.source} or {rule.target}, so they weren't compared"
-        for index, rule in enumerate(pair.rules)
-        if not (found(index, pair.source) or found(index, pair.target))
-    ]
+    for index, rule in enumerate(pair.rules):
+        lacking = [side for side in (pair.source, pair.target) if not found(index, side)]
+        if len(lacking) == 2:
+            yield f"no row has {rule.source} or {rule.target}, so they weren't compared"
+        elif lacking and differing:
+            yield f"no row of the {lacking[0].name} has {lacking[0].values[index]}; check its spelling"

@@ -89,6 +89,7 @@ def _causes(report: Report) -> Table:
 
 
 def _findings(report: Report) -> Table:
+    accepted = {each["id"]: f"by {each['actor']}: {each['reason']}" for each in report["acceptances"]}
     rows = (
         [
             each["kind"],
@@ -96,7 +97,7 @@ def _findings(report: Report) -> Table:
             each["cause"],
             each["detail"],
             _when(each["time"]),
-            "yes" if each["accepted"] else "",
+            accepted.get(each["acceptance_id"], ""),
         ]
         for each in report["findings"]
     )

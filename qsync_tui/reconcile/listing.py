@@ -23,6 +23,7 @@ class Choice:
     facts: list[str] | None = None
     span: tuple[int, int] | None = None
     timeless: bool = False
+    timed: bool = False
     field: str | None = None
     value: str | None = None
 
@@ -49,6 +50,7 @@ def presented(finding: dict[str, Any], zone: tzinfo) -> dict[str, Any]:
         name: finding[name] for name in ("kind", "key", "cause", "detail", "id", "is_new") if name in finding
     }
     shown |= {"time": iso(finding["time"], zone), "accepted": finding["acceptance"] is not None}
+    shown["acceptance_id"] = finding["acceptance"]
     if finding["copies"]:
         shown["rows"] = [copy | {"time": iso(copy["time"], zone)} for copy in json.loads(finding["copies"])]
     return shown

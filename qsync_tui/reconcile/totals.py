@@ -20,10 +20,16 @@ def daily_totals(cursor: Cursor, pair: Pair, zone: tzinfo) -> dict[str, Any]:
         lambda: {"source_rows": 0, "target_rows": 0, "source_amount": Decimal(0), "target_amount": Decimal(0)}
     )
     unreadable = 0
-    for side in (pair.source, pair.target):
-        path = side.values[rules[0]] if rules else None
-        for quarter, text, rows, total in cursor.stream("reconcile/by_time", **pair.values, side=side, path=path):
-            day = days[NO_DAY if quarter is None else show_time(quarter, zone, "%Y-%m-%d")]
+    sums = [
+        (side, list(cursor.stream("reconcile/by_time", **pair.values, side=side, path=path)))
+        for side in (pair.source, pair.target)
+        for path in [side.values[rules[0]] if rules else None]
+    ]
+    # Beside a side that has no times, every day would show its whole amount as a difference.
+    undated = any({quarter for quarter, *_ in quarters} == {None} for _, quarters in sums)
+    for side, quarters in sums:
+        for quarter, text, rows, total in quarters:
+            day = days["all days" if undated else NO_DAY if quarter is None else show_time(quarter, zone, "%Y-%m-%d")]
             day[f"{side.name}_rows"] += rows
             if text and (value := amount(text)) is not None:
                 total = EXACT.multiply(value, rows)

@@ -142,6 +142,7 @@ def _dated(shell: Shell, stem: str) -> str:
 
 
 async def _may_write(shell: Shell, path: Path) -> bool:
+    await shell.link.call("require_not_an_input", path=str(path))
     exists = await asyncio.to_thread(path.exists)
     return not exists or bool(await shell.push_screen_wait(Confirm("Replace the file?", [plain(f"{path} exists.")])))
 

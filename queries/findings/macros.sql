@@ -7,6 +7,7 @@
     {% if filter.facts %}and list_contains({{ bind(filter.facts) }}::ubigint[], facts){% endif %}
     {% if filter.span %}and finding_log.time >= {{ bind(filter.span[0]) }} and finding_log.time < {{ bind(filter.span[1]) }}{% endif %}
     {% if filter.timeless %}and finding_log.time is null{% endif %}
+    {% if filter.timed %}and finding_log.time is not null{% endif %}
     {% if filter.field %}
         and facts in (select facts from {{ with_field(filter.field) }} where value is not distinct from {{ bind(filter.value) }})
     {% endif %}
