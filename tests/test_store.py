@@ -1,5 +1,7 @@
+import asyncio
 import subprocess
 import sys
+import threading
 
 import duckdb
 import pytest
@@ -45,6 +47,23 @@ async def test_sql_changes_nothing_reads_no_file_and_keeps_the_lock(site):
     ]
     assert await site.sql("select distinct time::date from records") == [["2026-05-11"]]
     assert is_locked(database)
+
+
+async def test_closing_cuts_a_long_query_short(site):
+    site.source(ListApi([]))
+    database, began = site.engine.database, threading.Event()
+
+    def long_query():
+        with database.read() as cursor:
+            began.set()
+            cursor.connection.execute("select sum(range) from range(1000000000000000)").fetchall()
+
+    running = asyncio.create_task(asyncio.to_thread(long_query))
+    await asyncio.to_thread(began.wait)
+    await asyncio.sleep(0.2)
+    await site.close()
+    with pytest.raises(duckdb.Error):
+        await running
 
 
 def test_another_program_holding_the_file_is_named(tmp_path):

@@ -107,11 +107,12 @@ class Engine:
             return
 
         async def work() -> None:
-            began = self.clock.now()
-            try:
-                await refresh(context, name)
-            finally:
-                self._next_refresh[name] = self.clock.now() + max(SECOND // 2, 2 * (self.clock.now() - began))
+            async with self._turns.locks["refresh"]:
+                began = self.clock.now()
+                try:
+                    await refresh(context, name)
+                finally:
+                    self._next_refresh[name] = self.clock.now() + max(SECOND // 2, 2 * (self.clock.now() - began))
 
         self._next_refresh[name] = self.clock.now() + DAY
         self.jobs.start(Job(f"refresh {name}", context, [Subject("reconciliation", name)], background=True), work)

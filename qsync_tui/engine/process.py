@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
@@ -21,6 +22,7 @@ from qsync_tui.times import MINUTE, SECOND
 
 _log = logging.getLogger(__name__)
 _IDLE = 45 * SECOND
+_THREADS = 64
 _BEAT = 0.25  # seconds
 _NOTICE_RETRY = 15 * SECOND
 
@@ -59,6 +61,8 @@ def run_engine(place: Place, *, serving: bool, on_ready: Callable[[], None]) -> 
 
 
 async def _live(place: Place, serving: bool, mask: Masker, on_ready: Callable[[], None]) -> None:
+    # Commits wait their turn on threads. With the default few, a screen's question would wait behind them all.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     engine = Engine(place, serving=serving, mask=mask)
     server = Server(engine)
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -42,6 +42,11 @@ class _Writer:
     lock: threading.Lock = field(default_factory=threading.Lock)
     commits: int = 0
     last_id: int = 0  # the highest id committed since the database was opened
+    closed: bool = False
+
+    def require_open(self) -> None:
+        if self.closed:
+            raise QsyncError("The engine is stopping. Run the command again.")
 
 
 class Cursor:
@@ -54,6 +59,7 @@ class Cursor:
 
     def run(self, query: str, /, **values: Any) -> duckdb.DuckDBPyConnection:
         for statement, bound in queries.statements(query, values):
+            self._writer.require_open()
             self.connection.execute(statement, bound)
         return self.connection
 
@@ -74,6 +80,7 @@ class Cursor:
         """The cursor can run nothing else until the last row is taken."""
         result = self.run(query, **values)
         while batch := result.fetchmany(_BATCH):
+            self._writer.require_open()
             yield from batch
 
     def register(self, name: str, frame: pl.DataFrame) -> None:
@@ -122,6 +129,7 @@ class Database:
         self.writer = _Writer()
         self.broken = False  # DuckDB gave up on the file; only reopening it helps
         self._connection = connection
+        self._cursors: set[duckdb.DuckDBPyConnection] = set()
 
     @classmethod
     def open(cls, path: Path, memory: str = "2GB", backups: Path | None = None) -> "Database":
@@ -159,7 +167,11 @@ class Database:
     def cursor(self) -> Iterator[Cursor]:
         try:
             with self._connection.cursor() as connection:
-                yield Cursor(connection, self.writer)
+                self._cursors.add(connection)
+                try:
+                    yield Cursor(connection, self.writer)
+                finally:
+                    self._cursors.remove(connection)
         except duckdb.OutOfMemoryException as error:
             raise StoreError(f"DuckDB needs more than the `memory` setting allows: {_first_line(error)}") from None
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
@@ -177,6 +189,11 @@ class Database:
             yield cursor
 
     def close(self) -> None:
+        """Cuts short whatever is still running: a cancelled job's thread could go on for minutes."""
+        self.writer.closed = True
+        for connection in list(self._cursors):
+            with suppress(duckdb.Error):
+                connection.interrupt()
         with self.writer.lock, suppress(duckdb.Error):  # on a full disk the write-ahead log keeps the commits
             self._connection.close()
 

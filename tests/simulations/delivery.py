@@ -4,9 +4,12 @@ import asyncio
 import json
 import random
 from collections import Counter
+from contextlib import ExitStack
+from unittest.mock import patch
 
 import httpx
 
+from qsync_tui.deliver import runner
 from qsync_tui.deliver.outbox import Outbox
 from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, refusal, rows_over
@@ -82,7 +85,10 @@ async def run(folder, seeds):
         record(outbox, key, event, *rest)
         target.passing(points[1])
 
-    Outbox.record = record_or_crash
+    patches = ExitStack()
+    patches.enter_context(patch.object(Outbox, "record", record_or_crash))
+    # A quarter of the time, for a snapshot that only screens read: a delivery works out its own findings.
+    patches.enter_context(patch.object(runner, "refresh", lambda *_: asyncio.sleep(0)))
     site = Site(folder, transport=httpx.MockTransport(lambda request: target.respond(request)))
     try:
         for count, seed in enumerate(seeds):
@@ -106,6 +112,6 @@ async def run(folder, seeds):
             outcomes["rows"] += len(written)
             outcomes["crashes"] += bool(target.crash and target.crash[1] <= 0)
     finally:
-        Outbox.record = record
+        patches.close()
         await site.close()
     return dict(outcomes)
