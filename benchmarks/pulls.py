@@ -47,7 +47,7 @@ def pull(folder: Path, name: str, rows: int, start: int = START, end: int = END)
     measured = with_engine(folder, *pull_arguments(name, start, end))
     pulled = measured.output["strategies"][0]
     # A request is widened by a millisecond, which can bring the row just beyond each end.
-    expect((pulled["status"], rows <= pulled["new"] + pulled["unchanged"] <= rows * 1.001 + 2), ("complete", True))
+    expect((pulled["status"], rows <= pulled["new"] <= rows + 2), ("complete", True))
     return measured
 
 

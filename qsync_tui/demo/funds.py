@@ -1,13 +1,13 @@
 """The three plain REST systems: the fund source, the workflow that it feeds, and the settlement ledger."""
 
 import json
+import math
+import time
 from decimal import Decimal
 
 from qsync_tui.clock import Clock
 from qsync_tui.demo.system import Reply, Request, Row, System, page_of, reply
 from qsync_tui.demo.vendors import CREDENTIALS
-from qsync_tui.spans import FOREVER
-from qsync_tui.times import SECOND
 
 
 def _ok(**data: object) -> Reply:
@@ -21,7 +21,7 @@ class _Lister(System):
         super().__init__(clock)
         self.lost: list[Row] = []
         self._first_asked: tuple[int, int] | None = None
-        self._last_asked = FOREVER
+        self._last_asked = math.inf  # in real seconds: a simulated clock leaps whenever any job waits
 
     def listing(self, ask: Row) -> Reply:
         span = int(ask["startdate"]), int(ask["enddate"])
@@ -30,9 +30,9 @@ class _Lister(System):
             self._first_asked = self._first_asked or span
             # Healing asks at once, for ever narrower ranges. A rerun asks for as much again, and a recheck asks later.
             as_much = self._first_asked is not span and span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]
-            if as_much or self.clock.now() > self._last_asked + 10 * SECOND:
+            if as_much or time.monotonic() > self._last_asked + 15:
                 self.lost = []
-            self._last_asked = self.clock.now()
+            self._last_asked = time.monotonic()
         reachable = [row for row in rows if row not in self.lost] if self.lost else rows
         return _ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
 

@@ -128,7 +128,7 @@ class QsyncApp(Shell):
             except QsyncError as error:
                 self._trouble = str(error)
                 self._draw_frame()
-            await asyncio.sleep(max(monotonic() - began, 0.3))
+            await asyncio.sleep(max(monotonic() - began, 1.5 if self.jobs else 0.3))
             if self.overview.get("stale"):  # the engine recomputes findings only while a screen asks
                 self._changed.set()
 

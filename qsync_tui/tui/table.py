@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -191,11 +193,12 @@ class Table(Widget, can_focus=True):
         self.redraw()
 
     def redraw(self) -> None:
-        """Repaints only if something differs, so that an idle screen sends nothing."""
+        """Repaints only the lines that differ, so that an idle screen sends next to nothing."""
         self._top = max(min(self._top, self.cursor, self.total - self._height), self.cursor - self._height + 1, 0)
-        if (lines := self._drawn()) != self._lines:
-            self._lines = lines
-            self.refresh()
+        before, self._lines = self._lines, self._drawn()
+        for y, (old, new) in enumerate(zip_longest(before, self._lines)):
+            if old != new:
+                self.refresh(Region(0, y, self.size.width, 1))
         if self.styles.border_top[0]:
             marks = f"{len(self.marked):,} marked  " if self.marked else ""
             place = f"{self.cursor + 1:,}/{self.total:,}" if self.total > self._height else ""
