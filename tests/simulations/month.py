@@ -35,10 +35,8 @@ class ExampleSite(Site):
         self.transport = transport_to(self.world)
         self.config = example_config({name: f"http://{name}.test" for name in self.world.systems}, START - history)
 
-    def save(self):
-        if (text := repr(self.config)) != self._written:
-            write_site(self.folder, self.config)
-            self._written = text
+    def write(self):
+        write_site(self.folder, self.config)
 
 
 def incidents(site, day):

@@ -34,10 +34,12 @@ class Folder:
 
     def save(self):
         """Only when `config` has changed, so that an edit made by qsync itself stands."""
-        text = yaml.safe_dump(self.config, allow_unicode=True, sort_keys=False)
-        if text != self._written:
-            self.path.write_text(text, "utf-8")
-            self._written = text
+        if repr(self.config) != self._written:
+            self.write()
+            self._written = repr(self.config)
+
+    def write(self):
+        self.path.write_text(yaml.safe_dump(self.config, allow_unicode=True, sort_keys=False), "utf-8")
 
     def source(self, api, name="flows", stamp="ms", **settings):
         if self.web:
