@@ -105,7 +105,7 @@ async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
     growth.append(_sizes(site, (span.end - span.start) // DAY))
     await site.close()
     assert staged == held
-    assert Counter((kind, subject) for kind, subject, _ in alerts) == expected
+    assert Counter((kind, subject) for kind, subject, _ in alerts) == expected, alerts
     assert all(cleared for *_, cleared in alerts)
     return {"rows": sum(staged.values()), "runs": runs, "alerts": len(alerts), "growth": growth}
 
