@@ -162,6 +162,7 @@ async def test_the_demos_faults_give_every_kind_and_cause_and_the_fund_loop_clos
     world = example.world
     world.populate(Span(START - 8 * DAY, NOW - 2 * HOUR))
     plant_faults(world)
+    await example.pull("materials")  # before other pulls wait, and move the clock past the planted rename
     await example.call("pull", names=[])
     example.clock.time += 2 * HOUR
     await example.call("pull", names=["materials", "kingdee_items"])
