@@ -122,6 +122,30 @@ async def test_hupun_cuts_a_large_limit_and_repeats_orders_at_page_edges(example
     assert (await example.status("transfers"))["duplicate_rate"] > 0
 
 
+@pytest.mark.parametrize("orders", [2, 3, 40])
+async def test_hupun_orders_made_in_one_second_are_no_gap(example, orders):
+    for _ in range(orders):
+        example.world.add_transfer(START + HOUR)
+    assert (await example.pull("transfers"))["status"] == "complete"
+    assert len(await example.keys("transfers")) == orders
+
+
+async def test_a_contract_without_a_time_is_extra_only_once_the_orders_were_read_after_it(example):
+    async def verdict_after(strategy):
+        example.clock.time += 3 * HOUR
+        await example.pull(strategy)
+        report = await example.call("reconcile", name="order")
+        return report["verdict"], [cause for *_, cause in findings(report)]
+
+    example.world.add_order(START + HOUR)
+    await example.pull("sales_orders")
+    example.world.add_order(NOW + HOUR)
+    example.world.add_order(NOW + HOUR)
+    example.world.okki.book.entries.pop()
+    assert await verdict_after("contracts") == ("inconclusive", ["source_gap", "source_gap"])
+    assert await verdict_after("sales_orders") == ("fail", ["unknown"])
+
+
 @pytest.mark.parametrize(("name", "size"), [("transfers", 201), ("sales_orders", 500), ("ledger", 1001)])
 async def test_a_size_that_hurts_the_source_is_refused(example, name, size):
     example.config["strategies"][name].setdefault("paging", {})["size"] = size

@@ -32,7 +32,8 @@ _LATENCY = 0.02  # seconds
 
 class _Dumper(yaml.SafeDumper):
     def unquoted(self, text: Unquoted) -> yaml.ScalarNode:
-        return self.represent_scalar(self.resolve(yaml.ScalarNode, text, (True, False)), str(text))  # type: ignore[no-untyped-call]
+        resolve: Callable[..., str] = self.resolve  # only some releases of the stubs give it types
+        return self.represent_scalar(resolve(yaml.ScalarNode, text, (True, False)), str(text))
 
 
 _Dumper.add_representer(Unquoted, _Dumper.unquoted)

@@ -120,6 +120,9 @@ class Proof:
         paging = self.listing.paging
         if not self.listing.resizable or (read.served <= 1 and not judge.doubt(read)):
             return [paging.size] * _REREADS
+        if paging.max_size and len(read.lengths) == 1 and 0 < read.echo < read.served < read.size:
+            # One page, short of a known cap, from a server whose pages overlap: smaller ones could only repeat rows.
+            return [max(read.size - less, read.served + 1) for less in range(1, _REREADS + 1)]
         served = min(max(read.lengths, default=read.size), read.size)
         sizes = [max(served - less, 1) for less in range(1, _REREADS + 1)]
         if judge.doubt(read) and paging.max_size and paging.max_size > paging.size:

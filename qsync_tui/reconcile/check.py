@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -49,6 +49,8 @@ def examine(cursor: Cursor, config: Config, name: str, scope: Scope, now: int, n
     settings = config.reconciliation(name)
     source, target = (load_state(cursor, config, side.strategy).coverage for side in (settings.source, settings.target))
     horizon = horizon_of(Arrival(settings, config.zone), source, target, scope.start, scope.end, now)
+    if read_at := cursor.value("ledger/furthest_read", strategy=settings.source.strategy):
+        horizon = replace(horizon, source_read_at=read_at)
     unfinished = cursor.rows("outbox/latest", target=settings.target.strategy, unfinished=True, keys=None)
     refusals = {row["key"]: row["detail"] for row in unfinished if row["event"] == "refused"}
     result = compare(cursor, pair_of(config, name, horizon.picked), horizon, refusals, near_to)

@@ -31,6 +31,7 @@ class Entry(msgspec.Struct, gc=False):
     in_scope: bool
     in_range: bool
     hash: int
+    staged: int | None  # when this version was read; given only for a target's rows without a time
     document: Any
     values: tuple[str | None, ...] = ()
 
@@ -124,7 +125,8 @@ class Examiner:
         time = targets[0].time
         if time is not None and time >= self.horizon.target_pending_from:
             return _finding(PENDING, key, "target", "newer than the source's last read", [], targets)
-        gap = self.horizon.gap_hiding(self.horizon.source_shadows, time)
+        latest = self.horizon.latest_time(targets[0].staged) if time is None else time
+        gap = self.horizon.gap_hiding(self.horizon.source_shadows, latest)
         detail = gap or f"not in the source ({_ids(targets)})"
         if spelled := self.spellings.near_sources.get(key):
             detail += f"; it could be any of {_quoted(spelled)}"

@@ -10,7 +10,7 @@ from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.spans import ALL_TIME, BEGINNING, FOREVER, Span
 from qsync_tui.times import DAY, MINUTE, show_span
 
-_READ_TOGETHER = 30 * MINUTE  # rows without a time: how much older the target's read may be than the source's
+_READ_TOGETHER = 30 * MINUTE  # rows without a time: how far apart the two sides' reads may be
 
 Shadows = Sequence[tuple[Span, str]]  # the row times that each gap may hide, and the gap in words
 
@@ -25,6 +25,11 @@ class Horizon:
     target_pending_from: int = FOREVER
     target_shadows: Shadows = ()
     source_shadows: Shadows = ()
+    source_read_at: int = FOREVER
+
+    def latest_time(self, staged: int | None) -> int | None:
+        """For a target row without a time: one first seen long after the source's last read may be newer than it."""
+        return staged if staged is not None and staged - _READ_TOGETHER > self.source_read_at else None
 
     def gap_hiding(self, shadows: Shadows, time: int | None) -> str | None:
         span = self.timeless if time is None else Span(time, time + 1)

@@ -15,7 +15,7 @@
 {# The cells that the pull kept serve where they are the ones wanted. Other rows are opened, as a few always are. #}
 {% macro stored_rows(side, ended, among) -%}
     {% set wanted = pointers(side.paths) %}
-    {% set columns = 'key as id, time, deleted, absence, hash, data, coalesce(fields, data) as document' %}
+    {% set columns = 'key as id, time, deleted, absence, hash, window_id, data, coalesce(fields, data) as document' %}
     {% set own = 'strategy = ' ~ bind(side.strategy) ~ ' and ended_by is ' ~ ('not null' if ended else 'null') %}
     select *,
         {% for path in side.paths %}

@@ -17,6 +17,11 @@ create or replace temp table odd_rows as
 {{ 'union all' if not loop.first }}
 select {{ 'coalesce(partner, key)' if role == 'target' else 'key' }} as owner,
     '{{ role }}' as role, key, id, time, deleted, absence is not null as absent, in_scope, in_range, hash,
+    {% if role == 'target' and side.strategy %}
+    (select started from window_log where window_log.id = window_id and time is null)
+    {% else %}
+    null::bigint
+    {% endif %} as staged,
     {% if side.strategy %}document{% else %}[{% for path in side.paths %}{{ cell(side, path) }}, {% endfor %}]{% endif %},
     {{ 'key in (select key from tally)' if role == 'source' else 'true' }} as tallied
 {% if role == 'earlier' %}
