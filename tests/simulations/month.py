@@ -94,6 +94,9 @@ async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
                 await result
         if not (skip and skip.holds(now)) and (not serving or await site.tick()):
             site.engine.review(site.engine.context())
+        if (now - span.start) % DAY == 0:  # a month takes too long to hear of a false alarm only at its end
+            alerts = await site.sql("select kind, subject, message, opened from alerts")
+            assert Counter((kind, subject) for kind, subject, *_ in alerts) <= expected, alerts
         if (now - span.start) % (5 * DAY) == 0:
             growth.append(_sizes(site, (now - span.start) // DAY))
     await site.call("pull", names=[])
