@@ -7,11 +7,14 @@ import threading
 
 import pytest
 from rich.cells import cell_len
+from rich.text import Text
+from textual.app import App
 from textual.events import Key
 
 from qsync_tui.demo.faults import LOST_DOCUMENTS, NEW_TYPE_FLOWS, UNWRITTEN_FLOWS
 from qsync_tui.demo.stage import running_demo
 from qsync_tui.times import DAY, HOUR
+from qsync_tui.tui.canvas import Canvas
 from qsync_tui.tui.panels.runs import Runs
 from qsync_tui.tui.table import fitted
 from tests.support.api import ListApi, rows_over
@@ -91,6 +94,34 @@ def test_a_wide_cell_is_cut_visibly_and_stays_aligned():
         ("调拨单DB20…", 11),
         ("调拨 …", 6),
     ]
+
+
+@pytest.mark.parametrize(
+    ("after", "sent"),
+    [
+        (["资金 10 rows", "same"], []),
+        (["资金 11 rows", "same"], [(0, 0, 7)]),
+        (["资金 9", "same"], [(0, 0, 12)]),
+        (["资金 10 rows"], [(1, 0, 4)]),
+    ],
+)
+async def test_a_line_is_sent_only_as_far_as_it_changed(after, sent, monkeypatch):
+    def styled(lines):
+        texts = [Text(each) for each in lines]
+        texts[0].highlight_regex(r"\d+", "bold")
+        return texts
+
+    app, canvas, spans = App(), Canvas(), []
+    async with app.run_test() as pilot:
+        await app.mount(canvas)
+        canvas.styles.height = 2
+        canvas.paint(styled(["资金 10 rows", "same"]))
+        await pilot.pause()
+        monkeypatch.setattr(app, "_display", lambda _, update: spans.extend(update.spans if update else []))
+        canvas.paint(styled(after))
+        await pilot.pause()
+        app.screen._compositor_refresh()
+    assert spans == sent
 
 
 async def test_a_new_row_above_the_selection_does_not_change_what_is_rerun(terminal):

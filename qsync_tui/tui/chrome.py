@@ -8,14 +8,15 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from qsync_tui.display.parts import ACCENT, QUIET
+from qsync_tui.tui.canvas import Canvas
 from qsync_tui.tui.table import fitted
 
 _TEXTUALS_OWN = ("ctrl+c", "super+c", "ctrl+q", "shift+tab")
 _ALWAYS_SHOWN = ("help", "quit", "back", "cancel", "close")
 
 
-class Lines(Widget):
-    """Lines of text that are cut to the width, never wrapped, and repainted only when they change."""
+class Lines(Canvas):
+    """Lines of text that are cut to the width and never wrapped."""
 
     def __init__(self, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
@@ -24,18 +25,22 @@ class Lines(Widget):
     def show(self, *lines: Text, right: Text | None = None) -> None:
         """`right` ends the first line."""
         if (content := (list(lines), right or Text())) != self._content:
-            grown = len(lines) != len(self._content[0])
+            if len(lines) != len(self._content[0]):
+                self.refresh(layout=True)
             self._content = content
-            self.refresh(layout=grown)
+            self._redraw()
+
+    def on_resize(self) -> None:
+        self._redraw()
 
     def get_content_height(self, *_: object) -> int:
         return len(self._content[0])
 
-    def render(self) -> Text:
+    def _redraw(self) -> None:
         lines, right = self._content
         width = self.size.width
         first = [fitted(each, max(width - right.cell_len, 1)) + right for each in lines[:1]]
-        return Text("\n", no_wrap=True).join([*first, *(fitted(each, width) for each in lines[1:])])
+        self.paint([*first, *(fitted(each, width) for each in lines[1:])])
 
 
 class Note(Widget):

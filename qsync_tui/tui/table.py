@@ -4,19 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Region
 from textual.message import Message
-from textual.strip import Strip
-from textual.widget import Widget
 
 from qsync_tui.display.parts import ACCENT, QUIET, WARN, line
 from qsync_tui.errors import QsyncError
+from qsync_tui.tui.canvas import Canvas
 
 Row = dict[str, Any]
 Source = Callable[..., Awaitable[dict[str, Any]]]  # takes offset, most and selected; gives total, rows and position
@@ -53,7 +50,7 @@ def fitted(content: object, width: int, right: bool = False) -> Text:
     return text
 
 
-class Table(Widget, can_focus=True):
+class Table(Canvas, can_focus=True):
     BINDINGS = [
         Binding("down,j", "move(1)", "down", show=False),
         Binding("up,k", "move(-1)", "up", show=False),
@@ -84,7 +81,6 @@ class Table(Widget, can_focus=True):
         self.marked: dict[object, Row] = {}
         self._top = self._offset = 0
         self._rows: Sequence[Row] = []
-        self._lines: list[Text] = []
         self._loading = asyncio.Lock()
         self._loaded = False
         self._generation = 0
@@ -193,12 +189,8 @@ class Table(Widget, can_focus=True):
         self.redraw()
 
     def redraw(self) -> None:
-        """Repaints only the lines that differ, so that an idle screen sends next to nothing."""
         self._top = max(min(self._top, self.cursor, self.total - self._height), self.cursor - self._height + 1, 0)
-        before, self._lines = self._lines, self._drawn()
-        for y, (old, new) in enumerate(zip_longest(before, self._lines)):
-            if old != new:
-                self.refresh(Region(0, y, self.size.width, 1))
+        self.paint(self._drawn())
         if self.styles.border_top[0]:
             marks = f"{len(self.marked):,} marked  " if self.marked else ""
             place = f"{self.cursor + 1:,}/{self.total:,}" if self.total > self._height else ""
@@ -230,11 +222,3 @@ class Table(Widget, can_focus=True):
                 text.stylize("on #25324a")
             lines.append(text)
         return lines
-
-    def render_line(self, y: int) -> Strip:
-        text = self._lines[y] if y < len(self._lines) else Text()
-        return (
-            Strip(Text.assemble(text).render(self.app.console))
-            .apply_style(self.rich_style)
-            .adjust_cell_length(self.size.width, self.rich_style)
-        )
