@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, deque
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import AsyncExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,6 +30,7 @@ from qsync_tui.store.runs import Run
 from qsync_tui.times import HOUR, iso, show_duration
 
 _TALLIES = ("received", "new", "changed", "unchanged", "deleted", "late", "lacking")
+_SMALL_WINDOW = ROWS_AT_ONCE // 4
 
 
 @dataclass
@@ -114,6 +115,11 @@ class _Runner:
         self.calendar = Calendar.of(strategy, context.config.zone_of(name))
         self.session = session_for(context, name)
         self.pulled = Pulled(name, context.clock.now())
+        self._pause = strategy.window.pause if strategy.window else 0
+        # A quarter more than may send at once, so that a wide connection stays busy while some commit.
+        readers = self.session.settings.concurrency * 5 // 4 if self.session and not self._pause else 1
+        self._readers = asyncio.Semaphore(readers)
+        self._most_in_hand = 2 * readers - 1  # the others are small windows that wait to be committed
 
     async def pull(self, order: Order) -> Pulled:
         context, pulled = self.context, self.pulled
@@ -150,13 +156,10 @@ class _Runner:
     async def _read_all(self, windows: list[Window]) -> None:
         queue = deque((window, True) for window in windows)
         self.progress.total += len(windows)
-        pause = self.strategy.window.pause if self.strategy.window else 0
-        # A quarter more than may send at once, so that a wide connection stays busy while some commit.
-        workers = self.session.settings.concurrency * 5 // 4 if self.session and not pause else 1
         running: set[asyncio.Task[list[Window]]] = set()
         try:
             while queue or running:
-                while queue and len(running) < workers:
+                while queue and len(running) < self._most_in_hand:
                     running.add(asyncio.create_task(self._read(*queue.popleft())))
                 finished, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
                 for task in finished:
@@ -164,8 +167,8 @@ class _Runner:
                     running.remove(task)
                     queue.extendleft((piece, False) for piece in reversed(pieces))
                     self.progress.total += max(len(pieces) - 1, 0)
-                if pause and queue and queue[0][0].span.end < self.pulled.started - HOUR:
-                    await self.context.clock.sleep(pause)
+                if self._pause and queue and queue[0][0].span.end < self.pulled.started - HOUR:
+                    await self.context.clock.sleep(self._pause)
         finally:
             for task in running:
                 task.cancel()
@@ -174,7 +177,10 @@ class _Runner:
     async def _read(self, window: Window, may_be_cut: bool) -> list[Window]:
         """Returns the pieces to read in its place, if the window is too large to hold."""
         context = self.context
-        async with context.turns.reading(self.name, Span(window.span.start, max(window.span.end, 1))):
+        span = Span(window.span.start, max(window.span.end, 1))
+        reader = AsyncExitStack()
+        await reader.enter_async_context(self._readers)
+        async with reader, context.turns.reading(self.name, span):
             seen = context.database.writer.last_id
             if window.kind == "expired":
                 limit = show_duration((self.strategy.window and self.strategy.window.max_age) or 0)
@@ -194,6 +200,8 @@ class _Runner:
                     read = await read_window(self._reading(), self.strategy, window, twins=twins, may_be_cut=cut)
                 except Oversized as oversized:
                     return await self._carve(window, oversized.total)
+            if len(read.rows) <= _SMALL_WINDOW:
+                await reader.aclose()
             await self._commit(read, seen)
         self.progress.done += 1
         return []
