@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.measuring import QSYNC, Measured, command, expect, median, peer, report
+from benchmarks.measuring import QSYNC, Measured, command, expect, medians, peer, report
 
 
 def _write_files(folder: Path, rows: int) -> None:
@@ -33,7 +33,7 @@ def _qsync(folder: Path, rows: int) -> Measured:
 def run(scratch: Path, scale: float) -> None:
     rows = int(5_000_000 * scale)
     _write_files(scratch, rows)
-    ours, theirs = median(lambda: _qsync(scratch, rows)), median(lambda: peer(scratch, "datacompy_diff"))
+    ours, theirs = medians(lambda: _qsync(scratch, rows), lambda: peer(scratch, "datacompy_diff"))
     expect(theirs.output, 3 * rows // 1000)
     ratio = f"{theirs.seconds / ours.seconds:.1f}× as fast"
     report(f"`diff`, {rows:,} rows a side", ours, f"datacompy {theirs}", ratio)

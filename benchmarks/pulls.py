@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import Measured, expect, median, peer, report, vendor, with_engine
+from benchmarks.measuring import Measured, expect, medians, peer, report, vendor, with_engine
 from benchmarks.vendor import END, START
 from qsync_tui.times import iso
 
@@ -66,9 +66,9 @@ def _dlt(scratch: Path, url: str, rows: int) -> Measured:
 
 def _beside_dlt(scratch: Path, rows: int, latency: int, verifications: list[str]) -> None:
     with vendor(rows, latency) as url:
-        theirs = median(lambda: _dlt(scratch, url, rows))
-        for verify in verifications:
-            ours = median(partial(_qsync, scratch, url, rows, verify=verify))
+        pulls = [partial(_qsync, scratch, url, rows, verify=verify) for verify in verifications]
+        theirs, *results = medians(partial(_dlt, scratch, url, rows), *pulls)
+        for verify, ours in zip(verifications, results, strict=True):
             work = f"Pull {rows:,} rows, {latency} ms a request, `verify: {verify}`"
             report(work, ours, f"dlt {theirs}", f"{theirs.seconds / ours.seconds:.1f}× as fast")
 

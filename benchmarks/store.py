@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks import screen
-from benchmarks.measuring import QSYNC, Measured, command, expect, median, report, stop_engine, vendor, with_engine
+from benchmarks.measuring import QSYNC, Measured, command, expect, medians, report, stop_engine, vendor, with_engine
 from benchmarks.pulls import configure, pull
 from benchmarks.vendor import END, START
 
@@ -21,10 +21,11 @@ print(duckdb.connect("qsync.duckdb", config={"memory_limit": "2GB"}).sql('''
 
 
 def _reconcile(folder: Path, rows: int) -> None:
-    ours = median(lambda: with_engine(folder, "reconcile", "fund"))
+    ours, bare = medians(
+        lambda: with_engine(folder, "reconcile", "fund"), lambda: command(folder, sys.executable, "-c", _BARE_JOIN)
+    )
     found = {group["kind"]: group["findings"] for group in ours.output["groups"]}
     expect(found, dict.fromkeys(("missing", "duplicate", "mismatch"), rows // 1000))
-    bare = median(lambda: command(folder, sys.executable, "-c", _BARE_JOIN))
     report(
         f"Reconcile {rows:,} rows a side", ours, f"a bare join {bare}", f"{ours.seconds / bare.seconds:.1f}× as long"
     )
@@ -43,15 +44,16 @@ def _add(folder: Path, url: str, rows: int) -> None:
             configure(Path(empty), url)
             return into(Path(empty))
 
-    ours, empty = median(lambda: into(folder)), median(into_empty)
+    ours, empty = medians(lambda: into(folder), into_empty)
     ratio = f"{ours.seconds / empty.seconds:.1f}× as long"
     report(f"Pull 1,000 rows into {rows:,}", ours, f"into an empty store {empty}", ratio)
 
 
 def _answer(folder: Path) -> None:
     command(folder, QSYNC, "status")
-    report("`status` on that store, engine running", median(lambda: command(folder, QSYNC, "status"), 9))
-    report("`--help`", median(lambda: command(folder, QSYNC, "--help"), 9))
+    status, usage = medians(lambda: command(folder, QSYNC, "status"), lambda: command(folder, QSYNC, "--help"), runs=9)
+    report("`status` on that store, engine running", status)
+    report("`--help`", usage)
 
 
 def _fill(folder: Path, url: str, rows: int) -> None:
