@@ -39,6 +39,8 @@ def compare(
 ) -> Compared:
     """With `near_to`, looks only at the spellings of that key."""
     cursor.run("reconcile/keys", **pair.values, near_to=near_to, numeric=NUMERIC)
+    for side in ("source", "target"):
+        cursor.register(f"{side}_repeats", _repeated_hashes(cursor, side))
     matched = cursor.value("reconcile/tally", near_to=near_to)
     spellings = find_spellings(cursor, pair)
     result = Compared(Examiner(pair, horizon, spellings, refusals), matched)
@@ -61,6 +63,12 @@ def compare(
     rank = pl.col("kind").cast(pl.Enum(KINDS))
     result.findings = found.filter(pl.col("kind") != PENDING).sort(rank, "cause", "time", "key", "facts")
     return result
+
+
+def _repeated_hashes(cursor: Cursor, side: str) -> pl.DataFrame:
+    """Polars finds them in less than half of DuckDB's time."""
+    hashes = cursor.frame("reconcile/key_hashes", side=side)["hash"].sort()
+    return hashes.filter(hashes == hashes.shift()).to_frame()
 
 
 def _examine(result: Compared, key: str, rows: list[tuple[Any, ...]], keep: bool) -> list[Finding]:

@@ -83,6 +83,12 @@ class Cursor:
             self._writer.require_open()
             yield from batch
 
+    def frame(self, query: str, /, **values: Any) -> pl.DataFrame:
+        """The whole result of a query of one statement, held outside DuckDB's memory limit."""
+        [(statement, bound)] = queries.statements(query, values)
+        self._writer.require_open()
+        return pl.DataFrame(self.connection.sql(statement, params=bound or None))
+
     def register(self, name: str, frame: pl.DataFrame) -> None:
         self.connection.register(name, _Frame(frame))
 

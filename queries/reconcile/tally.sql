@@ -1,11 +1,5 @@
 -- Sets aside the keys that plainly match: one live row on each side, with equal signatures. Returns how many.
 -- Hashes only find repeats, where a collision costs a closer look. A match is always on the key's own text.
-{% for side in ('source', 'target') %}
-create or replace temp table {{ side }}_repeats as
-select hash from (select hash(key) as hash from {{ side }}_keys where live and key is not null)
-qualify hash = lag(hash) over (order by hash);
-{% endfor %}
-
 create or replace temp table suspects as
 select coalesce(source.key, target.key) as key
 from (from source_keys where live and hash(key) not in (from source_repeats)) as source
