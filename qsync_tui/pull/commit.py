@@ -21,6 +21,7 @@ from qsync_tui.text import counted
 _PAGE_COLUMNS = {
     name.rstrip("_"): pl.String if name in ("request", "error") else pl.Int64 for name in PageLine.__struct_fields__
 }
+_IDENTITY = ["key", "hash", "copy", "deleted"]
 _SAMPLE_KEYS = 20
 
 
@@ -96,8 +97,12 @@ def _merge(
     timeless = not whole and not context.config.strategy(name).time
     scope |= {"whole": whole, "timeless": timeless, "twins": context.config.keeps_twins(name) and not whole}
     cursor.register("incoming", frame.with_row_index("position"))
+    known = cursor.value("records/known", **scope, keyless=frame["key"].has_nulls())
+    if known and (others := _without_known(cursor, done, frame, known)) is not None:
+        frame, known = others, 0
+        cursor.register("incoming", frame)
     done.counts.update(new=len(frame), late=int(frame["time"].is_between(start, proven_until, "left").sum()))
-    if not cursor.value("records/known", **scope, keyless=frame["key"].has_nulls()):
+    if not known:
         if len(frame):
             cursor.run("records/insert", **scope, compared=False)
         return
@@ -117,6 +122,19 @@ def _merge(
         read.expected_rows = read.received_rows + vanished
     elif done.whole_read and found["absent"] and whole:
         done.counts["deleted"] += cursor.value("records/mark_deleted", **scope, listed=False)
+
+
+def _without_known(cursor: Cursor, done: Committed, frame: pl.DataFrame, known: int) -> pl.DataFrame | None:
+    """The new rows, if every known row came again just as it is stored. That is usual, and needs no comparing."""
+    if known > len(frame):
+        return None
+    stored = cursor.frame("records/known_rows")
+    familiar = frame["key"].is_in(stored["key"].implode(), nulls_equal=True)
+    ours, theirs = (rows.select(_IDENTITY).sort(_IDENTITY) for rows in (stored, frame.filter(familiar)))
+    if len(stored) < known or not ours.equals(theirs):
+        return None
+    done.counts["unchanged"] += int(stored["own"].sum())
+    return frame.filter(~familiar)
 
 
 def vanished_reason(known: int, vanished: int) -> str:

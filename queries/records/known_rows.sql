@@ -1,0 +1,1 @@
+select key, hash, copy, deleted, inside or time is null as own from known where absence is null
