@@ -67,7 +67,7 @@ def _dlt(scratch: Path, url: str, rows: int) -> Measured:
 def _beside_dlt(scratch: Path, rows: int, latency: int, verifications: list[str]) -> None:
     with vendor(rows, latency) as url:
         pulls = [partial(_qsync, scratch, url, rows, verify=verify) for verify in verifications]
-        theirs, *results = medians(partial(_dlt, scratch, url, rows), *pulls)
+        theirs, *results = medians(partial(_dlt, scratch, url, rows), *pulls, runs=5)
         for verify, ours in zip(verifications, results, strict=True):
             work = f"Pull {rows:,} rows, {latency} ms a request, `verify: {verify}`"
             report(work, ours, f"dlt {theirs}", f"{theirs.seconds / ours.seconds:.1f}× as fast")

@@ -55,10 +55,10 @@ class _Terminal:
         self._process.wait()
 
 
-def _browse(terminal: _Terminal, findings: int) -> list[float]:
-    """Steps and pages through the largest group of findings, with a round of the panels now and then."""
+def _browse(terminal: _Terminal, findings: int, group: int) -> list[float]:
+    """Steps and pages through the group of findings at that place, with a round of the panels now and then."""
     place = f"/{findings:,}"
-    for key, paints in ((b"2", "not in the target"), (b"l", f"{findings:,}"), (b"G", place)):
+    for key, paints in ((b"2", "not in the target"), (b"l", f"{findings:,}"), (b"j" * group, place)):
         terminal.press(key, paints)
     moves = [(b"j", place)] * 24 + [(_PAGE_DOWN, place)] * 10
     panels = [(b"1", "STRATEGY"), (b"3", "VERDICT"), (b"6", "STARTED"), (b"2", "CAUSE"), (b"\r", "▸")]
@@ -66,19 +66,20 @@ def _browse(terminal: _Terminal, findings: int) -> list[float]:
     return [terminal.press(*step) for step in (moves + panels) * 5]
 
 
-def _during_a_pull(folder: Path, findings: int) -> None:
+def _during_a_pull(folder: Path, findings: int, group: int) -> None:
     began = time.perf_counter()
     with closing(_Terminal(folder)) as terminal:
         terminal.read(_PATIENCE, "matched")
         report("The TUI on that store, during a pull: first screen", f"{time.perf_counter() - began:.2f} s")
-        delays = quantiles(_browse(terminal, findings), n=20)
+        delays = quantiles(_browse(terminal, findings, group), n=20)
         report("Key press to paint", f"{delays[9] * 1000:.0f} ms median, {delays[18] * 1000:.0f} ms at p95")
         terminal.press(b"1", "STRATEGY")
         report("Sent to the terminal with no key pressed, during the pull", terminal.idle_rate())
 
 
 def run(folder: Path, rows: int) -> None:
-    found = command(folder, QSYNC, "reconcile", "stores")
+    found = command(folder, QSYNC, "reconcile", "stores", "--json")
+    group = [each["findings"] for each in found.output["groups"]].index(rows // 10)
     report(f"Reconcile {rows:,} rows a side, {rows // 10:,} mismatches", f"{found.seconds:.2f} s")
     command(folder, QSYNC, "reconcile", "fund")
     with closing(_Terminal(folder)) as terminal:
@@ -88,7 +89,7 @@ def run(folder: Path, rows: int) -> None:
     with subprocess.Popen([QSYNC, *later], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as pulling:
         try:
             time.sleep(3)
-            _during_a_pull(folder, rows // 10)
+            _during_a_pull(folder, rows // 10, group)
             expect(pulling.poll(), None)
         finally:
             pulling.send_signal(signal.SIGINT)
