@@ -61,7 +61,7 @@ def run_engine(place: Place, *, serving: bool, on_ready: Callable[[], None]) -> 
 
 
 async def _live(place: Place, serving: bool, mask: Masker, on_ready: Callable[[], None]) -> None:
-    # Commits wait their turn on threads. With the default few, a screen's question would wait behind them all.
+    # Writers wait their turn on threads. With the default few, a screen's question would wait behind them all.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     engine = Engine(place, serving=serving, mask=mask)
     server = Server(engine)

@@ -32,6 +32,8 @@ class Turns:
 
     def __init__(self) -> None:
         self.locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
+        # One window writes while the next is made ready. A longer queue at the database would hold up the screens.
+        self.commits = asyncio.Semaphore(2)
         self._reading: dict[tuple[str, Span], asyncio.Event] = {}
 
     @asynccontextmanager

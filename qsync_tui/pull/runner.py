@@ -207,7 +207,8 @@ class _Runner:
         return []
 
     async def _commit(self, read: WindowRead, seen: int) -> None:
-        done = await asyncio.to_thread(commit_window, self.context, self.name, self.stager, self.run.id, read, seen)
+        async with self.context.turns.commits:
+            done = await asyncio.to_thread(commit_window, self.context, self.name, self.stager, self.run.id, read, seen)
         self.pulled.windows[read.window.span] = done
         self.pulled.counts.update(done.counts, received=read.received_rows, lacking=read.lacking.total())
         self.progress.rows += read.received_rows
