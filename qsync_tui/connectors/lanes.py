@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import cycle
 
 import httpx
 
@@ -34,9 +35,12 @@ def open_lanes(url: str, ca: str | None, proxy: str | None) -> Lanes:
     except OSError as error:
         raise UsageError(f"Can't use {ca} as the CA of {url}: {error.strerror}.") from None
 
+    # A small server drops connections that all arrive at once, and TCP then waits a second before it tries again.
+    waits = cycle(0.005 * lane for lane in range(16))
+
     def open_one() -> httpx.AsyncHTTPTransport:
         transport = httpx.AsyncHTTPTransport(verify=context, proxy=proxy)
-        transport._pool._network_backend = Streams()  # httpx doesn't pass this setting on
+        transport._pool._network_backend = Streams(next(waits))  # httpx doesn't pass this setting on
         return transport
 
     try:

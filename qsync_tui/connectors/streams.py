@@ -56,6 +56,11 @@ class _Stream(httpcore.AsyncNetworkStream):
 
 
 class Streams(httpcore.AsyncNetworkBackend):
+    def __init__(self, first_wait: float) -> None:
+        self._wait = first_wait  # seconds
+
     async def connect_tcp(self, host: str, port: int, timeout: float | None = None, *_: Any, **__: Any) -> _Stream:
+        wait, self._wait = self._wait, 0
         async with _connecting(timeout):
+            await asyncio.sleep(wait)
             return _Stream(*await asyncio.open_connection(host, port, limit=_BUFFER, happy_eyeballs_delay=0.25))
