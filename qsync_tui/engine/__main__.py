@@ -11,7 +11,8 @@ def main() -> None:
     if os.fork():  # the client reaps this parent at once, and the engine is nobody's child
         os._exit(0)
     gc.disable()  # the imports make no garbage, and looking for it is a tenth of the start
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its command line, which loads Rich and Click
+    for unused in ("httpx._main", "soupsieve"):  # slow to load: httpx's command line, and Beautiful Soup's selectors
+        sys.modules[unused] = None  # type: ignore[assignment]
     from qsync_tui.engine.place import Place
     from qsync_tui.engine.process import run_engine
     from qsync_tui.errors import QsyncError
