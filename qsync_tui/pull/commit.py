@@ -129,9 +129,11 @@ def _without_known(cursor: Cursor, done: Committed, frame: pl.DataFrame, known: 
     if known > len(frame):
         return None
     stored = cursor.frame("records/known_rows")
+    if len(stored) < known:  # some are marked absent, and the mark has to be settled
+        return None
     familiar = frame["key"].is_in(stored["key"].implode(), nulls_equal=True)
     ours, theirs = (rows.select(_IDENTITY).sort(_IDENTITY) for rows in (stored, frame.filter(familiar)))
-    if len(stored) < known or not ours.equals(theirs):
+    if not ours.equals(theirs):
         return None
     done.counts["unchanged"] += int(stored["own"].sum())
     return frame.filter(~familiar)

@@ -146,7 +146,9 @@ class Proof:
     async def check_zone(self) -> None:
         """Rows that fit the request only when shifted by hours mean that the edge of the window was never read."""
         asked, calendar = self.first.asked, self.listing.reading.calendar
-        if self.gap or not (asked and calendar.wall_clock and calendar.tick <= MINUTE and self._strays(self.first)[1:]):
+        if self.gap or not (asked and calendar.wall_clock and calendar.tick <= MINUTE):
+            return
+        if len(self._strays(self.first)) <= 1:
             return
         times = [time for time in self.first.times if time is not None]
         if hours := hours_off(Span(min(times), max(times)), asked):

@@ -1,4 +1,5 @@
 -- Sets aside the keys that plainly match: one live row on each side, with equal signatures. Returns how many.
+-- `source_repeats` and `target_repeats` are registered frames: the hashes of the keys that a side holds more than once.
 -- Hashes only find repeats, where a collision costs a closer look. A match is always on the key's own text.
 create or replace temp table suspects as
 select coalesce(source.key, target.key) as key
