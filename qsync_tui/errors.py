@@ -3,11 +3,18 @@
 import difflib
 from collections.abc import Iterable
 
+from qsync_tui.display.sentences.general import General
+from qsync_tui.messages import Message, joined, verbatim
+
 
 class QsyncError(Exception):
     """qsync could not run."""
 
     exit_status = 3
+
+    def __init__(self, said: Message | str) -> None:
+        super().__init__(said)
+        self.said = verbatim(said)
 
 
 class UsageError(QsyncError):
@@ -16,9 +23,9 @@ class UsageError(QsyncError):
     exit_status = 2
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
+def suggest(name: str, known: Iterable[str]) -> Message:
     """A hint for a name that isn't one of `known`."""
     names = list(known)
     if close := difflib.get_close_matches(name, names, n=1):
-        return f"Did you mean {close[0]}?"
-    return f"Choose from: {', '.join(names)}." if names else "None is configured."
+        return General.did_you_mean(close[0])
+    return General.choose_from(joined(names)) if names else General.none_configured()

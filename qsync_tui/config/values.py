@@ -46,7 +46,7 @@ def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        hint = suggest(name, sorted(available_timezones()))
+        hint = str(suggest(name, sorted(available_timezones())))
         raise ValueError(f"{name} is not a time zone. {hint if len(hint) < 80 else 'Try Asia/Shanghai'}") from None
 
 
