@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 from qsync_tui.display.sentences.general import General
-from qsync_tui.messages import Message, joined, verbatim
+from qsync_tui.messages import Message, joined
 
 
 class QsyncError(Exception):
@@ -12,9 +12,9 @@ class QsyncError(Exception):
 
     exit_status = 3
 
-    def __init__(self, said: Message | str) -> None:
+    def __init__(self, said: Message) -> None:
         super().__init__(said)
-        self.said = verbatim(said)
+        self.said = said
 
 
 class UsageError(QsyncError):

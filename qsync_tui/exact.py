@@ -1,19 +1,15 @@
-"""JSON whose numbers never pass through a float, and paths into it."""
+"""JSON whose numbers never pass through a float."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 from typing import Any, Self
 
 import msgspec
 
-EACH = "[]"  # the path segment that stands for every item of a list
-
-_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)
-_SURROGATE = re.compile(r"\\u[dD]")
 _HOLDS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -24,7 +20,10 @@ class Number(Decimal):
     text: str
 
     def __new__(cls, text: str) -> Self:
-        number = super().__new__(cls, text)
+        try:
+            number = super().__new__(cls, text)
+        except ArithmeticError:  # an exponent of twenty digits; its text is still exact
+            number = super().__new__(cls, "NaN")
         number.text = text
         return number
 
@@ -32,36 +31,51 @@ class Number(Decimal):
         return self.text
 
 
-_decode_strictly = msgspec.json.Decoder(float_hook=Number).decode
+@dataclass(frozen=True)
+class Twice:
+    """The differing values of a name that one object has more than once."""
+
+    values: tuple[Any, ...]
 
 
-def loads(text: str | bytes) -> Any:
-    with suppress(ValueError, ArithmeticError):
-        return _decode_strictly(text if isinstance(text, bytes) else str(text))
-    text = mended(text if isinstance(text, str) else text.decode())
-    try:
-        return json.loads(text, parse_float=Number, parse_constant=str, strict=False)
-    except (ValueError, ArithmeticError):  # perhaps a number too large for Python: as text it is still exact
-        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_decode = msgspec.json.Decoder(float_hook=Number).decode
 
 
-def mended(text: str) -> str:
-    """JSON with each half of a surrogate pair (an emoji cut short) escaped once more. No UTF-8 text can hold one."""
-    if "\\" not in text or not _SURROGATE.search(text):
-        return text
-    return _ESCAPE.sub(lambda escape: "\\" + escape[0] if escape[1] else escape[0], text)
+def loads(text: str | bytes | msgspec.Raw) -> Any:
+    """Of valid JSON. A name that comes twice has its last value."""
+    return _decode(str(text) if isinstance(text, str) else text)
+
+
+def loads_leniently(text: str) -> Any:
+    """Also takes NaN and bare control characters, and keeps both values of a name that comes twice."""
+    return json.loads(
+        text, parse_float=Number, parse_int=Number, parse_constant=str, strict=False, object_pairs_hook=_object
+    )
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if (held := found.setdefault(name, value)) != value and held is not value:
+            found[name] = Twice((*(held.values if isinstance(held, Twice) else [held]), value))
+    return found
 
 
 def dumps(value: object) -> str:
-    if type(value) is int:
-        return str(value)
+    if isinstance(value, str):  # half of an emoji is no text, so it is kept as its escape
+        return _encode(value if value.isascii() else value.encode(errors="backslashreplace").decode())
     if isinstance(value, Decimal):
         return str(value) if isinstance(value, Number) else f"{value:f}"
     if isinstance(value, Mapping):
-        return "{" + ",".join(f"{dumps(str(name))}:{dumps(item)}" for name, item in value.items()) + "}"
+        members = ((name, each) for name, item in value.items() for each in _each_value(item))
+        return "{" + ",".join(f"{dumps(str(name))}:{dumps(item)}" for name, item in members) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(dumps, value)) + "]"
-    return _encode(value)
+    return str(value) if type(value) is int else _encode(value)
+
+
+def _each_value(item: Any) -> tuple[Any, ...]:
+    return item.values if isinstance(item, Twice) else (item,)
 
 
 def text_of(value: object) -> str | None:
@@ -69,46 +83,23 @@ def text_of(value: object) -> str | None:
     return value if value is None or isinstance(value, str) else dumps(value)
 
 
+def unquoted(text: str) -> Any:
+    """The object or the list of objects that a string holds, as `formData` often does; else the string."""
+    if _HOLDS_JSON.match(text):
+        with suppress(ValueError, RecursionError):
+            return loads_leniently(text)
+    return [] if text == "[]" else text
+
+
 def opened(value: Any) -> Any:
-    """The value with every string that holds a JSON object (as `formData` often does) replaced by that object."""
+    """The value with every string in it unquoted."""
     if isinstance(value, str):
-        try:
-            return opened(loads(value)) if _HOLDS_JSON.match(value) else value
-        except (ValueError, RecursionError):
-            return value
+        value = unquoted(value)
     if isinstance(value, dict):
         return {name: opened(item) for name, item in value.items()}
+    if isinstance(value, Twice):
+        return opened(value.values[-1])
     return [opened(item) for item in value] if isinstance(value, list) else value
-
-
-@cache
-def segments(path: str) -> tuple[str, ...]:
-    """`lines[].sku`, `lines[*].sku` and `lines.0.sku` as their steps."""
-    dotted = re.sub(r"\[(\d+)\]", r".\1", re.sub(r"\[\*?\]", f".{EACH}", path))
-    return tuple(step for step in dotted.split(".") if step)
-
-
-def dig(document: Any, path: str) -> Any:
-    """The value at a dotted path, or None. A path through a list gives a list."""
-    if isinstance(document, dict) and path in document:
-        return document[path]
-    return descend(document, segments(path))
-
-
-def descend(value: Any, steps: Sequence[str]) -> Any:
-    for position, step in enumerate(steps):
-        if isinstance(value, str):
-            value = opened(value)
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif not isinstance(value, list):
-            return None
-        elif step.isdecimal():
-            value = value[int(step)] if int(step) < len(value) else None
-        else:
-            found = (descend(item, steps[position + (step == EACH) :]) for item in value)
-            return [leaf for item in found for leaf in (item if isinstance(item, list) else [item])]
-    return value
 
 
 def leaves(value: Any, path: str = "") -> dict[str, str | None]:

@@ -86,7 +86,7 @@ class Sentence:
         self.en, self.zh, self.code = en, zh, ""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.code = f"{owner.__name__}.{name}"
+        self.code = f"{owner.__name__}.{name.rstrip('_')}"
         _SENTENCES[self.code] = self
 
     def __call__(self, *values: object) -> Message:
@@ -127,6 +127,17 @@ def verbatim(text: "str | Message") -> Message:
 
 def joined(values: Iterable[object], by: "Sentence | str" = Plain.comma) -> Message:
     return Message(_JOINED, (by if isinstance(by, str) else by(), *map(_value, values)))
+
+
+def pack(value: object) -> Any:
+    """msgspec's hook for writing a message as its code and values."""
+    if not isinstance(value, Message):
+        raise NotImplementedError(type(value))
+    return value.packed()
+
+
+def unpack(kind: type, value: Any) -> Message:
+    return value if isinstance(value, Message) else Message.unpacked(value)
 
 
 def word(name: Enum) -> Message:

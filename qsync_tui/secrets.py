@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
@@ -58,7 +59,7 @@ class Secrets:
 
     def value(self, name: str, *, secret: bool = True) -> str:
         if name not in self.values:
-            raise UsageError(f"${{{name}}} is not set. Export {name}, or put it in the .env beside the config.")
+            raise UsageError(General.variable_not_set(name))
         if secret:
             self.mask.add(self.values[name])
         return self.values[name]

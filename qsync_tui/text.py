@@ -15,18 +15,10 @@ def visible(text: object) -> str:
 
 def visible_key(key: str | None) -> str:
     """As `visible`, with the spaces that a key starts or ends with shown too."""
-    return "(no key)" if key is None else _EDGE_SPACES.sub(lambda spaces: "␣" * len(spaces[0]), visible(key))
+    return "–" if key is None else _EDGE_SPACES.sub(lambda spaces: "␣" * len(spaces[0]), visible(key))
 
 
 def _spelled(character: str) -> str:
     if character.isprintable() or unicodedata.category(character) == "Cn":  # newer than Python's tables
         return character
     return _PICTURES.get(character) or character.encode("unicode_escape").decode()
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def words(name: str) -> str:
-    return name.replace("_", " ")

@@ -1,24 +1,33 @@
 """Problems that show only when settings are read together."""
 
 import graphlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import prod
 from typing import Any, ClassVar, Protocol
 from urllib.parse import urlsplit
 
-from jinja2 import TemplateError
-
+from qsync_tui import limits
 from qsync_tui.config import templates
 from qsync_tui.config.document import Document, Location
-from qsync_tui.config.model import SECTIONS, Config, request_tree
+from qsync_tui.config.language import RenderError
+from qsync_tui.config.model import SECTIONS, Config
 from qsync_tui.config.precision import precision_of
-from qsync_tui.config.settings import Connection, Reconciliation, Request, Strategy, Window
+from qsync_tui.config.settings import Connection, Delivery, Parent, Reconciliation, Request, Strategy, Window
+from qsync_tui.display.sentences.config import Setting
 from qsync_tui.errors import suggest
+from qsync_tui.messages import Message
 from qsync_tui.secrets import VARIABLE
 from qsync_tui.times import DAY
 
-Problems = Iterator[tuple[Location, str]]
-
-_PULL_VARIABLES = ("LAST_SYNC_TIME", "CURRENT_TIME", "PERIOD", "PAGE", "OFFSET", "NEXT", "PAGE_SIZE")
+Problems = Iterator[tuple[Location, Message]]
+_TIMES = ("LAST_SYNC_TIME", "CURRENT_TIME", "PERIOD")
+_PAGING = ("PAGE", "OFFSET", "NEXT", "PAGE_SIZE", "LAST_ROW")
+_NOT_FOR = {
+    "file": {"connection", "window", "for_each", "deletions", "lookup"},
+    "table": {"sheet", "for_each", "deletions"},
+    "query": {"sheet", "deletions"},
+    "request": {"sheet"},
+}
 
 
 class Profile(Protocol):
@@ -32,157 +41,252 @@ class Profile(Protocol):
     presets: ClassVar[dict[str, dict[str, Any]]]
 
 
-def check_across(
-    config: Config, names: Mapping[str, Sequence[str]], profiles: Mapping[str, Profile], document: Document
-) -> None:
-    def report(prefix: Location, problems: Problems) -> None:
-        for location, message in problems:
-            document.complain((*prefix, *location), message)
-
-    for name, connection in config.settings.connections.items():
-        report(("connections", name), _connection(connection, profiles))
-    for name, strategy in config.settings.strategies.items():
-        report(("strategies", name), _strategy(strategy, names))
-    for name, pair in config.settings.reconciliations.items():
-        report(("reconciliations", name), _reconciliation(pair, names))
-    for name, delivery in config.settings.deliveries.items():
-        here = ("deliveries", name)
-        report(here, _reference(("connection",), delivery.connection, names["connections"]))
-        report(here, _reference(("reconciliation",), delivery.reconciliation, names["reconciliations"]))
-        report((*here, "request"), _request(delivery.request, None, names))
-        if delivery.batches:
-            report((*here, "batches", "request"), _request(delivery.batches.request, None, names))
-    report((), _dependencies(config, [name for section in SECTIONS.values() for name in names[section]]))
-    if VARIABLE.search(config.settings.database):
-        document.complain(("database",), "${NAME} works only in connections, requests and alerts.notify.")
-
-
-def _reference(location: Location, name: str | None, known: Sequence[str]) -> Problems:
-    if name is not None and name not in known:
-        yield location, f"{name} is not defined. {suggest(name, known)}"
-
-
-def _connection(connection: Connection, profiles: Mapping[str, Profile]) -> Problems:
-    if not VARIABLE.search(connection.url) and (problem := url_problem(connection.url)):
-        yield ("url",), problem
-    types = [name for name, profile in profiles.items() if not profile.is_vendor]
-    if not connection.vendor and connection.auth and connection.auth.get("type") not in types:
-        yield ("auth", "type"), f"unknown type of auth. {suggest(connection.auth.get('type', ''), types)}"
-    elif profile := profiles.get(connection.dialect):
-        known = (*profile.credentials, *profile.optional_credentials, *(() if connection.vendor else ("type",)))
-        for name in connection.auth.keys() - known:
-            yield ("auth", name), f"unknown setting. {suggest(name, known)}"
-        for name in set(profile.credentials) - connection.auth.keys():
-            yield ("auth", name), f"{connection.dialect} needs this setting."
-        for name, value in connection.options.items():
-            if name not in profile.options:
-                yield ("options", name), f"unknown setting. {suggest(name, profile.options)}"
-            elif value not in profile.options[name]:
-                yield ("options", name), f"unknown value. {suggest(value, profile.options[name])}"
-
-
-def url_problem(url: str) -> str | None:
+def url_problem(url: str) -> Message | None:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
     if not usable:
-        return "expected an address such as https://erp.example.com."
-    return "put the user and password under auth, with type: basic." if parts.username else None
+        return Setting.not_an_address()
+    return Setting.password_in_url() if parts.username else None
 
 
-def _strategy(strategy: Strategy, names: Mapping[str, Sequence[str]]) -> Problems:
-    for field, table in strategy.mapped.items():
-        yield from _reference(("mapped", field), table, names["mappings"])
-    if strategy.file:
-        for name in strategy.model_fields_set & {"connection", "request", "window", "for_each", "deletions", "lookup"}:
-            yield (name,), "doesn't apply to a file, which is read whole."
-        return
-    for name in ("connection", "request", "key"):
-        if not getattr(strategy, name):
-            yield (name,), "this setting is required, unless the strategy reads a file."
-    yield from _reference(("connection",), strategy.connection, names["connections"])
-    if (most := strategy.paging.max_size) and strategy.paging.size > most:
-        yield ("paging", "size"), f"{strategy.paging.size} is over max_size, {most}."
-    if strategy.request is None:
-        return
-    variables = (*_PULL_VARIABLES, *set.intersection(*(set(part) for part in strategy.parts)))
-    broken = [(("request", *where), what) for where, what in _request(strategy.request, variables, names)]
-    yield from broken
-    for name, known in (("deletions", variables), ("lookup", ("KEY", "CURRENT_TIME", *variables[3:]))):
-        if second := getattr(strategy, name):
-            yield from (((name, "request", *where), what) for where, what in _request(second.request, known, names))
-    if not broken:
-        yield from _variables_fit(strategy, strategy.request)
+def _under(prefix: Location, problems: Problems) -> Problems:
+    return (((*prefix, *location), said) for location, said in problems)
 
 
-def _variables_fit(strategy: Strategy, request: Request) -> Problems:
-    used = templates.variables_in(request_tree(request))
-    if "NEXT" in used and not strategy.response.next:
-        yield ("response", "next"), "is required, as the request uses {{NEXT}}."
-    for name in set().union(*strategy.parts) - used:
-        yield ("for_each", name), f"the request never uses {{{{{name}}}}}, so every read would be the same."
-    if strategy.window:
-        yield from _window(strategy.window, request, used)
-    elif used & {"LAST_SYNC_TIME", "PERIOD"}:
-        yield ("window",), "is required, as the request filters by time. Add window: {start: 2026-03-01}."
+class Checker:
+    """`names` has every entry of each section, also those that were taken out as invalid."""
 
+    def __init__(self, config: Config, names: Mapping[str, Sequence[str]], profiles: Mapping[str, Profile]) -> None:
+        self._config, self._settings, self._names, self._profiles = config, config.settings, names, profiles
 
-def _window(window: Window, request: Request, used: set[str]) -> Problems:
-    if window.start is None and not window.initial:
-        yield ("window", "start"), "this setting is required, unless the first run is `initial: full`."
-    if "PERIOD" in used and not window.period:
-        yield ("window", "period"), "is required, as the request uses {{PERIOD}}."
-    if not used & {"LAST_SYNC_TIME", "PERIOD"}:
-        variable = "{{PERIOD}}" if window.period else "{{LAST_SYNC_TIME}}"
-        yield ("window",), f"the request never uses {variable}, so every window would ask for the same rows."
-    elif not window.period:
-        precision = precision_of(request)
-        if precision is None:
-            yield ("request",), "its times are coarser than a day. Use window.period: month with {{PERIOD}}."
-        elif precision.tick == DAY and "CURRENT_TIME" not in used:
-            yield ("window",), "a lone date may mean that day or every day since. Set window.period: day."
-        elif window.max_span and window.max_span < 3 * precision.tick:
-            yield ("window", "max_span"), "is too short to widen. For one day per request, set window.period: day."
+    def report_to(self, document: Document) -> None:
+        checks: dict[str, Any] = {"connections": self._connection, "strategies": self._strategy}
+        checks |= {"reconciliations": self._reconciliation, "deliveries": self._delivery}
+        for section, check in checks.items():
+            for name, entry in getattr(self._settings, section).items():
+                for location, said in check(entry):
+                    document.complain((section, name, *location), said)
+        for location, said in self._dependencies():
+            document.complain(location, said)
+        if VARIABLE.search(self._settings.database):
+            document.complain(("database",), Setting.variable_misplaced())
 
+    def _reference(self, location: Location, name: str | None, section: str) -> Problems:
+        if name is not None and name not in self._names[section]:
+            yield location, Setting.undefined(name, suggest(name, self._names[section]))
 
-def _request(request: Request, variables: Sequence[str] | None, names: Mapping[str, Sequence[str]]) -> Problems:
-    if request.body is not None and request.form is not None:
-        yield ("form",), "a request has one body: json or form."
-    if "://" in request.path.partition("?")[0]:
-        yield ("path",), "give only the path; the host is the connection's url."
-    for location, text in templates.located_texts(request_tree(request)):
+    def _connection(self, connection: Connection) -> Problems:
+        if not (connection.is_database or VARIABLE.search(connection.url)) and (problem := url_problem(connection.url)):
+            yield ("url",), problem
+        types = [name for name, profile in self._profiles.items() if not profile.is_vendor]
+        if not connection.vendor and connection.auth and connection.auth.get("type") not in types:
+            yield ("auth", "type"), Setting.unknown_auth(suggest(str(connection.auth.get("type", "")), types))
+        elif profile := self._profiles.get(connection.dialect):
+            yield from _credentials(connection, profile)
+
+    def _strategy(self, strategy: Strategy) -> Problems:
+        for field, table in strategy.mapped.items():
+            yield from self._reference(("mapped", field), table, "mappings")
+        yield from _under(("fields",), self._fields(strategy.fields))
+        yield from self._export(strategy)
+        ways = [way for way in _NOT_FOR if getattr(strategy, way)]
+        if len(ways) != 1:
+            yield (ways[1] if ways else "request",), Setting.one_way_to_read() if ways else Setting.required()
+            return
+        staged = {"window", "for_each", "lookup"} if strategy.reads_staged else set()
+        for name in strategy.model_fields_set & (_NOT_FOR[ways[0]] | staged):
+            yield (name,), Setting.not_for(ways[0])
+        if strategy.reads_staged:
+            yield from self._staged_query(strategy)
+        elif not strategy.file:
+            yield from self._asking(strategy, ways[0])
+
+    def _fields(self, fields: Mapping[str, str]) -> Problems:
+        computed = [name for name, text in fields.items() if templates.is_template(text)]
+        for position, name in enumerate(computed):
+            yield from self._templates({name: fields[name]}, None)
+            if VARIABLE.search(fields[name]):
+                yield (name,), Setting.variable_misplaced()
+            for later in templates.variables_in(fields[name]).intersection(computed[position + 1 :]):
+                yield (name,), Setting.field_loop(later)
+
+    def _export(self, strategy: Strategy) -> Problems:
+        if not strategy.export:
+            return
+        strategies, resolve = self._settings.strategies.values(), self._config.resolve
+        used = [each.file for each in strategies] + [each.export for each in strategies if each is not strategy]
+        if not strategy.export.lower().endswith((".parquet", ".csv")):
+            yield ("export",), Setting.bad_export()
+        elif resolve(strategy.export).resolve() in {p.resolve() for p in (*self._config.files, *map(resolve, filter(None, used)))}:
+            yield ("export",), Setting.export_overwrites()
+
+    def _staged_query(self, strategy: Strategy) -> Problems:
+        if not strategy.inputs:
+            yield ("query",), Setting.reads_no_staged()
+        known = {name.casefold() for name in self._names["strategies"]}
+        for name in strategy.inputs:
+            yield from self._reference(("query",), None if name.casefold() in known else name, "strategies")
+
+    def _asking(self, strategy: Strategy, way: str) -> Problems:
+        yield from self._suits(strategy.connection, is_database=way != "request")
+        if (most := strategy.paging.max_size) and strategy.paging.size > most:
+            yield ("paging", "size"), Setting.over_max_size(strategy.paging.size, most)
+        if too_many := list(self._for_each(strategy)):
+            yield from too_many
+            return
+        own = set.intersection(*map(set, strategy.for_each or [{}]))
+        known = {*_TIMES, *(_PAGING if strategy.request else ()), *own}
+        broken = list(_under((way,), self._asked(strategy.request, strategy.query, known)))
+        yield from broken
+        for name, variables in (("deletions", known), ("lookup", {"KEY", "CURRENT_TIME", *_PAGING, *own})):
+            if second := getattr(strategy, name):
+                yield from _under((name, way), self._asked(second.request, second.query, variables))
+                if not getattr(second, "request" if strategy.request else "query"):
+                    yield (name, "request" if strategy.request else "query"), Setting.required()
+        if not broken:
+            yield from _variables_fit(strategy)
+
+    def _suits(self, name: str | None, *, is_database: bool) -> Problems:
+        if name is None:
+            yield ("connection",), Setting.required()
+        yield from self._reference(("connection",), name, "connections")
+        connection = self._settings.connections.get(name or "")
+        if connection and not VARIABLE.match(connection.url) and connection.is_database != is_database:
+            yield ("connection",), (Setting.needs_database if is_database else Setting.needs_api)(name)
+
+    def _for_each(self, strategy: Strategy) -> Problems:
+        values = [values for group in strategy.for_each for values in group.values()]
+        parents = [each for each in values if isinstance(each, Parent)]
+        for parent in parents:
+            yield from self._reference(("for_each",), parent.strategy, "strategies")
+        if parents and (len(parents) > 1 or len(strategy.for_each) > 1 or strategy.window):
+            yield ("for_each",), Setting.one_parent()
+        reads = sum(prod(len(each) for each in group.values() if isinstance(each, list)) for group in strategy.for_each)
+        if reads > limits.FOR_EACH_READS:
+            yield ("for_each",), Setting.too_many_reads(reads, limits.FOR_EACH_READS)
+
+    def _asked(self, request: Request | None, query: str | None, variables: Collection[str] | None) -> Problems:
+        if query and "{%" in query:
+            yield (), Setting.only_expressions()
+        if request and request.body is not None and request.form is not None:
+            yield ("form",), Setting.two_bodies()
+        if request and "://" in request.path.partition("?")[0]:
+            yield ("path",), Setting.host_in_path()
+        yield from self._templates(request.tree if request else query, variables)
+
+    def _templates(self, tree: Any, variables: Collection[str] | None) -> Problems:
+        for location, text in templates.located_texts(tree):
+            try:
+                templates.compiled(text)
+            except RenderError as error:
+                yield location, Setting.bad_template(error.said)
+                continue
+            for name in templates.variables_in(text).difference(variables) if variables is not None else ():
+                yield location, Setting.unknown_variable(name, suggest(name, sorted(variables or ())))
+            for _, table in templates.mappings_in(text):
+                yield from self._reference(location, table, "mappings")
+
+    def _reconciliation(self, pair: Reconciliation) -> Problems:
+        for role, side in zip(("source", "target"), pair.sides, strict=True):
+            yield from self._reference((role, "strategy"), side.strategy, "strategies")
+            if not (side.key or pair.match):
+                yield (role, "key"), Setting.key_or_match()
+            if side.key_separator and len(side.key) != 1:
+                yield (role, "key_separator"), Setting.separator_needs_one()
+        if pair.source.key and pair.target.key and len(pair.source.key) != len(pair.target.key):
+            yield ("target", "key"), Setting.key_lengths()
+        if pair.source == pair.target:
+            yield ("target",), Setting.same_sides()
+        yield from self._comparisons(pair)
+        yield from self._money(pair)
+
+    def _comparisons(self, pair: Reconciliation) -> Problems:
+        for index, rule in enumerate(pair.compare):
+            yield from self._reference(("compare", index, "mapping"), rule.mapping, "mappings")
+            if rule.kind == "time" and rule.tolerance.is_share:
+                yield ("compare", index, "tolerance"), Setting.percent_for_time()
+        strategies = [self._settings.strategies.get(side.strategy) for side in pair.sides]
+        for index, match in enumerate(pair.match):
+            if match.within is not None and not all(each.time for each in strategies if each):
+                yield ("match", index, "within"), Setting.needs_times()
+
+    def _money(self, pair: Reconciliation) -> Problems:
+        if bool(pair.source.currency) != bool(pair.target.currency):
+            yield ("target" if pair.source.currency else "source", "currency"), Setting.one_currency()
+        if pair.tolerance and pair.tolerance.is_duration:
+            yield ("tolerance",), Setting.duration_for_amount()
+        for name in ("tolerance", "many", "match", "totals_by") if not all(pair.amounts) else ():
+            if getattr(pair, name):
+                yield (name,), Setting.needs_amounts()
+
+    def _delivery(self, delivery: Delivery) -> Problems:
+        yield from self._suits(delivery.connection, is_database=False)
+        yield from self._reference(("reconciliation",), delivery.reconciliation, "reconciliations")
+        yield from _under(("request",), self._asked(delivery.request, None, None))
+        if delivery.batches:
+            yield from _under(("batches", "request"), self._asked(delivery.batches.request, None, None))
+
+    def _dependencies(self) -> Problems:
+        config, known = self._config, [name for section in SECTIONS.values() for name in self._names[section]]
+        for subject, entry in config.subjects.items():
+            for name in set(entry.depends_on).difference(known):
+                yield (SECTIONS[subject.kind], subject.name, "depends_on"), Setting.undefined(name, suggest(name, known))
         try:
-            templates.compiled(text)
-            used = templates.variables_in(text)
-        except TemplateError as error:
-            yield location, f"not a valid template: {error.message}"
-            continue
-        for name in used - set(variables) if variables is not None else ():
-            yield location, f"unknown variable {name}. {suggest(name, variables or ())}"
-        for _, table in templates.mappings_in(text):
-            yield from _reference(location, table, names["mappings"])
+            graphlib.TopologicalSorter({subject: config.dependencies(subject) for subject in config.subjects}).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1]
+            path = " → ".join(subject.name for subject in reversed(cycle))
+            yield (SECTIONS[cycle[0].kind], cycle[0].name, "depends_on"), Setting.cycle(path)
 
 
-def _reconciliation(pair: Reconciliation, names: Mapping[str, Sequence[str]]) -> Problems:
-    yield from _reference(("source", "strategy"), pair.source.strategy, names["strategies"])
-    yield from _reference(("target", "strategy"), pair.target.strategy, names["strategies"])
-    if len(pair.source.key) != len(pair.target.key):
-        yield ("target", "key"), "needs as many fields as the source's key."
-    if pair.source == pair.target:
-        yield ("target",), "is the same as the source, so the reconciliation could never fail."
-    for index, rule in enumerate(pair.compare):
-        yield from _reference(("compare", index, "mapping"), rule.mapping, names["mappings"])
+def _credentials(connection: Connection, profile: Profile) -> Problems:
+    known = (*profile.credentials, *profile.optional_credentials, *(() if connection.vendor else ("type",)))
+    for name in connection.auth.keys() - known:
+        yield ("auth", name), Setting.unknown(suggest(name, known))
+    for name in set(profile.credentials) - connection.auth.keys():
+        yield ("auth", name), Setting.needed_by(connection.dialect)
+    for name, value in connection.auth.items():
+        if isinstance(value, dict) != (name == "request"):
+            yield ("auth", name), Setting.expected_group() if name == "request" else Setting.expected_one()
+    for name, value in connection.options.items():
+        if name not in profile.options:
+            yield ("options", name), Setting.unknown(suggest(name, profile.options))
+        elif value not in profile.options[name]:
+            yield ("options", name), Setting.unknown_value(suggest(value, profile.options[name]))
 
 
-def _dependencies(config: Config, known: Sequence[str]) -> Problems:
-    for subject, entry in config.subjects.items():
-        for name in entry.depends_on:
-            yield from _reference((SECTIONS[subject.kind], subject.name, "depends_on"), name, known)
-    try:
-        graphlib.TopologicalSorter({subject: config.dependencies(subject) for subject in config.subjects}).prepare()
-    except graphlib.CycleError as error:
-        cycle = error.args[1]
-        path = " → ".join(subject.name for subject in reversed(cycle))
-        yield (SECTIONS[cycle[0].kind], cycle[0].name, "depends_on"), f"a cycle of dependencies: {path}."
+def _variables_fit(strategy: Strategy) -> Problems:
+    used = templates.variables_in(strategy.asks)
+    if "NEXT" in used and not strategy.response.next:
+        yield ("response", "next"), Setting.required_as_used("NEXT")
+    for name in set().union(*strategy.for_each) - used:
+        yield ("for_each", name), Setting.never_used(name)
+    if strategy.window:
+        yield from _window(strategy, strategy.window, used)
+    elif used & {"LAST_SYNC_TIME", "PERIOD"}:
+        yield ("window",), Setting.needs_window()
+
+
+def _window(strategy: Strategy, window: Window, used: set[str]) -> Problems:
+    if window.start is None and not window.initial:
+        yield ("window", "start"), Setting.needs_start()
+    if "PERIOD" in used and not window.period:
+        yield ("window", "period"), Setting.required_as_used("PERIOD")
+    if strategy.table:
+        yield from [] if strategy.time else [(("time",), Setting.table_needs_time())]
+    elif not used & {"LAST_SYNC_TIME", "PERIOD"}:
+        yield ("window",), Setting.never_used("PERIOD" if window.period else "LAST_SYNC_TIME")
+    elif not window.period:
+        yield from _widening(strategy, window)
+
+
+def _widening(strategy: Strategy, window: Window) -> Problems:
+    if (precision := precision_of(strategy)) is None:
+        yield ("request",), Setting.coarse_times()
+    elif precision.tick == DAY and not precision.has_end:
+        yield ("window",), Setting.lone_date()
+    elif window.max_span and window.max_span < 3 * precision.tick:
+        yield ("window", "max_span"), Setting.short_span()

@@ -1,18 +1,23 @@
 """YAML read with every scalar as typed, and the line of every setting remembered."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from qsync_tui import limits
+from qsync_tui.display.sentences.config import Setting
+from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
 from qsync_tui.files import read_text
+from qsync_tui.messages import Message, joined
 
 Location = tuple[str | int, ...]
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_MOST_NODES = 1_000_000  # aliases can multiply a small file without end
+_MERGE_COST = 10  # in values
 
 
 class Unquoted(str):
@@ -23,34 +28,38 @@ class Unquoted(str):
 class Document:
     path: Path
     lines: dict[Location, int] = field(default_factory=dict)
-    problems: list[tuple[int, str]] = field(default_factory=list)
+    problems: list[tuple[int, Message]] = field(default_factory=list)
     unusable: set[Location] = field(default_factory=set)  # already reported, and taken out
     _nodes: int = 0
 
-    def complain(self, location: Location, message: str) -> None:
+    def complain(self, location: Location, said: Message) -> None:
         if any(location[: len(gone)] == gone[: len(location)] for gone in self.unusable):
             return  # it would only be a consequence
         nearest = next((location[:n] for n in range(len(location), 0, -1) if location[:n] in self.lines), ())
         name = ".".join(map(str, location))
-        self.problems.append((self.lines.get(nearest, 1), f"{name}: {message}" if name else message))
+        self.problems.append((self.lines.get(nearest, 1), General.labelled(name, said) if name else said))
 
     def raise_problems(self) -> None:
         if self.problems:
-            raise UsageError("\n".join(f"{self.path}:{line}: {text}" for line, text in sorted(set(self.problems))))
+            found = sorted(set(self.problems), key=lambda problem: (problem[0], str(problem[1])))
+            raise UsageError(joined((_at(self.path, *problem) for problem in found), "\n"))
 
     def read(self) -> dict[str, Any]:
         root = compose(read_text(self.path), self.path)
         if not isinstance(root, yaml.MappingNode):
-            raise UsageError(f"{self.path}:1: expected settings such as `timezone: Asia/Shanghai`.")
+            raise UsageError(_at(self.path, 1, Setting.not_settings()))
         try:
             return self._mapping(root, ())
         except RecursionError:
-            raise UsageError(f"{self.path}:1: an alias refers to itself.") from None
+            raise UsageError(_at(self.path, 1, Setting.alias_loop())) from None
+
+    def _count(self, values: int) -> None:
+        self._nodes += values
+        if self._nodes > limits.CONFIG_VALUES:
+            raise UsageError(_at(self.path, 1, Setting.too_many_values(limits.CONFIG_VALUES)))
 
     def _value(self, node: yaml.Node, location: Location) -> Any:
-        self._nodes += 1
-        if self._nodes > _MOST_NODES:
-            raise UsageError(f"{self.path}:1: the config has more than {_MOST_NODES:,} values.")
+        self._count(1)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location)
         if isinstance(node, yaml.SequenceNode):
@@ -66,30 +75,39 @@ class Document:
         for key, value in node.value:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarNode):
-                self.problems.append((line, 'a template needs quotes: write "{{NAME}}".'))
+                self.problems.append((line, Setting.needs_quotes()))
             elif key.value == "<<" and not key.style:
-                for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                    if isinstance(parent, yaml.MappingNode):
-                        inherited = self._mapping(parent, location) | inherited
-                    else:
-                        self.problems.append((line, "<< takes an alias of a group of settings."))
+                inherited = self._merged(value, location, line) | inherited
             else:
                 here = (*location, key.value)
                 if key.value in own:
-                    self.problems.append((line, f"{key.value} is repeated; it is also on line {self.lines[here]}."))
+                    self.problems.append((line, Setting.repeated(key.value, str(self.lines[here]))))
                 self.lines[here] = line
                 own[key.value] = self._value(value, here)
         return inherited | own
+
+    def _merged(self, aliases: yaml.Node, location: Location, line: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        for parent in aliases.value if isinstance(aliases, yaml.SequenceNode) else [aliases]:
+            self._count(_MERGE_COST)
+            if isinstance(parent, yaml.MappingNode):
+                merged = self._mapping(parent, location) | merged
+            else:
+                self.problems.append((line, Setting.bad_merge()))
+        return merged
+
+
+def _at(path: Path, line: int, said: Message) -> Message:
+    return Setting.at_line(path, str(line), said)
 
 
 def compose(text: str, path: Path) -> yaml.Node | None:
     try:
         node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
-        # Not the error's own text: it quotes the line, which may hold a password.
-        mark = error.problem_mark or error.context_mark
-        hint = 'Indent with spaces, and put quotes around a value that holds {, * or ": ".'
-        raise UsageError(f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {error.problem}. {hint}") from None
+        # Neither the line nor a word that the parser quotes from it: either may be a password.
+        mark, problem = error.problem_mark or error.context_mark, re.sub(r" '[^'<]{2,}'", "", error.problem or "")
+        raise UsageError(_at(path, mark.line + 1 if mark else 1, Setting.not_yaml(problem))) from None
     except (yaml.YAMLError, RecursionError):
-        raise UsageError(f"{path}:1: not valid YAML: it holds control characters, or is nested too deeply.") from None
+        raise UsageError(_at(path, 1, Setting.unreadable_yaml())) from None
     return node

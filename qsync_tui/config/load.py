@@ -2,23 +2,34 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
-from qsync_tui.config.checks import Profile, check_across
+from qsync_tui.config.checks import Checker, Profile
 from qsync_tui.config.document import Document, Location
 from qsync_tui.config.mappings import read_mappings
 from qsync_tui.config.model import SECTIONS, Config
 from qsync_tui.config.settings import Settings
+from qsync_tui.display.sentences.config import Setting
 from qsync_tui.errors import suggest
+from qsync_tui.messages import Message, verbatim
 
 _PLAIN_WORDS = {
-    "missing": "this setting is required",
-    "model_type": "expected a group of settings, such as {name: value}",
-    "dict_type": "expected a group of settings, such as {name: value}",
-    "int_parsing": "expected a whole number",
-    "string_pattern_mismatch": "expected a size such as 2GB",
+    "missing": Setting.required,
+    "model_type": Setting.expected_group,
+    "dict_type": Setting.expected_group,
+    "list_type": Setting.expected_list,
+    "too_short": Setting.expected_some,
+    "int_parsing": Setting.expected_whole,
+    "int_type": Setting.expected_whole,
+    "bool_parsing": Setting.expected_flag,
+    "bool_type": Setting.expected_flag,
+    "string_type": Setting.expected_one,
+    "string_pattern_mismatch": Setting.expected_size,
+    "literal_error": Setting.expected_choice,
+    "greater_than_equal": Setting.at_least,
 }
 
 
@@ -31,7 +42,7 @@ def load_config(path: Path, profiles: Mapping[str, Profile]) -> Config:
     settings = _validate(raw, document)
     mappings, files = read_mappings(settings.mappings, document)
     config = Config(path, settings, mappings, (path, *files))
-    check_across(config, names, profiles, document)
+    Checker(config, names, profiles).report_to(document)
     document.raise_problems()
     return config
 
@@ -55,27 +66,31 @@ def _entries(raw: dict[str, Any], section: str) -> dict[str, Any]:
 
 def _apply_vendors(raw: dict[str, Any], profiles: Mapping[str, Profile], document: Document) -> None:
     vendors = {name: profile for name, profile in profiles.items() if profile.is_vendor}
-    connections, strategies = _entries(raw, "connections"), _entries(raw, "strategies")
-    vendor_of = {}
+    connections, vendor_of = _entries(raw, "connections"), {}
     for name, connection in connections.items():
         if isinstance(connection, dict) and isinstance(vendor := connection.get("vendor"), str):
             if vendor in vendors:
                 vendor_of[name] = vendors[vendor]
                 connections[name] = overlaid(vendors[vendor].defaults, connection)
             else:
-                document.complain(("connections", name, "vendor"), f"unknown vendor. {suggest(vendor, vendors)}")
+                document.complain(("connections", name, "vendor"), Setting.unknown_vendor(suggest(vendor, vendors)))
+    strategies = _entries(raw, "strategies")
     for name, strategy in strategies.items():
-        if not isinstance(strategy, dict):
-            continue
-        if isinstance(preset := strategy.get("preset"), str):
+        if isinstance(strategy, dict):
             profile = vendor_of.get(str(strategy.get("connection")))
-            if profile and preset in profile.presets:
-                strategy = strategies[name] = overlaid(profile.presets[preset], strategy)
-            else:
-                hint = suggest(preset, profile.presets) if profile else "Presets come with a connection's vendor."
-                document.complain(("strategies", name, "preset"), f"unknown preset. {hint}")
-        if isinstance(deletions := strategy.get("deletions"), dict):
-            deletions["request"] = overlaid(strategy.get("request"), deletions.get("request"))
+            strategy = strategies[name] = _with_preset(strategy, profile, ("strategies", name), document)
+            if isinstance(deletions := strategy.get("deletions"), dict):
+                deletions["request"] = overlaid(strategy.get("request"), deletions.get("request"))
+
+
+def _with_preset(entry: dict[str, Any], profile: Profile | None, location: Location, document: Document) -> Any:
+    if not isinstance(preset := entry.get("preset"), str):
+        return entry
+    if profile and preset in profile.presets:
+        return overlaid(profile.presets[preset], entry)
+    hint = suggest(preset, profile.presets) if profile else Setting.presets_need_vendor()
+    document.complain((*location, "preset"), Setting.unknown_preset(hint))
+    return entry
 
 
 def _drop_unknown(value: Any, annotation: Any, location: Location, document: Document) -> None:
@@ -84,20 +99,24 @@ def _drop_unknown(value: Any, annotation: Any, location: Location, document: Doc
     if origin is dict and isinstance(value, dict):
         for name, item in value.items():
             _drop_unknown(item, arguments[1], (*location, name), document)
-    elif origin is list and isinstance(value, list):
-        for index, item in enumerate(value):
-            _drop_unknown(item, arguments[0], (*location, index), document)
-    elif origin not in (None, dict, list):
+    elif origin is list:
+        for step, item in [((index,), item) for index, item in enumerate(value)] if isinstance(value, list) else [((), value)]:
+            _drop_unknown(item, arguments[0], (*location, *step), document)
+    elif origin is Annotated or (origin and type(None) in arguments):
         _drop_unknown(value, arguments[0], location, document)
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel) and isinstance(value, dict):
-        known = {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}
-        for name in list(value):
-            if name not in known:
-                document.complain((*location, name), f"unknown setting. {suggest(name, known)}")
-            if name not in known or value[name] is None:
-                del value[name]
-            else:
-                _drop_unknown(value[name], known[name], (*location, name), document)
+        _drop_unknown_of(annotation, value, location, document)
+
+
+def _drop_unknown_of(section: type[BaseModel], value: dict[str, Any], location: Location, document: Document) -> None:
+    known = {field.alias or name: field.annotation for name, field in section.model_fields.items()}
+    for name in list(value):
+        if name not in known:
+            document.complain((*location, name), Setting.unknown(suggest(name, known)))
+        if name not in known or value[name] is None:
+            del value[name]
+        else:
+            _drop_unknown(value[name], known[name], (*location, name), document)
 
 
 def _validate(raw: dict[str, Any], document: Document) -> Settings:
@@ -108,11 +127,18 @@ def _validate(raw: dict[str, Any], document: Document) -> Settings:
         except ValidationError as failure:
             errors = failure.errors()
         for error in errors:
-            message = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
-            document.complain(error["loc"], message if message.endswith((".", "?")) else f"{message}.")
+            error["loc"] = tuple(step for step in error["loc"] if not str(step).startswith("["))  # a union's tags
+            document.complain(error["loc"], _said(error))
         for error in errors:
             document.unusable.add(_remove(raw, error["loc"]))
         raw.setdefault("timezone", "UTC")
+
+
+def _said(error: ErrorDetails) -> Message:
+    details = list(error.get("ctx", {}).values())
+    if sentence := _PLAIN_WORDS.get(error["type"]):
+        return sentence(*details[:1])
+    return verbatim(details[0].args[0] if error["type"] == "value_error" else error["msg"])
 
 
 def _remove(raw: dict[str, Any], location: Location) -> Location:

@@ -1,27 +1,29 @@
 """A loaded config: the settings, and what follows from them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
+from qsync_tui.api.kinds import Entry
 from qsync_tui.config import templates
-from qsync_tui.config.settings import Delivery, Reconciliation, Request, Scheduled, Settings, Side, Strategy
+from qsync_tui.cells import Cell, Reading, compared_cell
+from qsync_tui.config.settings import Delivery, Reconciliation, Scheduled, Settings, Side, Strategy
+from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError, suggest
 from qsync_tui.spans import BEGINNING
 from qsync_tui.times import parse_text
 
-_Entry = TypeVar("_Entry")
-Kind = Literal["strategy", "reconciliation", "delivery"]
-SECTIONS: dict[Kind, str] = {"strategy": "strategies", "reconciliation": "reconciliations", "delivery": "deliveries"}
+_Named = TypeVar("_Named")
+SECTIONS = {Entry.STRATEGY: "strategies", Entry.RECONCILIATION: "reconciliations", Entry.DELIVERY: "deliveries"}
 
 
 class Subject(NamedTuple):
     """Something that runs: a strategy, a reconciliation or a delivery."""
 
-    kind: Kind
+    kind: Entry
     name: str
 
 
@@ -31,6 +33,7 @@ class Config:
     settings: Settings
     mappings: Mapping[str, Mapping[str, str]]
     files: tuple[Path, ...] = ()  # every file that was read, to notice a change
+    digests: dict[str, str] = field(default_factory=dict, compare=False)  # a cache: each commit needs its strategy's
 
     @property
     def zone(self) -> ZoneInfo:
@@ -40,13 +43,13 @@ class Config:
         return self.path.parent / Path(path).expanduser()
 
     def strategy(self, name: str) -> Strategy:
-        return named("strategy", name, self.settings.strategies)
+        return named(Entry.STRATEGY, name, self.settings.strategies)
 
     def reconciliation(self, name: str) -> Reconciliation:
-        return named("reconciliation", name, self.settings.reconciliations)
+        return named(Entry.RECONCILIATION, name, self.settings.reconciliations)
 
     def delivery(self, name: str) -> Delivery:
-        return named("delivery", name, self.settings.deliveries)
+        return named(Entry.DELIVERY, name, self.settings.deliveries)
 
     @cached_property
     def subjects(self) -> dict[Subject, Scheduled]:
@@ -59,7 +62,19 @@ class Config:
     def dependencies(self, subject: Subject) -> list[Subject]:
         names = self.subjects[subject].depends_on
         found = [other for other in self.subjects if other.name in names and other != subject]
-        return [subject] if subject.name in set(names) - {other.name for other in found} else found
+        if subject.name in set(names) - {other.name for other in found}:
+            return [subject]
+        inputs = self.inputs_of(subject.name) if subject.kind is Entry.STRATEGY else []
+        return list(dict.fromkeys(found + [Subject(Entry.STRATEGY, name) for name in inputs]))
+
+    def inputs_of(self, strategy: str) -> list[str]:
+        """The strategies whose rows this one is made from, or asks about."""
+        wanted = {name.casefold() for name in self.strategy(strategy).inputs}
+        return [name for name in self.settings.strategies if name.casefold() in wanted]
+
+    def with_inputs(self, *strategies: str) -> list[str]:
+        """Each after all that it rests on."""
+        return list(dict.fromkeys(each for name in strategies for each in (*self.with_inputs(*self.inputs_of(name)), name)))
 
     def connection_zone(self, connection: str | None) -> ZoneInfo:
         return (connection and self.settings.connections[connection].timezone) or self.zone
@@ -72,67 +87,65 @@ class Config:
         window = self.strategy(strategy).window
         if window is None or window.initial or window.start is None:
             return BEGINNING
-        return parse_text(window.start, self.zone_of(strategy))
+        return max(parse_text(window.start, self.zone_of(strategy)), BEGINNING)
 
     def sides_of(self, strategy: str) -> list[Side]:
         pairs = self.settings.reconciliations.values()
-        return [side for pair in pairs for side in (pair.source, pair.target) if side.strategy == strategy]
+        return [side for pair in pairs for side in pair.sides if side.strategy == strategy]
 
-    def keyed_by_id(self, side: Side) -> bool:
-        return len(side.key) == 1 and side.key == self.strategy(side.strategy).key
+    def is_stamped(self, strategy: str) -> bool:
+        """Whether the system sets the rows' time at each write, so that none is dated back or ahead."""
+        return any(each.time_is_stamp for each in (self.strategy(strategy), *self.sides_of(strategy)))
 
-    def keeps_twins(self, strategy: str) -> bool:
-        """Whether the strategy is a target keyed by the reconciliation key, where deduplicating would hide findings."""
+    def lacks_own_id(self, strategy: str) -> bool:
+        """Whether the strategy is a target keyed by the reconciliation's key, so that its duplicates share a key."""
         settings = self.strategy(strategy)
-
-        def paths(key: list[str]) -> set[str]:
-            return set(map(settings.path_of, key))
-
-        targets = (pair.target for pair in self.settings.reconciliations.values())
-        return any(
-            target.strategy == strategy and set() < paths(settings.key) <= paths(target.key) for target in targets
-        )
+        own = set(map(settings.path_of, settings.key))
+        targets = (pair.target for pair in self.settings.reconciliations.values() if pair.target.strategy == strategy)
+        return any(set() < own <= set(map(settings.path_of, target.key)) for target in targets)
 
     def deliveries_of(self, reconciliation: str) -> dict[str, Delivery]:
         return {name: it for name, it in self.settings.deliveries.items() if it.reconciliation == reconciliation}
 
     @cached_property
-    def compared_paths(self) -> dict[str, list[str]]:
-        """Per strategy, what reconciliations read from every row, apart from the row's own key."""
-        fields: dict[str, set[str]] = {name: set() for name in self.settings.strategies}
-        for name, pair in self.settings.reconciliations.items():
-            for side in (pair.source, pair.target):
-                fields[side.strategy].update(side.where, [] if self.keyed_by_id(side) else side.key)
-            released = (delivery.only for delivery in self.deliveries_of(name).values())
-            fields[pair.source.strategy].update((rule.source for rule in pair.compare), *released)
-            fields[pair.target.strategy].update(rule.target for rule in pair.compare)
-        return {name: sorted(set(map(self.strategy(name).path_of, used))) for name, used in fields.items()}
-
-    @cached_property
     def mapped_fields(self) -> dict[str, list[tuple[str, str]]]:
         """Per strategy, each field whose values must be in a table, and that table."""
         uses = {name: list(strategy.mapped.items()) for name, strategy in self.settings.strategies.items()}
+        for name, strategy in self.settings.strategies.items():
+            uses[name] += [(each, table) for each, table in templates.mappings_in(strategy.fields) if each]
         for name, pair in self.settings.reconciliations.items():
             of_source = uses[pair.source.strategy]
             of_source += [(rule.source, rule.mapping) for rule in pair.compare if rule.mapping]
             for delivery in self.deliveries_of(name).values():
-                found = templates.mappings_in(request_tree(delivery.request))
-                of_source += [(field, table) for field, table in found if field]
+                of_source += [(each, table) for each, table in templates.mappings_in(delivery.request.tree) if each]
         return {name: list(dict.fromkeys(pairs)) for name, pairs in uses.items()}
 
+    @cached_property
+    def cells(self) -> dict[str, list[Cell]]:
+        """Per strategy, in the order of the store's columns. A key of one field has a column of its own."""
+        cells: dict[str, set[Cell]] = {name: set() for name in self.settings.strategies}
+        for name, strategy in self.settings.strategies.items():
+            cells[name] |= {Cell(each) for each in (*strategy.deleted_when, *strategy.required)}
+            cells[name] |= {Cell(each, Reading.ITEMS) for each, _ in self.mapped_fields[name]}
+            if parent := strategy.parent:
+                cells[self.inputs_of(name)[0]].add(Cell(parent[1].field))
+        for pair in self.settings.reconciliations.values():
+            for side in pair.sides:
+                own = self.strategy(side.strategy).key
+                wanted = list(cells_of_side(pair, side))
+                cells[side.strategy].update(wanted[len(own) == 1 and own == side.key :])
+        return {name: sorted(wanted) for name, wanted in cells.items()}
 
-def request_tree(request: Request) -> dict[str, Any]:
-    """The parts of a request that may hold templates, by their names in the config."""
-    return {
-        "path": request.path,
-        "query": request.query,
-        "json": request.body,
-        "form": request.form,
-        "headers": request.headers,
-    }
+
+def cells_of_side(pair: Reconciliation, side: Side) -> Iterator[Cell]:
+    is_source = side is pair.source
+    shared = [*pair.totals_by, *(each for rule in pair.match for each in rule.same)]
+    fields = [*side.key, side.amount, side.currency, *side.where, *(each.of(is_source) for each in shared)]
+    yield from (Cell(each) for each in fields if each)
+    yield from (compared_cell(rule.of(is_source), rule.kind) for rule in pair.compare)
 
 
-def named(kind: str, name: str, entries: Mapping[str, _Entry]) -> _Entry:
+def named(kind: Entry, name: str, entries: Mapping[str, _Named]) -> _Named:
     if name not in entries:
-        raise UsageError(f"There is no {kind} called {name}. {suggest(name, entries)}")
+        raise UsageError(General.no_such(kind, name, suggest(name, entries)))
     return entries[name]

@@ -1,13 +1,16 @@
 """Every setting, with its default. Durations are in milliseconds."""
 
-from decimal import Decimal
+import re
+from functools import cached_property
 from itertools import product
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
+from qsync_tui.amounts import EXACTLY
 from qsync_tui.config.values import (
     Count,
+    Credential,
     Crontab,
     Duration,
     Filter,
@@ -29,6 +32,9 @@ from qsync_tui.times import DAY, MINUTE, SECOND
 
 _OR_OFF = BeforeValidator(lambda value: None if value in ("off", "false") else value)
 _OR_ON = BeforeValidator(lambda value: 1 if value in ("on", "true") else value)
+_STAGED = re.compile(r'\bstaged"?\s*\.\s*(?:"([^"]+)"|(\w+))', re.IGNORECASE)
+_SQL_TEXT = re.compile(r"'[^']*'|--.*")
+DATABASES = ("sqlite", "postgresql", "postgres", "mysql", "mariadb", "mssql", "oracle")
 
 
 class Section(BaseModel):
@@ -46,7 +52,7 @@ class Errors(Section):
 class Connection(Section):
     url: Text
     vendor: Text | None = None
-    auth: dict[str, Text] = Field(default={}, repr=False)
+    auth: dict[str, Credential] = Field(default={}, repr=False)
     options: dict[str, Text] = {}
     headers: dict[str, Text] = Field(default={}, repr=False)
     timezone: Zone | None = None
@@ -62,7 +68,11 @@ class Connection(Section):
 
     @property
     def dialect(self) -> str:
-        return self.vendor or self.auth.get("type", "none")
+        return self.vendor or str(self.auth.get("type", "none"))
+
+    @property
+    def is_database(self) -> bool:
+        return self.url.partition("://")[0].lower() in DATABASES
 
 
 class Request(Section):
@@ -74,6 +84,15 @@ class Request(Section):
     body: Json = Field(default=None, alias="json")
     form: dict[str, Json] | None = None
     headers: dict[str, Json] = {}
+
+    @property
+    def verb(self) -> str:
+        return self.method or ("GET" if self.body is None and self.form is None else "POST")
+
+    @property
+    def tree(self) -> dict[str, Any]:
+        """The parts that may hold templates, by their names in the config."""
+        return {"path": self.path, "query": self.query, "json": self.body, "form": self.form, "headers": self.headers}
 
 
 class Response(Section):
@@ -106,8 +125,22 @@ class Window(Section):
 
 
 class SecondRequest(Section):
-    request: Request
+    request: Request | None = None
+    query: Text | None = None
     response: Response | None = None
+
+
+class Parent(Section):
+    """In `for_each`: a field's value in each row of another strategy."""
+
+    strategy: Text
+    field: Text
+
+
+_Values = Annotated[
+    Annotated[Parent, Tag("[parent]")] | Annotated[list[Json], OneOrMany, Field(min_length=1), Tag("[values]")],
+    Discriminator(lambda value: "[parent]" if isinstance(value, dict) and "strategy" in value else "[values]"),
+]
 
 
 class Sweep(Section):
@@ -132,11 +165,15 @@ class Strategy(Scheduled):
     file: Text | None = None
     sheet: Text | None = None
     request: Request | None = None
+    table: Text | None = None
+    query: Text | None = None
+    export: Text | None = None
     response: Response = Response()
     paging: Paging = Paging()
     key: Texts = []
     time: Text | None = None
     time_format: Text | None = None
+    time_is_stamp: bool = False
     window: Window | None = None
     fields: dict[str, Text] = {}
     required: Texts = []
@@ -144,43 +181,105 @@ class Strategy(Scheduled):
     deleted_when: Filter = {}
     deletions: SecondRequest | None = None
     lookup: SecondRequest | None = None
-    for_each: Annotated[list[dict[str, Annotated[list[Json], OneOrMany, Field(min_length=1)]]], OneOrMany] = []
+    for_each: Annotated[list[dict[str, _Values]], OneOrMany] = []
     verify: Literal["confirm", "counts"] = "confirm"
     sweep: Annotated[Sweep | None, _OR_OFF] = Sweep()
     breakers: Breakers = Breakers()
 
     def path_of(self, field: str) -> str:
-        """Where a field lies in the row as sent, if it is called by a staged name."""
+        """Where a field lies in the row as sent, if it is called by a staged name; or its template."""
         return self.fields.get(field, field)
 
     @property
+    def asks(self) -> Any:
+        """The templates that say what is asked for."""
+        return self.request.tree if self.request else self.query if self.connection else None
+
+    @property
+    def reads_staged(self) -> bool:
+        return bool(self.query) and not self.connection
+
+    @property
+    def parent(self) -> tuple[str, Parent] | None:
+        """The variable that another strategy's rows fill."""
+        named = (each for group in self.for_each for each in group.items())
+        return next(((name, values) for name, values in named if isinstance(values, Parent)), None)
+
+    @property
+    def inputs(self) -> list[str]:
+        if self.reads_staged:
+            return [quoted or bare for quoted, bare in _STAGED.findall(_SQL_TEXT.sub("", self.query or ""))]
+        return [self.parent[1].strategy] if self.parent else []
+
+    @cached_property
     def parts(self) -> list[dict[str, Any]]:
-        """The variables of each read that one window takes."""
-        return [
-            dict(zip(group, values, strict=True)) for group in self.for_each for values in product(*group.values())
-        ] or [{}]
+        """The listed variables of each read that one window takes."""
+        groups = [{name: each for name, each in group.items() if isinstance(each, list)} for group in self.for_each]
+        return [dict(zip(group, values, strict=True)) for group in groups for values in product(*group.values())] or [{}]
 
 
 class Side(Section):
     strategy: Text
-    key: Annotated[Texts, Field(min_length=1)]
+    key: Texts = []
+    key_separator: Annotated[Text, Field(min_length=1)] | None = None
+    amount: Text | None = None
+    currency: Text | None = None
     where: Filter = {}
+    time_is_stamp: bool = False
 
 
-class Comparison(Section):
+class Fields(Section):
+    """A field that both sides have, perhaps under different names."""
+
     source: Text
     target: Text
+
+    def of(self, is_source: bool) -> str:
+        return self.source if is_source else self.target
+
+
+_OR_ONE_NAME = BeforeValidator(lambda value: {"source": value, "target": value} if isinstance(value, str) else value)
+_SharedFields = Annotated[list[Annotated[Fields, _OR_ONE_NAME]], OneOrMany]
+
+
+class Comparison(Fields):
     kind: Literal["text", "decimal", "time", "count", "sum", "auto"] = Field(default="text", alias="as")
-    tolerance: Tolerance = Decimal(0)
+    tolerance: Tolerance = EXACTLY
     mapping: Text | None = None
+
+
+class MatchRule(Section):
+    same: _SharedFields = []
+    within: Duration | None = None
 
 
 class Reconciliation(Scheduled):
     source: Side
     target: Side
     compare: list[Comparison] = []
+    tolerance: Tolerance | None = None
+    totals_by: _SharedFields = []
+    many: Literal["source", "target", "both"] | None = None
+    match: Annotated[list[MatchRule], OneOrMany] = []
     grace: Duration = 30 * MINUTE
     writer_crontab: Crontab | None = None
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.source, self.target
+
+    @property
+    def amount_rule(self) -> Comparison | None:
+        """The comparison that stands for the amount: the one of the named amounts, or else a lone decimal one."""
+        rules = [rule for rule in self.compare if rule.kind == "decimal" and not rule.mapping]
+        named = [(side.amount, is_source) for side, is_source in zip(self.sides, (True, False), strict=True)]
+        rules = [rule for rule in rules if all(field in (None, rule.of(is_source)) for field, is_source in named)]
+        return rules[0] if len(rules) == 1 else None
+
+    @property
+    def amounts(self) -> tuple[str | None, str | None]:
+        rule = self.amount_rule
+        return (rule.source, rule.target) if rule else (self.source.amount, self.target.amount)
 
 
 class Batches(Section):
@@ -214,6 +313,7 @@ class Alerts(Section):
 
 class Settings(Section):
     timezone: Zone
+    language: Literal["en", "zh"] = "en"
     database: Text = "qsync.duckdb"
     memory: Annotated[str, Field(pattern=r"^\d+(\.\d+)? ?[MG]i?B$")] = "2GB"
     group: Text | None = None

@@ -1,21 +1,26 @@
 """The kinds of value that settings take, each read from the text as typed."""
 
+import difflib
 import re
 from collections.abc import Callable
+from datetime import UTC
 from decimal import Decimal
 from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
-from croniter import CroniterError, croniter
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from qsync_tui import exact
+from qsync_tui.amounts import Slack
 from qsync_tui.config.document import Unquoted
-from qsync_tui.errors import suggest
+from qsync_tui.cron import next_slot
+from qsync_tui.display.sentences.config import Setting
+from qsync_tui.display.sentences.general import General
 from qsync_tui.spans import FOREVER
 from qsync_tui.times import parse_duration, parse_text
 
 _JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_NUMBER_OR_PERCENT = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,16})?|\.[0-9]{1,16})\s*(%?)")
 
 
 class Rate(NamedTuple):
@@ -36,7 +41,7 @@ class DailyHours(NamedTuple):
 def _from_text(read: Callable[[str], Any]) -> PlainValidator:
     def validate(value: object) -> Any:
         if not isinstance(value, str | int):
-            raise ValueError("expected a single value")
+            raise ValueError(Setting.expected_one())
         return read(str(value))
 
     return PlainValidator(validate)
@@ -46,27 +51,27 @@ def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        hint = str(suggest(name, sorted(available_timezones())))
-        raise ValueError(f"{name} is not a time zone. {hint if len(hint) < 80 else 'Try Asia/Shanghai'}") from None
+        close = difflib.get_close_matches(name, sorted(available_timezones()), n=1) or ["Asia/Shanghai"]
+        raise ValueError(Setting.not_a_zone(name, General.did_you_mean(close[0]))) from None
 
 
 def _rate(text: str) -> Rate:
     if not (found := re.fullmatch(r"([1-9]\d*)\s*/\s*([1-9]\d*)?([smhd])(?:ec|econd|in|inute|our|ay)?", text)):
-        raise ValueError(f"{text!r} is not a rate. Write it as 5/s, 100/m or 1/10s")
+        raise ValueError(Setting.not_a_rate(text))
     return Rate(int(found[1]), parse_duration(f"{found[2] or 1}{found[3]}"))
 
 
 def _hours(text: str) -> DailyHours:
     if not (found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)\s*[-–]\s*([01]?\d|2[0-4]):([0-5]\d)", text)):
-        raise ValueError(f"{text!r} is not a range of hours. Write it as 23:00-07:00")
+        raise ValueError(Setting.not_hours(text))
     return DailyHours(int(found[1]) * 60 + int(found[2]), int(found[3]) * 60 + int(found[4]))
 
 
 def _crontab(text: str) -> str:
     try:
-        croniter(text, 0.0).get_next()
-    except CroniterError:
-        raise ValueError(f"{text!r} is not a crontab that ever fires. Write five fields: '*/10 7-23 * * *'") from None
+        next_slot(text, 0, UTC)
+    except ValueError:
+        raise ValueError(Setting.not_a_crontab(text)) from None
     return text
 
 
@@ -75,25 +80,32 @@ def _time_text(text: str) -> str:
     try:
         parse_text(text, ZoneInfo("UTC"))
     except ValueError:
-        raise ValueError(f"{text!r} is not a time. Write 2026-03-01 or '2026-03-01 08:00'") from None
+        raise ValueError(Setting.not_a_date(text)) from None
     return text
 
 
 def _positive_duration(text: str) -> int:
     if not (duration := parse_duration(text)):
-        raise ValueError("must be longer than zero")
+        raise ValueError(Setting.not_positive())
     return duration
 
 
 def _ratio(text: str) -> float:
-    ratio = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if not 0 <= ratio <= 1:
-        raise ValueError("must be between 0 and 1, or a percentage such as 5%")
+    found = _NUMBER_OR_PERCENT.fullmatch(text)
+    if not found or (ratio := float(found[1]) / (100 if found[2] else 1)) > 1:
+        raise ValueError(Setting.not_a_ratio())
     return ratio
 
 
-def _tolerance(text: str) -> Decimal:
-    return Decimal(text if re.fullmatch(r"\d+(\.\d+)?", text) else parse_duration(text) / Decimal(1000))
+def _tolerance(text: str) -> Slack:
+    if found := _NUMBER_OR_PERCENT.fullmatch(text):
+        slack = Slack(Decimal(found[1]) / (100 if found[2] else 1), is_share=bool(found[2]))
+        if not slack.is_share or slack.size <= 1:
+            return slack
+    try:
+        return Slack(parse_duration(text) / Decimal(1000), is_duration=True)
+    except ValueError:
+        raise ValueError(Setting.not_a_tolerance(text)) from None
 
 
 def _json(value: Any) -> Any:
@@ -121,10 +133,7 @@ QuietHours = Annotated[list[Annotated[DailyHours, _from_text(_hours)]], OneOrMan
 Crontab = Annotated[str, _from_text(_crontab)]
 TimeText = Annotated[str, _from_text(_time_text)]
 Ratio = Annotated[float, _from_text(_ratio)]
-Tolerance = Annotated[Decimal, _from_text(_tolerance)]
+Tolerance = Annotated[Slack, _from_text(_tolerance)]
 Json = Annotated[Any, AfterValidator(_json)]
+Credential = Annotated[Any, AfterValidator(lambda value: _json(value) if isinstance(value, dict) else str(value or ""))]
 Filter = dict[str, Annotated[list[Text | None], OneOrMany]]
-
-
-def passes(conditions: Filter, document: Any) -> bool:
-    return all(exact.text_of(exact.dig(document, field)) in values for field, values in conditions.items())

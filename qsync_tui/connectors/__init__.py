@@ -1,1 +1,1 @@
-"""How rows get in and out: HTTP with each vendor's dialect, and files."""
+"""How rows get in and out. `source.py` is what a pull needs of each kind."""

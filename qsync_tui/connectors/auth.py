@@ -2,10 +2,13 @@
 
 from base64 import b64encode
 from dataclasses import replace
+from urllib.parse import quote_plus
 
+from qsync_tui import exact
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Dialect, Send, Token
+from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.times import SECOND
 
 
@@ -21,7 +24,7 @@ def expiry(now: int, seconds: str | None) -> int | None:
 def required(body: Body, path: str) -> str:
     """A value that a login's reply must hold."""
     if not (value := body.text(path)):
-        raise CallFailed(Fault.REFUSED, f"the reply has no {path}")
+        raise CallFailed(Fault.REFUSED, Reply.lacks_only(path))
     return value
 
 
@@ -64,27 +67,56 @@ class Query(Header):
 
 
 class OAuth2(Dialect):
-    """The client-credentials grant."""
+    """The client-credentials grant, or the refresh grant where a `refresh_token` is given."""
 
     name = "oauth2"
     credentials = ("token_url", "client_id", "client_secret")
-    optional_credentials = ("scope",)
+    optional_credentials = ("scope", "refresh_token")
     not_secret = ("token_url", "scope")
     options = {"client_auth": ("form", "basic")}
     logs_in = True
 
     async def log_in(self, send: Send, previous: Token | None) -> Token:
+        # A server may issue a new refresh token with each use, and void the old one.
+        refresh = (previous and previous.extra.get("refresh_token")) or self.auth.get("refresh_token")
+        form = {"grant_type": "refresh_token", "refresh_token": refresh} if refresh else {"grant_type": "client_credentials"}
         basic = self.option("client_auth") == "basic"
         names = ("scope",) if basic else ("scope", "client_id", "client_secret")
-        form = {"grant_type": "client_credentials"} | {name: self.auth[name] for name in names if name in self.auth}
-        call = Call("POST", self.auth["token_url"], form=form)
-        body = await send(
-            _with_basic(self, call, self.auth["client_id"], self.auth["client_secret"]) if basic else call
-        )
-        return Token(required(body, "access_token"), expiry(self.clock.now(), body.text("expires_in")))
+        call = Call("POST", self.auth["token_url"], form=form | {name: self.auth[name] for name in names if name in self.auth})
+        client = (quote_plus(self.auth[name]) for name in ("client_id", "client_secret"))  # RFC 6749, 2.3.1
+        body = await send(_with_basic(self, call, *client) if basic else call)
+        kept = {"refresh_token": body.text("refresh_token") or refresh} if refresh else {}
+        return Token(required(body, "access_token"), expiry(self.clock.now(), body.text("expires_in")), kept)
 
     def sign(self, call: Call, token: Token | None) -> Call:
         return with_header(call, "Authorization", f"Bearer {token.value}") if token else call
 
 
-STANDARD = (Dialect, Bearer, Basic, Header, Query, OAuth2)
+class OwnLogin(Dialect):
+    """A system's own login. Its token goes in a header or the query; with no `token`, its cookie is the session."""
+
+    name = "login"
+    credentials = ("request",)
+    optional_credentials = not_secret = ("token", "header", "query", "prefix", "expires_in")
+    logs_in = True
+
+    async def log_in(self, send: Send, previous: Token | None) -> Token:
+        request = exact.loads(self.auth["request"])
+        method = request.get("method") or ("POST" if request.keys() & {"json", "form"} else "GET")
+        parts = (request.get("query") or {}, request.get("json"), request.get("form"), request.get("headers") or {})
+        body = await send(Call(method.upper(), request.get("path", ""), *parts))
+        if self.settings.errors and body.content.strip() and body.raw(self.settings.errors.code) is not None:
+            self.check(body)
+        value = required(body, self.auth["token"]) if "token" in self.auth else ""
+        return Token(value, expiry(self.clock.now(), body.text(self.auth.get("expires_in"))))
+
+    def sign(self, call: Call, token: Token | None) -> Call:
+        if not (token and token.value):
+            return call
+        if name := self.auth.get("query"):
+            return replace(call, query={**call.query, name: token.value})
+        prefix = self.auth.get("prefix", "" if "header" in self.auth else "Bearer")
+        return with_header(call, self.auth.get("header", "Authorization"), f"{prefix.strip()} {token.value}".strip())
+
+
+STANDARD = (Dialect, Bearer, Basic, Header, Query, OAuth2, OwnLogin)

@@ -1,51 +1,82 @@
-"""A reply's JSON, opened only as far as asked, so that rows keep their bytes."""
+"""A reply as JSON, opened only as far as asked, so that rows keep their bytes."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
-from qsync_tui import exact
+from qsync_tui import exact, limits
 from qsync_tui.connectors.call import CallFailed, Fault
+from qsync_tui.display.sentences.connecting import Reply
+from qsync_tui.paths import dig
 
-MAX_NESTING = 100
-
-_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_ONE_LEVEL = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw] | str)
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
-_VALUE = msgspec.json.Decoder(msgspec.Raw)
 _STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"{}[]"))
-_TOO_DEEP = f"the reply is nested more than {MAX_NESTING} levels deep"
 
 
 class Body:
-    def __init__(self, content: bytes, status: int = 200) -> None:
+    def __init__(self, content: bytes, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
+        """`content` is UTF-8. The names of `headers` are in lower case."""
         self.content = content
         self.status = status
-        self._levels: dict[tuple[str, ...], dict[str, msgspec.Raw]] = {}
+        self.headers = headers or {}
+        self.is_xml = False
+        self._whole: msgspec.Raw | None = None
+        self._levels: dict[int, tuple[msgspec.Raw, Any]] = {}
+
+    @property
+    def whole(self) -> msgspec.Raw:
+        """Valid JSON, whatever the reply was."""
+        if self._whole is None:
+            try:
+                self._whole = self._strict_or_lenient(self.content)
+            except RecursionError:
+                raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING)) from None
+            except ValueError:
+                raise CallFailed(Fault.UNCLEAR, Reply.not_json(self.excerpt)) from None
+        return self._whole
+
+    def _strict_or_lenient(self, content: bytes) -> msgspec.Raw:
+        if content[:200].lstrip().startswith(b"<"):
+            from qsync_tui.connectors.http.xml import as_json
+
+            self.is_xml, content = True, as_json(content)
+        whole = msgspec.Raw(content)
+        with suppress(msgspec.DecodeError):
+            self._levels[id(whole)] = whole, _ONE_LEVEL.decode(content)
+            return whole
+        return msgspec.Raw(exact.dumps(exact.loads_leniently(content.decode())).encode())
+
+    def level(self, value: Any) -> Any:
+        """The members of an object or a list, each still as text. A string that holds one is opened too."""
+        if not isinstance(value, msgspec.Raw):
+            return value
+        if id(value) not in self._levels:
+            members = None
+            with suppress(msgspec.ValidationError):
+                members = _ONE_LEVEL.decode(value)
+            self._levels[id(value)] = value, members
+        members = self._levels[id(value)][1]
+        if isinstance(members, str) and not isinstance(inner := exact.unquoted(members), str):
+            self._levels[id(value)] = value, _ONE_LEVEL.decode(exact.dumps(inner))
+        return self._levels[id(value)][1]
 
     def raw(self, path: str) -> msgspec.Raw | None:
         """The JSON text at a path, or None where there is nothing."""
-        steps = exact.segments(path)
-        try:
-            found: msgspec.Raw | None = msgspec.Raw(self.content) if steps else _VALUE.decode(self.content)
-            for depth, step in enumerate(steps):
-                if found is None:
-                    break
-                if steps[:depth] not in self._levels:
-                    self._levels[steps[:depth]] = _members(found)
-                found = self._levels[steps[:depth]].get(step)
-        except (msgspec.DecodeError, UnicodeError):
-            raise CallFailed(Fault.UNCLEAR, f"the reply is not whole JSON: {self.excerpt}") from None
-        except RecursionError:
-            raise CallFailed(Fault.UNUSABLE, _TOO_DEEP) from None
-        return found
+        found = dig(self.whole, path, level=self.level)
+        return found if found is None or isinstance(found, msgspec.Raw) else msgspec.Raw(msgspec.json.encode(found))
 
     def get(self, path: str | None) -> Any:
-        head, each, tail = (path or "").partition(exact.EACH)
-        raw = None if path is None else self.raw(head)
-        return None if raw is None else exact.descend(exact.loads(bytes(raw)), exact.segments(each + tail))
+        """A path such as `header:X-Total-Count` names a header."""
+        if path and path.startswith("header:"):
+            return self.headers.get(path.removeprefix("header:").strip().lower())
+        raw = None if path is None else self.raw(path)
+        return None if raw is None else exact.loads(raw)
 
     def text(self, path: str | None) -> str | None:
         return exact.text_of(self.get(path))
@@ -53,25 +84,18 @@ class Body:
     @property
     def excerpt(self) -> str:
         # Long enough that masking, which comes before the message is shortened, sees whole secrets.
-        return self.content[:20_000].decode(errors="replace").strip() or "(empty)"
+        return self.content[:20_000].decode(errors="replace").strip() or "∅"
 
     def check_nesting(self, rows: int) -> None:
-        unopened = self.content.replace(b"{", b"").replace(b"[", b"")  # several times quicker than `count`
-        if len(self.content) - len(unopened) - max(rows - 1, 0) <= MAX_NESTING:
+        content = bytes(self.whole)
+        unopened = content.replace(b"{", b"").replace(b"[", b"")  # several times quicker than `count`
+        if len(content) - len(unopened) - max(rows - 1, 0) <= limits.NESTING:
             return
-        brackets = _STRING.sub(b"", self.content).translate(_ONE_KIND_OF_BRACKET, _ALL_BUT_BRACKETS)
-        for _ in range(MAX_NESTING):
+        brackets = _STRING.sub(b"", content).translate(_ONE_KIND_OF_BRACKET, _ALL_BUT_BRACKETS)
+        for _ in range(limits.NESTING):
             brackets = brackets.replace(b"[]", b"")
         if brackets:
-            raise CallFailed(Fault.UNUSABLE, _TOO_DEEP)
-
-
-def _members(raw: msgspec.Raw) -> dict[str, msgspec.Raw]:
-    try:
-        return _OBJECT.decode(raw)
-    except msgspec.ValidationError:
-        _VALUE.decode(raw)  # tells a value of another type from text that isn't JSON
-        return {str(index): item for index, item in enumerate(items(raw) or [])}
+            raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING))
 
 
 def items(raw: msgspec.Raw) -> list[msgspec.Raw] | None:

@@ -1,6 +1,6 @@
 """One request as the config describes it, and the ways in which it can fail."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -10,6 +10,9 @@ from urllib.parse import parse_qsl, urlencode
 from qsync_tui import exact
 from qsync_tui.config import templates
 from qsync_tui.config.settings import Request
+from qsync_tui.messages import Message, verbatim
+
+_LONGEST_MESSAGE = 400
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,13 @@ def business_fields(call: Call) -> dict[str, Any]:
     return {**call.query, **(call.json if isinstance(call.json, dict) else {}), **(call.form or {})}
 
 
-def build_call(request: Request, variables: Mapping[str, Any], *, keep_nulls: bool = False) -> Call:
-    path, _, written_query = templates.render_path(request.path, variables).partition("?")
+def build_call(request: Request, variables: dict[str, Any], *, keep_nulls: bool = False) -> Call:
+    path, _, written_query = templates.evaluate(request.path, variables, in_path=True).partition("?")
     query: dict[str, Any] = {}
     for name, value in parse_qsl(written_query, keep_blank_values=True):
         query[name] = [*(held if isinstance(held := query[name], list) else [held]), value] if name in query else value
     return Call(
-        request.method or ("GET" if request.body is None and request.form is None else "POST"),
+        request.verb,
         path,
         query | templates.render(request.query, variables),
         templates.render(request.body, variables, keep_nulls=keep_nulls),
@@ -63,7 +66,7 @@ def build_call(request: Request, variables: Mapping[str, Any], *, keep_nulls: bo
 
 class Fault(Enum):
     UNSENT = auto()  # never left this machine
-    LOCKED_OUT = auto()  # never left, as the login was refused
+    LOCKED_OUT = auto()  # never left, and trying again won't help, as when the login was refused
     BUSY = auto()  # turned away for now
     EXPIRED = auto()  # turned away until the next login
     REFUSED = auto()  # turned away for good
@@ -73,14 +76,28 @@ class Fault(Enum):
 
 class CallFailed(Exception):
     def __init__(
-        self, fault: Fault, message: str, *, status: int | None = None, wait: float | None = None, content: bytes = b""
+        self, fault: Fault, said: Message | str, *, status: int | None = None, wait: float | None = None, content: bytes = b""
     ) -> None:
-        super().__init__(message)
+        super().__init__(said)
         self.fault = fault
-        self.message = message
-        self.status = status
+        self.said = verbatim(said)
+        self.status = status  # only where HTTP itself told of the failure
         self.content = content
         self.wait = wait  # milliseconds that the server asked for
 
+    @property
+    def message(self) -> str:
+        return self.said.text("en")
+
     def __str__(self) -> str:
         return self.message
+
+    def masked(self, mask: Callable[[str], str]) -> "CallFailed":
+        """Masked first and shortened after, so that no part of a secret is left."""
+
+        def shown(text: str) -> str:
+            text = " ".join(mask(text).split())
+            return text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…"
+
+        self.said = self.said.changed(shown)
+        return self

@@ -9,6 +9,7 @@ from qsync_tui.clock import Clock
 from qsync_tui.config.settings import Connection
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
+from qsync_tui.display.sentences.connecting import Reply
 
 # Sends one call exactly as given, unsigned and once, and returns the body of a 2xx reply.
 Send = Callable[[Call], Awaitable[Body]]
@@ -29,6 +30,7 @@ class Dialect:
     credentials: ClassVar[tuple[str, ...]] = ()
     optional_credentials: ClassVar[tuple[str, ...]] = ()
     not_secret: ClassVar[tuple[str, ...]] = ()  # settings under `auth` that needn't be masked
+    account: ClassVar[tuple[str, ...]] = ()  # settings under `auth` that tell one set of books on a host from another
     options: ClassVar[dict[str, tuple[str, ...]]] = {}  # each option's values, the default first
     defaults: ClassVar[dict[str, Any]] = {}  # connection settings, as the config would give them
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # strategy settings, likewise
@@ -64,11 +66,11 @@ class Dialect:
         if code in errors.ok:
             return
         if code is None:
-            raise CallFailed(Fault.UNCLEAR, f"the reply has no {errors.code}: {body.excerpt}")
+            raise CallFailed(Fault.UNCLEAR, Reply.lacks(errors.code, body.excerpt))
         fault = Fault.BUSY if code in errors.retry else Fault.EXPIRED if code in errors.reauth else Fault.REFUSED
         if fault is Fault.BUSY and re.fullmatch(r"5\d\d|-1", code):
             fault = Fault.UNCLEAR  # worth retrying, but a server that broke down may have acted first
-        raise CallFailed(fault, f"error {code}: {body.text(errors.message) or 'no message'}")
+        raise CallFailed(fault, Reply.error(code, body.text(errors.message) or "∅"))
 
 
 class Vendor(Dialect):

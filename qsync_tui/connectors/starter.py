@@ -5,6 +5,7 @@ from importlib.resources import files
 
 from jinja2 import Environment
 
+from qsync_tui.api.kinds import Entry
 from qsync_tui.config.model import named
 from qsync_tui.connectors.dialect import Vendor
 from qsync_tui.connectors.registry import dialects
@@ -21,7 +22,7 @@ def choices() -> dict[str, str]:
 
 
 def starter_config(choice: str) -> str:
-    named("vendor", choice, choices())
+    named(Entry.VENDOR, choice, choices())
     # Other brackets than Jinja's own, which the config's templates use.
     environment = Environment("<%", "%>", "<<", ">>", trim_blocks=True, keep_trailing_newline=True)
     template = environment.from_string((files(__package__) / "starter.yaml").read_text("utf-8"))

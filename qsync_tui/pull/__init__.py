@@ -1,1 +1,1 @@
-"""Windows, paging, and the proof that a window is complete."""
+"""Getting a strategy's rows: `plan/` the windows, `read/` and prove them, `stage/` their rows."""

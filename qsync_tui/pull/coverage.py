@@ -2,24 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
+from qsync_tui.api.kinds import Status
+from qsync_tui.display.sentences.pulling import Gap
+from qsync_tui.messages import Message
 from qsync_tui.spans import Span, merged
 from qsync_tui.times import HOUR, MINUTE
 
-# `open` was read, but hasn't ended at the source yet. `unread` is never stored.
-Status = Literal["complete", "open", "gap", "failed", "expired", "accepted", "unread"]
-GAPS = ("gap", "failed", "expired", "unread")
+GAPS = (Status.GAP, Status.FAILED, Status.EXPIRED, Status.UNREAD)
 
 
 class Stretch(msgspec.Struct, frozen=True, omit_defaults=True):
     start: int
     end: int
     status: Status
-    reason: str = ""
+    reason: Message | None = None
     window_id: int = 0
     facts: str = ""  # what an acceptance agreed to
     acceptance: int = 0
@@ -47,7 +47,7 @@ class Coverage:
     def over(self, span: Span) -> list[Stretch]:
         """The stretches that make up `span`, unread ones included."""
         known = [stretch.cut_to(span) for stretch in self.stretches if stretch.span.overlaps(span)]
-        unread = [Stretch(*hole, "unread", "never read") for hole in span.without(stretch.span for stretch in known)]
+        unread = [Stretch(*hole, Status.UNREAD, Gap.never_read()) for hole in span.without(stretch.span for stretch in known)]
         return sorted(known + unread, key=lambda stretch: stretch.start)
 
     @property
@@ -55,7 +55,7 @@ class Coverage:
         """The end of the unbroken run of complete windows."""
         cursor = None
         for stretch in self.over(Span(self.origin, self.frontier)):
-            if stretch.status not in ("complete", "accepted") and not stretch.proven:
+            if stretch.status not in (Status.COMPLETE, Status.ACCEPTED) and not stretch.proven:
                 break
             cursor = stretch.end
         return cursor
@@ -67,7 +67,7 @@ class Coverage:
 
     @property
     def closed_until(self) -> int:
-        return max([self.origin, *(stretch.end for stretch in self.stretches if stretch.status != "open")])
+        return max([self.origin, *(stretch.end for stretch in self.stretches if stretch.status is not Status.OPEN)])
 
     @property
     def gaps(self) -> list[Stretch]:
@@ -75,15 +75,15 @@ class Coverage:
         early = [stretch for stretch in self.stretches if stretch.start < self.origin and stretch.status in GAPS]
         stretches = [stretch.cut_to(Span(stretch.start, self.origin)) for stretch in early]
         stretches += self.over(Span(self.origin, self.frontier))
-        return [stretch for stretch in stretches if stretch.status in (*GAPS, "accepted")]
+        return [stretch for stretch in stretches if stretch.status in (*GAPS, Status.ACCEPTED)]
 
     @property
     def open_gaps(self) -> list[Stretch]:
-        return [gap for gap in self.gaps if gap.status != "accepted"]
+        return [gap for gap in self.gaps if gap.status is not Status.ACCEPTED]
 
     def proven_until(self, span: Span) -> int:
         """How far from its start `span` was already read whole."""
-        unproven = (stretch.start for stretch in self.over(span) if stretch.status != "complete" and not stretch.proven)
+        unproven = (stretch.start for stretch in self.over(span) if stretch.status is not Status.COMPLETE and not stretch.proven)
         return next(unproven, span.end)
 
     def recording(self, new: Stretch) -> "Coverage":
@@ -93,31 +93,43 @@ class Coverage:
             new = replace(new, attempts=max(old.attempts + (old.retry_at <= new.tried) for old in beneath))
         return self.replacing(new.span, [_after(old, new.cut_to(old.span)) for old in beneath])
 
+    def reopened(self, span: Span) -> "Coverage":
+        """What was read of `span` hadn't happened yet."""
+        read = (stretch.cut_to(span) for stretch in self.stretches if stretch.span.overlaps(span))
+        return self.replacing(span, [Stretch(stretch.start, stretch.end, Status.OPEN) for stretch in read])
+
+    def weakened(self, doubt: Stretch) -> "Coverage":
+        """With `doubt` in the place of whatever was complete there."""
+        complete = (old for old in self.over(doubt.span) if old.status in (Status.COMPLETE, Status.OPEN, Status.ACCEPTED))
+        for old in complete:
+            self = self.replacing(old.span, [doubt.cut_to(old.span)])
+        return self
+
     def replacing(self, span: Span, stretches: Iterable[Stretch]) -> "Coverage":
         beside = [old.cut_to(part) for old in self.stretches for part in old.span.without([span])]
         joined: list[Stretch] = []
         for stretch in sorted([*beside, *stretches], key=lambda stretch: stretch.start):
-            if stretch.status in ("complete", "open"):
+            if stretch.status in (Status.COMPLETE, Status.OPEN):
                 stretch = Stretch(stretch.start, stretch.end, stretch.status)
             if joined and joined[-1].end == stretch.start and _alike(joined[-1], stretch):
                 stretch = replace(stretch, start=joined.pop().start)
             joined.append(stretch)
         return Coverage(self.origin, tuple(joined))
 
-    def spans(self, within: Span, *statuses: str) -> list[Span]:
+    def spans(self, within: Span, *statuses: Status) -> list[Span]:
         return merged(stretch.span for stretch in self.over(within) if stretch.status in statuses)
 
 
 def _after(old: Stretch, new: Stretch) -> Stretch:
-    was_proven = old.status == "complete" or old.proven
-    if old.status == "accepted" and (new.status in ("failed", "expired") or new.facts == old.facts != ""):
+    was_proven = old.status is Status.COMPLETE or old.proven
+    if old.status is Status.ACCEPTED and (new.status in (Status.FAILED, Status.EXPIRED) or new.facts == old.facts != ""):
         return old
-    if new.status == "expired" and was_proven:
-        return Stretch(old.start, old.end, "complete")
-    return replace(new, proven=True) if new.status == "failed" and was_proven else new
+    if new.status is Status.EXPIRED and was_proven:
+        return Stretch(old.start, old.end, Status.COMPLETE)
+    return replace(new, proven=True) if new.status is Status.FAILED and was_proven else new
 
 
 def _alike(first: Stretch, second: Stretch) -> bool:
-    if first.status == second.status == "expired":
+    if first.status is second.status is Status.EXPIRED:
         return True
     return replace(first, start=0, end=0) == replace(second, start=0, end=0)

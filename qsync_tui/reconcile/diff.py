@@ -1,67 +1,75 @@
 """`qsync diff`: two files, with no config and no engine."""
 
-import tempfile
-import time
-from collections.abc import Sequence
-from datetime import UTC
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import polars as pl
+from msgspec.structs import replace
 
-from qsync_tui.connectors.files import read_table
-from qsync_tui.errors import UsageError
-from qsync_tui.reconcile.compare import compare, summarize
-from qsync_tui.reconcile.horizon import Horizon
-from qsync_tui.reconcile.listing import presented
-from qsync_tui.reconcile.sides import Pair, Side
-from qsync_tui.reconcile.totals import daily_totals
-from qsync_tui.reconcile.values import DECIMAL_COMMA, Rule
-from qsync_tui.store.database import Database
-from qsync_tui.times import iso
-
-_DECIMAL_POINT = r"^[^,]*\.([0-9]{1,2}|[0-9]{4,})$|,[0-9]{3}\."
-_EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+from qsync_tui.api.kinds import Role
+from qsync_tui.cells import Cell
+from qsync_tui.connectors.files.table import Table, open_table
+from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.errors import UsageError, suggest
+from qsync_tui.reconcile.pipeline import Result, judge
+from qsync_tui.reconcile.terms import Fields, Rule, Side, Terms
+from qsync_tui.reconcile.verdict import verdict_of
 
 
-def diff_files(
-    paths: tuple[Path, Path],
-    keys: Sequence[tuple[str, str]],
-    fields: Sequence[tuple[str, str]],
-    sheets: tuple[str | None, str | None] = (None, None),
-    totals: bool = False,
-) -> dict[str, Any]:
-    sides = [
-        Side(name, [key[index] for key in keys], [field[index] for field in fields])
-        for index, name in enumerate(("source", "target"))
-    ]
-    pair = Pair(sides[0], sides[1], [Rule(*field, "auto") for field in fields])
-    notes = []
-    with tempfile.TemporaryDirectory(prefix="qsync-") as folder, Database.scratch(Path(folder)).read() as cursor:
-        for side, path, sheet in zip(sides, paths, sheets, strict=True):
-            frame, left_out = read_table(path, side.paths, sheet)
-            notes += left_out
-            frame = frame.with_columns(_with_points(frame[name], path) for name in set(side.values) - set(side.key))
-            frame.columns = [f"cell{index}" for index in range(frame.width)]
-            cursor.register(f"{side.name}_frame", frame.with_row_index("position", 1))
-        result = compare(cursor, pair, Horizon(), {})
-        result.findings = result.findings.with_columns(acceptance=pl.lit(None, pl.Int64))
-        summary = summarize(cursor, result, [])
-        if totals:
-            summary["totals"] = daily_totals(cursor, pair, UTC)
-    for side, path in zip(sides, paths, strict=True):
-        summary[side.name] |= {"name": path.name, "coverage": []}
-    findings = [presented(finding, UTC) for finding in result.findings.iter_rows(named=True)]
-    heading = {"name": f"{paths[0].name} → {paths[1].name}", "as_of": iso(int(time.time()) * 1000, UTC)}
-    return heading | summary | {"notes": notes, "acceptances": [], "findings": findings}
+@dataclass(frozen=True)
+class Diff:
+    paths: tuple[Path, Path]
+    keys: Sequence[Fields]
+    compare: Sequence[Fields] = ()
+    amount: Fields | None = None
+    currency: Fields | None = None
+    sheets: tuple[str | None, str | None] = (None, None)
+    by_day: bool = False
 
 
-def _with_points(column: pl.Series, path: Path) -> pl.Series:
-    """In a column that writes 12,50, the values 1.200 and 1,200 mean the opposite of what they do elsewhere."""
-    if not column.str.contains(",", literal=True).any() or not column.str.contains(f"^{DECIMAL_COMMA}$").any():
-        return column
-    either = column.str.contains(_EITHER)
-    if either.any() and column.str.contains(_DECIMAL_POINT).any():
-        value = column.filter(either)[0]
-        raise UsageError(f"{path}: {column.name} has both decimal commas and points, so {value} is ambiguous. Use one.")
-    return column.str.replace(".", "", literal=True).str.replace(",", ".", literal=True).zip_with(either, column)
+def diff_files(diff: Diff) -> Result:
+    sides, tables = zip(*(_side(diff, index, role) for index, role in enumerate(Role)), strict=True)
+    rules = [Rule(fields, "auto") for fields in diff.compare if fields != diff.amount]
+    name = " → ".join(path.name for path in diff.paths)
+    result = judge(Terms(sides[0], sides[1], rules, by_day=diff.by_day), name, datetime.now(UTC).replace(microsecond=0), UTC)
+    doubts, notes = [doubt.said for doubt in result.doubts], [note for table in tables for note in table.notes]
+    result.summary = replace(result.summary, doubts=doubts, notes=notes, verdict=verdict_of(result.summary.groups, doubts))
+    return result
+
+
+def _side(diff: Diff, index: int, role: Role) -> tuple[Side, Table]:
+    path, key = diff.paths[index], [fields[index] for fields in diff.keys]
+    amount, currency = (fields and fields[index] for fields in (diff.amount, diff.currency))
+    wanted = [*key, *filter(None, [amount, currency]), *(fields[index] for fields in diff.compare)]
+    table = open_table(path, wanted, sheet=diff.sheets[index], keys=key)
+
+    def rows(cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
+        first = 1
+        for batch in _cells_of(table, path, cells):
+            yield batch.with_columns(hash=pl.int_range(first, first + len(batch), dtype=pl.UInt64))
+            first += len(batch)
+        if first == 1:
+            yield pl.DataFrame(schema=dict.fromkeys(cells, pl.String) | {"hash": pl.UInt64})
+
+    return Side(role, path.name, rows, table.rows, key, amount=amount, currency=currency, id_prefix="row "), table
+
+
+def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
+    if table.flat:
+        yield from (pl.DataFrame({name: batch[cell.field].fill_null("") for name, cell in cells.items()}) for batch in table.columns())
+        return
+    from qsync_tui import exact
+    from qsync_tui.pull.stage.rows import cell_column, documents_in, with_a_name_twice  # slow to load
+
+    unseen, known = {cell.field for cell in cells.values()}, None
+    for texts in table.documents():
+        twice = with_a_name_twice(texts, [cell.field for cell in cells.values()])
+        documents = documents_in(f"[{texts.str.join(',').item()}]".encode(), ((index, texts[index].encode()) for index in twice))
+        batch = pl.DataFrame({name: cell_column(documents, cell, lambda _: None) for name, cell in cells.items()}, dict.fromkeys(cells, pl.String))
+        unseen -= {cell.field for name, cell in cells.items() if batch[name].count()}
+        known = known or (documents and exact.leaves(documents[0]))
+        yield batch
+    if unseen and known:
+        raise UsageError(Doubts.file_lacks(path, min(unseen), suggest(min(unseen), known)))

@@ -1,94 +1,189 @@
-"""Comparing one field of a source row with one of a target row, exactly."""
+"""Each compared value in one form, and whether a source's and a target's agree.
 
-import re
-import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass
-from decimal import Context, Decimal
-from functools import reduce
-from typing import Any
-from zoneinfo import ZoneInfo
+A rule's value has the columns `shown`, `text`, `number` and `mark`, each followed by the rule's place. Beside a source
+row, a target row's columns end in `_t`.
+"""
 
-from qsync_tui import exact
-from qsync_tui.times import HOUR, row_time
+from collections.abc import Iterator
 
-EXACT = Context(prec=1000)  # the default context would round at 28 digits
+import polars as pl
 
-_CURRENCY = re.compile(r"\s*([¥$€£元]|CNY|RMB)\s*")
-_GROUPING = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
-_NUMBER = re.compile(r"[-+]?(([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
-# A comma that can't be separating thousands.
-DECIMAL_COMMA = r"[-+]?([0-9]+,([0-9]{1,2}|[0-9]{4,})|(0|[0-9]{4,}),[0-9]+|[0-9]{1,3}(\.[0-9]{3})+,[0-9]+)"
+from qsync_tui.amounts import Slack
+from qsync_tui.api.kinds import Cause, Role
+from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE
+from qsync_tui.reconcile.numbers import MONEY, Numbers, exactly, read_numbers
+from qsync_tui.reconcile.terms import Rule, Side, Terms
+from qsync_tui.times import HOUR
 
-
-def amount(value: object) -> Decimal | None:
-    """A number as people write it: 1200.5, 1,200.50, ¥1 200,50 or (1,200.50). None for anything else."""
-    text = exact.text_of(value) or ""
-    if not _NUMBER.fullmatch(text):
-        text = _GROUPING.sub("", _CURRENCY.sub("", unicodedata.normalize("NFKC", text))).replace("−", "-").strip()
-        text = re.sub(r"^\((.*)\)$|^([^-]+)-$", r"-\1\2", text)
-        if re.fullmatch(DECIMAL_COMMA, text):
-            text = text.replace(".", "").replace(",", ".")
-    return Decimal(text.replace(",", "")) if _NUMBER.fullmatch(text) else None
+UNMAPPED = f"{UNREADABLE}unmapped"
+_ABSENT = {"id": pl.String, "time": pl.Int64, "window_id": pl.Int64, "amount_text": pl.String, "currency": pl.String}
+_LARGEST_ITEM = 10**14  # so that no list's sum overflows
 
 
-@dataclass(frozen=True)
-class Rule:
-    source: str
-    target: str
-    kind: str = "text"  # or decimal, time, count, sum; `auto` is decimal where both are numbers
-    tolerance: Decimal = Decimal(0)
-    mapping: Mapping[str, str] | None = None
-    zones: tuple[ZoneInfo, ZoneInfo] = (ZoneInfo("UTC"), ZoneInfo("UTC"))
-    time_formats: tuple[str | None, str | None] = (None, None)
+def cause(name: Cause) -> pl.Expr:
+    return pl.lit(name.value)
 
-    @property
-    def over_details(self) -> bool:
-        return self.kind in ("count", "sum") or exact.EACH in exact.segments(self.source) + exact.segments(self.target)
 
-    def read(self, value: Any) -> str | None:
-        """The text to compare and to show: detail rows become their count or sum."""
-        if self.kind == "count" and (value is None or isinstance(value := exact.opened(value), list) or value == "[]"):
-            return str(len(value) if isinstance(value, list) else 0)
-        if self.kind == "sum" and isinstance(value, list | None):
-            amounts = [amount(item) for item in value or () if item not in (None, "")]
-            if None not in amounts:
-                return f"{reduce(EXACT.add, filter(None, amounts), Decimal(0)):f}"
-        return exact.text_of(value) or None
+def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
+    """With `key` in the place of its parts. A composite key is the JSON list of them."""
+    names = [f"key{index}" for index in range(len(side.key))]
+    blank = [pl.col(name).is_null() | pl.col(name).str.contains(r"^ *$|^\x00") for name in names]
+    if len(names) > 1:
+        key = pl.struct(k=pl.concat_list(names)).struct.json_encode().str.strip_prefix('{"k":').str.strip_suffix("}")
+    elif names and (rows[names[0]] >= "!").all():  # none is blank, which is quicker to see than where one is
+        return rows.rename({names[0]: "key"})
+    else:
+        key = pl.col(names[0]) if names else pl.lit(None, pl.String)
+    return rows.with_columns(key=pl.when(~pl.any_horizontal(blank or [True])).then(key)).drop(names)
 
-    def difference(self, source: str | None, target: str | None) -> str | None:
-        """The cause by which two values differ, or None where they agree."""
-        if self.mapping is not None and source is not None:
-            if source not in self.mapping:
-                return "unmapped"
-            source = self.mapping[source] or None
-        if self.kind == "time":
-            first, second = map(_instant, (source, target), self.zones, self.time_formats)
-            if first is not None and second is not None:
-                return self._time_difference(abs(first - second))
-        return None if self.same(source, target) else "value"
 
-    def same(self, first: str | None, second: str | None) -> bool:
-        if first == second or self.kind in ("text", "time"):
-            return first == second
-        if len({*_currencies(first), *_currencies(second)}) > 1:
-            return False
-        one, other = amount(first), amount(second)
-        return one is not None and other is not None and EXACT.subtract(one, other).copy_abs() <= self.tolerance
+def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
+    rows = rows.with_columns(
+        *(pl.lit(None, kind).alias(name) for name, kind in _ABSENT.items() if name not in rows),
+        *(pl.lit(False).alias(name) for name in ("deleted", "absent") if name not in rows),
+    )
+    amounts, (start, end) = read_numbers(rows["amount_text"]), terms.reach.picked
+    conditions = [pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())]
+    return rows.with_columns(
+        *(column for index, rule in enumerate(terms.rules) for column in _of_rule(rows[f"shown{index}"], rule, side, index)),
+        *(pl.col(terms.column_of(fields)).replace("", None) for fields in terms.shared),
+        amount=pl.when(pl.lit(amounts.number).abs() < exactly(terms.ceiling)).then(amounts.number),
+        mark=amounts.mark,
+        currency=pl.col("currency").str.strip_chars().str.to_uppercase().replace("", None) if side.currency else "currency",
+        in_range=pl.col("time").is_between(start, end, "left").fill_null(True),
+        in_scope=pl.all_horizontal(conditions or [True]),
+        is_source=side.role is Role.SOURCE,
+    )
 
-    def _time_difference(self, apart: int) -> str | None:
-        slack = self.tolerance * 1000
-        if apart <= slack:
-            return None
+
+def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl.Series]:
+    nothing = pl.repeat(None, len(cell), dtype=pl.String, eager=True)
+    shown = text = cell.fill_null("").replace("", "0") if rule.kind in ("count", "sum") else cell.fill_null("")
+    if rule.mapping is not None and side.role is Role.SOURCE:
+        text = shown.replace_strict({**rule.mapping, "": ""}, default=UNMAPPED, return_dtype=pl.String)
+    if rule.kind == "text":
+        read = Numbers(nothing.cast(MONEY), nothing, text)
+    elif rule.kind == "time":
+        shown = text.str.replace(r"^@-?[0-9]+ ", "")
+        read = Numbers(text.str.extract(r"^@(-?[0-9]+) ").cast(MONEY), nothing, shown)
+    elif rule.kind == "sum" and text.str.contains(BETWEEN_ITEMS, literal=True).any():
+        read = _sums(text)
+        shown = shown.str.replace_all(BETWEEN_ITEMS, " + ", literal=True)
+    else:
+        read = read_numbers(text)
+    for name, column in zip(("shown", "number", "mark", "text"), (shown, *read), strict=True):
+        yield column.alias(f"{name}{index}")
+
+
+def _sums(lists: pl.Series) -> Numbers:
+    """Amounts with different currency marks have no sum."""
+    items = lists.str.split(BETWEEN_ITEMS).to_frame("item").with_row_index().explode("item")
+    number, mark, _ = read_numbers(items["item"])
+    usable = (pl.col("number").abs() < exactly(_LARGEST_ITEM)).fill_null(False) | (pl.len().over("index") == 1)
+    items = items.with_columns(number=number, mark=mark).with_columns(number=pl.when(usable).then("number"))
+    sums = items.group_by("index", maintain_order=True).agg(
+        pl.col("number").sum(), pl.col("mark").max(), whole=pl.col("number").null_count() == 0, least=pl.col("mark").min()
+    )
+    whole = pl.col("whole") & pl.col("mark").eq_missing(pl.col("least"))
+    return Numbers(*sums.select(pl.when(whole).then("number"), "mark", text=pl.when(whole).then(lists).otherwise(UNREADABLE + pl.lit(lists))))
+
+
+def _both(name: str) -> tuple[pl.Expr, pl.Expr]:
+    return pl.col(name), pl.col(f"{name}_t")
+
+
+def within(ours: pl.Expr, theirs: pl.Expr, slack: Slack, unit: int = 1) -> pl.Expr:
+    if not slack.size:
+        return ours == theirs
+    return (ours - theirs).abs() <= (ours.abs() * exactly(slack.size) if slack.is_share else exactly(slack.size * unit))
+
+
+def _marks_clash(name: str) -> pl.Expr:
+    ours, theirs = _both(name)
+    return (ours != theirs).fill_null(False)
+
+
+def amounts_differ(terms: Terms) -> pl.Expr:
+    other_currency = pl.col("currency").ne_missing(pl.col("currency_t"))
+    if not terms.has_amounts:
+        return other_currency
+    return ~within(*_both("amount"), terms.tolerance).fill_null(False) | other_currency | _marks_clash("mark")
+
+
+def _unreadable(index: int) -> pl.Expr:
+    ours, theirs = _both(f"text{index}")
+    return ours.str.starts_with(UNREADABLE) | theirs.str.starts_with(UNREADABLE)
+
+
+def rule_differs(rule: Rule, index: int) -> pl.Expr:
+    ours, theirs = _both(f"text{index}")
+    as_text = (ours != theirs) | _unreadable(index)
+    if rule.kind == "text":
+        return as_text
+    as_numbers = ~within(*_both(f"number{index}"), rule.tolerance, 1000 if rule.kind == "time" else 1)
+    return pl.coalesce(as_numbers, as_text) | _marks_clash(f"mark{index}")
+
+
+def differs(terms: Terms) -> pl.Expr:
+    return pl.any_horizontal(amounts_differ(terms), *(rule_differs(rule, index) for index, rule in enumerate(terms.rules)))
+
+
+def _why_amounts_differ() -> pl.Expr:
+    (ours, theirs), (written, written_t) = _both("amount"), _both("amount_text")
+    powers = (ours.cast(pl.Float64) / theirs.cast(pl.Float64)).log10()
+    in_yuan = [~text.str.contains(".", literal=True) for text in (written, written_t)]
+    rounded = (in_yuan[1] & (ours.round(0, "half_away_from_zero") == theirs)) | (in_yuan[0] & (theirs.round(0, "half_away_from_zero") == ours))
+    return (
+        pl.when(pl.col("currency").ne_missing(pl.col("currency_t")) & ours.is_not_null() & theirs.is_not_null() | _marks_clash("mark"))
+        .then(cause(Cause.CURRENCY))
+        .when(ours.is_null() | theirs.is_null())
+        .then(cause(Cause.UNREADABLE))
+        .when(ours == -theirs)
+        .then(cause(Cause.SIGN))
+        .when(powers.is_finite() & (powers.round() != 0) & ((powers - powers.round()).abs() < 1e-14))
+        .then(cause(Cause.SCALE))
+        .when(((ours - theirs).abs() * 100 <= 1) | rounded)
+        .then(cause(Cause.ROUNDING))
+        .otherwise(cause(Cause.VALUE))
+    )
+
+
+def _why_rule_differs(rule: Rule, index: int) -> pl.Expr:
+    why = pl.when(pl.col(f"text{index}") == UNMAPPED).then(cause(Cause.UNMAPPED)).when(_unreadable(index)).then(cause(Cause.UNREADABLE))
+    why = why.when(_marks_clash(f"mark{index}")).then(cause(Cause.CURRENCY))
+    if rule.kind == "time":
         # One side often drops the milliseconds, which must not hide a whole number of hours.
-        shifts = range(HOUR, 14 * HOUR + 1, HOUR // 2)
-        return "timezone" if any(abs(apart - shift) <= max(slack, Decimal(999)) for shift in shifts) else "value"
+        apart = (pl.col(f"number{index}") - pl.col(f"number{index}_t")).abs().cast(pl.Int64)
+        shift = (apart + HOUR // 4) // (HOUR // 2) * (HOUR // 2)
+        by_zone = shift.is_between(HOUR, 14 * HOUR) & ((apart - shift).abs() <= max(int(rule.tolerance.size * 1000), 999))
+        why = why.when(by_zone).then(cause(Cause.TIMEZONE))
+    return why.otherwise(cause(Cause.VALUE))
 
 
-def _currencies(text: str | None) -> set[str]:
-    marks = _CURRENCY.findall(unicodedata.normalize("NFKC", text or ""))
-    return {mark if mark in "$€£" else "¥" for mark in marks}
+def why_differs(terms: Terms) -> pl.Expr:
+    """The gravest of the causes, so that accepting every rounding difference accepts nothing else."""
+    found = [pl.when(amounts_differ(terms)).then(_why_amounts_differ() if terms.has_amounts else cause(Cause.CURRENCY))]
+    found += [pl.when(rule_differs(rule, index)).then(_why_rule_differs(rule, index)) for index, rule in enumerate(terms.rules)]
+    order = (Cause.UNREADABLE, Cause.CURRENCY, Cause.SIGN, Cause.SCALE, Cause.VALUE, Cause.UNMAPPED, Cause.TIMEZONE, Cause.ROUNDING)
+    gravity = pl.Enum([each.value for each in order])
+    return found[0] if len(found) == 1 else pl.min_horizontal(each.cast(gravity).to_physical() for each in found).cast(gravity).cast(pl.String)
 
 
-def _instant(text: str | None, zone: ZoneInfo, time_format: str | None) -> int | None:
-    return (row_time(text, zone, time_format) if time_format else None) or row_time(text, zone)
+def differences(terms: Terms) -> pl.Expr:
+    """Such as `amount: 1.00 ≠ 1.50`, which needs no translating."""
+
+    def shown(name: str, *columns: str) -> pl.Expr:
+        sides = (pl.concat_str([f"{column}{end}" for column in columns], separator=" ", ignore_nulls=True) for end in ("", "_t"))
+        ours, theirs = (pl.when(text == "").then(pl.lit("∅")).otherwise(text.str.strip_prefix(UNREADABLE)) for text in sides)
+        return pl.concat_str(pl.lit(f"{name}: "), ours, pl.lit(" ≠ "), theirs)
+
+    money = shown(terms.source.amount or terms.source.currency or "", "amount_text", *["currency"] * bool(terms.source.currency))
+    parts = [pl.when(rule_differs(rule, index)).then(shown(rule.fields[0], f"shown{index}")) for index, rule in enumerate(terms.rules)]
+    with_money = [pl.when(amounts_differ(terms)).then(money)] if terms.has_amounts or terms.source.currency else []
+    return pl.concat_str([*with_money, *parts] or [pl.lit("")], separator="; ", ignore_nulls=True)
+
+
+def signature(terms: Terms) -> pl.Expr:
+    """Equal for rows of one side that are alike in all that is compared."""
+    texts = (pl.when(pl.col(f"number{index}").is_null()).then(f"text{index}").alias(f"text{index}") for index in range(len(terms.rules)))
+    return pl.struct("amount", "currency", *texts, *(f"number{index}" for index in range(len(terms.rules)))).hash()

@@ -1,61 +1,89 @@
-"""`qsync sql`: one SELECT, which can neither change the database nor reach a file."""
+"""An operator's own SELECT, which can neither change the database nor reach a file."""
 
 import json
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, datetime, time, tzinfo
 from typing import Any
 
 import duckdb
+import polars as pl
 
+from qsync_tui import limits
+from qsync_tui.api.pulling import Table
+from qsync_tui.display.sentences.engine import Query
 from qsync_tui.errors import UsageError
+from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
-MOST_ROWS = 1_000_000
 # An allow-list: reading the database file itself through any function would drop its lock.
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "duckdb_views", "duckdb_columns"}
 _WITH_EFFECTS = {"nextval", "setval", "write_log", "setseed"}
+_WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE")
 _FILE_NAME_MARKS = set("./\\")
 
 
-def select(database: Database, query: str, zone: tzinfo, seconds: float) -> dict[str, Any]:
+@contextmanager
+def _guarded(database: Database, query: str, zone: tzinfo, seconds: float, only_staged: bool = False) -> Iterator[Cursor]:
     with database.read() as cursor:
-        _refuse_all_but_select(json.loads(cursor.value("store/parse", query=query)))
-        cursor.run("store/set_zone", zone=str(zone))
+        parsed = json.loads(cursor.column(str, "store.parse", query=query)[0])
+        _refuse_all_but_select(parsed, set(cursor.column(str, "store.tables")) if only_staged else set())
+        cursor.run("store.set_zone", zone=str(zone))
         timer = threading.Timer(seconds, cursor.connection.interrupt)
         timer.start()
         try:
-            result = cursor.connection.execute(query)
-            names, rows = [column[0] for column in result.description], result.fetchmany(MOST_ROWS + 1)
-        except duckdb.InterruptException:
-            raise UsageError(f"The query took longer than {seconds:g} s. Narrow it, or raise --timeout.") from None
-        except duckdb.Error as error:
-            raise UsageError(str(error)) from None
+            yield cursor
+        except (duckdb.Error, pl.exceptions.PolarsError) as error:
+            raise UsageError(Query.too_slow(f"{seconds:g}") if timer.finished.is_set() else Query.failed(error)) from None
         finally:
             timer.cancel()
-    if len(rows) > MOST_ROWS:
-        raise UsageError(f"The query gives more than {MOST_ROWS:,} rows. Add a LIMIT, or query a `qsync backup`.")
-    columns = [f"{name}_{index}" if name in names[:index] else name for index, name in enumerate(names)]
-    return {"columns": columns, "rows": [[_plain(value, zone) for value in row] for row in rows]}
 
 
-def _refuse_all_but_select(parsed: dict[str, Any]) -> None:
+def select(database: Database, query: str, zone: tzinfo, seconds: float) -> Table:
+    rows: list[list[Any]] = []
+    size = 0
+    with _guarded(database, query, zone, seconds) as cursor:
+        result = cursor.connection.execute(query)
+        names = [column[0] for column in result.description]
+        while batch := result.fetchmany(min(len(rows) + 1, 500)):
+            size += len(repr(batch))
+            if size > limits.SQL_BYTES or len(rows) + len(batch) > limits.SQL_ROWS:
+                raise UsageError(Query.too_large(limits.SQL_ROWS, limits.SQL_BYTES >> 20))
+            rows += ([_plain(value, zone) for value in row] for row in batch)
+    return Table([f"{name}_{index}" if name in names[:index] else name for index, name in enumerate(names)], rows)
+
+
+@contextmanager
+def streamed(
+    database: Database, query: str, zone: tzinfo, seconds: float, *, as_text: bool, only_staged: bool = False
+) -> Iterator[pl.LazyFrame]:
+    with _guarded(database, query, zone, seconds, only_staged) as cursor:
+        relation = cursor.connection.sql(query)
+        yield pl.scan_arrow_c_stream(relation.project("columns(*)::varchar") if as_text else relation)
+
+
+def _refuse_all_but_select(parsed: dict[str, Any], barred: set[str]) -> None:
     if parsed["error"] and parsed.get("error_type") == "parser":
-        raise UsageError(f"Not valid SQL: {parsed['error_message']}")
+        raise UsageError(Query.not_sql(parsed["error_message"]))
     if parsed["error"] or len(parsed["statements"]) != 1:
-        raise UsageError("qsync sql is read-only, and takes one SELECT.")
+        raise UsageError(Query.one_select())
+    own = {node["key"] for node in _nodes(parsed["statements"]) if "key" in node}  # named in a WITH
     for node in _nodes(parsed["statements"]):
         kind = node.get("type")
-        if kind in ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE"):
-            raise UsageError("qsync sql is read-only, and takes one SELECT.")
+        if kind in _WRITES or (kind == "FUNCTION" and node.get("function_name") in _WITH_EFFECTS):
+            raise UsageError(Query.one_select())
         if kind == "TABLE_FUNCTION" and (name := node["function"].get("function_name", "")) not in _TABLE_FUNCTIONS:
-            raise UsageError(f"qsync sql has no access to files, so {name}() is not allowed.")
-        if kind == "FUNCTION" and node.get("function_name") in _WITH_EFFECTS:
-            raise UsageError(f"qsync sql is read-only, so {node['function_name']}() is not allowed.")
+            raise UsageError(Query.no_files(f"{name}()"))
         if kind in ("BASE_TABLE", "SHOW_REF"):
-            schema, table = node.get("schema_name", ""), node.get("table_name", "")
-            if _FILE_NAME_MARKS & set(table) or schema.lower() not in ("", "main", "information_schema"):
-                raise UsageError("qsync sql has no access to files. Try the views records, windows and pages.")
+            _check_table(node.get("schema_name", "").lower(), node.get("table_name", ""), barred - own)
+
+
+def _check_table(schema: str, table: str, barred: set[str]) -> None:
+    if _FILE_NAME_MARKS & set(table) or schema not in ("", "main", "information_schema", "staged"):
+        raise UsageError(Query.no_files(table))
+    if schema != "staged" and table.lower() in barred:
+        raise UsageError(Query.only_staged(table))
 
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:

@@ -1,58 +1,78 @@
-"""The SQL in `queries/`. A file is a Jinja template for its structure only: every value is bound."""
+"""The SQL in `queries/`. `ledger.state` is the block after `-- name: state` in `ledger.sql`.
 
-import json
+A block is a Jinja template for its structure only: values are bound.
+"""
+
 import re
 from collections.abc import Sequence
+from enum import Enum
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from qsync_tui import exact
+from qsync_tui.api.base import encode
+from qsync_tui.messages import Message
+from qsync_tui.paths import steps_of
 
 _FOLDER = files("qsync_tui") / "queries"
 _PARAMETER = re.compile(r"\$([a-z_]\w*)")
+_QUOTED = r"""'[^']*'|"[^"]*\""""
 _COMMENT = re.compile(r"(^|\s)-- .*")
+_STATEMENT = re.compile(rf"""(?:{_QUOTED}|[^;'"])+""")
 
 Statement = tuple[str, dict[str, Any]]
+
+
+@cache
+def _blocks(file: str) -> dict[str, str]:
+    _, *parts = re.split(r"(?m)^-- name: (\w+)\n", (_FOLDER / f"{file}.sql").read_text("utf-8"))
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _source(name: str) -> str:
+    file, _, block = name.partition(".")
+    return _COMMENT.sub("", _blocks(file)[block] if block else (_FOLDER / f"{file}.sql").read_text("utf-8"))
 
 
 def _pointer(steps: Sequence[str]) -> str:
     return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
 
 
-def _pointers(paths: Sequence[str]) -> list[str]:
-    """A path with a dot may be one name or several steps; both are read, in that order."""
-    return list(dict.fromkeys(_pointer(steps) for path in paths for steps in ((path,), exact.segments(path))))
+def _quoted(text: str, mark: str) -> str:
+    return mark + text.replace(mark, mark * 2) + mark
 
 
-def _wildcard(path: str) -> str:
-    steps = exact.segments(path)
-    return "$" + "".join("[*]" if step == exact.EACH else f".{json.dumps(step, ensure_ascii=False)}" for step in steps)
+_TEMPLATES = Environment(loader=FunctionLoader(_source), undefined=StrictUndefined, auto_reload=False)
+_TEMPLATES.globals.update(pointer=_pointer, steps_of=steps_of)
+# For the few statements that take no bound values.
+_TEMPLATES.filters.update(literal=lambda text: _quoted(text, "'"), identifier=lambda text: _quoted(text, '"'))
 
 
-_TEMPLATES = Environment(
-    loader=FunctionLoader(lambda name: (_FOLDER / name).read_text("utf-8")), undefined=StrictUndefined
-)
-_TEMPLATES.globals.update(pointer=_pointer, pointers=_pointers, wildcard=_wildcard, segments=exact.segments)
+def text_of(query: str, /, **values: Any) -> str:
+    return _TEMPLATES.get_template(query).render(values).strip()
 
 
-def statements(name: str, values: dict[str, Any]) -> list[Statement]:
+def statements(query: str, values: dict[str, Any]) -> list[Statement]:
     bound = dict(values)
 
     def bind(value: Any) -> str:
         bound[label := f"bound_{len(bound)}"] = value
         return f"${label}"
 
-    text = _TEMPLATES.get_template(f"{name}.sql").render(values, bind=bind)
-    return [(statement, {label: bound[label] for label in labels}) for statement, labels in _split(text)]
+    text = _TEMPLATES.get_template(query).render(values, bind=bind)
+    return [(statement, {label: _stored(bound[label]) for label in labels}) for statement, labels in _split(text)]
+
+
+def _stored(value: Any) -> Any:
+    return encode(value).decode() if isinstance(value, Message) else value.value if isinstance(value, Enum) else value
 
 
 @lru_cache(maxsize=512)
 def _split(text: str) -> list[tuple[str, set[str]]]:
-    pieces = re.split(r";\s*(?:\n|$)", _COMMENT.sub("", text))
-    return [(piece, set(_PARAMETER.findall(piece))) for piece in pieces if piece.strip()]
+    pieces = (piece for piece in _STATEMENT.findall(text) if piece.strip())
+    return [(piece, set(_PARAMETER.findall(re.sub(_QUOTED, "", piece)))) for piece in pieces]
 
 
 @cache

@@ -3,43 +3,69 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
-from typing import Any
 
+import msgspec
+from msgspec import Struct
+
+from qsync_tui.api.kinds import Action, Entry, RunStatus, Trigger
 from qsync_tui.clock import Clock
 from qsync_tui.errors import QsyncError
-from qsync_tui.store.database import Cursor, Database, StoreError
+from qsync_tui.messages import Message
+from qsync_tui.store.database import Database
 
 
-@dataclass
-class Run:
+class Run(Struct):
+    """Filled in as the run goes, and saved when it ends."""
+
     id: int
-    outcome: dict[str, Any] = field(default_factory=dict)  # columns of the run's line, filled in as it goes
+    kind: Entry
+    name: str
+    trigger: Trigger
+    actor: str
+    started: int
+    finished: int | None = None
+    status: RunStatus = RunStatus.RUNNING
+    said: Message | None = None
+    windows: int | None = None
+    received: int | None = None
+    new: int | None = None
+    changed: int | None = None
+    unchanged: int | None = None
+    deleted: int | None = None
+    late: int | None = None
+    lacking: int | None = None
+    requests: int | None = None
+    errors: int | None = None
+    latency: int | None = None
+    lag: int | None = None
+
+
+class AuditLine(Struct):
+    made_at: int
+    actor: str
+    action: Action
+    said: Message
 
 
 @asynccontextmanager
-async def recorded_run(database: Database, clock: Clock, **line: str) -> AsyncIterator[Run]:
-    def start() -> Run:
+async def recorded(database: Database, clock: Clock, run: Run) -> AsyncIterator[Run]:
+    def start() -> None:
         with database.write() as cursor:
-            run = Run(cursor.next_id())
-            cursor.insert("run_log", {"id": run.id, "started": clock.now(), "status": "running", **line})
-        return run
+            run.id = cursor.next_id()
+            cursor.insert("run_log", run)
 
     def finish() -> None:
+        run.finished = clock.now()
         with database.write() as cursor:
-            cursor.update("run_log", {"id": run.id}, {"finished": clock.now(), **run.outcome})
+            cursor.update("run_log", {"id": run.id}, **msgspec.structs.asdict(run))
 
-    run = await asyncio.to_thread(start)
+    await asyncio.to_thread(start)
     try:
         yield run
     except BaseException as error:
-        status = "cancelled" if isinstance(error, asyncio.CancelledError) else "error"
-        run.outcome |= {"status": status, "message": str(error) if isinstance(error, QsyncError) else None}
-        with suppress(StoreError):  # the next engine marks it interrupted
+        run.status = RunStatus.CANCELLED if isinstance(error, asyncio.CancelledError) else RunStatus.ERROR
+        run.said = error.said if isinstance(error, QsyncError) else None
+        with suppress(QsyncError):  # the next engine marks it interrupted
             await asyncio.to_thread(finish)
         raise
     await asyncio.to_thread(finish)
-
-
-def audit(cursor: Cursor, now: int, actor: str, action: str, detail: str) -> None:
-    cursor.insert("audit_log", {"made_at": now, "actor": actor, "action": action, "detail": detail})

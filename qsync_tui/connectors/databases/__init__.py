@@ -1,0 +1,1 @@
+"""Rows from a system's own database."""

@@ -1,0 +1,62 @@
+"""An exported file as a source of pages."""
+
+from collections.abc import Generator, Mapping
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from qsync_tui.config import templates
+from qsync_tui.config.model import Config
+from qsync_tui.connectors.files.table import open_table
+from qsync_tui.connectors.source import Page, Position, Saved, Source, Stream
+from qsync_tui.connectors.staged import page_of
+from qsync_tui.display.sentences.connecting import Link
+from qsync_tui.display.sentences.general import General
+from qsync_tui.errors import UsageError
+from qsync_tui.spans import Span
+
+
+def saved_as(path: Path, before: Saved | None = None) -> Saved:
+    """The file's content is read only if its time or size differs from `before`."""
+    try:
+        stat = path.stat()
+        at, digest = stat.st_mtime_ns // 1_000_000, xxhash.xxh3_64()
+        # Copying a file can keep its time of saving, but not its time of change.
+        if before and (before.at, before.size, before.changed) == (at, stat.st_size, stat.st_ctime_ns):
+            return before
+        with path.open("rb") as file:
+            for block in iter(lambda: file.read(1 << 20), b""):
+                digest.update(block)
+    except OSError as error:
+        raise UsageError(General.cant_read(path, error.strerror)) from None
+    return Saved(at, stat.st_size, stat.st_ctime_ns, digest.intdigest())
+
+
+class FileSource(Source, Stream):
+    def __init__(self, config: Config, name: str) -> None:
+        super().__init__()
+        strategy = self._strategy = config.strategy(name)
+        self._path = config.resolve(strategy.file or "")
+        keys = [*strategy.key, *(field for side in config.sides_of(name) for field in side.key)]
+        others = [strategy.time, *(cell.field for cell in config.cells[name] if cell.field not in (*strategy.required, *strategy.mapped))]
+        self._keys, self._wanted = self._columns(keys), self._columns([*keys, *filter(None, others)])
+
+    def _columns(self, fields: list[str]) -> list[str]:
+        """Those that the file must have. They also tell its header from a title."""
+        paths = (self._strategy.path_of(field) for field in fields if field not in self._strategy.deleted_when)
+        return list(dict.fromkeys(path for path in paths if not templates.is_template(path)))
+
+    def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> "FileSource":
+        return self
+
+    def describe(self, asked: Span | None, position: Position) -> str:
+        return str(self._strategy.file)
+
+    def read(self, asked: Span | None) -> Generator[Page, None, None]:
+        saved = saved_as(self._path)
+        table = open_table(self._path, self._wanted, sheet=self._strategy.sheet, keys=self._keys)
+        yield from map(page_of, table.documents())
+        if saved_as(self._path, saved).digest != saved.digest:
+            raise UsageError(Link.changed_while_read(self._path))
+        yield Page(saved=saved, notes=table.notes)

@@ -1,0 +1,137 @@
+"""What a reply says: its rows, how many there are, and where the next page is."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from qsync_tui import exact
+from qsync_tui.config.settings import Response
+from qsync_tui.connectors.body import Body, items
+from qsync_tui.connectors.call import CallFailed, Fault
+from qsync_tui.connectors.http.wire import http_time
+from qsync_tui.connectors.source import Page
+from qsync_tui.display.sentences.connecting import Reply
+from qsync_tui.paths import first_names, steps_of
+
+_YES = ("true", "1", "y", "yes")
+_LINK_HEADER = re.compile(r'<([^>]*)>[^<]*?\brel\s*=\s*"?[^";,]*\bnext\b', re.IGNORECASE)
+_IS_LINK = re.compile(r"https?://|/|\?")
+# The usual ways of saying that there is more, which count even where the config names none.
+_LINKS = ("@odata.nextLink", "odata.nextLink", "__next", "nextLink", "nextRecordsUrl", "next", "next_page", "next_url")
+_LINKS += ("next_page_url", "links.next", "links.next.href", "_links.next.href", "paging.next", "pagination.next")
+_FLAGS = ("has_more", "hasMore", "has_next", "hasNext", "hasNextPage", "pageInfo.hasNextPage")
+
+
+def read_page(body: Body, response: Response, key: Sequence[str]) -> Page:
+    """`key` tells one row, given as an object, from an object of something else."""
+    page = Page(status=body.status, server_time=http_time(body.headers.get("date", "")))
+    if body.status == 202:
+        raise CallFailed(Fault.UNCLEAR, Reply.not_ready(body.excerpt), status=202)
+    if body.status == 204:
+        return page
+    refuse_errors(body)
+    _read_rows(page, body, response, key)
+    in_range = _count(body.headers.get("content-range", "").rpartition("/")[2])
+    page.total, page.pages = _count(body.text(response.total)), _count(body.text(response.pages))
+    counts = {"total": page.total, "pages": page.pages}
+    present = {name for name, count in counts.items() if count is not None}
+    present |= {name for name in ("has_more", "next") if _is_present(body, getattr(response, name))}
+    page.present = frozenset(present | ({"rows"} if page.raws else set()))
+    page.total = in_range if page.total is None else page.total
+    if (more := body.text(response.has_more)) is not None:
+        page.has_more = more.lower() in _YES
+    elif body.status == 206 and in_range is None and page.raws:
+        page.has_more = True
+    page.next = None if (following := body.get(response.next)) == "" else following
+    return page
+
+
+def refuse_errors(body: Body) -> None:
+    """GraphQL gives its errors beside whatever data it could get."""
+    errors = body.get("errors")
+    if isinstance(errors, list) and errors and isinstance(errors[0], dict) and "message" in errors[0]:
+        raise CallFailed(Fault.UNCLEAR, Reply.partial(exact.text_of(errors[0]["message"])))
+
+
+def link_to_next(body: Body, response: Response) -> str | None:
+    if linked := _LINK_HEADER.search(body.headers.get("link", "")):
+        return linked[1]
+    return next((text for text in _beside_rows(body, response, _LINKS) if _IS_LINK.match(text)), None)
+
+
+def says_more(body: Body, response: Response) -> bool:
+    return any(text.lower() in _YES for text in _beside_rows(body, response, _FLAGS))
+
+
+def _beside_rows(body: Body, response: Response, names: Sequence[str]) -> Iterator[str]:
+    steps = steps_of(response.rows) if body.status != 204 else ()
+    for depth in range(len(steps)):
+        paths = (".".join([*steps[:depth], name]) for name in names if name != steps[depth])
+        yield from filter(None, map(body.text, paths))
+
+
+def _is_present(body: Body, path: str | None) -> bool:
+    return path is not None and (body.get(path) is not None or body.raw(path) is not None)
+
+
+def _read_rows(page: Page, body: Body, response: Response, key: Sequence[str]) -> None:
+    found = body.raw(response.rows)
+    if found is None:
+        in_empty_element = body.is_xml and _is_empty_element(body, response.rows)
+        if not (response.absent_is_empty or in_empty_element):
+            raise CallFailed(Fault.UNCLEAR, Reply.no_rows(response.rows, body.excerpt))
+        page.stray_list = next((path for path, _ in lists_of_objects(body.get(""))), None)
+        return
+    members = body.level(found)
+    raws = _as_rows(found, members, key)
+    if raws is None:
+        raise CallFailed(Fault.UNCLEAR, Reply.not_a_list(response.rows, body.excerpt))
+    body.check_nesting(len(raws))
+    if response.columns and raws:
+        raws = _named(raws, body.get(response.columns), response.columns)
+    as_sent = raws is members and memoryview(found)[:1] != b'"'
+    page.array, page.raws = found if as_sent else msgspec.json.encode(raws), raws
+
+
+def _as_rows(found: msgspec.Raw, members: Any, key: Sequence[str]) -> list[msgspec.Raw] | None:
+    if isinstance(members, list):
+        return members
+    if members in ({}, "") or found == msgspec.Raw(b"null"):
+        return []
+    if not isinstance(members, dict):
+        return None
+    if all(name.isdecimal() for name in members):  # PHP writes a list with holes so
+        return list(members.values())
+    is_row = any(name in members for path in key for name in first_names(path))
+    return [msgspec.Raw(msgspec.json.encode(members)) if memoryview(found)[:1] == b'"' else found] if is_row else None
+
+
+def _is_empty_element(body: Body, path: str) -> bool:
+    parent = body.raw(".".join(steps_of(path)[:-1]))
+    members = None if parent is None else body.level(parent)
+    if isinstance(members, dict):
+        return all(name.startswith("@") for name in members)
+    return parent is not None and not (isinstance(members, list) or (members or "").strip())
+
+
+def _named(raws: list[msgspec.Raw], names: Any, setting: object) -> list[msgspec.Raw]:
+    cells = [items(raw) or [] for raw in raws]
+    if not isinstance(names, list) or len(set(map(str, names))) < len(names) or {*map(len, cells)} != {len(names)}:
+        raise CallFailed(Fault.UNCLEAR, Reply.bad_columns(setting))
+    return [msgspec.Raw(msgspec.json.encode(dict(zip(map(str, names), row, strict=True)))) for row in cells]
+
+
+def lists_of_objects(value: Any, path: str = "") -> Iterator[tuple[str, list[Any]]]:
+    value = exact.unquoted(value) if isinstance(value, str) else value
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        yield path or ".", value
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from lists_of_objects(item, f"{path}.{name}" if path else name)
+
+
+def _count(text: str | None) -> int | None:
+    digits = (text or "").strip().removesuffix(".0").replace(",", "")
+    return int(digits) if digits.isdecimal() and len(digits) < 16 else None

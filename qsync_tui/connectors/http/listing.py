@@ -1,0 +1,107 @@
+"""An API as a source of pages."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from qsync_tui import exact
+from qsync_tui.config import templates
+from qsync_tui.config.language import NOTHING_YET, ZONE, RenderError
+from qsync_tui.config.settings import Request, Response, Strategy
+from qsync_tui.connectors.asking import TIMES, time_variables
+from qsync_tui.connectors.body import Body
+from qsync_tui.connectors.call import Call, CallFailed, Fault, build_call
+from qsync_tui.connectors.http.envelope import link_to_next, read_page, says_more
+from qsync_tui.connectors.http.session import Session
+from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
+from qsync_tui.spans import Span
+
+_STYLES = {"NEXT": Paging.CURSOR, "LAST_ROW": Paging.CURSOR, "PAGE": Paging.PAGE, "OFFSET": Paging.OFFSET}
+
+
+class ApiListing(Listing):
+    def __init__(self, session: Session, strategy: Strategy, request: Request, response: Response, variables: Mapping[str, Any]):
+        self.session, self.response = session, response
+        self._strategy, self._request = strategy, request
+        self._variables = session.variables | dict(variables)
+        self._key = [strategy.path_of(field) for field in strategy.key]
+        used = templates.variables_in(request.tree)
+        self._by = next((name for name in _STYLES if name in used), None)  # with none, links lead from page to page
+        self.paging = _STYLES.get(self._by or "", Paging.CURSOR)
+        self.resizable = "PAGE_SIZE" in used
+        self.first = int(self.paging is Paging.PAGE) if strategy.paging.first is None else strategy.paging.first
+        names = ("total", "pages", "has_more", "next")
+        self.paths = {name: path for name in names if (path := getattr(response, name))} | {"rows": response.rows}
+        self._built: tuple[object, Call] | None = None
+
+    def call(self, asked: Span | None, position: Position) -> Call:
+        if self._built and self._built[0] == (asked, position):  # it was described a moment ago
+            return self._built[1]
+        first = self._strategy.paging.first
+        variables = self._variables | time_variables(self._strategy, asked, self._variables[ZONE], self.session.clock.now())
+        variables |= {"PAGE": position.index + (1 if first is None else first), "OFFSET": position.offset + (first or 0)}
+        variables |= {"NEXT": position.next, "LAST_ROW": position.next or NOTHING_YET, "PAGE_SIZE": position.size}
+        request = self._request if asked or not self._strategy.window or "KEY" in variables else _without_times(self._request)
+        try:
+            call = build_call(request, variables)
+        except RenderError as error:
+            raise CallFailed(Fault.REFUSED, error.said).masked(self.session.mask) from None
+        if self._by is None and position.next:
+            wire = self.session.wire
+            call = replace(call, path=wire.follow(str(position.next), wire.address(call)), query={})
+        self._built = (asked, position), call
+        return call
+
+    def describe(self, asked: Span | None, position: Position) -> str:
+        return self.session.mask(str(self.call(asked, position)))
+
+    async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> Page:
+        return await self.session.call(self.call(asked, position), self.parse, may_fail=may_fail)
+
+    def parse(self, body: Body) -> Page:
+        """The one rule for the next page: the last row, else the configured path, else any link that the reply has."""
+        page = read_page(body, self.response, self._key)
+        if self._by == "LAST_ROW":
+            page.next = exact.loads(page.raws[-1]) if page.raws else None
+        elif self.paging is Paging.CURSOR and page.next is None:
+            link = link_to_next(body, self.response)
+            page.next = link if self._by is None else None
+            if page.next is None and page.has_more is None and (link or says_more(body, self.response)):
+                page.has_more = True
+        return page
+
+
+class ApiSource(Source):
+    def __init__(self, session: Session, strategy: Strategy) -> None:
+        super().__init__(session.wire.url, session.settings.concurrency, session.traffic)
+        self.session, self._strategy = session, strategy
+
+    def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> ApiListing:
+        strategy = self._strategy
+        asked = strategy.deletions if deletions and strategy.deletions else strategy
+        assert asked.request
+        return ApiListing(self.session, strategy, asked.request, asked.response or strategy.response, variables)
+
+    async def look_up(self, key: str, variables: Mapping[str, Any]) -> Page:
+        strategy = self._strategy
+        assert strategy.lookup and strategy.lookup.request
+        response = (strategy.lookup.response or strategy.response).model_copy(update={"absent_is_empty": True})
+        listing = ApiListing(self.session, strategy, strategy.lookup.request, response, {**variables, "KEY": key})
+        try:
+            return await listing.page(None, Position(strategy.paging.size))
+        except CallFailed as failure:
+            if failure.status != 404:
+                raise
+        self.traffic.errors -= 1
+        return Page()
+
+
+def _without_times(request: Request) -> Request:
+    def blanked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: blanked(item) for name, item in value.items()}
+        if isinstance(value, list):  # an item such as {id: from, val: "{{LAST_SYNC_TIME}}"} means nothing without its time
+            return [blanked(item) for item in value if not templates.variables_in(item) & TIMES]
+        return "{{none}}" if templates.variables_in(value) & TIMES else value
+
+    return request.model_copy(update={name: blanked(getattr(request, name)) for name in ("query", "body", "form")})

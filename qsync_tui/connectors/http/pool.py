@@ -1,0 +1,100 @@
+"""The connections of one engine, kept open between jobs."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from qsync_tui import exact
+from qsync_tui.clock import Clock
+from qsync_tui.config import templates
+from qsync_tui.config.checks import url_problem
+from qsync_tui.config.model import Config
+from qsync_tui.config.settings import Request
+from qsync_tui.connectors.http.limits import Limits
+from qsync_tui.connectors.http.session import Link, Session
+from qsync_tui.connectors.http.tokens import Login
+from qsync_tui.connectors.http.transport import Network, Transport
+from qsync_tui.connectors.http.wire import Wire
+from qsync_tui.connectors.registry import dialects
+from qsync_tui.display.sentences.general import General
+from qsync_tui.errors import UsageError
+from qsync_tui.secrets import Secrets
+
+_CREDENTIAL_WORDS = ("authorization", "cookie", "key", "pass", "pwd", "secret", "token")
+
+
+class Pool:
+    def __init__(self, clock: Clock, token_folder: Path, transport: Transport | None = None) -> None:
+        self._clock, self._token_folder, self._injected = clock, token_folder, transport
+        self._limits: dict[str, Limits] = {}
+        self._links: dict[str, Link] = {}
+
+    def session(self, config: Config, name: str, secrets: Secrets, *requests: Request, scheduled: bool) -> Session:
+        """Fails now, before anything is sent, if a variable of the connection or of `requests` is not set."""
+        for request in requests:
+            _hide_credentials(request.headers, secrets)
+            _expanded(request.tree, secrets)
+        link = self._link(config, name, secrets)
+        link.login.begin(secrets, scheduled=scheduled)
+        return Session(config, name, link, secrets, self._clock, scheduled)
+
+    def deferred_until(self, config: Config, name: str) -> int:
+        return self._limits_of(config, name).deferred_until
+
+    async def close(self) -> None:
+        for link in self._links.values():
+            await link.wire.transport.close()
+
+    def _limits_of(self, config: Config, name: str) -> Limits:
+        settings = config.settings.connections[name]
+        identity = repr((name, settings.rate_limit, settings.concurrency))
+        if identity not in self._limits:
+            self._limits[identity] = Limits(settings.rate_limit, settings.concurrency, self._clock)
+        return self._limits[identity]
+
+    def _link(self, config: Config, name: str, secrets: Secrets) -> Link:
+        settings = config.settings.connections[name]
+        kind = dialects()[settings.dialect]
+        url = secrets.expand(settings.url, secret=False)
+        if problem := url_problem(url):
+            raise UsageError(General.labelled(f"connections.{name}.url", problem))
+        auth = {key: _credential(key, value, secrets) for key, value in settings.auth.items()}
+        for key in auth.keys() - {"type", "request", *kind.not_secret}:
+            secrets.mask.add(auth[key])
+        _hide_credentials(settings.headers, secrets)
+        headers = _expanded(settings.headers, secrets)
+        proxy = settings.proxy and secrets.expand(settings.proxy)
+        secrets.mask.add(unquote(urlsplit(proxy or "").password or ""))
+        ca = settings.ca and str(config.resolve(secrets.expand(settings.ca, secret=False)))
+        identity = repr((name, settings, url, auth, headers, proxy, ca))
+        if identity not in self._links:
+            wire = Wire(settings, url, headers, self._injected or Network(ca, proxy), self._clock)
+            dialect = kind(settings, auth, self._clock, secrets.mask.add)
+            account = hashlib.sha256(repr((url, sorted(auth.items()))).encode()).hexdigest()[:16]
+            login = Login(dialect, self._token_folder / f"{kind.name}-{account}.token")
+            self._links[identity] = Link(wire, dialect, login, self._limits_of(config, name))
+        return self._links[identity]
+
+
+def _credential(name: str, value: Any, secrets: Secrets) -> str:
+    """A login's request is passed on as JSON text."""
+    if isinstance(value, str):
+        return secrets.expand(value, secret=not name.endswith("url"))
+    _hide_credentials(exact.leaves(value), secrets)
+    return exact.dumps(_expanded(value, secrets))
+
+
+def _expanded(tree: Any, secrets: Secrets) -> Any:
+    if isinstance(tree, dict):
+        return {name: _expanded(item, secrets) for name, item in tree.items()}
+    if isinstance(tree, list):
+        return [_expanded(item, secrets) for item in tree]
+    return secrets.expand(tree) if isinstance(tree, str) else tree
+
+
+def _hide_credentials(fields: dict[str, Any], secrets: Secrets) -> None:
+    """A credential written straight into a header or a login is a secret too."""
+    for name, value in fields.items():
+        if any(word in name.lower() for word in _CREDENTIAL_WORDS) and not templates.is_template(str(value)):
+            secrets.mask.add("" if "${" in str(value) else str(value).rpartition(" ")[2])

@@ -1,0 +1,27 @@
+"""From a strategy's settings to its source. A new kind of source is added here."""
+
+from qsync_tui.clock import Clock
+from qsync_tui.config.model import Config
+from qsync_tui.connectors.http.listing import ApiSource
+from qsync_tui.connectors.http.pool import Pool
+from qsync_tui.connectors.http.session import surroundings
+from qsync_tui.connectors.source import Source
+from qsync_tui.secrets import Secrets
+
+
+def open_source(config: Config, name: str, pool: Pool, secrets: Secrets, clock: Clock, *, scheduled: bool) -> Source:
+    """Fails now, before anything is asked, if a variable is not set or a driver is missing."""
+    strategy = config.strategy(name)
+    if not strategy.connection:
+        from qsync_tui.connectors.files.listing import FileSource
+
+        return FileSource(config, name)
+    if strategy.request:
+        others = (each.request for each in (strategy.deletions,) if each and each.request)
+        return ApiSource(pool.session(config, strategy.connection, secrets, strategy.request, *others, scheduled=scheduled), strategy)
+    from qsync_tui.connectors.databases.drivers import address_of
+    from qsync_tui.connectors.databases.listing import DatabaseSource
+
+    address = address_of(config.settings.connections[strategy.connection].url, config.path.parent, secrets)
+    variables = surroundings(config, strategy.connection, secrets)
+    return DatabaseSource(address, strategy, config.start_of(name), variables, secrets.mask, clock)

@@ -1,0 +1,37 @@
+"""A query over other strategies' staged rows, as a source of pages."""
+
+from collections.abc import Generator, Mapping
+from datetime import tzinfo
+from typing import Any
+
+import polars as pl
+
+from qsync_tui.connectors.source import Page, Position, Source, Stream
+from qsync_tui.spans import Span
+from qsync_tui.store import adhoc
+from qsync_tui.store.database import Database
+
+_BATCH = 50_000
+_LONGEST = 3600  # seconds
+
+
+def page_of(documents: pl.Series) -> Page:
+    return Page.of(f"[{documents.str.join(',').item()}]".encode(), next=True)
+
+
+class StagedSource(Source, Stream):
+    def __init__(self, database: Database, query: str, zone: tzinfo) -> None:
+        super().__init__()
+        self._database, self._query, self._zone = database, query, zone
+
+    def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> "StagedSource":
+        return self
+
+    def describe(self, asked: Span | None, position: Position) -> str:
+        return self._query
+
+    def read(self, asked: Span | None) -> Generator[Page, None, None]:
+        with adhoc.streamed(self._database, self._query, self._zone, _LONGEST, as_text=True, only_staged=True) as rows:
+            for batch in rows.collect_batches(chunk_size=_BATCH):
+                yield page_of(batch.to_struct().struct.json_encode())
+        yield Page()

@@ -1,0 +1,1 @@
+"""Reading a window until it is proven complete, or shown not to be."""

@@ -1,0 +1,111 @@
+"""Asking a listing for one page, and writing that page's line for the ledger."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import Any
+
+import msgspec
+
+from qsync_tui.api.base import Progress
+from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.clock import Clock
+from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
+from qsync_tui.messages import Message
+from qsync_tui.pull.plan.calendar import Calendar
+from qsync_tui.pull.stage.rows import Stager
+from qsync_tui.spans import Span
+
+
+class Row(msgspec.Struct, gc=False):
+    key: str | None
+    time: int | None
+    raw: msgspec.Raw
+    page: int  # its page's place among all those read for the window
+
+
+class PageLine(msgspec.Struct):
+    sequence: int
+    pass_: int
+    page: int
+    asked_from: int | None
+    asked_to: int | None
+    size: int
+    request: str = ""
+    status: int | None = None
+    served: int | None = None
+    total: int | None = None
+    repeats: int = 0
+    milliseconds: int = 0
+    said: Message | None = None
+
+
+@dataclass
+class Reading:
+    """What all the windows of one run share."""
+
+    name: str
+    source: Source
+    stager: Stager
+    calendar: Calendar
+    clock: Clock
+    progress: Progress
+    scope: str = ""
+    learned: set[str] = field(default_factory=set)  # which settings the replies have borne out, in any run
+    settled: set[tuple[DoubtCode, str]] = field(default_factory=set)  # by the operator's word
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)  # one window at a time tests a setting
+    tried: set[str] = field(default_factory=set)  # tests that needn't be made again in this run
+    nothing_before: dict[int, Span] = field(default_factory=dict)  # by part: where the page before the first is empty
+    with_rows: list[tuple["Reader", Span, list[Row]]] = field(default_factory=list)  # a window or two, to compare
+    longest_page: int = 1
+
+
+@dataclass
+class Ledger:
+    """What one window's reads leave behind."""
+
+    lines: list[PageLine] = field(default_factory=list)
+    passes: int = 0
+    server_time: int | None = None  # when the first of them was answered
+
+
+@dataclass
+class Reader:
+    reading: Reading
+    listing: Listing
+    variables: Mapping[str, Any]
+    ledger: Ledger = field(default_factory=Ledger)
+    part: int = 0
+    stray_list: str | None = None
+    had_full_page: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.reading.stager.strategy.paging.size
+
+    async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> tuple[Page, list[Row]]:
+        """A stream's rows need no proving, so they aren't taken apart here."""
+        reading, ledger = self.reading, self.ledger
+        line = PageLine(len(ledger.lines) + 1, ledger.passes, position.index + 1, *(asked or (None, None)), position.size)
+        ledger.lines.append(line)
+        began = reading.clock.monotonic()
+        try:
+            line.request = self.listing.describe(asked, position)
+            page = await self.listing.page(asked, position, may_fail=may_fail)
+        except CallFailed as failure:
+            line.status, line.said = failure.status, failure.said
+            raise
+        finally:
+            line.milliseconds = reading.clock.monotonic() - began
+        line.status, line.served, line.total = page.status, len(page.raws), page.total
+        reading.progress.pages += 1
+        ledger.server_time = ledger.server_time or page.server_time
+        self.stray_list = self.stray_list or page.stray_list
+        if not page.raws or self.listing.paging is Paging.STREAM:
+            return page, []
+        reading.learned.update(f"{setting}={self.listing.paths[setting]}" for setting in page.present)
+        reading.longest_page = max(reading.longest_page, len(page.raws))
+        self.had_full_page |= self.listing.resizable and len(page.raws) >= position.size >= self.size
+        return page, list(map(Row, *reading.stager.identify(page.array, self.variables), page.raws, repeat(line.sequence)))

@@ -1,0 +1,142 @@
+"""`qsync check --probe`: asks for a page, and says what is in it and what the settings should be."""
+
+import re
+from collections.abc import Iterator
+from contextlib import aclosing
+from datetime import tzinfo
+from typing import Any
+from urllib.parse import urlsplit
+
+from qsync_tui import exact
+from qsync_tui.api.base import Progress
+from qsync_tui.api.kinds import WindowKind
+from qsync_tui.api.pulling import Probed
+from qsync_tui.clock import Clock
+from qsync_tui.config.model import Config
+from qsync_tui.connectors.body import Body
+from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.http.envelope import lists_of_objects
+from qsync_tui.connectors.http.listing import ApiListing
+from qsync_tui.connectors.source import Paging, Position, Source
+from qsync_tui.display.sentences.pulling import Probe
+from qsync_tui.messages import Message
+from qsync_tui.pull.coverage import Coverage
+from qsync_tui.pull.plan.calendar import Calendar
+from qsync_tui.pull.plan.windows import Order, Planner
+from qsync_tui.pull.read.pages import Reader, Reading
+from qsync_tui.pull.read.settings import hours_off, times_ignored
+from qsync_tui.pull.read.window import asked_for
+from qsync_tui.pull.stage.rows import Stager
+from qsync_tui.secrets import Masker
+from qsync_tui.spans import Span
+from qsync_tui.times import MINUTE, row_time, show_time
+
+_KEY_NAME = re.compile(r"(id|code|no|number|key|号)$", re.IGNORECASE)
+_TOTAL_NAME = re.compile(r"total|count", re.IGNORECASE)
+_SAMPLE = 200
+
+
+async def probe(config: Config, name: str, source: Source, clock: Clock, mask: Masker) -> Probed:
+    strategy, zone, report = config.strategy(name), config.zone_of(name), Probed(name)
+    if (urlsplit(source.address).hostname or "").endswith(".example.com"):
+        return Probed(name, source.address, problems=[Probe.placeholder()])
+    reading = Reading(name, source, Stager(config, name), Calendar.of(strategy, zone), clock, Progress(name))
+    reader = Reader(reading, source.listing(strategy.parts[0]), strategy.parts[0])
+    planned = Planner(strategy.window, reading.calendar, Coverage(config.start_of(name)), clock.now()).plan(Order())
+    windows = [window for window in planned if window.kind is not WindowKind.EXPIRED]
+    try:
+        async with aclosing(reader.listing):
+            for window in dict.fromkeys(windows[:1] + windows[-2:]):  # the later ones only if the first is empty
+                if not report.rows:
+                    report = await _probe_window(reader, asked_for(reading, window), zone)
+    except CallFailed as failure:
+        report.problems.append(failure.masked(mask).said)
+    report.request = report.request or source.address
+    report.fields = {path: mask(value) for path, value in report.fields.items()}
+    return report
+
+
+async def _probe_window(reader: Reader, asked: Span | None, zone: tzinfo) -> Probed:
+    listing, position = reader.listing, Position(reader.size)
+    report = Probed(reader.reading.name, listing.describe(asked, position))
+    if isinstance(listing, ApiListing):  # only a reply has an envelope, and settings for it that may be wrong
+        documents = _of_reply(listing, await listing.session.call(listing.call(asked, position), _parsed), report)
+        report.rows = len(documents)
+    else:
+        page, _ = await reader.page(asked, position)
+        documents, report.rows = [exact.loads(raw) for raw in page.raws[:_SAMPLE]], len(page.raws)
+    _describe(documents, asked, zone, report)
+    if documents and not report.problems:
+        keys, times = reader.reading.stager.identify(exact.dumps(documents).encode(), reader.variables)
+        report.problems += _unfit(reader, keys, times, report)
+        if asked and listing.paging is not Paging.STREAM:
+            report.problems += await _time_problems(reader, asked, sorted(filter(None, times)), zone)
+    return report
+
+
+def _parsed(body: Body) -> Body:
+    if body.status != 204:
+        body.raw("")
+    return body
+
+
+def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
+    reply = body.get("") if body.status != 204 else None
+    lists = dict(lists_of_objects(reply))
+    path = max(lists, key=lambda each: len(lists[each]), default=None)
+    try:
+        page = listing.parse(body)
+        documents = [exact.loads(raw) for raw in page.raws]
+        path = listing.response.rows if documents else path
+        unseen = [name for name in listing.paths if name not in page.present and name != "next" and documents]
+        report.problems += [Probe.path_unseen(name, listing.paths[name]) for name in unseen]
+    except CallFailed as failure:
+        documents = lists.get(path or "", [])
+        report.problems.append(Probe.set_rows(listing.response.rows, path) if path else failure.masked(listing.session.mask).said)
+    counts = (name for name, value in exact.leaves(reply).items() if (value or "").isdecimal() and int(value or 0) >= len(documents))
+    totals = (name for name in counts if _TOTAL_NAME.search(name) and not re.search(r"(?i)page[^.]*$|\.\d+\.", f".{name}"))
+    report.likely = {"rows": path, "total": next(totals, None)}
+    return documents
+
+
+def _describe(documents: list[Any], asked: Span | None, zone: tzinfo, report: Probed) -> None:
+    flat = [exact.leaves(exact.opened(document)) for document in documents]
+    paths = dict.fromkeys(path for row in flat for path in row if not re.search(r"\.[1-9]\d*(\.|$)", path))
+    columns = {path: [row.get(path) for row in flat] for path in paths}
+    read = {path: [row_time(value, zone) for value in values] for path, values in columns.items() if not _KEY_NAME.search(path)}
+    times = {path: list(filter(None, values)) for path, values in read.items() if all(values)}
+    unique = [path for path, values in columns.items() if all(values) and len(set(values)) == len(values) and path not in times]
+    fits = {path: sum(map(asked.holds, values)) if asked else 0 for path, values in times.items()}
+    report.likely["key"] = min(unique, key=lambda path: (not _KEY_NAME.search(path), "." in path), default=None)
+    report.likely["time"] = " | ".join(path for path, count in fits.items() if count == max(fits.values())) or None
+    report.fields = {path: next(filter(None, values), "") for path, values in columns.items()}
+
+
+def _unfit(reader: Reader, keys: list[str | None], times: list[int | None], report: Probed) -> Iterator[Message]:
+    strategy, present = reader.reading.stager.strategy, list(filter(None, keys))
+    if strategy.request and not strategy.key:
+        yield Probe.set_key(likely) if (likely := report.likely["key"]) else Probe.no_unique_field()
+    elif strategy.key and not present:
+        yield Probe.key_unseen("+".join(strategy.key))
+    elif len(set(present)) * 2 < len(present):
+        yield Probe.key_repeats("+".join(strategy.key))
+    if strategy.time and not any(times):
+        yield Probe.time_unseen(strategy.time)
+
+
+async def _time_problems(reader: Reader, asked: Span, times: list[int], zone: tzinfo) -> list[Message]:
+    calendar = reader.reading.calendar
+    if doubt := await times_ignored(reader, asked, (await reader.page(asked, Position(reader.size)))[1]):
+        return [doubt.said]
+    hours = hours_off(Span(times[0], times[-1]), asked) if times else 0
+    if not times or calendar.tick > MINUTE or not calendar.has_end or not (hours or calendar.wall_clock):
+        return []
+    # The first page of a long window hides a shift; a request for one row's own minutes shows it.
+    middle = times[len(times) // 2]
+    narrow = calendar.widened(Span(middle - 10 * MINUTE, middle + 10 * MINUTE))
+    again = sorted(row.time for row in (await reader.page(narrow, Position(reader.size)))[1] if row.time)
+    hours = hours_off(Span(again[0], again[-1]), narrow) if again else hours
+    if any(map(narrow.holds, again)) or (again and not hours):
+        return []
+    shifted = (Probe.hours_after if hours > 0 else Probe.hours_before)(abs(hours))
+    return [Probe.wrong_zone(shifted if hours else Probe.not_at_own_time(show_time(middle, zone)), zone)]

@@ -1,0 +1,189 @@
+"""Reading one listing of one window until it is proven complete, or healing runs out."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from qsync_tui.display.sentences.pulling import Gap, Note
+from qsync_tui.messages import Message
+from qsync_tui.pull.read import rules
+from qsync_tui.pull.read.pages import Reader
+from qsync_tui.pull.read.passes import Haul, Pager, Pass
+from qsync_tui.spans import Span
+
+ROWS_AT_ONCE = 20_000  # a larger window is cut up first, so that memory stays flat
+_BASE_REQUESTS, _REQUESTS_PER_PAGE, _MOST_REQUESTS = 200, 40, 20_000
+_MORE_THAN_CHURN = 5  # rows; fewer may simply have been deleted during the read
+_REREADS = 2  # with the first, three passes at most over a range that can't be split
+
+Unproven = list[tuple[Pass, Span | None]]
+
+
+class Oversized(Exception):
+    def __init__(self, total: int) -> None:
+        self.total = total
+
+
+class _Exhausted(Exception):
+    def __init__(self, said: Message) -> None:
+        self.said = said
+
+
+@dataclass
+class Proof:
+    reader: Reader
+    trust_counts: bool = False
+    may_be_cut: bool = False  # the caller would rather hear `Oversized` than get a huge window
+    haul: Haul = field(default_factory=Haul)
+    first: Pass = field(init=False)
+    gap: Message | None = None
+    notes: dict[Message, None] = field(default_factory=dict)
+    proven: set[Hashable] = field(default_factory=set)
+    splits: int = 0
+    narrowed: bool = False  # each half brought only its own rows, so the system heeds both times
+    unpaged: int = 0  # the rows of a page that came the same whatever page and size were asked for
+    _requests: int = 0
+    _longest_page: int = 1
+    _shown: float = 0
+
+    async def establish(self, asked: Span | None, splits_within: Span | None) -> None:
+        """`asked` is None for a read without times, which can still be split if `splits_within` is given."""
+        self.first = Pass(asked, self.reader.size)
+        try:
+            unproven: Unproven = [(await self.read(self.first), splits_within)]
+            while unproven:
+                unproven += await self._settle(*unproven.pop())
+        except _Exhausted as exhausted:
+            self.gap = exhausted.said
+        finally:
+            self.reader.reading.progress.partial -= self._shown
+            self._shown = -1
+        if self.splits:
+            self._note(Note.split(self.splits + 1))
+        lost = len(self.haul.rows) - len(self.proven) - len(self.haul.by_content)
+        if not self.gap and lost >= _MORE_THAN_CHURN and rules.mostly_vanished(len(self.haul.rows), lost):
+            self.gap = Gap.not_in_narrower_reads(lost)
+
+    async def _settle(self, read: Pass, span: Span | None) -> Unproven:
+        """Proves `read`, or returns the reads that have to be proven in its place."""
+        doubt, calendar = rules.doubt(read), self.reader.reading.calendar
+        times = _times_within(read, span) if span else []
+        worth_splitting = span and len(read.identities) > (0 if doubt else 1)
+        cut = calendar.halves(span, times) if span and worth_splitting else None
+        # A server that ignores the page number could be hiding a cap behind a total that lags.
+        if rules.proves_itself(read, self.trust_counts) and not (read.echo and cut):
+            self._note(None if rules.proves_itself(read, trust_counts=False) else Note.counts_only())
+            self.proven |= read.identities
+            return []
+        self._note(doubt if read is self.first else None)
+        if cut:
+            return await self._halve(read, cut, times)
+        beyond = await self._beyond(read, span, times) if span and times and not calendar.has_end else []
+        return beyond + await self._reread(read, None if worth_splitting else span)
+
+    async def _halve(self, read: Pass, cut: tuple[Span, Span], times: list[int]) -> Unproven:
+        # The first half would have the same page edges as the whole, which matters if one of them looked odd.
+        size = self.reader.size if rules.even(read) else self._other_sizes(read)[0]
+        halves = [await self.read(Pass(half, size)) for half in cut]
+        if rules.halves_confirm(read, halves):
+            self.proven |= read.identities
+            self.narrowed = True
+            return []
+        if self._narrowing_is_futile(read, halves, times):
+            return await self._reread(read, None)
+        if not rules.found_again(read, halves):
+            self.splits += 1
+            self._note(Note.other_rows() if read is self.first and not rules.doubt(read) else None)
+        return [(half, half.asked) for half in reversed(halves)]
+
+    async def _beyond(self, read: Pass, span: Span, times: list[int]) -> Unproven:
+        """A request that says only "since" can't be halved, but it can start later, past a limit on deep paging."""
+        later = self.reader.reading.calendar.widened(Span(times[-1], span.end))._replace(end=span.end)
+        if later.start <= span.start:
+            return []
+        tail = await self.read(Pass(later, self.reader.size))
+        return [] if tail.identities <= read.identities else [(tail, later)]
+
+    async def _reread(self, read: Pass, span: Span | None) -> Unproven:
+        """Confirms with other page sizes. `span` is given where it could be split, had it more rows."""
+        reads = [read]
+        for size in self._other_sizes(read):
+            again = await self.read(Pass(read.asked, size))
+            if span and len(again.identities) > 1:
+                return [(again, span)]
+            fits_a_page = rules.proves_itself(read, trust_counts=False) and again.identities <= read.identities
+            if fits_a_page or any(rules.reread_confirms(earlier, again) for earlier in reads):
+                self.proven |= read.identities if fits_a_page else again.identities
+                self._note(Note.reread_at(size) if rules.doubt(read) else None)
+                self.unpaged = max(self.unpaged, rules.unpaged(read, again, self.reader.listing.resizable))
+                return []
+            reads.append(again)
+        return await self._give_up(reads)
+
+    async def _give_up(self, reads: list[Pass]) -> Unproven:
+        haul, read = self.haul, reads[0]
+        if any(each.repeats_across_pages for each in reads) and not haul.differing <= haul.by_content:
+            haul.by_content |= haul.differing  # what repeats across pages may be two rows with one key
+            return [(await self.read(Pass(read.asked, read.size)), None)]
+        reason = next(filter(None, map(rules.doubt, reversed(reads))), Gap.other_rows())
+        self.gap = self.gap or (reason if read is self.first else Gap.too_short_to_split(reason))
+        return []
+
+    def _other_sizes(self, read: Pass) -> list[int]:
+        paging = self.reader.reading.stager.strategy.paging
+        if not self.reader.listing.resizable or (read.served <= 1 and not rules.doubt(read)):
+            return [paging.size] * _REREADS
+        if paging.max_size and len(read.lengths) == 1 and 0 < read.echo < read.served < read.size:
+            # One page, short of a known cap, from a server whose pages overlap: smaller ones could only repeat rows.
+            return [max(read.size - less, read.served + 1) for less in range(1, _REREADS + 1)]
+        if rules.doubt(read) and paging.max_size and paging.max_size > paging.size:
+            return [paging.max_size, paging.max_size - 1]  # one large page has no edges to lose rows at
+        served = min(max(read.lengths, default=read.size), read.size)
+        return [max(served - less, 1) for less in range(1, _REREADS + 1)]
+
+    def _narrowing_is_futile(self, read: Pass, halves: list[Pass], times: list[int]) -> bool:
+        """Whether narrower requests bring the same rows, so that splitting further would learn nothing."""
+        unnarrowed = [half for half in halves if half.identities >= read.identities]
+        strays = any(self.strays(half) for half in unnarrowed)
+        if len(unnarrowed) == len(halves):
+            return not times or strays
+        return strays and rules.found_again(read, halves)
+
+    def strays(self, read: Pass) -> int:
+        """How many rows are dated outside the time asked for."""
+        if not read.asked:
+            return 0
+        return read.served - read.served_in(Span(read.asked.start, self.reader.reading.calendar.after(read.asked.end)))
+
+    async def read(self, read: Pass) -> Pass:
+        pages, is_over = len(self.haul.rows) // self._longest_page, self._shown < 0
+        if not is_over and self._requests > min(_BASE_REQUESTS + _REQUESTS_PER_PAGE * pages, _MOST_REQUESTS + 2 * pages):
+            raise _Exhausted(Gap.healing_stopped(rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests))
+        await Pager(self.reader, self.haul, read).read(self._on_page)
+        if read.hit_max_pages and not is_over:
+            raise _Exhausted(Gap.max_pages(self.reader.reading.stager.strategy.paging.max_pages))
+        if read is self.first and len(read.lengths) > 1 and (size := max(read.lengths)) < read.size:
+            self._note(Note.capped(read.size, size))
+        elif read is self.first and not rules.even(read):
+            self._note(Note.short_page())
+        return read
+
+    def _on_page(self, read: Pass) -> None:
+        self._requests += 1
+        self._longest_page = max([self._longest_page, *read.lengths[-1:]])
+        if self.may_be_cut and self._requests == 1 and (read.total or 0) > ROWS_AT_ONCE:
+            raise Oversized(read.total or 0)
+        if (total := self.first.total) and self._shown >= 0:
+            shown = min(self._requests / ((1 if self.trust_counts else 2) * (total / self._longest_page + 2)), 0.95)
+            self.reader.reading.progress.partial += shown - self._shown
+            self._shown = shown
+
+    def _note(self, note: Message | None) -> None:
+        if note:
+            self.notes[note] = None
+
+
+def _times_within(read: Pass, span: Span) -> list[int]:
+    """Sorted; none if most rows lie outside, as then `time` isn't what the server filters on."""
+    start, end = span
+    times = sorted([time for time in read.times if time is not None and start <= time <= end])
+    return times if len(times) * 2 > read.served else []

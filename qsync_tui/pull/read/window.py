@@ -1,0 +1,193 @@
+"""Reading one window: every `for_each` part and the deletions, with what the ledger says of it."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from math import ceil
+from typing import Any
+
+from qsync_tui.api.kinds import Status, WindowKind
+from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.source import Paging, Position, Saved
+from qsync_tui.display.sentences.general import General
+from qsync_tui.display.sentences.pulling import Gap
+from qsync_tui.messages import Message
+from qsync_tui.pull.plan.windows import Window
+from qsync_tui.pull.read.pages import Ledger, PageLine, Reader, Reading, Row
+from qsync_tui.pull.read.passes import Pass
+from qsync_tui.pull.read.proof import Proof
+from qsync_tui.pull.read.settings import contradiction
+from qsync_tui.pull.stage.spool import Batch, Spool
+from qsync_tui.spans import Span
+from qsync_tui.store.doubts import Doubt
+
+
+@dataclass
+class WindowRead:
+    window: Window
+    started: int
+    status: Status = Status.COMPLETE
+    reason: Message | None = None
+    doubt: Doubt | None = None
+    notes: dict[Message, None] = field(default_factory=dict)
+    spool: Spool | None = None
+    removed: list[Batch] = field(default_factory=list)  # what the `deletions` request listed
+    parents: list[str] = field(default_factory=list)  # those whose details were read whole
+    served_parts: set[int] = field(default_factory=set)
+    first_passes: list[Pass] = field(default_factory=list)
+    lines: list[PageLine] = field(default_factory=list)
+    passes: int = 0
+    expected_rows: int | None = None
+    received_rows: int = 0
+    expected_pages: int | None = None
+    received_pages: int = 0
+    latest: int | None = None  # of a read without times, which timed ones confirm from its latest row
+    server_time: int | None = None
+    saved: Saved | None = None
+    inputs: str | None = None
+    learned: frozenset[str] = frozenset()
+
+    @property
+    def is_whole(self) -> bool:
+        return self.status in (Status.COMPLETE, Status.OPEN)
+
+
+@dataclass(frozen=True)
+class _Part:
+    index: int
+    variables: dict[str, Any]
+    parent: str | None = None
+    deletions: bool = False
+
+    def named(self, said: Message) -> Message:
+        label = ", ".join([*map(str, self.variables.values()), *(["deletions"] if self.deletions else [])])
+        return General.labelled(label, said) if label else said
+
+
+def asked_for(reading: Reading, window: Window) -> Span | None:
+    return None if window.kind in (WindowKind.WHOLE, WindowKind.DETAILS) else reading.calendar.widened(window.span)
+
+
+class WindowReader:
+    def __init__(self, reading: Reading, window: Window, spool: Spool, *, may_be_cut: bool = False) -> None:
+        self._reading, self._window, self._spool, self._may_be_cut = reading, window, spool, may_be_cut
+        self._strategy, self._asked, self._ledger = reading.stager.strategy, asked_for(reading, window), Ledger()
+        status = Status.OPEN if window.kind in (WindowKind.OPEN, WindowKind.BEYOND) else Status.COMPLETE
+        self._result = WindowRead(window, reading.clock.now(), status, spool=spool, lines=self._ledger.lines)
+        self._short: set[str | None] = set()  # the parents whose details weren't read whole
+
+    async def read(self) -> WindowRead:
+        """Raises `Oversized`, if it may be cut."""
+        result = self._result
+        for part in self._parts():
+            listing = self._reading.source.listing(part.variables, deletions=part.deletions)
+            reader = Reader(self._reading, listing, part.variables, self._ledger, part.index)
+            try:
+                await (self._stream if listing.paging is Paging.STREAM else self._prove)(reader, part)
+            except CallFailed as failure:
+                page = self._ledger.lines[-1].page
+                self._falls_short(part, Status.FAILED, Gap.on_page(page, failure.said) if page > 1 else failure.said)
+                if listing.paging is Paging.STREAM and not part.parent:
+                    result.spool = None  # part of a stream may be of no state that the system ever had
+        result.parents = [parent.value for parent in self._window.parents if parent.value not in self._short]
+        result.passes, result.server_time = self._ledger.passes, self._ledger.server_time
+        result.learned = frozenset(self._reading.learned)
+        return result
+
+    def _parts(self) -> Iterator[_Part]:
+        strategy = self._strategy
+        name = strategy.parent and strategy.parent[0]
+        parents = [(each.value, {name: each.as_sent}) for each in self._window.parents if each.digest] if name else [(None, {})]
+        for parent, given in parents:
+            for index, variables in enumerate(strategy.parts):
+                yield _Part(index, variables | given, parent)
+                if strategy.deletions and self._window.covers:
+                    yield _Part(index, variables | given, parent, deletions=True)
+
+    def _falls_short(self, part: _Part, status: Status, why: Message | Doubt) -> None:
+        result = self._result
+        self._short.add(part.parent)
+        if result.status not in (Status.FAILED, status):
+            result.status, result.doubt = status, why if isinstance(why, Doubt) else None
+            result.reason = part.named(why.asked_of(self._reading.name) if isinstance(why, Doubt) else why)
+
+    async def _stream(self, reader: Reader, part: _Part) -> None:
+        result, position = self._result, Position(0)
+        self._ledger.passes += 1
+        async with aclosing(reader.listing):
+            page, _ = await reader.page(self._asked, position)
+            while page.next:
+                position = Position(0, position.index + 1)
+                batch = Batch(page.raws, len(self._ledger.lines), part.variables, part.index, part.parent)
+                result.received_rows += len(page.raws)
+                result.served_parts.add(part.index)
+                self._reading.progress.rows += len(page.raws)
+                # Both finish before either's error goes on: the spool must not be closed under its thread.
+                both = await asyncio.gather(reader.page(self._asked, position), self._stage(batch), return_exceptions=True)
+                if isinstance(both[0], BaseException) or both[1]:
+                    raise next(each for each in both if isinstance(each, BaseException))
+                page = both[0][0]
+        result.notes |= dict.fromkeys(page.notes)
+        result.saved, result.expected_rows = page.saved, result.received_rows
+        result.expected_pages = result.received_pages = result.received_pages + 1
+
+    async def _stage(self, batch: Batch) -> None:
+        if batch.raws:
+            await asyncio.to_thread(self._spool.add, batch)
+
+    async def _prove(self, reader: Reader, part: _Part) -> None:
+        proof = Proof(reader, self._strategy.verify == "counts", self._may_be_cut and not self._ledger.lines)
+        try:
+            await proof.establish(self._asked, self._asked or self._splits_within())
+            # Deletions are filtered by when they happened, and what lies beyond the history proves nothing.
+            tested = not part.deletions and self._window.kind is not WindowKind.BEYOND
+            if why := (await contradiction(proof) if tested else None) or proof.gap:
+                self._falls_short(part, Status.GAP, why)
+        except CallFailed:
+            await self._keep(proof, part, proof.haul.kept(None))
+            raise
+        await self._keep(proof, part, proof.haul.kept(None if why else proof.proven))
+
+    def _splits_within(self) -> Span | None:
+        window = self._strategy.window
+        limited = not window or window.max_span or window.max_age or not self._strategy.time
+        return None if limited else self._reading.calendar.widened(Span(0, self._reading.clock.now()))
+
+    async def _keep(self, proof: Proof, part: _Part, rows: list[Row]) -> None:
+        result = self._result
+        result.notes |= proof.notes
+        batch = Batch([row.raw for row in rows], [row.page for row in rows], part.variables, part.index, part.parent, _contested(rows))
+        if part.deletions:
+            result.removed += [batch] if rows else []
+            return
+        self._reading.progress.rows += len(rows)
+        result.served_parts |= {part.index} if rows else set()
+        _count(result, proof.first, len(rows))
+        if self._asked is None and self._strategy.window and not self._splits_within():
+            result.latest = max(filter(None, [result.latest, *(row.time for row in rows)]), default=None)
+        await self._stage(batch)
+
+
+def _contested(rows: list[Row]) -> list[int]:
+    """A key that came again on a later page, with another time, may have moved during the read."""
+    keys = [row.key for row in rows]
+    if len(set(keys)) == len(keys):
+        return []
+    again = {key for key, count in Counter(keys).items() if count > 1 and key is not None}
+    last = {row.key: row for row in sorted((row for row in rows if row.key in again), key=lambda row: row.page)}
+    return [index for index, row in enumerate(rows) if (later := last.get(row.key)) and row.page < later.page and row.time != later.time]
+
+
+def _count(result: WindowRead, first: Pass, received: int) -> None:
+    result.first_passes.append(first)
+    result.received_rows += received
+    size = max(first.lengths) if len(first.lengths) > 1 else max([first.size, *first.lengths])
+    expected = first.totals[0] if first.totals else None
+    whole = expected is None or received >= expected
+    result.received_pages += ceil(received / size) if whole else min(received // size, len(first.lengths))
+    if expected is not None:
+        result.expected_rows = (result.expected_rows or 0) + expected
+    if (pages := first.pages_claimed if expected is None else ceil(expected / size)) is not None:
+        result.expected_pages = (result.expected_pages or 0) + pages

@@ -1,0 +1,1 @@
+"""Putting rows into the store, by one route."""

@@ -1,0 +1,1 @@
+"""What is wrong with each group of rows, and why."""

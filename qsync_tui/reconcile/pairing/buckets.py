@@ -1,0 +1,48 @@
+"""A side's rows, dealt by key into buckets small enough to join in the processor's cache. Large sides go to disk."""
+
+import io
+import os
+import tempfile
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+_VIEW = 16  # bytes that each text takes beside its characters
+
+
+class Buckets:
+    def __init__(self, count: int, memory: int, scratch: Path | None) -> None:
+        self.count, self._room, self._scratch = count, memory, scratch
+        self._held: list[list[pl.DataFrame | tuple[int, int]]] = [[] for _ in range(count)]
+        self._empty = pl.DataFrame()
+        self._file: IO[bytes] | None = None
+
+    def add(self, rows: pl.DataFrame) -> None:
+        self._empty = rows.clear()
+        self._room -= int(rows.estimated_size()) + _VIEW * len(rows) * rows.dtypes.count(pl.String)
+        # Rows with no key have no partner to share a bucket with.
+        place = pl.when(pl.col("key").is_null()).then(pl.int_range(pl.len(), dtype=pl.UInt64)).otherwise(pl.col("key").hash(1))
+        dealt = rows.with_columns(bucket=(place % self.count).cast(pl.UInt16))
+        for (number,), part in dealt.partition_by("bucket", as_dict=True, include_key=False, maintain_order=False).items():
+            self._held[number].append(part if self._room > 0 else self._written(part))
+
+    def _written(self, part: pl.DataFrame) -> tuple[int, int]:
+        self._file = self._file or tempfile.TemporaryFile(dir=self._scratch, buffering=0)  # noqa: SIM115 (closed by `close`)
+        start = self._file.tell()
+        part.write_ipc(self._file)
+        return start, self._file.seek(0, os.SEEK_END) - start
+
+    def get(self, number: int, columns: list[str] | None = None) -> pl.DataFrame:
+        parts = (self._read(part, columns) for part in self._held[number] or [self._empty])
+        return pl.concat(parts).rechunk()
+
+    def _read(self, part: pl.DataFrame | tuple[int, int], columns: list[str] | None) -> pl.DataFrame:
+        if isinstance(part, pl.DataFrame):
+            return part.select(columns) if columns else part
+        assert self._file
+        return pl.read_ipc(io.BytesIO(os.pread(self._file.fileno(), part[1], part[0])), columns=columns).select(columns or pl.all())
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()

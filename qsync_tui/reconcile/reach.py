@@ -1,0 +1,69 @@
+"""From the two sides' coverage to what their reads can vouch for."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from qsync_tui.api.kinds import Status
+from qsync_tui.config.settings import Reconciliation
+from qsync_tui.cron import next_slot, previous_slot
+from qsync_tui.pull.coverage import Coverage, Stretch
+from qsync_tui.reconcile.terms import Reach, Shadow
+from qsync_tui.spans import BEGINNING, FOREVER, Span
+from qsync_tui.times import DAY, MINUTE, show_span
+
+READ_TOGETHER = 30 * MINUTE  # rows without a time: how far apart the two sides' reads may be
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """How long a source row may take to reach the target."""
+
+    settings: Reconciliation
+    zone: tzinfo
+
+    def deadline(self, time: int) -> int:
+        writer = self.settings.writer_crontab
+        written = next_slot(writer, time - 1, self.zone) if writer and time < FOREVER else time
+        return min(written + self.settings.grace, FOREVER)
+
+    def due_before(self, instant: int) -> int:
+        """Rows older than this should have arrived by `instant`."""
+        writer, latest = self.settings.writer_crontab, instant - self.settings.grace
+        return previous_slot(writer, latest, self.zone) if writer and latest > 366 * DAY else latest
+
+
+def reach_of(arrival: Arrival, source: Coverage, target: Coverage, start: int | None, end: int | None, now: int) -> Reach:
+    grace = arrival.settings.grace
+    picked = Span(source.origin if start is None else start, FOREVER if end is None else end)
+    first = picked.start or target.origin
+    if end is None:
+        vouched = Span(first, min(source.closed_until, arrival.due_before(target.closed_until)))
+        timeless = Span(first, max(vouched.end, arrival.due_before(source.closed_until - READ_TOGETHER), first + 1))
+        pending = vouched.end, source.closed_until
+    else:
+        vouched = timeless = Span(first, end)
+        pending = arrival.due_before(now), FOREVER
+
+    def shadow(strategy: str, gap: Stretch, start: int, end: int) -> Shadow:
+        return Shadow(Span(start, end), strategy, show_span(gap.span, arrival.zone), _was_read(gap))
+
+    # Time that was never read hides only what could lie in it; a failed read is blamed for `grace` on both sides.
+    target_shadows = [
+        shadow(arrival.settings.target.strategy, gap, arrival.due_before(gap.start), gap.end + grace * _was_read(gap))
+        for gap in _incomplete(target)
+    ]
+    source_shadows = [
+        shadow(arrival.settings.source.strategy, gap, gap.start - grace * _was_read(gap), gap.end if gap.end <= source.origin else arrival.deadline(gap.end))
+        for gap in _incomplete(source)
+    ]
+    needed = Span(first, arrival.deadline(vouched.end)) if not vouched.empty else vouched
+    return Reach(picked, vouched, needed, timeless, *pending, target_shadows, source_shadows)
+
+
+def _was_read(stretch: Stretch) -> bool:
+    return stretch.status not in (Status.UNREAD, Status.OPEN)
+
+
+def _incomplete(coverage: Coverage) -> list[Stretch]:
+    parts = coverage.over(Span(BEGINNING, coverage.origin)) + coverage.over(Span(coverage.origin, FOREVER))
+    return [stretch for stretch in parts if stretch.status is not Status.COMPLETE]

@@ -1,0 +1,151 @@
+"""One thread's view of the database. It takes and gives typed values, and its temporary tables end with it."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import duckdb
+import msgspec
+import polars as pl
+
+from qsync_tui.api.base import decode
+from qsync_tui.display.sentences.engine import Store
+from qsync_tui.errors import QsyncError
+from qsync_tui.messages import Message
+from qsync_tui.store import queries
+
+Row = TypeVar("Row")
+# Each table's column for the English of its `said`, which the views show.
+_ENGLISH = {"run_log": "message", "alert_log": "message", "window_log": "reason", "acceptances": "what"}
+_ENGLISH |= {"audit_log": "detail", "outbox": "detail"}
+
+
+@dataclass
+class Writer:
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    commits: int = 0
+    last_id: int = 0  # the highest id committed since the database was opened
+    closed: bool = False
+    before: Callable[[], None] = lambda: None
+    after: Callable[[], None] = lambda: None
+
+    def require_open(self) -> None:
+        if self.closed:
+            raise QsyncError(Store.stopping())
+
+
+class _Frame:
+    """Hands a frame over by Arrow's C interface; registering it directly would need pyarrow."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._frame.__arrow_c_stream__(requested_schema)
+
+
+def typed(values: Any, kind: Any) -> Any:
+    return msgspec.convert(values, kind, dec_hook=lambda _, text: decode(text, Message))
+
+
+class Cursor:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, writer: Writer) -> None:
+        self.connection = connection
+        self._writer = writer
+        self._last_id = 0
+
+    def run(self, query: str, /, **values: Any) -> duckdb.DuckDBPyConnection:
+        for statement, bound in queries.statements(query, values):
+            self._writer.require_open()
+            self.connection.execute(statement, bound)
+        return self.connection
+
+    def rows(self, kind: type[Row], query: str, /, **values: Any) -> list[Row]:
+        """`kind` is a struct or a named tuple with the columns' names."""
+        result = self.run(query, **values)
+        names, rows = [column[0] for column in result.description], result.fetchall()
+        named = rows if issubclass(kind, tuple) else [dict(zip(names, row, strict=True)) for row in rows]
+        found: list[Row] = typed(named, list[kind])  # type: ignore[valid-type]
+        return found
+
+    def row(self, kind: type[Row], query: str, /, **values: Any) -> Row | None:
+        return next(iter(self.rows(kind, query, **values)), None)
+
+    def one(self, kind: type[Row], query: str, /, **values: Any) -> Row:
+        return self.rows(kind, query, **values)[0]
+
+    def column(self, kind: type[Row], query: str, /, **values: Any) -> list[Row]:
+        """The first column, without its nulls."""
+        rows = self.run(query, **values).fetchall()
+        found: list[Row] = typed([row[0] for row in rows if row[0] is not None], list[kind])  # type: ignore[valid-type]
+        return found
+
+    def number(self, query: str, /, **values: Any) -> int:
+        return next(iter(self.column(int, query, **values)), 0)
+
+    def frame(self, query: str, /, **values: Any) -> pl.DataFrame:
+        return self.lazy(query, **values).collect()
+
+    def lazy(self, query: str, /, **values: Any) -> pl.LazyFrame:
+        """The result of one statement, as a stream that can be read once. The cursor can run nothing else meanwhile."""
+        [(statement, bound)] = queries.statements(query, values)
+        self._writer.require_open()
+        return pl.scan_arrow_c_stream(self.connection.sql(statement, params=bound or None))
+
+    def batches(self, rows: int, query: str, /, **values: Any) -> Iterator[pl.DataFrame]:
+        """At least one, even if it is empty."""
+        stream, count = self.lazy(query, **values), 0
+        for count, batch in enumerate(stream.collect_batches(chunk_size=rows), 1):  # noqa: B007
+            self._writer.require_open()
+            yield batch
+        if not count:
+            yield pl.DataFrame(schema=stream.collect_schema())
+
+    def register(self, name: str, frame: pl.DataFrame) -> None:
+        self.connection.register(name, _Frame(frame))
+
+    def insert(self, table: str, row: msgspec.Struct) -> None:
+        self.run("store.insert", table=table, row=_with_english(table, msgspec.structs.asdict(row)))
+
+    def update(self, table: str, where: Mapping[str, Any], **changes: Any) -> None:
+        self.run("store.update", table=table, where=where, changes=_with_english(table, changes))
+
+    def append(self, table: str, frame: pl.DataFrame) -> None:
+        self.register("appended", frame)
+        self.run("store.append", table=table)
+
+    def next_id(self) -> int:
+        """Taken while writing, so ids rise in the order of their commits."""
+        self._last_id = self.number("store.next_id")
+        return self._last_id
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A steady view of the data, while others go on writing."""
+        self.connection.begin()
+        try:
+            yield
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.connection.rollback()
+            raise
+        self.connection.commit()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        # One writer at a time: two transactions that both find a row absent would both insert it.
+        with self._writer.lock:
+            self._writer.before()
+            try:
+                with self.transaction():
+                    yield
+            finally:
+                self._writer.after()
+            self._writer.commits += 1
+            self._writer.last_id = max(self._writer.last_id, self._last_id)
+
+
+def _with_english(table: str, row: dict[str, Any]) -> dict[str, Any]:
+    return row | {_ENGLISH[table]: row["said"] and row["said"].text("en")} if "said" in row and table in _ENGLISH else row

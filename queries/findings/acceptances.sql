@@ -1,1 +1,0 @@
-select id, name, what, reason, actor, made_at from acceptances where list_contains($ids::bigint[], id) order by id

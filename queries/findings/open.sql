@@ -1,1 +1,0 @@
-select kind, key from finding_log where check_id = $check and acceptance is null

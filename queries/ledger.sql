@@ -1,0 +1,74 @@
+-- What was read of each strategy, and what is known from it.
+
+-- name: state
+select scope, staging, address, coverage, revision, learned, saved, inputs from strategy_state where strategy = $strategy
+
+-- name: save_state
+merge into strategy_state
+using (
+    select $strategy as strategy, $scope as scope, $staging as staging, $address as address, $coverage as coverage,
+        $revision as revision, $learned as learned, $saved as saved, $inputs as inputs, 2 as format
+)
+using (strategy)
+when matched then update
+when not matched then insert
+
+-- name: scopes
+select strategy, scope, format from strategy_state
+
+-- name: supersede
+update window_log set superseded = true
+where strategy = $strategy and not superseded and start_time >= $start and end_time <= $end
+returning counted_from as start, counted_to as "end"
+
+-- name: furthest_read
+select arg_max(started, (end_time, started)) from window_log where strategy = $strategy
+
+-- name: window_times
+select id as window_id, started from window_log where strategy = $strategy
+
+-- name: doubts
+select code, facts, said, acceptance from doubts where name = $name
+
+-- name: raise_doubt
+delete from doubts where name = $name and code = $code and facts = $facts and acceptance is null;
+insert into doubts
+select $name, $code, $facts, $said, null
+where not exists (from doubts where name = $name and code = $code and facts = $facts)
+
+-- name: drop_open_doubts
+delete from doubts where name = $name and acceptance is null
+
+-- name: settle_doubt
+update doubts set acceptance = $acceptance
+where name = $name and code = $code and acceptance is {{ 'not' if acceptance is none }} null
+returning said
+
+-- name: parents
+-- Each value of the parent's field, with a digest of its rows now and when its details were last read.
+with current as (
+    select cell{{ cell }} as parent, sum(hash)::varchar as digest, any_value(data) as data
+    from versions
+    where strategy = $input and ended_by is null and not deleted and cell{{ cell }} <> ''
+    group by all
+)
+select parent, current.digest, data
+from current
+full join (from parents where strategy = $strategy) as read using (parent)
+where $every or current.digest is distinct from read.digest
+order by parent
+
+-- name: parents_read
+delete from parents where strategy = $strategy and parent in (select unnest($parents::varchar[]));
+insert into parents
+select * from (select $strategy, unnest($parents::varchar[]), unnest($digests::varchar[]) as digest) where digest is not null
+
+-- name: rename
+{% for table in ('versions', 'strategy_state', 'window_log', 'value_counts', 'value_marks', 'parents', 'once_unmapped') %}
+update {{ table }} set strategy = $new where strategy = $old;
+{% endfor %}
+{% for table in ('doubts', 'acceptances') %}
+update {{ table }} set name = $new where name = $old;
+{% endfor %}
+delete from schedules where kind = 'strategy' and name = $new;
+update schedules set name = $new where kind = 'strategy' and name = $old

@@ -1,1 +1,0 @@
-select scope, staging, address, coverage, revision from strategy_state where strategy = $strategy

@@ -1,1 +1,0 @@
-select id, finished from window_log where list_contains($ids::bigint[], id)

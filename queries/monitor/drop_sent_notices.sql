@@ -1,1 +1,0 @@
-delete from notices where list_has_all(sent_to, $targets::varchar[])

@@ -1,1 +1,0 @@
-from notices order by id

@@ -1,1 +1,0 @@
-from page_log where window_id = $window_id order by sequence

@@ -1,1 +1,0 @@
-select hash(key) as hash from {{ side }}_keys where live and key is not null

@@ -1,0 +1,230 @@
+-- Merging a window's rows into `versions`. `incoming` is a registered frame, or a temporary table where it is large.
+
+-- name: spool
+{% if first %}create or replace temp table incoming as{% else %}insert into incoming{% endif %} from batch
+
+-- name: unspool
+delete from incoming where key in (select key from listed)
+
+-- name: number_copies
+create or replace temp table numbered as
+select position, copy,
+    row_number() over (partition by key_hash, hash, parent, copy, if(key is null, part, 0) order by part) > 1 as listed_again
+from (
+    select position, key, key_hash, hash, parent, part,
+        row_number() over (partition by key_hash, hash, parent, part order by position) - 1 as copy
+    from incoming
+    where hash in (select hash from incoming group by hash having count(*) > 1)
+);
+update incoming set copy = numbered.copy from numbered where incoming.position = numbered.position and numbered.copy > 0;
+delete from incoming where position in (select position from numbered where listed_again)
+
+-- name: late
+select count(*) from incoming where time >= $start and time < $proven_until
+
+-- name: repeats
+with repeated as (select key_hash, count(*) - 1 as again from incoming where key is not null group by key_hash having again > 0)
+select (select count(*) from incoming) as served, (select coalesce(sum(again), 0)::bigint from repeated) as repeats,
+    (select coalesce(list(key), []) from (select distinct key from incoming semi join repeated using (key_hash) limit $most)) as repeated_keys
+
+-- name: known
+-- The stored rows that a window's read has something to say about. Creating the table returns how many.
+{% if not (whole or parents) %}
+-- On its own, this is the one scan of the strategy's history, and it reads one column.
+create or replace temp table namesakes as
+select rowid from versions where strategy = $strategy and key_hash in (select key_hash from incoming);
+{% endif %}
+create or replace temp table known as
+with current as not materialized (
+    select rowid as row, key, key_hash, copy, part, parent, time, place_start, place_end, hash, deleted, gone, absence, window_id
+    from versions
+    where strategy = $strategy and ended_by is null
+)
+{% if whole %}
+select *, true as inside from current
+{% elif parents %}
+select *, true as inside from current where parent in (select unnest($parents::varchar[]))
+{% else %}
+select *, true as inside from current where place_start >= $start and place_start < $end and place_end <= $end
+union all
+select *, false from current where row in (from namesakes) and not (place_start >= $start and place_end <= $end)
+{% endif %}
+
+-- name: compare
+-- Only the rows that could be stored already. The others are plainly new.
+create or replace temp table arrived as
+select position, incoming.key, incoming.parent, incoming.time, incoming.part, incoming.place_start, incoming.place_end, known.row
+from (from incoming semi join known using (key_hash)) as incoming
+left join known
+    on known.key_hash = incoming.key_hash and known.hash = incoming.hash and known.copy = incoming.copy
+    and known.key is not distinct from incoming.key and known.parent is not distinct from incoming.parent
+    and known.gone = incoming.gone and (known.key is not null or known.part = incoming.part);
+
+create or replace temp table fates as
+with changed as (
+    select key, parent, list(time) as times from arrived where key is not null and row is null group by all
+),
+again as (
+    select row, min(place_start) as start, min(place_end) as "end" from arrived where row is not null group by row
+),
+placed as (
+    select known.*, again.start, again."end", again.row is not null as same, times is not null as key_changed,
+        -- The changed row came where this one was, so it is this one's next version.
+        not same and (inside or coalesce(list_contains(times, time), false)) as succeeded
+    from known
+    left join again using (row)
+    left join changed on changed.key = known.key and changed.parent is not distinct from known.parent
+)
+select *,
+    case
+        when same then 'same'
+        -- Not this window's to judge, or staged by a neighbour after this read began.
+        when not key_changed and (not inside or deleted or window_id > $seen) then 'kept'
+        when not key_changed then if(absence = 'contested', 'dropped', 'absent')
+        when succeeded then 'replaced'
+        when bool_or(succeeded) over (partition by key, parent) then 'kept'
+        when deleted or absence in ('absent', 'excused') or place_start < $oldest then 'replaced'
+        -- Its key came in a new place. Whether it moved, or is there twice, shows only in the old one.
+        else 'contested'
+    end as fate,
+    same and place_end > place_start + 1 and (place_start < start or place_end > "end") as misplaced
+from placed;
+
+select *
+from (
+    select
+        count(*) filter (fate = 'absent') as absent,
+        count(*) filter (same and (inside or time is null)) as unchanged,
+        count(*) filter (fate not in ('same', 'kept') or absence is not null or misplaced) as touched
+    from fates
+), (
+    select
+        count(distinct position) filter (key is not null or row is not null) as familiar,
+        count(*) filter (key is not null and row is null) as changed,
+        count(distinct position) filter ((key is not null or row is not null) and time >= $start and time < $proven_until) as on_time
+    from arrived
+), (
+    -- For each `for_each` part, as permissions lapse one entity at a time. A keyless row that changed is one gone
+    -- and one new; only a net loss counts.
+    select coalesce(list([known, vanished - coalesce(renewed, 0)]), []) as losses
+    from (
+        select part, count(*) as known, count(*) filter (fate = 'absent') as vanished
+        from fates
+        where inside and not deleted and coalesce(absence, '') not in ('excused', 'contested')
+        group by part
+    )
+    left join (
+        select part, count(*) as renewed from incoming
+        where key is null and position not in (select position from arrived where row is not null)
+        group by part
+    ) using (part)
+)
+
+-- name: settle
+update versions set
+    ended_by = if(fate = 'replaced' or (fate = 'dropped' and $whole_read), $window_id, null),
+    absence = case
+        when fate = 'same' then null
+        when fate = 'contested' then 'contested'
+        when fate = 'absent' and $whole_read then coalesce(fates.absence, 'absent')
+        else fates.absence
+    end,
+    place_start = if(misplaced, fates.start, fates.place_start),
+    place_end = if(misplaced, fates."end", fates.place_end)
+from fates
+where versions.rowid = fates.row and (fate not in ('same', 'kept') or fates.absence is not null or misplaced)
+
+-- name: insert
+insert into versions by name
+select * exclude (position), $strategy as strategy, $staging as staging, $window_id as window_id
+from incoming
+{% if compared %}where position not in (select position from arrived where row is not null){% endif %}
+
+-- name: known_keys
+select distinct key from versions semi join listed using (key) where strategy = $strategy and ended_by is null
+
+-- name: mark_deleted
+-- A deletion is a new version that keeps the row's last data.
+create or replace temp table doomed as
+select rowid as row from versions
+where strategy = $strategy and ended_by is null and not deleted
+{% if listed %}
+    -- A row that is newer than the window was restored after that deletion.
+    and key in (select key from listed) and coalesce(time, 0) < $end
+{% else %}
+    and absence in ('absent', 'excused') and place_start >= $start and place_end <= $end
+    {% if parents %}and parent in (select unnest($parents::varchar[])){% endif %}
+{% endif %};
+insert into versions by name
+select * replace (true as deleted, true as gone, null as absence, $window_id as window_id, null as page)
+from versions where rowid in (select row from doomed);
+update versions set ended_by = $window_id where rowid in (select row from doomed);
+select count(*) from doomed
+
+-- name: absent
+select
+    count(*) filter (absence is distinct from 'excused') as known,
+    count(*) filter (absence = 'absent') as vanished,
+    min(place_start) filter (absence in ('absent', 'excused')) as start,
+    max(place_end) filter (absence in ('absent', 'excused')) as "end"
+from versions
+where strategy = $strategy and ended_by is null and not deleted and place_start >= $start and place_end <= $end
+
+-- name: contested
+select distinct place_start as start, place_end as "end"
+from versions
+where strategy = $strategy and ended_by is null and absence = 'contested'
+
+-- name: drop_contested
+-- Their places were read whole, and didn't have them.
+update versions set ended_by = $window_id
+where strategy = $strategy and ended_by is null and absence = 'contested' and window_id <= $seen
+    and place_start >= $start and place_end <= $end
+
+-- name: excuse
+update versions set absence = 'excused'
+where strategy = $strategy and ended_by is null and absence = 'absent' and place_start < $end and place_end > $start
+
+-- name: latest_places
+-- Where a part's latest rows were served, an hour or more apart.
+select max(place_start) as start, arg_max(place_end, place_start) as "end", count(*) as rows
+from versions
+where strategy = $strategy and part = $part and ended_by is null and not deleted and place_start >= $oldest and place_start < $before
+    and absence is distinct from 'excused'
+group by place_start // 3600000
+order by start desc
+limit 3
+
+-- name: count
+select count(*) from versions where strategy = $strategy and ended_by is null and place_end > $start and place_start < $end
+
+-- name: last_change
+select greatest(max(window_id), max(ended_by)) from versions where strategy = $strategy
+
+-- name: counts
+-- One strategy at a time: filters skip whole blocks, where grouping would read every row.
+select count(*) filter (not deleted) as records, count(*) filter (deleted) as deleted
+from versions
+where strategy = $strategy and ended_by is null
+
+-- name: cell_columns
+select count(*) from duckdb_columns() where table_name = 'versions' and starts_with(column_name, 'cell')
+
+-- name: add_cells
+{% for number in numbers %}alter table versions add column cell{{ number }} varchar;
+{% endfor %}
+
+-- name: to_restage
+select versions.*, coalesce(start_time, 0) as start, coalesce(end_time, place_end) as "end"
+from (
+    select rowid as row, key, key_hash, data, fields, time, place_start, place_end, gone, deleted, window_id
+    from versions
+    where strategy = $strategy and staging <> $staging
+    limit $most
+) as versions
+left join window_log on window_log.id = window_id
+
+-- name: restage
+update versions set staging = $staging{% for column in columns %}, {{ column }} = restaged.{{ column }}{% endfor %}
+from restaged
+where versions.rowid = restaged.row

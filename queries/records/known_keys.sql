@@ -1,1 +1,0 @@
-select distinct key from versions semi join listed using (key) where strategy = $strategy and ended_by is null

@@ -1,1 +1,0 @@
-select key, hash, copy, deleted, inside or time is null as own from known where absence is null

@@ -1,1 +1,0 @@
-select coalesce(max(through), 0) from value_marks where strategy = $strategy and field = $label

@@ -1,1 +1,0 @@
-select json_serialize_sql($query)

@@ -1,1 +1,0 @@
-update format set version = $version
