@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 from qsync_tui.api.base import Progress
 from qsync_tui.api.kinds import Action, Trigger
@@ -34,6 +36,8 @@ class Turns:
         self.restaging: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         # One window writes while the next is made ready. A longer queue at the database would hold up the screens.
         self.commits = asyncio.Semaphore(2)
+        self.editing = threading.Lock()
+        self.lists: dict[int, Any] = {}  # the findings last looked at, by their run
         self._reading: dict[tuple[str, Span], asyncio.Event] = {}
 
     @asynccontextmanager
@@ -61,6 +65,7 @@ class Context:
     actor: str = SCHEDULER
     scheduled: bool = False
     language: Language = "en"
+    id: str = field(default_factory=lambda: uuid4().hex)
     progress: dict[str, Progress] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)  # sent to the client with the reply, then deleted
 
@@ -77,5 +82,5 @@ class Context:
         cursor.insert("audit_log", AuditLine(self.clock.now(), self.actor, action, said))
 
     def file_to_send(self, suffix: str) -> Path:
-        self.files.append(self.scratch / f"{id(self)}-{len(self.files)}{suffix}")
+        self.files.append(self.scratch / f"{uuid4().hex}{suffix}")
         return self.files[-1]

@@ -30,4 +30,6 @@ def write_rows(rows: pl.LazyFrame, path: Path, suffix: str, *, trusted: tuple[st
         (_inert(pl.nth(index)) if kind == pl.String and name not in trusted else pl.nth(index)).alias(heading)
         for index, ((name, kind), heading) in enumerate(zip(schema.items(), headings, strict=True))
     )
-    rows.select(columns).sink_csv(path, include_bom=True, line_terminator="\r\n")  # without the mark, Excel garbles Chinese
+    rows.select(columns).sink_csv(
+        path, include_bom=True, line_terminator="\r\n"
+    )  # without the mark, Excel garbles Chinese

@@ -18,7 +18,9 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EPOCH_TEXT = re.compile(r"[0-9]{9,13}(\.[0-9]+)?")
 _DOT_NET = re.compile(r"/Date\((-?[0-9]{1,15})([-+][0-9]{4})?\)/")
 # As an epoch, such digits would lie in the 1970s or past 2033.
-_DIGITS = re.compile(r"(20[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01]))((?:[01][0-9]|2[0-3])(?:[0-5][0-9]){0,2})")
+_DIGITS = re.compile(
+    r"(20[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01]))((?:[01][0-9]|2[0-3])(?:[0-5][0-9]){0,2})"
+)
 _LOOSE_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T](\d\d?)(?=:))?")
 _YEAR_TWO = -62_104_060_800_000
 _FIRST_MILLISECOND_EPOCH = 10**11  # as seconds this is the year 5138; as milliseconds, 1973

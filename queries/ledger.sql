@@ -42,7 +42,6 @@ delete from doubts where name = $name and acceptance is null
 -- name: settle_doubt
 update doubts set acceptance = $acceptance
 where name = $name and code = $code and acceptance is {{ 'not' if acceptance is none }} null
-returning said
 
 -- name: parents
 -- Each value of the parent's field, with a digest of its rows now and when its details were last read.

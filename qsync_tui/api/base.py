@@ -46,6 +46,7 @@ class Envelope(Struct, frozen=True):
     call: str
     request: msgspec.Raw
     version: str
+    id: str  # by which its job can be cancelled
     language: Language = "en"
     variables: list[tuple[str, str]] = []
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from qsync_tui.api.base import Call, Range
-from qsync_tui.api.kinds import RunStatus, Status, WindowKind
+from qsync_tui.api.kinds import Entry, RunStatus, Status, WindowKind
 from qsync_tui.messages import Message
 
 
@@ -92,11 +92,12 @@ class Sql(Call[Table], frozen=True):
     seconds: float = 60
 
 
-class ExportSql(Call[int], frozen=True):
-    """Sends one file, and answers with its rows."""
+class ExportSql(Call[None], frozen=True):
+    """Sends one file."""
 
     query: str
     suffix: str
+    path: str | None = None
     seconds: float = 60
 
 
@@ -107,10 +108,11 @@ class Probed(Struct):
     fields: dict[str, str] = {}
     likely: dict[str, str | None] = {}
     problems: list[Message] = []
+    notes: list[Message] = []
 
 
 class NextRuns(Struct, frozen=True):
-    kind: str
+    kind: Entry
     name: str
     crontab: str | None
     next_runs: list[datetime]

@@ -58,6 +58,15 @@ class Group(Struct, frozen=True):
     setting: str | None = None  # one that would match them
 
 
+class Tier(Struct, frozen=True):
+    """The findings that share one value of a column or a field."""
+
+    value: str | None
+    findings: int
+    accepted: int
+    money: list[Money]  # of those that are open
+
+
 class BridgeLine(Struct, frozen=True):
     kind: Kind
     rows: int
@@ -150,6 +159,7 @@ class Choice(Struct, frozen=True):
     filter: str = ""  # such as `kind:missing store:S014 amount>1000`
     keys: list[str] | None = None
     ids: list[str] | None = None
+    new_since: int | None = None  # for `is:new`, in the place of the run before
 
 
 class Export(Struct, frozen=True):

@@ -1,58 +1,93 @@
 """What the commands share: the app, their common options, and how they print and wait."""
 
-import json
-import os
+import re
+import shlex
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 
+import msgspec
 import typer
 
+from qsync_tui.api.base import Call, Range, Reply, public_json
+from qsync_tui.cli.language import choose_language, default_config
+from qsync_tui.display.sentences.engine import Running
+from qsync_tui.display.sentences.help import Option
+from qsync_tui.display.sentences.results import Usage
 from qsync_tui.engine.client import Client
-from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.errors import UsageError
+from qsync_tui.messages import Sentence
+from qsync_tui.text import visible
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+choose_language()  # the help is worded as the commands are declared
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-ConfigOption = Annotated[
-    Path | None, typer.Option("--config", "-c", help="The config. Default: QSYNC_CONFIG, or else qsync.yaml here.")
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-FromOption = Annotated[str | None, typer.Option("--from", help="An ISO time, a date, or such as -2h.")]
-ToOption = Annotated[str | None, typer.Option("--to", help="The end, which is not included.")]
-ExportOption = Annotated[Path | None, typer.Option(help="Write a report: .xlsx, .html or .csv.")]
-VoidListOption = Annotated[Path | None, typer.Option(help="Write which duplicates to keep or void: .xlsx or .csv.")]
-
 given_before_command: list[Path] = []
 
-
-def config_path(option: Path | None) -> Path:
-    return option or next(iter(given_before_command), None) or Path(os.environ.get("QSYNC_CONFIG") or "qsync.yaml")
-
-
-def client_for(option: Path | None) -> Client:
-    return Client(config_path(option))
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_C1 = re.compile(rb"\xc2([\x80-\x9f])")  # valid in JSON, and they would still drive a terminal
 
 
-def ranges_of(start: str | None, end: str | None) -> list[tuple[str | None, str | None]]:
+def command(name: str, said: Sentence) -> Callable[[_Function], _Function]:
+    return app.command(name, help=str(said()))
+
+
+def option(said: Sentence, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=str(said()), **settings)
+
+
+def argument(said: Sentence) -> Any:
+    return typer.Argument(help=str(said()))
+
+
+ConfigOption = Annotated[Path | None, option(Option.config, "--config", "-c")]
+JsonOption = Annotated[bool, option(Option.json, "--json")]
+FromOption = Annotated[str | None, option(Option.start, "--from")]
+ToOption = Annotated[str | None, option(Option.end, "--to")]
+KeysOption = Annotated[list[str] | None, option(Option.keys, "--key")]
+FilterOption = Annotated[str, option(Option.filter, "--filter", show_default=False)]
+UndoOption = Annotated[bool, option(Option.undo, "--undo")]
+
+
+def config_path(given: Path | None) -> Path:
+    return given or next(iter(given_before_command), None) or default_config()
+
+
+def client_for(given: Path | None) -> Client:
+    return Client(config_path(given))
+
+
+def ranges_of(start: str | None, end: str | None) -> list[Range]:
     return [(start, end)] if start is not None or end is not None else []
 
 
-def name_and_value(text: str, option: str) -> tuple[str, str]:
+def name_and_value(text: str, given_as: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals):
-        raise UsageError(f"{option} takes FIELD=VALUE, such as amount=12.50.")
+        raise UsageError(Usage.name_and_value(given_as))
     return name, value
 
 
-def print_json(answer: Any) -> None:
-    # Raw C1 controls would be valid JSON, and would still drive a terminal.
-    text = json.dumps(answer, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    print(text if text.isascii() else text.translate({code: f"\\u{code:04x}" for code in range(0x80, 0xA0)}))
+def term(name: str, value: str | None) -> str:
+    return "" if value is None else shlex.quote(f"{name}={value}")
+
+
+def print_json(reply: object) -> None:
+    print_json_lines([public_json(reply) + b"\n"])
+
+
+def print_json_lines(lines: Iterable[bytes]) -> None:
+    """As UTF-8, whatever the locale."""
+    for text in [msgspec.json.format(b"".join(lines)) + b"\n"] if sys.stdout.isatty() else lines:
+        sys.stdout.buffer.write(_C1.sub(lambda found: b"\\u%04x" % found[1][0], text))
+
+
+def print_json_file(file: BinaryIO) -> None:
+    file.seek(0)
+    print_json_lines(iter(lambda: file.read(1 << 20) + file.readline(), b""))
 
 
 def show(parts: Iterable["RenderableType"]) -> None:
@@ -64,26 +99,25 @@ def show(parts: Iterable["RenderableType"]) -> None:
         console.print(part)
 
 
-def say(message: str) -> None:
-    from qsync_tui.text import visible
-
-    print("\n".join(map(visible, message.split("\n"))), file=sys.stderr)
+def say(message: object) -> None:
+    print("\n".join(map(visible, str(message).split("\n"))), file=sys.stderr)
 
 
-def run_job(client: Client, name: str, /, **parameters: Any) -> Any:
+def tell(message: object) -> None:
+    print(visible(message))
+
+
+def run_job(client: Client, request: Call[Reply], files: Sequence[BinaryIO] = ()) -> Reply:
     """Ctrl-C cancels the job. A closed terminal doesn't: the engine carries on."""
-    job = client.call(name, **parameters)
     try:
         if not sys.stderr.isatty():
-            return client.finish(job)
+            return client.call(request, files)
         from qsync_tui.cli.progress import progress_bars
 
         with progress_bars() as on_progress:
-            return client.finish(job, on_progress)
+            return client.call(request, files, on_progress)
     except KeyboardInterrupt:
-        with suppress(QsyncError):
-            client.ask_running("cancel", id=job["id"])
-        say("Cancelled. What had finished is kept.")
+        say(Running.cancelled())
         raise
 
 

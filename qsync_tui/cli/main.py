@@ -8,36 +8,32 @@ from typing import Annotated
 import typer
 
 from qsync_tui import __version__
-from qsync_tui.cli import operating, pulling, reconciling, setup  # noqa: F401 (they register their commands)
-from qsync_tui.cli.common import ConfigOption, app, client_for, given_before_command, say
+from qsync_tui.api.operating import Watch
+from qsync_tui.cli import delivering, operating, pulling, reconciling, setup, triage  # noqa: F401 (they register their commands)
+from qsync_tui.cli.common import ConfigOption, app, client_for, given_before_command, option, say
+from qsync_tui.display.sentences.help import Command, Option
+from qsync_tui.display.sentences.results import Usage
 from qsync_tui.errors import QsyncError, UsageError
 
 
-@app.callback(invoke_without_command=True)
+@app.callback(invoke_without_command=True, help=str(Command.qsync()))
 def screen(
     context: typer.Context,
     config: ConfigOption = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Open the screen without its actions.")] = False,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    read_only: Annotated[bool, option(Option.read_only, "--read-only")] = False,
+    version: Annotated[bool, option(Option.version, "--version")] = False,
 ) -> None:
-    """Pull paginated APIs into DuckDB, prove that nothing was lost, and explain every discrepancy.
-
-    With no command, opens the live panels. To look around first: qsync demo
-
-    Exit status: 0 all is well; 1 a gap, a held row, or a verdict other than pass; 2 bad usage, config or input;
-    3 could not run.
-    """
     if version:
         print(f"qsync {__version__}")
         raise typer.Exit
     given_before_command[:] = [config] if config else []
     if context.invoked_subcommand:
         if read_only:
-            raise UsageError("--read-only is for the screen, not for a command.")
+            raise UsageError(Usage.read_only())
         return
     client = client_for(config)
     setup.require_terminal()
-    client.call("watch", revision=None)  # a missing or broken config is reported here, in plain text
+    client.call(Watch())  # a missing or broken config is reported here, in plain text
     from qsync_tui.tui.app import run_app
 
     run_app(client, read_only=read_only)
@@ -50,10 +46,10 @@ def main() -> None:
     try:
         app(prog_name="qsync")
     except QsyncError as error:
-        say(str(error))
+        say(error.said)
         sys.exit(error.exit_status)
     except Exception as error:
         if os.environ.get("QSYNC_DEBUG"):
             raise
-        say(f"Internal error: {type(error).__name__}: {error}\nSet QSYNC_DEBUG=1 to see where.")
+        say(Usage.internal(f"{type(error).__name__}: {error}"))
         sys.exit(QsyncError.exit_status)

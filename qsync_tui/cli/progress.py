@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
+from qsync_tui.api.base import Job
 from qsync_tui.display.progress import progress_words
 from qsync_tui.text import visible
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[dict[str, Any]], None]]:
+def progress_bars() -> Iterator[Callable[[Job], None]]:
     name, detail = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[detail]}"))
     tasks: dict[str, TaskID] = {}
     with Progress(
@@ -20,13 +20,18 @@ def progress_bars() -> Iterator[Callable[[dict[str, Any]], None]]:
     ) as bars:
         whole = bars.add_task("", total=None, detail="")
 
-        def update(job: dict[str, Any]) -> None:
-            busy = any(part["done"] < part["total"] for part in job["progress"].values())
-            bars.update(whole, description=visible(job["title"]), visible=not busy)
-            for label, part in job["progress"].items():
-                if label not in tasks:
-                    tasks[label] = bars.add_task(visible(label), detail="")
-                done = part["done"] + part["partial"]
-                bars.update(tasks[label], total=part["total"] or None, completed=done, detail=progress_words(part))
+        def update(job: Job) -> None:
+            bars.update(
+                whole, description=visible(job.title), visible=all(part.done >= part.total for part in job.progress)
+            )
+            for part in job.progress:
+                if part.name not in tasks:
+                    tasks[part.name] = bars.add_task(visible(part.name), detail="")
+                bars.update(
+                    tasks[part.name],
+                    total=part.total or None,
+                    completed=part.done + part.partial,
+                    detail=str(progress_words(part)),
+                )
 
         yield update

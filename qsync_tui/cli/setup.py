@@ -8,19 +8,22 @@ from typing import Annotated
 import typer
 
 from qsync_tui.cli import common
-from qsync_tui.cli.common import ConfigOption, JsonOption, app
-from qsync_tui.engine.client import missing_config
+from qsync_tui.cli.common import ConfigOption, JsonOption, argument, command, option
+from qsync_tui.display.sentences.engine import Running
+from qsync_tui.display.sentences.general import General
+from qsync_tui.display.sentences.help import Command, Option
+from qsync_tui.display.sentences.results import Result, Usage
 from qsync_tui.errors import UsageError
+from qsync_tui.messages import joined
 
 
 def require_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UsageError("The screen needs a terminal (over SSH, add -t). For scripts, see qsync --help.")
+        raise UsageError(Usage.needs_terminal())
 
 
-@app.command()
+@command("demo", Command.demo)
 def demo() -> None:
-    """Open the panels on simulated vendors with planted faults."""
     require_terminal()
     from qsync_tui.demo.stage import running_demo
 
@@ -30,65 +33,60 @@ def demo() -> None:
         run_app(stage.client(), on_hangup=stage.close)
 
 
-@app.command()
+@command("init", Command.init)
 def init(
-    vendor: Annotated[str | None, typer.Option(help="A vendor's name, or rest. Asked for if not given.")] = None,
+    vendor: Annotated[str | None, option(Option.vendor, "--vendor")] = None,
     config: ConfigOption = None,
 ) -> None:
-    """Write a short, commented config to start from."""
     from qsync_tui.connectors.starter import PLAIN, choices, starter_config
     from qsync_tui.files import replacing
 
     path = common.config_path(config)
     if path.exists():
-        raise UsageError(f"{path} exists, and is left as it is. Name another with --config.")
+        raise UsageError(Usage.exists(path))
     if vendor is None and sys.stdin.isatty():
         common.say("\n".join(f"  {name:<12} {title}" for name, title in choices().items()))
-        while (vendor := typer.prompt("Which system is the source?", default=PLAIN, err=True)) not in choices():
-            common.say(f"Choose from: {', '.join(choices())}")
+        while (vendor := typer.prompt(str(Result.which_vendor()), default=PLAIN, err=True)) not in choices():
+            common.say(General.choose_from(joined(choices())))
     text = starter_config(vendor or PLAIN)
     with replacing(path) as scratch:
         scratch.write_text(text, "utf-8")
-    common.say(f"Wrote {path}. Fill it in as its comments say, then run: qsync check --probe")
+    common.say(Result.wrote_config(path))
 
 
-@app.command()
+@command("check", Command.check)
 def check(
-    strategies: Annotated[list[str] | None, typer.Argument(help="Which to probe. Default: all.")] = None,
-    probe: Annotated[bool, typer.Option("--probe", help="Ask for one page of each, and describe it.")] = False,
+    strategies: Annotated[list[str] | None, argument(Option.probed)] = None,
+    probe: Annotated[bool, option(Option.probe, "--probe")] = False,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
-    """Validate the config, and print the next scheduled runs."""
     from qsync_tui.display.checkup import checkup_report
     from qsync_tui.engine.checkup import check_up
 
     place = common.client_for(config).place
     if not place.config.is_file():
-        raise missing_config(place.config)
+        raise UsageError(Running.no_config(place.config))
     answer = check_up(place, os.environ, (strategies or []) if probe or strategies else None)
     if as_json:
         common.print_json(answer)
     else:
         common.show(checkup_report(answer))
-    common.finish(not any(each["problems"] for each in answer["probes"]))
+    common.finish(not any(each.problems for each in answer.probes))
 
 
-@app.command("import-qeasy")
+@command("import-qeasy", Command.import_qeasy)
 def import_qeasy(
-    files: Annotated[
-        list[Path] | None, typer.Argument(help="The source object, the target, or both. Default: stdin.")
-    ] = None,
-    name: Annotated[str, typer.Option(help="What to call the strategy.")] = "imported",
-    connection: Annotated[str, typer.Option(help="The source's connection in your config.")] = "source",
+    files: Annotated[list[Path] | None, argument(Option.qeasy_files)] = None,
+    name: Annotated[str, option(Option.qeasy_name, "--name")] = "imported",
+    connection: Annotated[str, option(Option.qeasy_connection, "--connection")] = "source",
 ) -> None:
-    """Turn Qeasy (轻易云) metadata into a strategy and a delivery."""
     from qsync_tui.config.qeasy import translate
     from qsync_tui.files import read_text
 
     if not files and sys.stdin.isatty():
-        common.say("Paste the JSON, then press Ctrl-D.")
+        common.say(Result.paste())
     translation = translate([read_text(path) for path in files or [Path("/dev/stdin")]], name, connection)
     print(translation.yaml, end="")
     for note in translation.notes:
-        common.say(f"To do: {note}")
+        common.say(Result.to_do(note))

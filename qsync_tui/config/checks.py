@@ -120,7 +120,9 @@ class Checker:
         used = [each.file for each in strategies] + [each.export for each in strategies if each is not strategy]
         if not strategy.export.lower().endswith((".parquet", ".csv")):
             yield ("export",), Setting.bad_export()
-        elif resolve(strategy.export).resolve() in {p.resolve() for p in (*self._config.files, *map(resolve, filter(None, used)))}:
+        elif resolve(strategy.export).resolve() in {
+            p.resolve() for p in (*self._config.files, *map(resolve, filter(None, used)))
+        }:
             yield ("export",), Setting.export_overwrites()
 
     def _staged_query(self, strategy: Strategy) -> Problems:
@@ -233,7 +235,10 @@ class Checker:
         config, known = self._config, [name for section in SECTIONS.values() for name in self._names[section]]
         for subject, entry in config.subjects.items():
             for name in set(entry.depends_on).difference(known):
-                yield (SECTIONS[subject.kind], subject.name, "depends_on"), Setting.undefined(name, suggest(name, known))
+                yield (
+                    (SECTIONS[subject.kind], subject.name, "depends_on"),
+                    Setting.undefined(name, suggest(name, known)),
+                )
         try:
             graphlib.TopologicalSorter({subject: config.dependencies(subject) for subject in config.subjects}).prepare()
         except graphlib.CycleError as error:

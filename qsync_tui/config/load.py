@@ -100,7 +100,9 @@ def _drop_unknown(value: Any, annotation: Any, location: Location, document: Doc
         for name, item in value.items():
             _drop_unknown(item, arguments[1], (*location, name), document)
     elif origin is list:
-        for step, item in [((index,), item) for index, item in enumerate(value)] if isinstance(value, list) else [((), value)]:
+        for step, item in (
+            [((index,), item) for index, item in enumerate(value)] if isinstance(value, list) else [((), value)]
+        ):
             _drop_unknown(item, arguments[0], (*location, *step), document)
     elif origin is Annotated or (origin and type(None) in arguments):
         _drop_unknown(value, arguments[0], location, document)

@@ -91,7 +91,9 @@ def _rewrite(path: Path, scratch: Path, inline: str | None, changes: Mapping[str
     if inline:
         text = _without_entries(text, path, inline, changes.keys())
         entries = [f"{_scalar(value)}: {_scalar(code)}" for value, code in added]
-        scratch.write_text(_with_entries(text, path, inline, entries, newline) if entries else text, "utf-8", newline="")
+        scratch.write_text(
+            _with_entries(text, path, inline, entries, newline) if entries else text, "utf-8", newline=""
+        )
         return Document(scratch).read()["mappings"][inline] or {}
     separator = _separator(text)
     kept = [row for row in _rows(text, separator) if not (len(row) == 2 and row[0] in changes)]

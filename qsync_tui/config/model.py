@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from qsync_tui.api.kinds import Entry
-from qsync_tui.config import templates
 from qsync_tui.cells import Cell, Reading, compared_cell
+from qsync_tui.config import templates
 from qsync_tui.config.settings import Delivery, Reconciliation, Scheduled, Settings, Side, Strategy
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError, suggest
@@ -74,7 +74,9 @@ class Config:
 
     def with_inputs(self, *strategies: str) -> list[str]:
         """Each after all that it rests on."""
-        return list(dict.fromkeys(each for name in strategies for each in (*self.with_inputs(*self.inputs_of(name)), name)))
+        return list(
+            dict.fromkeys(each for name in strategies for each in (*self.with_inputs(*self.inputs_of(name)), name))
+        )
 
     def connection_zone(self, connection: str | None) -> ZoneInfo:
         return (connection and self.settings.connections[connection].timezone) or self.zone
@@ -129,7 +131,8 @@ class Config:
             cells[name] |= {Cell(each, Reading.ITEMS) for each, _ in self.mapped_fields[name]}
             if parent := strategy.parent:
                 cells[self.inputs_of(name)[0]].add(Cell(parent[1].field))
-        for pair in self.settings.reconciliations.values():
+        for name, pair in self.settings.reconciliations.items():
+            cells[pair.source.strategy] |= {Cell(each) for it in self.deliveries_of(name).values() for each in it.only}
             for side in pair.sides:
                 own = self.strategy(side.strategy).key
                 wanted = list(cells_of_side(pair, side))

@@ -11,6 +11,7 @@ import yaml
 
 from qsync_tui.config import templates
 from qsync_tui.errors import UsageError
+from qsync_tui.messages import verbatim
 from qsync_tui.text import visible
 
 Item = dict[str, Any]
@@ -56,9 +57,11 @@ def translate(texts: Sequence[str], name: str, connection: str) -> Translation:
             effect = metadata.get("effect") or metadata.get("type")
             _Translator(metadata, result.notes, is_target=effect == "EXECUTE").add_to(result.config, name, connection)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise UsageError(f"That is not in the shape of Qeasy metadata ({type(error).__name__}: {error}).") from None
+        raise UsageError(
+            verbatim(f"That is not in the shape of Qeasy metadata ({type(error).__name__}: {error}).")
+        ) from None
     if not (result.config or result.notes):
-        raise UsageError("There is nothing to import. Paste the source object, as JSON.")
+        raise UsageError(verbatim("There is nothing to import. Paste the source object, as JSON."))
     return result
 
 
@@ -69,13 +72,13 @@ def _objects(text: str) -> Iterator[Item]:
         try:
             value, position = decoder.raw_decode(text, len(text) - len(text[position:].lstrip()))
         except json.JSONDecodeError as error:
-            raise UsageError(f"Not valid JSON at line {error.lineno}: {error.msg}.") from None
+            raise UsageError(verbatim(f"Not valid JSON at line {error.lineno}: {error.msg}.")) from None
         if "api" in value:
             yield value
         elif "source" in value or "target" in value:
             yield from ({"effect": effect} | value[side] for side, effect in _EFFECTS.items() if side in value)
         else:
-            raise UsageError("That JSON has no `api`, so it isn't a Qeasy source or target object.")
+            raise UsageError(verbatim("That JSON has no `api`, so it isn't a Qeasy source or target object."))
 
 
 _EFFECTS = {"source": "QUERY", "target": "EXECUTE"}

@@ -215,7 +215,9 @@ class Strategy(Scheduled):
     def parts(self) -> list[dict[str, Any]]:
         """The listed variables of each read that one window takes."""
         groups = [{name: each for name, each in group.items() if isinstance(each, list)} for group in self.for_each]
-        return [dict(zip(group, values, strict=True)) for group in groups for values in product(*group.values())] or [{}]
+        return [dict(zip(group, values, strict=True)) for group in groups for values in product(*group.values())] or [
+            {}
+        ]
 
 
 class Side(Section):
@@ -325,3 +327,7 @@ class Settings(Section):
     alerts: Alerts = Alerts()
     metrics_file: Text | None = None
     retention: Length = 90 * DAY
+
+    @property
+    def memory_bytes(self) -> int:
+        return int(float(self.memory.rstrip("MGiB ")) * (1 << (30 if "G" in self.memory else 20)))

@@ -79,10 +79,16 @@ class OAuth2(Dialect):
     async def log_in(self, send: Send, previous: Token | None) -> Token:
         # A server may issue a new refresh token with each use, and void the old one.
         refresh = (previous and previous.extra.get("refresh_token")) or self.auth.get("refresh_token")
-        form = {"grant_type": "refresh_token", "refresh_token": refresh} if refresh else {"grant_type": "client_credentials"}
+        form = (
+            {"grant_type": "refresh_token", "refresh_token": refresh}
+            if refresh
+            else {"grant_type": "client_credentials"}
+        )
         basic = self.option("client_auth") == "basic"
         names = ("scope",) if basic else ("scope", "client_id", "client_secret")
-        call = Call("POST", self.auth["token_url"], form=form | {name: self.auth[name] for name in names if name in self.auth})
+        call = Call(
+            "POST", self.auth["token_url"], form=form | {name: self.auth[name] for name in names if name in self.auth}
+        )
         client = (quote_plus(self.auth[name]) for name in ("client_id", "client_secret"))  # RFC 6749, 2.3.1
         body = await send(_with_basic(self, call, *client) if basic else call)
         kept = {"refresh_token": body.text("refresh_token") or refresh} if refresh else {}

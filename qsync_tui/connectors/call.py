@@ -76,7 +76,13 @@ class Fault(Enum):
 
 class CallFailed(Exception):
     def __init__(
-        self, fault: Fault, said: Message | str, *, status: int | None = None, wait: float | None = None, content: bytes = b""
+        self,
+        fault: Fault,
+        said: Message | str,
+        *,
+        status: int | None = None,
+        wait: float | None = None,
+        content: bytes = b"",
     ) -> None:
         super().__init__(said)
         self.fault = fault

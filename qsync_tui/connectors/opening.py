@@ -18,7 +18,9 @@ def open_source(config: Config, name: str, pool: Pool, secrets: Secrets, clock: 
         return FileSource(config, name)
     if strategy.request:
         others = (each.request for each in (strategy.deletions,) if each and each.request)
-        return ApiSource(pool.session(config, strategy.connection, secrets, strategy.request, *others, scheduled=scheduled), strategy)
+        return ApiSource(
+            pool.session(config, strategy.connection, secrets, strategy.request, *others, scheduled=scheduled), strategy
+        )
     from qsync_tui.connectors.databases.drivers import address_of
     from qsync_tui.connectors.databases.listing import DatabaseSource
 

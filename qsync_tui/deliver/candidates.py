@@ -1,107 +1,195 @@
-"""The rows that a delivery might send, oldest first, each with its parcel or the reason it has none."""
+"""The rows that a delivery might send, oldest first, each with its payload or the reason that it has none."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+from msgspec import Struct
 
 from qsync_tui import exact
-from qsync_tui.config.templates import RenderError
-from qsync_tui.config.values import passes
-from qsync_tui.connectors.session import Session
-from qsync_tui.deliver.outbox import Outbox
-from qsync_tui.deliver.parcel import Parcel
-from qsync_tui.deliver.rules import Last
-from qsync_tui.errors import UsageError
-from qsync_tui.pull.context import Context
-from qsync_tui.pull.rows import Stager, is_empty
-from qsync_tui.pull.state import load_state
-from qsync_tui.reconcile.check import Scope, examine
-from qsync_tui.reconcile.findings import PENDING
-from qsync_tui.reconcile.sides import Pair, Side, pair_of
-from qsync_tui.spans import ALL_TIME
-from qsync_tui.store.database import Cursor
+from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE, Cell, Reading
+from qsync_tui.config.language import RenderError
+from qsync_tui.connectors.http.session import Session
+from qsync_tui.context import Context
+from qsync_tui.deliver.payload import Payload
+from qsync_tui.deliver.rules import Candidate
+from qsync_tui.display.sentences.delivering import Hold
+from qsync_tui.display.sentences.findings import Detail
+from qsync_tui.messages import Message
+from qsync_tui.paths import dig
+from qsync_tui.pull.stage.rows import Stager, allowed, cell_column, count_of, passes
+from qsync_tui.pull.state import digest
+from qsync_tui.reconcile.listing import FindingList, detail_of
+from qsync_tui.reconcile.numbers import as_money
+from qsync_tui.reconcile.reach import Arrival
+from qsync_tui.reconcile.stored.sides import Document, documents, field_values, key_columns
+from qsync_tui.spans import Span
+from qsync_tui.store import outbox
+from qsync_tui.store.cursor import Cursor
 
 _CHUNK = 2000
+_PERHAPS_BOOKED = (Cause.AMBIGUOUS, Cause.MERGED, Cause.LIKELY_PRESENT)
+
+
+class _Item(Struct):
+    key: str
+    kind: Kind
+    cause: Cause
+    side: str | None
+    time: int | None
+    amount: str | None
+    currency: str | None
+    source_hash: int
+    target_hash: int | None
+    said: str
+    value0: str | None
+    value1: str | None
+    value2: str | None
+    near: str | None
+    near_value: str | None
 
 
 @dataclass
-class Candidate:
-    key: str
-    kind: str  # missing, pending, mismatch, or unfinished: in the target, with its delivery still open
-    time: int | None = None
-    near: str | None = None
-    last: Last | None = None
-    document: Any = None  # the row in the target, where it was looked for and found
-    parcel: Parcel | None = None
-    problem: str | None = None
+class Candidates:
+    context: Context
+    name: str
+    target: outbox.Target
+    session: Session
+    found: FindingList
+    keys: Sequence[str] | None = None
 
+    def __post_init__(self) -> None:
+        config = self.context.config
+        self.delivery = config.delivery(self.name)
+        self.pair = config.reconciliation(self.delivery.reconciliation)
+        self._stager = Stager(config, self.pair.source.strategy)
+        kind, cause = pl.col("kind"), pl.col("cause")
+        lacking = (kind == Kind.MISSING.value) | ((kind == Kind.PENDING.value) & (cause == Cause.SOURCE.value))
+        stale = (kind == Kind.MISMATCH.value) & (cause == Cause.STALE.value) & self.delivery.idempotent
+        wanted = self.found.items.filter(lacking | stale).with_columns(as_money(pl.col("amount")))
+        wanted = wanted if self.keys is None else wanted.filter(pl.col("key").is_in(list(self.keys)))
+        with self.context.database.read() as cursor:
+            self.items = self._released(cursor, wanted.filter(pl.col("acceptance").is_null())).sort("time", "key")
+            unfinished = [
+                last for last in outbox.latest(cursor, self.target) if self.keys is None or last.key in self.keys
+            ]
+            listed = set(wanted.filter(pl.col("key").is_in([last.key for last in unfinished]))["key"])
+            self._elsewhere = [last for last in unfinished if last.key not in listed]
+            self._in_target = self._current(cursor, 1, [last.key for last in self._elsewhere])
+        self.total = len(self.items) + len(self._unfinished)
 
-def require_in_source(context: Context, reconciliation: str, keys: Sequence[str]) -> None:
-    """A mistyped key, or a source that was never read, must not look like a run with nothing left to send."""
-    pair = pair_of(context.config, reconciliation, ALL_TIME)
-    source = context.config.reconciliation(reconciliation).source.strategy
-    with context.database.read() as cursor:
-        if not load_state(cursor, context.config, source).coverage.stretches:
-            raise UsageError(f"{source} has never been pulled, so nothing is known to be missing. Run: qsync pull")
-        found = cursor.stream("outbox/known_keys", **pair.values, keys=list(keys)) if keys else ()
-        if unknown := sorted(set(keys) - {key for (key,) in found}):
-            raise UsageError(f"{source} has no key {unknown[0]}. Nothing was sent. `qsync explain` finds near ones.")
+    def _released(self, cursor: Cursor, items: pl.DataFrame) -> pl.DataFrame:
+        for field, values in self.delivery.only.items():
+            column = field_values(cursor, self.context.config, self.pair.source.strategy, field, items["source_hash"])
+            items = items.filter(column.fill_null("").is_in(allowed(values)))
+        return items
 
+    @property
+    def _unfinished(self) -> list[outbox.Last]:
+        return [
+            it for it in self._elsewhere if it.key in self._in_target and it.steps > 1 and (it.midway or it.in_doubt)
+        ]
 
-def candidates(cursor: Cursor, outbox: Outbox, session: Session, keys: Sequence[str]) -> Iterator[Candidate]:
-    context = outbox.context
-    delivery = context.config.delivery(outbox.delivery)
-    result = examine(cursor, context.config, delivery.reconciliation, Scope(), context.clock.now()).result
-    pair = result.examiner.pair
-    accepted = set(result.findings.filter(pl.col("acceptance").is_not_null(), kind="missing")["key"])
-    frames = [result.findings.filter(kind="missing"), result.pending.filter(cause="source")]
-    if delivery.idempotent:
-        frames.append(result.findings.filter(pl.col("acceptance").is_null(), kind="mismatch", cause="stale"))
-    found = pl.concat(frame.select("key", "kind", "time", "near") for frame in frames).sort("time", "key")
-    listed = {row[0]: Candidate(*row) for row in found.iter_rows()}
-    unfinished = [Candidate(key, "unfinished") for key in outbox.latest(cursor) if key not in listed]
-    wanted = set(keys)
-    chosen = [
-        each
-        for each in (*unfinished, *listed.values())
-        if each.key not in accepted and (not keys or each.key in wanted)
-    ]
-    for start in range(0, len(chosen), _CHUNK):
-        yield from _filled(cursor, outbox, session, pair, chosen[start : start + _CHUNK])
+    @property
+    def seen_whole(self) -> list[outbox.Last]:
+        """Deliveries that have ended with their row in the target."""
+        unfinished = {last.key for last in self._unfinished}
+        return [last for last in self._elsewhere if last.key in self._in_target and last.key not in unfinished]
 
-
-def _filled(
-    cursor: Cursor, outbox: Outbox, session: Session, pair: Pair, chunk: list[Candidate]
-) -> Iterator[Candidate]:
-    def rows_of(side: Side, keys: list[str]) -> dict[str, dict[str, Any]]:
-        return (
-            {row["key"]: row for row in cursor.rows("outbox/rows", **pair.values, side=side, keys=keys)} if keys else {}
+    def _current(self, cursor: Cursor, side: int, keys: list[str]) -> dict[str, int]:
+        """The hash of a live row of each key."""
+        settings = self.pair.sides[side]
+        if not (keys and settings.key):
+            return {}
+        cursor.register("among", pl.DataFrame({"key": keys}))
+        return dict(
+            cursor.frame(
+                "sides.of_keys", strategy=settings.strategy, columns=key_columns(self.context.config, settings)
+            ).iter_rows()
         )
 
-    config = outbox.context.config
-    delivery = config.delivery(outbox.delivery)
-    strategy = config.strategy(pair.source.strategy or "")
-    stager = Stager(strategy, pair.source.zone)
-    history = outbox.latest(cursor, [each.key for each in chunk])
-    sources = rows_of(pair.source, [each.key for each in chunk])
-    targets = rows_of(pair.target, [each.key for each in chunk if each.kind not in ("missing", PENDING)])
-    for candidate in chunk:
-        source, target = sources.get(candidate.key), targets.get(candidate.key)
-        candidate.last, candidate.document = history.get(candidate.key), target and exact.loads(target["document"])
-        if source is None:
-            continue
-        as_read = exact.loads(source["document"])
-        if not passes(delivery.only, as_read):
-            continue
-        candidate.time = source["time"]
-        lacking = [f"{name} is empty" for name in strategy.required if is_empty(exact.dig(as_read, name))]
-        candidate.problem = pair.source.unmapped_in(as_read) or next(iter(lacking), None)
+    def __iter__(self) -> Iterator[Candidate]:
+        with self.context.database.read() as cursor:
+            sources = self._current(cursor, 0, [last.key for last in self._unfinished])
+            blank = (Kind.MATCHED, Cause.BY_KEY, None, None, None, None)
+            yield from self._filled(
+                cursor,
+                [_Item(key, *blank, hash, self._in_target[key], "", *[None] * 5) for key, hash in sources.items()],
+            )
+            for chunk in self.items.select(_Item.__struct_fields__).iter_slices(_CHUNK):
+                yield from self._filled(
+                    cursor,
+                    [_Item(key, Kind(kind), Cause(cause), *rest) for key, kind, cause, *rest in chunk.iter_rows()],
+                )
+
+    def _filled(self, cursor: Cursor, items: list[_Item]) -> Iterator[Candidate]:
+        if not items:
+            return
+        source, target = self.pair.sides
+        sources = documents(cursor, source.strategy, pl.Series([item.source_hash for item in items], dtype=pl.UInt64))
+        targets = documents(cursor, target.strategy, pl.Series([item.target_hash for item in items], dtype=pl.UInt64))
+        row_ids = {item.key: self._row_id(sources[item.source_hash]) for item in items}
+        history = outbox.latest(cursor, self.target, [*row_ids], [*filter(None, row_ids.values())])
+        by_key, by_row = {last.key: last for last in history}, {last.row_id: last for last in history if last.row_id}
+        due = Arrival(self.pair, self.context.config.zone).due_before(self.context.clock.now())
+        for item in items:
+            row = sources[item.source_hash]
+            candidate = Candidate(
+                item.key, row_ids[item.key], item.time, Span(row.place_start, row.place_end), item.amount, item.currency
+            )
+            candidate.last = by_key.get(item.key) or by_row.get(candidate.row_id or "")
+            candidate.young = item.kind is Kind.PENDING and (item.time or 0) >= due
+            candidate.is_update = item.kind is Kind.MISMATCH
+            if item.target_hash in targets:
+                self.seen_in_target(candidate, exact.loads(targets[item.target_hash].document))
+            self._fill(candidate, item, row)
+            if item.kind is not Kind.MATCHED or passes(self.delivery.only, exact.loads(row.document)):
+                yield candidate
+
+    def _row_id(self, row: Document) -> str | None:
+        """Stays the same when the reconciliation's key is changed."""
+        strategy = self._stager.strategy
+        return row.id and digest(
+            strategy.request.path if strategy.request else strategy.table or self.pair.source.strategy, row.id
+        )
+
+    def seen_in_target(self, candidate: Candidate, document: Any) -> None:
+        candidate.document = document
+        if path := self.delivery.batches and self.delivery.batches.arrived:
+            count = count_of(dig(document, path)) or "0"
+            candidate.arrived = int(count) if count.isdecimal() else None
+
+    def _fill(self, candidate: Candidate, item: _Item, row: Document) -> None:
+        if item.near:
+            candidate.near = Message(item.near, (item.near_value or "",))
+        elif item.cause in _PERHAPS_BOOKED:
+            candidate.near = detail_of(item.said, item.value0, item.value1, item.value2, None, None)
+        as_read = exact.loads(row.document)
         # From the row as sent, where a number is still a number.
-        row = stager.document(exact.loads(source["data"]), {name: as_read.get(name) for name in strategy.parts[0]})
+        variables = {
+            name: as_read[name] for group in self._stager.strategy.for_each for name in group if name in as_read
+        }
+        document = self._stager.document(exact.loads(row.data), variables)
+        candidate.problem = (
+            Hold.no_key() if item.side else Hold.source_lacks() if row.absent else next(self._problems(document), None)
+        )
         try:
-            candidate.parcel = Parcel.of(delivery, row, session.variables)
+            candidate.payload = Payload.of(self.delivery, document, self.session.variables)
         except RenderError as error:
-            candidate.problem = candidate.problem or session.mask(str(error))
-        yield candidate
+            candidate.problem = candidate.problem or error.said.changed(self.session.mask)
+
+    def _problems(self, document: Any) -> Iterator[Message]:
+        config = self.context.config
+        for field, table in config.mapped_fields[self.pair.source.strategy]:
+            [values] = cell_column([document], Cell(field, Reading.ITEMS), lambda _: None)
+            yield from (
+                Detail.unmapped(field, each, table)
+                for each in (values or "").split(BETWEEN_ITEMS)
+                if each and each not in config.mappings[table]
+            )
+        for field in self._stager.strategy.required:
+            [value] = cell_column([document], Cell(field), lambda _: None)
+            if (value or "").strip() in ("", "{}") or (value or "").startswith(UNREADABLE):
+                yield Hold.empty_field(field)

@@ -1,102 +1,159 @@
 """Whether a row may be sent now. Pure, and the whole of the rule against writing twice."""
 
 from dataclasses import dataclass
-from typing import Literal
+from enum import Enum, auto
+from typing import Any
 
-from qsync_tui.deliver.parcel import Parcel
+from qsync_tui.api.kinds import Event
+from qsync_tui.deliver.payload import Payload
+from qsync_tui.display.sentences.delivering import Hold
+from qsync_tui.messages import Message
+from qsync_tui.spans import ALL_TIME, Span
+from qsync_tui.store.outbox import Last
 
-# `intent` with nothing after it means a crash: as good as `unknown`. `unseen` was acknowledged, and never showed up.
-Event = Literal["intent", "acknowledged", "refused", "unknown", "unsent", "confirmed", "unseen"]
+MOST_SENDS = 3
 
 
-@dataclass(frozen=True)
-class Last:
-    """The last thing that the outbox says of a key."""
+@dataclass
+class Candidate:
+    """A row that the target lacks, has an earlier version of, or has only part of."""
 
-    event: Event
-    step: int
-    steps: int
-    digest: str
-    made_at: int
-    detail: str | None = None
-
-    @property
-    def in_doubt(self) -> bool:
-        return self.event in ("intent", "unknown")
-
-    @property
-    def done(self) -> bool:
-        return self.event in ("acknowledged", "confirmed")
+    key: str
+    row_id: str | None = None
+    time: int | None = None
+    place: Span = ALL_TIME  # where the source serves it
+    amount: str | None = None
+    currency: str | None = None
+    payload: Payload | None = None
+    problem: Message | None = None  # why it has no payload, or must not go as it is
+    near: Message | None = None  # what the target has that looks like it
+    young: bool = False
+    last: Last | None = None
+    document: Any = None  # its row in the target
+    is_update: bool = False
+    arrived: int | None = None  # how many of its detail rows the target shows
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a read of the target that this very run made can vouch for."""
+    """What this very run has seen."""
 
-    complete: bool  # from before the row's time up to the read
     read_at: int
-    in_target: bool
-    details_arrived: int | None = None
+    unproven: Message | None = None  # why the target may have the row, unseen
+    stale_source: Message | None = None  # why the source row may no longer be as it is staged
+    keys_match: bool = True
 
 
 @dataclass(frozen=True)
 class Policy:
     grace: int
-    idempotent: bool
-    by_hand: bool
-    resend: bool  # the operator named the key, and says that it must go again
+    idempotent: bool = False
+    by_hand: bool = True
+    named: bool = False  # the operator gave the key
+    resend: bool = False  # and says that it must go
+
+
+class Do(Enum):
+    SEND = auto()
+    HOLD = auto()  # until a person acts, or something changes
+    WAIT = auto()  # all is well
 
 
 @dataclass(frozen=True)
 class Decision:
-    action: Literal["send", "hold", "wait"]
-    reason: str = ""
+    action: Do
+    reason: Message | None = None
     step: int = 0  # where sending starts
     record: Event | None = None  # what the read has shown
 
 
-def decide(parcel: Parcel, last: Last | None, seen: Evidence, policy: Policy) -> Decision:
-    if not seen.complete:
-        return Decision("hold", "a gap in the target could hide it")
-    if last is None:
-        return Decision("send")
-    overdue = seen.read_at >= last.made_at + policy.grace
-    changed = parcel.digest != last.digest
-    midway = last.event != "unseen" and 0 < last.step + last.done < last.steps
-    if midway or (last.in_doubt and seen.in_target and last.steps > 1):
-        return _resume(parcel, last, seen, policy, overdue)
-    if last.event == "unsent" or (policy.idempotent and (changed or last.in_doubt)):
-        return Decision("send")
-    if last.event == "refused":
-        retry = changed or policy.by_hand
-        return Decision("send") if retry else Decision("hold", f"the target refused it: {last.detail}")
-    if last.in_doubt:
-        return Decision("send") if overdue else Decision("hold", "its last outcome is unknown, and grace hasn't passed")
-    if last.event != "unseen" and not overdue:
-        return Decision("wait", "acknowledged, and not listed yet")
+def _hold(reason: Message | None) -> Decision:
+    return Decision(Do.HOLD, reason)
+
+
+def decide(row: Candidate, seen: Evidence, policy: Policy) -> Decision:
+    if row.young and policy.by_hand and not row.last:
+        return Decision(Do.WAIT, Hold.pending())
+    if row.problem or not row.payload:
+        return _hold(row.problem)
+    if seen.unproven:
+        return _hold(seen.unproven)
+    if not (seen.keys_match or policy.named or row.last):
+        return _hold(Hold.nothing_matches())
+    decision = _by_history(row, row.payload, seen, policy)
+    if decision.action is not Do.SEND:
+        return decision
+    if not (seen.keys_match or policy.named or decision.step):
+        return _hold(Hold.nothing_matches())
+    if row.near and not (policy.resend or decision.step):
+        return _hold(Hold.looks_present(row.near))
+    return _hold(seen.stale_source) if seen.stale_source else decision
+
+
+def _by_history(row: Candidate, payload: Payload, seen: Evidence, policy: Policy) -> Decision:
+    last, in_target = row.last, row.document is not None
+    overdue = not last or seen.read_at >= last.made_at + policy.grace
+    if last and (last.midway or (last.in_doubt and in_target and last.steps > 1)):
+        return _resume(row, payload, last, overdue, policy)
+    if in_target and not row.is_update:
+        return Decision(Do.WAIT, Hold.in_target())
+    if not last or last.event is Event.UNSENT:
+        return Decision(Do.SEND)
+    changed = payload.digest != last.digest
+    if policy.idempotent and (changed or last.in_doubt):
+        return Decision(Do.SEND)
+    if last.event is Event.REFUSED:
+        return Decision(Do.SEND) if changed or policy.by_hand else _hold(Hold.refused(last.said))
+    return _after_doubt(last, 0, overdue, policy) if last.in_doubt else _after_success(last, in_target, overdue, policy)
+
+
+def _after_doubt(last: Last, step: int, overdue: bool, policy: Policy) -> Decision:
+    if not overdue:
+        return _hold(Hold.within_grace())
+    return (
+        Decision(Do.SEND, step=step)
+        if last.sends < MOST_SENDS or policy.resend
+        else _hold(Hold.sent_too_often(last.sends))
+    )
+
+
+def _after_success(last: Last, in_target: bool, overdue: bool, policy: Policy) -> Decision:
+    if last.event is not Event.UNSEEN and not overdue:
+        return Decision(Do.WAIT, Hold.not_listed_yet())
     if policy.resend:
-        return Decision("send")
-    if seen.in_target:
-        return Decision("wait", "already sent as it is now")
-    reason = "acknowledged, but not in the target; look there, then use --resend"
-    return Decision("hold", reason, record=None if last.event == "unseen" else "unseen")
+        return Decision(Do.SEND)
+    if in_target:
+        return Decision(Do.WAIT, Hold.already_sent())
+    return Decision(Do.HOLD, Hold.never_listed(), record=None if last.event is Event.UNSEEN else Event.UNSEEN)
 
 
-def _resume(parcel: Parcel, last: Last, seen: Evidence, policy: Policy, overdue: bool) -> Decision:
-    """The header is in the target, and some detail rows may not be."""
-    if parcel.digest != last.digest:
-        restart = policy.idempotent
-        return (
-            Decision("send") if restart else Decision("hold", "it changed midway; finish it by hand, then use --done")
-        )
-    if last.done or (last.in_doubt and last.step == 0):
-        return Decision("send", step=last.step + 1, record=None if last.done else "confirmed")
-    if last.event == "refused" and not policy.by_hand:
-        return Decision("hold", f"the target refused batch {last.step}: {last.detail}")
-    if not last.in_doubt or policy.idempotent or (policy.resend and overdue):
-        return Decision("send", step=last.step)
-    if seen.details_arrived == parcel.details_before(last.step + 1):
-        return Decision("send", step=last.step + 1, record="confirmed")
-    if seen.details_arrived == parcel.details_before(last.step) and overdue:
-        return Decision("send", step=last.step)
-    return Decision("hold", f"the outcome of batch {last.step} is unknown; see batches.arrived, --resend and --done")
+def _resume(row: Candidate, payload: Payload, last: Last, overdue: bool, policy: Policy) -> Decision:
+    """The header has gone, and some detail rows may not have."""
+    if payload.digest != last.digest:
+        return Decision(Do.SEND) if policy.idempotent else _hold(Hold.changed_midway())
+    step = max(last.step + last.done, 1)  # the first that isn't known to have landed
+    in_doubt = last.in_doubt and last.step > 0
+    if payload.delivery.batches and payload.delivery.batches.arrived:
+        return _resume_by_count(row, payload, last, step, overdue, policy)
+    if last.event is Event.REFUSED and not policy.by_hand:
+        return _hold(Hold.batch_refused(last.step, last.said))
+    if not in_doubt or policy.idempotent or (policy.resend and overdue):
+        return Decision(Do.SEND, step=step)
+    return _hold(Hold.batch_unknown(last.step))
+
+
+def _resume_by_count(
+    row: Candidate, payload: Payload, last: Last, step: int, overdue: bool, policy: Policy
+) -> Decision:
+    boundaries = {payload.details_before(each): each for each in range(1, payload.steps + 1)}
+    if row.arrived is None or row.arrived < payload.details_before(step):
+        return _hold(Hold.lines_not_shown()) if overdue else Decision(Do.WAIT, Hold.not_listed_yet())
+    if (shown := boundaries.get(row.arrived)) is None:
+        return _hold(Hold.odd_lines(row.arrived))
+    if shown == payload.steps:
+        return Decision(Do.WAIT, Hold.in_target(), record=Event.CONFIRMED)
+    if shown == last.step and last.event is Event.REFUSED and not policy.by_hand:
+        return _hold(Hold.batch_refused(last.step, last.said))
+    if shown == last.step and last.in_doubt and not policy.idempotent:
+        return _after_doubt(last, shown, overdue, policy)
+    return Decision(Do.SEND, step=shown)

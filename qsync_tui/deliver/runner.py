@@ -1,235 +1,298 @@
-"""One run of a delivery: reread the target, decide row by row, send, and read it again."""
+"""One run of a delivery: read the target, read the source, decide row by row, send, and look for what was sent."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
+from msgspec.structs import replace
+
+from qsync_tui.api.base import Progress
+from qsync_tui.api.delivering import Deliver, Delivered, Failed, Held, Planned
+from qsync_tui.api.kinds import Action, Entry, Event, RunStatus, Trigger
+from qsync_tui.api.reconciling import Money
 from qsync_tui.config.model import Subject
-from qsync_tui.connectors.session import QuietHours
-from qsync_tui.deliver.ahead import keys_dated_ahead
-from qsync_tui.deliver.candidates import Candidate, candidates, require_in_source
-from qsync_tui.deliver.outbox import Outbox
-from qsync_tui.deliver.rules import Decision, Evidence, Policy, decide
-from qsync_tui.deliver.sending import send_parcel
-from qsync_tui.errors import UsageError
-from qsync_tui.exact import dig
-from qsync_tui.pull.context import Context, Progress
-from qsync_tui.pull.planning import Order
-from qsync_tui.pull.runner import Pulled, pull
-from qsync_tui.reconcile.check import refresh
-from qsync_tui.reconcile.findings import PENDING
-from qsync_tui.reconcile.horizon import Arrival
-from qsync_tui.reconcile.values import Rule
-from qsync_tui.spans import FOREVER, Span
-from qsync_tui.store.runs import audit
-from qsync_tui.text import counted
-from qsync_tui.times import midnight
+from qsync_tui.connectors.http.session import QuietHours
+from qsync_tui.context import Context
+from qsync_tui.deliver import journal, plans
+from qsync_tui.deliver.candidates import Candidates
+from qsync_tui.deliver.proving import Proof, Prover
+from qsync_tui.deliver.recording import Recorder, session_of, target_of
+from qsync_tui.deliver.requests import plan_of
+from qsync_tui.deliver.rules import Candidate, Decision, Do, Evidence, Policy, decide
+from qsync_tui.deliver.sending import Sender
+from qsync_tui.deliver.sources import SourceRead
+from qsync_tui.display.sentences.delivering import Hold, Sending
+from qsync_tui.display.sentences.findings import Near
+from qsync_tui.messages import Message
+from qsync_tui.pull.pulling import count_traffic
+from qsync_tui.pull.stage.commit import SKEW
+from qsync_tui.pull.stage.rows import Stager
+from qsync_tui.reconcile.stored.checking import refresh
+from qsync_tui.reconcile.stored.sides import common_keys
+from qsync_tui.reconcile.stored.snapshots import list_of
+from qsync_tui.reconcile.verdict import added_up
 
 _GIVE_UP_AFTER = 5  # rows in a row with no clear answer: each further one would only add doubt
-
-
-@dataclass(frozen=True)
-class Dispatch:
-    send: bool = False  # otherwise a preview
-    keys: Sequence[str] = ()
-    resend: bool = False
-    previewed: Mapping[str, str] | None = None  # each key's digest, as the operator confirmed it
 
 
 @dataclass
 class _Sorted:
     going: list[tuple[Candidate, Decision]] = field(default_factory=list)
-    held: list[dict[str, str]] = field(default_factory=list)
-    waiting: list[dict[str, str]] = field(default_factory=list)
+    staying: list[tuple[Candidate, Decision]] = field(default_factory=list)
     left: int = 0  # beyond max_rows
-    read_from: int = FOREVER
+
+    @property
+    def rows(self) -> list[Candidate]:
+        return [row for row, _ in self.going]
+
+    @property
+    def awaited(self) -> list[Candidate]:
+        """Sent before, and not seen since."""
+        return [
+            row
+            for row, _ in self.staying
+            if row.last and not row.problem and row.last.event not in (Event.REFUSED, Event.UNSEEN)
+        ]
+
+    def reasons(self, action: Do) -> list[Held]:
+        return [
+            Held(row.key, decision.reason)
+            for row, decision in self.staying
+            if decision.action is action and decision.reason
+        ]
 
 
-async def deliver(context: Context, name: str, dispatch: Dispatch) -> dict[str, Any]:
-    if dispatch.resend and not dispatch.keys:
-        raise UsageError("--resend needs --key: name each row that must go again.")
-    delivery = context.config.delivery(name)
-    target = context.config.reconciliation(delivery.reconciliation).target.strategy
-    if context.config.strategy(target).file:
-        raise UsageError(f"{target} is a file, so qsync can't check that a row is still missing. Nothing was sent.")
-    if not context.scheduled:
-        await asyncio.to_thread(require_in_source, context, delivery.reconciliation, dispatch.keys)
-    trigger = "deliver" if dispatch.send else "preview"
-    async with context.turns.locks["deliver", target], context.run(Subject("delivery", name), trigger) as run:
-        runner = _Runner(Outbox(context, name, target, run.id), dispatch)
+async def deliver(context: Context, request: Deliver) -> Delivered:
+    plan = await plan_of(context, request)
+    trigger = Trigger.DELIVER if request.send else Trigger.PREVIEW
+    async with journal.held(context), context.run(Subject(Entry.DELIVERY, request.name), trigger) as run:
+        runner = await asyncio.to_thread(_Runner, context, request, plan, run.id)
         try:
             report = await runner.run()
         finally:
-            run.outcome |= runner.session.traffic.tallies() | {"new": len(runner.sent)}
-        counts = [f"{len(report[part]):,} {part}" for part in ("sent", "failed", "held") if report[part]]
-        run.outcome |= {"status": report["status"], "message": ", ".join(counts) or "nothing sent"}
-        run.outcome["lacking"] = runner.unsendable
+            count_traffic(run, runner.session.traffic)
+            run.new = len(runner.sent)
+            await asyncio.to_thread(journal.sync, context)
+        run.status, run.said = report.status, Sending.counts(len(report.sent), len(report.failed), len(report.held))
     return report
 
 
-def mark_done(context: Context, name: str, keys: Sequence[str]) -> int:
-    """The operator's word that these keys' deliveries were finished by hand."""
-    target = context.config.reconciliation(context.config.delivery(name).reconciliation).target.strategy
-    outbox = Outbox(context, name, target, 0)
-    with context.database.write() as cursor:
-        unfinished = outbox.latest(cursor)
-        if not keys or not unfinished.keys() >= set(keys):
-            raise UsageError(
-                f"--done needs the --key of an unfinished delivery: {', '.join(list(unfinished)[:5]) or 'none is'}."
-            )
-        audit(cursor, context.clock.now(), context.actor, "done", f"{name}: {', '.join(keys)}")
-    for key in keys:
-        last = unfinished[key]
-        outbox.record(
-            key, "confirmed", last.steps - 1, last.steps, last.digest, f"finished by hand, says {context.actor}"
-        )
-    return len(keys)
-
-
 class _Runner:
-    def __init__(self, outbox: Outbox, dispatch: Dispatch) -> None:
-        self.outbox, self.dispatch = outbox, dispatch
-        self.context = context = outbox.context
-        self.delivery = delivery = context.config.delivery(outbox.delivery)
-        settings = context.config.reconciliation(delivery.reconciliation)
-        self.arrival = Arrival(settings, context.config.zone)
-        self.policy = Policy(settings.grace, delivery.idempotent, not context.scheduled, dispatch.resend)
-        batches = [delivery.batches.request] if delivery.batches else []
-        self.session = context.session(delivery.connection, delivery.request, *batches)
-        self.sent: list[str] = []
-        self.failed: list[dict[str, str]] = []
-        self.unsendable = 0
-        self.began = context.clock.now()
+    def __init__(self, context: Context, request: Deliver, plan: plans.Plan, run: int) -> None:
+        self.context, self.request, self.plan = context, request, plan
+        self.delivery = context.config.delivery(request.name)
+        self.pair = context.config.reconciliation(self.delivery.reconciliation)
+        self.session = session_of(context, request.name)
+        self.recorder = Recorder(context, request.name, target_of(context, request.name, self.session), run)
+        self.prover, self.source = (
+            Prover(context, self.delivery.reconciliation),
+            SourceRead(context, self.pair.source.strategy),
+        )
+        self.policy = Policy(self.pair.grace, self.delivery.idempotent, not context.scheduled, plan.named, plan.resend)
+        self.sent: list[Candidate] = []
+        self.failed: list[Failed] = []
+        self._keys_match = self._plan_changed = False
 
-    async def run(self) -> dict[str, Any]:
-        # Once to learn how far back the target must be read, and again on what that read shows.
-        rows = await asyncio.to_thread(self._sort, None)
-        deferred = False
-        if rows.read_from < FOREVER:
-            pulled = await self._read_target(rows.read_from)
-            deferred = pulled.deferred
-            rows = await asyncio.to_thread(self._sort, pulled)
+    async def run(self) -> Delivered:
+        # First on the best that a read could show, to learn whether one is needed at all.
+        proof = Proof(self.context.clock.now())
+        rows, deferred = await self._sorted(lambda row: Evidence(proof.read_at)), False
         try:
-            await self._hold_those_dated_ahead(rows)
-            if self.dispatch.send and rows.going:
+            if rows.going or any(row.last and row.last.steps > 1 for row in rows.awaited):
+                proof = await self.prover.prove([*rows.rows, *rows.awaited])
+                rows = await self._ready(proof)
+            elif rows.awaited:
+                proof = await self.prover.look_for(
+                    rows.awaited, min(row.last.made_at for row in rows.awaited if row.last) - self.policy.grace
+                )
+                rows = await self._ready(proof, may_send=False)
+            await asyncio.to_thread(self._record_what_was_seen, rows)
+            planned = self._planned(rows)
+            if self.request.send and rows.going:
                 await self._send(rows)
         except QuietHours:
-            deferred = True
-        if self.dispatch.send and rows.going:
-            await self._read_target(min(self._earliest(candidate) for candidate, _ in rows.going))
-        await refresh(self.context, self.delivery.reconciliation)
-        planned = [
-            {"key": each.key, "digest": each.parcel.digest} | {"requests": each.parcel.preview(decision.step)}
-            for each, decision in ([] if self.dispatch.send else rows.going)
-            if each.parcel
-        ]
-        status = "deferred" if deferred else "held" if rows.held or rows.left or self.failed else "complete"
-        report: dict[str, Any] = {
-            "name": self.outbox.delivery,
-            "target": self.delivery.connection,
-            "url": self.session.wire.url,
-        }
-        report |= {"status": status, "preview": not self.dispatch.send, "planned": planned, "sent": self.sent}
-        return {**report, "failed": self.failed, "held": rows.held, "waiting": rows.waiting, "left": rows.left}
+            planned, deferred, rows.going = [], True, []
+        return await asyncio.to_thread(self._report, rows, planned, proof, deferred or proof.deferred)
 
-    async def _read_target(self, start: int) -> Pulled:
-        return await pull(self.context, self.outbox.target, Order([Span(start, FOREVER)], unsettled=True))
+    async def _ready(self, proof: Proof, *, may_send: bool = True) -> _Sorted:
+        def evidence(row: Candidate, source: Message | None = None) -> Evidence:
+            return Evidence(proof.read_at, proof.against(row, self.policy.grace), source, self._keys_match)
 
-    async def _hold_those_dated_ahead(self, rows: _Sorted) -> None:
-        if any(each.document is None for each, _ in rows.going):
-            ahead = await keys_dated_ahead(self.context, self.arrival.settings.target, self.began)
-            ahead &= {each.key for each, _ in rows.going if each.document is None}
-            reason = "the target has it, dated later than now; check the connection's timezone"
-            rows.held += [{"key": each.key, "reason": reason} for each, _ in rows.going if each.key in ahead]
-            rows.going = [(each, decision) for each, decision in rows.going if each.key not in ahead]
+        rows = await self._sorted(lambda row: evidence(row, None if may_send else Hold.next_run()))
+        if rows.going:
+            await self.source.reread(rows.rows)
+            rows = await self._sorted(lambda row: evidence(row, self.source.against(row)), again=self.source.changed)
+        if not proof.by_lookup or proof.unproven:
+            return rows
+        asked = [*rows.rows, *rows.awaited]
+        await self._look_up(asked)
+        decided = [(row, decide(row, evidence(row, self.source.against(row)), self.policy)) for row in asked]
+        staying = [each for each in rows.staying if not any(each[0] is row for row in asked)]
+        return _Sorted(
+            [each for each in decided if each[1].action is Do.SEND],
+            staying + [each for each in decided if each[1].action is not Do.SEND],
+            rows.left,
+        )
 
-    def _earliest(self, candidate: Candidate) -> int:
-        """The earliest time that the row's document could bear: some are dated by the day alone."""
-        config, target = self.context.config, self.outbox.target
-        if candidate.time is None:
-            return config.start_of(target)
-        return max(0, min(candidate.time - self.policy.grace, midnight(candidate.time, config.zone_of(target))))
+    async def _look_up(self, rows: list[Candidate]) -> None:
+        stager, times = Stager(self.context.config, self.prover.name), []
+        for row in rows:
+            found = await self.prover.look_up(row.key)
+            if isinstance(found, Message):
+                row.problem = found
+            elif live := [document for document in found.documents if self.prover.is_live(document)]:
+                times += [] if row.document else [stager.time_of(live[0])]
+                self._candidates.seen_in_target(row, live[0])
+            elif found.documents:
+                row.near = Near.voided(row.key)
+        await self.prover.stage([time for time in times if time is not None])
 
-    def _sort(self, pulled: Pulled | None) -> _Sorted:
-        """Without a read, assumes the best of one, and notes how far back it has to go."""
-        rows, seen_keys, self.unsendable = _Sorted(), set(), 0
-        with self.context.database.read() as cursor:
-            for candidate in candidates(cursor, self.outbox, self.session, self.dispatch.keys):
-                seen_keys.add(candidate.key)
-                if not (decision := self._decide(candidate, pulled)):
-                    continue
-                if decision.record and candidate.last and pulled:
-                    self.outbox.follow(candidate.key, candidate.last, decision.record, "seen by reading the target")
-                if decision.action == "send" and len(rows.going) >= self.delivery.max_rows:
-                    rows.left += 1
-                    continue
-                awaited = candidate.last and candidate.last.event not in ("refused", "unseen")
-                if decision.action == "send" or (awaited and not candidate.problem):
-                    rows.read_from = min(rows.read_from, self._earliest(candidate))
-                if decision.action == "send":
-                    rows.going.append((candidate, decision))
-                else:
-                    entry = {"key": candidate.key, "reason": decision.reason}
-                    (rows.held if decision.action == "hold" else rows.waiting).append(entry)
-        reason = "not missing from the target, or accepted, or outside `only`"
-        rows.waiting += [{"key": key, "reason": reason} for key in self.dispatch.keys if key not in seen_keys]
+    async def _sorted(self, evidence: Callable[[Candidate], Evidence], *, again: bool = True) -> _Sorted:
+        context, name = self.context, self.delivery.reconciliation
+        snapshot = await refresh(context, name) if again else None
+
+        def sort() -> _Sorted:
+            if snapshot:
+                self._candidates = Candidates(
+                    context,
+                    self.request.name,
+                    self.recorder.target,
+                    self.session,
+                    list_of(context, name, snapshot),
+                    self.plan.keys,
+                )
+                with context.database.read() as cursor:
+                    self._keys_match = self._keys_match or bool(
+                        self._candidates.total and common_keys(cursor, context.config, name)
+                    )
+            return self._sort(evidence)
+
+        return await asyncio.to_thread(sort)
+
+    def _sort(self, evidence: Callable[[Candidate], Evidence]) -> _Sorted:
+        rows, most, barred = _Sorted(), self.delivery.max_rows, 0
+        for row in self._candidates:
+            seen = evidence(row)
+            decision = decide(row, seen, self.policy)
+            (rows.going if decision.action is Do.SEND else rows.staying).append((row, decision))
+            barred += (
+                decision.reason in (seen.unproven, seen.stale_source, Hold.nothing_matches())
+                and decision.action is Do.HOLD
+            )
+            if len(rows.going) + barred >= most:  # what holds those back holds the rest too
+                rows.left = self._candidates.total - len(rows.going) - len(rows.staying)
+                break
         return rows
 
-    def _decide(self, candidate: Candidate, pulled: Pulled | None) -> Decision | None:
-        last, now = candidate.last, self.context.clock.now()
-        if candidate.kind == "unfinished" and last and not last.done and (last.step == 0 or last.event == "unseen"):
-            if candidate.document is None:
-                return None  # no longer a row to send: it was deleted at the source, or arrived under another spelling
-            if last.steps == 1 or not last.in_doubt:
-                self.outbox.record(candidate.key, "confirmed", last.steps - 1, last.steps, last.digest, "in the target")
-                return None
-        young = candidate.time is not None and candidate.time >= self.arrival.due_before(now)
-        if candidate.kind == PENDING and self.policy.by_hand and not last and (young or pulled):
-            return Decision("wait", "pending: another writer may be about to send it")
-        if candidate.problem or not candidate.parcel:
-            self.unsendable += 1
-            return Decision("hold", candidate.problem or "")
-        if candidate.near and not self.dispatch.resend:
-            return Decision("hold", f"{candidate.near}; if it must go, use --resend")
-        if (previewed := self.dispatch.previewed) is not None and previewed.get(
-            candidate.key
-        ) != candidate.parcel.digest:
-            return Decision("hold", "it has changed since the preview")
-        return decide(candidate.parcel, last, self._evidence(candidate, pulled), self.policy)
+    def _record_what_was_seen(self, rows: _Sorted) -> None:
+        shown = [(row.last, decision.record) for row, decision in rows.staying if row.last and decision.record]
+        found = [
+            row.last
+            for row, it in rows.staying
+            if row.last
+            and row.last.steps == 1
+            and it.reason == Hold.in_target()
+            and row.last.event is not Event.CONFIRMED
+        ]
+        self.recorder.confirm(
+            [*self._candidates.seen_whole, *found, *(last for last, event in shown if event is Event.CONFIRMED)],
+            Sending.seen(),
+        )
+        self.recorder.record(
+            *(replace(last, event=event, said=Sending.not_seen()) for last, event in shown if event is Event.UNSEEN)
+        )
+        # The clock was ahead when these were sent, so their grace starts now.
+        self.recorder.record(
+            *(
+                replace(row.last, event=Event.UNKNOWN) if row.last.in_doubt else row.last
+                for row, _ in rows.staying
+                if row.last and row.last.made_at > self.context.clock.now() + SKEW
+            )
+        )
 
-    def _evidence(self, candidate: Candidate, pulled: Pulled | None) -> Evidence:
-        in_target = candidate.document is not None
-        arrived = None
-        if in_target and self.delivery.batches and (path := self.delivery.batches.arrived):
-            count = Rule(path, path, "count").read(dig(candidate.document, path)) or ""
-            arrived = int(count) if count.isdecimal() else None
-        if pulled is None:
-            return Evidence(True, self.context.clock.now(), in_target, arrived)
-        needed = Span(self._earliest(candidate), max((span.end for span in pulled.windows), default=FOREVER))
-        complete = not pulled.deferred and not needed.without(pulled.proven)
-        return Evidence(complete, pulled.started, in_target, arrived)
+    def _planned(self, rows: _Sorted) -> list[Planned]:
+        planned = [
+            Planned(row.key, row.payload.digest, row.amount, row.currency, row.payload.preview(it.step))
+            for row, it in rows.going
+            if row.payload
+        ]
+        if self.request.plan and self.request.plan != plans.id_of(self.session.wire.url, self.plan, planned):
+            rows.staying += [(row, Decision(Do.HOLD, Hold.plan_changed())) for row in rows.rows]
+            rows.going, self._plan_changed = [], True
+            return []
+        return planned
 
     async def _send(self, rows: _Sorted) -> None:
-        progress = self.context.progress[self.outbox.delivery] = Progress("row", total=len(rows.going))
+        context, began, unanswered = self.context, self.context.clock.now(), 0
+        progress = context.progress[self.request.name] = Progress(
+            self.request.name, counts_rows=True, total=len(rows.going)
+        )
         if self.policy.by_hand:
             await asyncio.to_thread(self._audit, len(rows.going))
-        unanswered = 0
-        for candidate, decision in rows.going:
-            assert candidate.parcel
-            if unanswered >= _GIVE_UP_AFTER:
-                rows.held.append({"key": candidate.key, "reason": "not tried: the target had stopped answering"})
+        sender, tried = Sender(context, self.session, self.recorder), []
+        for row, decision in rows.going:
+            if unanswered >= _GIVE_UP_AFTER or not row.payload:
+                rows.staying.append((row, Decision(Do.HOLD, Hold.not_tried())))
                 continue
-            key, document = candidate.key, candidate.document
-            event, detail = await send_parcel(self.outbox, self.session, key, candidate.parcel, decision.step, document)
-            unanswered = unanswered + 1 if event in ("unknown", "unsent") else 0
-            if event == "acknowledged":
-                self.sent.append(key)
-            else:
-                self.failed.append({"key": key, "outcome": event, "reason": detail})
+            answered = self.session.replies
+            event, said = await sender.send(row, row.payload, decision.step)
+            unanswered = (
+                unanswered + 1 if event in (Event.UNKNOWN, Event.UNSENT) and answered == self.session.replies else 0
+            )
+            tried.append((row, event, said))
+            self.sent += [row] * (event is Event.ACKNOWLEDGED)
             progress.done += 1
+        await asyncio.to_thread(journal.sync, context)
+        seen = await self._look_for([row for row, event, _ in tried if event is not Event.UNSENT], began)
+        for row, event, said in (each for each in tried if each[1] is not Event.ACKNOWLEDGED):
+            if event is Event.UNKNOWN and row.key in seen:
+                self.sent.append(row)
+            else:
+                self.failed.append(Failed(row.key, event, said))
+
+    async def _look_for(self, rows: list[Candidate], since: int) -> set[str]:
+        """Returns the keys that the target now lists whole."""
+        if rows and not (await self.prover.look_for(rows, since)).unproven:
+            await self._sorted(lambda row: Evidence(0))
+        else:
+            return set()
+        whole = self._candidates.seen_whole
+        await asyncio.to_thread(self.recorder.confirm, whole, Sending.seen())
+        return {last.key for last in whole}
 
     def _audit(self, rows: int) -> None:
-        context, action = self.context, "resend" if self.dispatch.resend else "deliver"
-        with context.database.write() as cursor:
-            audit(cursor, context.clock.now(), context.actor, action, f"{self.outbox.delivery}: {counted(rows, 'row')}")
+        with self.context.database.write() as cursor:
+            self.context.audit(
+                cursor, Action.RESEND if self.plan.resend else Action.DELIVER, Sending.audited(self.request.name, rows)
+            )
+
+    def _report(self, rows: _Sorted, planned: list[Planned], proof: Proof, deferred: bool) -> Delivered:
+        request, url, id = self.request, self.session.wire.url, None
+        if planned and not request.send:
+            id = plans.id_of(url, self.plan, planned)
+            plans.save(self.context, request.name, id, replace(self.plan, keys=[each.key for each in planned]))
+        held, mentioned = rows.reasons(Do.HOLD), {row.key for row, _ in (*rows.going, *rows.staying)}
+        others = [
+            Held(key, Hold.not_missing())
+            for key in (self.plan.keys or () if not rows.left else ())
+            if key not in mentioned
+        ]
+        short = held or rows.left or self.failed or self._plan_changed
+        return Delivered(
+            name=request.name,
+            target=self.delivery.connection,
+            url=url,
+            status=RunStatus.DEFERRED if deferred else RunStatus.HELD if short else RunStatus.COMPLETE,
+            preview=not request.send,
+            plan=id,
+            planned=[] if request.send else planned,
+            money=added_up(
+                Money(row.currency, row.amount) for row in (self.sent if request.send else rows.rows) if row.amount
+            ),
+            sent=[row.key for row in self.sent],
+            failed=self.failed,
+            held=held,
+            waiting=rows.reasons(Do.WAIT) + others,
+            left=rows.left,
+            notes=[Hold.plan_changed()] * self._plan_changed + ([] if request.send else proof.notes),
+        )

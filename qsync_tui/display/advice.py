@@ -24,7 +24,16 @@ def _of_finding(kind: Kind, cause: Cause) -> Sentence:  # noqa: C901 (a table)
             return Step.missing if kind is Kind.MISSING else Step.extra
         case Cause.UNMAPPED:
             return Step.map_then_deliver if kind is Kind.MISSING else Step.map
-        case Cause.WHITESPACE | Cause.QUOTING | Cause.ACCENT | Cause.FULL_WIDTH | Cause.DASH | Cause.CASE | Cause.LEADING_ZEROS | Cause.PRECISION:
+        case (
+            Cause.WHITESPACE
+            | Cause.QUOTING
+            | Cause.ACCENT
+            | Cause.FULL_WIDTH
+            | Cause.DASH
+            | Cause.CASE
+            | Cause.LEADING_ZEROS
+            | Cause.PRECISION
+        ):
             return Step.respelled_copy if kind is Kind.DUPLICATE else Step.altered
         case Cause.SOURCE | Cause.TARGET:
             return Step.no_key

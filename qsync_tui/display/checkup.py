@@ -4,28 +4,33 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, Answer, line, table, when
-from qsync_tui.text import counted
+from qsync_tui.api.pulling import Checkup
+from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, line, table, when
+from qsync_tui.display.sentences.reports import Heading as H
+from qsync_tui.display.sentences.results import Result
 
 _MOST_FIELDS, _LONGEST_EXAMPLE = 60, 48
 
 
-def checkup_report(answer: Answer) -> Iterator[RenderableType]:
-    yield line(("✓ ", GOOD), f"{answer['config']} is valid.")
+def checkup_report(checkup: Checkup) -> Iterator[RenderableType]:
+    yield line(("✓ ", GOOD), Result.valid(checkup.config))
     rows = [
-        [each["name"], each["kind"], ", ".join(map(when, each["next_runs"])) or ("by hand only", QUIET)]
-        for each in answer["schedule"]
+        [it.name, it.kind, ", ".join(map(when, it.next_runs)) or (Result.by_hand_only(), QUIET)]
+        for it in checkup.schedule
     ]
-    yield table(["NAME", "KIND", f"NEXT RUNS ({answer['timezone']})"], rows)
-    for probe in answer["probes"]:
+    yield table([H.name(), H.kind(), f"{str(H.next_runs()).upper()} ({checkup.timezone})"], rows)
+    for probe in checkup.probes:
         yield ""
-        yield line((probe["name"], "bold"), f": {counted(probe['rows'], 'row')} from ", (probe["request"], QUIET))
-        fields = list(probe["fields"].items())
-        if fields:
-            yield table(["FIELD", "EXAMPLE"], [[path, text[:_LONGEST_EXAMPLE]] for path, text in fields[:_MOST_FIELDS]])
-            yield line(
-                "Likely settings: ", ", ".join(f"{name}: {path}" for name, path in probe["likely"].items() if path)
+        yield line(
+            (probe.name, "bold"), ": ", *((Result.probed(probe.rows), (probe.request, QUIET)) if probe.request else ())
+        )
+        if probe.fields:
+            yield table(
+                [H.field(), H.example()],
+                [[path, text[:_LONGEST_EXAMPLE]] for path, text in probe.fields.items()][:_MOST_FIELDS],
             )
-        elif not probe["problems"]:
-            yield line(("No rows in the first or the latest windows. Check window.start and the filters.", WARN))
-        yield from (line(("✗ ", BAD), problem) for problem in probe["problems"])
+            yield line(Result.likely(", ".join(f"{name}: {path}" for name, path in probe.likely.items() if path)))
+        elif not (probe.problems or probe.notes):
+            yield line((Result.no_rows(), WARN))
+        yield from (line((note, QUIET)) for note in probe.notes)
+        yield from (line(("✗ ", BAD), problem) for problem in probe.problems)

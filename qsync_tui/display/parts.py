@@ -1,22 +1,24 @@
 """The small pieces that every view is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from decimal import Decimal
+from enum import Enum
 
 from rich.table import Table
 from rich.text import Text
 
+from qsync_tui.api.reconciling import Money
+from qsync_tui.display.sentences.reports import Paper
+from qsync_tui.messages import Message, Sentence, word
 from qsync_tui.text import visible
 
-Answer = dict[str, Any]
-
+_MOST_LAID_OUT = 1000
 GOOD, WARN, BAD, ACCENT, QUIET = "#5fd787", "#ffc857", "#ff6b6b", "#5fafff", "#8a94a6"
 # Each state has a mark of its own, so that none depends on colour.
 STATES = {
     "pass": ("✓", GOOD),
     "complete": ("✓", GOOD),
-    "done": ("✓", GOOD),
     "fail": ("✗", BAD),
     "failed": ("✗", BAD),
     "error": ("✗", BAD),
@@ -35,7 +37,7 @@ STATES = {
 
 
 def plain(text: object, style: str = "") -> Text:
-    return Text(visible(text), style)
+    return Text(visible(word(text) if isinstance(text, Enum) else text), style)
 
 
 def line(*parts: object) -> Text:
@@ -48,9 +50,9 @@ def line(*parts: object) -> Text:
     )
 
 
-def state(name: str, *, loud: bool = False) -> Text:
-    mark, colour = STATES[name]
-    return Text(f"{mark} {name.upper() if loud else name}", f"bold {colour}" if loud else colour)
+def state(name: Enum, *, loud: bool = False) -> Text:
+    mark, colour = STATES[name.value]
+    return Text(f"{mark} {str(word(name)).upper() if loud else word(name)}", f"bold {colour}" if loud else colour)
 
 
 def number(value: int | None, style: str = "") -> Text:
@@ -58,26 +60,47 @@ def number(value: int | None, style: str = "") -> Text:
     return Text("–", QUIET) if value is None else Text(f"{value:,}", style if value else QUIET)
 
 
+def amount(text: str | None) -> str:
+    return "" if text is None else f"{Decimal(text):,f}"
+
+
+def money(amounts: Iterable[Money]) -> str:
+    return ", ".join(f"{amount(each.amount)} {each.currency or ''}".rstrip() for each in amounts)
+
+
 def percent(rate: float) -> str:
     return "<0.1%" if 0 < rate < 0.001 else f"{rate:.1%}"
 
 
-def when(iso: str | None, pattern: str = "%m-%d %H:%M") -> str:
-    return "–" if iso is None else datetime.fromisoformat(iso).strftime(pattern)
+def when(time: datetime | None, pattern: str = "%m-%d %H:%M") -> str:
+    return "–" if time is None else time.strftime(pattern)
 
 
-def between(entry: Answer, pattern: str = "%Y-%m-%d %H:%M") -> str:
-    start = entry["from"] if entry["from"] and not entry["from"].startswith("1970") else None
-    return f"{when(start, pattern) if start else 'the beginning'} – {when(entry['to'], pattern)}"
+def between(start: datetime | None, end: datetime | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return f"{when(start, pattern) if start and start.timestamp() > 0 else Paper.beginning()} – {when(end, pattern)}"
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
-    """A heading that ends in `>` is set to the right."""
-    grid = Table(box=None, pad_edge=False, header_style=f"bold {QUIET}", show_header=any(headings))
-    for heading in headings:
+def more(count: int, where: Sentence) -> Iterator[Text]:
+    if count > 0:
+        yield line("  ", (where(count), QUIET))
+
+
+def table(headings: Sequence[Message | str], rows: Iterable[Sequence[object]], right: Iterable[int] = ()) -> Table:
+    """The columns at the places `right` are set to the right."""
+    grid, numbers = Table(box=None, pad_edge=False, header_style=f"bold {QUIET}", show_header=any(headings)), set(right)
+    for index, heading in enumerate(headings):
+        text = heading if isinstance(heading, str) else str(heading).upper()
         grid.add_column(
-            plain(heading.rstrip(">")), justify="right" if heading.endswith(">") else "left", overflow="fold"
+            plain(text), justify="right" if index in numbers else "left", overflow="fold", no_wrap=index in numbers
         )
     for row in rows:
         grid.add_row(*map(line, row))
     return grid
+
+
+def grid(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[Table | str]:
+    """A query's result. Laying out a table takes about a millisecond for each row, so a long one is separated by tabs."""
+    if len(rows) <= _MOST_LAID_OUT:
+        yield table(headings, rows)
+    else:
+        yield "\n".join("\t".join(map(visible, row)) for row in (headings, *rows))

@@ -1,14 +1,20 @@
 """How far a job has got."""
 
-from qsync_tui.display.parts import Answer
-from qsync_tui.text import counted
+from qsync_tui.api.base import Progress
+from qsync_tui.display.sentences.results import Result
+from qsync_tui.messages import Message
 
 
-def progress_words(part: Answer) -> str:
-    pages = f", {counted(part['pages'], 'page')}" if part["pages"] else ""
-    return f"{part['unit']} {part['done']:,}/{part['total']:,}{pages}" if part["total"] else "starting"
+def progress_words(part: Progress) -> Message:
+    if not part.total:
+        return Result.starting()
+    return (
+        Result.rows_done(part.done, part.total)
+        if part.counts_rows
+        else Result.windows_done(part.done, part.total, part.rows)
+    )
 
 
-def fraction_done(*parts: Answer) -> float:
-    total = sum(part["total"] for part in parts)
-    return float(min(sum(part["done"] + part["partial"] for part in parts) / total, 1)) if total else 0
+def fraction_done(*parts: Progress) -> float:
+    total = sum(part.total for part in parts)
+    return min(sum(part.done + part.partial for part in parts) / total, 1) if total else 0

@@ -1,123 +1,213 @@
 """What a pull, a reconciliation or a delivery did."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, Answer, between, line, number, state, table, when
-from qsync_tui.text import counted, visible_key, words
+from qsync_tui.api.delivering import Delivered
+from qsync_tui.api.kinds import Event, RunStatus, WindowKind
+from qsync_tui.api.pulling import Plans, Pulls
+from qsync_tui.api.reconciling import Bridge, Report, Summary
+from qsync_tui.display.parts import (
+    ACCENT,
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    amount,
+    between,
+    line,
+    money,
+    more,
+    number,
+    state,
+    table,
+    when,
+)
+from qsync_tui.display.sentences.reports import Heading as H
+from qsync_tui.display.sentences.reports import Paper
+from qsync_tui.display.sentences.results import Result
+from qsync_tui.display.sentences.words import Word
+from qsync_tui.messages import Message, joined, word
+from qsync_tui.text import visible_key
 
 _MOST_LINES = 20
 
 
-def pull_result(result: Answer) -> Iterator[Text]:
-    for pulled in result["strategies"]:
-        counts = [f"{pulled[name]:,} {name}" for name in ("new", "changed", "unchanged")]
-        counts += [f"{pulled[name]:,} {name}" for name in ("deleted", "late") if pulled[name]]
-        windows = counted(pulled["windows"], "window")
-        yield line(state(pulled["status"]), "  ", (pulled["name"], "bold"), f": {windows}; {', '.join(counts)}")
-        for gap in pulled["gaps"][:_MOST_LINES]:
-            yield line("  ", state(gap["status"]), f"  {between(gap)}: {gap['reason']}")
-        yield from _more(len(pulled["gaps"]) - _MOST_LINES, "see `qsync status`")
-        yield from (line((f"  {note}", QUIET)) for note in pulled["notes"])
-    for effect in result.get("effects", []):
-        recovered = (f"{effect['cleared']:,} recovered", f"bold {GOOD}" if effect["cleared"] else "")
-        new = f", {effect['new']:,} new" if effect["new"] else ""
-        yield line((effect["name"], "bold"), " findings: ", recovered, f"{new}, {effect['remain']:,} remain")
+def pull_result(result: Pulls) -> Iterator[Text]:
+    for pulled in result.strategies:
+        rare = [said(count) for said, count in ((Result.deleted, pulled.deleted), (Result.late, pulled.late)) if count]
+        counts = joined([Result.pulled(pulled.windows, pulled.new, pulled.changed, pulled.unchanged), *rare])
+        yield line(state(pulled.status), "  ", (pulled.name, "bold"), ": ", counts)
+        for gap in pulled.gaps[:_MOST_LINES]:
+            yield line("  ", state(gap.status), f"  {between(gap.start, gap.end)}: {gap.reason}")
+        yield from more(len(pulled.gaps) - _MOST_LINES, Result.more_in_status)
+        yield from (line((f"  {note}", QUIET)) for note in pulled.notes)
+    for effect in result.effects:
+        yield line(
+            (effect.name, "bold"),
+            " ",
+            (Result.effect(effect.cleared, effect.new, effect.remain), GOOD if effect.cleared else ""),
+        )
 
 
-def _more(count: int, where: str) -> Iterator[Text]:
-    if count > 0:
-        yield line((f"  … and {count:,} more: {where}", QUIET))
+def side_counts(summary: Summary) -> Text:
+    counts = [
+        (Word.source, summary.source.rows),
+        (Word.target, summary.target.rows),
+        (Word.matched, summary.matched),
+        (Word.pending, summary.pending),
+    ]
+    counts += [
+        each
+        for each in (
+            (Word.by_rule, summary.matched_by_rule),
+            (Word.out_of_scope, summary.out_of_scope),
+            (Word.accepted, summary.accepted),
+        )
+        if each[1]
+    ]
+    return Text("   ").join(line((f"{name()} ", QUIET), (f"{count:,}", "bold")) for name, count in counts)
 
 
-def side_counts(check: Answer) -> Text:
-    counts = {"source": check["source"]["rows"], "target": check["target"]["rows"], "matched": check["matched"]}
-    counts |= {"pending": check["pending"]} | {words(n): check[n] for n in ("out_of_scope", "accepted") if check[n]}
-    return Text("   ").join(line((f"{name} ", QUIET), (f"{count:,}", "bold")) for name, count in counts.items())
+def check_heading(summary: Summary) -> Iterator[Text]:
+    keys = f"  {summary.source.key or '–'} → {summary.target.key or '–'}"
+    span = f"  {between(summary.start, summary.end)}" if summary.end else ""
+    yield line(state(summary.verdict, loud=True), "  ", (summary.name, "bold"), keys, (span, QUIET))
+    yield side_counts(summary)
+    if summary.since:
+        yield line((Paper.changes(when(summary.since), summary.new, summary.cleared), QUIET))
+    yield from (line(("? ", WARN), doubt) for doubt in summary.doubts)
+    yield from (line((note, QUIET)) for note in summary.notes)
 
 
-def open_by_kind(check: Answer) -> Text:
-    kinds: dict[str, int] = {}
-    for group in check["groups"]:
-        if count := group["findings"] - group["accepted"]:
-            kinds[group["kind"]] = kinds.get(group["kind"], 0) + count
-    return Text("  ").join(
-        line((f"{words(kind)} ", QUIET), (f"{count:,}", f"bold {BAD}")) for kind, count in kinds.items()
+def bridge_table(bridge: Bridge) -> RenderableType:
+    """Each line is signed as it moves the total."""
+    rows: list[list[object]] = [[(Paper.source_total(), "bold"), "", (amount(bridge.source), "bold")]]
+    rows += [[line("  ", each.kind), number(each.rows), moved_by(each.amount)] for each in bridge.lines]
+    rows += (
+        [[line("  ", (Paper.unexplained(), BAD)), "", (amount(bridge.unexplained), BAD)]]
+        if Decimal(bridge.unexplained)
+        else []
+    )
+    rows += [[(Paper.target_total(), "bold"), "", (amount(bridge.target), "bold")]]
+    return table(
+        [Paper.bridge_in(bridge.currency) if bridge.currency else Paper.bridge(), H.rows(), H.amount()],
+        rows,
+        right=(1, 2),
     )
 
 
-def check_heading(check: Answer) -> Iterator[Text]:
-    keys = f"  {check['source']['key']} → {check['target']['key']}"
-    span = f"  {between(check)}" if check.get("to") and check["span"][0] < check["span"][1] else ""
-    yield line(state(check["verdict"], loud=True), "  ", (check["name"], "bold"), keys, (span, QUIET))
-    yield side_counts(check)
-    if check.get("since"):
-        yield line((f"since {when(check['since'])}: {check['new']:,} new, {check['cleared']:,} cleared", QUIET))
-    yield from (line(("? ", WARN), doubt) for doubt in check["doubts"])
-    yield from (line((note, QUIET)) for note in check.get("notes", []))
+def moved_by(difference: str) -> str:
+    return f"{Decimal(difference).copy_negate():+,f}" if Decimal(difference) else amount(difference)
 
 
-def check_result(check: Answer) -> Iterator[RenderableType]:
-    yield from check_heading(check)
-    if not check["groups"]:
-        return
-    yield ""
-    groups = [
-        [
-            words(g["kind"]),
-            words(g["cause"]),
-            number(g["findings"]),
-            number(g["accepted"]),
-            "; ".join(g.get("shared", [])),
+def _totals_by(summary: Summary) -> Iterator[RenderableType]:
+    for field in dict.fromkeys(each.field or "" for each in summary.totals_by):
+        moved = [
+            each
+            for each in summary.totals_by
+            if each.field == field and any(Decimal(step.amount) for step in each.lines)
         ]
-        for g in check["groups"]
-    ]
-    yield table(["KIND", "CAUSE", "FINDINGS>", "ACCEPTED>", "THEY SHARE"], groups)
-    yield ""
-    rows = [
-        [
-            words(each["kind"]),
-            visible_key(each["key"]),
-            words(each["cause"]),
-            "(accepted) " * each["accepted"] + each["detail"],
+        rows = [
+            [
+                visible_key(each.value),
+                each.currency,
+                amount(each.source),
+                amount(each.target),
+                ", ".join(f"{word(it.kind)} {moved_by(it.amount)}" for it in each.lines if Decimal(it.amount)),
+            ]
+            for each in moved[:_MOST_LINES]
         ]
-        for each in check["findings"]
-    ]
-    yield table(["KIND", "KEY", "CAUSE", "DETAIL"], rows)
-    yield from _more(check["open"] + check["accepted"] - len(rows), "use --export or --json")
+        if rows:
+            yield ""
+            yield table([field, "", H.source(), H.target(), H.difference()], rows, right=(2, 3))
+            yield from more(len(moved) - _MOST_LINES, Result.more_in_export)
 
 
-def delivery_result(result: Answer, most: int | None = None) -> Iterator[Text]:
-    target = f"{result['target']} ({result['url']})"
-    if result["preview"]:
-        yield line(("Preview: ", "bold"), f"{counted(len(result['planned']), 'row')} would be sent to {target}.")
+def check_result(report: Report) -> Iterator[RenderableType]:
+    summary = report.summary
+    yield from pull_result(Pulls(report.pulls))
+    yield from check_heading(summary)
+    for bridge in summary.bridge:
+        yield ""
+        yield bridge_table(bridge)
+    yield from _totals_by(summary)
+    if summary.groups:
+        yield ""
+        rows = [
+            [it.kind, it.cause, number(it.findings), number(it.accepted), money(it.money), "; ".join(it.shared)]
+            for it in summary.groups
+        ]
+        yield table(
+            [H.kind(), H.cause(), H.findings(), H.accepted(), H.open_amount() if summary.bridge else "", H.shared()],
+            rows,
+            right=(2, 3, 4),
+        )
+        settings = {(it.cause, it.setting): None for it in summary.groups if it.setting and it.findings > it.accepted}
+        yield from (line(("→ ", ACCENT), Result.setting(cause, setting)) for cause, setting in settings)
+    if report.findings:
+        yield ""
+        lines = [
+            [
+                it.kind,
+                visible_key(it.key),
+                amount(it.amount),
+                it.cause,
+                line(
+                    f"({Word.accepted()}) " * it.accepted,
+                    it.detail,
+                    *(
+                        ("  ", (note, ACCENT))
+                        if (note := " ".join(filter(None, [it.owner and f"@{it.owner}", it.note])))
+                        else ()
+                    ),
+                ),
+            ]
+            for it in report.findings
+        ]
+        yield table([H.kind(), H.key(), H.amount() if summary.bridge else "", H.cause(), H.detail()], lines, right=(2,))
+        yield from more(report.total - len(lines), Result.more_in_export)
+    if signed := summary.sign_off:
+        yield ""
+        yield line(("✓ ", GOOD), Result.signed(signed.actor, signed.digest))
+
+
+def delivery_result(result: Delivered, most: int | None = None) -> Iterator[Text]:
+    target, worth = f"{result.target} ({result.url})", f" ({money(result.money)})" if result.money else ""
+    if result.preview:
+        yield line((Result.would_send(len(result.planned), worth, target), "bold"))
     else:
         yield line(
-            state(result["status"]), "  ", (result["name"], "bold"), f": {len(result['sent']):,} sent to {target}."
+            state(result.status), "  ", (result.name, "bold"), ": ", Result.sent(len(result.sent), worth, target)
         )
-    for part, style in (("failed", BAD), ("held", WARN), ("waiting", QUIET)):
-        by_reason: dict[tuple[str, str], list[str]] = {}
-        for row in result[part]:
-            by_reason.setdefault((row.get("outcome", part), row["reason"]), []).append(visible_key(row["key"]))
-        for (outcome, reason), keys in list(by_reason.items())[:_MOST_LINES]:
-            shown = ", ".join(keys[:3]) + (", …" if len(keys) > 3 else "")
-            yield line((f"{len(keys):,} {outcome}", style), f": {reason} ", (f"({shown})", QUIET))
-        yield from _more(len(by_reason) - _MOST_LINES, "use --json")
-    if result["left"]:
-        yield line((f"{result['left']:,} more", WARN), " are over max_rows, and wait for the next run.")
-    for row in result["planned"][:most]:
-        yield line((visible_key(row["key"]), "bold"))
-        yield from (line(f"  {request}") for request in row["requests"])
-    yield from _more(len(result["planned"]) - (most or len(result["planned"])), "`qsync deliver` previews them all")
+    outcomes: dict[tuple[Event | RunStatus | Message, Message, str], list[str]] = {}
+    for failed in result.failed:
+        outcomes.setdefault((failed.outcome, failed.reason, BAD), []).append(failed.key)
+    for label, rows, style in ((RunStatus.HELD, result.held, WARN), (Result.waiting(), result.waiting, QUIET)):
+        for row in rows:
+            outcomes.setdefault((label, row.reason, style), []).append(row.key)
+    for (outcome, reason, style), keys in list(outcomes.items())[: 2 * _MOST_LINES]:
+        shown = ", ".join(map(visible_key, keys[:3])) + (", …" if keys[3:] else "")
+        yield line((f"{len(keys):,} ", style), (outcome, style), f": {reason} ", (f"({shown})", QUIET))
+    yield from more(len(outcomes) - 2 * _MOST_LINES, Result.more_in_json)
+    if result.left:
+        yield line((Result.left(result.left), WARN))
+    for planned in result.planned[:most]:
+        yield line((visible_key(planned.key), "bold"))
+        yield from (line(f"  {request}") for request in planned.requests)
+    yield from more(len(result.planned[most:]) if most else 0, Result.more_in_preview)
+    yield from (line((note, QUIET)) for note in result.notes)
+    if result.plan:
+        yield line(Result.plan(result.plan))
 
 
-def plan_result(planned: Answer, most: int | None = None) -> Iterator[Text]:
-    remarks = {"whole": "read whole", "open": "not over yet", "expired": "older than max_age: not asked for"}
-    for each in planned["strategies"]:
-        yield line((each["name"], "bold"), f": {counted(len(each['windows']), 'window')}")
-        for window in each["windows"][:most]:
-            yield line(f"  {window['label']}  ", (remarks.get(window["kind"]), QUIET))
-        if most and len(each["windows"]) > most:
-            yield from _more(len(each["windows"]) - most, f"the last is {each['windows'][-1]['label']}")
+def plan_result(planned: Plans, most: int | None = None) -> Iterator[Text]:
+    for each in planned.strategies:
+        yield line((each.name, "bold"), ": ", Result.windows(len(each.windows)))
+        for window in each.windows[:most]:
+            yield line(f"  {window.label}  ", ("" if window.kind is WindowKind.TIMED else window.kind, QUIET))
+        if most and each.windows[most:]:
+            yield line(("  ", QUIET), (Result.last_window(len(each.windows) - most, each.windows[-1].label), QUIET))

@@ -1,26 +1,30 @@
-"""Writing an export where the operator asked, with the operator's own rights."""
+"""Where an export goes. The client writes it, with the operator's own rights."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
+from qsync_tui.api.reconciling import Export
+from qsync_tui.display.sentences.results import Result
 from qsync_tui.errors import UsageError
+from qsync_tui.files import replacing
+from qsync_tui.messages import joined
 
-REPORTS, VOID_LISTS = (".xlsx", ".html", ".csv"), (".xlsx", ".csv")
+REPORTS, VOID_LISTS, TABLES = (".xlsx", ".html", ".csv"), (".xlsx", ".csv"), (".parquet", ".csv")
 
 
-def checked_suffix(path: Path | None, allowed: tuple[str, ...]) -> str | None:
+def export_to(path: Path, allowed: tuple[str, ...]) -> Export:
     """Refuses before the work is done, not after."""
-    if path is None:
-        return None
     if path.suffix.lower() not in allowed:
-        raise UsageError(f"Can't tell what to write to {path}. End its name in {' or '.join(allowed)}.")
+        raise UsageError(Result.unknown_suffix(path, joined(allowed)))
     if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
-        raise UsageError(f"Can't write {path}: its folder is missing or read-only.")
-    return path.suffix.lower()
+        raise UsageError(Result.no_folder(path))
+    return Export(path.suffix.lower(), allowed is VOID_LISTS, str(path.absolute()))
 
 
-def save(path: Path, content: bytes) -> None:
-    from qsync_tui.files import replacing  # its decoder is slow to load
-
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+@contextmanager
+def receiving(path: Path | str | None, mode: int = 0o666) -> Iterator[BinaryIO]:
+    with replacing(Path(path or ""), mode) as scratch, scratch.open("wb") as file:
+        yield file

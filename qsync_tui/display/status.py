@@ -3,77 +3,117 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
+from rich.text import Text
 
-from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, Answer, between, line, number, percent, state, table, when
-from qsync_tui.text import counted, words
+from qsync_tui.api.kinds import RunStatus, Status
+from qsync_tui.api.operating import Alert, DeliveryStatus, Scheduled, SiteStatus, StrategyStatus
+from qsync_tui.display.parts import (
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    between,
+    line,
+    money,
+    more,
+    number,
+    percent,
+    state,
+    table,
+    when,
+)
+from qsync_tui.display.sentences.reports import Heading as H
+from qsync_tui.display.sentences.results import Result, Standing
+from qsync_tui.messages import joined
 from qsync_tui.times import show_duration
 
 _MOST_LINES = 10
 
 
-def next_run(entry: Answer, pattern: str = "%m-%d %H:%M") -> tuple[str, str]:
-    if entry["paused"]:
-        return "paused", WARN
-    return ("off", QUIET) if entry.get("switched_on") is False else (when(entry["next_run"], pattern), QUIET)
+def next_run(entry: Scheduled, pattern: str = "%m-%d %H:%M") -> tuple[object, str]:
+    if entry.paused:
+        return Standing.paused(), WARN
+    return Standing.off() if isinstance(entry, DeliveryStatus) and not entry.switched_on else when(
+        entry.next_run, pattern
+    ), QUIET
 
 
-def lag(strategy: Answer) -> str:
-    return "–" if strategy["lag_seconds"] is None else show_duration(max(strategy["lag_seconds"], 1) * 1000)
+def lag(strategy: StrategyStatus) -> str:
+    return "–" if strategy.lag_seconds is None else show_duration(max(strategy.lag_seconds, 1) * 1000)
 
 
-def open_gaps(strategy: Answer) -> int:
-    return sum(gap["status"] != "accepted" for gap in strategy["gaps"])
+def open_gaps(strategy: StrategyStatus) -> int:
+    return sum(gap.status is not Status.ACCEPTED for gap in strategy.gaps)
 
 
-def status_report(status: Answer) -> Iterator[RenderableType]:
-    rows = [
-        [
-            *(each["name"], number(each["records"]), when(each["cursor"], "%Y-%m-%d %H:%M"), lag(each)),
-            *(percent(each["duplicate_rate"]), number(open_gaps(each), WARN), next_run(each)),
-        ]
-        for each in status["strategies"]
-    ]
-    yield table(["STRATEGY", "ROWS>", "COMPLETE TO", "LAG>", "DUPES>", "GAPS>", "NEXT"], rows)
-    for each in status["strategies"]:
-        for gap in each["gaps"][:_MOST_LINES]:
-            yield line(state(gap["status"]), f"  {each['name']} {between(gap)}: {gap['reason']}")
-        for entry in each["unmapped"][:_MOST_LINES]:
-            what = f'{each["name"]} {entry["field"]} "{entry["value"]}" in {counted(entry["rows"], "row")}'
-            yield line(("! unmapped", WARN), f"  {what}; table {entry['table']}")
-        if hidden := sum(max(len(each[part]) - _MOST_LINES, 0) for part in ("gaps", "unmapped")):
-            yield line((f"… and {hidden:,} more for {each['name']}: use --json", QUIET))
-    if status["reconciliations"]:
+def status_report(status: SiteStatus) -> Iterator[RenderableType]:
+    yield from _strategies(status.strategies)
+    if status.reconciliations:
         yield ""
         rows = [
             [
-                *(each["name"], state(each["verdict"]) if each["verdict"] else ("not run", QUIET)),
-                *(number(each["matched"]), number(each["open"], BAD), when(each["as_of"]), next_run(each)),
+                it.name,
+                state(it.verdict) if it.verdict else (Standing.not_run(), QUIET),
+                number(it.matched),
+                number(it.open, BAD),
+                money(it.money),
+                when(it.as_of),
+                next_run(it),
             ]
-            for each in status["reconciliations"]
+            for it in status.reconciliations
         ]
-        yield table(["RECONCILIATION", "VERDICT", "MATCHED>", "FINDINGS>", "AS OF", "NEXT"], rows)
-    if status["deliveries"]:
+        yield table(
+            [H.reconciliation(), H.verdict(), H.matched(), H.findings(), H.amount(), H.as_of(), H.next()],
+            rows,
+            right=(2, 3, 4),
+        )
+    if status.deliveries:
         yield ""
-        rows = [[each["name"], each["last_run"] or "–", next_run(each)] for each in status["deliveries"]]
-        yield table(["DELIVERY", "LAST RUN", "NEXT"], rows)
+        yield table(
+            [H.delivery(), H.last_run(), H.next()],
+            [[it.name, it.last_run or "–", next_run(it)] for it in status.deliveries],
+        )
     yield ""
-    yield from map(alert_line, status["alerts"])
-    engine = status["engine"]
-    yield from (line(state("running"), f"  {job['title']}, by {job['actor']}") for job in engine["jobs"])
-    scheduler = ("scheduler on", GOOD) if engine["scheduler"] else ("scheduler off (`qsync serve` runs it)", QUIET)
-    yield line((f"engine {engine['pid']}, ", QUIET), scheduler)
-
-
-def alert_line(alert: Answer) -> RenderableType:
-    seen = f" (acknowledged by {alert['acknowledged_by']})" if alert["acknowledged_by"] else ""
-    return line((f"ALERT {words(alert['kind'])}", BAD), f"  {alert['subject']}: {alert['message']}", (seen, QUIET))
-
-
-def check_report(status: Answer) -> Iterator[RenderableType]:
-    """The first line is the one that Nagios shows."""
-    alerts = status["alerts"]
-    subjects = ", ".join(dict.fromkeys(alert["subject"] for alert in alerts))
+    yield from map(alert_line, status.alerts)
+    yield from (line(state(RunStatus.RUNNING), "  ", Standing.job(job.title, job.actor)) for job in status.engine.jobs)
     yield line(
-        f"QSYNC WARNING: {counted(len(alerts), 'open alert')} ({subjects})" if alerts else "QSYNC OK: no open alert"
+        (Standing.engine(str(status.engine.pid)), QUIET),
+        (Standing.scheduler_on(), GOOD) if status.engine.scheduler else (Standing.scheduler_off(), QUIET),
     )
-    yield from map(alert_line, alerts)
+
+
+def _strategies(strategies: list[StrategyStatus]) -> Iterator[RenderableType]:
+    rows = [
+        [
+            it.name,
+            number(it.records),
+            when(it.cursor, "%Y-%m-%d %H:%M"),
+            lag(it),
+            percent(it.duplicate_rate),
+            number(open_gaps(it), WARN),
+            next_run(it),
+        ]
+        for it in strategies
+    ]
+    yield table(
+        [H.strategy(), H.rows(), H.complete_to(), H.lag(), H.dupes(), H.gaps(), H.next()], rows, right=(1, 3, 4, 5)
+    )
+    for each in strategies:
+        for gap in each.gaps[:_MOST_LINES]:
+            yield line(state(gap.status), f"  {each.name} {between(gap.start, gap.end)}: {gap.reason}")
+        for entry in each.unmapped[:_MOST_LINES]:
+            yield line(("! ", WARN), Standing.unmapped(each.name, entry.field, entry.value, entry.rows, entry.table))
+        yield from more(len(each.gaps[_MOST_LINES:]) + len(each.unmapped[_MOST_LINES:]), Result.more_in_json)
+
+
+def alert_line(alert: Alert) -> Text:
+    seen = Standing.acknowledged(alert.acknowledged_by) if alert.acknowledged_by else ""
+    first, *others = str(alert.message).splitlines() or [""]
+    return line((Standing.alert(alert.kind), BAD), f"  {alert.subject}: {first}", " …" * bool(others), (seen, QUIET))
+
+
+def check_report(status: SiteStatus) -> Iterator[RenderableType]:
+    """The first line is the one that Nagios shows."""
+    subjects = joined(dict.fromkeys(alert.subject for alert in status.alerts))
+    yield line(Standing.warning(len(status.alerts), subjects) if status.alerts else Standing.ok())
+    yield from map(alert_line, status.alerts)

@@ -1,44 +1,44 @@
 """Reading clients' parameters. Times are read here, where the config's zone is known."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from qsync_tui.api.base import Range
 from qsync_tui.config.model import Config
+from qsync_tui.context import Context
+from qsync_tui.display.sentences.reconciling import Check
 from qsync_tui.errors import UsageError
-from qsync_tui.pull.context import Context
-from qsync_tui.pull.planning import Order
-from qsync_tui.reconcile.check import Scope
+from qsync_tui.pull.plan.windows import Order
+from qsync_tui.reconcile.stored.examining import Scope
 from qsync_tui.spans import FOREVER, Span
 from qsync_tui.times import iso, parse_argument
 
-Edge = str | int | None  # as typed, or epoch milliseconds, or open
-Ranges = Sequence[Sequence[Edge]]
 
-
-def scope_of(context: Context, ranges: Ranges) -> Scope:
+def scope_of(context: Context, edges: Range) -> Scope:
     zone, now = context.config.zone, context.clock.now()
-    start, end = (
-        parse_argument(edge, zone, now) if isinstance(edge, str) else edge for edge in next(iter(ranges), (None, None))
-    )
-    if start is not None and start >= (now if end is None else end):
-        raise UsageError(f"The range is empty: {iso(start, zone)} is not before {iso(end, zone) or 'now'}.")
+    start, end = (parse_argument(edge, zone, now) if isinstance(edge, str) else edge for edge in edges)
+    if (start or 0) >= (last := now if end is None else end):
+        raise UsageError(Check.empty_range(iso(start or 0, zone), iso(last, zone)))
     return Scope(start, end)
 
 
-def spans_of(context: Context, ranges: Ranges, origin: int) -> list[Span]:
-    scopes = [scope_of(context, [edges]) for edges in ranges]
+def spans_of(context: Context, ranges: Sequence[Range], origin: int) -> list[Span]:
+    scopes = [scope_of(context, edges) for edges in ranges]
     return [Span(origin if scope.start is None else scope.start, scope.end or FOREVER) for scope in scopes]
 
 
-def order_of(context: Context, name: str, ranges: Ranges, gaps: bool) -> Order:
-    spans = spans_of(context, ranges, context.config.start_of(name))
-    if any(span.empty for span in spans):
-        raise UsageError(f"The range ends before {name}'s window.start. Give --from too.")
-    return Order(spans, gaps_only=gaps)
+def orders_of(context: Context, names: Sequence[str], ranges: Sequence[Range], gaps: bool) -> dict[str, Order]:
+    config, orders = context.config, {}
+    if not (names or config.settings.strategies):
+        raise UsageError(Check.no_strategies(config.path))
+    for name in names or config.settings.strategies:
+        orders[name] = Order(spans_of(context, ranges, config.start_of(name)), gaps_only=gaps)
+        if any(span.empty for span in orders[name].spans):
+            raise UsageError(Check.before_start(name))
+    return orders
 
 
-def strategies_named(config: Config, names: Sequence[str]) -> list[str]:
-    for name in names:
-        config.strategy(name)
-    if not config.settings.strategies:
-        raise UsageError(f"{config.path} has no strategies yet. config.example.yaml shows some.")
-    return list(dict.fromkeys(names or config.settings.strategies))
+def require_not_an_input(config: Config, path: str | None) -> None:
+    staged = [config.resolve(each.file) for each in config.settings.strategies.values() if each.file]
+    if path and Path(path).resolve() in {each.resolve() for each in (*config.files, *staged)}:
+        raise UsageError(Check.overwrites_input(Path(path).name))

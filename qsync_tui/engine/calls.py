@@ -1,29 +1,50 @@
-"""The register of what clients can ask of the engine."""
+"""The register of what clients can ask of the engine. A call's types are checked against its declaration in `api/`."""
 
-from collections.abc import Callable
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+
+from qsync_tui.api.base import Call, reply_type
+from qsync_tui.context import Context
+
+if TYPE_CHECKING:
+    from qsync_tui.engine.core import Engine
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
-class Registered:
-    """Takes the engine, a context and the client's parameters. A plain function runs on a thread."""
+class Handler:
+    """Takes the engine, a context and the request. A plain function runs on a thread."""
 
+    request: type[Call[Any]]
     function: Callable[..., Any]
-    tolerates_broken_config: bool
+    with_last_good_config: bool
+
+    def __call__(self, engine: "Engine", context: Context, request: Call[Any]) -> Awaitable[Any]:
+        if inspect.iscoroutinefunction(self.function):
+            return self.function(engine, context, request)  # type: ignore[no-any-return]
+        return asyncio.to_thread(self.function, engine, context, request)
 
 
-CALLS: dict[str, Registered] = {}
+HANDLERS: dict[str, Handler] = {}
 
 
-def call(function: _Function) -> _Function:
-    CALLS[function.__name__] = Registered(function, tolerates_broken_config=False)
+def _register(function: _Function, with_last_good_config: bool) -> _Function:
+    hints = get_type_hints(function)
+    request, reply = hints["request"], hints["return"]
+    if reply != (reply_type(request) or type(None)):
+        raise TypeError(f"{function.__name__} must return {reply_type(request)}")
+    HANDLERS[request.__name__] = Handler(request, function, with_last_good_config)
     return function
 
 
-def panel(function: _Function) -> _Function:
-    """A screen goes on showing the last good config's data, beside the error."""
-    CALLS[function.__name__] = Registered(function, tolerates_broken_config=True)
-    return function
+def answers(function: _Function) -> _Function:
+    return _register(function, with_last_good_config=False)
+
+
+def always_answers(function: _Function) -> _Function:
+    """Even while the config is broken, by the last good one: a screen goes on showing, and the brake still works."""
+    return _register(function, with_last_good_config=True)

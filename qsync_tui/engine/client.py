@@ -1,147 +1,224 @@
 """The engine's client. It starts an engine where none runs, and imports nothing heavy."""
 
-import contextlib
-import http.client
-import json
 import os
 import socket
-import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-from qsync_tui import __version__
-from qsync_tui.engine.place import Place
+import msgspec
+
+from qsync_tui import __version__, limits
+from qsync_tui.api.base import (
+    Answer,
+    Beat,
+    Call,
+    Chunk,
+    Envelope,
+    Failure,
+    Job,
+    Line,
+    Reply,
+    decode,
+    encode,
+    reply_type,
+)
+from qsync_tui.api.operating import Cancel, Stop
+from qsync_tui.display.sentences.engine import Running
+from qsync_tui.engine.place import Place, listen
 from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.messages import spoken
 from qsync_tui.secrets import VARIABLE
 
-_PATIENCE = 60  # seconds for another process's engine to come up or go down
-_PAUSE = 0.03
+_PAUSE = 0.02
+_SLOWEST_STOP = 60  # seconds for the database to be closed
 
 
 class EngineGone(QsyncError):
-    pass
+    """No engine took the call, so nothing was done."""
 
 
 class Client:
     def __init__(self, config: Path) -> None:
         self.place = Place(config.resolve())
 
-    def call(self, name: str, /, **parameters: Any) -> Any:
-        for _ in range(2):  # it may have been leaving just as the call arrived
-            try:
-                return self._exchange(self._connect_or_start(), name, parameters)
-            except EngineGone:
-                time.sleep(_PAUSE)
-        return self._exchange(self._connect_or_start(), name, parameters)
+    def call(
+        self, request: Call[Reply], files: Sequence[BinaryIO] = (), on_progress: Callable[[Job], None] | None = None
+    ) -> Reply:
+        """The call's files are written to `files`. Ctrl-C cancels its job; if this process only ends, the job goes on."""
+        for _ in range(2):  # an engine may have been leaving just as the call arrived
+            with suppress(EngineGone):
+                return self._exchange(self._connect_or_start(), request, files, on_progress)
+            self._wait_until_gone()
+        return self._exchange(self._connect_or_start(), request, files, on_progress)
 
-    def ask_running(self, name: str, /, **parameters: Any) -> Any:
+    def ask_running(self, request: Call[Reply]) -> Reply:
         """As `call`, but never starts an engine."""
         if (connection := self._connect()) is None:
-            raise EngineGone(f"The engine stopped. Finished windows are kept; run it again. Its log: {self.place.log}")
-        return self._exchange(connection, name, parameters)
-
-    def finish(self, job: dict[str, Any], on_progress: Callable[[dict[str, Any]], None] = lambda _: None) -> Any:
-        """Waits for a job that `call` started, and returns its result. The job goes on if this process doesn't."""
-        while job["state"] == "running":
-            on_progress(job)
-            job = self.ask_running("job", id=job["id"])
-        if job["state"] != "done":
-            raise _as_error(job["error"])
-        return job["result"]
+            raise EngineGone(Running.gone(self.place.log))
+        return self._exchange(connection, request)
 
     def stop(self) -> bool:
         """Returns whether an engine was running. The database is closed by the time this returns."""
-        was_running, deadline = False, time.monotonic() + _PATIENCE
-        while self.place.folder.exists():
-            if connection := self._connect():
-                with contextlib.suppress(EngineGone):
-                    self._exchange(connection, "stop", {})
-                was_running = True
-            elif (lock := self.place.lock()) is not None:
+        try:
+            self.ask_running(Stop())
+        except EngineGone:
+            return self._wait_until_gone()
+        self._wait_until_gone()
+        return True
+
+    def _wait_until_gone(self) -> bool:
+        """Or until another has taken its place. Returns whether there was one to wait for."""
+        pid, deadline, waited = self.place.pid(), time.monotonic() + _SLOWEST_STOP, False
+        while self.place.folder.exists() and self.place.pid() == pid and os.access(self.place.folder, os.W_OK):
+            if (lock := self.place.lock()) is not None:
                 os.close(lock)
                 break
             if time.monotonic() > deadline:
-                raise QsyncError(f"The engine hasn't stopped after {_PATIENCE} s. See {self.place.log}")
+                raise self._silence(_SLOWEST_STOP)
+            waited = True
             time.sleep(_PAUSE)
-        return was_running
+        return waited
+
+    def _silence(self, seconds: int = limits.SILENCE) -> QsyncError:
+        return QsyncError(Running.silent(seconds, self.place.pid(), self.place.log))
 
     def _connect(self) -> socket.socket | None:
         connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(limits.SILENCE)
         try:
             with self.place.address() as address:
                 connection.connect(address)
-        except (FileNotFoundError, NotADirectoryError, ConnectionError, PermissionError):
+        except OSError:
             connection.close()
             return None
         return connection
 
     def _connect_or_start(self) -> socket.socket:
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + limits.SILENCE
         while (connection := self._connect()) is None:
             if not self.place.config.is_file():
-                raise missing_config(self.place.config)
+                raise UsageError(Running.no_config(self.place.config))
             if (lock := self.place.lock()) is not None:
                 self._start(lock)
             elif time.monotonic() > deadline:
-                raise QsyncError(f"The engine doesn't answer. See {self.place.log}")
+                raise self._silence()
             else:
                 time.sleep(_PAUSE)
         return connection
 
     def _start(self, lock: int) -> None:
-        """Hands the lock to a detached engine, and waits for its word that it is ready or why it isn't."""
-        hearing, telling = os.pipe()
-        # -P: a file that happens to lie beside the config must not be imported.
-        command = [sys.executable, "-P", "-m", "qsync_tui.engine", str(self.place.config), str(lock), str(telling)]
-        quiet = subprocess.DEVNULL
-        launcher = subprocess.Popen(
-            command, stdin=quiet, stdout=quiet, stderr=quiet, pass_fds=(lock, telling), start_new_session=True, cwd="/"
-        )
-        os.close(lock)
-        os.close(telling)
-        launcher.wait()
-        with os.fdopen(hearing) as pipe:
-            word = pipe.readline()
-        if not word:
-            raise QsyncError(f"The engine couldn't start. See {self.place.log}")
-        if error := json.loads(word):
-            raise _as_error(error)
+        """Hands the lock and a listening socket to a detached engine."""
+        import subprocess
 
-    def _exchange(self, connection: socket.socket, name: str, parameters: dict[str, Any]) -> Any:
-        body = json.dumps({"parameters": parameters, "variables": self._variables(), "version": __version__})
-        http_connection = http.client.HTTPConnection("qsync")
-        http_connection.sock = connection
         try:
-            http_connection.request("POST", f"/{name}", body, {"Connection": "close"})
-            response = http_connection.getresponse()
-            answer = json.loads(response.read())
-        except (OSError, http.client.HTTPException, ValueError):
-            raise EngineGone(
-                f"The engine stopped. Finished windows are kept; run it again. Its log: {self.place.log}"
-            ) from None
+            with listen(self.place) as listener:
+                # -P: a file that happens to lie beside the config must not be imported.
+                command = [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "qsync_tui.engine",
+                    str(self.place.config),
+                    str(lock),
+                    str(listener.fileno()),
+                ]
+                quiet = subprocess.DEVNULL
+                subprocess.run(
+                    command,
+                    stdin=quiet,
+                    stdout=quiet,
+                    stderr=quiet,
+                    pass_fds=(lock, listener.fileno()),
+                    start_new_session=True,
+                    cwd="/",
+                    check=False,
+                )
         finally:
-            http_connection.close()
-        if response.status != http.HTTPStatus.OK:
-            raise (EngineGone(answer["message"]) if response.status == 503 else _as_error(answer))
-        return answer
+            os.close(lock)
 
-    def _variables(self) -> dict[str, str]:
+    def _exchange(
+        self,
+        connection: socket.socket,
+        request: Call[Reply],
+        files: Sequence[BinaryIO] = (),
+        on_progress: Callable[[Job], None] | None = None,
+    ) -> Reply:
+        envelope = Envelope(
+            type(request).__name__,
+            msgspec.Raw(_encoded(request)),
+            __version__,
+            os.urandom(8).hex(),
+            spoken(),
+            self._variables(),
+        )
+        try:
+            with connection, connection.makefile("rb") as lines:
+                answer = self._converse(connection, lines, envelope, files, on_progress)
+        except KeyboardInterrupt:
+            with suppress(QsyncError):
+                self.ask_running(Cancel(envelope.id))
+            raise
+        if isinstance(answer, Failure):
+            raise (
+                EngineGone
+                if answer.leaving
+                else UsageError
+                if answer.exit_status == UsageError.exit_status
+                else QsyncError
+            )(answer.said)
+        reply: Reply = decode(answer.reply, reply_type(type(request)))
+        return reply
+
+    def _converse(
+        self,
+        connection: socket.socket,
+        lines: BinaryIO,
+        envelope: Envelope,
+        files: Sequence[BinaryIO],
+        on_progress: Callable[[Job], None] | None,
+    ) -> Answer | Failure:
+        heard = False
+        try:
+            connection.sendall(encode(envelope) + b"\n")
+            while (text := lines.readline()).endswith(b"\n"):
+                line, heard = decode(text, Line), True
+                if isinstance(line, Chunk):
+                    files[line.file].write(lines.read(line.size))
+                elif not isinstance(line, Beat):
+                    return line  # type: ignore[no-any-return]
+                elif line.job and on_progress:
+                    on_progress(line.job)
+        except TimeoutError:
+            raise self._silence() from None
+        except msgspec.DecodeError:  # the first release spoke HTTP
+            raise QsyncError(Running.older_engine(self._peer(connection))) from None
+        except ConnectionError:
+            pass
+        raise (QsyncError if heard else EngineGone)(Running.gone(self.place.log))
+
+    @staticmethod
+    def _peer(connection: socket.socket) -> str:
+        return str(int.from_bytes(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)[:4], sys.byteorder))
+
+    def _variables(self) -> list[tuple[str, str]]:
         """The `${NAME}` values that the config asks for. Another account's engine gets none."""
         try:
             if self.place.folder.stat().st_uid != os.getuid():
-                return {}
+                return []
             names = VARIABLE.findall(self.place.config.read_bytes().replace(b"\0", b"").decode("latin-1"))
         except OSError:
-            return {}
-        return {name: os.environ[name] for name in names if name in os.environ}
+            return []
+        return [
+            (name, os.environb[name.encode()].decode(errors="replace")) for name in set(names) if name in os.environ
+        ]
 
 
-def missing_config(path: Path) -> UsageError:
-    return UsageError(f"There is no {path}. Write one with `qsync init`, name one with --config, or try `qsync demo`.")
-
-
-def _as_error(error: dict[str, Any]) -> QsyncError:
-    return (UsageError if error["exit_status"] == UsageError.exit_status else QsyncError)(error["message"])
+def _encoded(request: object) -> bytes:
+    try:
+        return encode(request)
+    except UnicodeEncodeError:
+        raise UsageError(Running.not_utf8()) from None

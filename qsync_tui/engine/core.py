@@ -3,33 +3,43 @@
 import asyncio
 import logging
 import os
+import shutil
+import tempfile
 import threading
 from collections.abc import Mapping
-from functools import partial
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
-import httpx
-
+from qsync_tui.api.kinds import AlertKind, Entry
 from qsync_tui.clock import Clock
 from qsync_tui.config.model import Config, Subject
-from qsync_tui.connectors.pool import Pool
+from qsync_tui.connectors.http.pool import Pool
+from qsync_tui.connectors.http.transport import Transport
 from qsync_tui.connectors.registry import read_config
+from qsync_tui.context import SCHEDULER, Context, Turns
+from qsync_tui.deliver import journal
+from qsync_tui.display.sentences.engine import Running
 from qsync_tui.engine.jobs import Job, Jobs
 from qsync_tui.engine.place import Place
-from qsync_tui.errors import UsageError
-from qsync_tui.monitor.alerts import open_alerts, update_alerts
+from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.messages import Message
+from qsync_tui.monitor import schedule
+from qsync_tui.monitor.alerts import AlertLine, alerts_of, update_alerts
 from qsync_tui.monitor.conditions import Condition, conditions
 from qsync_tui.monitor.health import Health, health_of
 from qsync_tui.monitor.metrics import write_metrics
 from qsync_tui.monitor.scheduler import due_now, run_due
 from qsync_tui.monitor.upkeep import apply_retention
-from qsync_tui.pull.context import Context, Turns
-from qsync_tui.reconcile.check import refresh
+from qsync_tui.reconcile.stored.checking import refresh
+from qsync_tui.reconcile.stored.format_1 import move_proof
+from qsync_tui.reconcile.stored.renaming import follow_renames
 from qsync_tui.secrets import Masker, Secrets
 from qsync_tui.store.database import Database
 from qsync_tui.times import DAY, SECOND
 
 _log = logging.getLogger(__name__)
+_AFTER_A_FAILURE = 10 * SECOND  # before a scheduled job whose slot couldn't be recorded is started again
 
 
 class Engine:
@@ -39,60 +49,87 @@ class Engine:
         *,
         serving: bool = False,
         clock: Clock | None = None,
-        transport: httpx.AsyncBaseTransport | None = None,
+        transport: Transport | None = None,
         mask: Masker | None = None,
     ) -> None:
         self.place, self.serving = place, serving
-        self.clock = clock or Clock()
-        self.mask = mask or Masker()
+        self.clock, self.mask = clock or Clock(), mask or Masker()
         self.config = read_config(place.config)
-        self.config_error: str | None = None
-        self._stamp: object = self._stamp_of(self.config)
-        self.backups = place.folder / "backups"
-        self.backups.mkdir(parents=True, exist_ok=True)
+        self.config_error: Message | None = None
+        self._stamp: object = _stamp_of(self.config)
+        place.folder.mkdir(0o700, parents=True, exist_ok=True)
+        for left in place.folder.glob("scratch-*"):
+            shutil.rmtree(left, ignore_errors=True)
+        self.scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=place.folder))
         settings = self.config.settings
-        self.database = Database.open(self.config.resolve(settings.database), settings.memory, self.backups)
-        self.pool = Pool(self.clock, place.folder, transport)
-        self.jobs = Jobs()
-        self._turns = Turns()
-        self._review_lock = threading.Lock()
-        self._next_refresh: dict[str, int] = {}
-        self._next_retention = 0
+        # The other half is for the judge, which works outside DuckDB.
+        self.database = Database.open(self.config.resolve(settings.database), settings.memory_bytes // 2, self.scratch)
+        self.pool, self.jobs, self.turns = Pool(self.clock, place.folder, transport), Jobs(), Turns()
+        self._review_lock, self._reload_lock = threading.Lock(), threading.Lock()
+        self._not_before: dict[object, int] = {}
+        self._take_up(self.config)
+        with suppress(QsyncError):  # a delivery says so itself
+            journal.sync(self._context(self.config))
+        self._take_up_pauses()
+
+    def _take_up(self, config: Config) -> None:
+        move_proof(self._context(config))
+        follow_renames(self._context(config))
+        self.config, self.config_error = config, None
+
+    def _take_up_pauses(self) -> None:
+        known = {subject.name for subject in self.config.subjects}
+        for actor, *names in (
+            (line.split("\t") for line in self.place.pauses.read_text("utf-8").splitlines())
+            if self.place.pauses.exists()
+            else ()
+        ):
+            if not names or known.intersection(names):
+                schedule.pause(replace(self._context(self.config), actor=actor), list(known.intersection(names)))
+        self.place.pauses.unlink(missing_ok=True)
 
     def reload(self) -> None:
         """Takes up a changed config or mapping file. A broken one is noted, and the last good one stays."""
-        if (stamp := self._stamp_of(self.config)) == self._stamp and not self.config_error:
-            return
-        try:
-            self.config, self.config_error = read_config(self.place.config), None
-            self._stamp = stamp if self._stamp_of(self.config) == stamp else None
-        except UsageError as error:
-            self.config_error = str(error)
+        with self._reload_lock:
+            if (stamp := _stamp_of(self.config)) == self._stamp and not self.config_error:
+                return
+            try:
+                config = read_config(self.place.config)
+            except UsageError as error:
+                self.config_error = error.said
+                return
+            if config.resolve(config.settings.database) == self.database.path and self.database.in_place:
+                self._take_up(config)
+            self.config, self.config_error, self._stamp = config, None, stamp if _stamp_of(config) == stamp else None
 
     @property
-    def moved(self) -> bool:
-        """Whether the config now names another database than the one that is open."""
+    def names_another_database(self) -> bool:
         return self.config.resolve(self.config.settings.database) != self.database.path
 
-    @staticmethod
-    def _stamp_of(config: Config) -> list[tuple[int, ...]]:
-        stats = [path.stat() if path.exists() else None for path in config.files]
-        return [(stat.st_ino, stat.st_size, stat.st_ctime_ns) if stat else () for stat in stats]
+    def _context(self, config: Config) -> Context:
+        return Context(config, self.database, self.pool, self.clock, self.turns, self.scratch, Secrets({}, self.mask))
 
     def context(self, actor: str | None = None, variables: Mapping[str, str] | None = None) -> Context:
         """Without an actor, for scheduled work. A self-started engine's environment was some earlier command's."""
         values = {**self.place.file_variables(), **(os.environ if self.serving else {}), **(variables or {})}
-        parts = (self.config, self.database, self.pool, self.clock, self._turns, Secrets(values, self.mask))
-        return Context(*parts, actor or "scheduler", scheduled=actor is None)
+        return replace(
+            self._context(self.config),
+            secrets=Secrets(values, self.mask),
+            actor=actor or SCHEDULER,
+            scheduled=actor is None,
+        )
 
-    def review(self, context: Context) -> tuple[Health, list[dict[str, Any]]]:
+    def review(self, context: Context) -> tuple[Health, list[AlertLine]]:
         """Brings alerts and metrics up to date, and returns the health and the open alerts."""
         with self._review_lock:  # an older look must not reopen what a newer one cleared
             busy = self.jobs.busy_subjects()
-            health, alerts = health_of(context), open_alerts(context)
-            found = conditions(health, busy | self.jobs.busy_subjects(), alerts)
-            if self.config_error:
-                found.append(Condition("config", self.place.config.name, self.config_error.partition("\n")[0]))
+            health = health_of(context, busy)
+            with context.database.read() as cursor:
+                alerts = alerts_of(cursor)
+            found = conditions(health, busy | self.jobs.busy_subjects(), [alert.condition for alert in alerts])
+            found += (
+                [Condition(AlertKind.CONFIG, self.place.config.name, self.config_error)] if self.config_error else []
+            )
             alerts = update_alerts(context, alerts, found)
             try:
                 write_metrics(health, alerts)
@@ -100,39 +137,57 @@ class Engine:
                 _log.warning("%s", error)
         return health, alerts
 
+    def _may_start(self, what: object) -> bool:
+        return not 0 < self._not_before.get(what, 0) - self.clock.monotonic() <= DAY
+
     def refresh_soon(self, name: str) -> None:
-        """Recomputes stale findings for the screens: one job at a time, and resting in proportion to its cost."""
-        context = self.context("screen")
-        if self.clock.now() < self._next_refresh.get(name, 0):
+        """Makes stale findings again for the screens: one job at a time, and resting in proportion to its cost."""
+        if not self._may_start(name):
             return
+        context = self.context("screen")
 
         async def work() -> None:
-            async with self._turns.locks["refresh"]:
-                began = self.clock.now()
+            async with self.turns.locks["refresh"]:
+                began, rest = self.clock.monotonic(), _AFTER_A_FAILURE
                 try:
                     await refresh(context, name)
+                    rest = max(SECOND // 2, 2 * (self.clock.monotonic() - began))
                 finally:
-                    self._next_refresh[name] = self.clock.now() + max(SECOND // 2, 2 * (self.clock.now() - began))
+                    self._not_before[name] = self.clock.monotonic() + rest
 
-        self._next_refresh[name] = self.clock.now() + DAY
-        self.jobs.start(Job(f"refresh {name}", context, [Subject("reconciliation", name)], background=True), work)
+        self._not_before[name] = self.clock.monotonic() + DAY
+        self.jobs.start(
+            context,
+            Running.job(Entry.RECONCILIATION, name),
+            [Subject(Entry.RECONCILIATION, name)],
+            work(),
+            background=True,
+        )
 
     async def start_due(self) -> list[Job]:
-        context = self.context()
-        due = await asyncio.to_thread(due_now, context, self.jobs.busy_subjects())
         jobs = []
-        for each in due:
-            own = self.context()
-            title = (
-                f"{each.order.trigger if each.subject.kind == 'strategy' else each.subject.kind} {each.subject.name}"
-            )
-            jobs.append(self.jobs.start(Job(title, own, [each.subject]), partial(run_due, own, each)))
-        if self.clock.now() >= self._next_retention:
-            self._next_retention = self.clock.now() + DAY
-            await asyncio.to_thread(apply_retention, context)
+        for due in await asyncio.to_thread(due_now, self.context(), self.jobs.busy_subjects()):
+            if self._may_start(due.subject):
+                context, (kind, name) = self.context(), due.subject
+                title = Running.job(due.order.trigger if kind is Entry.STRATEGY else kind, name)
+                jobs.append(self.jobs.start(context, title, [due.subject], run_due(context, due)))
+                jobs[-1].task.add_done_callback(lambda task, subject=due.subject: self._rest_if_failed(task, subject))  # type: ignore[misc]
+        if self._may_start(apply_retention):
+            self._not_before[apply_retention] = self.clock.monotonic() + DAY
+            await asyncio.to_thread(apply_retention, self.context())
         return jobs
+
+    def _rest_if_failed(self, task: asyncio.Task[None], subject: Subject) -> None:
+        if not task.cancelled() and task.exception():
+            self._not_before[subject] = self.clock.monotonic() + _AFTER_A_FAILURE
 
     async def close(self) -> None:
         await self.jobs.cancel_all()
         await self.pool.close()
         await asyncio.to_thread(self.database.close)
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def _stamp_of(config: Config) -> list[tuple[int, ...]]:
+    stats = [path.stat() if path.exists() else None for path in config.files]
+    return [(stat.st_ino, stat.st_size, stat.st_ctime_ns) if stat else () for stat in stats]

@@ -3,18 +3,20 @@
 import fcntl
 import io
 import os
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from qsync_tui.display.sentences.engine import Running
+from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import QsyncError
 
 _LONGEST_ADDRESS = 100  # bytes
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     config: Path
 
     @property
@@ -29,6 +31,11 @@ class Place:
     def log(self) -> Path:
         return self.folder / "engine.log"
 
+    @property
+    def pauses(self) -> Path:
+        """Those asked for while the config was too broken for an engine to start."""
+        return self.folder / "pauses"
+
     def file_variables(self) -> dict[str, str]:
         """The `.env` beside the config."""
         if not (path := self.config.parent / ".env").is_file():
@@ -40,23 +47,32 @@ class Place:
         values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
         return {name: value for name, value in values.items() if value is not None}
 
-    def lock(self, *, wait: bool = False) -> int | None:
+    def lock(self) -> int | None:
         """The descriptor whose holder is the engine; None while another process holds it."""
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             descriptor = os.open(self.folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         except PermissionError:
-            raise QsyncError(
-                f"No access to {self.folder}. Its owner can set `group` in the config and run `qsync serve`."
-            ) from None
+            raise QsyncError(Running.no_access(self.folder)) from None
         except OSError as error:
-            raise QsyncError(f"Can't create {self.folder}: {error.strerror}.") from None
+            raise QsyncError(General.cant_write(self.folder, error.strerror)) from None
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             os.close(descriptor)
             return None
         return descriptor
+
+    def holds(self, lock: int) -> bool:
+        """False once the folder has been moved or deleted. Whatever is at its path then is another engine's."""
+        with suppress(OSError):
+            return os.path.samestat((self.folder / "lock").stat(), os.fstat(lock))
+        return False
+
+    def pid(self) -> str:
+        with suppress(OSError):
+            return (self.folder / "lock").read_text().strip()
+        return "PID"
 
     @contextmanager
     def address(self) -> Iterator[str]:
@@ -69,3 +85,16 @@ class Place:
             yield f"/proc/self/fd/{folder}/{self.socket.name}"
         finally:
             os.close(folder)
+
+
+def listen(place: Place) -> socket.socket:
+    """For the lock's holder. Clients can connect at once, and are answered when the engine has loaded."""
+    listener = socket.socket(socket.AF_UNIX)
+    try:
+        place.socket.unlink(missing_ok=True)
+        with place.address() as address:
+            listener.bind(address)
+    except OSError as error:
+        raise QsyncError(General.cant_write(place.socket, error.strerror)) from None
+    listener.listen(128)
+    return listener

@@ -3,18 +3,23 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
+import socket
 import sys
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from logging.handlers import RotatingFileHandler
 
+from qsync_tui.display.sentences.engine import Store
 from qsync_tui.engine.core import Engine
+from qsync_tui.engine.jobs import as_error
 from qsync_tui.engine.place import Place
 from qsync_tui.engine.server import Server
 from qsync_tui.errors import QsyncError
+from qsync_tui.files import keep_new_files_private
 from qsync_tui.monitor.notify import send_notices
 from qsync_tui.secrets import Masker
 from qsync_tui.text import visible
@@ -36,8 +41,11 @@ class _MaskingFormatter(logging.Formatter):
         return "\n".join(map(visible, self._mask(super().format(record)).split("\n")))
 
 
-def run_engine(place: Place, *, serving: bool, on_ready: Callable[[], None]) -> None:
-    """The caller holds the lock."""
+def run_engine(place: Place, lock: int, listener: socket.socket, *, serving: bool) -> None:
+    """The process must end after this, without closing what is still open: those paths may be another engine's."""
+    keep_new_files_private()
+    with suppress(OSError):
+        os.pwrite(lock, f"{os.getpid():<10}".encode(), 0)
     mask = Masker()
     handlers: list[logging.Handler] = [
         RotatingFileHandler(place.log, maxBytes=5 << 20, backupCount=3, encoding="utf-8")
@@ -45,79 +53,97 @@ def run_engine(place: Place, *, serving: bool, on_ready: Callable[[], None]) -> 
     for handler in [*handlers, logging.StreamHandler()] if serving else handlers:
         handler.setFormatter(_MaskingFormatter(mask))
         logging.root.addHandler(handler)
+    logging.raiseExceptions = False  # a full disk
     logging.getLogger("qsync_tui").setLevel(logging.INFO)
     logging.getLogger("apprise").setLevel(logging.CRITICAL)  # its warnings quote parts of addresses that hold tokens
     sys.setswitchinterval(0.0002)  # a thread that is decoding must not keep the socket waiting
     gc.freeze()
     gc.enable()
     gc.set_threshold(50_000, 20, 20)  # pages make many short-lived objects, and few cycles
-    try:
-        asyncio.run(_live(place, serving, mask, on_ready))
-    except QsyncError:
-        raise
-    except Exception as error:
-        _log.exception("the engine broke down")
-        raise QsyncError(f"The engine broke down ({type(error).__name__}). See {place.log}") from None
-
-
-async def _live(place: Place, serving: bool, mask: Masker, on_ready: Callable[[], None]) -> None:
+    loop = asyncio.new_event_loop()
     # Writers wait their turn on threads. With the default few, a screen's question would wait behind them all.
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-    engine = Engine(place, serving=serving, mask=mask)
-    server = Server(engine)
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    try:
+        loop.run_until_complete(_live(place, lock, listener, serving, mask))
+    except Exception as error:
+        raise as_error(error, "the engine") from None
+
+
+async def _live(place: Place, lock: int, listener: socket.socket, serving: bool, mask: Masker) -> None:
+    async def start() -> Engine:
+        engine = await asyncio.to_thread(partial(Engine, place, serving=serving, mask=mask))
+        server.grant_access(engine.config.settings.group)
+        return engine
+
+    starting = asyncio.create_task(start())
+    server: Server = Server(place, mask, starting)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, server.stopping.set)
+    listening, engine = await server.open(listener), None
     try:
-        await server.open()
-        on_ready()
+        engine = await starting
         _log.info("%s %s", "serving" if serving else "started for", place.config)
-        await _Heartbeat(engine, server).run()
+        await _Heartbeat(engine, server, lock).run()
     finally:
         server.stopping.set()
-        await engine.jobs.cancel_all()
-        await server.close()
-        await engine.close()
-    if engine.database.broken and serving:
-        raise QsyncError(f"DuckDB can no longer write to {engine.database.path}. Is the disk full?")
+        if engine:
+            await engine.jobs.cancel_all()
+        for _ in range(100):  # those who are waiting hear why
+            if not server.clients and (server.calls or engine or serving):
+                break
+            await asyncio.sleep(0.01)
+        listening.close()
+        if engine:
+            await engine.close()
 
 
 class _Heartbeat:
-    def __init__(self, engine: Engine, server: Server) -> None:
-        self._engine, self._server = engine, server
-        self._reviewed = self._scheduled = (0, 0)
-        self._notified = (0, 0)
+    def __init__(self, engine: Engine, server: Server, lock: int) -> None:
+        self._engine, self._server, self._lock = engine, server, lock
+        self._reviewed = self._scheduled = self._notified = (0, 0)
+        self._used = ((0, 0), engine.clock.monotonic())
         self._notifier = threading.Thread()
         self._notices_left = False
 
     async def run(self) -> None:
         while not self._server.stopping.is_set() and not self._unneeded():
+            pause = _BEAT
             try:
                 await self._beat()
-            except QsyncError as error:
-                _log.error("%s", error)
-                await asyncio.sleep(1)
+            except Exception as error:
+                _log.error("%s", as_error(error, "the heartbeat"))
+                pause = 1
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._server.stopping.wait(), _BEAT)
+                await asyncio.wait_for(self._server.stopping.wait(), pause)
+        if fault := self._fault():
+            _log.error("%s", fault)
+            raise fault
+
+    def _fault(self) -> QsyncError | None:
+        database = self._engine.database
+        if not (self._engine.place.holds(self._lock) and database.in_place):
+            return QsyncError(Store.replaced(database.path))
+        return QsyncError(Store.cant_write(database.path, "DuckDB")) if database.broken else None
 
     def _unneeded(self) -> bool:
-        engine, server = self._engine, self._server
-        if engine.database.broken:
-            return True
-        if engine.serving or engine.jobs.running:
-            return False
-        now = engine.clock.now()
-        if server.retiring:
-            return now > engine.jobs.last_finished + SECOND  # time for its client to collect the result
-        return not server.clients and now > max(server.last_call, engine.jobs.last_finished) + _IDLE
+        engine, server, now = self._engine, self._server, self._engine.clock.monotonic()
+        if self._used[0] != (state := (server.calls, engine.jobs.changes)) or server.clients:
+            self._used = state, now
+        if self._fault() or engine.serving or engine.jobs.running:
+            return bool(self._fault())
+        return server.retiring or now > self._used[1] + _IDLE
 
     async def _beat(self) -> None:
         engine, now = self._engine, self._engine.clock.now()
         if engine.serving and self._scheduled != (state := (now // SECOND, engine.jobs.changes)):
             self._scheduled = state
             await asyncio.to_thread(engine.reload)
-            if not engine.moved:
+            if not engine.names_another_database:
                 await engine.start_due()
-        if self._reviewed != (state := (now // MINUTE, engine.jobs.changes)):
+        # An engine that a command started has no schedule to watch, so it leaves that command the processor.
+        if (engine.serving or not (engine.jobs.running or self._server.clients)) and self._reviewed != (
+            state := (now // MINUTE, engine.jobs.changes)
+        ):
             self._reviewed = state
             await asyncio.to_thread(engine.review, engine.context())
         state = (now // _NOTICE_RETRY, 0 if self._notices_left else engine.database.writer.commits)
@@ -130,5 +156,5 @@ class _Heartbeat:
         try:
             variables = {} if self._engine.serving else self._server.variables
             self._notices_left = not send_notices(self._engine.context(None, variables))
-        except Exception:
-            _log.exception("notifying broke down")
+        except Exception as error:
+            _log.error("%s", as_error(error, "notifying"))

@@ -1,143 +1,155 @@
-"""The engine's HTTP interface on its Unix socket."""
+"""The engine's end of its Unix socket: one request for each connection, answered in the lines of `api/base.py`."""
 
 import asyncio
 import grp
-import inspect
 import os
 import pwd
 import socket
 import struct
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
-from aiohttp import web
 
 from qsync_tui import __version__
-from qsync_tui.engine import actions, panels, questions  # noqa: F401 (they register their calls)
-from qsync_tui.engine.calls import CALLS
+from qsync_tui.api.base import Answer, Beat, Chunk, Envelope, Failure, decode, encode
+from qsync_tui.api.operating import Pause, Retire, Stop
+from qsync_tui.display.sentences.engine import Running, Store
+from qsync_tui.engine import answers  # noqa: F401 (it registers the handlers)
+from qsync_tui.engine.answers.operating import engine_status
+from qsync_tui.engine.calls import HANDLERS
 from qsync_tui.engine.core import Engine
-from qsync_tui.engine.jobs import describe_error
+from qsync_tui.engine.jobs import as_error
+from qsync_tui.engine.place import Place
 from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.secrets import Masker
 
-_JOB_POLL = 0.2  # seconds between progress reports
-_WATCH_STEP, _WATCH_STEPS = 0.1, 100
-
-
-class Server:
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        self.stopping = asyncio.Event()
-        self.retiring = False  # leave as soon as no job runs
-        self.clients = 0
-        self.last_call = engine.clock.now()
-        self.variables: dict[str, str] = {}  # the owner's latest, for notices that follow from their commands
-        application = web.Application(client_max_size=64 << 20)
-        application.router.add_post("/{name}", self._handle)
-        self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=1, handler_cancellation=True)
-
-    async def open(self) -> None:
-        place = self.engine.place
-        place.socket.unlink(missing_ok=True)  # a dead engine's; only the lock's holder gets here
-        listener = socket.socket(socket.AF_UNIX)
-        with place.address() as address:
-            listener.bind(address)
-        self._grant_access()
-        await self._runner.setup()
-        await web.SockSite(self._runner, listener).start()
-
-    async def close(self) -> None:
-        self.engine.place.socket.unlink(missing_ok=True)
-        await self._runner.cleanup()
-
-    def _grant_access(self) -> None:
-        place, group = self.engine.place, self.engine.config.settings.group
-        modes = {place.folder: 0o750, place.socket: 0o660, self.engine.backups: 0o2770}
-        try:
-            for path, mode in modes.items():
-                if group:
-                    os.chown(path, -1, grp.getgrnam(group).gr_gid)
-                path.chmod(mode if group else mode & 0o700)
-        except (KeyError, PermissionError):
-            raise UsageError(f"group: this account must be a member of a Unix group called {group}.") from None
-
-    async def _handle(self, request: web.Request) -> web.Response:
-        name, status = request.match_info["name"], 200
-        self.clients += 1
-        try:
-            message = msgspec.json.decode(await request.read())
-            answer = await self._answer(name, message, _peer(request))
-        except _Leaving:
-            answer, status = {"message": "The engine is stopping. Run the command again."}, 503
-        except Exception as error:
-            answer, status = describe_error(error, name, self.engine.mask), 400
-        finally:
-            self.clients -= 1
-            self.last_call = self.engine.clock.now()
-        return web.Response(body=msgspec.json.encode(answer), status=status, content_type="application/json")
-
-    async def _answer(self, name: str, message: dict[str, Any], user: int) -> Any:
-        engine, parameters = self.engine, message["parameters"]
-        if name == "stop":
-            return self.stopping.set()
-        if name == "retire":
-            self.retiring = not engine.serving
-            return {"serving": engine.serving, "pid": os.getpid(), "jobs": len(engine.jobs.running)}
-        if message["version"] != __version__:
-            raise QsyncError(
-                f"The running engine is qsync {__version__}, and this is {message['version']}. Run `qsync stop` first."
-            )
-        if name == "job":
-            job = engine.jobs.get(parameters["id"])
-            await asyncio.wait([job.task], timeout=_JOB_POLL)
-            return job.describe(with_result=True)
-        if name == "watch":
-            return await self._watch(parameters["revision"])
-        call = CALLS[name]
-        await self._prepare(call.tolerates_broken_config)
-        variables = message["variables"] if user == os.getuid() else {}
-        self.variables = variables or self.variables
-        context = engine.context(_user_name(user), variables)
-        if inspect.iscoroutinefunction(call.function):
-            return await call.function(engine, context, **parameters)
-        return await asyncio.to_thread(call.function, engine, context, **parameters)
-
-    async def _prepare(self, tolerates_broken_config: bool) -> None:
-        engine = self.engine
-        await asyncio.to_thread(engine.reload)
-        if engine.config_error and not tolerates_broken_config:
-            raise UsageError(engine.config_error)
-        if engine.moved and (engine.serving or engine.jobs.running):
-            raise QsyncError("`database` has changed. Restart the engine to use it: `qsync stop`.")
-        if engine.moved or engine.database.broken:
-            self.stopping.set()
-        if self.stopping.is_set():
-            raise _Leaving
-
-    async def _watch(self, revision: object) -> dict[str, Any]:
-        """Answers when something has changed, and a few times a second while a job runs."""
-        engine = self.engine
-        for step in range(_WATCH_STEPS):
-            if step % 10 == 0:
-                await asyncio.to_thread(engine.reload)
-            current = [os.getpid(), engine.database.writer.commits, engine.jobs.changes]
-            current += [id(engine.config) if not engine.config_error else 0, hash(engine.config_error)]
-            jobs = [job.describe() for job in engine.jobs.running if not job.background]
-            if str(current) != revision or (jobs and step >= 3) or self.stopping.is_set():
-                break
-            await asyncio.sleep(_WATCH_STEP)
-        return {"revision": str(current), "jobs": jobs}
+_BEAT = 0.2  # seconds
+_LONGEST_REQUEST, _CHUNK = 64 << 20, 1 << 20
 
 
 class _Leaving(Exception):
     pass
 
 
-def _peer(request: web.Request) -> int:
-    connection = request.transport and request.transport.get_extra_info("socket")
-    assert connection
-    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
-    return int(struct.unpack("3i", credentials)[1])
+class Server:
+    def __init__(self, place: Place, mask: Masker, starting: "asyncio.Future[Engine]") -> None:
+        """Clients hear beats while `starting` opens the database, which an upgrade can make slow."""
+        self._place, self._mask, self._starting = place, mask, starting
+        self.stopping = asyncio.Event()
+        self.retiring = False  # leave as soon as no job runs
+        self.clients: set[asyncio.Task[Any] | None] = set()
+        self.calls = 0
+        self.variables: dict[str, str] = {}  # the owner's latest, for notices that follow from their commands
+
+    async def open(self, listener: socket.socket) -> asyncio.Server:
+        return await asyncio.start_unix_server(self._handle, sock=listener, limit=_LONGEST_REQUEST)
+
+    def grant_access(self, group: str | None) -> None:
+        try:
+            for path, mode in {self._place.folder: 0o750, self._place.socket: 0o660}.items():
+                if group:
+                    os.chown(path, -1, grp.getgrnam(group).gr_gid)
+                path.chmod(mode if group else mode & 0o700)
+        except (KeyError, PermissionError):
+            raise UsageError(Running.not_in_group(group)) from None
+
+    async def _handle(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.clients.add(asyncio.current_task())
+        files: list[Path] = []
+        try:
+            envelope: Envelope = decode(await reader.readline(), Envelope)
+            user = struct.unpack(
+                "3i", writer.get_extra_info("socket").getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            )[1]
+            answering = asyncio.create_task(self._answer(envelope, user, files))
+            while not answering.done():
+                _write(writer, Beat(self._job(envelope)))
+                await asyncio.wait([answering], timeout=_BEAT)
+            for number, path in enumerate(files if isinstance(answering.result(), Answer) else ()):
+                await _send_file(writer, number, path)
+            _write(writer, answering.result())
+            await writer.drain()
+        except (OSError, ValueError, msgspec.DecodeError, asyncio.CancelledError):
+            pass  # the client has gone, or was none
+        finally:
+            writer.close()
+            for path in files:
+                path.unlink(missing_ok=True)
+            self.clients.discard(asyncio.current_task())
+            self.calls += 1
+
+    def _job(self, envelope: Envelope) -> Any:
+        started = self._starting.done() and not self._starting.exception()
+        job = self._starting.result().jobs.by_id.get(envelope.id) if started else None
+        return job and job.described()
+
+    async def _answer(self, envelope: Envelope, user: int, files: list[Path]) -> Answer | Failure:
+        try:
+            return Answer(msgspec.Raw(encode(await self._reply(envelope, user, files))))
+        except _Leaving:
+            return Failure(Store.stopping(), QsyncError.exit_status, leaving=True)
+        except Exception as error:
+            known = as_error(error, envelope.call)
+            return Failure(known.said.changed(self._mask), known.exit_status)
+
+    async def _reply(self, envelope: Envelope, user: int, files: list[Path]) -> Any:
+        if envelope.call == Stop.__name__:
+            return self.stopping.set()
+        try:
+            engine = await asyncio.shield(self._starting)
+        except UsageError:
+            if envelope.call != Pause.__name__:
+                raise
+            return self._pause_later(decode(envelope.request, Pause), user)
+        if envelope.call == Retire.__name__:
+            self.retiring = not engine.serving
+            return engine_status(engine)
+        if envelope.version != __version__:
+            raise QsyncError(Running.other_version(__version__, envelope.version))
+        handler = HANDLERS[envelope.call]
+        await self._prepare(engine, handler.with_last_good_config)
+        variables = dict(envelope.variables) if user == os.getuid() else {}
+        self.variables = variables or self.variables
+        context = replace(
+            engine.context(_user_name(user), variables), id=envelope.id, language=envelope.language, files=files
+        )
+        return await handler(engine, context, decode(envelope.request, handler.request))
+
+    def _pause_later(self, request: Pause, user: int) -> list[str]:
+        with self._place.pauses.open("a", encoding="utf-8") as file:
+            file.write("\t".join([_user_name(user), *request.names]) + "\n")
+        return request.names or ["*"]
+
+    async def _prepare(self, engine: Engine, with_last_good_config: bool) -> None:
+        if engine.database.broken or not engine.database.in_place:
+            self.stopping.set()
+        if self.stopping.is_set():
+            raise _Leaving
+        await asyncio.to_thread(engine.reload)
+        if engine.config_error and not with_last_good_config:
+            raise UsageError(engine.config_error)
+        if engine.names_another_database and (engine.serving or engine.jobs.running):
+            raise QsyncError(Running.other_database())
+        if engine.names_another_database:
+            self.stopping.set()
+            raise _Leaving
+
+
+def _write(writer: asyncio.StreamWriter, line: object) -> None:
+    """A client that has gone, or stopped reading, holds up no job."""
+    if not writer.is_closing() and (not isinstance(line, Beat) or writer.transport.get_write_buffer_size() < _CHUNK):
+        writer.write(encode(line) + b"\n")
+
+
+async def _send_file(writer: asyncio.StreamWriter, number: int, path: Path) -> None:
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            _write(writer, Chunk(number, len(chunk)))
+            writer.write(chunk)
+            await writer.drain()
 
 
 def _user_name(user: int) -> str:

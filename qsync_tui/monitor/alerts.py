@@ -1,54 +1,81 @@
 """Alerts follow the conditions: each opens once, and clears once."""
 
 from collections.abc import Sequence
-from typing import Any
+from datetime import tzinfo
 
+from msgspec import Struct
+
+from qsync_tui.api.kinds import Action, AlertKind
+from qsync_tui.api.operating import Alert
+from qsync_tui.context import Context
+from qsync_tui.display.sentences.monitoring import Notice as Say
+from qsync_tui.messages import Message, Sentence, chosen_language, joined
 from qsync_tui.monitor.conditions import Condition
-from qsync_tui.pull.context import Context
-from qsync_tui.store.database import Cursor
-from qsync_tui.store.runs import audit
-from qsync_tui.text import visible, words
+from qsync_tui.monitor.notify import Notice
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.text import visible
+from qsync_tui.times import local, moment
 
 
-def open_alerts(context: Context) -> list[dict[str, Any]]:
-    with context.database.read() as cursor:
-        return cursor.rows("monitor/alerts", only_open=True)
+class AlertLine(Struct):
+    id: int
+    kind: AlertKind
+    subject: str
+    said: Message
+    opened: int
+    cleared: int | None = None
+    acknowledged_by: str | None = None
+
+    @property
+    def condition(self) -> Condition:
+        return Condition(self.kind, self.subject, self.said)
+
+    def described(self, zone: tzinfo) -> Alert:
+        return Alert(
+            self.id,
+            self.kind,
+            self.subject,
+            self.said,
+            local(self.opened, zone),
+            moment(self.cleared, zone),
+            self.acknowledged_by,
+        )
 
 
-def update_alerts(context: Context, alerts: list[dict[str, Any]], current: Sequence[Condition]) -> list[dict[str, Any]]:
+def alerts_of(cursor: Cursor, *, only_open: bool = True) -> list[AlertLine]:
+    return cursor.rows(AlertLine, "monitor.alerts", only_open=only_open)
+
+
+def update_alerts(context: Context, alerts: list[AlertLine], current: Sequence[Condition]) -> list[AlertLine]:
     """Returns the open alerts. Their notices are queued in the same transaction, so none is lost."""
-    if {_as_condition(alert) for alert in alerts} == set(current):
+    conditions = {condition[:2]: condition for condition in current}
+    if {alert.condition for alert in alerts} == set(conditions.values()):
         return alerts
     now = context.clock.now()
     with context.database.write() as cursor:
-        was_open = {(alert["kind"], alert["subject"]): alert for alert in cursor.rows("monitor/alerts", only_open=True)}
-        for condition in {condition[:2]: condition for condition in current}.values():
-            if alert := was_open.pop(condition[:2], None):
-                cursor.update("alert_log", {"id": alert["id"]}, {"message": condition.message})
+        was_open = {alert.condition[:2]: alert for alert in alerts_of(cursor)}
+        for which, condition in conditions.items():
+            if alert := was_open.pop(which, None):
+                cursor.update("alert_log", {"id": alert.id}, said=condition.said)
             else:
-                cursor.insert("alert_log", {"id": cursor.next_id(), **condition._asdict(), "opened": now})
-                _queue_notice(cursor, context, condition, "ALERT")
+                cursor.insert("alert_log", AlertLine(cursor.next_id(), *condition, now))
+                _queue_notice(cursor, context, condition, Say.opened)
         for alert in was_open.values():
-            cursor.update("alert_log", {"id": alert["id"]}, {"cleared": now})
-            _queue_notice(cursor, context, _as_condition(alert), "Cleared")
-        return cursor.rows("monitor/alerts", only_open=True)
+            cursor.update("alert_log", {"id": alert.id}, cleared=now)
+            _queue_notice(cursor, context, alert.condition, Say.cleared)
+        return alerts_of(cursor)
 
 
-def _as_condition(alert: dict[str, Any]) -> Condition:
-    return Condition(alert["kind"], alert["subject"], alert["message"])
-
-
-def _queue_notice(cursor: Cursor, context: Context, condition: Condition, state: str) -> None:
+def _queue_notice(cursor: Cursor, context: Context, condition: Condition, title: Sentence) -> None:
     if context.config.settings.alerts.notify:
-        title = visible(f"qsync {state}: {words(condition.kind)}, {condition.subject}")
-        notice = {"id": cursor.next_id(), "title": title, "body": visible(condition.message), "sent_to": []}
-        cursor.insert("notices", notice)
+        language = chosen_language(context.config.settings.language)
+        texts = (visible(each.text(language)) for each in (title(condition.kind, condition.subject), condition.said))
+        cursor.insert("notices", Notice(cursor.next_id(), next(texts), next(texts), []))
 
 
 def acknowledge(context: Context, ids: Sequence[int]) -> None:
     """Says that someone is on it. The alert stays open until its cause is gone."""
     with context.database.write() as cursor:
-        for alert in cursor.rows("monitor/alerts", only_open=True):
-            if alert["id"] in ids:
-                cursor.update("alert_log", {"id": alert["id"]}, {"acknowledged_by": context.actor})
-                audit(cursor, context.clock.now(), context.actor, "acknowledge", f"{alert['kind']} {alert['subject']}")
+        for alert in (each for each in alerts_of(cursor) if each.id in ids):
+            cursor.update("alert_log", {"id": alert.id}, acknowledged_by=context.actor)
+            context.audit(cursor, Action.ACKNOWLEDGE, joined([alert.kind, alert.subject], " "))

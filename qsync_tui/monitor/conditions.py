@@ -1,116 +1,154 @@
 """What is wrong right now. Pure. One cause makes one condition, however many things it upsets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
+from qsync_tui.api.kinds import GAP_CAUSES, AlertKind, Cause, Entry, Event, Kind, RunStatus, Status
 from qsync_tui.config.model import Subject
-from qsync_tui.monitor.health import Health, StrategyHealth
+from qsync_tui.context import SCHEDULER
+from qsync_tui.display.sentences.general import General
+from qsync_tui.display.sentences.monitoring import Wrong
+from qsync_tui.display.sentences.pulling import Note
+from qsync_tui.messages import Message, Plain, joined
+from qsync_tui.monitor.health import Health, StrategyHealth, Trouble
 from qsync_tui.pull.coverage import Stretch
-from qsync_tui.reconcile.findings import GAP_CAUSES
-from qsync_tui.text import counted, words
+from qsync_tui.spans import Span
 from qsync_tui.times import show_span, show_time
 
 _LEAST_REQUESTS = 10  # one error in three requests says nothing
-_TROUBLES = {
-    "refused": "refused by the target",
-    "unknown": "sent with no answer",
-    "unseen": "acknowledged but not in the target",
-    "unfinished": "stopped midway",
-}
+_MOST_NAMED = 10
+_WITH_OWN_ALERTS = (*GAP_CAUSES, Cause.UNMAPPED, Cause.DELIVERY_FAILED)
 
 
 class Condition(NamedTuple):
-    kind: str
+    kind: AlertKind
     subject: str
-    message: str
+    said: Message
 
 
-def conditions(health: Health, running: Collection[Subject], alerts: Sequence[Mapping[str, Any]]) -> list[Condition]:
+def conditions(health: Health, running: Collection[Subject], alerts: Sequence[Condition]) -> list[Condition]:
     """`alerts` are those open so far."""
     # While a pull runs, its windows finish out of order and leave holes. Those open no alert, but one stays open.
-    with_gaps = {alert["subject"] for alert in alerts if alert["kind"] == "gap"}
-    found = [*_failing(health), *_http_errors(health), *_schedules(health, running), *_verdicts(health)]
+    with_gaps = {alert.subject for alert in alerts if alert.kind is AlertKind.GAP}
+    found = [
+        *_failing(health),
+        *_http_errors(health),
+        *_schedules(health, running),
+        *_verdicts(health),
+        *_sign_offs(health),
+    ]
     for name, state in health.strategies.items():
-        found += _of_strategy(health, name, state, Subject("strategy", name) in running and name not in with_gaps)
-    troubles = defaultdict(list)
-    for row in health.delivery_troubles:
-        troubles[row["delivery"]].append(
-            f"{counted(row['keys'], 'row')} {_TROUBLES[row['trouble']]} ({row['example']})"
+        found += _of_strategy(health, name, state, Subject(Entry.STRATEGY, name) in running and name not in with_gaps)
+        of_values = (
+            each for each in alerts if each.kind in (AlertKind.UNMAPPED, AlertKind.MISSING_FIELDS) and state.restaging
         )
-    return found + [Condition("delivery", name, "; ".join(parts)) for name, parts in troubles.items()]
+        found += (each for each in of_values if f"{each.subject}.".startswith(f"{name}."))
+    troubles = defaultdict(list)
+    for trouble in health.troubles:
+        troubles[trouble.delivery].append(_trouble(trouble))
+    return found + [
+        Condition(AlertKind.DELIVERY, name, joined(parts, Plain.semicolon)) for name, parts in troubles.items()
+    ]
 
 
-def _gaps_in_words(health: Health, gaps: list[Stretch]) -> str:
-    more = f" (and {len(gaps) - 1} more)" if len(gaps) > 1 else ""
-    return f"{show_span(gaps[0].span, health.config.zone)}: {gaps[0].reason}{more}"
+def _trouble(trouble: Trouble) -> Message:
+    if trouble.midway:
+        return Wrong.stopped_midway(trouble.keys, trouble.example)
+    said = {Event.REFUSED: Wrong.refused, Event.UNKNOWN: Wrong.unanswered, Event.INTENT: Wrong.unanswered}
+    return said.get(trouble.event, Wrong.never_listed)(trouble.keys, trouble.example)
+
+
+def _some(first: Sequence[str], count: int) -> Message:
+    return General.and_more(joined(first), count - len(first)) if count > len(first) else joined(first)
+
+
+def _gaps(health: Health, gaps: list[Stretch]) -> Message:
+    first = General.labelled(show_span(gaps[0].span, health.config.zone), gaps[0].reason)
+    return General.and_more(first, len(gaps) - 1) if gaps[1:] else first
 
 
 def _of_strategy(health: Health, name: str, state: StrategyHealth, running: bool) -> Iterator[Condition]:
-    for kind, statuses in (("gap", ("gap",) if running else ("gap", "unread")), ("expired", ("expired",))):
+    for kind, statuses in (
+        (AlertKind.GAP, [Status.GAP] + [Status.UNREAD] * (not running)),
+        (AlertKind.EXPIRED, [Status.EXPIRED]),
+    ):
         if gaps := [gap for gap in state.coverage.open_gaps if gap.status in statuses]:
-            yield Condition(kind, name, _gaps_in_words(health, gaps))
-    for field in dict.fromkeys(entry["field"] for entry in state.unmapped):
-        entries = [entry for entry in state.unmapped if entry["field"] == field]
-        values = ", ".join(f'"{entry["value"]}"' for entry in entries[:5]) + (", …" if len(entries) > 5 else "")
-        rows = counted(sum(entry["rows"] for entry in entries), "row")
-        yield Condition("unmapped", f"{name}.{field}", f"no mapping for {values} ({rows})")
+            yield Condition(kind, name, _gaps(health, gaps))
+    for field in dict.fromkeys(entry.field for entry in state.unmapped):
+        entries = [entry for entry in state.unmapped if entry.field == field]
+        values = _some([f'"{entry.value}"' for entry in entries[:5]], len(entries))
+        yield Condition(
+            AlertKind.UNMAPPED, f"{name}.{field}", Wrong.unmapped(values, sum(entry.rows for entry in entries))
+        )
     if state.lacking:
-        parts = (f"{counted(rows, 'row')} without {field}" for field, rows in state.lacking.items())
-        yield Condition("missing_fields", name, ", ".join(parts))
-    if state.rate_lately > health.config.settings.alerts.duplicate_rate:
-        yield Condition("duplicate_rate", name, f"{state.rate_lately:.1%} of the rows served in the last day repeated")
+        yield Condition(
+            AlertKind.MISSING_FIELDS, name, joined(Note.without(rows, field) for field, rows in state.lacking.items())
+        )
+    if (
+        rate := state.repeats.repeats_lately / (state.repeats.served_lately or 1)
+    ) > health.config.settings.alerts.duplicate_rate:
+        yield Condition(AlertKind.DUPLICATE_RATE, name, Wrong.repeats(f"{rate:.1%}"))
 
 
 def _failing(health: Health) -> Iterator[Condition]:
-    failed: dict[str, dict[str, list[Stretch]]] = defaultdict(dict)
+    failed: dict[str, list[Message]] = defaultdict(list)
     for name, state in health.strategies.items():
-        if gaps := [gap for gap in state.coverage.open_gaps if gap.status == "failed"]:
-            failed[health.config.strategy(name).connection or name][name] = gaps
-    for connection, strategies in failed.items():
-        message = "; ".join(f"{name} {_gaps_in_words(health, gaps)}" for name, gaps in strategies.items())
-        yield Condition("failed", connection, message)
+        if gaps := [gap for gap in state.coverage.open_gaps if gap.status is Status.FAILED]:
+            failed[health.config.strategy(name).connection or name].append(joined([name, _gaps(health, gaps)], " "))
+    return (
+        Condition(AlertKind.FAILED, connection, joined(parts, Plain.semicolon)) for connection, parts in failed.items()
+    )
 
 
 def _http_errors(health: Health) -> Iterator[Condition]:
     requests, errors = Counter[str](), Counter[str]()
-    for row in health.traffic:
-        if (subject := Subject(row["kind"], row["name"])) in health.config.subjects:
-            for connection in health.timetable.connections(subject)[:1]:
-                # Writes are judged apart: many clean reads would drown them.
-                label = f"{connection} writes" if subject.kind == "delivery" else connection
-                requests[label] += row["requests"]
-                errors[label] += row["errors"]
+    for row in (each for each in health.traffic if Subject(each.kind, each.name) in health.config.subjects):
+        for connection in health.timetable.connections(Subject(row.kind, row.name))[:1]:
+            # Writes are judged apart: many clean reads would drown them.
+            label = f"{connection} writes" if row.kind is Entry.DELIVERY else connection
+            requests[label] += row.requests
+            errors[label] += row.errors
     for label, count in requests.items():
         if count >= _LEAST_REQUESTS and errors[label] > count * health.config.settings.alerts.http_errors:
-            yield Condition("http_errors", label, f"{errors[label]} of {count} requests in the last hour had an error")
+            yield Condition(AlertKind.HTTP_ERRORS, label, Wrong.errors(errors[label], count))
 
 
 def _schedules(health: Health, running: Collection[Subject]) -> Iterator[Condition]:
     table, late = health.timetable, {}
     for subject, standing in table.standings.items():
         if standing.tripped:
-            yield Condition("breaker", subject.name, f"paused, as {standing.paused}. Run: qsync resume {subject.name}")
-        elif standing.last_status == "error" and standing.last_actor == "scheduler":
-            yield Condition("error", subject.name, standing.last_message or "the run broke down; see the engine's log")
-        busy = any(each in running for each in (subject, *health.config.dependencies(subject)))
-        if not busy and table.is_overdue(subject):
+            yield Condition(AlertKind.BREAKER, subject.name, Wrong.tripped(standing.paused, subject.name))
+        elif standing.last_status is RunStatus.ERROR and standing.last_actor == SCHEDULER:
+            yield Condition(AlertKind.ERROR, subject.name, standing.last_said or Wrong.broke_down())
+        if table.is_overdue(subject) and not any(
+            each in running for each in (subject, *health.config.dependencies(subject))
+        ):
             late[subject.name] = table.next_run(subject) or 0
     if late:
-        due = show_time(min(late.values()), health.config.zone, "%m-%d %H:%M")
-        yield Condition("overdue", "schedule", f"{', '.join(late)} should have run from {due}. Is `qsync serve` up?")
+        yield Condition(
+            AlertKind.OVERDUE,
+            "schedule",
+            Wrong.overdue(joined(late), show_time(min(late.values()), health.config.zone, "%m-%d %H:%M")),
+        )
 
 
 def _verdicts(health: Health) -> Iterator[Condition]:
-    for name, full in health.full_checks.items():
-        last = health.last_checks[name]
-        # A later pass over a part of the time doesn't clear a failure over all of it.
-        for check in filter(None, [full, last if last and (not full or last["id"] > full["id"]) else None]):
-            # Gaps and unmapped values have alerts of their own.
-            groups = [g for g in check["groups"] if g["findings"] > g["accepted"]]
-            if any(group["cause"] not in (*GAP_CAUSES, "unmapped", "delivery_failed") for group in groups):
-                kinds = Counter[str]()
-                for group in groups:
-                    kinds[group["kind"]] += group["findings"] - group["accepted"]
-                yield Condition("verdict", name, "fails: " + ", ".join(f"{n:,} {words(k)}" for k, n in kinds.items()))
-                break
+    for name, check in health.checks.items():
+        groups = [group for group in (check.summary.groups if check else ()) if group.findings > group.accepted]
+        if any(group.cause not in _WITH_OWN_ALERTS for group in groups):
+            kinds = Counter[Kind]()
+            for group in groups:
+                kinds[group.kind] += group.findings - group.accepted
+            yield Condition(
+                AlertKind.VERDICT,
+                name,
+                Wrong.fails(joined(Wrong.so_many(count, kind) for kind, count in kinds.items())),
+            )
+
+
+def _sign_offs(health: Health) -> Iterator[Condition]:
+    for signed in health.changed_since_signing:
+        span = show_span(Span(signed.start, signed.end), health.config.zone, "%Y-%m-%d")
+        said = Wrong.signed_rows_changed(signed.changed, _some(signed.changed_keys[:_MOST_NAMED], signed.changed))
+        yield Condition(AlertKind.SIGN_OFF, f"{signed.reconciliation} {span}", said)

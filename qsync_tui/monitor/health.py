@@ -1,33 +1,68 @@
 """The state of every strategy, reconciliation and delivery: what `status`, the alerts and the screens rest on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
+
+from qsync_tui.api import operating as api
+from qsync_tui.api.kinds import Entry, Event
 from qsync_tui.config.model import Config, Subject
+from qsync_tui.context import Context
 from qsync_tui.monitor.schedule import Timetable, timetable
-from qsync_tui.pull.context import Context
 from qsync_tui.pull.coverage import Coverage
-from qsync_tui.pull.state import load_state
-from qsync_tui.pull.values import lacking_fields, unmapped_values
-from qsync_tui.reconcile.check import basis_of, latest_check
-from qsync_tui.store.database import Cursor
-from qsync_tui.times import DAY, HOUR, iso
+from qsync_tui.pull.stage.values import lacking_fields, unmapped_values
+from qsync_tui.pull.state import load_state, staging_of
+from qsync_tui.reconcile.stored.signing import Signed, changed_since_signing
+from qsync_tui.reconcile.stored.snapshots import Snapshot, standing
+from qsync_tui.reconcile.verdict import added_up
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import DAY, HOUR, moment
+
+
+class Counts(Struct):
+    records: int
+    deleted: int
+
+
+class Repeats(Struct):
+    """Of the rows served, those whose key came again in the same pass."""
+
+    strategy: str
+    served: int = 0
+    repeats: int = 0
+    served_lately: int = 0
+    repeats_lately: int = 0
+
+    @property
+    def rate(self) -> float:
+        return self.repeats / (self.served or 1)
+
+
+class Traffic(Struct):
+    kind: Entry
+    name: str
+    requests: int
+    errors: int
+
+
+class Trouble(Struct):
+    delivery: str
+    event: Event
+    midway: bool
+    keys: int
+    example: str
 
 
 @dataclass(frozen=True)
 class StrategyHealth:
     coverage: Coverage
-    records: int
-    deleted: int
-    served: int
-    repeats: int
-    rate_lately: float
-    unmapped: list[dict[str, Any]]
+    counts: Counts
+    repeats: Repeats
+    unmapped: list[api.Unmapped]
     lacking: dict[str, int]
-
-    @property
-    def duplicate_rate(self) -> float:
-        return self.repeats / self.served if self.served else 0
+    restaging: bool  # its rows were staged under other settings, so their values aren't known yet
 
 
 @dataclass(frozen=True)
@@ -36,80 +71,97 @@ class Health:
     now: int
     timetable: Timetable
     strategies: dict[str, StrategyHealth]
-    full_checks: dict[str, dict[str, Any] | None]  # the latest without a range
-    last_checks: dict[str, dict[str, Any] | None]  # the latest that someone asked for
-    traffic: list[dict[str, Any]]
-    delivery_troubles: list[dict[str, Any]]
+    checks: dict[str, Snapshot | None]  # the standing ones
+    traffic: list[Traffic]
+    troubles: list[Trouble]
+    changed_since_signing: list[Signed]
 
 
-def health_of(context: Context) -> Health:
-    config, now, table = context.config, context.clock.now(), timetable(context)
+def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
+    config, now, table, signed = context.config, context.clock.now(), timetable(context), changed_since_signing(context)
+    sending, troubles = any(subject.kind is Entry.DELIVERY for subject in running), []
     with context.database.read() as cursor:
-        duplicates = {row["strategy"]: row for row in cursor.rows("monitor/duplicates", since=now - DAY)}
-        names = config.settings.strategies
-        strategies = {name: _strategy(cursor, config, name, duplicates.get(name, {})) for name in names}
-        full = {name: latest_check(cursor, name, ranged=False) for name in config.settings.reconciliations}
-        last = {name: latest_check(cursor, name, by_hand=True) for name in config.settings.reconciliations}
-        troubles = []
-        for name, check in full.items():
-            if check:
-                check["stale"] = check["basis"] != basis_of(cursor, config, name)
-            if check and (deliveries := config.deliveries_of(name)):
-                target = config.reconciliation(name).target.strategy
-                rows = cursor.rows("outbox/troubled", target=target, check=check["id"])
-                troubles += [row for row in rows if row["delivery"] in deliveries]
-        traffic = cursor.rows("monitor/traffic", since=now - HOUR)
-    return Health(config, now, table, strategies, full, last, traffic, troubles)
+        repeats = {row.strategy: row for row in cursor.rows(Repeats, "monitor.repeats", since=now - DAY)}
+        strategies = {
+            name: _strategy(cursor, config, name, repeats.get(name) or Repeats(name))
+            for name in config.settings.strategies
+        }
+        checks = {name: standing(cursor, name) for name in config.settings.reconciliations}
+        for name, check in checks.items():
+            if check and config.deliveries_of(name):
+                pair = config.reconciliation(name)
+                read_until = min(check.made_at, strategies[pair.target.strategy].coverage.frontier)
+                troubles += cursor.rows(
+                    Trouble,
+                    "journal.troubles",
+                    target=pair.target.strategy,
+                    check=check.id,
+                    busy=sending,
+                    overdue=read_until - pair.grace,
+                )
+        traffic = cursor.rows(Traffic, "monitor.traffic", since=now - HOUR, until=now + HOUR)
+    return Health(config, now, table, strategies, checks, traffic, troubles, signed)
 
 
-def _strategy(cursor: Cursor, config: Config, name: str, duplicates: dict[str, Any]) -> StrategyHealth:
-    counts = cursor.row("records/counts", strategy=name) | duplicates
+def _strategy(cursor: Cursor, config: Config, name: str, repeats: Repeats) -> StrategyHealth:
+    state, counts = load_state(cursor, config, name), cursor.one(Counts, "records.counts", strategy=name)
+    if state.staging != staging_of(config, name) or not counts.records:
+        return StrategyHealth(state.coverage, counts, repeats, [], {}, restaging=bool(counts.records))
     return StrategyHealth(
-        load_state(cursor, config, name).coverage,
-        counts.get("records", 0),
-        counts.get("deleted", 0),
-        counts.get("served", 0),
-        counts.get("repeats", 0),
-        counts.get("repeats_lately", 0) / (counts.get("served_lately") or 1),
+        state.coverage,
+        counts,
+        repeats,
         unmapped_values(cursor, config, name),
         lacking_fields(cursor, config, name),
+        restaging=False,
     )
 
 
-def status_of(health: Health) -> dict[str, Any]:
-    zone = health.config.zone
+def _scheduled(health: Health, kind: Entry, name: str) -> dict[str, Any]:
+    table, subject = health.timetable, Subject(kind, name)
+    next_run = moment(table.next_run(subject), health.config.zone)
+    return {
+        "name": name,
+        "next_run": next_run,
+        "paused": table.standings[subject].paused,
+        "last_run": table.standings[subject].last_status,
+    }
 
-    def schedule(subject: Subject) -> dict[str, Any]:
-        standing = health.timetable.standings[subject]
-        upcoming = iso(health.timetable.next_run(subject), zone)
-        return {"name": subject.name, "next_run": upcoming, "paused": standing.paused, "last_run": standing.last_status}
 
-    strategies = [
-        schedule(Subject("strategy", name))
-        | {
-            "cursor": iso(state.coverage.cursor, zone),
-            "lag_seconds": state.coverage.cursor and max(health.now - state.coverage.cursor, 0) // 1000,
-            "records": state.records,
-            "deleted": state.deleted,
-            "duplicate_rate": state.duplicate_rate,
-            "gaps": [
-                {"from": iso(gap.start, zone), "to": iso(gap.end, zone), "status": gap.status, "reason": gap.reason}
-                for gap in state.coverage.gaps
-            ],
-            "unmapped": [entry | {"first_seen": iso(entry["first_seen"], zone)} for entry in state.unmapped],
-            "missing_fields": state.lacking,
-        }
-        for name, state in health.strategies.items()
-    ]
-    reconciliations = []
-    for name, full in health.full_checks.items():
-        check = max(filter(None, [full, health.last_checks[name]]), key=lambda each: each["id"], default={})
-        shown = {part: check.get(part) for part in ("verdict", "as_of", "from", "to", "matched", "pending", "open")}
-        rates = {f"{side}_duplicate_rate": check[side]["duplicate_rate"] for side in ("source", "target") if check}
-        reconciliations.append(schedule(Subject("reconciliation", name)) | shown | rates)
-    deliveries = [
-        schedule(subject) | {"switched_on": standing.switched_on}
-        for subject, standing in health.timetable.standings.items()
-        if subject.kind == "delivery"
-    ]
-    return {"strategies": strategies, "reconciliations": reconciliations, "deliveries": deliveries}
+def strategy_status(health: Health, name: str) -> api.StrategyStatus:
+    state, zone = health.strategies[name], health.config.zone
+    cursor = state.coverage.cursor
+    return api.StrategyStatus(
+        **_scheduled(health, Entry.STRATEGY, name),
+        cursor=moment(cursor, zone),
+        lag_seconds=cursor and max(health.now - cursor, 0) // 1000,
+        records=state.counts.records,
+        deleted=state.counts.deleted,
+        duplicate_rate=state.repeats.rate,
+        gaps=[gap.described(zone) for gap in state.coverage.gaps],
+        unmapped=state.unmapped,
+        missing_fields=state.lacking,
+    )
+
+
+def reconciliation_status(health: Health, name: str) -> api.ReconciliationStatus:
+    scheduled, check = _scheduled(health, Entry.RECONCILIATION, name), health.checks[name]
+    if not check:
+        return api.ReconciliationStatus(**scheduled)
+    summary = check.summary
+    return api.ReconciliationStatus(
+        **scheduled,
+        **{part: getattr(summary, part) for part in ("verdict", "as_of", "start", "end", "matched", "pending", "open")},
+        money=added_up(each for group in summary.groups for each in group.money),
+        source_duplicate_rate=summary.source.duplicate_rate,
+        target_duplicate_rate=summary.target.duplicate_rate,
+    )
+
+
+def delivery_status(health: Health, name: str) -> api.DeliveryStatus:
+    switched_on = health.timetable.standings[Subject(Entry.DELIVERY, name)].switched_on
+    return api.DeliveryStatus(
+        **_scheduled(health, Entry.DELIVERY, name),
+        reconciliation=health.config.delivery(name).reconciliation,
+        switched_on=switched_on,
+    )

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
+from qsync_tui.api.kinds import Verdict
 from qsync_tui.files import replacing
+from qsync_tui.monitor.alerts import AlertLine
 from qsync_tui.monitor.health import Health
 
 _MEANINGS = {
@@ -17,13 +18,13 @@ _MEANINGS = {
     "paused": "Whether the schedule is paused.",
     "requests_last_hour": "Requests in the last hour.",
     "errors_last_hour": "Requests with an error in the last hour.",
-    "verdict": "1 for the latest verdict, 0 for the others.",
+    "verdict": "1 for the standing verdict, 0 for the others.",
     "open_findings": "Findings that are not accepted.",
     "open_alerts": "Open alerts.",
 }
 
 
-def write_metrics(health: Health, alerts: list[dict[str, Any]]) -> None:
+def write_metrics(health: Health, alerts: list[AlertLine]) -> None:
     if not (name := health.config.settings.metrics_file):
         return
     samples = list(_samples(health, alerts))
@@ -35,27 +36,27 @@ def write_metrics(health: Health, alerts: list[dict[str, Any]]) -> None:
         scratch.write_text("\n".join(lines) + "\n", "utf-8")
 
 
-def _samples(health: Health, alerts: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, str], float]]:
+def _samples(health: Health, alerts: list[AlertLine]) -> Iterator[tuple[str, dict[str, str], float]]:
     yield "updated_timestamp_seconds", {}, health.now // 1000
     for name, state in health.strategies.items():
         labels = {"strategy": name}
-        yield "records", labels, state.records
+        yield "records", labels, state.counts.records
         yield "cursor_timestamp_seconds", labels, (state.coverage.cursor or 0) // 1000
         yield "gaps", labels, len(state.coverage.open_gaps)
-        yield "duplicate_rate", labels, state.duplicate_rate
-        yield "unmapped_rows", labels, sum(entry["rows"] for entry in state.unmapped)
+        yield "duplicate_rate", labels, state.repeats.rate
+        yield "unmapped_rows", labels, sum(entry.rows for entry in state.unmapped)
     for subject, standing in health.timetable.standings.items():
         yield "paused", subject._asdict(), int(bool(standing.paused))
     for row in health.traffic:
-        for count in ("requests", "errors"):
-            yield f"{count}_last_hour", {"kind": row["kind"], "name": row["name"]}, row[count]
-    for name, full in health.full_checks.items():
-        if check := full or health.last_checks[name]:
-            yield "open_findings", {"reconciliation": name}, check["open"]
-            for verdict in ("pass", "fail", "inconclusive"):
-                yield "verdict", {"reconciliation": name, "verdict": verdict}, int(check["verdict"] == verdict)
+        yield "requests_last_hour", {"kind": row.kind, "name": row.name}, row.requests
+        yield "errors_last_hour", {"kind": row.kind, "name": row.name}, row.errors
+    for name, check in health.checks.items():
+        if check:
+            yield "open_findings", {"reconciliation": name}, check.summary.open
+            for verdict in Verdict:
+                yield "verdict", {"reconciliation": name, "verdict": verdict}, int(check.summary.verdict is verdict)
     yield "open_alerts", {"kind": "all"}, len(alerts)
-    for kind, number in Counter(alert["kind"] for alert in alerts).items():
+    for kind, number in Counter(alert.kind for alert in alerts).items():
         yield "open_alerts", {"kind": kind}, number
 
 

@@ -3,31 +3,40 @@
 import hashlib
 import logging
 
+from msgspec import Struct
+
+from qsync_tui.context import Context
 from qsync_tui.errors import UsageError
-from qsync_tui.pull.context import Context
 
 _log = logging.getLogger(__name__)
+
+
+class Notice(Struct):
+    id: int
+    title: str
+    body: str
+    sent_to: list[str]
 
 
 def send_notices(context: Context) -> bool:
     """Blocks on the network, so it runs on a thread of its own. Returns whether nothing is left."""
     with context.database.read() as cursor:
-        notices = cursor.rows("monitor/notices")
+        notices = cursor.rows(Notice, "monitor.notices")
     if not notices:
         return True
     # Targets are remembered by a digest: their addresses hold tokens.
     targets = {hashlib.sha256(url.encode()).hexdigest()[:16]: url for url in context.config.settings.alerts.notify}
     delivered = True
     for target, url in targets.items():
-        for notice in (notice for notice in notices if target not in notice["sent_to"]):
-            if not _send(context, url, notice["title"], notice["body"]):
+        for notice in (notice for notice in notices if target not in notice.sent_to):
+            if not _send(context, url, notice.title, notice.body):
                 delivered = False
                 break  # a later "cleared" must not overtake its alert
-            notice["sent_to"].append(target)
+            notice.sent_to.append(target)
             with context.database.write() as cursor:
-                cursor.update("notices", {"id": notice["id"]}, {"sent_to": notice["sent_to"]})
+                cursor.update("notices", {"id": notice.id}, sent_to=notice.sent_to)
     with context.database.write() as cursor:
-        cursor.run("monitor/drop_sent_notices", targets=list(targets))
+        cursor.run("monitor.drop_sent_notices", targets=list(targets))
     return delivered
 
 

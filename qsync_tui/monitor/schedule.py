@@ -1,52 +1,56 @@
 """Where each strategy, reconciliation and delivery stands in its schedule."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
+from msgspec import Struct
+
+from qsync_tui.api.kinds import Action, Entry, RunStatus, Status, Verdict
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.config.settings import Delivery, Reconciliation
-from qsync_tui.connectors.session import is_quiet
+from qsync_tui.connectors.http.session import is_quiet
+from qsync_tui.context import Context
 from qsync_tui.cron import next_slot
+from qsync_tui.display.sentences.general import General
+from qsync_tui.display.sentences.monitoring import Schedule
 from qsync_tui.errors import UsageError, suggest
-from qsync_tui.pull.context import Context
+from qsync_tui.messages import Message, verbatim
 from qsync_tui.pull.state import load_state
-from qsync_tui.store.database import Cursor
-from qsync_tui.store.runs import audit
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import HOUR
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
+    kind: Entry
+    name: str
     since: int  # the slots up to here have been run
     last_sweep: int
-    paused: str | None = None  # why
+    paused: Message | None = None  # why
     tripped: bool = False
     switched_on: bool = False
     counted_from: int = 0  # breakers count the runs after this id
-    last_status: str | None = None
-    last_message: str | None = None
+    last_status: RunStatus | None = None
+    last_said: Message | None = None
     last_actor: str | None = None
 
 
 class Timetable:
     def __init__(self, cursor: Cursor, config: Config, now: int) -> None:
         self.config, self.now = config, now
-        self.standings = dict.fromkeys(config.subjects, Standing(now, now))
-        self.unenrolled = set(config.subjects)
-        for row in cursor.rows("monitor/schedules"):
-            if (subject := Subject(row.pop("kind"), row.pop("name"))) in self.standings:
-                del row["last_slot"]
-                self.standings[subject] = Standing(**row)
-                self.unenrolled.remove(subject)
+        stored = {
+            Subject(each.kind, each.name): each
+            for each in cursor.rows(Standing, "monitor.schedules", latest=now + HOUR)
+        }
+        self.standings = {subject: stored.get(subject) or Standing(*subject, now, now) for subject in config.subjects}
+        self.unenrolled = config.subjects.keys() - stored.keys()
+        self.is_ahead = any(max(each.since, each.last_sweep) > now + HOUR for each in self.standings.values())
         self._failing = {
-            subject
-            for subject, standing in self.standings.items()
-            if standing.last_status == "error"
-            or (standing.last_status == "failed" and _has_failed_window(cursor, config, subject))
+            subject for subject, standing in self.standings.items() if _is_failing(cursor, config, standing)
         }
 
     def is_off(self, subject: Subject) -> bool:
         standing = self.standings[subject]
-        return bool(standing.paused) or (subject.kind == "delivery" and not standing.switched_on)
+        return bool(standing.paused) or (subject.kind is Entry.DELIVERY and not standing.switched_on)
 
     def next_run(self, subject: Subject) -> int | None:
         """In the past when a run is due. However many slots were missed, they make one run."""
@@ -60,18 +64,24 @@ class Timetable:
         if isinstance(entry, Reconciliation):
             return []
         if isinstance(entry, Delivery):
-            target = self.config.strategy(self.config.reconciliation(entry.reconciliation).target.strategy)
-            return list(filter(None, [entry.connection, target.connection]))
+            sides = reversed(self.config.reconciliation(entry.reconciliation).sides)
+            return list(
+                filter(None, [entry.connection, *(self.config.strategy(side.strategy).connection for side in sides)])
+            )
         return list(filter(None, [self.config.strategy(subject.name).connection]))
 
     def is_quiet(self, subject: Subject, when: int) -> bool:
         return any(is_quiet(self.config, connection, when) for connection in self.connections(subject))
 
     def failed_dependency(self, subject: Subject) -> Subject | None:
-        for other in self.config.dependencies(subject):
-            if other in self._failing or self.failed_dependency(other):
-                return other
-        return None
+        return next(
+            (
+                other
+                for other in self.config.dependencies(subject)
+                if other in self._failing or self.failed_dependency(other)
+            ),
+            None,
+        )
 
     def is_overdue(self, subject: Subject) -> bool:
         due, patience = self.next_run(subject), self.config.settings.alerts.overdue
@@ -81,65 +91,64 @@ class Timetable:
         return not any(self.is_quiet(each, when) for each in waits_on for when in (self.now, self.now - patience))
 
 
-def _has_failed_window(cursor: Cursor, config: Config, subject: Subject) -> bool:
+def _is_failing(cursor: Cursor, config: Config, standing: Standing) -> bool:
     """A failure that a retry has since healed holds nothing back."""
-    return any(gap.status == "failed" for gap in load_state(cursor, config, subject.name).coverage.gaps)
+    if standing.last_status is RunStatus.FAILED:
+        return any(gap.status is Status.FAILED for gap in load_state(cursor, config, standing.name).coverage.gaps)
+    return standing.last_status is RunStatus.ERROR
 
 
 def timetable(context: Context) -> Timetable:
-    """A schedule starts counting when an engine first sees it."""
+    """A schedule starts counting when an engine first sees it, and again when the clock has been set back."""
     now = context.clock.now()
     with context.database.read() as cursor:
         table = Timetable(cursor, context.config, now)
-    if table.unenrolled:
-        with context.database.write() as cursor:
-            for subject in Timetable(cursor, context.config, now).unenrolled:
-                line = {"last_slot": now, "last_sweep": now, "tripped": False, "switched_on": False, "counted_from": 0}
-                cursor.insert("schedules", subject._asdict() | line)
-        return timetable(context)
-    return table
+    if not (table.unenrolled or table.is_ahead):
+        return table
+    with context.database.write() as cursor:
+        for subject in Timetable(cursor, context.config, now).unenrolled:
+            cursor.run("monitor.enrol", **subject._asdict(), now=now)
+        cursor.run("monitor.set_back", now=now)
+        return Timetable(cursor, context.config, now)
 
 
 def update_standing(context: Context, subject: Subject, **changes: Any) -> None:
     with context.database.write() as cursor:
-        cursor.update("schedules", subject._asdict(), changes)
+        cursor.update("schedules", subject._asdict(), **changes)
 
 
-def subjects_named(config: Config, names: list[str]) -> list[Subject]:
+def subjects_named(config: Config, names: Sequence[str]) -> list[Subject]:
     known = [subject.name for subject in config.subjects]
     for name in names:
         if name not in known:
-            raise UsageError(f"Nothing is called {name}. {suggest(name, known)}")
+            raise UsageError(General.nothing_called(name, suggest(name, known)))
     return [subject for subject in config.subjects if subject.name in names or not names]
 
 
-def pause(context: Context, names: list[str]) -> list[str]:
+def pause(context: Context, names: Sequence[str]) -> list[str]:
     timetable(context)
     subjects = subjects_named(context.config, names)
     with context.database.write() as cursor:
         for subject in subjects:
-            cursor.update("schedules", subject._asdict(), {"paused": f"paused by {context.actor}"})
-            audit(cursor, context.clock.now(), context.actor, "pause", subject.name)
+            cursor.update("schedules", subject._asdict(), paused=Schedule.paused_by(context.actor))
+            context.audit(cursor, Action.PAUSE, verbatim(subject.name))
     return [subject.name for subject in subjects]
 
 
-def resume(context: Context, names: list[str]) -> list[str]:
+def resume(context: Context, names: Sequence[str]) -> list[str]:
     """Naming a delivery also switches it on; resuming everything never does."""
     timetable(context)
     subjects = subjects_named(context.config, names)
     with context.database.write() as cursor:
         for subject in subjects:
-            changes: dict[str, Any] = {"paused": None, "tripped": False, "counted_from": cursor.next_id()}
-            if subject.kind == "delivery" and names:
+            cursor.update("schedules", subject._asdict(), paused=None, tripped=False, counted_from=cursor.next_id())
+            if subject.kind is Entry.DELIVERY and names:
                 _require_full_reconciliation(cursor, context.config.delivery(subject.name).reconciliation)
-                changes["switched_on"] = True
-            cursor.update("schedules", subject._asdict(), changes)
-            audit(cursor, context.clock.now(), context.actor, "resume", subject.name)
+                cursor.update("schedules", subject._asdict(), switched_on=True)
+            context.audit(cursor, Action.RESUME, verbatim(subject.name))
     return [subject.name for subject in subjects]
 
 
 def _require_full_reconciliation(cursor: Cursor, name: str) -> None:
-    if cursor.value("monitor/full_check_seen", name=name) in (None, "inconclusive"):
-        raise UsageError(
-            f"A delivery needs a full, conclusive reconciliation first. Run: qsync reconcile {name} --pull"
-        )
+    if cursor.column(Verdict, "monitor.full_check_seen", name=name) in ([], [Verdict.INCONCLUSIVE]):
+        raise UsageError(Schedule.needs_full_check(name))

@@ -2,18 +2,23 @@
 
 import asyncio
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
+from qsync_tui.api.delivering import Deliver
+from qsync_tui.api.kinds import Entry, RunStatus, Status
 from qsync_tui.config.model import Subject
+from qsync_tui.context import Context
 from qsync_tui.cron import next_slot
-from qsync_tui.deliver.runner import Dispatch, deliver
+from qsync_tui.deliver.runner import deliver
 from qsync_tui.errors import QsyncError
 from qsync_tui.monitor.breakers import trip_if_due
 from qsync_tui.monitor.schedule import Timetable, timetable, update_standing
-from qsync_tui.pull.context import Context
-from qsync_tui.pull.planning import Order
-from qsync_tui.pull.runner import coverage_of, pull
-from qsync_tui.reconcile.check import Scope, reconcile
+from qsync_tui.pull.plan.windows import Order
+from qsync_tui.pull.pulling import pull
+from qsync_tui.pull.runner import coverage_of
+from qsync_tui.reconcile.stored.checking import reconcile
+from qsync_tui.reconcile.stored.examining import Scope
 from qsync_tui.times import midnight
 
 
@@ -33,9 +38,13 @@ def due_now(context: Context, running: Collection[Subject]) -> list[Due]:
     ahead = {*running, *(subject for subject, order in wanted.items() if not order.gaps_only)}
 
     def may_start(subject: Subject) -> bool:
-        deferred = any(context.pool.deferred_until(context.config, c) > table.now for c in table.connections(subject))
-        needed = context.config.dependencies(subject)
-        waiting = any(other in ahead or table.standings[other].last_status is None for other in needed)
+        deferred = any(
+            context.pool.deferred_until(context.config, each) > table.now for each in table.connections(subject)
+        )
+        waiting = any(
+            other in ahead or table.standings[other].last_status is None
+            for other in context.config.dependencies(subject)
+        )
         return not (deferred or waiting or table.is_quiet(subject, table.now) or table.failed_dependency(subject))
 
     return [Due(subject, order) for subject, order in wanted.items() if may_start(subject)]
@@ -44,37 +53,47 @@ def due_now(context: Context, running: Collection[Subject]) -> list[Due]:
 def _order_due(context: Context, table: Timetable, subject: Subject) -> Order | None:
     if table.is_off(subject):
         return None
-    now, zone, standing = table.now, context.config.zone, table.standings[subject]
-    slot = table.next_run(subject)
+    now, zone, standing, slot = table.now, context.config.zone, table.standings[subject], table.next_run(subject)
     is_due = slot is not None and slot <= now
-    if subject.kind != "strategy":
+    if subject.kind is not Entry.STRATEGY:
         return Order() if is_due else None
     strategy = context.config.strategy(subject.name)
     if sweep := strategy.window and strategy.sweep:
-        if sweep.crontab and next_slot(sweep.crontab, standing.last_sweep, zone) <= now:
-            return Order(lookback=sweep.lookback)
-        if not sweep.crontab and is_due and standing.last_sweep < midnight(now, zone):
+        daily = is_due and standing.last_sweep < midnight(now, zone)
+        if next_slot(sweep.crontab, standing.last_sweep, zone) <= now if sweep.crontab else daily:
             return Order(lookback=sweep.lookback)
     if is_due:
         return Order()
     gaps = coverage_of(context, subject.name).open_gaps if slot else []
-    return Order(gaps_only=True) if any(gap.status != "expired" and gap.retry_at <= now for gap in gaps) else None
+    return Order(gaps_only=True) if any(gap.status is not Status.EXPIRED and gap.is_due(now) for gap in gaps) else None
 
 
 async def run_due(context: Context, due: Due) -> None:
     """The slot is used up once the run has ended, so a run that a crash or quiet hours cut short is made up."""
-    subject, began = due.subject, context.clock.now()
+    began = context.clock.now()
     try:
-        if subject.kind == "strategy":
-            deferred = (await pull(context, subject.name, due.order)).deferred
-        elif subject.kind == "delivery":
-            deferred = (await deliver(context, subject.name, Dispatch(send=True)))["status"] == "deferred"
-        else:
-            await reconcile(context, subject.name, Scope())
-            deferred = False
-    except QsyncError:
-        deferred = False  # the run's line says why, and an alert follows from it
-    if not deferred and not due.order.gaps_only:
+        deferred = await _run(context, due)
+    except Exception:
+        with suppress(QsyncError):  # the first error is the one to log
+            await _use_slot(context, due, began)
+        raise
+    if not deferred:
+        await _use_slot(context, due, began)
+
+
+async def _run(context: Context, due: Due) -> bool:
+    """Returns whether it was deferred."""
+    kind, name = due.subject
+    if kind is Entry.STRATEGY:
+        return (await pull(context, name, due.order)).deferred
+    if kind is Entry.DELIVERY:
+        return (await deliver(context, Deliver(name, send=True))).status is RunStatus.DEFERRED
+    await reconcile(context, name, Scope())
+    return False
+
+
+async def _use_slot(context: Context, due: Due, began: int) -> None:
+    if not due.order.gaps_only:
         swept = {"last_sweep": began} if due.order.lookback else {}
-        await asyncio.to_thread(update_standing, context, subject, last_slot=began, **swept)
-        await asyncio.to_thread(trip_if_due, context, subject)
+        await asyncio.to_thread(update_standing, context, due.subject, last_slot=began, **swept)
+        await asyncio.to_thread(trip_if_due, context, due.subject)

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import tzinfo
 
 import msgspec
 from msgspec.structs import replace
 
+from qsync_tui.api import pulling as api
 from qsync_tui.api.kinds import Status
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.messages import Message
 from qsync_tui.spans import Span, merged
-from qsync_tui.times import HOUR, MINUTE
+from qsync_tui.times import HOUR, MINUTE, local
 
 GAPS = (Status.GAP, Status.FAILED, Status.EXPIRED, Status.UNREAD)
 
@@ -31,9 +33,14 @@ class Stretch(msgspec.Struct, frozen=True, omit_defaults=True):
     def span(self) -> Span:
         return Span(self.start, self.end)
 
-    @property
-    def retry_at(self) -> int:
-        return self.tried + min(10 * MINUTE << min(max(self.attempts - 1, 0), 6), 6 * HOUR)
+    def is_due(self, now: int) -> bool:
+        """For another try. One that was tried in the future was tried by a clock that was ahead."""
+        return (
+            not self.tried - HOUR <= now < self.tried + min(10 * MINUTE << min(max(self.attempts - 1, 0), 6), 6 * HOUR)
+        )
+
+    def described(self, zone: tzinfo) -> api.Stretch:
+        return api.Stretch(local(self.start, zone), local(self.end, zone), self.status, self.reason)
 
     def cut_to(self, span: Span) -> "Stretch":
         return replace(self, start=max(self.start, span.start), end=min(self.end, span.end))
@@ -47,7 +54,9 @@ class Coverage:
     def over(self, span: Span) -> list[Stretch]:
         """The stretches that make up `span`, unread ones included."""
         known = [stretch.cut_to(span) for stretch in self.stretches if stretch.span.overlaps(span)]
-        unread = [Stretch(*hole, Status.UNREAD, Gap.never_read()) for hole in span.without(stretch.span for stretch in known)]
+        unread = [
+            Stretch(*hole, Status.UNREAD, Gap.never_read()) for hole in span.without(stretch.span for stretch in known)
+        ]
         return sorted(known + unread, key=lambda stretch: stretch.start)
 
     @property
@@ -83,14 +92,16 @@ class Coverage:
 
     def proven_until(self, span: Span) -> int:
         """How far from its start `span` was already read whole."""
-        unproven = (stretch.start for stretch in self.over(span) if stretch.status is not Status.COMPLETE and not stretch.proven)
+        unproven = (
+            stretch.start for stretch in self.over(span) if stretch.status is not Status.COMPLETE and not stretch.proven
+        )
         return next(unproven, span.end)
 
     def recording(self, new: Stretch) -> "Coverage":
         """The latest verdict wins, except as `_after` says."""
         beneath = self.over(new.span)
         if new.status in GAPS:  # a retry that came early doesn't lengthen the backoff
-            new = replace(new, attempts=max(old.attempts + (old.retry_at <= new.tried) for old in beneath))
+            new = replace(new, attempts=max(old.attempts + old.is_due(new.tried) for old in beneath))
         return self.replacing(new.span, [_after(old, new.cut_to(old.span)) for old in beneath])
 
     def reopened(self, span: Span) -> "Coverage":
@@ -100,7 +111,9 @@ class Coverage:
 
     def weakened(self, doubt: Stretch) -> "Coverage":
         """With `doubt` in the place of whatever was complete there."""
-        complete = (old for old in self.over(doubt.span) if old.status in (Status.COMPLETE, Status.OPEN, Status.ACCEPTED))
+        complete = (
+            old for old in self.over(doubt.span) if old.status in (Status.COMPLETE, Status.OPEN, Status.ACCEPTED)
+        )
         for old in complete:
             self = self.replacing(old.span, [doubt.cut_to(old.span)])
         return self
@@ -122,7 +135,9 @@ class Coverage:
 
 def _after(old: Stretch, new: Stretch) -> Stretch:
     was_proven = old.status is Status.COMPLETE or old.proven
-    if old.status is Status.ACCEPTED and (new.status in (Status.FAILED, Status.EXPIRED) or new.facts == old.facts != ""):
+    if old.status is Status.ACCEPTED and (
+        new.status in (Status.FAILED, Status.EXPIRED) or new.facts == old.facts != ""
+    ):
         return old
     if new.status is Status.EXPIRED and was_proven:
         return Stretch(old.start, old.end, Status.COMPLETE)

@@ -61,7 +61,9 @@ class FollowUp:
         if settings:
             await self._test_times()
             await self._test_silence()
-            await runner.reread(Span(done.read.latest, FOREVER) for done in outcome.windows.values() if done.read.latest)
+            await runner.reread(
+                Span(done.read.latest, FOREVER) for done in outcome.windows.values() if done.read.latest
+            )
             await self._look_ahead(order.ahead)
         await self._settle_contested()
         if settings and (outcome.counts["absent"] or order.read_on):
@@ -89,7 +91,10 @@ class FollowUp:
         read = [done for done in self._outcome.windows.values() if done.read.is_whole and not done.was_proven]
         end = max((done.read.window.span.end for done in read), default=0)
         for part in range(len(self._runner.strategy.parts)) if read else ():
-            if any(done.read.window.span.end >= end and part in done.read.served_parts for done in self._outcome.windows.values()):
+            if any(
+                done.read.window.span.end >= end and part in done.read.served_parts
+                for done in self._outcome.windows.values()
+            ):
                 continue
             places = await asyncio.to_thread(self._latest_places, part, end)
             said = Gap.silent(show_time(places[0].start, self._context.config.zone)) if places else None
@@ -106,10 +111,15 @@ class FollowUp:
 
     async def _serves_any(self, part: int, places: list[_Place]) -> bool:
         for place in places:
-            reader, span = self._runner.reader(part), Span(self._calendar.floor(place.start), self._calendar.ceil(place.end))
+            reader, span = (
+                self._runner.reader(part),
+                Span(self._calendar.floor(place.start), self._calendar.ceil(place.end)),
+            )
             try:
                 async with aclosing(reader.listing):
-                    page, _ = await reader.page(self._calendar.widened(span) if place.start else None, Position(reader.size))
+                    page, _ = await reader.page(
+                        self._calendar.widened(span) if place.start else None, Position(reader.size)
+                    )
             except CallFailed:
                 return True  # an error is no silence
             if page.raws:
@@ -124,10 +134,14 @@ class FollowUp:
         self._looked_ahead, first = length, len(outcome.others)
         planner = await asyncio.to_thread(planner_of, self._context, self._name)
         start = min(max(span.end for span in outcome.windows), now)
-        await runner.read_all(planner.beyond(Span(start if now - start < 2 * self._calendar.tick + HOUR else now, now + length)))
+        await runner.read_all(
+            planner.beyond(Span(start if now - start < 2 * self._calendar.tick + HOUR else now, now + length))
+        )
         failed = next((done.read for done in outcome.others[first:] if not done.read.is_whole), None)
         if failed and (DoubtCode.FUTURE_UNREAD, self._reading.scope) not in self._reading.settled:
-            outcome.unread_ahead = Doubt(DoubtCode.FUTURE_UNREAD, self._reading.scope, Gap.unread_ahead(self._name, failed.reason))
+            outcome.unread_ahead = Doubt(
+                DoubtCode.FUTURE_UNREAD, self._reading.scope, Gap.unread_ahead(self._name, failed.reason)
+            )
 
     async def _settle_contested(self) -> None:
         """A key was served in a new place. Whether it moved, or is there twice, shows only in the old one."""
@@ -149,9 +163,15 @@ class FollowUp:
         seen = context.database.writer.last_id
         await self._runner.reread(contested, unsettled=True)
         if left := await asyncio.to_thread(places):
-            fresh = merged(span for span, done in self._outcome.windows.items() if done.read.is_whole and done.window_id > seen)
+            fresh = merged(
+                span for span, done in self._outcome.windows.items() if done.read.is_whole and done.window_id > seen
+            )
             reached = Span(0, self._history.start)  # no longer to be asked for
-            await asyncio.to_thread(drop, [span for span in left if not span.within(Span(0, self._outcome.started)).without([*fresh, reached])], seen)
+            await asyncio.to_thread(
+                drop,
+                [span for span in left if not span.within(Span(0, self._outcome.started)).without([*fresh, reached])],
+                seen,
+            )
 
     def _touch(self, cursor: Cursor, revision: int) -> None:
         config = self._context.config
@@ -180,7 +200,9 @@ class FollowUp:
         if not (order.read_on or to_now) or not await asyncio.to_thread(any_absent):
             return
         # Even a run that reached now reads on: a row may have moved past its end while it was going.
-        await runner.reread(self._history.without(outcome.windows) if order.read_on else [Span(reached, FOREVER)], unsettled=True)
+        await runner.reread(
+            self._history.without(outcome.windows) if order.read_on else [Span(reached, FOREVER)], unsettled=True
+        )
         await runner.reread([span for span, done in outcome.windows.items() if done.vanished])
         history = Span(self._history.start, max(span.end for span in outcome.windows))
         if history.without([*outcome.proven, *(span for span, done in outcome.windows.items() if done.accepted)]):
@@ -197,11 +219,21 @@ class FollowUp:
             found, now = self._absent(cursor), self._context.clock.now()
             if found.start is None or found.end is None:
                 return None
-            if rules.mostly_vanished(found.known, found.vanished):  # sparse windows can each lose too few to look suspect
+            if rules.mostly_vanished(
+                found.known, found.vanished
+            ):  # sparse windows can each lose too few to look suspect
                 span = Span(self._calendar.floor(min(found.start, now - 1)), min(self._calendar.ceil(found.end), now))
-                return WindowRead(Window(span), now, Status.GAP, Gap.vanished(found.vanished, found.known), expected_rows=found.vanished)
+                return WindowRead(
+                    Window(span),
+                    now,
+                    Status.GAP,
+                    Gap.vanished(found.vanished, found.known),
+                    expected_rows=found.vanished,
+                )
             window_id = cursor.next_id()
             values = {"strategy": self._name, "window_id": window_id, "start": self._history.start, "end": FOREVER}
-            self._outcome.counts["deleted"] += cursor.number("records.mark_deleted", **values, listed=False, parents=None)
+            self._outcome.counts["deleted"] += cursor.number(
+                "records.mark_deleted", **values, listed=False, parents=None
+            )
             self._touch(cursor, window_id)
         return None

@@ -53,11 +53,18 @@ async def pull(context: Context, name: str, order: Order) -> Outcome:
     progress = context.progress[name] = Progress(name)
     # Two catch-ups would read the same windows. A rerun names its own, and needn't queue behind a backfill.
     queues = not order.spans or context.config.strategy(name).inputs
-    async with context.turns.locks["catch up", name] if queues else nullcontext(), context.run(Subject(Entry.STRATEGY, name), order.trigger) as run:
+    async with (
+        context.turns.locks["catch up", name] if queues else nullcontext(),
+        context.run(Subject(Entry.STRATEGY, name), order.trigger) as run,
+    ):
         runner = Runner(context, name, run.id, progress)
         try:
             windows = await asyncio.to_thread(_prepare, runner, order)
-            await (_read_details(runner, windows[0], order) if runner.strategy.parent and windows else runner.read_all(windows))
+            await (
+                _read_details(runner, windows[0], order)
+                if runner.strategy.parent and windows
+                else runner.read_all(windows)
+            )
             await FollowUp(runner).run(order)
         except QuietHours:
             runner.outcome.deferred = True
@@ -73,7 +80,9 @@ def _prepare(runner: Runner, order: Order) -> list[Window]:
         bring_up_to_date(context, each)
     start_over_if_moved(context, name, reading.source.address)
     with context.database.read() as cursor:
-        reading.learned |= {fact for fact in load_state(cursor, context.config, name).learned if not fact.startswith("export=")}
+        reading.learned |= {
+            fact for fact in load_state(cursor, context.config, name).learned if not fact.startswith("export=")
+        }
         reading.settled |= settled(cursor, name).keys()
         runner.inputs = inputs_digest(cursor, context.config, name)
     if runner.strategy.reads_staged:
@@ -120,14 +129,26 @@ def _parents_to_read(runner: Runner, *, every: bool) -> list[ParentRow]:
     stager = Stager(config, source)
     with runner.context.database.read() as cursor:
         every = every or not load_state(cursor, config, runner.name).coverage.stretches
-        values = {"strategy": runner.name, "input": source, "cell": config.cells[source].index(Cell(field)), "every": every}
+        values = {
+            "strategy": runner.name,
+            "input": source,
+            "cell": config.cells[source].index(Cell(field)),
+            "every": every,
+        }
         rows = cursor.rows(_Parent, "ledger.parents", **values)
     as_sent = (dig(stager.document(exact.loads(row.data), {}), field) if row.data else None for row in rows)
-    return [ParentRow(row.parent, row.digest, value if isinstance(value, int) else row.parent) for row, value in zip(rows, as_sent, strict=True)]
+    return [
+        ParentRow(row.parent, row.digest, value if isinstance(value, int) else row.parent)
+        for row, value in zip(rows, as_sent, strict=True)
+    ]
 
 
 def count_traffic(run: Run, traffic: Traffic) -> None:
-    run.requests, run.errors, run.latency = traffic.requests, traffic.errors, traffic.milliseconds // (traffic.requests or 1)
+    run.requests, run.errors, run.latency = (
+        traffic.requests,
+        traffic.errors,
+        traffic.milliseconds // (traffic.requests or 1),
+    )
 
 
 def _fill_in(run: Run, outcome: Outcome, traffic: Traffic) -> None:
@@ -161,4 +182,11 @@ def described(config: Config, outcome: Outcome) -> api.Pulled:
     notes = Counter(note for done in (*outcome.windows.values(), *outcome.others) for note in done.read.notes)
     ahead = [outcome.unread_ahead.asked_of(outcome.strategy)] if outcome.unread_ahead else []
     counts = (outcome.counts[name] for name in _TALLIES)
-    return api.Pulled(outcome.strategy, outcome.status, len(outcome.windows), gaps, *counts, [*ahead, *(note for note, _ in notes.most_common(8))])  # type: ignore[arg-type, call-arg]
+    return api.Pulled(
+        outcome.strategy,
+        outcome.status,
+        len(outcome.windows),
+        gaps,
+        *counts,
+        [*ahead, *(note for note, _ in notes.most_common(8))],
+    )  # type: ignore[arg-type, call-arg]

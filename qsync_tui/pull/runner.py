@@ -50,7 +50,11 @@ class Outcome:
     def proven(self) -> list[Span]:
         """The time that this very run read whole."""
         short = [span for span, done in self.windows.items() if not done.read.is_whole]
-        return [part for span in merged(span for span, done in self.windows.items() if done.read.is_whole) for part in span.without(short)]
+        return [
+            part
+            for span in merged(span for span, done in self.windows.items() if done.read.is_whole)
+            for part in span.without(short)
+        ]
 
     @property
     def status(self) -> RunStatus:
@@ -87,7 +91,9 @@ class Runner:
         self.strategy = strategy = config.strategy(name)
         calendar = Calendar.of(strategy, config.zone_of(name))
         source = context.source(name)
-        self.reading = Reading(name, source, Stager(config, name), calendar, context.clock, progress, scope_of(config, name))
+        self.reading = Reading(
+            name, source, Stager(config, name), calendar, context.clock, progress, scope_of(config, name)
+        )
         self.outcome = Outcome(name, context.clock.now())
         self.inputs: str | None = None
         self._pause = strategy.window.pause if strategy.window else 0
@@ -133,7 +139,9 @@ class Runner:
             if window.kind is WindowKind.BEYOND and self._refused_beyond:
                 return []
             seen = context.database.writer.last_id
-            with Spool(context.database, self.reading.stager, window.span, asked_for(self.reading, window)).closing() as spool:
+            with Spool(
+                context.database, self.reading.stager, window.span, asked_for(self.reading, window)
+            ).closing() as spool:
                 try:
                     read = await self._read_into(spool, window, may_be_cut)
                 except Oversized as oversized:
@@ -171,7 +179,9 @@ class Runner:
 
     async def commit(self, read: WindowRead, seen: int) -> None:
         async with self.context.turns.commits:
-            committing = asyncio.ensure_future(asyncio.to_thread(commit_window, self.context, self.name, self._run, read, seen))
+            committing = asyncio.ensure_future(
+                asyncio.to_thread(commit_window, self.context, self.name, self._run, read, seen)
+            )
             try:
                 done = await asyncio.shield(committing)
             except asyncio.CancelledError:  # the spool's cursor must not be closed under the thread

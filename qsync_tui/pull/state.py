@@ -64,18 +64,25 @@ def scope_of(config: Config, name: str) -> str:
     if name not in config.digests:
         strategy = config.strategy(name)
         connection = config.settings.connections.get(strategy.connection or "")
-        requests = [_asked(each) for each in (strategy.request, strategy.deletions and strategy.deletions.request) if each]
+        requests = [
+            _asked(each) for each in (strategy.request, strategy.deletions and strategy.deletions.request) if each
+        ]
         # A database's address is compared when it is opened, without its password.
         url = connection.url.rstrip("/") if connection and strategy.request else None
         rows = (strategy.file, strategy.sheet, strategy.table, _meaning(strategy.query), strategy.response.rows)
         precision = precision_of(strategy) if strategy.window else None
         in_local_time = strategy.window and (strategy.window.period or (precision and precision.wall_clock))
-        times = (config.zone_of(name).key if in_local_time else None, strategy.table and strategy.window and strategy.time)
+        times = (
+            config.zone_of(name).key if in_local_time else None,
+            strategy.table and strategy.window and strategy.time,
+        )
         default_first = int("PAGE" in templates.variables_in(strategy.asks))
         paging = (default_first if strategy.paging.first is None else strategy.paging.first, strategy.response.next)
         parts = (strategy.parts, strategy.parent and (strategy.parent[0], strategy.parent[1].field))
         # A new key may tell apart rows that the old one merged, so those have to be read again.
-        config.digests[name] = digest(requests, url, rows, times, paging, parts, sorted(map(strategy.path_of, strategy.key)))
+        config.digests[name] = digest(
+            requests, url, rows, times, paging, parts, sorted(map(strategy.path_of, strategy.key))
+        )
     return config.digests[name]
 
 
@@ -96,7 +103,9 @@ def load_state(cursor: Cursor, config: Config, name: str) -> State:
         return state
     coverage = Coverage(origin, decode(row.coverage, tuple[Stretch, ...]))
     saved = decode(row.saved, Saved) if row.saved else None
-    return replace(state, coverage=coverage, learned=decode(row.learned, frozenset[str]), saved=saved, inputs=row.inputs)
+    return replace(
+        state, coverage=coverage, learned=decode(row.learned, frozenset[str]), saved=saved, inputs=row.inputs
+    )
 
 
 def save_state(cursor: Cursor, config: Config, name: str, state: State) -> None:

@@ -23,9 +23,15 @@ _SOURCE = pl.col("is_source")
 def _lines(rows: pl.DataFrame, *by: str) -> pl.DataFrame:
     """A finding's line has all of its rows. `timing` takes back those that the range leaves out of the totals."""
     posted = rows.drop_nulls("line").select("group", "part", "currency", *by, "line", amount=SIGNED)
-    outside = rows.filter(~pl.col("in_range")).select("group", "part", "currency", *by, line=named(Kind.TIMING), amount=-SIGNED)
+    outside = rows.filter(~pl.col("in_range")).select(
+        "group", "part", "currency", *by, line=named(Kind.TIMING), amount=-SIGNED
+    )
     each = pl.col("group").cast(pl.Int64) * 8 + pl.col("part").fill_null(0)
-    return pl.concat([posted, outside]).group_by("currency", *by, "line").agg(each.n_unique().alias("rows"), pl.col("amount").sum())
+    return (
+        pl.concat([posted, outside])
+        .group_by("currency", *by, "line")
+        .agg(each.n_unique().alias("rows"), pl.col("amount").sum())
+    )
 
 
 def _bridges(source: pl.DataFrame, target: pl.DataFrame, lines: pl.DataFrame, field: str | None = None) -> list[Bridge]:
@@ -42,9 +48,16 @@ def _bridges(source: pl.DataFrame, target: pl.DataFrame, lines: pl.DataFrame, fi
     with localcontext(EXACT):
         for place in sorted({*totals, *steps}, key=lambda each: [part or "" for part in reversed(each)]):
             ours, theirs = totals[place]
-            found = [BridgeLine(kind, rows, money(amount)) for kind, rows, amount in sorted(steps[place], key=lambda step: list(Kind).index(step[0]))]
+            found = [
+                BridgeLine(kind, rows, money(amount))
+                for kind, rows, amount in sorted(steps[place], key=lambda step: list(Kind).index(step[0]))
+            ]
             unexplained = ours - sum(amount for *_, amount in steps[place]) - theirs
-            bridges.append(Bridge(place[0], money(ours), money(theirs), found, money(unexplained), field, place[-1] if field else None))
+            bridges.append(
+                Bridge(
+                    place[0], money(ours), money(theirs), found, money(unexplained), field, place[-1] if field else None
+                )
+            )
     return bridges
 
 
@@ -74,7 +87,11 @@ def bridges_by(judged: Judged, tallies: list[Tally], terms: Terms) -> list[Bridg
 
 def _summed(rows: pl.DataFrame, column: str, sign: int = 1) -> pl.DataFrame:
     amount = pl.col("amount").sum()
-    return rows.filter("in_range").group_by("currency", column).agg(rows=pl.len().cast(pl.Int64) * sign, amount=amount if sign > 0 else -amount)
+    return (
+        rows.filter("in_range")
+        .group_by("currency", column)
+        .agg(rows=pl.len().cast(pl.Int64) * sign, amount=amount if sign > 0 else -amount)
+    )
 
 
 def day_totals(tallies: list[Tally], terms: Terms, zone: tzinfo) -> list[DayTotal]:
@@ -88,6 +105,13 @@ def day_totals(tallies: list[Tally], terms: Terms, zone: tzinfo) -> list[DayTota
                 day = days[show_time(quarter, zone, "%Y-%m-%d") if dated and quarter is not None else None, currency]
                 day[index], day[index + 2] = day[index] + rows, day[index + 2] + amount
         return [
-            DayTotal(*place, ours, theirs, *(money(each) if terms.has_amounts else None for each in (sent, booked, sent - booked)))
-            for place, (ours, theirs, sent, booked) in sorted(days.items(), key=lambda each: [part or "~" for part in each[0]])
+            DayTotal(
+                *place,
+                ours,
+                theirs,
+                *(money(each) if terms.has_amounts else None for each in (sent, booked, sent - booked)),
+            )
+            for place, (ours, theirs, sent, booked) in sorted(
+                days.items(), key=lambda each: [part or "~" for part in each[0]]
+            )
         ]

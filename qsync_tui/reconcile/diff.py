@@ -33,9 +33,13 @@ def diff_files(diff: Diff) -> Result:
     sides, tables = zip(*(_side(diff, index, role) for index, role in enumerate(Role)), strict=True)
     rules = [Rule(fields, "auto") for fields in diff.compare if fields != diff.amount]
     name = " → ".join(path.name for path in diff.paths)
-    result = judge(Terms(sides[0], sides[1], rules, by_day=diff.by_day), name, datetime.now(UTC).replace(microsecond=0), UTC)
+    result = judge(
+        Terms(sides[0], sides[1], rules, by_day=diff.by_day), name, datetime.now(UTC).replace(microsecond=0), UTC
+    )
     doubts, notes = [doubt.said for doubt in result.doubts], [note for table in tables for note in table.notes]
-    result.summary = replace(result.summary, doubts=doubts, notes=notes, verdict=verdict_of(result.summary.groups, doubts))
+    result.summary = replace(
+        result.summary, doubts=doubts, notes=notes, verdict=verdict_of(result.summary.groups, doubts)
+    )
     return result
 
 
@@ -58,7 +62,10 @@ def _side(diff: Diff, index: int, role: Role) -> tuple[Side, Table]:
 
 def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
     if table.flat:
-        yield from (pl.DataFrame({name: batch[cell.field].fill_null("") for name, cell in cells.items()}) for batch in table.columns())
+        yield from (
+            pl.DataFrame({name: batch[cell.field].fill_null("") for name, cell in cells.items()})
+            for batch in table.columns()
+        )
         return
     from qsync_tui import exact
     from qsync_tui.pull.stage.rows import cell_column, documents_in, with_a_name_twice  # slow to load
@@ -66,8 +73,13 @@ def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[p
     unseen, known = {cell.field for cell in cells.values()}, None
     for texts in table.documents():
         twice = with_a_name_twice(texts, [cell.field for cell in cells.values()])
-        documents = documents_in(f"[{texts.str.join(',').item()}]".encode(), ((index, texts[index].encode()) for index in twice))
-        batch = pl.DataFrame({name: cell_column(documents, cell, lambda _: None) for name, cell in cells.items()}, dict.fromkeys(cells, pl.String))
+        documents = documents_in(
+            f"[{texts.str.join(',').item()}]".encode(), ((index, texts[index].encode()) for index in twice)
+        )
+        batch = pl.DataFrame(
+            {name: cell_column(documents, cell, lambda _: None) for name, cell in cells.items()},
+            dict.fromkeys(cells, pl.String),
+        )
         unseen -= {cell.field for name, cell in cells.items() if batch[name].count()}
         known = known or (documents and exact.leaves(documents[0]))
         yield batch

@@ -39,7 +39,9 @@ def read_numbers(text: pl.Series) -> Numbers:
 def _read_odd(odd: pl.Series) -> pl.DataFrame:
     text = pl.col("text")
     frame = odd.to_frame("odd").with_columns(text=pl.col("odd").str.normalize("NFKC"))
-    frame = frame.with_columns(mark=text.str.extract(f"({MARK})").replace(CURRENCY_OF_MARK), date=text.str.extract_groups(_DATE))
+    frame = frame.with_columns(
+        mark=text.str.extract(f"({MARK})").replace(CURRENCY_OF_MARK), date=text.str.extract_groups(_DATE)
+    )
     for pattern, replacement in TIDYING:
         frame = frame.with_columns(text.str.replace_all(pattern, replacement + "${1}"))
     for pattern, thousands, point in GROUPINGS:
@@ -50,7 +52,9 @@ def _read_odd(odd: pl.Series) -> pl.DataFrame:
     digits = [part(name).str.len_bytes().cast(pl.Int64) for name in ("whole", "places")]
     holds = is_plain & (digits[0] + power <= _WHOLE) & (digits[1] - power <= _PLACES)
     spelled = pl.format("{}0{}.{}0e{}", part("sign"), part("whole"), part("places"), power)
-    date = [pl.col("date").struct[index].fill_null("0" if index > 2 else pl.lit(None)).str.zfill(2) for index in range(6)]
+    date = [
+        pl.col("date").struct[index].fill_null("0" if index > 2 else pl.lit(None)).str.zfill(2) for index in range(6)
+    ]
     return frame.with_columns(parts=text.str.extract_groups(_PARTS)).select(
         "odd",
         number=pl.when(holds).then(spelled).cast(MONEY, strict=False),

@@ -24,7 +24,7 @@ class Result:
     summary: Summary  # its verdict knows of no doubt and no acceptance yet
     doubts: list[verdict.Doubt]
     tallies: list[Tally]
-    paired: int  # how many keys or rows found a partner, whatever their values
+    strays: pl.Series  # the hashes of the rows that are dated outside the range, and belong to a row inside it
 
     @property
     def findings(self) -> pl.DataFrame:
@@ -41,9 +41,13 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
     judged, tallies = judge_groups(rows, terms), books.tallies
     looked_at = rows.filter("is_source", "in_scope", "in_range", ~pl.col("deleted")).height - rows["brought_in"].sum()
     set_aside = tallies[0].rows - int(looked_at)
-    items = worth_keeping(judged.items)
+    items = worth_keeping(judged.items).with_columns(
+        id=pl.struct("kind", "key", "side").hash(), acceptance=pl.lit(None, pl.Int64)
+    )
     sides = [
-        SideSummary(tally.side.name, "+".join(tally.side.key), tally.rows, tally.absent, surplus, surplus / (tally.rows or 1))
+        SideSummary(
+            tally.side.name, "+".join(tally.side.key), tally.rows, tally.absent, surplus, surplus / (tally.rows or 1)
+        )
         for tally, surplus in zip(tallies, map(judged.surplus.__getitem__, Role), strict=True)
     ]
     groups: list[Group] = verdict.groups_of(items)
@@ -64,4 +68,11 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
         totals_by=bridge.bridges_by(judged, tallies, terms),
         days=bridge.day_totals(tallies, terms, zone) if terms.by_day else [],
     )
-    return Result(terms, items, summary, list(verdict.doubts_of(summary, tallies, rows)), tallies, set_aside + judged.paired)
+    return Result(
+        terms,
+        items,
+        summary,
+        list(verdict.doubts_of(summary, tallies, rows)),
+        tallies,
+        judged.rows.filter(~pl.col("in_range"))["hash"],
+    )

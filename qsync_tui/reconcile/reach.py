@@ -32,7 +32,9 @@ class Arrival:
         return previous_slot(writer, latest, self.zone) if writer and latest > 366 * DAY else latest
 
 
-def reach_of(arrival: Arrival, source: Coverage, target: Coverage, start: int | None, end: int | None, now: int) -> Reach:
+def reach_of(
+    arrival: Arrival, source: Coverage, target: Coverage, start: int | None, end: int | None, now: int
+) -> Reach:
     grace = arrival.settings.grace
     picked = Span(source.origin if start is None else start, FOREVER if end is None else end)
     first = picked.start or target.origin
@@ -53,7 +55,12 @@ def reach_of(arrival: Arrival, source: Coverage, target: Coverage, start: int | 
         for gap in _incomplete(target)
     ]
     source_shadows = [
-        shadow(arrival.settings.source.strategy, gap, gap.start - grace * _was_read(gap), gap.end if gap.end <= source.origin else arrival.deadline(gap.end))
+        shadow(
+            arrival.settings.source.strategy,
+            gap,
+            gap.start - grace * _was_read(gap),
+            gap.end if gap.end <= source.origin else arrival.deadline(gap.end),
+        )
         for gap in _incomplete(source)
     ]
     needed = Span(first, arrival.deadline(vouched.end)) if not vouched.empty else vouched

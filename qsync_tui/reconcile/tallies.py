@@ -43,7 +43,15 @@ class Tally:
             self._magnitude += rows["amount"].abs().cast(pl.Float64).sum()
         if self._magnitude >= _LARGEST_SUM:
             raise TooLarge
-        wanted = ["in_scope", "absent", "mark", "amount", "currency", "time", *map(self.terms.column_of, self.terms.totals_by)]
+        wanted = [
+            "in_scope",
+            "absent",
+            "mark",
+            "amount",
+            "currency",
+            "time",
+            *map(self.terms.column_of, self.terms.totals_by),
+        ]
         counted = rows.select(wanted).filter(rows["in_range"] & ~rows["deleted"])
         in_scope = int(counted["in_scope"].sum())
         self.rows, self.out_of_scope = self.rows + in_scope, self.out_of_scope + len(counted) - in_scope
@@ -53,7 +61,9 @@ class Tally:
         for by in totalled if self.terms.has_amounts else ():
             self._sums[by].append(_summed(counted, by))
         if self.terms.by_day:
-            self._sums["time",].append(_summed(counted.filter("in_scope").with_columns(pl.col("time") // _QUARTER * _QUARTER), ["time"]))
+            self._sums["time",].append(
+                _summed(counted.filter("in_scope").with_columns(pl.col("time") // _QUARTER * _QUARTER), ["time"])
+            )
 
     def sums(self, *by: str) -> pl.DataFrame:
         """`currency`, the columns `by`, `rows` and `amount`."""

@@ -129,8 +129,12 @@ class Terms:
 
     def cells(self, side: Side) -> dict[str, Cell]:
         cells = {f"key{index}": Cell(name) for index, name in enumerate(side.key)}
-        cells |= {column: Cell(name) for column, name in (("amount_text", side.amount), ("currency", side.currency)) if name}
-        cells |= {f"shown{index}": compared_cell(side.own(rule.fields), rule.kind) for index, rule in enumerate(self.rules)}
+        cells |= {
+            column: Cell(name) for column, name in (("amount_text", side.amount), ("currency", side.currency)) if name
+        }
+        cells |= {
+            f"shown{index}": compared_cell(side.own(rule.fields), rule.kind) for index, rule in enumerate(self.rules)
+        }
         cells |= {self.column_of(fields): Cell(side.own(fields)) for fields in self.shared}
         cells |= {f"where{index}": Cell(name) for index, name in enumerate(side.where)}
         return cells | {f"mapped{index}": Cell(each.field, Reading.ITEMS) for index, each in enumerate(side.mapped)}

@@ -43,13 +43,21 @@ def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
         *(pl.lit(False).alias(name) for name in ("deleted", "absent") if name not in rows),
     )
     amounts, (start, end) = read_numbers(rows["amount_text"]), terms.reach.picked
-    conditions = [pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())]
+    conditions = [
+        pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())
+    ]
     return rows.with_columns(
-        *(column for index, rule in enumerate(terms.rules) for column in _of_rule(rows[f"shown{index}"], rule, side, index)),
+        *(
+            column
+            for index, rule in enumerate(terms.rules)
+            for column in _of_rule(rows[f"shown{index}"], rule, side, index)
+        ),
         *(pl.col(terms.column_of(fields)).replace("", None) for fields in terms.shared),
         amount=pl.when(pl.lit(amounts.number).abs() < exactly(terms.ceiling)).then(amounts.number),
         mark=amounts.mark,
-        currency=pl.col("currency").str.strip_chars().str.to_uppercase().replace("", None) if side.currency else "currency",
+        currency=pl.col("currency").str.strip_chars().str.to_uppercase().replace("", None)
+        if side.currency
+        else "currency",
         in_range=pl.col("time").is_between(start, end, "left").fill_null(True),
         in_scope=pl.all_horizontal(conditions or [True]),
         is_source=side.role is Role.SOURCE,
@@ -82,10 +90,17 @@ def _sums(lists: pl.Series) -> Numbers:
     usable = (pl.col("number").abs() < exactly(_LARGEST_ITEM)).fill_null(False) | (pl.len().over("index") == 1)
     items = items.with_columns(number=number, mark=mark).with_columns(number=pl.when(usable).then("number"))
     sums = items.group_by("index", maintain_order=True).agg(
-        pl.col("number").sum(), pl.col("mark").max(), whole=pl.col("number").null_count() == 0, least=pl.col("mark").min()
+        pl.col("number").sum(),
+        pl.col("mark").max(),
+        whole=pl.col("number").null_count() == 0,
+        least=pl.col("mark").min(),
     )
     whole = pl.col("whole") & pl.col("mark").eq_missing(pl.col("least"))
-    return Numbers(*sums.select(pl.when(whole).then("number"), "mark", text=pl.when(whole).then(lists).otherwise(UNREADABLE + pl.lit(lists))))
+    return Numbers(
+        *sums.select(
+            pl.when(whole).then("number"), "mark", text=pl.when(whole).then(lists).otherwise(UNREADABLE + pl.lit(lists))
+        )
+    )
 
 
 def _both(name: str) -> tuple[pl.Expr, pl.Expr]:
@@ -125,16 +140,23 @@ def rule_differs(rule: Rule, index: int) -> pl.Expr:
 
 
 def differs(terms: Terms) -> pl.Expr:
-    return pl.any_horizontal(amounts_differ(terms), *(rule_differs(rule, index) for index, rule in enumerate(terms.rules)))
+    return pl.any_horizontal(
+        amounts_differ(terms), *(rule_differs(rule, index) for index, rule in enumerate(terms.rules))
+    )
 
 
 def _why_amounts_differ() -> pl.Expr:
     (ours, theirs), (written, written_t) = _both("amount"), _both("amount_text")
     powers = (ours.cast(pl.Float64) / theirs.cast(pl.Float64)).log10()
     in_yuan = [~text.str.contains(".", literal=True) for text in (written, written_t)]
-    rounded = (in_yuan[1] & (ours.round(0, "half_away_from_zero") == theirs)) | (in_yuan[0] & (theirs.round(0, "half_away_from_zero") == ours))
+    rounded = (in_yuan[1] & (ours.round(0, "half_away_from_zero") == theirs)) | (
+        in_yuan[0] & (theirs.round(0, "half_away_from_zero") == ours)
+    )
     return (
-        pl.when(pl.col("currency").ne_missing(pl.col("currency_t")) & ours.is_not_null() & theirs.is_not_null() | _marks_clash("mark"))
+        pl.when(
+            pl.col("currency").ne_missing(pl.col("currency_t")) & ours.is_not_null() & theirs.is_not_null()
+            | _marks_clash("mark")
+        )
         .then(cause(Cause.CURRENCY))
         .when(ours.is_null() | theirs.is_null())
         .then(cause(Cause.UNREADABLE))
@@ -149,13 +171,20 @@ def _why_amounts_differ() -> pl.Expr:
 
 
 def _why_rule_differs(rule: Rule, index: int) -> pl.Expr:
-    why = pl.when(pl.col(f"text{index}") == UNMAPPED).then(cause(Cause.UNMAPPED)).when(_unreadable(index)).then(cause(Cause.UNREADABLE))
+    why = (
+        pl.when(pl.col(f"text{index}") == UNMAPPED)
+        .then(cause(Cause.UNMAPPED))
+        .when(_unreadable(index))
+        .then(cause(Cause.UNREADABLE))
+    )
     why = why.when(_marks_clash(f"mark{index}")).then(cause(Cause.CURRENCY))
     if rule.kind == "time":
         # One side often drops the milliseconds, which must not hide a whole number of hours.
         apart = (pl.col(f"number{index}") - pl.col(f"number{index}_t")).abs().cast(pl.Int64)
         shift = (apart + HOUR // 4) // (HOUR // 2) * (HOUR // 2)
-        by_zone = shift.is_between(HOUR, 14 * HOUR) & ((apart - shift).abs() <= max(int(rule.tolerance.size * 1000), 999))
+        by_zone = shift.is_between(HOUR, 14 * HOUR) & (
+            (apart - shift).abs() <= max(int(rule.tolerance.size * 1000), 999)
+        )
         why = why.when(by_zone).then(cause(Cause.TIMEZONE))
     return why.otherwise(cause(Cause.VALUE))
 
@@ -163,27 +192,56 @@ def _why_rule_differs(rule: Rule, index: int) -> pl.Expr:
 def why_differs(terms: Terms) -> pl.Expr:
     """The gravest of the causes, so that accepting every rounding difference accepts nothing else."""
     found = [pl.when(amounts_differ(terms)).then(_why_amounts_differ() if terms.has_amounts else cause(Cause.CURRENCY))]
-    found += [pl.when(rule_differs(rule, index)).then(_why_rule_differs(rule, index)) for index, rule in enumerate(terms.rules)]
-    order = (Cause.UNREADABLE, Cause.CURRENCY, Cause.SIGN, Cause.SCALE, Cause.VALUE, Cause.UNMAPPED, Cause.TIMEZONE, Cause.ROUNDING)
+    found += [
+        pl.when(rule_differs(rule, index)).then(_why_rule_differs(rule, index))
+        for index, rule in enumerate(terms.rules)
+    ]
+    order = (
+        Cause.UNREADABLE,
+        Cause.CURRENCY,
+        Cause.SIGN,
+        Cause.SCALE,
+        Cause.VALUE,
+        Cause.UNMAPPED,
+        Cause.TIMEZONE,
+        Cause.ROUNDING,
+    )
     gravity = pl.Enum([each.value for each in order])
-    return found[0] if len(found) == 1 else pl.min_horizontal(each.cast(gravity).to_physical() for each in found).cast(gravity).cast(pl.String)
+    return (
+        found[0]
+        if len(found) == 1
+        else pl.min_horizontal(each.cast(gravity).to_physical() for each in found).cast(gravity).cast(pl.String)
+    )
 
 
 def differences(terms: Terms) -> pl.Expr:
     """Such as `amount: 1.00 ≠ 1.50`, which needs no translating."""
 
     def shown(name: str, *columns: str) -> pl.Expr:
-        sides = (pl.concat_str([f"{column}{end}" for column in columns], separator=" ", ignore_nulls=True) for end in ("", "_t"))
-        ours, theirs = (pl.when(text == "").then(pl.lit("∅")).otherwise(text.str.strip_prefix(UNREADABLE)) for text in sides)
+        sides = (
+            pl.concat_str([f"{column}{end}" for column in columns], separator=" ", ignore_nulls=True)
+            for end in ("", "_t")
+        )
+        ours, theirs = (
+            pl.when(text == "").then(pl.lit("∅")).otherwise(text.str.strip_prefix(UNREADABLE)) for text in sides
+        )
         return pl.concat_str(pl.lit(f"{name}: "), ours, pl.lit(" ≠ "), theirs)
 
-    money = shown(terms.source.amount or terms.source.currency or "", "amount_text", *["currency"] * bool(terms.source.currency))
-    parts = [pl.when(rule_differs(rule, index)).then(shown(rule.fields[0], f"shown{index}")) for index, rule in enumerate(terms.rules)]
+    money = shown(
+        terms.source.amount or terms.source.currency or "", "amount_text", *["currency"] * bool(terms.source.currency)
+    )
+    parts = [
+        pl.when(rule_differs(rule, index)).then(shown(rule.fields[0], f"shown{index}"))
+        for index, rule in enumerate(terms.rules)
+    ]
     with_money = [pl.when(amounts_differ(terms)).then(money)] if terms.has_amounts or terms.source.currency else []
     return pl.concat_str([*with_money, *parts] or [pl.lit("")], separator="; ", ignore_nulls=True)
 
 
 def signature(terms: Terms) -> pl.Expr:
     """Equal for rows of one side that are alike in all that is compared."""
-    texts = (pl.when(pl.col(f"number{index}").is_null()).then(f"text{index}").alias(f"text{index}") for index in range(len(terms.rules)))
+    texts = (
+        pl.when(pl.col(f"number{index}").is_null()).then(f"text{index}").alias(f"text{index}")
+        for index in range(len(terms.rules))
+    )
     return pl.struct("amount", "currency", *texts, *(f"number{index}" for index in range(len(terms.rules)))).hash()

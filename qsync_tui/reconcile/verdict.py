@@ -1,10 +1,11 @@
 """The verdict, and the doubts that the rows themselves raise against a pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal, localcontext
 from typing import NamedTuple
 
 import polars as pl
+from msgspec.structs import replace
 
 from qsync_tui.amounts import money
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, DoubtCode, Kind, Verdict
@@ -27,25 +28,58 @@ class Doubt(NamedTuple):
 
 def verdict_of(groups: Sequence[Group], doubts: Sequence[Message]) -> Verdict:
     counting = {group.cause for group in groups if group.findings > group.accepted}
-    return Verdict.FAIL if counting.difference(GAP_CAUSES) else Verdict.INCONCLUSIVE if doubts or counting else Verdict.PASS
+    return (
+        Verdict.FAIL
+        if counting.difference(GAP_CAUSES)
+        else Verdict.INCONCLUSIVE
+        if doubts or counting
+        else Verdict.PASS
+    )
 
 
-def groups_from(counts: pl.DataFrame) -> list[Group]:
-    """From `kind`, `cause`, `currency`, `findings`, `accepted`, and the `amount` and `weight` of those open. Largest first."""
-    groups = []
-    for (kind, cause), lines in counts.sort("currency").partition_by("kind", "cause", as_dict=True).items():
-        amounts = [Money(currency, money(amount)) for currency, amount in lines.select("currency", "amount").drop_nulls("amount").iter_rows()]
-        group = Group(Kind(kind), Cause(cause), int(lines["findings"].sum()), int(lines["accepted"].sum()), amounts)
-        groups.append((group.findings == group.accepted, -lines["weight"].sum(), FINDINGS.index(group.kind), cause, group))
+def counted_groups(items: pl.DataFrame) -> list[Group]:
+    """Those with open findings first, and of those the largest."""
+    is_open = pl.col("acceptance").is_null()
+    amount, groups = pl.col("amount").filter(is_open), []
+    counts = (
+        items.lazy()
+        .filter(pl.col("kind").is_in(FINDINGS))
+        .group_by("kind", "cause", "currency")
+        .agg(
+            findings=pl.len(),
+            accepted=(~is_open).sum(),
+            amount=pl.when(amount.count() > 0).then(amount.sum()),
+            weight=amount.abs().cast(pl.Float64).sum(),
+        )
+    )
+    for (kind, cause), lines in counts.sort("currency").collect().partition_by("kind", "cause", as_dict=True).items():
+        group = Group(
+            Kind(kind), Cause(cause), int(lines["findings"].sum()), int(lines["accepted"].sum()), money_in(lines)
+        )
+        groups.append(
+            (group.findings == group.accepted, -lines["weight"].sum(), FINDINGS.index(group.kind), cause, group)
+        )
     return [group for *_, group in sorted(groups)]
 
 
+def money_in(items: pl.DataFrame) -> list[Money]:
+    sums = items.select("currency", "amount").drop_nulls("amount").group_by("currency").sum().sort("currency")
+    return [Money(currency, money(amount)) for currency, amount in sums.iter_rows()]
+
+
 def groups_of(items: pl.DataFrame) -> list[Group]:
-    amount = pl.col("amount")
-    counts = items.filter(pl.col("kind").is_in(FINDINGS)).group_by("kind", "cause", "currency").agg(
-        findings=pl.len(), accepted=pl.lit(0), amount=pl.when(amount.count() > 0).then(amount.sum()), weight=amount.abs().cast(pl.Float64).sum()
-    )
-    return [_with_setting(group, items) for group in groups_from(counts)]
+    return [_with_setting(group, items) for group in counted_groups(items)]
+
+
+def with_acceptances(summary: Summary, items: pl.DataFrame) -> Summary:
+    before = {(group.kind, group.cause): group for group in summary.groups}
+    groups = [
+        replace(before.get((group.kind, group.cause), group), accepted=group.accepted, money=group.money)
+        for group in counted_groups(items)
+    ]
+    accepted = sum(group.accepted for group in groups)
+    counts = {"accepted": accepted, "open": sum(group.findings for group in groups) - accepted}
+    return replace(summary, groups=groups, verdict=verdict_of(groups, summary.doubts), **counts)
 
 
 def _with_setting(group: Group, items: pl.DataFrame) -> Group:
@@ -60,17 +94,21 @@ def _with_setting(group: Group, items: pl.DataFrame) -> Group:
         sides = own.select(pl.col("side").unique()).collect()["side"]
         setting = f"many: {sides[0] if len(sides) == 1 else 'both'}"
     elif group.cause is Cause.MERGED:
-        marks = own.select(pl.coalesce("near_value", "key").str.extract(r"([,;|/+&，；、])").drop_nulls().mode().sort()).collect().to_series()
+        marks = (
+            own.select(pl.coalesce("near_value", "key").str.extract(r"([,;|/+&，；、])").drop_nulls().mode().sort())
+            .collect()
+            .to_series()
+        )
         setting = f'key_separator: "{marks[0] if len(marks) else " "}"'
     elif group.cause is Cause.ROUNDING:
         setting = f"tolerance: {money(own.select(pl.col('amount').abs().max()).collect().item())}"
-    return Group(group.kind, group.cause, group.findings, group.accepted, group.money, setting=setting)
+    return replace(group, setting=setting)
 
 
-def total_money(groups: Sequence[Group]) -> list[Money]:
+def added_up(amounts: Iterable[Money]) -> list[Money]:
     sums: dict[str | None, Decimal] = {}
     with localcontext(EXACT):
-        for each in (each for group in groups for each in group.money):
+        for each in amounts:
             sums[each.currency] = sums.get(each.currency, 0) + Decimal(each.amount)
     return [Money(currency, money(amount)) for currency, amount in sums.items()]
 
@@ -94,8 +132,16 @@ def _fields_unseen(tally: Tally) -> Iterator[Doubt]:
     """Two misspelt paths would agree on every row."""
     cells, role = tally.terms.cells(tally.side), tally.side.role
     # A side that lacks a field to total by takes its partner's values.
-    excused = {tally.terms.column_of(each) for each in tally.terms.totals_by if not any(each in match.same for match in tally.terms.matches)}
-    unseen = (cell.field for column, cell in cells.items() if column not in tally.seen | excused and not column.startswith("mapped"))
+    excused = {
+        tally.terms.column_of(each)
+        for each in tally.terms.totals_by
+        if not any(each in match.same for match in tally.terms.matches)
+    }
+    unseen = (
+        cell.field
+        for column, cell in cells.items()
+        if column not in tally.seen | excused and not column.startswith("mapped")
+    )
     for field in dict.fromkeys(unseen) if tally.staged else ():
         yield Doubt(Doubts.field_unseen(role, field), DoubtCode.FIELD_UNSEEN, f"{role} {field}")
 
@@ -103,11 +149,15 @@ def _fields_unseen(tally: Tally) -> Iterator[Doubt]:
 def _where_unmatched(tally: Tally, rows: pl.DataFrame) -> Iterator[Doubt]:
     """A value that fits no row may be a new store, or a misspelling of the one whose rows were never booked."""
     side, own = tally.side, pl.col("is_source") == (tally.side is tally.terms.source)
-    fits = [pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())]
+    fits = [
+        pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())
+    ]
     for index, (field, values) in enumerate(side.where.items()):
         if unmatched := [value for value in values if value not in tally.where_seen[field]]:
             alive = rows.filter(~pl.col("deleted"))
-            alone = alive.filter(own, "in_range", ~fits[index], *fits[:index], *fits[index + 1 :]).join(alive.filter(~own), on="group", how="anti")
+            alone = alive.filter(own, "in_range", ~fits[index], *fits[:index], *fits[index + 1 :]).join(
+                alive.filter(~own), on="group", how="anti"
+            )
             for other in alone[f"where{index}"].fill_null("").unique().sort().head(_MOST_VALUES):
                 said = Doubts.where_unmatched(side.role, field, joined(unmatched), other or "∅")
                 yield Doubt(said, DoubtCode.WHERE_UNMATCHED, repr((side.role.value, field, unmatched, other)))
@@ -117,7 +167,9 @@ def _second_documents(target: Tally, rows: pl.DataFrame) -> Iterator[Doubt]:
     columns = {f"where{index}": field for index, field in enumerate(target.side.where)}
     if not columns:
         return
-    found = rows.filter("second").group_by(*columns).agg(pl.len(), pl.col("key").min()).sort(*columns).head(_MOST_VALUES)
+    found = (
+        rows.filter("second").group_by(*columns).agg(pl.len(), pl.col("key").min()).sort(*columns).head(_MOST_VALUES)
+    )
     for *values, count, key in found.iter_rows():
         outside = ", ".join(f"{field} = {value or '∅'}" for field, value in zip(columns.values(), values, strict=True))
         yield Doubt(Doubts.second_document(count, outside, key), DoubtCode.SECOND_DOCUMENT, outside)

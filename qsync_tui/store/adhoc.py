@@ -25,7 +25,9 @@ _FILE_NAME_MARKS = set("./\\")
 
 
 @contextmanager
-def _guarded(database: Database, query: str, zone: tzinfo, seconds: float, only_staged: bool = False) -> Iterator[Cursor]:
+def _guarded(
+    database: Database, query: str, zone: tzinfo, seconds: float, only_staged: bool = False
+) -> Iterator[Cursor]:
     with database.read() as cursor:
         parsed = json.loads(cursor.column(str, "store.parse", query=query)[0])
         _refuse_all_but_select(parsed, set(cursor.column(str, "store.tables")) if only_staged else set())
@@ -35,7 +37,9 @@ def _guarded(database: Database, query: str, zone: tzinfo, seconds: float, only_
         try:
             yield cursor
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
-            raise UsageError(Query.too_slow(f"{seconds:g}") if timer.finished.is_set() else Query.failed(error)) from None
+            raise UsageError(
+                Query.too_slow(f"{seconds:g}") if timer.finished.is_set() else Query.failed(error)
+            ) from None
         finally:
             timer.cancel()
 

@@ -148,4 +148,6 @@ class Cursor:
 
 
 def _with_english(table: str, row: dict[str, Any]) -> dict[str, Any]:
-    return row | {_ENGLISH[table]: row["said"] and row["said"].text("en")} if "said" in row and table in _ENGLISH else row
+    return (
+        row | {_ENGLISH[table]: row["said"] and row["said"].text("en")} if "said" in row and table in _ENGLISH else row
+    )

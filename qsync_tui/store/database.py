@@ -49,10 +49,14 @@ class Database:
             with database.write() as cursor:
                 cursor.run(migration)
                 cursor.run("store.set_version", version=number)
-        sentences = [each for group in (Plain, Detail, Near) for each in vars(group).values() if isinstance(each, Sentence)]
+        sentences = [
+            each for group in (Plain, Detail, Near) for each in vars(group).values() if isinstance(each, Sentence)
+        ]
         with database.write() as cursor:
             said, english = Store.interrupted(), {each.code: each.en for each in sentences}
-            cursor.run("store.opened", said=said, message=said.text("en"), codes=[*english], english=[*english.values()])
+            cursor.run(
+                "store.opened", said=said, message=said.text("en"), codes=[*english], english=[*english.values()]
+            )
             cursor.next_id()  # so that `last_id` starts above everything stored
         with database.cursor() as cursor:
             cursor.run("store.lock_down", allowed=[str(scratch)] if scratch else [])

@@ -14,7 +14,6 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from qsync_tui.api.base import encode
 from qsync_tui.messages import Message
-from qsync_tui.paths import steps_of
 
 _FOLDER = files("qsync_tui") / "queries"
 _PARAMETER = re.compile(r"\$([a-z_]\w*)")
@@ -36,7 +35,7 @@ def _source(name: str) -> str:
     return _COMMENT.sub("", _blocks(file)[block] if block else (_FOLDER / f"{file}.sql").read_text("utf-8"))
 
 
-def _pointer(steps: Sequence[str]) -> str:
+def pointer(steps: Sequence[str]) -> str:
     return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in steps)
 
 
@@ -45,7 +44,7 @@ def _quoted(text: str, mark: str) -> str:
 
 
 _TEMPLATES = Environment(loader=FunctionLoader(_source), undefined=StrictUndefined, auto_reload=False)
-_TEMPLATES.globals.update(pointer=_pointer, steps_of=steps_of)
+_TEMPLATES.globals.update(pointer=pointer)
 # For the few statements that take no bound values.
 _TEMPLATES.filters.update(literal=lambda text: _quoted(text, "'"), identifier=lambda text: _quoted(text, '"'))
 

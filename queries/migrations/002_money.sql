@@ -70,12 +70,19 @@ alter table outbox add column system varchar;
 alter table outbox add column write_path varchar;
 alter table outbox add column list_path varchar;
 alter table outbox add column row_id varchar;
-update outbox set said = to_json(detail), entry = md5(concat_ws(' ', id, made_at, target, key));
+alter table outbox add column sequence bigint;
+create table journal_mark (start bigint not null, entry varchar not null);   -- the last line copied, and its place in the file
+create table plans (id varchar not null, delivery varchar not null, made_at bigint not null, keys varchar[] not null, named boolean not null, resend boolean not null);
+update outbox set said = to_json(detail), sequence = id, entry = md5(concat_ws(' ', id, made_at, target, key));
 
 alter table checks add column facts varchar;      -- JSON: the summary, with its messages as codes
 alter table checks add column settings varchar;   -- a digest
-alter table checks add column sides varchar;      -- JSON: what each side read, to know the reconciliation by a new name
-update checks set facts = json_merge_patch(summary, '{"acceptances": [], "totals": null}');
+alter table checks add column sides varchar;      -- a digest of what each side read, to know it again by a new name
+alter table checks add column through bigint;     -- the last window that it knew of
+alter table checks add column listed boolean;     -- its findings are still kept
+update checks set
+    facts = json_merge_patch(summary, json_object('acceptances', []::varchar[], 'ranged', ranged)),
+    settings = '', through = 0, listed = id in (select check_id from finding_log);
 
 create table finding_log_2 (
     check_id bigint not null,
@@ -123,9 +130,9 @@ create table hand_pairs (reconciliation varchar not null, key varchar not null, 
 create table sign_off_log (
     id bigint not null, reconciliation varchar not null, start_time bigint not null, end_time bigint not null,
     actor varchar not null, reason varchar not null, made_at bigint not null, digest varchar not null, bridge varchar not null,
-    settings varchar not null, checked varchar not null, changed bigint not null, changed_keys varchar[] not null
+    settings varchar not null, through bigint not null, changed bigint not null, changed_keys varchar[] not null
 );
-create table signed_rows (sign_off bigint not null, side varchar not null, key varchar, hash ubigint not null, facts ubigint not null);
+create table signed_rows (sign_off bigint not null, side varchar not null, key varchar, timed boolean not null, hash ubigint not null, facts ubigint not null);
 
 -- Filled in whenever the database is opened.
 create table sentences (code varchar not null, english varchar not null);

@@ -43,7 +43,9 @@ def address_of(url: str, folder: Path, secrets: Secrets) -> Address:
         name: secrets.expand(text if name == "options" else unquote(text), secret=name == "password")
         for name, text in (found.groupdict("") if found else {}).items()
     }
-    scheme = {"postgres": "postgresql", "mariadb": "mysql"}.get(parts.get("scheme", "").lower()) or parts.get("scheme", "").lower()
+    scheme = {"postgres": "postgresql", "mariadb": "mysql"}.get(parts.get("scheme", "").lower()) or parts.get(
+        "scheme", ""
+    ).lower()
     if scheme not in DRIVERS or not re.fullmatch(r"[0-9]{0,5}", parts["port"]):
         raise UsageError(Sql.bad_url())
     options = dict(parse_qsl(parts["options"]))
@@ -74,7 +76,11 @@ class Driver:
         """A plain name is left for the database to read in its own case."""
         opening, closing = self.quotes
         parts = name.split(".")
-        if opening == '"' and all(re.fullmatch(r"[a-z_][a-z0-9_]*", part) for part in parts) and self.module == "oracledb":
+        if (
+            opening == '"'
+            and all(re.fullmatch(r"[a-z_][a-z0-9_]*", part) for part in parts)
+            and self.module == "oracledb"
+        ):
             return name
         return ".".join(opening + part.replace(closing, closing * 2) + closing for part in parts)
 
@@ -113,7 +119,12 @@ def _mysql(pymysql: Any, address: Address) -> Any:
 
 def _mssql(pymssql: Any, address: Address) -> Any:
     """It has no read-only transaction. Nothing is committed, and the statement must be one SELECT."""
-    settings = {"server": address.host, "port": address.port or 1433, "user": address.user, "password": address.password}
+    settings = {
+        "server": address.host,
+        "port": address.port or 1433,
+        "user": address.user,
+        "password": address.password,
+    }
     return pymssql.connect(**settings, database=address.name, login_timeout=_CONNECT_WITHIN, **address.options)
 
 
@@ -130,7 +141,9 @@ def _plain(_: Any, connection: Any) -> Any:
 DRIVERS = {
     "sqlite": Driver("sqlite3", _sqlite, _plain, "?", interrupt="interrupt"),
     "postgresql": Driver("psycopg", _postgresql, lambda _, it: it.cursor("qsync"), "%s", knows_time=True),
-    "mysql": Driver("pymysql", _mysql, lambda module, it: it.cursor(module.cursors.SSCursor), "%s", "``", "close", True),
+    "mysql": Driver(
+        "pymysql", _mysql, lambda module, it: it.cursor(module.cursors.SSCursor), "%s", "``", "close", True
+    ),
     "mssql": Driver("pymssql", _mssql, _plain, "%s", "[]", "close"),
     "oracle": Driver("oracledb", _oracle, _plain, ":{}"),
 }

@@ -33,7 +33,9 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
 class DatabaseSource(Source):
-    def __init__(self, address: Address, strategy: Strategy, start: int, surroundings: dict[str, Any], mask: Masker, clock: Clock):
+    def __init__(
+        self, address: Address, strategy: Strategy, start: int, surroundings: dict[str, Any], mask: Masker, clock: Clock
+    ):
         super().__init__(str(address))
         self.at, self.strategy, self.start = address, strategy, start
         self.surroundings, self.mask, self.clock = surroundings, mask, clock
@@ -83,7 +85,9 @@ class DatabaseListing(Stream):
 
     def _pages_of(self, asked: Span | None) -> Generator[Page, None, None]:
         source = self._source
-        server_time = int(self._value(text_of(f"databases.now_{source.at.scheme}")) * 1000) if source.driver.knows_time else None
+        server_time = (
+            int(self._value(text_of(f"databases.now_{source.at.scheme}")) * 1000) if source.driver.knows_time else None
+        )
         statement = self._statement(asked)
         cursor = source.driver.streaming(source.module, self._connection)
         cursor.execute(*statement)
@@ -124,7 +128,13 @@ class DatabaseListing(Stream):
         def bind(found: re.Match[str]) -> str:
             text = found[1] or found[2]
             value = variables[text.strip("{}")] if as_they_are else templates.evaluate(text, variables)
-            values.append(str(value) if isinstance(value, Decimal) and marker == "?" else int(value) if isinstance(value, Moment) else value)
+            values.append(
+                str(value)
+                if isinstance(value, Decimal) and marker == "?"
+                else int(value)
+                if isinstance(value, Moment)
+                else value
+            )
             return f"\0{len(values)}\0"
 
         marked = _VALUE.sub(bind, template)

@@ -39,7 +39,10 @@ class FileSource(Source, Stream):
         strategy = self._strategy = config.strategy(name)
         self._path = config.resolve(strategy.file or "")
         keys = [*strategy.key, *(field for side in config.sides_of(name) for field in side.key)]
-        others = [strategy.time, *(cell.field for cell in config.cells[name] if cell.field not in (*strategy.required, *strategy.mapped))]
+        others = [
+            strategy.time,
+            *(cell.field for cell in config.cells[name] if cell.field not in (*strategy.required, *strategy.mapped)),
+        ]
         self._keys, self._wanted = self._columns(keys), self._columns([*keys, *filter(None, others)])
 
     def _columns(self, fields: list[str]) -> list[str]:

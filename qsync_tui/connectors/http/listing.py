@@ -20,7 +20,9 @@ _STYLES = {"NEXT": Paging.CURSOR, "LAST_ROW": Paging.CURSOR, "PAGE": Paging.PAGE
 
 
 class ApiListing(Listing):
-    def __init__(self, session: Session, strategy: Strategy, request: Request, response: Response, variables: Mapping[str, Any]):
+    def __init__(
+        self, session: Session, strategy: Strategy, request: Request, response: Response, variables: Mapping[str, Any]
+    ):
         self.session, self.response = session, response
         self._strategy, self._request = strategy, request
         self._variables = session.variables | dict(variables)
@@ -38,10 +40,17 @@ class ApiListing(Listing):
         if self._built and self._built[0] == (asked, position):  # it was described a moment ago
             return self._built[1]
         first = self._strategy.paging.first
-        variables = self._variables | time_variables(self._strategy, asked, self._variables[ZONE], self.session.clock.now())
-        variables |= {"PAGE": position.index + (1 if first is None else first), "OFFSET": position.offset + (first or 0)}
+        variables = self._variables | time_variables(
+            self._strategy, asked, self._variables[ZONE], self.session.clock.now()
+        )
+        variables |= {
+            "PAGE": position.index + (1 if first is None else first),
+            "OFFSET": position.offset + (first or 0),
+        }
         variables |= {"NEXT": position.next, "LAST_ROW": position.next or NOTHING_YET, "PAGE_SIZE": position.size}
-        request = self._request if asked or not self._strategy.window or "KEY" in variables else _without_times(self._request)
+        request = (
+            self._request if asked or not self._strategy.window or "KEY" in variables else _without_times(self._request)
+        )
         try:
             call = build_call(request, variables)
         except RenderError as error:
@@ -100,7 +109,9 @@ def _without_times(request: Request) -> Request:
     def blanked(value: Any) -> Any:
         if isinstance(value, dict):
             return {name: blanked(item) for name, item in value.items()}
-        if isinstance(value, list):  # an item such as {id: from, val: "{{LAST_SYNC_TIME}}"} means nothing without its time
+        if isinstance(
+            value, list
+        ):  # an item such as {id: from, val: "{{LAST_SYNC_TIME}}"} means nothing without its time
             return [blanked(item) for item in value if not templates.variables_in(item) & TIMES]
         return "{{none}}" if templates.variables_in(value) & TIMES else value
 

@@ -14,7 +14,7 @@ from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Dialect
 from qsync_tui.connectors.http.limits import Limits
 from qsync_tui.connectors.http.tokens import Login
-from qsync_tui.connectors.http.wire import Wire, http_time
+from qsync_tui.connectors.http.wire import Wire
 from qsync_tui.connectors.source import Traffic
 from qsync_tui.display.sentences.connecting import Link as Say
 from qsync_tui.display.sentences.connecting import Reply
@@ -70,7 +70,7 @@ class Session:
         self.traffic = Traffic()
         self.retries = self.settings.retries
         self.variables = surroundings(config, name, secrets)
-        self.server_time: int | None = None  # of the latest reply that had one
+        self.replies = 0  # with a status of 2xx
         self._config, self._name, self._link, self._scheduled = config, name, link, scheduled
         self._deferred_until = link.limits.deferred_until if scheduled else 0  # an operator may always try
         self._exhausted = self._unanswered = self._answered = 0
@@ -189,5 +189,5 @@ class Session:
         finally:
             self.traffic.milliseconds += self.clock.monotonic() - began
         self._unanswered = 0
-        self.server_time = http_time(reply.headers.get("date", "")) or self.server_time
+        self.replies += 1
         return Body(self.dialect.repair(reply.content), reply.status, reply.headers)

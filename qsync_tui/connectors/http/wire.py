@@ -58,13 +58,23 @@ class Wire:
             if not (redirects and reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers):
                 break
             address = self.follow(reply.headers["location"], self.address(call))
-            call = Call("GET", address, headers=call.headers) if reply.status == 303 else replace(call, path=address, query={})
+            call = (
+                Call("GET", address, headers=call.headers)
+                if reply.status == 303
+                else replace(call, path=address, query={})
+            )
         raise self._failure(reply)
 
     def _failure(self, reply: Received) -> CallFailed:
-        status, content, wait = reply.status, _as_utf8(reply, "replace"), self._retry_after(reply.headers.get("retry-after", ""))
+        status, content, wait = (
+            reply.status,
+            _as_utf8(reply, "replace"),
+            self._retry_after(reply.headers.get("retry-after", "")),
+        )
         default = Fault.UNCLEAR if status >= 500 else Fault.REFUSED if status >= 400 else Fault.UNUSABLE
-        fault = Fault.BUSY if status == 403 and "retry-after" in reply.headers else _FAULT_OF_STATUS.get(status, default)
+        fault = (
+            Fault.BUSY if status == 403 and "retry-after" in reply.headers else _FAULT_OF_STATUS.get(status, default)
+        )
         said = Reply.status(str(status), content[:20_000].decode(errors="replace").strip() or "∅")
         return CallFailed(fault, said, status=status, wait=wait, content=content)
 
@@ -76,7 +86,9 @@ class Wire:
         headers |= {name: exact.text_of(value) or "" for name, value in call.headers.items()}
         unique = dict({name.lower(): (name, value) for name, value in headers.items()}.values())
         settings = self._settings
-        return Sent(call.method, self.address(call), unique, call.body.encode(), settings.timeout, settings.max_reply_mb)
+        return Sent(
+            call.method, self.address(call), unique, call.body.encode(), settings.timeout, settings.max_reply_mb
+        )
 
     def _retry_after(self, header: str) -> float | None:
         if header.replace(".", "", 1).isdecimal():
@@ -95,7 +107,9 @@ def http_time(header: str) -> int | None:
 
 def _as_utf8(reply: Received, errors: str) -> bytes:
     content = reply.content
-    declared = _CHARSET.search(reply.headers.get("content-type", "").encode(errors="replace") + content[:100].partition(b'{')[0])
+    declared = _CHARSET.search(
+        reply.headers.get("content-type", "").encode(errors="replace") + content[:100].partition(b"{")[0]
+    )
     try:
         codec = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
         if codec == "iso8859-1" and "\ufffd" not in content.decode(errors="replace"):  # servlets' default label

@@ -8,7 +8,9 @@ from lxml import etree
 
 def as_json(content: bytes) -> bytes:
     """Raises ValueError. `content` is UTF-8, whatever it declares."""
-    parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    parser = etree.XMLParser(
+        encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
     try:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:

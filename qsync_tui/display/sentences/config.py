@@ -9,13 +9,16 @@ class Setting:
         "There is no {0}. Write one with `qsync init`, name one with --config, or try `qsync demo`.",
         "找不到 {0}。可用 `qsync init` 生成，用 --config 指定，或先试试 `qsync demo`。",
     )
-    not_settings = S("expected settings such as `timezone: Asia/Shanghai`.", "应为配置项，例如 `timezone: Asia/Shanghai`。")
+    not_settings = S(
+        "expected settings such as `timezone: Asia/Shanghai`.", "应为配置项，例如 `timezone: Asia/Shanghai`。"
+    )
     not_yaml = S(
         'not valid YAML: {0}. Indent with spaces, and put quotes around a value that holds {{, * or ": ".',
         '不是有效的 YAML：{0}。请用空格缩进，含有 {{、* 或 ": " 的值要加引号。',
     )
     unreadable_yaml = S(
-        "not valid YAML: it holds control characters, or is nested too deeply.", "不是有效的 YAML：含有控制字符，或嵌套过深。"
+        "not valid YAML: it holds control characters, or is nested too deeply.",
+        "不是有效的 YAML：含有控制字符，或嵌套过深。",
     )
     alias_loop = S("an alias refers to itself.", "别名引用了自身。")
     too_many_values = S(
@@ -50,7 +53,8 @@ class Setting:
         "'{0}' 不是会触发的 crontab。请写五段：'*/10 7-23 * * *'。",
     )
     not_a_date = S(
-        "{0} is not a time. Write 2026-03-01 or '2026-03-01 08:00'.", "{0} 不是时间。请写成 2026-03-01 或 '2026-03-01 08:00'。"
+        "{0} is not a time. Write 2026-03-01 or '2026-03-01 08:00'.",
+        "{0} 不是时间。请写成 2026-03-01 或 '2026-03-01 08:00'。",
     )
     not_positive = S("must be longer than zero.", "必须大于零。")
     not_a_ratio = S("must be between 0 and 1, or a percentage such as 5%.", "应在 0 与 1 之间，或为百分比，例如 5%。")
@@ -60,38 +64,51 @@ class Setting:
     duration_for_amount = S("a duration is a tolerance for times only.", "时长只能作为时间的容差。")
     percent_for_time = S("the tolerance of a time is a duration, such as 5s.", "时间的容差应为时长，例如 5s。")
     variable_misplaced = S(
-        "${{NAME}} works only in connections, requests and alerts.notify.", "${{NAME}} 只能用于连接、请求和 alerts.notify。"
+        "${{NAME}} works only in connections, requests and alerts.notify.",
+        "${{NAME}} 只能用于连接、请求和 alerts.notify。",
     )
     not_an_address = S(
         "expected an address such as https://erp.example.com, or a database such as postgresql://user@host/name.",
         "应为 https://erp.example.com 这样的地址，或 postgresql://user@host/name 这样的数据库。",
     )
-    password_in_url = S("put the user and password under auth, with type: basic.", "请把用户名和密码写在 auth 下，type: basic。")
+    password_in_url = S(
+        "put the user and password under auth, with type: basic.", "请把用户名和密码写在 auth 下，type: basic。"
+    )
     not_a_notifier = S(
         "Apprise doesn't know this address. Try json://host/path or dingtalk://…",
         "Apprise 不认识此地址。可试 json://host/path 或 dingtalk://…",
     )
     one_way_to_read = S(
-        "a strategy reads just one of request, table, query and file.", "每个方案只能读取 request、table、query、file 之一。"
+        "a strategy reads just one of request, table, query and file.",
+        "每个方案只能读取 request、table、query、file 之一。",
     )
     not_for = S("doesn't apply to a strategy that reads a {0}.", "不适用于读取 {0} 的方案。")
     needs_database = S("{0} is not a database, so give a request.", "{0} 不是数据库，请改用 request。")
-    needs_api = S("{0} is a database, which qsync only reads, by table or query.", "{0} 是数据库，qsync 只用 table 或 query 读取它。")
+    needs_api = S(
+        "{0} is a database, which qsync only reads, by table or query.",
+        "{0} 是数据库，qsync 只用 table 或 query 读取它。",
+    )
     needs_key = S(
         "the strategy {0} needs a key: the field that identifies a row. `qsync check --probe` proposes one.",
         "方案 {0} 需要 key，即唯一标识一行的字段。`qsync check --probe` 会给出建议。",
     )
     reads_no_staged = S(
-        "with no connection, a query reads views such as staged.flows.", "没有 connection 时，query 应读取 staged.flows 这样的视图。"
+        "with no connection, a query reads views such as staged.flows.",
+        "没有 connection 时，query 应读取 staged.flows 这样的视图。",
     )
-    only_expressions = S("a query takes {{{{values}}}} only, which are bound.", "query 只接受 {{{{值}}}}，它们作为参数绑定。")
+    only_expressions = S(
+        "a query takes {{{{values}}}} only, which are bound.", "query 只接受 {{{{值}}}}，它们作为参数绑定。"
+    )
     table_needs_time = S("is required, to read a table in windows.", "按窗口读取表时必填。")
     bad_export = S("end its name in .parquet or .csv.", "文件名应以 .parquet 或 .csv 结尾。")
-    export_overwrites = S("that would overwrite a file which the config reads or writes.", "这会覆盖配置所读写的另一个文件。")
+    export_overwrites = S(
+        "that would overwrite a file which the config reads or writes.", "这会覆盖配置所读写的另一个文件。"
+    )
     over_max_size = S("{0} is over max_size, {1}.", "{0} 超过了 max_size（{1}）。")
     required_as_used = S("is required, as the request uses {{{{{0}}}}}.", "请求用到了 {{{{{0}}}}}，因此必填。")
     never_used = S(
-        "the request never uses {{{{{0}}}}}, so every read would be the same.", "请求没有用到 {{{{{0}}}}}，每次读取都会相同。"
+        "the request never uses {{{{{0}}}}}, so every read would be the same.",
+        "请求没有用到 {{{{{0}}}}}，每次读取都会相同。",
     )
     too_many_reads = S("that makes {0} reads of each window; the limit is {1}.", "每个窗口要读取 {0} 次，上限为 {1}。")
     one_parent = S(
@@ -103,7 +120,8 @@ class Setting:
         "请求按时间筛选，因此必填。请加上 window: {{start: 2026-03-01}}。",
     )
     needs_start = S(
-        "this setting is required, unless the first run is `initial: full`.", "此项必填，除非首次运行为 `initial: full`。"
+        "this setting is required, unless the first run is `initial: full`.",
+        "此项必填，除非首次运行为 `initial: full`。",
     )
     coarse_times = S(
         "its times are coarser than a day. Use window.period: month with {{{{PERIOD}}}}.",
@@ -121,10 +139,14 @@ class Setting:
     host_in_path = S("give only the path; the host is the connection's url.", "只写路径；主机由连接的 url 给出。")
     bad_template = S("not a valid template: {0}", "不是有效的模板：{0}")
     unknown_variable = S("unknown variable {0}. {1}", "未知变量 {0}。{1}")
-    field_loop = S("uses {0}, which is computed only later. Put that one first.", "用到了后面才计算的 {0}，请把它写在前面。")
+    field_loop = S(
+        "uses {0}, which is computed only later. Put that one first.", "用到了后面才计算的 {0}，请把它写在前面。"
+    )
     key_lengths = S("needs as many fields as the source's key.", "字段个数必须与来源的 key 相同。")
     key_or_match = S("this setting is required, unless there are `match` rules.", "此项必填，除非配置了 `match` 规则。")
-    same_sides = S("is the same as the source, so the reconciliation could never fail.", "与来源相同，对账永远不会失败。")
+    same_sides = S(
+        "is the same as the source, so the reconciliation could never fail.", "与来源相同，对账永远不会失败。"
+    )
     needs_amounts = S("needs an `amount` on both sides.", "需要两侧都指定 `amount`。")
     needs_times = S("needs a `time` on both sides' strategies.", "需要两侧的方案都指定 `time`。")
     one_currency = S(
@@ -137,7 +159,9 @@ class Setting:
 
 class Template:
     failed = S("{0} can't be filled in: {1}", "无法填充 {0}：{1}")
-    needs_numbers = S("{0} needs numbers: add |decimal, or join text with ~", "{0} 需要数字：请加 |decimal，或用 ~ 连接文本")
+    needs_numbers = S(
+        "{0} needs numbers: add |decimal, or join text with ~", "{0} 需要数字：请加 |decimal，或用 ~ 连接文本"
+    )
     not_a_number = S("not a number", "不是数字")
     not_whole = S("{0} is not a whole number: add |round", "{0} 不是整数：请加 |round")
     not_a_time = S("{0} is not a time", "{0} 不是时间")
@@ -153,7 +177,10 @@ class Template:
 
 
 class Mapping:
-    bad_table = S("expected pairs such as {{收款: RECEIPT}}, or the path of a CSV file.", "应为 {{收款: RECEIPT}} 这样的对照，或 CSV 文件路径。")
+    bad_table = S(
+        "expected pairs such as {{收款: RECEIPT}}, or the path of a CSV file.",
+        "应为 {{收款: RECEIPT}} 这样的对照，或 CSV 文件路径。",
+    )
     not_csv = S("{0} is not a CSV file: {1}.", "{0} 不是 CSV 文件：{1}。")
     two_columns = S("{0}:{1}: expected two columns, a value and its code.", "{0}:{1}: 应为两列：值及其编码。")
     twice = S("{0}:{1}: {2} is mapped twice, to {3} and to {4}.", "{0}:{1}: {2} 被映射了两次：{3} 和 {4}。")

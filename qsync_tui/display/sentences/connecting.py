@@ -6,17 +6,21 @@ from qsync_tui.messages import Sentence as S
 class Link:
     cant_connect = S("can't connect to {0}: {1}", "无法连接 {0}：{1}")
     cant_verify = S(
-        "can't connect to {0}: {1}. For a private CA, set `ca` on the connection", "无法连接 {0}：{1}。如使用私有 CA，请在连接上设置 `ca`"
+        "can't connect to {0}: {1}. For a private CA, set `ca` on the connection",
+        "无法连接 {0}：{1}。如使用私有 CA，请在连接上设置 `ca`",
     )
     timed_out = S("no whole reply within {0}", "{0} 内未收到完整响应")
     broke = S("the connection broke: {0}", "连接中断：{0}")
     not_http = S("the request can't be sent as HTTP: {0}", "该请求无法按 HTTP 发送：{0}")
     bad_ca = S("Can't use {0} as a CA: {1}.", "无法将 {0} 用作 CA：{1}。")
     bad_proxy = S(
-        "A proxy must be an address such as http://proxy.example.com:3128.", "代理应为 http://proxy.example.com:3128 这样的地址。"
+        "A proxy must be an address such as http://proxy.example.com:3128.",
+        "代理应为 http://proxy.example.com:3128 这样的地址。",
     )
     not_an_address = S("the server points to something that isn't an address: {0}", "服务器指向的不是地址：{0}")
-    another_host = S("the server points to another host, {0}; qsync doesn't follow", "服务器指向了另一台主机 {0}，qsync 不会跟随")
+    another_host = S(
+        "the server points to another host, {0}; qsync doesn't follow", "服务器指向了另一台主机 {0}，qsync 不会跟随"
+    )
     deferred = S("deferred: the server asked to wait until {0}", "已推迟：服务器要求等到 {0}")
     not_tried = S("not tried, as the server stopped answering: {0}", "未尝试，服务器已不再应答：{0}")
     because = S("{0} ({1})", "{0}（{1}）")
@@ -39,7 +43,8 @@ class Reply:
     not_text = S("the reply is not valid {0} text", "响应不是有效的 {0} 文本")
     too_deep = S("the reply is nested more than {0} levels deep", "响应嵌套超过 {0} 层")
     too_large = S(
-        "the reply is over {0} MB. Lower paging.size, or raise max_reply_mb", "响应超过 {0} MB。请调小 paging.size，或调大 max_reply_mb"
+        "the reply is over {0} MB. Lower paging.size, or raise max_reply_mb",
+        "响应超过 {0} MB。请调小 paging.size，或调大 max_reply_mb",
     )
 
 
@@ -53,12 +58,16 @@ class Sql:
         "未安装 {0} 的驱动。请在 qsync 目录下运行：pip install '.[{0}]'",
     )
     failed = S("{0}: {1}", "{0}：{1}")
-    one_select = S("qsync only reads a database, so a query is one SELECT", "qsync 对数据库只读，query 只能是一条 SELECT")
+    one_select = S(
+        "qsync only reads a database, so a query is one SELECT", "qsync 对数据库只读，query 只能是一条 SELECT"
+    )
     value_in_text = S(
         "a {{{{value}}}} is bound, so it can't stand inside quotes or a comment. Join it with ~ inside the braces",
         "{{{{值}}}} 作为参数绑定，不能放在引号或注释里。请在花括号内用 ~ 拼接",
     )
-    column_twice = S("the query gives two columns called {0}. Rename one with AS", "查询结果有两列都叫 {0}，请用 AS 改名")
+    column_twice = S(
+        "the query gives two columns called {0}. Rename one with AS", "查询结果有两列都叫 {0}，请用 AS 改名"
+    )
     odd_times = S(
         "a time such as {0} can't be asked for by window. Write a `query` with the times in it",
         "{0} 这种时间无法按窗口读取。请改写为带时间条件的 `query`",

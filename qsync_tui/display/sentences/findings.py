@@ -16,12 +16,16 @@ class Detail:
     gap = S("{0} {1} is not complete", "{0} {1} 不完整")
     unread = S("{0} {1} hasn't been read", "{0} {1} 尚未读取")
     unmapped = S('{0} "{1}" has no mapping in {2}', "{0}“{1}”在 {2} 中没有映射")
-    was_unmapped = S('not in the target; "{0}" had no mapping when the row came', "目标中没有；该行产生时“{0}”还没有映射")
+    was_unmapped = S(
+        'not in the target; "{0}" had no mapping when the row came', "目标中没有；该行产生时“{0}”还没有映射"
+    )
     refused = S("the target didn't take it: {0}", "目标未接收：{0}")
     ambiguous = S("no rule can tell which is its partner: {0}", "规则无法确定与哪一行配对：{0}")
     source_keyless = S("{0} in the source has no {1}", "来源的 {0} 没有 {1}")
     target_keyless = S("{0} in the target has no {1}", "目标的 {0} 没有 {1}")
-    deleted = S("deleted or disabled at the source; still live in the target ({0})", "来源已删除或停用，目标中仍有效（{0}）")
+    deleted = S(
+        "deleted or disabled at the source; still live in the target ({0})", "来源已删除或停用，目标中仍有效（{0}）"
+    )
     extra = S("not in the source ({0})", "来源中没有（{0}）")
     extra_by_excel = S("not in the source ({0})" + _EXCEL, "来源中没有（{0}）" + _EXCEL_ZH)
     extra_but_near = S('not in the source ({0}); it could be any of "{1}"', "来源中没有（{0}）；可能是“{1}”之一")
@@ -51,9 +55,13 @@ class Near:
     voided = S("the target's {0} was deleted", "目标中的 {0} 已被删除")
     outside = S("the target's {0} is outside `where`", "目标中的 {0} 不在 `where` 范围内")
     listed = S('the target\'s "{0}" has this key inside it', "目标中的“{0}”包含此单号")
-    keyless = S("the target's {0} has no key, and this amount near this time", "目标中的 {0} 没有单号，但金额相同、时间相近")
+    keyless = S(
+        "the target's {0} has no key, and this amount near this time", "目标中的 {0} 没有单号，但金额相同、时间相近"
+    )
     keyless_unvalued = S("the target's {0} has no key, and is near this time", "目标中的 {0} 没有单号，且时间相近")
-    same_amount = S("the target's {0} has this amount to spare, near this time", "目标中的 {0} 恰好多出此金额，且时间相近")
+    same_amount = S(
+        "the target's {0} has this amount to spare, near this time", "目标中的 {0} 恰好多出此金额，且时间相近"
+    )
     several = S("the source holds it more than once", "来源中此单号不止一行")
     absent = S("the source's last read no longer had it", "来源最近一次读取已没有此行")
     beside = S("{0}; {1}", "{0}；{1}")
@@ -67,20 +75,37 @@ class Doubts:
     never_pulled = S("{0} has never been pulled", "{0} 从未拉取")
     gap = S("{0} {1}: {2}", "{0} {1}：{2}")
     more_gaps = S("{0}: {1} more gaps", "{0}：另有 {1} 个缺口")
-    saved_early = S("{0} was saved at {1}, and knows nothing later; export it again", "{0} 保存于 {1}，不含此后的数据；请重新导出")
-    export_changed = S("{0} has changed since it was pulled; --pull reads it again", "{0} 在拉取后有变动；--pull 会重新读取")
-    inputs_changed = S("{0} was read before the last change to {1}; --pull settles it", "{1} 在 {0} 读取之后有变动；--pull 可以核实")
-    no_common_time = S("the two sides have no stretch of time in common that both have been read for", "两侧没有共同读取过的时段")
+    saved_early = S(
+        "{0} was saved at {1}, and knows nothing later; export it again", "{0} 保存于 {1}，不含此后的数据；请重新导出"
+    )
+    export_changed = S(
+        "{0} has changed since it was pulled; --pull reads it again", "{0} 在拉取后有变动；--pull 会重新读取"
+    )
+    inputs_changed = S(
+        "{0} was read before the last change to {1}; --pull settles it", "{1} 在 {0} 读取之后有变动；--pull 可以核实"
+    )
+    no_common_time = S(
+        "the two sides have no stretch of time in common that both have been read for", "两侧没有共同读取过的时段"
+    )
     half_delivered = S("{0:document} in the target still lack detail rows", "目标中有 {0} 张单据还缺明细")
-    absent = S("{0:row} of {1} didn't come in the last read; --pull settles it", "{1} 有 {0} 行在最近一次读取中未出现；--pull 可以核实")
+    absent = S(
+        "{0:row} of {1} didn't come in the last read; --pull settles it",
+        "{1} 有 {0} 行在最近一次读取中未出现；--pull 可以核实",
+    )
     reread_failed = S("the reread of {0} fell short: {1}", "{0} 的重读未完成：{1}")
     nothing_compared = S("nothing was compared", "没有可比较的数据")
     gap_may_hide = S("a gap may hide rows that are missing or extra", "缺口中可能藏有漏单或多单")
-    unexplained = S("the bridge is out by {0} {1}, which is a fault in qsync", "调节表差 {0} {1}，这是 qsync 自身的故障")
+    unexplained = S(
+        "the bridge is out by {0} {1}, which is a fault in qsync", "调节表差 {0} {1}，这是 qsync 自身的故障"
+    )
     field_unseen = S("no row of the {0} has {1}; check its spelling", "{0}中没有任何一行含有 {1}；请检查拼写")
-    flag_unseen = S("no row of {0} has {1}, which `deleted_when` names; check its spelling", "{0} 中没有任何一行含有 `deleted_when` 所指的 {1}；请检查拼写")
+    flag_unseen = S(
+        "no row of {0} has {1}, which `deleted_when` names; check its spelling",
+        "{0} 中没有任何一行含有 `deleted_when` 所指的 {1}；请检查拼写",
+    )
     flag_spelling = S(
-        '`deleted_when` of {0} has {1} "{2}", which no row has, and rows have "{3}"', "{0} 的 `deleted_when` 写的是 {1}“{2}”，没有这样的行，但有“{3}”"
+        '`deleted_when` of {0} has {1} "{2}", which no row has, and rows have "{3}"',
+        "{0} 的 `deleted_when` 写的是 {1}“{2}”，没有这样的行，但有“{3}”",
     )
     where_unmatched = S(
         'no row of the {0} has {1} "{2}" of `where`, while rows with "{3}" have no partner',
@@ -90,7 +115,10 @@ class Doubts:
         "{0:key} in scope, such as {2}, also have a document outside the target's `where` ({1})",
         "范围内有 {0} 个单号（如 {2}）在目标的 `where` 之外还有单据（{1}）",
     )
-    currency_marks = S("amounts are marked {0}, and would be added together; name the `currency`", "金额带有 {0} 多种币种符号，不能相加；请指定 `currency`")
+    currency_marks = S(
+        "amounts are marked {0}, and would be added together; name the `currency`",
+        "金额带有 {0} 多种币种符号，不能相加；请指定 `currency`",
+    )
     file_lacks = S("{0} has no field {1}. {2}", "{0} 没有字段 {1}。{2}")
     left_behind = S(
         "{0} has acceptances, and is no longer in the config. If this is its new name, they were not carried over",
@@ -99,31 +127,78 @@ class Doubts:
 
 
 class Step:
-    target_gap = S("Rerun the target's gap: the row may be there, unread.", "重拉目标的缺口：该行可能已在其中，只是没读到。")
-    source_gap = S("Rerun the source's gap: the row may be there, unread.", "重拉来源的缺口：该行可能已在其中，只是没读到。")
+    target_gap = S(
+        "Rerun the target's gap: the row may be there, unread.", "重拉目标的缺口：该行可能已在其中，只是没读到。"
+    )
+    source_gap = S(
+        "Rerun the source's gap: the row may be there, unread.", "重拉来源的缺口：该行可能已在其中，只是没读到。"
+    )
     map_then_deliver = S("Map the value, then deliver the row.", "先补映射，再补单。")
     map = S("Map the value.", "请补映射。")
     deliver = S("Its value has a mapping now. Deliver the row.", "该值现已有映射，请补单。")
     refused = S("Fix what the target refused, then deliver the row again.", "先解决目标拒收的原因，再补单。")
-    missing = S("Recheck it. If it is still missing, deliver it or enter it in the target.", "先复核；若仍缺失，请补单或在目标中录入。")
-    extra = S("Find who entered it. Void it in the target and recheck, or accept it.", "查明录入人；在目标中作废后复核，或予以认可。")
-    merged = S("One document lists several keys. Set the target's key_separator to match them.", "一张单据列了多个单号。设置目标的 key_separator 即可对平。")
-    likely_present = S("It may be booked without its key. Pair it by hand, or add a match rule.", "可能已入账但没填单号。请手工配对，或添加匹配规则。")
+    missing = S(
+        "Recheck it. If it is still missing, deliver it or enter it in the target.",
+        "先复核；若仍缺失，请补单或在目标中录入。",
+    )
+    extra = S(
+        "Find who entered it. Void it in the target and recheck, or accept it.",
+        "查明录入人；在目标中作废后复核，或予以认可。",
+    )
+    merged = S(
+        "One document lists several keys. Set the target's key_separator to match them.",
+        "一张单据列了多个单号。设置目标的 key_separator 即可对平。",
+    )
+    likely_present = S(
+        "It may be booked without its key. Pair it by hand, or add a match rule.",
+        "可能已入账但没填单号。请手工配对，或添加匹配规则。",
+    )
     ambiguous = S("Several rows could be its partner. Pair it by hand.", "有多行可能与之对应，请手工配对。")
     split = S("The parts add up. Set `many` to match them.", "各笔合计相符。设置 `many` 即可对平。")
-    replayed = S("Void the surplus copies (see the keep-or-void list), then recheck.", "作废多余的单据（见保留作废清单），再复核。")
-    conflicting = S("The copies differ. Keep the one that agrees with the source, void the rest, recheck.", "各单据内容不同。保留与来源一致的，作废其余，再复核。")
-    respelled_copy = S("Void the respelled copy, and fix the writer that altered the key. Then recheck.", "作废单号变形的那张，修正写入程序，再复核。")
-    altered = S("Fix the writer so that it passes the key through unchanged, then correct the target's key.", "修正写入程序使单号原样传递，再更正目标中的单号。")
+    replayed = S(
+        "Void the surplus copies (see the keep-or-void list), then recheck.",
+        "作废多余的单据（见保留作废清单），再复核。",
+    )
+    conflicting = S(
+        "The copies differ. Keep the one that agrees with the source, void the rest, recheck.",
+        "各单据内容不同。保留与来源一致的，作废其余，再复核。",
+    )
+    respelled_copy = S(
+        "Void the respelled copy, and fix the writer that altered the key. Then recheck.",
+        "作废单号变形的那张，修正写入程序，再复核。",
+    )
+    altered = S(
+        "Fix the writer so that it passes the key through unchanged, then correct the target's key.",
+        "修正写入程序使单号原样传递，再更正目标中的单号。",
+    )
     value = S("Correct the target and recheck, or accept the difference.", "更正目标后复核，或认可该差异。")
-    stale = S("The source changed after it was written. Update the target, then recheck.", "写入之后来源有改动。请更新目标，再复核。")
-    timezone = S("Check each connection's timezone, and the zone in which the writer sends times.", "检查各连接的 timezone，以及写入程序所用的时区。")
-    currency = S("It was booked in another currency. Correct the target, then recheck.", "入账币种不对。请更正目标，再复核。")
-    scale = S("One side is in other units. Correct it, or convert it with a computed field.", "两侧单位不同。请更正，或用计算字段换算。")
-    sign = S("The sign is reversed. Correct it, or sign it with a computed field.", "正负相反。请更正，或用计算字段定正负。")
+    stale = S(
+        "The source changed after it was written. Update the target, then recheck.",
+        "写入之后来源有改动。请更新目标，再复核。",
+    )
+    timezone = S(
+        "Check each connection's timezone, and the zone in which the writer sends times.",
+        "检查各连接的 timezone，以及写入程序所用的时区。",
+    )
+    currency = S(
+        "It was booked in another currency. Correct the target, then recheck.", "入账币种不对。请更正目标，再复核。"
+    )
+    scale = S(
+        "One side is in other units. Correct it, or convert it with a computed field.",
+        "两侧单位不同。请更正，或用计算字段换算。",
+    )
+    sign = S(
+        "The sign is reversed. Correct it, or sign it with a computed field.", "正负相反。请更正，或用计算字段定正负。"
+    )
     rounding = S("Accept the rounding, or set a tolerance.", "认可该尾差，或设置容差。")
-    unreadable = S("A value is no number, or is ambiguous. Correct it, or the template that computes it.", "取值不是数字或有歧义。请更正数据或计算它的模板。")
+    unreadable = S(
+        "A value is no number, or is ambiguous. Correct it, or the template that computes it.",
+        "取值不是数字或有歧义。请更正数据或计算它的模板。",
+    )
     deleted = S("Void or disable it in the target, then recheck.", "在目标中作废或停用，再复核。")
-    no_key = S("Give the row its key, pair it, or leave such rows out with `where`.", "为该行补上单号、手工配对，或用 `where` 排除此类行。")
+    no_key = S(
+        "Give the row its key, pair it, or leave such rows out with `where`.",
+        "为该行补上单号、手工配对，或用 `where` 排除此类行。",
+    )
     wait = S("Nothing yet: a later read will show it.", "暂无需处理，之后的读取会见分晓。")
     nothing = S("Nothing: this is no discrepancy.", "无需处理，这不是差异。")

@@ -9,7 +9,9 @@ class General:
     none_configured = S("None is configured.", "尚未配置任何一项。")
     cant_read = S("Can't read {0}: {1}.", "无法读取 {0}：{1}。")
     cant_write = S("Can't write {0}: {1}.", "无法写入 {0}：{1}。")
-    not_a_duration = S("{0} is not a duration. Write it as 30s, 10m, 2h or 7d.", "{0} 不是时长。请写成 30s、10m、2h 或 7d。")
+    not_a_duration = S(
+        "{0} is not a duration. Write it as 30s, 10m, 2h or 7d.", "{0} 不是时长。请写成 30s、10m、2h 或 7d。"
+    )
     not_a_time = S(
         "{0} is not a time. Write 2026-03-02, '2026-03-02 14:30' or -2h.",
         "{0} 不是时间。请写成 2026-03-02、'2026-03-02 14:30' 或 -2h。",

@@ -21,16 +21,20 @@ class Gap:
         "达到 paging.max_pages（{0}），或空页没有尽头；请调大该值，或调小 step",
     )
     not_in_narrower_reads = S(
-        "{0:row} came once but not in narrower reads; check paging.first", "{0} 行出现过，缩小范围后却读不到；请检查 paging.first"
+        "{0:row} came once but not in narrower reads; check paging.first",
+        "{0} 行出现过，缩小范围后却读不到；请检查 paging.first",
     )
     first_page = S(
-        "page {0} has rows that no other page has; set paging.first: {0}", "第 {0} 页有其他页都没有的行；请设置 paging.first: {0}"
+        "page {0} has rows that no other page has; set paging.first: {0}",
+        "第 {0} 页有其他页都没有的行；请设置 paging.first: {0}",
     )
     path_unseen = S(
-        "no reply with rows has had {1}; correct or remove response.{0}", "带数据的响应中从未出现 {1}；请更正或删除 response.{0}"
+        "no reply with rows has had {1}; correct or remove response.{0}",
+        "带数据的响应中从未出现 {1}；请更正或删除 response.{0}",
     )
     rows_elsewhere = S(
-        "no reply has had {0}, and this one has a list at {1}; correct response.rows", "响应中从未出现 {0}，而 {1} 处有列表；请更正 response.rows"
+        "no reply has had {0}, and this one has a list at {1}; correct response.rows",
+        "响应中从未出现 {0}，而 {1} 处有列表；请更正 response.rows",
     )
     paging_ignored = S(
         "the same {0:row} come whatever page and size are asked for; check the names of the paging parameters",
@@ -41,14 +45,16 @@ class Gap:
         "请求其他日期也返回相同的行，服务器忽略了时间参数；请检查参数名，或去掉 `window`",
     )
     wrong_zone = S(
-        "the rows are about {0} h outside the window; check the connection's timezone", "数据偏离窗口约 {0} 小时；请检查连接的 timezone"
+        "the rows are about {0} h outside the window; check the connection's timezone",
+        "数据偏离窗口约 {0} 小时；请检查连接的 timezone",
     )
     silent = S(
         "no new rows, and those served up to {0} no longer come; check the account's permissions",
         "没有新数据，且 {0} 之前返回过的行也不再返回；请检查账号权限",
     )
     vanished = S(
-        "{0} of {1:known row} have vanished; check permissions, or accept", "已知的 {1} 行中有 {0} 行消失；请检查权限，或予以认可"
+        "{0} of {1:known row} have vanished; check permissions, or accept",
+        "已知的 {1} 行中有 {0} 行消失；请检查权限，或予以认可",
     )
     short = S("{0} of {1:page}, {2:row} short: {3}", "{1} 页中只得到 {0} 页，少 {2} 行：{3}")
     on_page = S("page {0}: {1}", "第 {0} 页：{1}")
@@ -58,7 +64,8 @@ class Gap:
         "无法向 {0} 查询未来的日期（{1}），那里可能有后填日期的单据；若不可能，请设置 `time_is_stamp`",
     )
     too_many_windows = S(
-        "That is more than {0} windows. Raise window.step, or start later.", "窗口超过 {0} 个。请调大 window.step，或推迟起点。"
+        "That is more than {0} windows. Raise window.step, or start later.",
+        "窗口超过 {0} 个。请调大 window.step，或推迟起点。",
     )
 
 
@@ -76,19 +83,35 @@ class Note:
 
 class Probe:
     placeholder = S("url: this is a placeholder; fill in your own", "url：这是占位地址，请填入自己的")
-    needs_rows_of = S("it is read from the rows of {0}, so `qsync pull` tries it", "它依赖 {0} 的数据，请用 `qsync pull` 试读")
+    needs_rows_of = S(
+        "it is read from the rows of {0}, so `qsync pull` tries it", "它依赖 {0} 的数据，请用 `qsync pull` 试读"
+    )
     path_unseen = S("response.{0}: the reply has nothing at {1}", "response.{0}：响应中没有 {1}")
-    set_rows = S("the reply has no list at {0}; set response.rows: {1}", "响应的 {0} 处没有列表；请设置 response.rows: {1}")
-    set_key = S("key: not set yet; {0} tells these rows apart, so set key: {0}", "key：尚未设置；{0} 能区分这些行，请设置 key: {0}")
+    set_rows = S(
+        "the reply has no list at {0}; set response.rows: {1}", "响应的 {0} 处没有列表；请设置 response.rows: {1}"
+    )
+    set_key = S(
+        "key: not set yet; {0} tells these rows apart, so set key: {0}",
+        "key：尚未设置；{0} 能区分这些行，请设置 key: {0}",
+    )
     no_unique_field = S(
-        "key: not set yet, and no one field tells these rows apart; give a list of fields", "key：尚未设置，且没有单个字段能区分这些行；请给出多个字段"
+        "key: not set yet, and no one field tells these rows apart; give a list of fields",
+        "key：尚未设置，且没有单个字段能区分这些行；请给出多个字段",
     )
     key_unseen = S("key: no row has {0}", "key：没有任何一行含有 {0}")
-    key_repeats = S("key: {0} repeats in most rows, so it doesn't identify one", "key：{0} 在多数行中重复，不能唯一标识一行")
+    key_repeats = S(
+        "key: {0} repeats in most rows, so it doesn't identify one", "key：{0} 在多数行中重复，不能唯一标识一行"
+    )
     time_unseen = S(
-        "time: no row has a readable {0}; check its name, or set time_format", "time：没有一行的 {0} 可识别；请检查字段名，或设置 time_format"
+        "time: no row has a readable {0}; check its name, or set time_format",
+        "time：没有一行的 {0} 可识别；请检查字段名，或设置 time_format",
     )
     hours_after = S("the rows' times are {0} hours after the window asked for", "数据的时间比所请求的窗口晚 {0} 小时")
     hours_before = S("the rows' times are {0} hours before the window asked for", "数据的时间比所请求的窗口早 {0} 小时")
-    not_at_own_time = S("the row of {0} doesn't come when its own time is asked for", "按 {0} 那一行自己的时间请求，却读不到它")
-    wrong_zone = S("{0}: a wrong zone. Set the connection's timezone (it is {1})", "{0}：时区不对。请设置连接的 timezone（当前为 {1}）")
+    not_at_own_time = S(
+        "the row of {0} doesn't come when its own time is asked for", "按 {0} 那一行自己的时间请求，却读不到它"
+    )
+    wrong_zone = S(
+        "{0}: a wrong zone. Set the connection's timezone (it is {1})",
+        "{0}：时区不对。请设置连接的 timezone（当前为 {1}）",
+    )

@@ -29,7 +29,15 @@ class Order:
 
     @property
     def trigger(self) -> Trigger:
-        return Trigger.RERUN if self.spans else Trigger.GAPS if self.gaps_only else Trigger.SWEEP if self.lookback else Trigger.PULL
+        return (
+            Trigger.RERUN
+            if self.spans
+            else Trigger.GAPS
+            if self.gaps_only
+            else Trigger.SWEEP
+            if self.lookback
+            else Trigger.PULL
+        )
 
 
 class ParentRow(NamedTuple):
@@ -60,7 +68,9 @@ class Planner:
 
     def in_steps_of(self, step: int) -> "Planner":
         assert self.settings
-        return replace(self, settings=self.settings.model_copy(update={"step": min(max(step, self.settings.step), 200 * YEAR)}))
+        return replace(
+            self, settings=self.settings.model_copy(update={"step": min(max(step, self.settings.step), 200 * YEAR)})
+        )
 
     def beyond(self, span: Span) -> list[Window]:
         settings = self.in_steps_of(200 * YEAR).settings
@@ -93,7 +103,7 @@ class Planner:
     def _gaps_to_retry(self, order: Order, back_off: bool) -> list[Span]:
         gaps = [gap for gap in self.coverage.open_gaps if gap.status is not Status.EXPIRED]
         if back_off and order.gaps_only:
-            gaps = [gap for gap in gaps if gap.retry_at <= self.now]
+            gaps = [gap for gap in gaps if gap.is_due(self.now)]
         # An outage leaves a failed window for each run that met it; they are one stretch to read.
         failed = merged(gap.span for gap in gaps if gap.status is not Status.GAP)
         if back_off and not order.gaps_only:  # older gaps have their own schedule
@@ -120,7 +130,9 @@ class Planner:
             earliest = calendar.ceil(oldest)
             while calendar.widened(Span(earliest, earliest + 1)).start < oldest:
                 earliest = calendar.after(earliest + (5 * MINUTE if calendar.tick < MINUTE < earliest - oldest else 0))
-            lost = self.coverage.spans(Span(start, min(span.end, earliest)), Status.UNREAD, Status.OPEN, Status.GAP, Status.FAILED)
+            lost = self.coverage.spans(
+                Span(start, min(span.end, earliest)), Status.UNREAD, Status.OPEN, Status.GAP, Status.FAILED
+            )
             yield from (Window(part, WindowKind.EXPIRED) for part in lost)
             start = max(start, earliest)
         closed = calendar.floor(settled)
@@ -159,6 +171,11 @@ class Planner:
 def halved(window: Window, calendar: Calendar) -> tuple[Window, Window] | None:
     start, end = window.span
     middle = calendar.floor((start + end) // 2)
-    if window.kind not in (WindowKind.TIMED, WindowKind.BEYOND) or calendar.periodic or not calendar.has_end or middle <= start:
+    if (
+        window.kind not in (WindowKind.TIMED, WindowKind.BEYOND)
+        or calendar.periodic
+        or not calendar.has_end
+        or middle <= start
+    ):
         return None
     return replace(window, span=Span(start, middle)), replace(window, span=Span(middle, end))

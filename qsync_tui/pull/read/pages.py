@@ -88,7 +88,9 @@ class Reader:
     async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> tuple[Page, list[Row]]:
         """A stream's rows need no proving, so they aren't taken apart here."""
         reading, ledger = self.reading, self.ledger
-        line = PageLine(len(ledger.lines) + 1, ledger.passes, position.index + 1, *(asked or (None, None)), position.size)
+        line = PageLine(
+            len(ledger.lines) + 1, ledger.passes, position.index + 1, *(asked or (None, None)), position.size
+        )
         ledger.lines.append(line)
         began = reading.clock.monotonic()
         try:
@@ -108,4 +110,6 @@ class Reader:
         reading.learned.update(f"{setting}={self.listing.paths[setting]}" for setting in page.present)
         reading.longest_page = max(reading.longest_page, len(page.raws))
         self.had_full_page |= self.listing.resizable and len(page.raws) >= position.size >= self.size
-        return page, list(map(Row, *reading.stager.identify(page.array, self.variables), page.raws, repeat(line.sequence)))
+        return page, list(
+            map(Row, *reading.stager.identify(page.array, self.variables), page.raws, repeat(line.sequence))
+        )

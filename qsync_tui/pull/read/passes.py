@@ -69,7 +69,9 @@ class Haul:
         plain: list[Hashable] = [(row.key or bytes(row.raw), row.time) for row in rows]
         if not self.by_content:
             return plain
-        return [(each, bytes(row.raw)) if each in self.by_content else each for each, row in zip(plain, rows, strict=True)]
+        return [
+            (each, bytes(row.raw)) if each in self.by_content else each for each, row in zip(plain, rows, strict=True)
+        ]
 
     def add(self, identities: Sequence[Hashable], rows: Sequence[Row], repeated: bool) -> None:
         held = self.rows
@@ -83,7 +85,9 @@ class Haul:
         groups: dict[Hashable, list[Row]] = {}
         for identity, old in zip(identities, rows, strict=True) if repeated else ():
             groups.setdefault(identity, []).append(old)
-        self.copies |= {each: group for each, group in groups.items() if len(group) >= max(len(self.copies.get(each, ())), 2)}
+        self.copies |= {
+            each: group for each, group in groups.items() if len(group) >= max(len(self.copies.get(each, ())), 2)
+        }
 
     def kept(self, proven: set[Hashable] | None) -> list[Row]:
         rows = self.rows
@@ -122,7 +126,9 @@ class Pager:
             # A server may cap the size and still offset by the size asked for, so go on at the size it served.
             capped = position.index == 0 and reader.listing.paging is Paging.PAGE and reader.listing.resizable
             size = min(position.size, len(rows)) if capped else position.size
-            position = Position(size, position.index + 1, position.offset + len(rows), page.next if self._follows else None)
+            position = Position(
+                size, position.index + 1, position.offset + len(rows), page.next if self._follows else None
+            )
 
     def _ends(self, page: Page, position: Position, fresh: bool) -> bool:
         result = self._result

@@ -92,9 +92,17 @@ def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
         report.problems += [Probe.path_unseen(name, listing.paths[name]) for name in unseen]
     except CallFailed as failure:
         documents = lists.get(path or "", [])
-        report.problems.append(Probe.set_rows(listing.response.rows, path) if path else failure.masked(listing.session.mask).said)
-    counts = (name for name, value in exact.leaves(reply).items() if (value or "").isdecimal() and int(value or 0) >= len(documents))
-    totals = (name for name in counts if _TOTAL_NAME.search(name) and not re.search(r"(?i)page[^.]*$|\.\d+\.", f".{name}"))
+        report.problems.append(
+            Probe.set_rows(listing.response.rows, path) if path else failure.masked(listing.session.mask).said
+        )
+    counts = (
+        name
+        for name, value in exact.leaves(reply).items()
+        if (value or "").isdecimal() and int(value or 0) >= len(documents)
+    )
+    totals = (
+        name for name in counts if _TOTAL_NAME.search(name) and not re.search(r"(?i)page[^.]*$|\.\d+\.", f".{name}")
+    )
     report.likely = {"rows": path, "total": next(totals, None)}
     return documents
 
@@ -103,9 +111,17 @@ def _describe(documents: list[Any], asked: Span | None, zone: tzinfo, report: Pr
     flat = [exact.leaves(exact.opened(document)) for document in documents]
     paths = dict.fromkeys(path for row in flat for path in row if not re.search(r"\.[1-9]\d*(\.|$)", path))
     columns = {path: [row.get(path) for row in flat] for path in paths}
-    read = {path: [row_time(value, zone) for value in values] for path, values in columns.items() if not _KEY_NAME.search(path)}
+    read = {
+        path: [row_time(value, zone) for value in values]
+        for path, values in columns.items()
+        if not _KEY_NAME.search(path)
+    }
     times = {path: list(filter(None, values)) for path, values in read.items() if all(values)}
-    unique = [path for path, values in columns.items() if all(values) and len(set(values)) == len(values) and path not in times]
+    unique = [
+        path
+        for path, values in columns.items()
+        if all(values) and len(set(values)) == len(values) and path not in times
+    ]
     fits = {path: sum(map(asked.holds, values)) if asked else 0 for path, values in times.items()}
     report.likely["key"] = min(unique, key=lambda path: (not _KEY_NAME.search(path), "." in path), default=None)
     report.likely["time"] = " | ".join(path for path, count in fits.items() if count == max(fits.values())) or None

@@ -156,8 +156,12 @@ class Proof:
 
     async def read(self, read: Pass) -> Pass:
         pages, is_over = len(self.haul.rows) // self._longest_page, self._shown < 0
-        if not is_over and self._requests > min(_BASE_REQUESTS + _REQUESTS_PER_PAGE * pages, _MOST_REQUESTS + 2 * pages):
-            raise _Exhausted(Gap.healing_stopped(rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests))
+        if not is_over and self._requests > min(
+            _BASE_REQUESTS + _REQUESTS_PER_PAGE * pages, _MOST_REQUESTS + 2 * pages
+        ):
+            raise _Exhausted(
+                Gap.healing_stopped(rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests)
+            )
         await Pager(self.reader, self.haul, read).read(self._on_page)
         if read.hit_max_pages and not is_over:
             raise _Exhausted(Gap.max_pages(self.reader.reading.stager.strategy.paging.max_pages))

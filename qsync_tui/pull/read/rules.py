@@ -31,7 +31,9 @@ def proves_itself(read: Pass, trust_counts: bool) -> bool:
     if doubt(read) or read.total != read.served:
         return False
     # A row that moved during the pass comes twice, and makes up the count for one that it pushed out.
-    return (len(read.lengths) <= 1 and read.served < read.size) or (trust_counts and even(read) and not read.reuses_keys)
+    return (len(read.lengths) <= 1 and read.served < read.size) or (
+        trust_counts and even(read) and not read.reuses_keys
+    )
 
 
 def even(read: Pass) -> bool:
@@ -55,7 +57,9 @@ def reread_confirms(read: Pass, again: Pass) -> bool:
 
 def unpaged(read: Pass, again: Pass, resizable: bool) -> int:
     """The rows of a lone page that came the same for another page number and a smaller size, with no total to vouch."""
-    lone = all(len(each.lengths) == 1 and each.echo == each.served and each.total != each.served for each in (read, again))
+    lone = all(
+        len(each.lengths) == 1 and each.echo == each.served and each.total != each.served for each in (read, again)
+    )
     return again.served if lone and (again.served > again.size or not resizable) else 0
 
 

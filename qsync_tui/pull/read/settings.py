@@ -40,7 +40,9 @@ async def _unseen_path(proof: Proof) -> Doubt | None:
 
     if not proof.haul.rows:
         path = unseen().get("rows") if reader.stray_list else None
-        return _doubt(reading, DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path) if path else None
+        return (
+            _doubt(reading, DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path) if path else None
+        )
     if "next" in unseen() and reader.had_full_page and reader.size > 1:  # its rows may just have filled their page
         await reader.page(proof.first.asked, Position(reader.size - 1))
     lacking = ((name, path) for name, path in unseen().items() if name != "next" or reader.had_full_page)
@@ -50,7 +52,11 @@ async def _unseen_path(proof: Proof) -> Doubt | None:
 
 def _ignored_paging(proof: Proof) -> Doubt | None:
     reading = proof.reader.reading
-    if proof.unpaged < max(reading.longest_page, 2) or PAGES_TURN in reading.learned or proof.reader.listing.paging is Paging.CURSOR:
+    if (
+        proof.unpaged < max(reading.longest_page, 2)
+        or PAGES_TURN in reading.learned
+        or proof.reader.listing.paging is Paging.CURSOR
+    ):
         return None
     return _doubt(reading, DoubtCode.PAGING_IGNORED, Gap.paging_ignored(proof.unpaged))
 
@@ -146,7 +152,9 @@ async def _wrong_zone(proof: Proof) -> Message | None:
 def hours_off(rows: Span, asked: Span) -> int:
     """The fewest whole hours by which `asked` must move to hold the rows; 0 if none do, or none are needed."""
     shifts = sorted(range(-14, 15), key=abs)
-    fitting = (n for n in shifts if asked.start + n * HOUR - MINUTE <= rows.start <= rows.end <= asked.end + n * HOUR + MINUTE)
+    fitting = (
+        n for n in shifts if asked.start + n * HOUR - MINUTE <= rows.start <= rows.end <= asked.end + n * HOUR + MINUTE
+    )
     return next(fitting, 0)
 
 
@@ -159,7 +167,9 @@ async def _ignored_times(proof: Proof) -> Doubt | None:
     if strays := proof.strays(first):
         needed = strays == first.served or TIMES not in reading.tried
         return await times_ignored(proof.reader, first.asked, rows) if needed else None
-    elsewhere = any(each[0].part == proof.reader.part and not each[1].overlaps(first.asked) for each in reading.with_rows)
+    elsewhere = any(
+        each[0].part == proof.reader.part and not each[1].overlaps(first.asked) for each in reading.with_rows
+    )
     if proof.narrowed or (elsewhere and None not in first.times):
         reading.learned.add(TIMES)
     if TIMES not in reading.learned and len(reading.with_rows) < 2:

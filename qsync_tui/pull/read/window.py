@@ -99,7 +99,11 @@ class WindowReader:
     def _parts(self) -> Iterator[_Part]:
         strategy = self._strategy
         name = strategy.parent and strategy.parent[0]
-        parents = [(each.value, {name: each.as_sent}) for each in self._window.parents if each.digest] if name else [(None, {})]
+        parents = (
+            [(each.value, {name: each.as_sent}) for each in self._window.parents if each.digest]
+            if name
+            else [(None, {})]
+        )
         for parent, given in parents:
             for index, variables in enumerate(strategy.parts):
                 yield _Part(index, variables | given, parent)
@@ -125,7 +129,9 @@ class WindowReader:
                 result.served_parts.add(part.index)
                 self._reading.progress.rows += len(page.raws)
                 # Both finish before either's error goes on: the spool must not be closed under its thread.
-                both = await asyncio.gather(reader.page(self._asked, position), self._stage(batch), return_exceptions=True)
+                both = await asyncio.gather(
+                    reader.page(self._asked, position), self._stage(batch), return_exceptions=True
+                )
                 if isinstance(both[0], BaseException) or both[1]:
                     raise next(each for each in both if isinstance(each, BaseException))
                 page = both[0][0]
@@ -158,7 +164,14 @@ class WindowReader:
     async def _keep(self, proof: Proof, part: _Part, rows: list[Row]) -> None:
         result = self._result
         result.notes |= proof.notes
-        batch = Batch([row.raw for row in rows], [row.page for row in rows], part.variables, part.index, part.parent, _contested(rows))
+        batch = Batch(
+            [row.raw for row in rows],
+            [row.page for row in rows],
+            part.variables,
+            part.index,
+            part.parent,
+            _contested(rows),
+        )
         if part.deletions:
             result.removed += [batch] if rows else []
             return
@@ -177,7 +190,11 @@ def _contested(rows: list[Row]) -> list[int]:
         return []
     again = {key for key, count in Counter(keys).items() if count > 1 and key is not None}
     last = {row.key: row for row in sorted((row for row in rows if row.key in again), key=lambda row: row.page)}
-    return [index for index, row in enumerate(rows) if (later := last.get(row.key)) and row.page < later.page and row.time != later.time]
+    return [
+        index
+        for index, row in enumerate(rows)
+        if (later := last.get(row.key)) and row.page < later.page and row.time != later.time
+    ]
 
 
 def _count(result: WindowRead, first: Pass, received: int) -> None:

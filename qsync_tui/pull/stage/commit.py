@@ -111,7 +111,9 @@ class _Commit:
             self._note_oddities(read.spool)
             self._merge(read.spool, seen)
         if self.window.kind is WindowKind.DETAILS:
-            digests = {parent.value: parent.digest if parent.value in read.parents else None for parent in self.window.parents}
+            digests = {
+                parent.value: parent.digest if parent.value in read.parents else None for parent in self.window.parents
+            }
             cursor.run("ledger.parents_read", strategy=self.name, parents=[*digests], digests=[*digests.values()])
         if read.doubt:
             raise_doubt(cursor, self.name, read.doubt)
@@ -147,7 +149,9 @@ class _Commit:
             return
         values |= {"proven_until": self.proven_until, "whole_read": whole_read}
         counts["new"] = spool.rows
-        counts["late"] = cursor.number("records.late", **values) if self.proven_until > values["start"] and spool.rows else 0  # type: ignore[operator]
+        counts["late"] = (
+            cursor.number("records.late", **values) if self.proven_until > values["start"] and spool.rows else 0
+        )  # type: ignore[operator]
         if not cursor.number("records.known", **values):
             if spool.rows:
                 cursor.run("records.insert", **values, compared=False)
@@ -239,7 +243,11 @@ class _Commit:
 
 
 def _pages(lines: list[PageLine]) -> pl.DataFrame:
-    schema = {name.rstrip("_"): pl.String if name == "request" else pl.Int64 for name in PageLine.__struct_fields__[:-1]}
+    schema = {
+        name.rstrip("_"): pl.String if name == "request" else pl.Int64 for name in PageLine.__struct_fields__[:-1]
+    }
     frame = pl.DataFrame([msgspec.structs.astuple(line)[:-1] for line in lines], schema=schema, orient="row")
     errors = pl.Series([line.said and line.said.text("en") for line in lines], dtype=pl.String)
-    return frame.with_columns(error=errors, said=pl.Series([line.said and encode(line.said).decode() for line in lines], dtype=pl.String))
+    return frame.with_columns(
+        error=errors, said=pl.Series([line.said and encode(line.said).decode() for line in lines], dtype=pl.String)
+    )

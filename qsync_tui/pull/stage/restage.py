@@ -20,14 +20,16 @@ _BATCH = 100_000
 
 def start_over_if_moved(context: Context, name: str, address: str) -> None:
     """What one server proved says nothing of another. A url that holds a variable is known only to a pull."""
-    config, address = context.config, digest(address.rstrip("/"))
+    config, as_written, address = context.config, digest(address), digest(address.rstrip("/"))
     with context.database.read() as cursor:
         if load_state(cursor, config, name).address == address:
             return
     with context.database.write() as cursor:
         state = load_state(cursor, config, name)
-        if state.address not in ("", address):
-            state = replace(state, coverage=Coverage(state.coverage.origin), learned=frozenset(), revision=cursor.next_id())
+        if state.address not in ("", address, as_written):
+            state = replace(
+                state, coverage=Coverage(state.coverage.origin), learned=frozenset(), revision=cursor.next_id()
+            )
         save_state(cursor, config, name, replace(state, address=address))
 
 
@@ -37,11 +39,20 @@ def bring_up_to_date(context: Context, name: str) -> None:
         state, columns = load_state(cursor, config, name), cursor.number("records.cell_columns")
     if columns < len(config.cells[name]):
         with context.database.write() as cursor:
-            cursor.run("records.add_cells", numbers=range(cursor.number("records.cell_columns"), len(config.cells[name])))
-    if state.coverage.closed_until > max(now + SKEW, state.coverage.origin):  # the clock was ahead, and has been set back
+            cursor.run(
+                "records.add_cells", numbers=range(cursor.number("records.cell_columns"), len(config.cells[name]))
+            )
+    if state.coverage.closed_until > max(
+        now + SKEW, state.coverage.origin
+    ):  # the clock was ahead, and has been set back
         with context.database.write() as cursor:
             state = load_state(cursor, config, name)
-            save_state(cursor, config, name, replace(state, coverage=state.coverage.reopened(Span(now, FOREVER)), revision=cursor.next_id()))
+            save_state(
+                cursor,
+                config,
+                name,
+                replace(state, coverage=state.coverage.reopened(Span(now, FOREVER)), revision=cursor.next_id()),
+            )
     if state.staging != staging_of(config, name):
         with context.turns.restaging[name]:
             _restage(context, name)
@@ -58,7 +69,9 @@ def _restage(context: Context, name: str) -> None:
             done = len(stored) < _BATCH
             cursor.run("values.forget", strategy=name)
             # Only these two: the proof of an earlier config is still good if that config comes back.
-            cursor.update("strategy_state", {"strategy": name}, staging=staging if done else "", revision=cursor.next_id())
+            cursor.update(
+                "strategy_state", {"strategy": name}, staging=staging if done else "", revision=cursor.next_id()
+            )
         if done:
             return
 

@@ -13,8 +13,8 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from qsync_tui import exact
-from qsync_tui.config import templates
 from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE, Cell, Reading
+from qsync_tui.config import templates
 from qsync_tui.config.language import MAPPINGS, ZONE, RenderError
 from qsync_tui.config.model import Config
 from qsync_tui.config.values import Filter
@@ -56,7 +56,9 @@ def cell_text(value: Any) -> str | None:
 
 
 def _of_members(value: dict[str, Any] | list[Any]) -> str:
-    texts: Any = {n: cell_text(value[n]) for n in sorted(value)} if isinstance(value, dict) else [*map(cell_text, value)]
+    texts: Any = (
+        {n: cell_text(value[n]) for n in sorted(value)} if isinstance(value, dict) else [*map(cell_text, value)]
+    )
     members = texts.values() if isinstance(texts, dict) else texts
     return next((text for text in members if text.startswith(UNREADABLE)), None) or exact.dumps(texts)
 
@@ -106,7 +108,10 @@ def with_a_name_twice(texts: pl.Series, fields: Iterable[str]) -> pl.Series:
     """The places of the rows in which a name on these paths comes again, perhaps in the same object."""
     names = {name for field in fields for name in (field, *steps_of(field))}
     spellings = ["|".join({re.escape(name), re.escape(json.dumps(name)[1:-1])}).replace("\\ ", " ") for name in names]
-    again = [pl.first().str.count_matches(rf'"(?i-u:(?u:{each}))\\*"\s*:' if "\\\\u" in each else rf'"{each}\\*"\s*:') > 1 for each in spellings]
+    again = [
+        pl.first().str.count_matches(rf'"(?i-u:(?u:{each}))\\*"\s*:' if "\\\\u" in each else rf'"{each}\\*"\s*:') > 1
+        for each in spellings
+    ]
     return texts.to_frame().select(pl.any_horizontal(again or [False])).to_series().arg_true()
 
 
@@ -139,7 +144,9 @@ class Stager:
         self._adds_fields = bool(strategy.fields or strategy.for_each)
         identifying = [*strategy.key, *filter(None, [strategy.time])]
         compared = [*(cell.field for cell in self.cells), *(strategy.key if config.sides_of(name) else ())]
-        self._watched = {*map(strategy.path_of, set(compared) - self._computed.keys())} | templates.variables_in(self._computed)
+        self._watched = {*map(strategy.path_of, set(compared) - self._computed.keys())} | templates.variables_in(
+            self._computed
+        )
         self._identifying = _decoder(identifying)
         self._needed = _decoder([*identifying, *compared])
         self._identified_as_sent = not (strategy.for_each or set(identifying) & strategy.fields.keys())
@@ -163,6 +170,9 @@ class Stager:
             return keys, values  # milliseconds already
         return keys, list(map(self.time, values))
 
+    def time_of(self, document: Any) -> int | None:
+        return self.time(dig(document, self.strategy.time)) if self.strategy.time else None
+
     def time(self, value: Any) -> int | None:
         value = value if type(value) in (str, int) else cell_text(value)
         instant = row_time(value, self._zone, self.strategy.time_format)
@@ -179,7 +189,9 @@ class Stager:
         if not (self._adds_fields and isinstance(row, dict)):
             return row
         row = {**variables, **row}
-        document = row | {name: found for name, path in self._renamed.items() if (found := dig(row, path, ABSENT)) is not ABSENT}
+        document = row | {
+            name: found for name, path in self._renamed.items() if (found := dig(row, path, ABSENT)) is not ABSENT
+        }
         for name, text in self._computed.items():
             try:
                 value = templates.evaluate(text, {**document, "ROW": row, **self._surroundings})
@@ -205,7 +217,10 @@ class Stager:
         columns += [self._as_read(data, raws, documents, set(twice))]
         for index, cell in enumerate(self.cells):
             columns.append(pl.Series(f"cell{index}", cell_column(documents, cell, self._compared_time), pl.String))
-        flags = [self.column(field).fill_null("").is_in(allowed(values)) for field, values in self.strategy.deleted_when.items()]
+        flags = [
+            self.column(field).fill_null("").is_in(allowed(values))
+            for field, values in self.strategy.deleted_when.items()
+        ]
         return pl.DataFrame(columns).with_columns(deleted=pl.all_horizontal(flags) if flags else False)
 
     def column(self, field: str) -> pl.Expr:

@@ -43,7 +43,9 @@ class Spool:
         time, span = pl.col("time"), self._span
         # A row whose time isn't what the system filters on can be asked for again only by its window.
         placed = time.is_not_null() if self._asked is None else time.is_between(*self._asked)
-        pages = pl.lit(batch.pages, pl.Int32) if isinstance(batch.pages, int) else pl.Series(batch.pages, dtype=pl.Int32)
+        pages = (
+            pl.lit(batch.pages, pl.Int32) if isinstance(batch.pages, int) else pl.Series(batch.pages, dtype=pl.Int32)
+        )
         return frame.with_columns(
             position=pl.int_range(self.rows, self.rows + pl.len()),
             page=pages,

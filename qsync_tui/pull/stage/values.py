@@ -16,9 +16,16 @@ class _Count(Struct):
     first_window: int
 
 
-def _counted(cursor: Cursor, config: Config, name: str, field: str, *, save: bool = False, blanks: bool = False) -> list[_Count]:
+def _counted(
+    cursor: Cursor, config: Config, name: str, field: str, *, save: bool = False, blanks: bool = False
+) -> list[_Count]:
     cell = config.cells[name].index(Cell(field, Reading.TEXT if blanks else Reading.ITEMS))
-    where = {"strategy": name, "cell": cell, "blanks": blanks, "label": f"{'blanks' if blanks else 'values'} of {field}"}
+    where = {
+        "strategy": name,
+        "cell": cell,
+        "blanks": blanks,
+        "label": f"{'blanks' if blanks else 'values'} of {field}",
+    }
     return cursor.rows(_Count, "values.count", **where, through=cursor.number("values.mark", **where), save=save)
 
 

@@ -25,23 +25,33 @@ def define_views(context: Context, names: Iterable[str]) -> None:
         bring_up_to_date(context, name)
         strategy, staging = context.config.strategy(name), staging_of(context.config, name)
         with context.database.read() as cursor:
-            known, last = cursor.row(_Names, "staged.names", strategy=name), cursor.number("records.last_change", strategy=name)
+            known, last = (
+                cursor.row(_Names, "staged.names", strategy=name),
+                cursor.number("records.last_change", strategy=name),
+            )
             if known and (known.staging, known.through) == (staging, last):
                 continue
             known = known if known and known.staging == staging else _Names([], staging, 0)
-            found = cursor.column(str, "staged.new_names", strategy=name, through=known.through, most=limits.STAGED_COLUMNS)
+            found = cursor.column(
+                str, "staged.new_names", strategy=name, through=known.through, most=limits.STAGED_COLUMNS
+            )
         # The config's own names too, so that a query over a strategy with no rows yet can still be run.
         named = [*strategy.key, *strategy.fields, *filter(None, [strategy.time])]
         fields = list(dict.fromkeys([*known.names, *found, *(each for each in named if "." not in each)]))
         fields = fields[: limits.STAGED_COLUMNS] or ["value"]
         with context.database.write() as cursor:
-            cursor.run("staged.define", strategy=name, names=fields, columns=_distinct(fields), staging=staging, through=last)
+            cursor.run(
+                "staged.define", strategy=name, names=fields, columns=_distinct(fields), staging=staging, through=last
+            )
 
 
 def _distinct(names: list[str]) -> list[str]:
     """SQL takes `Amount` and `amount` for one name."""
     folded = [name.casefold() for name in names]
-    return [name if name and folded.index(folded[index]) == index else f"{name}_{index + 1}" for index, name in enumerate(names)]
+    return [
+        name if name and folded.index(folded[index]) == index else f"{name}_{index + 1}"
+        for index, name in enumerate(names)
+    ]
 
 
 def export_rows(context: Context, name: str) -> None:

@@ -38,19 +38,32 @@ def _count(rows: pl.Expr) -> pl.Expr:
 
 def parted(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Gives each row its `part`, and each copy its `action`."""
-    readable = _each((AMOUNT.null_count() == 0) & (pl.col("currency").n_unique() == 1)) if terms.has_amounts else pl.lit(False)
+    readable = (
+        _each((AMOUNT.null_count() == 0) & (pl.col("currency").n_unique() == 1)) if terms.has_amounts else pl.lit(False)
+    )
     rows = rows.with_columns(order=signature(terms), readable=readable, linked=_each(pl.col("how").is_not_null().any()))
-    rows = rows.sort("group", "time", "id", "order", nulls_last=True).with_columns(ours=_sum(SOURCE), theirs=_sum(~SOURCE))
+    rows = rows.sort("group", "time", "id", "order", nulls_last=True).with_columns(
+        ours=_sum(SOURCE), theirs=_sum(~SOURCE)
+    )
     readable, linked = pl.col("readable"), pl.col("linked")
-    adds_up = readable & (_count(SOURCE) > 0) & (_count(~SOURCE) > 0) & within(pl.col("ours"), pl.col("theirs"), terms.tolerance)
-    unallowed = ((_count(SOURCE) > 1) & (Role.SOURCE not in terms.many)) | ((_count(~SOURCE) > 1) & (Role.TARGET not in terms.many))
+    adds_up = (
+        readable
+        & (_count(SOURCE) > 0)
+        & (_count(~SOURCE) > 0)
+        & within(pl.col("ours"), pl.col("theirs"), terms.tolerance)
+    )
+    unallowed = ((_count(SOURCE) > 1) & (Role.SOURCE not in terms.many)) | (
+        (_count(~SOURCE) > 1) & (Role.TARGET not in terms.many)
+    )
     split = adds_up & unallowed & ~linked & _each(AMOUNT.n_unique() > 1)
     rows = rows.with_columns(part=pl.when(split).then(int(Part.SPLIT)).otherwise(int(Part.PAIR)))
     rows = _target_copies(_source_copies(rows, terms), terms)
 
-    in_pair = PART == int(Part.PAIR)
+    in_pair = int(Part.PAIR) == PART
     ours, theirs = _sum(SOURCE & in_pair), _sum(~SOURCE & in_pair)
-    again = (_is_multiple(theirs, ours) & (_count(~SOURCE & in_pair) > 1)) | (_is_multiple(ours, theirs) & (_count(SOURCE & in_pair) > 1) & ~linked)
+    again = (_is_multiple(theirs, ours) & (_count(~SOURCE & in_pair) > 1)) | (
+        _is_multiple(ours, theirs) & (_count(SOURCE & in_pair) > 1) & ~linked
+    )
     rows = rows.with_columns(part=pl.when(in_pair & readable & again).then(int(Part.BOOKED_AGAIN)).otherwise(PART))
     return _advised(rows, terms)
 
@@ -68,22 +81,42 @@ def _all_full(own: pl.Expr, total: pl.Expr) -> pl.Expr:
 def _source_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Keeps the earliest of a key's rows that some document agrees with."""
     summed = pl.lit(Role.SOURCE in terms.many) & ~(_all_full(SOURCE, pl.col("theirs")) & ~pl.col("linked"))
-    rows = rows.with_columns(booked=(~SOURCE).any().over("group", "order"), summed=summed).sort("group", ~pl.col("booked"), maintain_order=True)
-    surplus = SOURCE & ~pl.col("summed") & (PART == int(Part.PAIR)) & ~pl.struct("group", "is_source", "node").is_first_distinct()
-    return rows.with_columns(part=pl.when(surplus).then(int(Part.SOURCE_COPIES)).otherwise(PART)).sort("group", "time", "id", "order", nulls_last=True)
+    rows = rows.with_columns(booked=(~SOURCE).any().over("group", "order"), summed=summed).sort(
+        "group", ~pl.col("booked"), maintain_order=True
+    )
+    surplus = (
+        SOURCE
+        & ~pl.col("summed")
+        & (int(Part.PAIR) == PART)
+        & ~pl.struct("group", "is_source", "node").is_first_distinct()
+    )
+    return rows.with_columns(part=pl.when(surplus).then(int(Part.SOURCE_COPIES)).otherwise(PART)).sort(
+        "group", "time", "id", "order", nulls_last=True
+    )
 
 
 def _target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Keeps the earliest document that is valued and spelled as the source has it."""
-    in_pair = PART == int(Part.PAIR)
+    in_pair = int(Part.PAIR) == PART
     rows = rows.with_columns(ours=_sum(SOURCE & in_pair))
-    rows = rows.with_columns(summed=(pl.col("linked") | (Role.TARGET in terms.many)) & ~_all_full(~SOURCE, pl.col("ours")))
+    rows = rows.with_columns(
+        summed=(pl.col("linked") | (Role.TARGET in terms.many)) & ~_all_full(~SOURCE, pl.col("ours"))
+    )
     beside = collapsed(rows.filter(SOURCE & in_pair), terms).join(rows.filter(~SOURCE), on="group", suffix="_t")
     verdicts = beside.select(row="row_t", agrees=~differs(terms), right_amount=~amounts_differ(terms))
     rows = rows.join(verdicts, on="row", how="left", maintain_order="left")
-    rows = rows.sort("group", "agrees", "right_amount", pl.col("altered").is_null(), descending=[False, True, True, True], maintain_order=True)
+    rows = rows.sort(
+        "group",
+        "agrees",
+        "right_amount",
+        pl.col("altered").is_null(),
+        descending=[False, True, True, True],
+        maintain_order=True,
+    )
     surplus = ~SOURCE & ~pl.col("summed") & in_pair & ~pl.struct("group", "is_source").is_first_distinct()
-    return rows.with_columns(part=pl.when(surplus).then(int(Part.TARGET_COPIES)).otherwise(PART)).sort("group", "time", "id", "order", nulls_last=True)
+    return rows.with_columns(part=pl.when(surplus).then(int(Part.TARGET_COPIES)).otherwise(PART)).sort(
+        "group", "time", "id", "order", nulls_last=True
+    )
 
 
 def _advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
@@ -91,13 +124,21 @@ def _advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     is_copy, side = PART.is_in([int(Part.SOURCE_COPIES), int(Part.TARGET_COPIES)]), ("group", "is_source")
     rows = _with_substance(rows, terms)
     what = AMOUNT.hash() ^ pl.col("currency").hash() if terms.has_amounts else pl.col("order") ^ pl.col("substance")
-    rows = rows.with_columns(what=what, has_copies=is_copy.any().over(side), alike=(pl.col("order") ^ pl.col("substance")).n_unique().over(side) == 1)
+    rows = rows.with_columns(
+        what=what,
+        has_copies=is_copy.any().over(side),
+        alike=(pl.col("order") ^ pl.col("substance")).n_unique().over(side) == 1,
+    )
     same = pl.col("what") == pl.when(~is_copy).then("what").max().over(side)
-    right = pl.when(SOURCE | (_count(SOURCE) == 0)).then("alike").otherwise((~is_copy & pl.col("agrees")).any().over(side))
+    right = (
+        pl.when(SOURCE | (_count(SOURCE) == 0)).then("alike").otherwise((~is_copy & pl.col("agrees")).any().over(side))
+    )
     sure = right & ~pl.col("absent").any().over(side) & (AMOUNT.is_not_null() if terms.has_amounts else True)
     action = pl.when(sure & ~is_copy).then(pl.lit(Advice.KEEP.value)).when(sure & same).then(pl.lit(Advice.VOID.value))
-    listed = pl.col("has_copies") | ((PART == int(Part.BOOKED_AGAIN)) & (pl.len().over(side) > 1))
-    return rows.with_columns(action=pl.when(listed).then(pl.when("has_copies").then(action).fill_null(Advice.REVIEW.value)))
+    listed = pl.col("has_copies") | ((int(Part.BOOKED_AGAIN) == PART) & (pl.len().over(side) > 1))
+    return rows.with_columns(
+        action=pl.when(listed).then(pl.when("has_copies").then(action).fill_null(Advice.REVIEW.value))
+    )
 
 
 def _with_substance(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
@@ -117,9 +158,13 @@ def collapsed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     several = pl.struct("group", "is_source").is_duplicated()
     one_currency = pl.col("currency").n_unique() == 1
     merged = {
-        "amount": pl.when((AMOUNT.null_count() == 0) & (pl.col("mark").drop_nulls().n_unique() <= 1)).then(AMOUNT.sum()),
+        "amount": pl.when((AMOUNT.null_count() == 0) & (pl.col("mark").drop_nulls().n_unique() <= 1)).then(
+            AMOUNT.sum()
+        ),
         "amount_text": pl.col("amount_text").fill_null("∅").head(_MOST_SHOWN).str.join(" + "),
-        "currency": pl.when(one_currency).then(pl.col("currency").first()).otherwise(pl.col("currency").unique().sort().str.join("+")),
+        "currency": pl.when(one_currency)
+        .then(pl.col("currency").first())
+        .otherwise(pl.col("currency").unique().sort().str.join("+")),
         "key": pl.col("key").min(),
         "id": pl.col("id").head(2 * _MOST_SHOWN).str.join(", "),
         **{name: pl.col(name).max() for name in ("mark", "altered", "how", "absent", "spelled")},
@@ -128,17 +173,25 @@ def collapsed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         merged |= _merged_rule(index, adds_up=rule.kind in ("decimal", "auto", "count", "sum"))
     firsts = (pl.col(name).first() for name in rows.columns if name not in (*merged, "group", "is_source"))
     parts = rows.filter(several).group_by("group", "is_source").agg(*firsts, **merged).select(rows.columns)
-    totalled = pl.when(AMOUNT.is_not_null()).then(pl.format("{} ({})", as_money(AMOUNT), "amount_text")).otherwise("amount_text")
+    totalled = (
+        pl.when(AMOUNT.is_not_null())
+        .then(pl.format("{} ({})", as_money(AMOUNT), "amount_text"))
+        .otherwise("amount_text")
+    )
     return pl.concat([rows.filter(~several), parts.with_columns(amount_text=totalled)])
 
 
 def _merged_rule(index: int, *, adds_up: bool) -> dict[str, pl.Expr]:
     """Numbers add up, unless every row of the group has the same one, as a rate does. Texts agree as sets."""
     number, text = pl.col(f"number{index}"), pl.col(f"text{index}")
-    total = pl.when(pl.col(f"steady{index}").first()).then(number.first()).otherwise(number.clip(-(10**13), 10**13).sum())
+    total = (
+        pl.when(pl.col(f"steady{index}").first()).then(number.first()).otherwise(number.clip(-(10**13), 10**13).sum())
+    )
     flawed = text.filter(text.str.starts_with(UNREADABLE)).min()
     return {
-        f"number{index}": pl.when(number.null_count() == 0, (number.abs() < 10**13).all()).then(total if adds_up else number.min()),
+        f"number{index}": pl.when(number.null_count() == 0, (number.abs() < 10**13).all()).then(
+            total if adds_up else number.min()
+        ),
         f"text{index}": pl.coalesce(flawed, text.unique().sort().str.join("\x1f")),
         f"shown{index}": pl.col(f"shown{index}").head(_MOST_SHOWN).str.join(" + " if adds_up else ", "),
         f"mark{index}": pl.col(f"mark{index}").drop_nulls().unique().sort().str.join("+").replace("", None),
@@ -147,5 +200,3 @@ def _merged_rule(index: int, *, adds_up: bool) -> dict[str, pl.Expr]:
 
 def steady_columns(terms: Terms) -> dict[str, pl.Expr]:
     return {f"steady{index}": _each(pl.col(f"number{index}").n_unique() == 1) for index in range(len(terms.rules))}
-
-

@@ -26,18 +26,19 @@ class Judged:
     rows: pl.DataFrame  # each live row of a group in range, with the `line` that it is on; null where it is matched
     matched: int
     matched_by_rule: int
-    paired: int  # keys that are on both sides, whatever their values
     surplus: dict[Role, int]
 
 
 def judge_groups(everything: pl.DataFrame, terms: Terms) -> Judged:
     alive = everything.filter(~pl.col("deleted"))
     live = alive.filter("in_scope").with_columns(part=pl.lit(int(Part.PAIR), pl.Int32))
-    crowded = pl.concat(live.filter(own).select("group").filter(pl.col("group").is_duplicated()) for own in (SOURCE, ~SOURCE))
+    crowded = pl.concat(
+        live.filter(own).select("group").filter(pl.col("group").is_duplicated()) for own in (SOURCE, ~SOURCE)
+    )
     is_crowded = pl.col("group").is_in(crowded["group"].implode())
     several = parted(live.filter(is_crowded).with_columns(**steady_columns(terms)), terms)
     single = live.filter(~is_crowded)
-    sides = pl.concat([single, collapsed(several.filter(PART == int(Part.PAIR)), terms).select(single.columns)])
+    sides = pl.concat([single, collapsed(several.filter(int(Part.PAIR) == PART), terms).select(single.columns)])
     live = pl.concat([single, several.select(single.columns)])
 
     pairs = sides.filter(SOURCE).join(sides.filter(~SOURCE), on="group", how="full", coalesce=True, suffix="_t")
@@ -56,12 +57,14 @@ def judge_groups(everything: pl.DataFrame, terms: Terms) -> Judged:
     listed = pl.concat(found)
     if not everything["in_range"].all():
         listed, live = (each.join(in_range, on="group", how="semi") for each in (listed, live))
-    return _posted(listed, live, several, alive.filter(~pl.col("in_scope"), "in_range"), pairs.filter(both), terms)
+    return _posted(listed, live, several, alive.filter(~pl.col("in_scope"), "in_range"), terms)
 
 
 def _spared(resembled: pl.Series) -> pl.Expr:
     """A surplus copy may be the only booking of a missing row, under the wrong key."""
-    doubtful = (pl.col("action") == Advice.VOID.value) & ~SOURCE & pl.col("group").is_in(resembled.drop_nulls().implode())
+    doubtful = (
+        (pl.col("action") == Advice.VOID.value) & ~SOURCE & pl.col("group").is_in(resembled.drop_nulls().implode())
+    )
     return pl.when(doubtful).then(pl.lit(Advice.REVIEW.value)).otherwise("action")
 
 
@@ -76,7 +79,9 @@ def _with_facts(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     if not terms.with_facts:
         return pairs
     content = pl.col("hash").fill_null(0) + pl.col("hash_t").fill_null(0)
-    return pairs.with_columns(facts=pl.concat_str(_row_facts(terms), _row_facts(terms, "_t"), separator="\x1e"), content=content)
+    return pairs.with_columns(
+        facts=pl.concat_str(_row_facts(terms), _row_facts(terms, "_t"), separator="\x1e"), content=content
+    )
 
 
 def _of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> list[pl.DataFrame]:
@@ -92,17 +97,39 @@ def _of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> list[
         (stale, {"kind": Kind.MISMATCH, "cause": Cause.STALE, "said": Detail.stale}),
         (True, {"kind": Kind.MISMATCH, "cause": "why", "said": Detail.differs}),
     )
-    mismatches = items(differing.with_columns(why=why_differs(terms)), **common, **cases, amount="difference", value0=differences(terms))
+    mismatches = items(
+        differing.with_columns(why=why_differs(terms)),
+        **common,
+        **cases,
+        amount="difference",
+        value0=differences(terms),
+    )
 
-    with_copies = several.filter(PART == int(Part.TARGET_COPIES))["group"]
+    with_copies = several.filter(int(Part.TARGET_COPIES) == PART)["group"]
     altered = pairs.filter(pl.col("altered_t").is_not_null(), ~pl.col("group").is_in(with_copies.implode()))
-    said = pl.when(causes.by_excel(pl.col("key")) | causes.by_excel(pl.col("key_t"))).then(named(Detail.altered_by_excel)).otherwise(named(Detail.altered))
+    said = (
+        pl.when(causes.by_excel(pl.col("key")) | causes.by_excel(pl.col("key_t")))
+        .then(named(Detail.altered_by_excel))
+        .otherwise(named(Detail.altered))
+    )
     nothing = pl.col("difference") - pl.col("difference")
     # Not on a part of the group: the pair's money is on its mismatch, or within tolerance.
-    respelled = items(altered, **common, part=pl.lit(-1), kind=named(Kind.ALTERED_KEY), cause="altered_t", amount=nothing, said=said, value0="key_t", value1="id_t")
+    respelled = items(
+        altered,
+        **common,
+        part=pl.lit(-1),
+        kind=named(Kind.ALTERED_KEY),
+        cause="altered_t",
+        amount=nothing,
+        said=said,
+        value0="key_t",
+        value1="id_t",
+    )
 
     agreeing = pairs.filter(~pl.col("differs"))
-    summed = pl.col("group").is_in(several.filter(PART == int(Part.PAIR)).filter(pl.len().over("group") > 2)["group"].implode())
+    summed = pl.col("group").is_in(
+        several.filter(int(Part.PAIR) == PART).filter(pl.len().over("group") > 2)["group"].implode()
+    )
     how = pl.coalesce("how_t", "how", pl.when(summed).then(named(Cause.BY_SUM)), named(Cause.BY_KEY))
     made = first_that_fits(
         (pl.col("how") == Cause.BY_RULE.value, {"said": Detail.by_rule, "value1": pl.col("rule").cast(pl.String)}),
@@ -112,9 +139,27 @@ def _of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> list[
     )
     agreeing = agreeing.with_columns(how=how)
     otherwise = agreeing.filter(pl.col("how") != Cause.BY_KEY.value)
-    matched = items(otherwise, **common, **made, part=pl.lit(-1), kind=named(Kind.MATCHED), cause="how", amount="difference", value0="id_t")
+    matched = items(
+        otherwise,
+        **common,
+        **made,
+        part=pl.lit(-1),
+        kind=named(Kind.MATCHED),
+        cause="how",
+        amount="difference",
+        value0="id_t",
+    )
     off = agreeing.filter(pl.col("difference") != 0)
-    tolerated = items(off, **common, kind=named(Kind.TOLERANCE), cause="how", amount="difference", said=named(Detail.tolerated), value0="amount_text", value1="amount_text_t")
+    tolerated = items(
+        off,
+        **common,
+        kind=named(Kind.TOLERANCE),
+        cause="how",
+        amount="difference",
+        said=named(Detail.tolerated),
+        value0="amount_text",
+        value1="amount_text_t",
+    )
     return [mismatches, respelled, matched, tolerated]
 
 
@@ -130,25 +175,36 @@ def _stale(differing: pl.DataFrame, terms: Terms) -> pl.Series:
 
 def _of_copies(several: pl.DataFrame) -> pl.DataFrame:
     """One finding for each part of a group but its pair."""
-    ids = pl.col("id").head(_MOST_IDS).str.join(", ") + pl.when(pl.len() > _MOST_IDS).then(pl.lit(", …")).otherwise(pl.lit(""))
+    ids = pl.col("id").head(_MOST_IDS).str.join(", ") + pl.when(pl.len() > _MOST_IDS).then(pl.lit(", …")).otherwise(
+        pl.lit("")
+    )
     sides = several.group_by("group", "is_source").agg(
         count=pl.len(), ids=ids, alike=pl.col("alike").first(), altered=pl.col("altered").max(),
         spelling=pl.col("key").filter(pl.col("altered").is_not_null()).min(),
     )  # fmt: skip
-    keys = several.group_by("group").agg(key=pl.coalesce(pl.col("key").filter(SOURCE).min(), pl.col("key").min(), pl.col("id").min()))
-    whole = PART >= int(Part.SPLIT)
-    parts = several.filter(PART != int(Part.PAIR)).group_by("group", "part").agg(
-        amount=pl.when(AMOUNT.null_count() == 0, pl.col("currency").n_unique() == 1).then(SIGNED.sum()),
-        currency=pl.col("currency").first(),
-        is_source=SOURCE.sum() > (~SOURCE).sum(),
-        time=pl.col("time").max(),  # it belongs to the day on which the surplus was written
-        target_hash=pl.col("hash").filter(~SOURCE).last(),
+    keys = several.group_by("group").agg(
+        key=pl.coalesce(pl.col("key").filter(SOURCE).min(), pl.col("key").min(), pl.col("id").min())
+    )
+    whole = int(Part.SPLIT) <= PART
+    parts = (
+        several.filter(int(Part.PAIR) != PART)
+        .group_by("group", "part")
+        .agg(
+            amount=pl.when(AMOUNT.null_count() == 0, pl.col("currency").n_unique() == 1).then(SIGNED.sum()),
+            currency=pl.col("currency").first(),
+            is_source=SOURCE.sum() > (~SOURCE).sum(),
+            time=pl.col("time").max(),  # it belongs to the day on which the surplus was written
+            target_hash=pl.col("hash").filter(~SOURCE).last(),
+        )
     )
     firsts = several.filter(SOURCE).group_by("group").agg(source_hash=pl.col("hash").first())
     parts = parts.join(sides, on=["group", "is_source"]).join(keys, on="group").join(firsts, on="group", how="left")
     cases = first_that_fits(
-        (PART == int(Part.SPLIT), {"cause": Cause.SPLIT, "said": Detail.split}),
-        (pl.col("altered").is_not_null() & ~whole, {"cause": "altered", "said": Detail.respelled_copies, "value2": "spelling"}),
+        (int(Part.SPLIT) == PART, {"cause": Cause.SPLIT, "said": Detail.split}),
+        (
+            pl.col("altered").is_not_null() & ~whole,
+            {"cause": "altered", "said": Detail.respelled_copies, "value2": "spelling"},
+        ),
         (pl.col("alike") & SOURCE, {"cause": Cause.REPLAYED, "said": Detail.source_copies}),
         (pl.col("alike"), {"cause": Cause.REPLAYED, "said": Detail.target_copies}),
         (SOURCE, {"cause": Cause.CONFLICTING, "said": Detail.source_copies}),
@@ -157,25 +213,42 @@ def _of_copies(several: pl.DataFrame) -> pl.DataFrame:
     return items(parts, **cases, kind=named(Kind.DUPLICATE), side=causes.side_of(SOURCE), value0="count", value1="ids")
 
 
-def _posted(listed: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame, outside: pl.DataFrame, pairs: pl.DataFrame, terms: Terms) -> Judged:
+def _posted(
+    listed: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame, outside: pl.DataFrame, terms: Terms
+) -> Judged:
     lines = listed.filter(PART >= 0).select("group", "part", line="kind")
     by = [terms.column_of(fields) for fields in terms.totals_by]
-    rows = live.select("group", "part", "is_source", "key", "id", "time", "hash", "in_range", "amount", "currency", "rule", *by)
+    rows = live.select(
+        "group", "part", "is_source", "key", "id", "time", "hash", "in_range", "amount", "currency", "rule", *by
+    )
     rows = rows.join(lines, on=["group", "part"], how="left")
     unsettled = listed.filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
     counted = rows.filter(SOURCE, "in_range").join(unsettled, on="group", how="anti")
-    copies = several.filter(pl.col("has_copies")).group_by("group", "is_source").agg(
-        surplus=pl.min_horizontal((PART != int(Part.PAIR)).sum(), pl.col("in_range").sum())
+    copies = (
+        several.filter(pl.col("has_copies"))
+        .group_by("group", "is_source")
+        .agg(surplus=pl.min_horizontal((int(Part.PAIR) != PART).sum(), pl.col("in_range").sum()))
     )
-    surplus = {role: int(copies.filter(own)["surplus"].sum()) for role, own in zip(Role, (SOURCE, ~SOURCE), strict=True)}
-    others = [_by_group(rows.filter(~pl.col("in_range")), Kind.TIMING, -SIGNED), _by_group(outside, Kind.OUT_OF_SCOPE, SIGNED)]
+    surplus = {
+        role: int(copies.filter(own)["surplus"].sum()) for role, own in zip(Role, (SOURCE, ~SOURCE), strict=True)
+    }
+    others = [
+        _by_group(rows.filter(~pl.col("in_range")), Kind.TIMING, -SIGNED),
+        _by_group(outside, Kind.OUT_OF_SCOPE, SIGNED),
+    ]
     if by:
         moved = pl.any_horizontal(pl.col(column).drop_nulls().n_unique().over("group") > 1 for column in by)
         others.append(_by_group(rows.join(unsettled, on="group", how="anti").filter(moved), Kind.MOVED, SIGNED))
     outside = outside.with_columns(line=named(Kind.OUT_OF_SCOPE))
     listed = _with_members(pl.concat([listed, *others]), live, several, terms)
     by_rule = counted["rule"].count()
-    return Judged(listed, pl.concat([rows, outside.select(name for name in rows.columns if name != "part")], how="diagonal"), len(counted), by_rule, len(pairs), surplus)
+    return Judged(
+        listed,
+        pl.concat([rows, outside.select(name for name in rows.columns if name != "part")], how="diagonal"),
+        len(counted),
+        by_rule,
+        surplus,
+    )
 
 
 def _by_group(rows: pl.DataFrame, kind: Kind, amount: pl.Expr) -> pl.DataFrame:
@@ -196,27 +269,54 @@ def _by_group(rows: pl.DataFrame, kind: Kind, amount: pl.Expr) -> pl.DataFrame:
 def _with_members(listed: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Lists the rows of each group that isn't simply one key on each side. They are its facts, too."""
     odd = live.filter(pl.any_horizontal(pl.col("how", "altered").is_not_null())).select("group")
-    rows = live.join(odd, on="group", how="semi").join(several, on="group", how="anti").with_columns(action=pl.lit(None, pl.String))
+    rows = (
+        live.join(odd, on="group", how="semi")
+        .join(several, on="group", how="anti")
+        .with_columns(action=pl.lit(None, pl.String))
+    )
     rows = pl.concat([rows.sort("is_source", descending=True), several.select(rows.columns)])
     values = pl.concat_list(terms.shown_columns) if terms.shown_columns else pl.lit([], pl.List(pl.String))
-    member = pl.struct("action", causes.side_of(SOURCE).alias("side"), "id", "key", "time", as_money(AMOUNT).alias("amount"), values.alias("values"), "hash")
+    member = pl.struct(
+        "action",
+        causes.side_of(SOURCE).alias("side"),
+        "id",
+        "key",
+        "time",
+        as_money(AMOUNT).alias("amount"),
+        values.alias("values"),
+        "hash",
+    )
     own_key = pl.coalesce("key", "id")
-    groups = rows.with_columns(member=member.cast(MEMBER), facts=_row_facts(terms)).group_by("group").agg(
-        members="member",
-        keys=own_key.filter(SOURCE | ~SOURCE.any()).unique().sort(),
-        all_facts=pl.col("facts").sort().str.join("\x1e"),
-        all_content=pl.col("hash").sum(),
+    groups = (
+        rows.with_columns(member=member.cast(MEMBER), facts=_row_facts(terms))
+        .group_by("group")
+        .agg(
+            members="member",
+            keys=own_key.filter(SOURCE | ~SOURCE.any()).unique().sort(),
+            all_facts=pl.col("facts").sort().str.join("\x1e"),
+            all_content=pl.col("hash").sum(),
+        )
     )
     if groups.is_empty():
         return listed.with_columns(members=pl.lit(None, pl.List(MEMBER)), keys=pl.lit(None, pl.List(pl.String)))
     listed = listed.join(groups, on="group", how="left")
-    return listed.with_columns(facts=pl.coalesce("all_facts", "facts"), content=pl.coalesce("all_content", "content")).drop("all_facts", "all_content")
+    return listed.with_columns(
+        facts=pl.coalesce("all_facts", "facts"), content=pl.coalesce("all_content", "content")
+    ).drop("all_facts", "all_content")
 
 
 def worth_keeping(listed: pl.DataFrame) -> pl.DataFrame:
     """Largest first. Millions of rows may be outside a `where`, and nobody opens more than the largest."""
     rank = pl.col("kind").cast(pl.Enum([each.value for each in Kind])).to_physical()
-    listed = listed.sort(rank >= len(FINDINGS), AMOUNT.abs().cast(pl.Float64), rank, "key", "side", descending=[False, True, False, False, False], nulls_last=True)
+    listed = listed.sort(
+        rank >= len(FINDINGS),
+        AMOUNT.abs().cast(pl.Float64),
+        rank,
+        "key",
+        "side",
+        descending=[False, True, False, False, False],
+        nulls_last=True,
+    )
     plentiful = pl.col("kind").is_in([Kind.OUT_OF_SCOPE, Kind.TIMING, Kind.TOLERANCE])
     if listed.select(plentiful.sum()).item() > limits.LISTED_ROWS:
         listed = listed.filter(~plentiful | (pl.int_range(pl.len()).over("kind") < limits.LISTED_ROWS))

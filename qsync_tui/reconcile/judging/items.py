@@ -12,7 +12,14 @@ MEMBER = pl.Struct(
 )
 SCHEMA = pl.Schema(
     {"group": pl.UInt32, "part": pl.Int32, "kind": pl.String, "cause": pl.String, "key": pl.String, "side": pl.String}
-    | {"time": pl.Int64, "amount": MONEY, "currency": pl.String, "said": pl.String, "value0": pl.String, "value1": pl.String}
+    | {
+        "time": pl.Int64,
+        "amount": MONEY,
+        "currency": pl.String,
+        "said": pl.String,
+        "value0": pl.String,
+        "value1": pl.String,
+    }
     | {"value2": pl.String, "near": pl.String, "near_value": pl.String, "candidates": pl.List(pl.String)}
     | {"source_hash": pl.UInt64, "target_hash": pl.UInt64, "facts": pl.String, "content": pl.UInt64}
 )
@@ -25,10 +32,14 @@ def named(name: Kind | Cause | Sentence) -> pl.Expr:
 def items(rows: pl.DataFrame, **columns: pl.Expr | str | None) -> pl.DataFrame:
     """A column that isn't given is taken from `rows`, or is null."""
     rows = rows.select(*(name for name in SCHEMA if name in rows and name not in columns), **columns)
-    return rows.select(pl.col(name).cast(kind) if name in rows else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items())
+    return rows.select(
+        pl.col(name).cast(kind) if name in rows else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items()
+    )
 
 
-def first_that_fits(*cases: tuple[pl.Expr | bool, dict[str, pl.Expr | Kind | Cause | Sentence | str | None]]) -> dict[str, pl.Expr]:
+def first_that_fits(
+    *cases: tuple[pl.Expr | bool, dict[str, pl.Expr | Kind | Cause | Sentence | str | None]],
+) -> dict[str, pl.Expr]:
     """Each column's value from the first case whose condition holds. A text names a column."""
     columns = {}
     for name in dict.fromkeys(name for _, values in cases for name in values):

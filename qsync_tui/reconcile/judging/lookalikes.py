@@ -30,30 +30,45 @@ class Lookalikes:
         everything, terms = self._everything if len(lacking) else self._everything.clear(), self._terms
         documents = everything.filter(~SOURCE, ~pl.col("deleted"))
         unpaired = documents.join(everything.filter(SOURCE, ~pl.col("deleted")), on="group", how="anti")
-        lapsed = everything.filter(~SOURCE, pl.col("deleted") | ~pl.col("in_scope")).group_by("group").agg(
-            lapsed=pl.col("id").min(), voided=pl.col("deleted").all()
+        lapsed = (
+            everything.filter(~SOURCE, pl.col("deleted") | ~pl.col("in_scope"))
+            .group_by("group")
+            .agg(lapsed=pl.col("id").min(), voided=pl.col("deleted").all())
         )
-        lacking = lacking.join(lapsed, on="group", how="left").join(_listing(lacking, unpaired, terms), on="group", how="left")
+        lacking = lacking.join(lapsed, on="group", how="left").join(
+            _listing(lacking, unpaired, terms), on="group", how="left"
+        )
         lacking = self._with_twin(lacking, unpaired.filter(pl.col("key").is_null()), "keyless_twin")
-        others = [unpaired.filter(pl.col("key").is_not_null()), *self._excesses(documents)] if terms.has_amounts else [unpaired.clear()]
-        lacking = self._with_twin(lacking, pl.concat(each.select("group", "id", "time", "amount", "currency") for each in others), "twin")
+        others = (
+            [unpaired.filter(pl.col("key").is_not_null()), *self._excesses(documents)]
+            if terms.has_amounts
+            else [unpaired.clear()]
+        )
+        lacking = self._with_twin(
+            lacking, pl.concat(each.select("group", "id", "time", "amount", "currency") for each in others), "twin"
+        )
         in_parts = pl.col("group").is_in(self._several["group"].implode())
         near = first_that_fits(
             (pl.col("spelled").is_not_null(), {"near": Near.spelled, "near_value": "spelled"}),
             (pl.col("voided"), {"near": Near.voided, "near_value": "lapsed"}),
             (pl.col("lapsed").is_not_null(), {"near": Near.outside, "near_value": "lapsed"}),
             (pl.col("listing").is_not_null(), {"near": Near.listed, "near_value": "listing"}),
-            (pl.col("keyless_twin").is_not_null(), {"near": Near.keyless if terms.has_amounts else Near.keyless_unvalued, "near_value": "keyless_twin"}),
+            (
+                pl.col("keyless_twin").is_not_null(),
+                {"near": Near.keyless if terms.has_amounts else Near.keyless_unvalued, "near_value": "keyless_twin"},
+            ),
             (pl.col("twin").is_not_null(), {"near": Near.same_amount, "near_value": "twin"}),
             (in_parts, {"near": Near.several, "near_value": "id"}),
             (pl.col("absent"), {"near": Near.absent, "near_value": "id"}),
         )
         found = pl.concat_list("listed_in", "keyless_twin", "twin").list.drop_nulls()
-        return lacking.with_columns(**near, ambiguous=pl.col("candidates").is_not_null(), candidates=pl.coalesce("candidates", found)).rename({"twin_group": "resembles"})
+        return lacking.with_columns(
+            **near, ambiguous=pl.col("candidates").is_not_null(), candidates=pl.coalesce("candidates", found)
+        ).rename({"twin_group": "resembles"})
 
     def _excesses(self, documents: pl.DataFrame) -> list[pl.DataFrame]:
         """What a key's documents hold beyond its source row: each copy, and all of them together."""
-        copies = self._several.filter(~SOURCE, PART != int(Part.PAIR))
+        copies = self._several.filter(~SOURCE, int(Part.PAIR) != PART)
         over = self._pairs.select("group", excess=pl.col("amount_t") - AMOUNT).filter(pl.col("excess") != 0)
         return [copies, documents.join(over, on="group").with_columns(amount="excess")]
 
@@ -62,23 +77,43 @@ class Lookalikes:
         money = pl.struct("amount", "currency").hash() if self._terms.has_amounts else pl.lit(0, pl.UInt64)
         valued = AMOUNT.is_not_null() if self._terms.has_amounts else pl.lit(True)
         pool = pool.filter(valued).select("time", money=money, found="id", found_group="group").sort("time", "found")
-        rows = lacking.filter(valued).select("group", "time", money=money).join(pool, on="money", how="semi").sort("time")
+        rows = (
+            lacking.filter(valued).select("group", "time", money=money).join(pool, on="money", how="semi").sort("time")
+        )
         timed = pl.col("time").is_not_null()
         found = [
-            rows.filter(timed).join_asof(pool.filter(timed), on="time", by="money", strategy="nearest", tolerance=NEAR_IN_TIME, check_sortedness=False),
+            rows.filter(timed).join_asof(
+                pool.filter(timed),
+                on="time",
+                by="money",
+                strategy="nearest",
+                tolerance=NEAR_IN_TIME,
+                check_sortedness=False,
+            ),
             rows.filter(timed).join(pool.filter(~timed).unique("money", keep="first").drop("time"), on="money"),
             rows.filter(~timed).join(pool.unique("money", keep="first").drop("time"), on="money"),
         ]
         best = pl.concat(found).drop_nulls("found").unique("group", keep="first")
-        return lacking.join(best.select("group", pl.col("found").alias(name), pl.col("found_group").alias(f"{name}_group")), on="group", how="left")
+        return lacking.join(
+            best.select("group", pl.col("found").alias(name), pl.col("found_group").alias(f"{name}_group")),
+            on="group",
+            how="left",
+        )
 
 
 def _listing(lacking: pl.DataFrame, unpaired: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """For each missing key, a document whose key has it inside."""
-    keys, documents = lacking.select("group", "key").drop_nulls(), unpaired.select("id", "key", document="group").drop_nulls("key")
+    keys, documents = (
+        lacking.select("group", "key").drop_nulls(),
+        unpaired.select("id", "key", document="group").drop_nulls("key"),
+    )
     if len(terms.source.key) > 1:  # the part that differs is the one that may list several
-        keys, documents = (each.with_columns(text=pl.col("key").str.json_decode(pl.List(pl.String))) for each in (keys, documents))
-        found = [_inside(*(_by_part(each, index) for each in (keys, documents))) for index in range(len(terms.source.key))]
+        keys, documents = (
+            each.with_columns(text=pl.col("key").str.json_decode(pl.List(pl.String))) for each in (keys, documents)
+        )
+        found = [
+            _inside(*(_by_part(each, index) for each in (keys, documents))) for index in range(len(terms.source.key))
+        ]
     else:
         found = [_inside(*(each.with_columns(text="key", rest=pl.lit("")) for each in (keys, documents)))]
     return pl.concat(found).sort("listed_in").unique("group", keep="first")
@@ -86,17 +121,30 @@ def _listing(lacking: pl.DataFrame, unpaired: pl.DataFrame, terms: Terms) -> pl.
 
 def _by_part(keys: pl.DataFrame, index: int) -> pl.DataFrame:
     parts = pl.col("text")
-    return keys.with_columns(text=parts.list.get(index), rest=pl.concat_list(parts.list.head(index), parts.list.slice(index + 1)).list.join("\x1f"))
+    return keys.with_columns(
+        text=parts.list.get(index),
+        rest=pl.concat_list(parts.list.head(index), parts.list.slice(index + 1)).list.join("\x1f"),
+    )
 
 
 def _inside(keys: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("text")
     # Searching for a million keys takes seconds, so only those are sought whose last word some document has.
     words = documents.select(word=_plain(text).str.extract_all(_WORD)).explode("word").drop_nulls().unique()
-    keys = keys.clear() if documents.is_empty() else keys.with_columns(word=_plain(text).str.extract(rf"({_WORD})[^0-9A-Z]*$"))
-    keys = pl.concat([keys.join(words, on="word", how="semi"), keys.filter(pl.col("word").is_null())]) if len(keys) else keys
+    keys = (
+        keys.clear()
+        if documents.is_empty()
+        else keys.with_columns(word=_plain(text).str.extract(rf"({_WORD})[^0-9A-Z]*$"))
+    )
+    keys = (
+        pl.concat([keys.join(words, on="word", how="semi"), keys.filter(pl.col("word").is_null())])
+        if len(keys)
+        else keys
+    )
     keys = keys.select("group", "rest", sought=_marked(text)).filter(pl.col("sought") != "")
     sought = keys["sought"].unique().implode()
     inside = _marked(text).str.extract_many(sought, overlapping=True) if len(keys) else pl.lit([], pl.List(pl.String))
-    holders = documents.select("rest", listed_in="id", listing="key", listing_group="document", sought=inside).explode("sought")
+    holders = documents.select("rest", listed_in="id", listing="key", listing_group="document", sought=inside).explode(
+        "sought"
+    )
     return keys.join(holders, on=["sought", "rest"]).select("group", "listed_in", "listing", "listing_group")

@@ -22,9 +22,15 @@ class Buckets:
         self._empty = rows.clear()
         self._room -= int(rows.estimated_size()) + _VIEW * len(rows) * rows.dtypes.count(pl.String)
         # Rows with no key have no partner to share a bucket with.
-        place = pl.when(pl.col("key").is_null()).then(pl.int_range(pl.len(), dtype=pl.UInt64)).otherwise(pl.col("key").hash(1))
+        place = (
+            pl.when(pl.col("key").is_null())
+            .then(pl.int_range(pl.len(), dtype=pl.UInt64))
+            .otherwise(pl.col("key").hash(1))
+        )
         dealt = rows.with_columns(bucket=(place % self.count).cast(pl.UInt16))
-        for (number,), part in dealt.partition_by("bucket", as_dict=True, include_key=False, maintain_order=False).items():
+        for (number,), part in dealt.partition_by(
+            "bucket", as_dict=True, include_key=False, maintain_order=False
+        ).items():
             self._held[number].append(part if self._room > 0 else self._written(part))
 
     def _written(self, part: pl.DataFrame) -> tuple[int, int]:
@@ -41,7 +47,9 @@ class Buckets:
         if isinstance(part, pl.DataFrame):
             return part.select(columns) if columns else part
         assert self._file
-        return pl.read_ipc(io.BytesIO(os.pread(self._file.fileno(), part[1], part[0])), columns=columns).select(columns or pl.all())
+        return pl.read_ipc(io.BytesIO(os.pread(self._file.fileno(), part[1], part[0])), columns=columns).select(
+            columns or pl.all()
+        )
 
     def close(self) -> None:
         if self._file:

@@ -13,20 +13,30 @@ _SOURCE, _KEYLESS, _AT = pl.col("is_source"), pl.col("key").is_null(), pl.col("a
 
 def paired(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Puts each pair in one group, with its `rule`. A row that has rivals gets its `candidates`."""
-    alone = rows.filter(~pl.col("deleted")).filter(pl.col("group").is_unique(), "in_scope", pl.col("amount").is_not_null()) if terms.matches else rows.clear()
+    alone = (
+        rows.filter(~pl.col("deleted")).filter(pl.col("group").is_unique(), "in_scope", pl.col("amount").is_not_null())
+        if terms.matches
+        else rows.clear()
+    )
     pairs = [pl.DataFrame(schema={"row": pl.UInt32, "partner": pl.UInt32, "rule": pl.Int32})]
     unsure = [pl.DataFrame(schema={"row": pl.UInt32, "candidates": pl.List(pl.String)})]
     for number, match in enumerate(terms.matches, 1):
         near = _in_reach(alone, match, terms)
         found = _forced(near, match.within or 0).with_columns(rule=pl.lit(number, pl.Int32))
-        pairs.append(pl.concat([found.select("row", partner="row", rule="rule"), found.select(row="row_t", partner="row", rule="rule")]))
+        pairs.append(
+            pl.concat(
+                [found.select("row", partner="row", rule="rule"), found.select(row="row_t", partner="row", rule="rule")]
+            )
+        )
         rivals = near.group_by("set", is_source=~_SOURCE).agg(candidates=pl.col("id").head(_MOST_CANDIDATES))
         unsure.append(near.join(rivals, on=["set", "is_source"]).select("row", "candidates"))
         alone = alone.join(pairs[-1], on="row", how="anti")
     if not terms.matches:
         return rows.with_columns(rule=pl.lit(None, pl.Int32), candidates=pl.lit(None, pl.List(pl.String)))
     doubtful = pl.concat(unsure).unique("row", keep="first").join(pl.concat(pairs), on="row", how="anti")
-    rows = rows.join(pl.concat(pairs), on="row", how="left", maintain_order="left").join(doubtful, on="row", how="left", maintain_order="left")
+    rows = rows.join(pl.concat(pairs), on="row", how="left", maintain_order="left").join(
+        doubtful, on="row", how="left", maintain_order="left"
+    )
     made = pl.col("rule").is_not_null()
     group = pl.when(made).then(pl.col("group").gather(pl.col("partner"))).otherwise("group")
     return rows.with_columns(group=group, how=pl.when(made).then(cause(Cause.BY_RULE)).otherwise("how")).drop("partner")
@@ -37,9 +47,15 @@ def _in_reach(rows: pl.DataFrame, match: Match, terms: Terms) -> pl.DataFrame:
     reach, same = match.within or 0, [terms.column_of(fields) for fields in match.same]
     alike = pl.col("row").min().over("currency", "amount", *same)
     rows = rows.with_columns(at=pl.lit(0, pl.Int64) if match.within is None else "time").drop_nulls(["at", *same])
-    rows = rows.select("row", "id", "key", "is_source", "at", alike=alike, order=signature(terms)).sort("alike", "at", "order", "id")
+    rows = rows.select("row", "id", "key", "is_source", "at", alike=alike, order=signature(terms)).sort(
+        "alike", "at", "order", "id"
+    )
     # One axis for all the rows, on which whatever can't be paired is just out of reach.
-    steps = pl.when(pl.col("alike") == pl.col("alike").shift()).then(_AT.diff().clip(upper_bound=reach + 1)).otherwise(reach + 1)
+    steps = (
+        pl.when(pl.col("alike") == pl.col("alike").shift())
+        .then(_AT.diff().clip(upper_bound=reach + 1))
+        .otherwise(reach + 1)
+    )
     rows = rows.with_columns(at=steps.cum_sum())
 
     def before(kind: pl.Expr) -> pl.Expr:
@@ -52,7 +68,9 @@ def _in_reach(rows: pl.DataFrame, match: Match, terms: Terms) -> pl.DataFrame:
         return (pl.min_horizontal(_AT - before(kind), after(kind) - _AT) <= reach).fill_null(False)
 
     # Two rows that both have keys are never a pair.
-    partners = (own & pl.when(_KEYLESS).then(near(~own)).otherwise(near(~own & _KEYLESS)) for own in (_SOURCE, ~_SOURCE))
+    partners = (
+        own & pl.when(_KEYLESS).then(near(~own)).otherwise(near(~own & _KEYLESS)) for own in (_SOURCE, ~_SOURCE)
+    )
     rows = rows.filter(pl.any_horizontal(partners))
     spanned = pl.min_horizontal(after(own) - before(~own).shift() for own in (_SOURCE, ~_SOURCE)) <= reach
     return rows.with_columns(set=(~spanned.fill_null(False)).cum_sum())
@@ -64,7 +82,9 @@ def _forced(near: pl.DataFrame, reach: int) -> pl.DataFrame:
     near = near.filter(balanced.over("set")).select("row", "at", "set", "is_source")
     sources, targets = near.filter(_SOURCE), near.filter(~_SOURCE)
     ours, theirs, lag = _AT, pl.col("at_t"), pl.col("at_t") - _AT
-    pairs = sources.with_columns(row_t=targets["row"], at_t=targets["at"]).filter((lag.abs() <= reach).all().over("set"))
+    pairs = sources.with_columns(row_t=targets["row"], at_t=targets["at"]).filter(
+        (lag.abs() <= reach).all().over("set")
+    )
     could_swap = ((ours - theirs.shift()).abs() <= reach) & ((theirs - ours.shift()).abs() <= reach)
     pairs = pairs.with_columns(block=(~could_swap.fill_null(False)).cum_sum())
     all_in_reach = (theirs.max() - ours.min() <= reach) & (ours.max() - theirs.min() <= reach)

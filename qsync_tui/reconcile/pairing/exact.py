@@ -26,7 +26,9 @@ class Books(ExitStack):
         self.terms = terms
         self.tallies = [Tally(side, terms) for side in terms.sides]
         self._count = min(max(terms.source.size, terms.target.size) // _BUCKET_ROWS + 1, _MOST_BUCKETS)
-        self._buckets = [self.enter_context(closing(Buckets(self._count, terms.memory // 3, scratch))) for _ in terms.sides]
+        self._buckets = [
+            self.enter_context(closing(Buckets(self._count, terms.memory // 3, scratch))) for _ in terms.sides
+        ]
 
     def read(self) -> pl.DataFrame:
         """Returns the rows that need a closer look."""
@@ -37,11 +39,19 @@ class Books(ExitStack):
         return pl.concat(map(self._left_of, range(self._count)))
 
     def _left_of(self, number: int) -> pl.DataFrame:
-        sides = [normalised(buckets.get(number), side, self.terms) for side, buckets in zip(self.terms.sides, self._buckets, strict=True)]
+        sides = [
+            normalised(buckets.get(number), side, self.terms)
+            for side, buckets in zip(self.terms.sides, self._buckets, strict=True)
+        ]
         for rows, tally in zip(sides, self.tallies, strict=True):
             tally.add(rows)
         source, target = map(_alone, sides)
-        pairs = source.join(target, on="key", suffix="_t").filter(_settled(self.terms)).select("place", "place_t").collect(engine="in-memory")
+        pairs = (
+            source.join(target, on="key", suffix="_t")
+            .filter(_settled(self.terms))
+            .select("place", "place_t")
+            .collect(engine="in-memory")
+        )
         left = [_without(rows, places) for rows, places in zip(sides, pairs, strict=True)]
         rows = self._together(left)
         if not rows["deleted"].any():
@@ -49,7 +59,10 @@ class Books(ExitStack):
         return rows.filter(~pl.col("deleted") | pl.col("key").is_in(pl.col("key").filter(~pl.col("deleted")).implode()))
 
     def _together(self, sides: list[pl.DataFrame]) -> pl.DataFrame:
-        return pl.concat((rows.with_columns(row_id(side)) for rows, side in zip(sides, self.terms.sides, strict=True)), how="diagonal")
+        return pl.concat(
+            (rows.with_columns(row_id(side)) for rows, side in zip(sides, self.terms.sides, strict=True)),
+            how="diagonal",
+        )
 
     def source_keys(self) -> Iterator[pl.Series]:
         """Of the rows that aren't deleted, a bucket at a time."""
@@ -59,7 +72,9 @@ class Books(ExitStack):
             yield rows.filter(~pl.col("deleted") if "deleted" in rows else True)["key"].drop_nulls()
 
     def keys_of_documents(self, ids: list[str]) -> pl.Series:
-        found = (self._buckets[1].get(number).filter(row_id(self.terms.target).is_in(ids)) for number in range(self._count))
+        found = (
+            self._buckets[1].get(number).filter(row_id(self.terms.target).is_in(ids)) for number in range(self._count)
+        )
         return pl.concat(rows["key"] for rows in found).drop_nulls()
 
     def with_keys(self, left: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
@@ -69,7 +84,13 @@ class Books(ExitStack):
             return left
         by_bucket = wanted.with_columns(bucket=pl.col("key").hash(1) % self._count).partition_by("bucket", as_dict=True)
         sides = [
-            normalised(pl.concat(buckets.get(number).join(part, on="key", how="semi") for (number,), part in by_bucket.items()), side, self.terms)
+            normalised(
+                pl.concat(
+                    buckets.get(number).join(part, on="key", how="semi") for (number,), part in by_bucket.items()
+                ),
+                side,
+                self.terms,
+            )
             for side, buckets in zip(self.terms.sides, self._buckets, strict=True)
         ]
         return pl.concat([left, self._together(sides)])

@@ -42,7 +42,9 @@ def grouped(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
     marks = pl.concat([of_node, in_lists]).sort("altered").unique("node", keep="first").with_columns(is_source=False)
     hows = links.drop_nulls("how").select("node", "how").unique("node")
     rows = _beside(_beside(_beside(rows, marks, ["node", "is_source"]), hows, ["node"]), unsure, ["key", "is_source"])
-    return _scoped(rows) if terms.source.where or terms.target.where else rows.with_columns(brought_in=False, second=False)
+    return (
+        _scoped(rows) if terms.source.where or terms.target.where else rows.with_columns(brought_in=False, second=False)
+    )
 
 
 def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: list[str]) -> pl.DataFrame:
@@ -77,14 +79,18 @@ def _listed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     return pl.concat(found)
 
 
-def _altered(books: Books, rows: pl.DataFrame, by_hand: pl.DataFrame, listed: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+def _altered(
+    books: Books, rows: pl.DataFrame, by_hand: pl.DataFrame, listed: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The target keys that fit just one source key; the keys that are near but unsure; and `rows`, with those it needs."""
     parts = max(len(books.terms.source.key), 1)
 
     def keys(own: pl.Expr) -> pl.DataFrame:
         whole = rows.filter(own, ~_is_paired(by_hand)).select("key").drop_nulls()
         named = listed.join(whole, left_on="node", right_on="key", how="semi").select(key="other")
-        return pl.concat([whole.join(listed, left_on="key", right_on="node", how="anti"), named]) if len(listed) else whole
+        return (
+            pl.concat([whole.join(listed, left_on="key", right_on="node", how="anti"), named]) if len(listed) else whole
+        )
 
     documents, sources = keys(~_SOURCE & _ALIVE), keys(_SOURCE)
     orphans = documents.join(sources, on="key", how="anti")["key"].unique()
@@ -92,7 +98,10 @@ def _altered(books: Books, rows: pl.DataFrame, by_hand: pl.DataFrame, listed: pl
     if orphans.is_empty() or not books.terms.source.key:
         return altered, pl.DataFrame(schema={"key": pl.String, "is_source": pl.Boolean, "spelled": pl.String}), rows
     lacking = keys(_SOURCE & _ALIVE).join(documents, on="key", how="anti")["key"].unique()
-    both_ways = spellings.leads(orphans, books.source_keys(), parts), spellings.rounded_at_source(lacking, orphans, parts)
+    both_ways = (
+        spellings.leads(orphans, books.source_keys(), parts),
+        spellings.rounded_at_source(lacking, orphans, parts),
+    )
     wanted, offers = (pl.concat(each, how="diagonal") for each in zip(*both_ways, strict=True))
     offers = offers.with_columns(lacks=pl.col("key").is_in(lacking.implode()))
     fits = _fitting(wanted, offers)
@@ -101,7 +110,11 @@ def _altered(books: Books, rows: pl.DataFrame, by_hand: pl.DataFrame, listed: pl
     sure = fits.filter(pl.col("keys").list.len() == 1, ~pl.col("orphan").is_in(rivals.implode()))
     sure = sure.select(node="orphan", other=pl.col("keys").list.first())
     altered = sure.with_columns(altered=spellings.alteration(pl.col("other"), pl.col("node"), parts))
-    return altered, _unsure(wanted.join(sure, left_on="orphan", right_on="node", how="anti"), offers, fits), books.with_keys(rows, sure["other"])
+    return (
+        altered,
+        _unsure(wanted.join(sure, left_on="orphan", right_on="node", how="anti"), offers, fits),
+        books.with_keys(rows, sure["other"]),
+    )
 
 
 def _fitting(wanted: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
@@ -113,14 +126,22 @@ def _fitting(wanted: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _unsure(wanted: pl.DataFrame, offers: pl.DataFrame, fits: pl.DataFrame) -> pl.DataFrame:
-    of_sources = offers.join(wanted.group_by("lead").agg(pl.col("orphan").min()), on="lead").group_by("key").agg(spelled=pl.col("orphan").min())
-    of_targets = fits.join(wanted, on="orphan", how="semi").select(key="orphan", spelled=pl.col("keys").list.join('", "'))
+    of_sources = (
+        offers.join(wanted.group_by("lead").agg(pl.col("orphan").min()), on="lead")
+        .group_by("key")
+        .agg(spelled=pl.col("orphan").min())
+    )
+    of_targets = fits.join(wanted, on="orphan", how="semi").select(
+        key="orphan", spelled=pl.col("keys").list.join('", "')
+    )
     return pl.concat([of_sources.with_columns(is_source=True), of_targets.with_columns(is_source=False)])
 
 
 def _with_groups(rows: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     """A group's number is that of one of its rows."""
-    rows = rows.with_columns(group=pl.when(pl.col("node").is_null()).then("row").otherwise(pl.col("row").min().over("node")))
+    rows = rows.with_columns(
+        group=pl.when(pl.col("node").is_null()).then("row").otherwise(pl.col("row").min().over("node"))
+    )
     if links.is_empty():
         return rows
     nodes = pl.concat([links["node"], links["other"].alias("node")]).unique().to_frame().with_row_index("number")

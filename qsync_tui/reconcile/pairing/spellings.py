@@ -42,7 +42,9 @@ def folded(keys: pl.Series, parts: int = 1) -> pl.DataFrame:
     key, frame = pl.col("key"), keys.to_frame("key")
     plain = keys.str.contains(_ONLY_CASE)
     undone = pl.concat_str(map(_undone, _parts(key, parts)), separator=_BETWEEN_PARTS)
-    return pl.concat([frame.filter(plain).with_columns(fold=key.str.to_uppercase()), frame.filter(~plain).with_columns(fold=undone)])
+    return pl.concat(
+        [frame.filter(plain).with_columns(fold=key.str.to_uppercase()), frame.filter(~plain).with_columns(fold=undone)]
+    )
 
 
 def alteration(source: pl.Expr, target: pl.Expr, parts: int) -> pl.Expr:
@@ -64,7 +66,11 @@ def leads(orphans: pl.Series, source_keys: Iterable[pl.Series], parts: int) -> t
     found = []
     for keys in source_keys:
         offers = folded(keys, parts).rename({"fold": "lead"})
-        offers = pl.concat([offers, _roundings(keys, parts, rounded["digits"].unique().to_list())]) if len(rounded) else offers
+        offers = (
+            pl.concat([offers, _roundings(keys, parts, rounded["digits"].unique().to_list())])
+            if len(rounded)
+            else offers
+        )
         found.append(offers.join(wanted, on="lead", how="semi"))
     return wanted.join(pl.concat(found).unique(), on="lead", how="semi"), pl.concat(found).unique()
 
@@ -73,14 +79,19 @@ def _each_part(keys: pl.Series, parts: int) -> pl.DataFrame:
     """`key`, each `part` of it that is a long number, and the `rest` of the key."""
     each = _parts(pl.col("key"), parts)
     frames = (
-        keys.to_frame("key").with_columns(part=part, rest=pl.concat_str([pl.lit(f"\0{index}"), *each[:index], *each[index + 1 :]], separator=_BETWEEN_PARTS))
+        keys.to_frame("key").with_columns(
+            part=part,
+            rest=pl.concat_str([pl.lit(f"\0{index}"), *each[:index], *each[index + 1 :]], separator=_BETWEEN_PARTS),
+        )
         for index, part in enumerate(each)
     )
     return pl.concat(frames).filter(pl.col("part").str.contains(rf"^({_LONG}(\.0)?|{SCIENTIFIC})$"))
 
 
 def _lead(digits: pl.Expr | int, length: pl.Expr, head: pl.Expr) -> pl.Expr:
-    return pl.format("{} {} {} {}", "rest", pl.lit(digits) if isinstance(digits, int) else digits, length, head).alias("lead")
+    return pl.format("{} {} {} {}", "rest", pl.lit(digits) if isinstance(digits, int) else digits, length, head).alias(
+        "lead"
+    )
 
 
 def _as_float(part: pl.Expr) -> pl.Expr:
@@ -91,12 +102,27 @@ def _rounded(keys: pl.Series, parts: int) -> pl.DataFrame:
     """Keys that look like a long number after a spreadsheet or a float, by the `digits` that they keep."""
     numbers, part = _each_part(keys, parts), pl.col("part").str.strip_suffix(".0")
     is_scientific, mantissa = part.str.contains("(?i)e"), part.str.replace_all(r"(?i)[.,]|e.*", "")
-    length = pl.when(is_scientific).then(part.str.extract(r"([0-9]+)$").cast(pl.Int64, strict=False) + 1).otherwise(part.str.len_bytes())
-    digits = pl.when(is_scientific).then(mantissa.str.len_bytes().clip(6, _EXCEL_DIGITS)).otherwise(_EXCEL_DIGITS).cast(pl.Int64)
-    numbers = numbers.with_columns(length=length, digits=digits).filter(is_scientific | (pl.col("length") > _EXCEL_DIGITS))
+    length = (
+        pl.when(is_scientific)
+        .then(part.str.extract(r"([0-9]+)$").cast(pl.Int64, strict=False) + 1)
+        .otherwise(part.str.len_bytes())
+    )
+    digits = (
+        pl.when(is_scientific)
+        .then(mantissa.str.len_bytes().clip(6, _EXCEL_DIGITS))
+        .otherwise(_EXCEL_DIGITS)
+        .cast(pl.Int64)
+    )
+    numbers = numbers.with_columns(length=length, digits=digits).filter(
+        is_scientific | (pl.col("length") > _EXCEL_DIGITS)
+    )
     head = mantissa.str.pad_end(_EXCEL_DIGITS, "0").str.head(pl.col("digits"))
     cut = numbers.filter(is_scientific | part.str.slice(_EXCEL_DIGITS).str.contains("^0+$"))
-    is_float = is_scientific | part.str.ends_with("0") | (_as_float(part).cast(pl.Int128, strict=False).cast(pl.String) == part)
+    is_float = (
+        is_scientific
+        | part.str.ends_with("0")
+        | (_as_float(part).cast(pl.Int128, strict=False).cast(pl.String) == part)
+    )
     floats = numbers.filter(is_float).select("key", _lead(0, pl.lit(0), _as_float(part)), digits=pl.lit(0, pl.Int64))
     return pl.concat([cut.select("key", _lead(pl.col("digits"), pl.col("length"), head), "digits"), floats])
 
@@ -107,8 +133,14 @@ def _roundings(keys: pl.Series, parts: int, kept: list[int]) -> pl.DataFrame:
     found = []
     for digits in kept:
         padded = part.str.pad_end(_EXCEL_DIGITS + 1, "0")
-        heads = [padded.str.head(digits), (padded.str.head(digits + 1).cast(pl.Int64) + 5) // 10] if digits else [_as_float(part)]
-        found += [numbers.select("key", _lead(digits, part.str.len_bytes() if digits else pl.lit(0), head)) for head in heads]
+        heads = (
+            [padded.str.head(digits), (padded.str.head(digits + 1).cast(pl.Int64) + 5) // 10]
+            if digits
+            else [_as_float(part)]
+        )
+        found += [
+            numbers.select("key", _lead(digits, part.str.len_bytes() if digits else pl.lit(0), head)) for head in heads
+        ]
     return pl.concat(found)
 
 

@@ -1,45 +1,122 @@
 """Rereading both sides before a verdict: all of a range, or only what some findings rest on."""
 
-from qsync_tui.pull.context import Context
-from qsync_tui.pull.planning import Order
-from qsync_tui.pull.runner import Pulled, pull
-from qsync_tui.reconcile.check import Scope
-from qsync_tui.reconcile.horizon import Arrival
-from qsync_tui.reconcile.listing import Choice
-from qsync_tui.spans import FOREVER, Span, merged
-from qsync_tui.times import HOUR
+import asyncio
 
-Spans = dict[str, list[Span]]  # by strategy
+import polars as pl
+
+from qsync_tui.api.kinds import Role
+from qsync_tui.context import Context
+from qsync_tui.pull.plan.windows import Order
+from qsync_tui.pull.pulling import pull
+from qsync_tui.pull.runner import Outcome
+from qsync_tui.pull.state import inputs_digest, load_state
+from qsync_tui.reconcile.reach import Arrival
+from qsync_tui.reconcile.stored.examining import Scope
+from qsync_tui.reconcile.stored.sides import plausible_times
+from qsync_tui.spans import ALL_TIME, FOREVER, Span, merged
+from qsync_tui.times import HOUR, YEAR
+
+Spans = dict[Role, list[Span]]
 
 
-def spans_for_range(context: Context, name: str, scope: Scope) -> Spans:
+def _history(context: Context, name: str, role: Role) -> Span:
+    return Span(
+        context.config.start_of(context.config.reconciliation(name).sides[role is Role.TARGET].strategy), FOREVER
+    )
+
+
+def of_range(context: Context, name: str, scope: Scope) -> Spans:
     """The target is read on to now: a row's document, or its duplicate, can be written at any time after it."""
-    settings = context.config.reconciliation(name)
-    start = Arrival(settings, context.config.zone).due_before(scope.start) if scope.start else 0
-    ends = {settings.source.strategy: scope.end or FOREVER, settings.target.strategy: FOREVER}
-    origins = {strategy: context.config.start_of(strategy) for strategy in ends}
-    return {
-        strategy: [Span(min(max(start, origins[strategy]), scope.start or FOREVER), end)]
-        for strategy, end in ends.items()
+    pair = context.config.reconciliation(name)
+    start = Arrival(pair, context.config.zone).due_before(scope.start) if scope.start else 0
+    ends = {Role.SOURCE: scope.end or FOREVER, Role.TARGET: FOREVER}
+    spans = {
+        role: [Span(min(max(start, _history(context, name, role).start), scope.start or FOREVER), end)]
+        for role, end in ends.items()
     }
+    return {role: merged([*spans[role], *found]) for role, found in places_beside(context, name, spans, scope).items()}
 
 
-def spans_for_findings(context: Context, name: str, check: int, choice: Choice) -> Spans:
-    settings = context.config.reconciliation(name)
-    arrival = Arrival(settings, context.config.zone)
+def with_whole_target(context: Context, name: str, spans: Spans) -> Spans:
+    return spans | {Role.TARGET: merged([*spans[Role.TARGET], _history(context, name, Role.TARGET)])}
+
+
+def places_beside(context: Context, name: str, read: Spans, rows: Scope | pl.Series) -> Spans:
+    """Where the rows of a range, or those with these hashes, lie outside what is read."""
+    config, found = context.config, dict[Role, list[Span]]()
     with context.database.read() as cursor:
-        hours = [hour for (hour,) in cursor.stream("findings/times", check=check, filter=choice)]
-    if None in hours or not hours:
-        return spans_for_range(context, name, Scope())
-    around = merged(Span(arrival.due_before(hour), arrival.deadline(hour + HOUR)) for hour in hours)
-    source, target = settings.source.strategy, settings.target.strategy
-    spans = {source: around, target: [Span(around[0].start, FOREVER)]}
+        if isinstance(rows, pl.Series):
+            cursor.register("among", rows.to_frame("hash"))
+        picked = Span(rows.start or 0, rows.end or FOREVER) if isinstance(rows, Scope) else ALL_TIME
+        for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
+            widest = max(read[role], key=lambda span: span.end - span.start, default=Span(0, 0))
+            values = {
+                "read_start": widest.start,
+                "read_end": widest.end,
+                **picked._asdict(),
+                "among": isinstance(rows, pl.Series),
+            }
+            places = cursor.rows(
+                Span,
+                "sides.places",
+                strategy=side.strategy,
+                **values,
+                **plausible_times(config, side.strategy, context.clock.now()),
+            )
+            windowed = config.strategy(side.strategy).window
+            found[role] = [part for place in merged(places) for part in place.without(read[role])] if windowed else []
+    return found
+
+
+def of_findings(context: Context, name: str, findings: pl.DataFrame) -> Spans:
+    times = findings["time"]
+    if times.null_count() or times.is_empty():
+        return of_range(context, name, Scope())
+    arrival = Arrival(context.config.reconciliation(name), context.config.zone)
+    around = merged(
+        Span(arrival.due_before(hour), arrival.deadline(hour + HOUR)) for hour in (times // HOUR * HOUR).unique()
+    )
+    spans = {Role.SOURCE: around, Role.TARGET: [Span(around[0].start, FOREVER)]}
+    spans = {
+        role: merged(span.within(_history(context, name, role)) for span in wanted) for role, wanted in spans.items()
+    }
+    rows = pl.concat(
+        [findings["source_hash"], findings["target_hash"], findings["members"].explode().struct.field("hash")]
+    )
     return {
-        strategy: [span.within(Span(context.config.start_of(strategy), FOREVER)) for span in wanted]
-        for strategy, wanted in spans.items()
+        role: merged([*spans[role], *found])
+        for role, found in places_beside(context, name, spans, rows.drop_nulls()).items()
     }
 
 
-async def reread(context: Context, spans: Spans) -> list[Pulled]:
-    # The source first, so that the target's read is the later one.
-    return [await pull(context, strategy, Order(wanted, read_on=True)) for strategy, wanted in spans.items()]
+async def reread(context: Context, name: str, spans: Spans) -> list[Outcome]:
+    """The source first, so that the target's read is the later one."""
+    config, outcomes = context.config, []
+    for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
+        for each in config.with_inputs(side.strategy) if spans[role] else ():
+            # What a side is made from has times of its own, which say nothing of the side's.
+            wanted = spans[role] if each == side.strategy else [Span(config.start_of(each), FOREVER)]
+            window = config.strategy(each).window
+            at_one_go = window and not (window.max_span or window.period or config.is_stamped(each))
+            ahead = YEAR if at_one_go and wanted[-1].end > context.clock.now() and role is Role.TARGET else 0
+            outcomes.append(await pull(context, each, Order(wanted, read_on=True, ahead=ahead)))
+    return outcomes
+
+
+async def rerun_queries(context: Context, strategies: list[str]) -> None:
+    """A side that is a query over staged rows asks no system, so it is simply kept current."""
+
+    def is_behind(name: str) -> bool:
+        with context.database.read() as cursor:
+            state, inputs = (
+                load_state(cursor, context.config, name),
+                [load_state(cursor, context.config, each) for each in context.config.inputs_of(name)],
+            )
+            later = max(each.revision for each in inputs) > state.revision or state.inputs != inputs_digest(
+                cursor, context.config, name
+            )
+            return later and all(each.coverage.stretches for each in inputs)
+
+    for name in strategies:
+        if context.config.strategy(name).reads_staged and await asyncio.to_thread(is_behind, name):
+            await pull(context, name, Order())

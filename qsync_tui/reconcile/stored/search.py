@@ -1,61 +1,84 @@
 """From what an operator knows (a key, part of one, a field's value) to the keys it could mean."""
 
-import json
+import re
+import unicodedata
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from xxhash import xxh3_64_intdigest
+
 from qsync_tui import exact
+from qsync_tui.amounts import read_number
 from qsync_tui.config.model import Config
-from qsync_tui.config.settings import Side as SideSettings
-from qsync_tui.reconcile.sides import WIDTHS, Side, stored_side
-from qsync_tui.reconcile.values import amount
-from qsync_tui.spans import ALL_TIME
-from qsync_tui.store.database import Cursor
+from qsync_tui.config.settings import Side
+from qsync_tui.paths import dig, steps_of
+from qsync_tui.reconcile.stored.sides import key_columns
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.store.queries import pointer
 
 MOST_HITS = 200
 
 
 class Hit(NamedTuple):
     key: str
-    reconciliation: str | None  # None: the row takes part in none, or has no key there
+    reconciliation: str | None  # None: the row takes part in none
     strategy: str
+    hash: int
 
 
-def own_side(config: Config, strategy: str) -> Side | None:
-    key = config.strategy(strategy).key
-    return stored_side(config, "source", SideSettings(strategy=strategy, key=key)) if key else None
+class Found(Struct):
+    key: str | None
+    id: str
+    hash: int
+    document: str | None
+
+
+def key_hash(key: str) -> int:
+    return xxh3_64_intdigest(key.encode(errors="replace"))
+
+
+def rows_called(
+    cursor: Cursor, config: Config, side: Side, text: str, how: str = "key", field: str | None = None
+) -> list[Found]:
+    columns = key_columns(config, side) if config.sides_of(side.strategy) else ["key"]
+    plain = unicodedata.normalize("NFKC", text).strip().lstrip("0") or text
+    number = read_number(text)
+    digits = f"{abs(number):f}".partition(".")[0] if number is not None and abs(number.adjusted()) < 40 else None
+    spellings = {
+        text,
+        exact.dumps(text)[1:-1],
+        text.encode("unicode_escape").decode(),
+        *([digits, f"{int(digits):,}"] if digits else []),
+    }
+    values = {"text": text, "key_hash": key_hash(text), "pattern": "%" + re.sub(r"([%_\\])", r"\\\1", plain) + "%"}
+    values |= {"spellings": sorted(spellings), "pointer": field and pointer(steps_of(field))}
+    rows = cursor.rows(
+        Found, "explain.search", strategy=side.strategy, columns=columns, how=how, most=MOST_HITS * 50, **values
+    )
+    return [row for row in rows if not row.document or _has_value(exact.loads(row.document), field, text)]
 
 
 def search(cursor: Cursor, config: Config, text: str, field: str | None = None) -> list[Hit]:
     """The closest kind of match wins: a key or an id, then part of a key, then any field's value."""
-    places: list[tuple[str | None, Side | None]] = [
-        (name, stored_side(config, role, side))
-        for name, pair in config.settings.reconciliations.items()
-        for role, side in (("source", pair.source), ("target", pair.target))
+    places: list[tuple[str | None, Side]] = [
+        (name, side) for name, pair in config.settings.reconciliations.items() for side in pair.sides
     ]
-    places += [(None, own_side(config, name)) for name in config.settings.strategies if not config.sides_of(name)]
-    number = amount(text)
-    values = {"text": text, "escaped": json.dumps(text)[1:-1], "number": number and str(number), **WIDTHS}
-    for how in ("field",) if field else ("key", "part", "value"):
+    places += [(None, Side(strategy=name)) for name in config.settings.strategies if not config.sides_of(name)]
+    for how in ("value",) if field else ("key", "part", "value"):
         hits: dict[tuple[str, str], Hit] = {}
         for name, side in places:
-            if not (side and side.strategy):
-                continue
-            path = field and config.strategy(side.strategy).path_of(field)
-            rows = cursor.stream(
-                "reconcile/search", **values, **ALL_TIME._asdict(), side=side, how=how, path=path, most=MOST_HITS * 10
-            )
-            for key, row_id, document in rows:
-                if (key or row_id) and (how in ("key", "part") or _has_value(exact.loads(document), path, text)):
-                    hit = Hit(key or row_id, name if key else None, side.strategy)
-                    hits.setdefault((hit.key, hit.reconciliation or hit.strategy), hit)
+            for row in rows_called(cursor, config, side, text, how, field):
+                hit = Hit(row.key if row.key and row.key.strip(" ") else row.id, name, side.strategy, row.hash)
+                hits.setdefault((hit.key, name or side.strategy), hit)
         if hits:
             return sorted(hits.values(), key=lambda hit: (hit.key != text, hit.key))[:MOST_HITS]
     return []
 
 
 def _has_value(document: Any, path: str | None, text: str) -> bool:
-    values = exact.leaves(exact.dig(document, path) if path else document).values()
-    number = amount(text)
-    return any(value == text or (number is not None and amount(value) == number) for value in values) or (
-        not path and any(text in (value or "") for value in values)
+    values = [value or "" for value in exact.leaves(dig(document, path) if path else document).values()]
+    number = read_number(text)
+    return any(
+        value == text or (not path and text in value) or (number is not None and read_number(value) == number)
+        for value in values
     )

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from qsync_tui import exact
+from qsync_tui.config.language import SECRET
 from qsync_tui.config.settings import Delivery
-from qsync_tui.config.templates import SECRET, RenderError
+from qsync_tui.config.templates import detail_rows
 from qsync_tui.connectors.call import Call, build_call
 from qsync_tui.secrets import MASK
 
@@ -15,28 +16,26 @@ _MASKED = {SECRET: lambda _: MASK}
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Payload:
     delivery: Delivery
     variables: Mapping[str, Any]
     batches: list[list[Any]]
     digest: str  # changes when what would be sent does
 
     @classmethod
-    def of(cls, delivery: Delivery, row: Mapping[str, Any], surroundings: Mapping[str, Any]) -> "Parcel":
+    def of(cls, delivery: Delivery, row: Mapping[str, Any], surroundings: Mapping[str, Any]) -> "Payload":
         """Raises `RenderError`. Batches are tried out too, so that no header goes ahead of rows that can't follow."""
         variables = {**row, "ROW": row, **surroundings}
         # Without its secrets, so that rotating one doesn't make every row look changed.
         header = build_call(delivery.request, variables | _MASKED, keep_nulls=True)
         batches = []
         if delivery.batches:
-            details, size = exact.opened(exact.dig(row, delivery.batches.rows)), delivery.batches.size
-            if not isinstance(details, list):
-                raise RenderError(f"{delivery.batches.rows} is not a list of detail rows")
+            details, size = exact.opened(detail_rows(row, delivery.batches.rows)), delivery.batches.size
             batches = [details[start : start + size] for start in range(0, len(details), size)]
         digest = hashlib.sha256(f"{header}{exact.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
-        parcel = cls(delivery, variables, batches, digest)
-        parcel.preview()
-        return parcel
+        payload = cls(delivery, variables, batches, digest)
+        payload.preview()
+        return payload
 
     @property
     def steps(self) -> int:

@@ -1,0 +1,144 @@
+"""`explain`, `accept`, `note`, `pair` and `map`: working through findings."""
+
+from pathlib import Path
+from typing import Annotated
+
+from qsync_tui.api.explaining import Explain
+from qsync_tui.api.pulling import AcceptGaps
+from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice, Map, Note, Pair
+from qsync_tui.cli import common
+from qsync_tui.cli.common import (
+    ConfigOption,
+    FilterOption,
+    FromOption,
+    JsonOption,
+    KeysOption,
+    ToOption,
+    UndoOption,
+    argument,
+    command,
+    option,
+)
+from qsync_tui.display.sentences.help import Command, Option
+from qsync_tui.display.sentences.results import Result, Usage
+from qsync_tui.errors import UsageError
+
+
+@command("explain", Command.explain)
+def explain(
+    key: Annotated[str | None, argument(Option.explained)] = None,
+    field: Annotated[str | None, option(Option.search_field, "--field")] = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    if (key is None) == (field is None):
+        raise UsageError(Usage.key_or_field())
+    name, text = common.name_and_value(field, "--field") if field else (None, key or "")
+    told = common.client_for(config).call(Explain(text, name))
+    if as_json:
+        common.print_json(told)
+    else:
+        from qsync_tui.display.explanation import explanation
+
+        common.show(explanation(told))
+
+
+@command("accept", Command.accept)
+def accept(
+    name: Annotated[str, argument(Option.accepted)],
+    reason: Annotated[str, option(Option.reason, "--reason")],
+    keys: KeysOption = None,
+    only: FilterOption = "",
+    kind: Annotated[str | None, option(Option.kind, "--kind")] = None,
+    cause: Annotated[str | None, option(Option.cause, "--cause")] = None,
+    field: Annotated[str | None, option(Option.field, "--field")] = None,
+    start: FromOption = None,
+    end: ToOption = None,
+    everything: Annotated[bool, option(Option.everything, "--all")] = False,
+    gaps: Annotated[bool, option(Option.accept_gaps, "--gaps")] = False,
+    doubt: Annotated[str | None, option(Option.doubt, "--doubt")] = None,
+    undo: UndoOption = False,
+    config: ConfigOption = None,
+) -> None:
+    client, ranges = common.client_for(config), common.ranges_of(start, end)
+    path, value = common.name_and_value(field, "--field") if field else ("", None)
+    choice = Choice(
+        " ".join(
+            filter(
+                None, [only, common.term("kind", kind), common.term("cause", cause), common.term(f"row.{path}", value)]
+            )
+        ),
+        keys or None,
+    )
+    if doubt:
+        if choice != Choice() or ranges or gaps or everything:
+            raise UsageError(Usage.doubt_alone())
+        for said in client.call(AcceptDoubt(name, doubt, reason, undo)):
+            common.tell((Result.reopened_doubt if undo else Result.accepted_doubt)(said))
+    elif gaps:
+        if choice != Choice() or undo:
+            raise UsageError(Usage.gaps_alone())
+        common.tell(Result.accepted_gaps(client.call(AcceptGaps(name, reason, ranges))))
+    elif choice != Choice() or ranges or everything:
+        from qsync_tui.display.parts import money
+
+        done = client.call(Accept(name, reason, choice, (start, end), undo=undo))
+        common.tell(
+            (Result.reopened if undo else Result.accepted)(
+                done.count, f" ({money(done.money)})" if done.money else "", done.open, done.verdict
+            )
+        )
+    else:
+        raise UsageError(Usage.which_findings())
+
+
+@command("note", Command.note)
+def note(
+    name: str,
+    keys: KeysOption = None,
+    only: FilterOption = "",
+    owner: Annotated[str | None, option(Option.owner, "--owner")] = None,
+    text: Annotated[str | None, option(Option.text, "--text")] = None,
+    config: ConfigOption = None,
+) -> None:
+    if not (keys or only) or (owner is None and text is None):
+        raise UsageError(Usage.note_needs())
+    common.tell(Result.noted(common.client_for(config).call(Note(name, Choice(only, keys or None), owner, text))))
+
+
+@command("pair", Command.pair)
+def pair(
+    name: str,
+    key: Annotated[str, option(Option.pair_key, "--key")],
+    id: Annotated[str | None, option(Option.pair_id, "--id")] = None,
+    reason: Annotated[str, option(Option.reason, "--reason", show_default=False)] = "",
+    undo: UndoOption = False,
+    config: ConfigOption = None,
+) -> None:
+    if not (undo or (id and reason)):
+        raise UsageError(Usage.pair_needs())
+    done = common.client_for(config).call(Pair(name, key, id, reason, undo))
+    common.tell((Result.unpaired if undo else Result.paired)(done.open, done.verdict))
+
+
+@command("map", Command.map)
+def map_values(
+    table: str,
+    value: Annotated[str | None, argument(Option.map_value)] = None,
+    code: Annotated[str | None, argument(Option.map_code)] = None,
+    file: Annotated[Path | None, option(Option.map_file, "--file")] = None,
+    replace: Annotated[bool, option(Option.replace, "--replace")] = False,
+    undo: UndoOption = False,
+    config: ConfigOption = None,
+) -> None:
+    pairs: list[tuple[str, str | None]]
+    if file and value is None and not undo:
+        from qsync_tui.connectors.files.pairs import read_pairs
+
+        pairs = [*read_pairs(file).items()]
+    elif value is not None and not file and (code is None) == undo:
+        pairs = [(value, code)]
+    else:
+        raise UsageError(Usage.map_needs())
+    done = common.client_for(config).call(Map(table, pairs, replace or undo))
+    common.say(Result.mapped(done.file, done.added, done.replaced))

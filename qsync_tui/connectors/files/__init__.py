@@ -1,0 +1,1 @@
+"""Exported files, read as people save them. Every cell is text. Start at `table.open_table`."""

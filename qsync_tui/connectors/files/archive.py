@@ -1,0 +1,59 @@
+"""The files in a zip."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+from zipfile import ZipFile, ZipInfo
+
+from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files.source import Source, check_size
+from qsync_tui.display.sentences.files import File
+from qsync_tui.errors import UsageError
+from qsync_tui.files import encoding_of
+
+_ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800
+_LITTER = re.compile(r"(^|/)(__MACOSX/|\.|~\$)[^./]|/$")
+_SUMMARY = re.compile(r"汇总|匯總|(?<![a-z])(summary|totals)(?![a-z])", re.IGNORECASE)
+
+
+def entries(source: Source) -> list[ZipInfo]:
+    with source.open() as stream, ZipFile(stream) as archive:
+        return archive.infolist()
+
+
+def check_entries(source: Source, limit: int) -> None:
+    """`zipfile` unpacks no more than an entry declares, so the declared sizes can be trusted."""
+    listed = entries(source)
+    if any(entry.flag_bits & _ENCRYPTED for entry in listed):
+        raise UsageError(File.locked(source.name))
+    plausible = max(source.size * limits.ZIP_RATIO, limits.ZIP_RATIO_FREE_BYTES)
+    check_size(source.name, sum(entry.file_size for entry in listed), min(limit, plausible))
+
+
+def members(source: Source) -> list[tuple[str, Source]]:
+    check_entries(source, limits.ZIP_BYTES)
+    files = [(_name(entry), entry) for entry in entries(source) if not _LITTER.search(entry.filename)]
+    if len(files) > limits.ZIP_MEMBERS:
+        raise UsageError(File.too_many_members(source.name, limits.ZIP_MEMBERS))
+    return [
+        (name, Source(f"{source.name}/{name}", entry.file_size, partial(_opened, source, entry)))
+        for name, entry in files
+    ]
+
+
+def is_summary(name: str) -> bool:
+    return bool(_SUMMARY.search(name.rpartition("/")[2]))
+
+
+def _name(entry: ZipInfo) -> str:
+    """Chinese Windows writes names in GBK, and doesn't say so."""
+    written = entry.filename.encode("utf-8" if entry.flag_bits & _NAMED_IN_UTF8 else "cp437", "replace")
+    return written.decode(encoding_of(written), "replace")
+
+
+@contextmanager
+def _opened(source: Source, entry: ZipInfo) -> Iterator[IO[bytes]]:
+    with source.open() as stream, ZipFile(stream) as archive, archive.open(entry) as member:
+        yield member

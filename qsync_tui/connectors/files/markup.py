@@ -1,0 +1,80 @@
+"""Web pages and Excel 2003 XML, which many systems export under the name .xls."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from lxml import etree
+
+from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files.grid import Row, Sheet, number_text
+from qsync_tui.connectors.files.page import Page, count
+from qsync_tui.connectors.files.source import NoTable, Source, check_size, damaged
+from qsync_tui.display.sentences.files import File
+from qsync_tui.errors import UsageError, suggest
+from qsync_tui.files import undecodable
+
+_SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+
+
+def page_sheet(source: Source) -> Sheet:
+    target: Any = Page()
+    return _sheet(
+        source, _parsed(source, etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, target=target))
+    )
+
+
+def xml_sheets(source: Source, sheet: str | None) -> dict[str, Sheet]:
+    root = _parsed(source, etree.XMLParser(encoding="utf-8", no_network=True, resolve_entities=False))
+    sheets = {each.get(f"{_SS}Name", ""): each for each in root.iter(f"{_SS}Worksheet")}
+    if sheet and sheet not in sheets:
+        raise NoTable(File.no_sheet(source.name, sheet, suggest(sheet, sheets)))
+    return {name: _sheet(source, _xml_rows(sheets[name])) for name in ([sheet] if sheet else sheets)}
+
+
+def _parsed(source: Source, parser: Any) -> Any:
+    check_size(source.name, source.size, limits.MARKUP_BYTES)
+    content = b"".join(source.text())
+    try:
+        content.decode()
+        root = etree.fromstring(content.lstrip(), parser)
+    except UnicodeDecodeError as error:
+        raise undecodable(source.name, error) from None
+    except etree.XMLSyntaxError as error:
+        raise damaged(source.name, error) from None
+    if fatal := parser.error_log.filter_from_fatals():  # the HTML parser stops there, and keeps what it has
+        raise damaged(source.name, fatal[0].message)
+    return root
+
+
+def _sheet(source: Source, placed: Iterable[tuple[int, dict[int, str]]]) -> Sheet:
+    rows, span = [], 0
+    for line, cells in placed:
+        width = max((place + 1 for place, text in cells.items() if text), default=0)
+        if (span := span + width) > limits.SHEET_CELLS:
+            raise UsageError(File.too_many_cells(source.name, limits.SHEET_CELLS))
+        rows.append(Row(line, [cells.get(place, "") for place in range(width)]))
+    return Sheet(source.name, len(rows), partial(iter, rows))
+
+
+def _xml_rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
+    line = 0
+    for row in sheet.iter(f"{_SS}Row"):
+        line = count(row.attrib, f"{_SS}Index") or line + 1
+        cells, position = {}, 0
+        for cell in row.iterchildren(f"{_SS}Cell"):
+            position = max(count(cell.attrib, f"{_SS}Index"), position + 1)
+            cells[position - 1] = _xml_text(cell.find(f"{_SS}Data"))
+            position += count(cell.attrib, f"{_SS}MergeAcross")
+        yield line, cells
+
+
+def _xml_text(data: Any) -> str:
+    text, kind = ("", "") if data is None else ("".join(data.itertext()), data.get(f"{_SS}Type"))
+    if kind == "Number" and not text.isdecimal():  # Excel writes 35.3 as 35.299999999999997
+        with suppress(ValueError):
+            return number_text(float(text))
+    if kind == "DateTime":
+        return text.removesuffix(".000").removesuffix("T00:00:00").replace("T", " ")
+    return {"0": "false", "1": "true"}.get(text, text) if kind == "Boolean" else text

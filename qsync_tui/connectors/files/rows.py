@@ -1,0 +1,145 @@
+"""The rows under a header, without those that are no documents. Any doubt keeps a row."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from heapq import heappop, heappush
+
+import polars as pl
+
+from qsync_tui.connectors.files import limits, remarks
+from qsync_tui.connectors.files.grid import LINE, SPILL, Grid, byte_at, fitted, places
+from qsync_tui.connectors.files.header import Header, bare, found_in
+from qsync_tui.connectors.files.totals import LABEL, Totals
+from qsync_tui.display.sentences.files import File
+from qsync_tui.errors import UsageError
+from qsync_tui.messages import Message, Sentence
+
+
+class Rows:
+    """Polars picks out the few rows that have a telling word, and only those are looked at one by one."""
+
+    def __init__(self, grid: Grid, header: Header, wanted: Sequence[str], keys: Sequence[str]) -> None:
+        self.grid, self.width, self.wanted, self.keys = grid, header.width, wanted, list(map(int, keys))
+        self.read = partial(grid.batches, header.index + 1, header.width)
+        self.totals = Totals(self.read, self.keys)
+        self.header = self.bared(grid.top[header.index].cells)
+        above = [row for row in grid.top[: header.index] if "".join(row.cells).strip()]
+        self.title_lines = [row.line for row in above]
+        self.titles = {self.bared(row.cells) for row in above}
+        self.notes: list[Message] = []
+
+        leads = [next(filter(None, title), "") for title in self.titles]
+        known = [text for text in [*self.header[: limits.GLANCE_ROWS], *leads] if text]
+        words = "|".join([LABEL, remarks.MARKS, *map(pl.escape_regex, known)])
+        self._mark = rf"""^[\s\ufeff`'="]*(?s:{words})["\s]*$"""
+
+    def __call__(self) -> Iterator[pl.DataFrame]:
+        walk = _Walk(self)
+        for frame in self.read():
+            yield walk.sifted(*self._marked(frame))
+        self.notes = [kind(self.grid.name, count, str(line)) for kind, (line, count) in walk.left_out.items()]
+
+    def bared(self, cells: Sequence[str]) -> tuple[str, ...]:
+        return tuple(bare(cell or "")[: limits.LABEL_CHARS] for cell in fitted(list(cells), self.width)[:-1])
+
+    def _marked(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, list[int]]:
+        """The frame without its blank rows, and the lines that are worth a look."""
+        cells, odd = pl.col(places(self.width)), self._doubtful(frame) if self.keys else frame
+        if odd.is_empty():
+            return frame, []
+        blank = odd.filter(~pl.col("0").str.contains(r"\S")).filter(~pl.any_horizontal(cells.str.contains(r"\S")))
+        marked = odd.filter(pl.any_horizontal(cells.str.contains(self._mark)))
+        empty, spilling = blank.filter(pl.col(SPILL).is_null()), blank.drop_nulls(SPILL)
+        frame = frame.filter(~pl.col(LINE).is_in(empty[LINE].implode())) if len(empty) else frame
+        return frame, [*marked[LINE], *spilling[LINE]]
+
+    def _doubtful(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A row with digits in its key, and no telling word there or at its start, is a document."""
+        marks = {"0": self._mark} | {str(key): f"^[^0-9]*$|{self._mark}" for key in self.keys}
+        alone = pl.col(str(min(self.width - 1, 1))) == ""  # as Page 1 is, which starts and ends like a code
+        rest = frame.filter(~pl.all_horizontal(map(_like_code, marks)) | alone)
+        if rest.is_empty():
+            return rest
+        return rest.filter(pl.any_horizontal(pl.col(at).str.contains(mark) for at, mark in marks.items()))
+
+
+class _Walk:
+    """One pass down the rows."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.left_out: dict[Sentence, tuple[int, int]] = {}  # each kind's first line and count
+        self._rows = rows
+        self._summary: tuple[str, ...] = ()  # the heading of the one that the walk is in
+        self._last_line = 0  # of the batch before
+        self._last_left_out = 0
+        for line in rows.title_lines:
+            self._count(File.titles, line)
+
+    def sifted(self, frame: pl.DataFrame, marked: list[int]) -> pl.DataFrame:
+        if frame.is_empty():
+            return frame
+        lines = frame[LINE]
+        waiting = sorted({0, *lines.search_sorted(pl.Series(marked, dtype=pl.Int64))})
+        gone = []
+        while waiting:
+            index = heappop(waiting)
+            line, before = lines[index], lines[index - 1] if index else self._last_line
+            if kind := self._kind(line, before, frame.row(index)):
+                self._count(kind, line)
+                gone.append(line)
+                self._last_left_out = line
+            if self._summary and index + 1 < len(frame) and waiting[:1] != [index + 1]:
+                heappush(waiting, index + 1)
+        self._last_line = lines[-1]
+        return self._checked(frame.filter(~pl.col(LINE).is_in(gone)) if gone else frame)
+
+    def _count(self, kind: Sentence, line: int) -> None:
+        first, count = self.left_out.get(kind, (line, 0))
+        self.left_out[kind] = first, count + 1
+
+    def _kind(self, line: int, before: int, row: Sequence[str]) -> Sentence | None:
+        rows, written = self._rows, row[: self._rows.width]
+        cells = rows.bared(written)
+        summary, self._summary = self._summary, ()
+        if not "".join(written).strip():  # in CSV, what spills is refused
+            return None if rows.grid.separator else File.strays
+        if repeated := self._repeated(line, cells):
+            return repeated
+        if summary and line == before + 1 and remarks.is_under(summary, cells):
+            self._summary = summary
+            return File.summaries
+        if remarks.is_fence(written) or remarks.is_remark(cells):
+            return File.remarks
+        if rows.totals.is_total(line, cells):
+            return File.totals
+        if not before:
+            return File.units if remarks.is_units(cells, rows.keys) else None
+        if remarks.is_summary_heading(cells, set_apart=line > before + 1 or before == self._last_left_out):
+            self._summary = cells
+            return File.summaries
+        return None
+
+    def _repeated(self, line: int, cells: tuple[str, ...]) -> Sentence | None:
+        rows = self._rows
+        if cells == rows.header:
+            return File.headers
+        if found_in(cells, rows.wanted) == len(rows.wanted) and len(set(cells) & set(rows.header) - {""}) > 1:
+            raise UsageError(File.second_table(rows.grid.name, str(line)))
+        return File.titles if cells in rows.titles and any(cells) else None
+
+    def _checked(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """In CSV, a cell too many means that the others may have shifted."""
+        grid = self._rows.grid
+        if frame[SPILL].null_count() < len(frame):
+            for line, cells in frame.drop_nulls(SPILL).select(LINE, SPILL).iter_rows():
+                if grid.separator:
+                    raise UsageError(
+                        File.ragged(grid.name, str(line), int(cells), self._rows.width, repr(grid.separator))
+                    )
+                self._count(File.beyond, line)
+        return frame
+
+
+def _like_code(place: str) -> pl.Expr:
+    """Starts with an ASCII letter or digit and ends with a digit. It spares most rows the patterns."""
+    return byte_at(place, 0).is_between(ord("0"), ord("z")) & byte_at(place, -1).is_between(ord("0"), ord("9"))

@@ -1,0 +1,118 @@
+"""The bytes of a file, or of a member of a zip. They can be read any number of times."""
+
+import codecs
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO
+from zipfile import BadZipFile
+
+import polars as pl
+
+from qsync_tui.connectors.files import limits
+from qsync_tui.display.sentences.files import File
+from qsync_tui.display.sentences.general import General
+from qsync_tui.errors import UsageError
+from qsync_tui.files import encoding_of
+
+_DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, ValueError)
+_REFUSED_BY_POLARS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
+
+class NoTable(UsageError):
+    """The wanted table isn't here, though another sheet or member may hold it."""
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    size: int
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    path: Path | None = None
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        with self.open() as stream:
+            yield from iter(partial(stream.read, size), b"")
+
+    def whole(self, limit: int) -> bytes:
+        check_size(self.name, self.size, limit)
+        return b"".join(self.chunks(limits.BLOCK_BYTES))
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.open() as stream:
+            chunk = next((each for each in iter(partial(stream.read, limits.MB), b"") if not each.isascii()), b"")
+            return encoding_of(chunk + stream.read(limits.MB))
+
+    def text(self, size: int = limits.BLOCK_BYTES) -> Iterator[bytes]:
+        """The text as UTF-8. Broken characters stay broken, for the reader that counts lines to refuse."""
+        chunks = self.chunks(size)
+        if self.encoding.startswith("utf-8"):
+            yield next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+            yield from chunks
+        else:
+            decoded = codecs.iterdecode(chunks, self.encoding, "surrogateescape")
+            yield from (text.encode(errors="surrogatepass") for text in decoded)
+
+    @cached_property
+    def head(self) -> bytes:
+        return next(self.text(limits.HEAD_BYTES), b"")
+
+    @property
+    def lines(self) -> int:
+        """An estimate, from the lines in the head."""
+        return len(self.head.splitlines()) * max(self.size, limits.HEAD_BYTES) // limits.HEAD_BYTES
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text in pieces that end where a line does."""
+        rest = b""
+        for chunk in self.text(limits.BLOCK_BYTES):
+            # A last CR may be half of a CRLF.
+            if end := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1:
+                yield b"".join([rest, memoryview(chunk)[:end]])
+                rest = b""
+            rest += chunk[end:]
+            if len(rest) > limits.LINE_BYTES:
+                raise UsageError(File.long_line(self.name, limits.LINE_BYTES // limits.MB))
+        if rest := rest.removesuffix(b"\x1a"):  # DOS ends a file so
+            yield rest + b"\n"
+
+
+def source_of(path: Path) -> Source:
+    if not path.is_file():
+        raise UsageError(File.no_such_file(path))
+    saved = path.stat()
+
+    @contextmanager
+    def opened() -> Iterator[IO[bytes]]:
+        with path.open("rb") as stream:
+            yield stream
+        # What one pass learnt of the header and the columns must hold in the next.
+        if ((now := path.stat()).st_mtime_ns, now.st_size) != (saved.st_mtime_ns, saved.st_size):
+            raise UsageError(File.changed(path))
+
+    return Source(str(path), saved.st_size, opened, path)
+
+
+def check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise UsageError(File.too_large(name, -(-size // limits.MB), limit // limits.MB))
+
+
+def damaged(name: str, cause: object) -> UsageError:
+    return UsageError(File.damaged(name, str(cause).partition("\n")[0] or type(cause).__name__))
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turns what the system and the libraries say of a file into a refusal."""
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(General.cant_read(name, error.strerror or error)) from None
+    except (*_DAMAGE, *_REFUSED_BY_POLARS) as error:
+        raise damaged(name, error) from None

@@ -1,0 +1,86 @@
+"""A file as a table of text: the one way in for `diff` and for the `file` strategy."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from qsync_tui.connectors.files import archive, limits
+from qsync_tui.connectors.files.contents import Asked, Contents, GridContents, JsonContents, ParquetContents
+from qsync_tui.connectors.files.formats import Format, format_of, grids_of
+from qsync_tui.connectors.files.header import likeliest
+from qsync_tui.connectors.files.source import NoTable, Source, reading, source_of
+from qsync_tui.display.sentences.files import File
+from qsync_tui.errors import UsageError
+from qsync_tui.messages import Message, joined
+
+
+class Table:
+    """Either iterator may raise `UsageError` at any batch, and may be started again."""
+
+    def __init__(self, name: str, contents: Contents, notes: Sequence[Message] = ()) -> None:
+        self.rows: int = contents.rows  # an estimate
+        self.flat: bool = contents.flat  # every wanted name is a plain column of text
+        self.notes: list[Message] = list(notes)  # complete once an iterator is exhausted
+        self._name, self._contents, self._first_notes = name, contents, notes
+
+    def columns(self) -> Iterator[pl.DataFrame]:
+        """The wanted columns. Only for a table that is flat."""
+        if not self.flat:
+            raise TypeError("Only a flat table has columns.")
+        with reading(self._name):
+            for frame in self._contents.columns():
+                yield from frame.iter_slices(limits.BATCH_ROWS)
+        self.notes[:] = [*self._first_notes, *self._contents.notes()]
+
+    def documents(self) -> Iterator[pl.Series]:
+        """Each row as the text of a JSON object, with all its columns."""
+        with reading(self._name):
+            yield from self._contents.documents()
+        self.notes[:] = [*self._first_notes, *self._contents.notes()]
+
+
+def open_table(path: Path, wanted: Sequence[str], *, sheet: str | None = None, keys: Sequence[str] = ()) -> Table:
+    """`wanted` columns must be there, and tell the header from the titles. `keys` are never rewritten as numbers."""
+    asked = Asked(list(dict.fromkeys(wanted)), keys)
+    with reading(str(path)):
+        source = source_of(path)
+        if format_of(source) is Format.ZIP:
+            return _from_zip(source, asked, sheet)
+        return Table(source.name, _contents(source, asked, sheet))
+
+
+def _from_zip(source: Source, asked: Asked, sheet: str | None) -> Table:
+    members = archive.members(source)
+    named = [(name, member) for name, member in members if name == sheet]
+    holding, refusals = [], []
+    for name, member in named or members:
+        try:
+            holding.append((name, member, _contents(member, asked, None if named else sheet)))
+        except NoTable as refusal:
+            refusals.append(refusal.said)
+    if not holding:
+        raise UsageError(File.no_member(source.name, joined(refusals[:3], " ")))
+    holding = [each for each in holding if not archive.is_summary(each[0])] or holding
+    if len(holding) > 1:
+        raise UsageError(File.several_members(source.name, joined(name for name, *_ in holding)))
+    _, member, contents = holding[0]
+    others = [name for name, other in members if other is not member]
+    return Table(member.name, contents, [File.other_members(member.name, joined(others))] if others else [])
+
+
+def _contents(source: Source, asked: Asked, sheet: str | None) -> Contents:
+    kind = format_of(source)
+    if kind is Format.ZIP:  # inside another
+        raise NoTable(File.not_text(source.name))
+    if kind is Format.JSON_LINES:
+        return JsonContents(source)
+    if kind is Format.PARQUET:
+        return ParquetContents(source, asked)
+    grids = grids_of(source, kind, asked.wanted, sheet)
+    if not grids:
+        raise NoTable(File.empty(source.name))
+    found = {name: likeliest(grid.top, asked.wanted)[1] for name, grid in grids.items()}
+    if len(holding := [name for name in grids if found[name] == len(asked.wanted)]) > 1:
+        raise UsageError(File.several_sheets(source.name, joined(holding)))
+    return GridContents(grids[max(found, key=found.__getitem__)], asked)

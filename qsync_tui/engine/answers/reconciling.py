@@ -1,0 +1,233 @@
+"""Reconciliations, and working through their findings."""
+
+import asyncio
+
+import polars as pl
+from msgspec.structs import replace
+
+from qsync_tui.api import reconciling as api
+from qsync_tui.api.explaining import Explain, Explanation
+from qsync_tui.api.kinds import Action, Entry, Trigger, Verdict
+from qsync_tui.api.pulling import Pulls
+from qsync_tui.config.mappings import change_mapping
+from qsync_tui.config.model import Subject
+from qsync_tui.context import Context
+from qsync_tui.display.sentences.engine import Running
+from qsync_tui.display.sentences.general import General
+from qsync_tui.display.sentences.reconciling import Accepting, Check, Filter
+from qsync_tui.engine.arguments import require_not_an_input, scope_of
+from qsync_tui.engine.calls import answers
+from qsync_tui.engine.core import Engine
+from qsync_tui.errors import UsageError
+from qsync_tui.messages import Message, joined
+from qsync_tui.pull.pulling import described
+from qsync_tui.pull.stage.restage import bring_up_to_date
+from qsync_tui.pull.stage.values import save_value_counts
+from qsync_tui.reconcile import filters
+from qsync_tui.reconcile.reports.writing import write_export
+from qsync_tui.reconcile.stored import accepting, annotating, checking, explaining, rereading
+from qsync_tui.reconcile.stored.examining import Scope, strategies_of
+from qsync_tui.reconcile.stored.signing import sign_off
+from qsync_tui.reconcile.stored.snapshots import Snapshot, list_of, snapshots
+from qsync_tui.reconcile.verdict import money_in
+from qsync_tui.spans import FOREVER, Span
+from qsync_tui.times import iso, show_span
+
+
+def _subjects(context: Context, name: str, *, reread: bool) -> list[Subject]:
+    strategies = strategies_of(context.config, name)
+    return [Subject(Entry.RECONCILIATION, name), *(Subject(Entry.STRATEGY, each) for each in strategies if reread)]
+
+
+@answers
+async def reconcile(engine: Engine, context: Context, request: api.Reconcile) -> api.Report:
+    name, scope, signing = request.name, scope_of(context, request.range), request.sign_off is not None
+    filters.parse(request.choice.filter)
+    if signing and (scope.start is None or scope.end is None):
+        raise UsageError(Check.needs_range())
+    if signing and not (request.sign_off or "").strip():
+        raise UsageError(Accepting.needs_reason())
+    for export in request.exports:
+        require_not_an_input(context.config, export.path)
+
+    async def work() -> api.Report:
+        spans = await asyncio.to_thread(rereading.of_range, context, name, scope) if request.reread or signing else None
+        spans = rereading.with_whole_target(context, name, spans) if spans and signing else spans
+        by_day = any(export.suffix in (".xlsx", ".html") for export in request.exports)
+        return await asyncio.to_thread(
+            _report,
+            context,
+            request,
+            scope,
+            await checking.reconcile(context, name, scope, reread=spans, by_day=by_day),
+        )
+
+    title = Running.job(Action.SIGN_OFF if signing else Trigger.RECONCILE, name)
+    return await engine.jobs.run(context, title, _subjects(context, name, reread=request.reread or signing), work())
+
+
+def _report(context: Context, request: api.Reconcile, scope: Scope, checked: checking.Checked) -> api.Report:
+    summary, now, found = (
+        checked.snapshot.summary,
+        context.clock.now(),
+        list_of(context, request.name, checked.snapshot),
+    )
+    if request.sign_off and summary.verdict is Verdict.PASS:
+        summary = replace(
+            summary,
+            sign_off=sign_off(
+                context, request.name, checked.snapshot, Span(scope.start or 0, scope.end or FOREVER), request.sign_off
+            ),
+        )
+    pulls, places = [described(context.config, each) for each in checked.pulls], found.places(request.choice, now)
+    for export in request.exports:
+        write_export(
+            export, context.file_to_send(export.suffix), summary, found, request.choice, now, context.language, pulls
+        )
+    return api.Report(summary, found.findings(places.head(request.most)), len(places), pulls)
+
+
+@answers
+async def export_findings(engine: Engine, context: Context, request: api.ExportFindings) -> int:
+    async def work() -> int:
+        by_day = request.export.suffix in (".xlsx", ".html") and not request.export.void_list
+        snapshot = await checking.refresh(context, request.name, by_day=by_day)
+        found, now = await asyncio.to_thread(list_of, context, request.name, snapshot), context.clock.now()
+        path = context.file_to_send(request.export.suffix)
+        await asyncio.to_thread(
+            write_export, request.export, path, snapshot.summary, found, request.choice, now, context.language
+        )
+        return len(found.places(request.choice, now))
+
+    require_not_an_input(context.config, request.export.path)
+    return await engine.jobs.run(
+        context, Running.job(Running.export(), request.name), _subjects(context, request.name, reread=False), work()
+    )
+
+
+async def _chosen(context: Context, name: str, snapshot: Snapshot, choice: api.Choice) -> pl.DataFrame:
+    return await asyncio.to_thread(lambda: list_of(context, name, snapshot).chosen(choice, context.clock.now()))
+
+
+@answers
+async def recheck(engine: Engine, context: Context, request: api.Recheck) -> Pulls:
+    name = request.name
+
+    async def work() -> Pulls:
+        before = await checking.open_findings(context, name)
+        chosen = await _chosen(context, name, await checking.refresh(context, name), request.choice)
+        spans = await asyncio.to_thread(rereading.of_findings, context, name, chosen)
+        checked = await checking.reconcile(context, name, Scope(), reread=spans)
+        return Pulls(
+            [described(context.config, each) for each in checked.pulls],
+            [await checking.effect_since(context, name, before)],
+        )
+
+    return await engine.jobs.run(
+        context, Running.job(Running.recheck(), name), _subjects(context, name, reread=True), work()
+    )
+
+
+def _in_words(context: Context, count: int, choice: api.Choice, scope: Scope | None = None) -> Message:
+    keys = choice.keys and ", ".join(choice.keys[:5]) + (", …" if choice.keys[5:] else "")
+    span = (
+        scope
+        and scope.ranged
+        and show_span(Span(scope.start or 0, scope.end or FOREVER), context.config.zone, "%Y-%m-%d")
+    )
+    parts = [each for each in (choice.filter, keys, choice.ids and Filter.marked(), span) if each]
+    return Accepting.findings(count, joined(parts, "; ") if parts else Filter.all())
+
+
+async def _shown(context: Context, request: api.Accept, scope: Scope) -> Snapshot:
+    """A group is taken as it was last shown, so that nothing is accepted unseen."""
+    if request.undo or (request.choice.keys and not request.shown):
+        return await checking.refresh(context, request.name, scope)
+
+    def last_shown() -> Snapshot:
+        with context.database.read() as cursor:
+            kept = snapshots(cursor, request.name, id=request.shown)
+        if found := next((each for each in kept if request.shown or each.by_hand), None):
+            return found
+        raise UsageError(Accepting.no_longer_shown() if request.shown else Accepting.not_shown(request.name))
+
+    return await asyncio.to_thread(last_shown)
+
+
+@answers
+async def accept(engine: Engine, context: Context, request: api.Accept) -> api.Changed:
+    name, scope, zone = request.name, scope_of(context, request.range), context.config.zone
+    context.config.reconciliation(name)
+    shown = await _shown(context, request, scope)
+    # A range takes in every row that has no time, but accepting by a range must not.
+    edges = [
+        f"time{sign}{iso(edge, zone)}"
+        for sign, edge in ((">=", scope.start), ("<", scope.end))
+        if edge and not request.choice.keys
+    ]
+    narrowed = " ".join([request.choice.filter, *edges, "is:accepted" if request.undo else "is:open"])
+    chosen = (await _chosen(context, name, shown, replace(request.choice, filter=narrowed))).filter(filters.IS_FINDING)
+    if chosen.is_empty():
+        raise UsageError((Accepting.none_accepted if request.undo else Accepting.none_open)(name))
+    what = _in_words(context, len(chosen), request.choice, scope)
+    acceptance = await asyncio.to_thread(
+        accepting.accept_findings, context, name, shown, chosen, what, request.reason, undo=request.undo
+    )
+    now = (await checking.refresh(context, name, scope if scope.ranged else _scope_of(shown))).summary
+    return api.Changed(len(chosen), money_in(chosen), now.verdict, now.open, acceptance)
+
+
+def _scope_of(snapshot: Snapshot) -> Scope:
+    start, end = snapshot.summary.picked or (0, FOREVER)
+    return Scope(start, None if end == FOREVER else end) if snapshot.ranged else Scope()
+
+
+@answers
+def accept_doubt(engine: Engine, context: Context, request: api.AcceptDoubt) -> list[Message]:
+    return accepting.accept_doubt(context, request)
+
+
+@answers
+async def note(engine: Engine, context: Context, request: api.Note) -> int:
+    context.config.reconciliation(request.name)
+    chosen = await _chosen(context, request.name, await checking.refresh(context, request.name), request.choice)
+    if chosen.is_empty() or set(request.choice.keys or ()) - {*chosen["key"], *chosen["keys"].explode()}:
+        raise UsageError(Accepting.none_fits(request.name))
+    await asyncio.to_thread(annotating.note, context, request, chosen, _in_words(context, len(chosen), request.choice))
+    return len(chosen)
+
+
+@answers
+async def pair(engine: Engine, context: Context, request: api.Pair) -> api.Changed:
+    for side in context.config.reconciliation(request.name).sides:
+        await asyncio.to_thread(bring_up_to_date, context, side.strategy)
+    await asyncio.to_thread(annotating.pair, context, request)
+    summary = (await checking.refresh(context, request.name)).summary
+    return api.Changed(1, [], summary.verdict, summary.open)
+
+
+@answers
+def map_values(engine: Engine, context: Context, request: api.Map) -> api.Mapped:
+    for name, fields in context.config.mapped_fields.items():  # so that rows keep their diagnosis
+        if any(table == request.table for _, table in fields):
+            bring_up_to_date(context, name)
+            save_value_counts(context.database, context.config, name)
+    with context.turns.editing:  # two operators' edits of one file must not cross
+        engine.reload()
+        before, codes = engine.config.mappings.get(request.table, {}), dict(request.pairs)
+        path = change_mapping(engine.config, request.table, codes, replace=request.replace)
+        engine.reload()
+    changes = {value: code for value, code in codes.items() if before.get(value) != code}
+    with context.database.write() as cursor:
+        for value, code in changes.items() if len(changes) <= 100 else [(f"{len(changes):,}", "…")]:
+            context.audit(
+                cursor,
+                Action.MAP if code else Action.UNMAP,
+                General.labelled(request.table, f"{value} → {code or '∅'}"),
+            )
+    return api.Mapped(str(path), len(changes.keys() - before.keys()), len(changes.keys() & before.keys()))
+
+
+@answers
+async def explain(engine: Engine, context: Context, request: Explain) -> Explanation:
+    return await explaining.explain(context, request)

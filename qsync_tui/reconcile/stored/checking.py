@@ -1,0 +1,89 @@
+"""Running a reconciliation: because someone asked, or to keep the standing findings current."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from qsync_tui.api.kinds import Entry, RunStatus, Trigger
+from qsync_tui.api.pulling import Effect
+from qsync_tui.config.model import Subject
+from qsync_tui.context import Context
+from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.display.sentences.reconciling import Check
+from qsync_tui.pull.runner import Outcome
+from qsync_tui.reconcile.filters import IS_FINDING
+from qsync_tui.reconcile.stored import rereading
+from qsync_tui.reconcile.stored.examining import Examined, Scope, basis_of, examine, strategies_of
+from qsync_tui.reconcile.stored.saving import save
+from qsync_tui.reconcile.stored.snapshots import Snapshot, list_of, standing
+from qsync_tui.reconcile.verdict import Doubt
+
+
+@dataclass(frozen=True)
+class Checked:
+    snapshot: Snapshot
+    pulls: Sequence[Outcome] = ()
+
+
+async def reconcile(
+    context: Context, name: str, scope: Scope, *, reread: rereading.Spans | None = None, by_day: bool = False
+) -> Checked:
+    """A run that is kept in the ledger."""
+    pulls = await rereading.reread(context, name, reread) if reread else []
+    async with (
+        context.turns.locks["check", name],
+        context.run(Subject(Entry.RECONCILIATION, name), Trigger.RECONCILE) as run,
+    ):
+        examined = await _examine(context, name, scope, by_day)
+        if reread and len(strays := examined.result.strays):
+            partners = await asyncio.to_thread(rereading.places_beside, context, name, reread, strays)
+            if more := await rereading.reread(context, name, partners):
+                pulls, examined = pulls + more, await _examine(context, name, scope, by_day)
+        said = [doubt.said for doubt in examined.result.doubts]
+        for outcome in (each for each in pulls if each.shortfalls):
+            if not any(outcome.shortfalls[0].reason in each.values for each in said):
+                examined.result.doubts.append(
+                    Doubt(Doubts.reread_failed(outcome.strategy, outcome.shortfalls[0].reason))
+                )
+        snapshot = await asyncio.to_thread(save, context, examined)
+        summary = snapshot.summary
+        run.status, run.said = (
+            RunStatus(summary.verdict.value),
+            Check.counts(summary.matched, summary.open, summary.new, summary.cleared),
+        )
+    return Checked(snapshot, pulls)
+
+
+async def _examine(context: Context, name: str, scope: Scope, by_day: bool = False) -> Examined:
+    await rereading.rerun_queries(context, strategies_of(context.config, name))
+    return await asyncio.to_thread(examine, context, name, scope, by_day=by_day)
+
+
+def if_current(context: Context, name: str) -> Snapshot | None:
+    with context.database.read() as cursor:
+        latest = standing(cursor, name)
+        return latest if latest and latest.basis == basis_of(cursor, context.config, name) else None
+
+
+async def refresh(context: Context, name: str, scope: Scope | None = None, *, by_day: bool = False) -> Snapshot:
+    """The findings as they are now. Those over all of the time are made again only if what they rest on has changed."""
+    scope = scope or Scope()
+    async with context.turns.locks["check", name]:
+        if not (scope.ranged or by_day) and (latest := await asyncio.to_thread(if_current, context, name)):
+            return latest
+        return await asyncio.to_thread(save, context, await _examine(context, name, scope, by_day), automatic=True)
+
+
+async def open_findings(context: Context, name: str) -> pl.Series:
+    """Their ids."""
+    found = await asyncio.to_thread(list_of, context, name, await refresh(context, name))
+    return found.items.filter(IS_FINDING, pl.col("acceptance").is_null())["id"]
+
+
+async def effect_since(context: Context, name: str, before: pl.Series) -> Effect:
+    after = await open_findings(context, name)
+    return Effect(
+        name, int((~before.is_in(after.implode())).sum()), int((~after.is_in(before.implode())).sum()), len(after)
+    )

@@ -1,0 +1,128 @@
+"""Proof and acceptances that format 1 filed under digests of its own, moved to today's."""
+
+import hashlib
+from collections.abc import Iterator
+from decimal import Decimal, localcontext
+from typing import Any
+
+import polars as pl
+
+from qsync_tui import exact
+from qsync_tui.amounts import read_number
+from qsync_tui.api.base import encode
+from qsync_tui.api.kinds import Cause, Kind, Role
+from qsync_tui.config.model import Config
+from qsync_tui.config.settings import Comparison
+from qsync_tui.connectors.files.listing import saved_as
+from qsync_tui.context import Context
+from qsync_tui.paths import dig
+from qsync_tui.pull.stage.rows import cell_text, key_of
+from qsync_tui.pull.state import digest, load_state, scope_of
+from qsync_tui.reconcile.bridge import EXACT
+from qsync_tui.reconcile.pipeline import Result
+from qsync_tui.reconcile.stored.accepting import keep_accepted
+from qsync_tui.reconcile.stored.sides import documents
+from qsync_tui.store.cursor import Cursor
+
+_CAUSES = [True, *(cause.value for cause in Cause)]  # a missing row's cause was left out
+
+
+def _scope(config: Config, name: str) -> str:
+    strategy = config.strategy(name)
+    asked = [
+        (each.method, each.tree)
+        for each in (strategy.request, strategy.deletions and strategy.deletions.request)
+        if each
+    ]
+    url = strategy.connection and config.settings.connections[strategy.connection].url
+    source = (url, strategy.file, strategy.sheet, strategy.response.rows, strategy.parts, config.zone_of(name).key)
+    return digest(asked, source, strategy.key, strategy.deleted_when, config.lacks_own_id(name))
+
+
+def move_proof(context: Context) -> None:
+    config = context.config
+    with context.database.read() as cursor:
+        scopes = cursor.frame("ledger.scopes").filter(format=1).drop("format").rows()
+    for name in (
+        name for name, scope in scopes if name in config.settings.strategies and scope == _scope(config, name)
+    ):
+        with context.database.write() as cursor:
+            cursor.update("strategy_state", {"strategy": name}, scope=scope_of(config, name), format=2)
+            file, read_at = config.strategy(name).file, load_state(cursor, config, name).coverage.frontier
+            if file and config.resolve(file).is_file() and (saved := saved_as(config.resolve(file))).at <= read_at:
+                cursor.update("strategy_state", {"strategy": name}, saved=encode(saved).decode())
+
+
+def move_acceptances(cursor: Cursor, config: Config, result: Result, settings: str) -> None:
+    """Those that a run over all of the time doesn't find have ended with their findings."""
+    name = result.summary.name
+    if not (accepted := dict(cursor.frame("acceptances.in_format_1", name=name).iter_rows())):
+        return
+    findings, moved = result.findings, {}
+    listed = findings["members"].explode().struct.field("hash")
+    rows = {
+        side.role: documents(cursor, side.name, pl.concat([findings[f"{side.role}_hash"], listed]))
+        for side in result.terms.sides
+    }
+    for index, finding in enumerate(
+        findings.select("kind", "side", "source_hash", "target_hash", "members").iter_rows()
+    ):
+        kind, side, source, target, members = finding
+        hashes = (
+            [(Role(each["side"]), each["hash"]) for each in members]
+            if members
+            else [(Role.SOURCE, source), (Role.TARGET, target)]
+        )
+        entries = [
+            _entry(config, name, role, rows[role][each].id, rows[role][each].document)
+            for role, each in hashes
+            if each in rows[role]
+        ]
+        also = (
+            side
+            if kind == Kind.DUPLICATE
+            else (entries[0][2] or source or target)
+            if kind == Kind.NO_KEY and entries
+            else ""
+        )
+        key = None if kind == Kind.NO_KEY else findings["key"][index]
+        moved |= {index: facts for facts in _digests(kind, key, also, entries) if facts in accepted}
+    found = findings[list(moved)].with_columns(
+        acceptance=pl.Series([accepted[facts] for facts in moved.values()], dtype=pl.Int64)
+    )
+    keep_accepted(cursor, name, found, settings)
+    cursor.run(
+        "acceptances.moved_from_format_1",
+        name=name,
+        all=not (result.summary.ranged or result.doubts),
+        facts=[*moved.values()],
+    )
+
+
+def _digests(kind: str, key: str | None, also: object, entries: list[tuple[Any, ...]]) -> Iterator[int]:
+    """One for each cause, since some are now told apart more finely. A mismatch had only one row of each side."""
+    pairs = [[ours, theirs] for ours in entries[:20] for theirs in entries[-20:] if ours[0] < theirs[0]]
+    for rows in pairs if kind == Kind.MISMATCH else [entries]:
+        for cause in _CAUSES:
+            yield int.from_bytes(
+                hashlib.blake2b(
+                    repr((kind, key, cause, also, sorted(map(repr, rows)))).encode(), digest_size=8
+                ).digest()
+            )
+
+
+def _entry(config: Config, name: str, role: Role, id: str | None, text: str) -> tuple[Any, ...]:
+    pair, document, is_source = config.reconciliation(name), exact.loads(text), role is Role.SOURCE
+    key = key_of([cell_text(dig(document, field)) for field in pair.sides[not is_source].key])
+    return role.value, key, id, tuple(_value(rule, dig(document, rule.of(is_source))) for rule in pair.compare)
+
+
+def _value(rule: Comparison, value: Any) -> str | None:
+    if rule.kind == "count" and isinstance(value, list | None):
+        return str(len(value or ()))
+    if rule.kind == "sum" and isinstance(value, list | None):
+        numbers = [read_number(exact.text_of(item) or "") for item in value or () if item not in (None, "")]
+        if None not in numbers:
+            with localcontext(EXACT):
+                return f"{sum(filter(None, numbers), Decimal(0)):f}"
+    return exact.text_of(value) or None

@@ -1,0 +1,141 @@
+"""Keeping a run: which of its findings are accepted, new or cleared, and which doubts stand."""
+
+import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qsync_tui.api.base import encode, public_json
+from qsync_tui.api.kinds import Cause
+from qsync_tui.api.reconciling import Summary
+from qsync_tui.context import Context
+from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.pull.stage.values import save_value_counts
+from qsync_tui.reconcile.filters import IS_FINDING
+from qsync_tui.reconcile.stored import format_1, renaming
+from qsync_tui.reconcile.stored.accepting import carried_over
+from qsync_tui.reconcile.stored.examining import Examined, settings_digest
+from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, list_of, snapshots
+from qsync_tui.reconcile.verdict import Doubt, with_acceptances
+from qsync_tui.spans import Span
+from qsync_tui.store import doubts as stored_doubts
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import to_ms
+
+_WHICH = pl.struct("kind", "key").hash().alias("which")
+
+
+class _CheckLine(Struct):
+    id: int
+    reconciliation: str
+    made_at: int
+    ranged: bool
+    automatic: bool
+    actor: str
+    basis: str
+    settings: str
+    through: int
+    facts: str
+    summary: str
+    sides: str
+    listed: bool = True
+
+
+def save(context: Context, examined: Examined, *, automatic: bool = False) -> Snapshot:
+    config, result = context.config, examined.result
+    name, picked, now = result.summary.name, result.terms.reach.picked, to_ms(result.summary.as_of)
+    if any(group.cause is Cause.UNMAPPED for group in result.summary.groups):
+        save_value_counts(context.database, config, result.terms.source.name)
+    with context.database.write() as cursor:
+        settings, kept, check = settings_digest(config, name), snapshots(cursor, name), cursor.next_id()
+        format_1.move_acceptances(cursor, config, result, settings)
+        items = carried_over(cursor, name, result.items, settings, picked)
+        summary, settled = _with_doubts(cursor, replace(result.summary, id=check), result.doubts)
+        items, summary = _beside_earlier(cursor, items, summary, kept, automatic)
+        notes = [] if kept else [*map(Doubts.left_behind, renaming.left_behind(cursor, config))]
+        ids = examined.acceptances | settled | set(items["acceptance"].drop_nulls().unique())
+        summary = replace(with_acceptances(summary, items), acceptances=acceptances(cursor, config, ids), notes=notes)
+        cursor.append("finding_log", items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64)))
+        about = (
+            now,
+            summary.ranged,
+            automatic,
+            context.actor,
+            examined.basis,
+            settings,
+            examined.through,
+            encode(summary).decode(),
+        )
+        cursor.insert(
+            "checks",
+            _CheckLine(check, name, *about, public_json(summary).decode(), renaming.sides_digest(config, name)),
+        )
+        cursor.run("findings.prune", name=name)
+    snapshot = Snapshot(check, *about)
+    for old in kept:
+        context.turns.lists.pop(old.id, None)
+    list_of(context, name, snapshot, items)
+    return snapshot
+
+
+def _with_doubts(cursor: Cursor, summary: Summary, doubts: list[Doubt]) -> tuple[Summary, set[int]]:
+    """Returns the acceptances of those that the operator has settled, too."""
+    name, settled = summary.name, stored_doubts.settled(cursor, summary.name)
+    cursor.run("ledger.drop_open_doubts", name=name)
+    said, codes, ids = [], [], set()
+    for doubt in doubts:
+        if not doubt.code:
+            said.append(doubt.said)
+        elif (doubt.code, doubt.facts) in settled:
+            ids.add(settled[doubt.code, doubt.facts])
+        else:
+            asked = stored_doubts.Doubt(doubt.code, doubt.facts, doubt.said)
+            stored_doubts.raise_doubt(cursor, name, asked)
+            said.append(asked.asked_of(name))
+            codes.append(doubt.code)
+    return replace(summary, doubts=said, doubt_codes=list(dict.fromkeys(codes))), ids
+
+
+def _beside_earlier(
+    cursor: Cursor, items: pl.DataFrame, summary: Summary, kept: list[Snapshot], automatic: bool
+) -> tuple[pl.DataFrame, Summary]:
+    """Adds `first_seen` and `is_new`, and logs what has cleared from the standing findings."""
+    now, picked = to_ms(summary.as_of), Span(*summary.picked or (0, 0))
+    standing = next((each for each in kept if not each.ranged), None)
+    recent = [each for each in kept if not standing or each.id >= standing.id]
+    # Beside a run over a narrower range, old findings would seem new.
+    asked_for = [each for each in kept if automatic or not each.automatic]
+    before = next(
+        (each for each in asked_for if not picked.without([Span(*each.summary.picked or (0, 0))])),
+        next(iter(asked_for), None),
+    )
+    columns = ("kind", "key", "cause", "time", "amount", "currency", "first_seen")
+    wanted = {each.id: each for each in (*recent, *filter(None, [before]))}
+    earlier = {
+        id: items_of(cursor, each, *columns).filter(IS_FINDING).with_columns(_WHICH) for id, each in wanted.items()
+    }
+    items = items.with_columns(_WHICH, is_new=IS_FINDING)
+    if recent:
+        seen = pl.concat(earlier[each.id].select("which", "first_seen") for each in recent).group_by("which").min()
+        items = items.join(seen, on="which", how="left", maintain_order="left")
+    items = items.with_columns(
+        first_seen=pl.when(IS_FINDING).then(pl.coalesce("first_seen", now) if recent else pl.lit(now, pl.Int64))
+    )
+
+    def cleared(snapshot: Snapshot) -> pl.DataFrame:
+        """A finding outside this run's range wasn't looked at, so it hasn't cleared."""
+        return (
+            earlier[snapshot.id]
+            .join(items, on="which", how="anti")
+            .filter(pl.col("time").is_between(*picked, "left").fill_null(True))
+        )
+
+    if standing and not summary.ranged:
+        changes = cleared(standing).select("kind", "key", "cause", "amount", "currency")
+        about = {"check_id": summary.id, "change": "cleared", "reconciliation": summary.name, "made_at": now}
+        cursor.append(
+            "finding_changes", changes.with_columns(pl.lit(value).alias(name) for name, value in about.items())
+        )
+    if before:
+        items = items.with_columns(is_new=IS_FINDING & ~pl.col("which").is_in(earlier[before.id]["which"].implode()))
+        summary = replace(summary, since=before.summary.as_of, cleared=len(cleared(before)))
+    return items.drop("which"), replace(summary, new=int(items["is_new"].sum()))

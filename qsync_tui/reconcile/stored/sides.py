@@ -1,0 +1,172 @@
+"""A reconciliation's settings and its staged rows, as the judge's terms."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from msgspec import Struct
+
+from qsync_tui import exact
+from qsync_tui.amounts import EXACTLY
+from qsync_tui.api.kinds import Role
+from qsync_tui.cells import Cell
+from qsync_tui.config import settings
+from qsync_tui.config.model import Config
+from qsync_tui.paths import steps_of
+from qsync_tui.pull.stage.rows import allowed
+from qsync_tui.reconcile.terms import Mapped, Match, Rule, Side, Terms
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.store.queries import pointer
+from qsync_tui.times import DAY, FURTHEST_ZONES
+
+_BATCH = 1_000_000
+_PLAUSIBLY_AHEAD = 180 * DAY
+
+
+class Size(Struct):
+    rows: int
+    contested: int
+
+
+class Document(Struct):
+    hash: int
+    id: str | None
+    data: str  # as sent
+    document: str  # as read
+    place_start: int
+    place_end: int
+    absent: bool
+
+
+def column_of(config: Config, strategy: str, cell: Cell) -> str | None:
+    """The column of `versions` that holds it, if any does."""
+    if cell in config.cells[strategy]:
+        return f"cell{config.cells[strategy].index(cell)}"
+    return "key" if [cell] == [*map(Cell, config.strategy(strategy).key)] else None
+
+
+def key_columns(config: Config, side: settings.Side) -> list[str]:
+    return [column_of(config, side.strategy, Cell(field)) or "" for field in side.key]
+
+
+def plausible_times(config: Config, strategy: str, now: int) -> dict[str, int]:
+    return {"earliest": config.start_of(strategy) - FURTHEST_ZONES, "latest": now + _PLAUSIBLY_AHEAD}
+
+
+def documents(cursor: Cursor, strategy: str, hashes: pl.Series) -> dict[int, Document]:
+    cursor.register("among", hashes.drop_nulls().to_frame("hash"))
+    return {row.hash: row for row in cursor.rows(Document, "sides.documents", strategy=strategy)}
+
+
+def field_values(cursor: Cursor, config: Config, strategy: str, field: str, hashes: pl.Series) -> pl.Series:
+    """In the order of `hashes`."""
+    among = hashes.to_frame("hash")
+    cursor.register("among", among.drop_nulls())
+    pointers = list(dict.fromkeys([pointer([field]), pointer(steps_of(field))]))
+    found = cursor.frame(
+        "sides.field", strategy=strategy, column=column_of(config, strategy, Cell(field)), pointers=pointers
+    )
+    return among.join(found.unique("hash"), on="hash", how="left", maintain_order="left")["value"].replace("", None)
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    cursor: Cursor
+    config: Config
+    strategy: str
+    now: int
+    earlier: bool = False
+    among: pl.Series | None = None  # only the rows with these hashes
+
+    def __call__(self, cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
+        columns = {name: column_of(self.config, self.strategy, cell) or "" for name, cell in cells.items()}
+        if self.among is not None:
+            self.cursor.register("among", self.among.to_frame("hash"))
+        values = {"strategy": self.strategy, "columns": sorted({*columns.values()} - {"key"}), "earlier": self.earlier}
+        values |= {"among": self.among is not None, **plausible_times(self.config, self.strategy, self.now)}
+        for batch in self.cursor.batches(_BATCH, "sides.rows", **values):
+            wanted = {name: "id" if column == "key" else column for name, column in columns.items()}
+            yield batch.select("id", "hash", "time", "deleted", "absent", "window_id", **wanted)
+
+    def substances(self, hashes: pl.Series) -> pl.DataFrame:
+        strategy = self.config.strategy(self.strategy)
+        own = {strategy.path_of(field) for field in (*strategy.key, strategy.time or "")}
+        found = documents(self.cursor, self.strategy, hashes)
+        leaves = (exact.leaves(exact.opened(exact.loads(row.data))).items() for row in found.values())
+        texts = [repr(sorted(leaf for leaf in each if leaf[0] not in own)) for each in leaves]
+        return pl.DataFrame(
+            {"hash": [*found], "substance": texts}, {"hash": pl.UInt64, "substance": pl.String}
+        ).with_columns(pl.col("substance").hash())
+
+
+def terms_of(cursor: Cursor, config: Config, name: str, now: int, among: pl.Series | None = None) -> Terms:
+    pair = config.reconciliation(name)
+    amounts = pair.amounts if all(pair.amounts) else (None, None)
+    sides = []
+    for role, side, amount in zip(Role, pair.sides, amounts, strict=True):
+        rows = StoredRows(cursor, config, side.strategy, now, among=among)
+        size = cursor.one(Size, "sides.size", strategy=side.strategy).rows if among is None else len(among)
+        where = {field: allowed(values) for field, values in side.where.items()}
+        mapped = _mapped(cursor, config, side.strategy) if role is Role.SOURCE else ()
+        earlier = StoredRows(cursor, config, side.strategy, now, earlier=True)
+        sides.append(
+            Side(
+                role,
+                side.strategy,
+                rows,
+                size,
+                side.key,
+                side.key_separator,
+                amount,
+                side.currency,
+                where,
+                mapped,
+                earlier=earlier,
+                substances=rows.substances,
+            )
+        )
+    rules = [
+        Rule(
+            (rule.source, rule.target),
+            rule.kind,
+            rule.tolerance,
+            config.mappings[rule.mapping] if rule.mapping else None,
+        )
+        for rule in pair.compare
+        if rule is not pair.amount_rule
+    ]
+    return Terms(
+        sides[0],
+        sides[1],
+        rules,
+        tolerance=pair.tolerance or (pair.amount_rule.tolerance if pair.amount_rule else EXACTLY),
+        many=[role for role in Role if pair.many in (role.value, "both")],
+        matches=[Match([(each.source, each.target) for each in match.same], match.within) for match in pair.match],
+        totals_by=[(each.source, each.target) for each in pair.totals_by],
+        with_facts=True,
+        memory=config.settings.memory_bytes // 2,
+    )
+
+
+def _mapped(cursor: Cursor, config: Config, strategy: str) -> Sequence[Mapped]:
+    return [
+        Mapped(
+            field,
+            table,
+            config.mappings[table],
+            dict(cursor.frame("values.once_unmapped", strategy=strategy, field=field).iter_rows()),
+        )
+        for field, table in config.mapped_fields[strategy]
+    ]
+
+
+def common_keys(cursor: Cursor, config: Config, name: str) -> list[str]:
+    """A few keys that are on both sides, exactly. With none, nothing shows that the key settings are right."""
+    pair = config.reconciliation(name)
+    values = {"source": pair.source.strategy, "source_key": key_columns(config, pair.source)}
+    values |= {"target": pair.target.strategy, "target_key": key_columns(config, pair.target)}
+    if not (pair.source.key and pair.target.key):
+        return []
+    return cursor.column(str, "sides.common_keys", **values, latest=True) or cursor.column(
+        str, "sides.common_keys", **values, latest=False
+    )

@@ -1,0 +1,73 @@
+"""What a group of findings has in common: a stretch of time, a store, a type."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import tzinfo
+
+import polars as pl
+from msgspec.structs import replace
+
+from qsync_tui import exact
+from qsync_tui.api.reconciling import Group
+from qsync_tui.reconcile.pipeline import Result
+from qsync_tui.reconcile.stored.sides import documents
+from qsync_tui.spans import Span
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import show_span
+
+_LEAST, _SAMPLE = 3, 200
+_NEARLY_ALL = 0.9
+_MOST_TRAITS = 3
+Traits = Counter[tuple[str, str | None]]
+
+
+def with_shared_traits(cursor: Cursor, result: Result, whole: Span, zone: tzinfo) -> list[Group]:
+    groups, items = result.summary.groups, result.items.select("kind", "cause", "time", "source_hash", "target_hash")
+    members = {
+        index: items.filter(kind=group.kind.value, cause=group.cause.value)
+        for index, group in enumerate(groups)
+        if group.findings >= _LEAST
+    }
+    samples = {index: rows.gather_every(len(rows) // _SAMPLE + 1) for index, rows in members.items()}
+    shared: dict[int, dict[str, None]] = {index: {} for index in members}
+    for side in result.terms.sides if samples else ():
+        column = f"{side.role.value}_hash"
+        found = documents(cursor, side.name, pl.concat(rows[column] for rows in samples.values()))
+        baseline = (
+            cursor.column(
+                str, "sides.sample", strategy=side.name, every=min(side.size // _SAMPLE + 1, 500), most=2 * _SAMPLE
+            )
+            if found
+            else []
+        )
+        usual = _traits(baseline)
+        for index, rows in samples.items():
+            own = [found[each].document for each in rows[column] if each in found]
+            shared[index] |= dict.fromkeys(_unusual(own, usual, len(baseline)))
+    return [
+        replace(group, shared=[*_stretch(members[index]["time"], whole, zone), *list(shared[index])[:_MOST_TRAITS]])
+        if index in members
+        else group
+        for index, group in enumerate(groups)
+    ]
+
+
+def _traits(texts: Iterable[str]) -> Traits:
+    return Counter(trait for text in texts for trait in exact.leaves(exact.loads(text)).items())
+
+
+def _unusual(texts: list[str], usual: Traits, baseline: int) -> list[str]:
+    """Values that nearly all of these rows have, and that chance would seldom give them."""
+    found = []
+    for (path, value), count in _traits(texts).items():
+        share, common = count / len(texts), usual[path, value] / (baseline or 1)
+        if share >= _NEARLY_ALL and common < 0.8 and common ** (count - 1) < 0.05 and len(value or "") <= 60:
+            found.append((common, f"{path} = {value or '∅'}" + ("" if share == 1 else f" ({share:.0%})")))
+    return [words for _, words in sorted(found)]
+
+
+def _stretch(column: pl.Series, whole: Span, zone: tzinfo) -> list[str]:
+    if column.count() < _LEAST:
+        return []
+    span = Span(*column.to_frame().select(pl.first().min(), end=pl.first().max() + 1).row(0))
+    return [show_span(span, zone)] if (span.end - span.start) * 5 <= whole.end - whole.start else []

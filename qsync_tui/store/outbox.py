@@ -1,0 +1,54 @@
+"""Where each row's delivery stands, from the database's copy of the journal."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+
+from qsync_tui.api.kinds import Event
+from qsync_tui.messages import Message
+from qsync_tui.store.cursor import Cursor
+
+
+class Target(Struct, frozen=True):
+    """What a target is known by. Any one of these may be changed in the config."""
+
+    target: str  # the strategy
+    strategies: list[str]  # all that the config has now
+    system: str | None = None  # its host and account
+    write_path: str | None = None
+    list_path: str | None = None
+
+
+class Last(Struct, frozen=True):
+    """The last thing that the journal says of a key."""
+
+    key: str
+    event: Event
+    step: int
+    steps: int
+    digest: str
+    made_at: int
+    sends: int = 1  # of this step, that may have landed
+    said: Message | None = None
+    row_id: str | None = None
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.event in (Event.INTENT, Event.UNKNOWN)
+
+    @property
+    def done(self) -> bool:
+        return self.event in (Event.ACKNOWLEDGED, Event.CONFIRMED)
+
+    @property
+    def midway(self) -> bool:
+        """The header has gone, and some detail rows may not have."""
+        return self.event is not Event.UNSEEN and 0 < self.step + self.done < self.steps
+
+
+def latest(
+    cursor: Cursor, target: Target, keys: Sequence[str] | None = None, row_ids: Sequence[str] = ()
+) -> list[Last]:
+    """Of these keys and rows, or else of all that haven't been seen whole in the target."""
+    return cursor.rows(Last, "journal.latest", **msgspec.structs.asdict(target), keys=keys, row_ids=list(row_ids))

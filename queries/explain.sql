@@ -1,0 +1,41 @@
+-- Finding a key from what an operator knows, and gathering its rows.
+
+-- name: search
+{% from 'sides.macros' import key %}
+select {{ key(columns) }} as key, coalesce(versions.key, '#' || hash % 1000000000000) as id, hash,
+    {{ 'null' if how in ('key', 'part') else 'coalesce(fields, data)' }} as document
+from versions
+where strategy = $strategy and ended_by is null and
+{% if how == 'key' and columns == ['key'] and not text.startswith('#') %}
+    key_hash = $key_hash and versions.key = $text
+{% elif how == 'key' %}
+    ({{ key(columns) }} = $text or key_hash = $key_hash {% if text.startswith('#') %}or id = $text{% endif %})
+{% elif how == 'part' %}
+    {{ key(columns) }} ilike $pattern escape '\'
+{% else %}
+    ({% for each in spellings %}contains(coalesce(fields, data), {{ bind(each) }}){{ ' or ' if not loop.last }}{% endfor %})
+    {% if pointer %}and coalesce(
+        list_bool_or([contains(json_extract_string(coalesce(fields, data), $pointer), each) for each in $spellings::varchar[]]), true
+    ){% endif %}
+{% endif %}
+limit $most
+
+-- name: rows_of_keys
+{% from 'sides.macros' import key %}
+select key_hash, hash
+from versions
+where strategy = $strategy and ended_by is null and (
+    {% for each in keys %}
+    {% if columns == ['key'] %}key_hash = {{ bind(key_hashes[loop.index0]) }}{% else %}{{ key(columns) }} = {{ bind(each) }}{% endif %} or
+    {% endfor %}
+    {% for each in hashes %}hash = {{ bind(each) }}::ubigint or {% endfor %} false
+)
+
+-- name: versions
+select key, time, hash, deleted, absence is not null as absent, ended_by is null as current, data,
+    coalesce(fields, data) as document, greatest(versions.window_id, ended_by) as changed_by,
+    run, start_time, end_time, finished as staged, page_log.pass as read_pass, page_log.page
+from (from versions where strategy = $strategy and key_hash in (select unnest($key_hashes::ubigint[])) order by window_id desc limit $most) as versions
+left join window_log on window_log.id = versions.window_id
+left join page_log on page_log.window_id = versions.window_id and page_log.sequence = versions.page
+order by versions.window_id, time, copy

@@ -1,0 +1,58 @@
+-- The runs of each reconciliation, and their findings.
+
+-- name: basis
+select to_json([
+    (select [count(*), max(acceptance)] from hand_pairs where reconciliation = $name),
+    (select [count(*), max(acceptance)] from doubts where list_contains($names::varchar[], name) and acceptance is not null),
+    (select [count(*), max(sequence)] from outbox where target = $target),
+    (select list(revision order by strategy) from strategy_state where list_contains($names::varchar[], strategy))
+])::varchar
+
+-- name: runs
+-- Those whose findings are kept, the latest first.
+select id, made_at, ranged, automatic, actor, basis, settings, through, facts
+from checks
+where reconciliation = $name and listed
+    {% if id %}and id = $id{% endif %}
+    {% if ranged is not none %}and ranged = $ranged{% endif %}
+order by id desc
+{% if most %}limit $most{% endif %}
+
+-- name: items
+select {{ columns | join(', ') if columns else '* exclude (check_id)' }}
+from finding_log
+where check_id = $check
+    {% if key is not none %}and (
+        key = $key or list_contains(keys, $key) or len(list_filter(members, lambda member: $key in (member.key, member.id))) > 0
+    ){% endif %}
+
+-- name: changes_by_people
+select count(*) from audit_log
+
+-- name: prune
+-- Every run keeps its summary. Findings are kept for the last of each sort, and one more for a screen that still shows it.
+update checks set listed = false
+where id in (
+    select id from checks
+    where reconciliation = $name and listed
+    qualify row_number() over (partition by ranged, automatic, actor = 'scheduler' order by id desc) > 1 + automatic::integer
+);
+delete from finding_log where check_id in (select id from checks where reconciliation = $name and not listed);
+-- Those that only kept a screen current are no record of anything.
+delete from checks where reconciliation = $name and automatic and not listed
+
+-- name: names
+select reconciliation as name, arg_max(sides, id) as sides,
+    reconciliation in (select name from acceptances) as has_acceptances
+from checks
+group by reconciliation
+
+-- name: rename
+{% for table in ('checks', 'finding_changes', 'accepted_findings', 'accepted_in_format_1', 'notes', 'hand_pairs', 'sign_off_log') %}
+update {{ table }} set reconciliation = $new where reconciliation = $old;
+{% endfor %}
+{% for table in ('doubts', 'acceptances') %}
+update {{ table }} set name = $new where name = $old;
+{% endfor %}
+delete from schedules where kind = 'reconciliation' and name = $new;
+update schedules set name = $new where kind = 'reconciliation' and name = $old

@@ -1,0 +1,83 @@
+-- A strategy's rows as one side of a reconciliation.
+
+-- name: macros
+{# A placeholder, or a date implausibly far ahead, is no time. #}
+{% macro time() -%}
+    if(time > $latest or (place_end > place_start + 1 and time < $earliest), null, time)
+{%- endmacro %}
+{% macro key(columns) -%}
+    {%- if not columns %}null::varchar
+    {%- elif columns | length == 1 %}{{ columns[0] }}
+    {%- else %}to_json([{{ columns | join(', ') }}])::varchar{% endif -%}
+{%- endmacro %}
+{% macro current() -%}
+    strategy = $strategy and ended_by is null and absence is distinct from 'contested'
+{%- endmacro %}
+
+-- name: size
+select count(*) as rows, count(*) filter (absence = 'contested') as contested from versions where strategy = $strategy and ended_by is null
+
+-- name: rows
+{% from 'sides.macros' import time, current %}
+select key as id, hash, {{ time() }} as time, deleted, absence is not null as absent, window_id
+    {% for column in columns %}, {{ column }}{% endfor %}
+from versions
+where {% if earlier %}strategy = $strategy and ended_by is not null{% else %}{{ current() }}{% endif %}
+    {% if among %}and hash in (select hash from among){% endif %}
+
+-- name: documents
+select distinct on (hash) hash, key as id, data, coalesce(fields, data) as document, place_start, place_end,
+    absence is not null or ended_by is not null as absent
+from versions
+where strategy = $strategy and hash in (select hash from among)
+order by ended_by nulls first, absence nulls first
+
+-- name: sample
+select coalesce(fields, data)
+from versions
+where strategy = $strategy and ended_by is null and not deleted and hash % $every = 0
+limit $most
+
+-- name: field
+select hash,
+    {% if column %}{{ column }}
+    {% else %}list_filter(json_extract_string(coalesce(fields, data), $pointers::varchar[]), lambda each: each is not null)[1]
+    {% endif %} as value
+from versions
+where strategy = $strategy and hash in (select hash from among)
+
+-- name: places
+-- Where to ask for the rows of a range again, or for the given ones, unless that lies in what is read anyway.
+{% from 'sides.macros' import time, current %}
+select min(place_start) as start, max(place_end) as "end"
+from versions
+where {{ current() }} and not gone and not (place_start >= $read_start and place_end <= $read_end)
+    and {% if among %}hash in (select hash from among){% else %}coalesce({{ time() }} between $start and $end - 1, true){% endif %}
+group by place_start // 3600000
+
+-- name: common_keys
+-- A few keys that both sides have, the latest of the target's first.
+{% from 'sides.macros' import key %}
+{% macro live(strategy, columns) %}
+    select {{ key(columns) }} as key, place_start from versions
+    where strategy = {{ strategy }} and ended_by is null and not deleted and absence is null
+        {% for column in columns %}and trim({{ column }}) <> '' {% endfor %}
+{% endmacro %}
+select key
+from ({{ live('$target', target_key) }} {% if latest %}order by place_start desc limit 1000{% endif %})
+semi join ({{ live('$source', source_key) }}) using (key)
+{% if latest %}order by place_start desc{% endif %}
+limit 3
+
+-- name: of_keys
+{% from 'sides.macros' import current, key %}
+select {{ key(columns) }} as label, arg_min(hash, place_start)
+from versions
+where {{ current() }} and not deleted and {{ key(columns) }} in (select key from among)
+group by label
+
+-- name: latest_time
+select max(time) from versions where strategy = $strategy and ended_by is null and time < $before
+
+-- name: late_windows
+select id, finished from window_log where strategy = $strategy and finished > $after
