@@ -19,7 +19,7 @@ limit $most
 
 -- name: define
 delete from staged_names where strategy = $strategy;
-insert into staged_names values ($strategy, $names, $staging, $through);
+insert into staged_names values ($strategy, $seen, $staging, $through);
 -- A view takes no bound values.
 create or replace view staged.{{ strategy | identifier }} as
 select {% for column in columns %}cells[{{ loop.index }}] as {{ column | identifier }}, {% endfor %}

@@ -97,7 +97,7 @@ class Config:
 
     def is_stamped(self, strategy: str) -> bool:
         """Whether the system sets the rows' time at each write, so that none is dated back or ahead."""
-        return any(each.time_is_stamp for each in (self.strategy(strategy), *self.sides_of(strategy)))
+        return self.strategy(strategy).time_is_stamp or any(side.time_is_stamp for side in self.sides_of(strategy))
 
     def lacks_own_id(self, strategy: str) -> bool:
         """Whether the strategy is a target keyed by the reconciliation's key, so that its duplicates share a key."""

@@ -147,7 +147,7 @@ class Prover:
         return (await asyncio.to_thread(coverage_of, self._context, self.name)).closed_until
 
     def _last_proof(self) -> int:
-        """Where times are local, the zone may be wrong. Any later write still bears a later stamp than the last one seen."""
+        """A local time may be in the wrong zone. A later write still bears a later stamp than the last seen."""
         proven = coverage_of(self._context, self.name).cursor or self._origin
         if not Calendar.of(self._strategy, self._context.config.zone_of(self.name)).wall_clock:
             return proven

@@ -99,7 +99,7 @@ def table(headings: Sequence[Message | str], rows: Iterable[Sequence[object]], r
 
 
 def grid(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[Table | str]:
-    """A query's result. Laying out a table takes about a millisecond for each row, so a long one is separated by tabs."""
+    """A query's result. Laying out takes a millisecond for each row, so a long one is separated by tabs."""
     if len(rows) <= _MOST_LAID_OUT:
         yield table(headings, rows)
     else:

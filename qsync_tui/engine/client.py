@@ -48,7 +48,7 @@ class Client:
     def call(
         self, request: Call[Reply], files: Sequence[BinaryIO] = (), on_progress: Callable[[Job], None] | None = None
     ) -> Reply:
-        """The call's files are written to `files`. Ctrl-C cancels its job; if this process only ends, the job goes on."""
+        """Its files are written to `files`. Ctrl-C cancels its job; if this process only ends, the job goes on."""
         for _ in range(2):  # an engine may have been leaving just as the call arrived
             with suppress(EngineGone):
                 return self._exchange(self._connect_or_start(), request, files, on_progress)

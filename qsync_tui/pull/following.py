@@ -102,7 +102,8 @@ class FollowUp:
                 continue
             doubt = Doubt(DoubtCode.SILENT, f"{self._reading.scope} {part} {places[0].start}", said)
             if (doubt.code, doubt.facts) not in self._reading.settled and not await self._serves_any(part, places):
-                return await self._gap(Span(self._calendar.floor(min(places[0].end, end - 1)), end), doubt)
+                await self._gap(Span(self._calendar.floor(min(places[0].end, end - 1)), end), doubt)
+                return
 
     def _latest_places(self, part: int, before: int) -> list[_Place]:
         with self._context.database.read() as cursor:

@@ -20,6 +20,7 @@ from qsync_tui.display.sentences.config import Setting
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
 from qsync_tui.paths import dig
+from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.following import FollowUp
 from qsync_tui.pull.plan.windows import Order, ParentRow, Window
 from qsync_tui.pull.read.window import WindowRead
@@ -31,7 +32,6 @@ from qsync_tui.pull.stage.views import define_views, export_rows
 from qsync_tui.pull.state import inputs_digest, load_state, save_state
 from qsync_tui.store.doubts import raise_doubt, settled
 from qsync_tui.store.runs import Run
-from qsync_tui.times import local
 
 _TALLIES = ("received", "new", "changed", "unchanged", "deleted", "late", "lacking")
 _PARENTS_AT_ONCE = 25
@@ -86,7 +86,7 @@ def _prepare(runner: Runner, order: Order) -> list[Window]:
         reading.settled |= settled(cursor, name).keys()
         runner.inputs = inputs_digest(cursor, context.config, name)
     if runner.strategy.reads_staged:
-        define_views(context, context.config.inputs_of(name))
+        define_views(context, context.config.inputs_of(name), runner.strategy.query)
     return plan(context, name, order)
 
 
@@ -176,17 +176,11 @@ async def pull_in_order(context: Context, orders: dict[str, Order]) -> list[Outc
 
 def described(config: Config, outcome: Outcome) -> api.Pulled:
     gaps = [
-        api.Stretch(*(local(edge, config.zone) for edge in read.window.span), read.status, read.reason)
+        Stretch(*read.window.span, read.status, read.reason).described(config.zone)
         for read in sorted(outcome.shortfalls, key=lambda read: read.window.span)
     ]
     notes = Counter(note for done in (*outcome.windows.values(), *outcome.others) for note in done.read.notes)
     ahead = [outcome.unread_ahead.asked_of(outcome.strategy)] if outcome.unread_ahead else []
-    counts = (outcome.counts[name] for name in _TALLIES)
-    return api.Pulled(
-        outcome.strategy,
-        outcome.status,
-        len(outcome.windows),
-        gaps,
-        *counts,
-        [*ahead, *(note for note, _ in notes.most_common(8))],
-    )  # type: ignore[arg-type, call-arg]
+    counts = {name: outcome.counts[name] for name in _TALLIES}
+    said = [*ahead, *(note for note, _ in notes.most_common(8))]
+    return api.Pulled(outcome.strategy, outcome.status, len(outcome.windows), gaps, notes=said, **counts)

@@ -1,4 +1,4 @@
-"""The bridge from the source's total to the target's. The totals come from the tallies, and the lines from the judge."""
+"""The bridge from the source's total to the target's. Totals come from the tallies, lines from the judge."""
 
 from collections import defaultdict
 from datetime import tzinfo
@@ -43,7 +43,7 @@ def _bridges(source: pl.DataFrame, target: pl.DataFrame, lines: pl.DataFrame, fi
         for row in sums.filter(pl.col("rows") != 0).iter_rows():
             totals[row[:width]][index] = row[-1]
     for row in lines.iter_rows():
-        steps[row[:width]].append((Kind(row[-3]), *row[-2:]))
+        steps[row[:width]].append((Kind(row[-3]), row[-2], row[-1]))
     bridges = []
     with localcontext(EXACT):
         for place in sorted({*totals, *steps}, key=lambda each: [part or "" for part in reversed(each)]):

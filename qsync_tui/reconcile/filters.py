@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from decimal import Decimal
 from enum import Enum
+from typing import Any
 
 import polars as pl
 
@@ -20,7 +21,12 @@ from qsync_tui.reconcile.numbers import MONEY, exactly
 from qsync_tui.times import DAY, HOUR, midnight, parse_argument, parse_duration
 
 _TERM = re.compile(r"(-?)([^:：=<>!]+)(!=|>=|<=|[:：=<>])(.*)", re.DOTALL)
-_ORDERS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_ORDERS: dict[str, Callable[[pl.Expr, Any], pl.Expr]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
 _TEXTS = ("key", "currency", "owner", "note", "side")
 _LONGEST = 2000  # characters
 BUILT_IN = ("kind", "cause", "amount", "age", "day", "time", "is", *_TEXTS)
@@ -148,7 +154,7 @@ def _amount(term: Term) -> pl.Expr:
     if not term.value and term.sign not in _ORDERS:
         return pl.col("amount").is_null()
     by_size = term.value[:1] not in "+-" and (read_number(term.value) or 0) > 0
-    return _ORDERS.get(term.sign, operator.eq)(pl.col("amount").abs() if by_size else pl.col("amount"), _number(term))
+    return _ORDERS.get(term.sign, pl.Expr.eq)(pl.col("amount").abs() if by_size else pl.col("amount"), _number(term))
 
 
 def _named(term: Term, names: type[Enum]) -> pl.Expr:

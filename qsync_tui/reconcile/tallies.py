@@ -40,7 +40,7 @@ class Tally:
     def add(self, rows: pl.DataFrame) -> None:
         """Raises `TooLarge` before a sum could overflow."""
         if self.side.amount:
-            self._magnitude += rows["amount"].abs().cast(pl.Float64).sum()
+            self._magnitude += float(rows["amount"].abs().cast(pl.Float64).sum())
         if self._magnitude >= _LARGEST_SUM:
             raise TooLarge
         wanted = [

@@ -207,11 +207,8 @@ def why_differs(terms: Terms) -> pl.Expr:
         Cause.ROUNDING,
     )
     gravity = pl.Enum([each.value for each in order])
-    return (
-        found[0]
-        if len(found) == 1
-        else pl.min_horizontal(each.cast(gravity).to_physical() for each in found).cast(gravity).cast(pl.String)
-    )
+    gravest = pl.min_horizontal(each.cast(gravity).to_physical() for each in found)
+    return pl.lit(gravity.categories).gather(gravest)
 
 
 def differences(terms: Terms) -> pl.Expr:

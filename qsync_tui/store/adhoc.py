@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time, tzinfo
+from decimal import Decimal
 from typing import Any
 
 import duckdb
@@ -67,6 +68,11 @@ def streamed(
         yield pl.scan_arrow_c_stream(relation.project("columns(*)::varchar") if as_text else relation)
 
 
+def columns_named(cursor: Cursor, query: str) -> list[str]:
+    parsed = json.loads(cursor.column(str, "store.parse", query=query)[0])
+    return [node["column_names"][-1] for node in _nodes(parsed) if node.get("type") == "COLUMN_REF"]
+
+
 def _refuse_all_but_select(parsed: dict[str, Any], barred: set[str]) -> None:
     if parsed["error"] and parsed.get("error_type") == "parser":
         raise UsageError(Query.not_sql(parsed["error_message"]))
@@ -104,6 +110,8 @@ def _plain(value: Any, zone: tzinfo) -> Any:
         return {str(name): _plain(item, zone) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item, zone) for item in value]
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     if isinstance(value, date | time):
         return (value.astimezone(zone) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
     return value if value is None or isinstance(value, bool | int | float | str) else str(value)

@@ -74,7 +74,7 @@ class Driver:
 
     def quoted(self, name: str) -> str:
         """A plain name is left for the database to read in its own case."""
-        opening, closing = self.quotes
+        opening, closing = self.quotes[0], self.quotes[1]
         parts = name.split(".")
         if (
             opening == '"'

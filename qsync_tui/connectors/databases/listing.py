@@ -151,10 +151,11 @@ def _edges_like(sample: Any, asked: Span, zone: tzinfo) -> list[Any]:
     """A window's edges as a column holds its times, so that the database compares like with like, by its index."""
     start, end = (local(edge, zone) for edge in asked)
     instant, text = row_time(sample, zone), str(sample)
-    if instant is not None and isinstance(sample, int | Decimal | float) and abs(sample * 1000 - instant) < 1000:
-        return [asked.start // 1000, asked.end // 1000 + 1]
-    if instant is not None and isinstance(sample, int | Decimal | float) and abs(sample - instant) < 1:
-        return list(asked)
+    if instant is not None and isinstance(sample, int | Decimal | float):
+        if abs(float(sample) * 1000 - instant) < 1000:
+            return [asked.start // 1000, asked.end // 1000 + 1]
+        if abs(float(sample) - instant) < 1:
+            return list(asked)
     if isinstance(sample, datetime):
         return [edge if sample.tzinfo else edge.replace(tzinfo=None) for edge in (start, end)]
     if re.fullmatch(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?", text):

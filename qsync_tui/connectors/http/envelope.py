@@ -19,8 +19,22 @@ _YES = ("true", "1", "y", "yes")
 _LINK_HEADER = re.compile(r'<([^>]*)>[^<]*?\brel\s*=\s*"?[^";,]*\bnext\b', re.IGNORECASE)
 _IS_LINK = re.compile(r"https?://|/|\?")
 # The usual ways of saying that there is more, which count even where the config names none.
-_LINKS = ("@odata.nextLink", "odata.nextLink", "__next", "nextLink", "nextRecordsUrl", "next", "next_page", "next_url")
-_LINKS += ("next_page_url", "links.next", "links.next.href", "_links.next.href", "paging.next", "pagination.next")
+_LINKS = (
+    "@odata.nextLink",
+    "odata.nextLink",
+    "__next",
+    "nextLink",
+    "nextRecordsUrl",
+    "next",
+    "next_page",
+    "next_url",
+    "next_page_url",
+    "links.next",
+    "links.next.href",
+    "_links.next.href",
+    "paging.next",
+    "pagination.next",
+)
 _FLAGS = ("has_more", "hasMore", "has_next", "hasNext", "hasNextPage", "pageInfo.hasNextPage")
 
 
@@ -91,8 +105,12 @@ def _read_rows(page: Page, body: Body, response: Response, key: Sequence[str]) -
     body.check_nesting(len(raws))
     if response.columns and raws:
         raws = _named(raws, body.get(response.columns), response.columns)
-    as_sent = raws is members and memoryview(found)[:1] != b'"'
+    as_sent = raws is members and not _is_text(found)
     page.array, page.raws = found if as_sent else msgspec.json.encode(raws), raws
+
+
+def _is_text(found: msgspec.Raw) -> bool:
+    return bytes(memoryview(found)[:1]) == b'"'
 
 
 def _as_rows(found: msgspec.Raw, members: Any, key: Sequence[str]) -> list[msgspec.Raw] | None:
@@ -105,7 +123,7 @@ def _as_rows(found: msgspec.Raw, members: Any, key: Sequence[str]) -> list[msgsp
     if all(name.isdecimal() for name in members):  # PHP writes a list with holes so
         return list(members.values())
     is_row = any(name in members for path in key for name in first_names(path))
-    return [msgspec.Raw(msgspec.json.encode(members)) if memoryview(found)[:1] == b'"' else found] if is_row else None
+    return [msgspec.Raw(msgspec.json.encode(members)) if _is_text(found) else found] if is_row else None
 
 
 def _is_empty_element(body: Body, path: str) -> bool:

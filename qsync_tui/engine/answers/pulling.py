@@ -101,7 +101,7 @@ def _prepare_views(context: Context, query: str) -> None:
     names, text = context.config.settings.strategies, query.casefold()
     for name in names:
         bring_up_to_date(context, name)
-    define_views(context, [name for name in names if "staged" in text and name.casefold() in text])
+    define_views(context, [name for name in names if "staged" in text and name.casefold() in text], query)
 
 
 @answers

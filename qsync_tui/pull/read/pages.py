@@ -88,9 +88,8 @@ class Reader:
     async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> tuple[Page, list[Row]]:
         """A stream's rows need no proving, so they aren't taken apart here."""
         reading, ledger = self.reading, self.ledger
-        line = PageLine(
-            len(ledger.lines) + 1, ledger.passes, position.index + 1, *(asked or (None, None)), position.size
-        )
+        start, end = asked or (None, None)
+        line = PageLine(len(ledger.lines) + 1, ledger.passes, position.index + 1, start, end, position.size)
         ledger.lines.append(line)
         began = reading.clock.monotonic()
         try:

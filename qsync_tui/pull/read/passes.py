@@ -57,7 +57,7 @@ class Pass:
 
 
 class Haul:
-    """Every row that a window's passes served, once each. A key is a second row at another time, or in the same page."""
+    """Every row that a window's passes served, once. A key is a second row at another time, or in one page."""
 
     def __init__(self) -> None:
         self.rows: dict[Hashable, Row] = {}

@@ -99,11 +99,9 @@ class WindowReader:
     def _parts(self) -> Iterator[_Part]:
         strategy = self._strategy
         name = strategy.parent and strategy.parent[0]
-        parents = (
-            [(each.value, {name: each.as_sent}) for each in self._window.parents if each.digest]
-            if name
-            else [(None, {})]
-        )
+        parents: list[tuple[str | None, dict[str, Any]]] = [(None, {})]
+        if name:
+            parents = [(each.value, {name: each.as_sent}) for each in self._window.parents if each.digest]
         for parent, given in parents:
             for index, variables in enumerate(strategy.parts):
                 yield _Part(index, variables | given, parent)

@@ -149,16 +149,15 @@ class _Commit:
             return
         values |= {"proven_until": self.proven_until, "whole_read": whole_read}
         counts["new"] = spool.rows
-        counts["late"] = (
-            cursor.number("records.late", **values) if self.proven_until > values["start"] and spool.rows else 0
-        )  # type: ignore[operator]
+        if spool.rows and self.proven_until > self.window.span.start:
+            counts["late"] = cursor.number("records.late", **values)
         if not cursor.number("records.known", **values):
             if spool.rows:
                 cursor.run("records.insert", **values, compared=False)
             return
         found = cursor.one(_Compared, "records.compare", **values, seen=seen, oldest=self._oldest_to_check())
         counts.update(changed=found.changed, unchanged=found.unchanged, absent=found.absent)
-        counts.subtract(new=found.familiar, late=found.on_time)
+        counts.subtract({"new": found.familiar, "late": found.on_time})
         if found.touched:
             cursor.run("records.settle", **values)
         if counts["new"] or found.changed:
@@ -224,11 +223,25 @@ class _Commit:
         own = Span(parts[0].start, parts[-1].end)
         said = [*filter(None, [read.reason]), *read.notes]
         line = _WindowLine(
-            *msgspec.structs.astuple(self._repeats(own)),
-            *(self.done.window_id, run, self.name, *span, read.status, joined(said, Plain.semicolon) if said else None),
-            *(read.expected_rows, read.received_rows, read.expected_pages, read.received_pages, read.passes, *own),
-            *(counts["new"], counts["changed"], counts["unchanged"], counts["late"]),
-            *(read.started, self.context.clock.now(), not self.window.covers),
+            **msgspec.structs.asdict(self._repeats(own)),
+            **{name: counts[name] for name in ("new", "changed", "unchanged", "late")},
+            id=self.done.window_id,
+            run=run,
+            strategy=self.name,
+            start_time=span.start,
+            end_time=span.end,
+            status=read.status,
+            said=joined(said, Plain.semicolon) if said else None,
+            expected_rows=read.expected_rows,
+            received_rows=read.received_rows,
+            expected_pages=read.expected_pages,
+            received_pages=read.received_pages,
+            passes=read.passes,
+            counted_from=own.start,
+            counted_to=own.end,
+            started=read.started,
+            finished=self.context.clock.now(),
+            superseded=not self.window.covers,
         )
         self.cursor.insert("window_log", line)
         if read.lines:

@@ -158,7 +158,7 @@ class Stager:
         return self._keys_and_times([self.document(row, variables) for row in exact.loads(array)])
 
     def _keys_and_times(self, documents: list[Any]) -> tuple[list[Any], list[Any]]:
-        parts = [_texts(_column(documents, field)) for field in self.strategy.key]
+        parts: list[list[Any]] = [_texts(_column(documents, field)) for field in self.strategy.key]
         if len(parts) == 1 and None not in parts[0] and min(parts[0], default="") >= "!":  # none is blank
             keys = parts[0]
         else:
@@ -237,7 +237,7 @@ class Stager:
 
 
 def _decoder(fields: Sequence[str]) -> Callable[[bytes | msgspec.Raw], list[Any]]:
-    """Decodes a JSON list of rows with only the names that these paths begin with, which is several times quicker."""
+    """Decodes only the names that these paths begin with, which is several times quicker."""
     names = {name: Any for field in fields for name in first_names(field)}
     if not all(name.isprintable() and not set(name) & set('"\\') for name in names):
         return exact.loads
@@ -245,7 +245,7 @@ def _decoder(fields: Sequence[str]) -> Callable[[bytes | msgspec.Raw], list[Any]
 
     def decode(array: bytes | msgspec.Raw) -> list[Any]:
         try:
-            return partly.decode(array)
+            return partly.decode(array)  # type: ignore[no-any-return]
         except msgspec.ValidationError:  # rows that aren't objects
             return list(exact.loads(array))
 

@@ -11,6 +11,7 @@ from qsync_tui.files import replacing
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import digest, load_state, save_state, staging_of
 from qsync_tui.sheets import write_rows
+from qsync_tui.store import adhoc
 
 
 class _Names(Struct):
@@ -19,30 +20,26 @@ class _Names(Struct):
     through: int
 
 
-def define_views(context: Context, names: Iterable[str]) -> None:
+def define_views(context: Context, names: Iterable[str], query: str | None = None) -> None:
     """Gives each view a column for every field that its rows have had. Only new rows are looked at."""
     for name in names:
         bring_up_to_date(context, name)
         strategy, staging = context.config.strategy(name), staging_of(context.config, name)
         with context.database.read() as cursor:
-            known, last = (
-                cursor.row(_Names, "staged.names", strategy=name),
-                cursor.number("records.last_change", strategy=name),
-            )
-            if known and (known.staging, known.through) == (staging, last):
+            known = cursor.row(_Names, "staged.names", strategy=name)
+            last = cursor.number("records.last_change", strategy=name)
+            if known and known.names and (known.staging, known.through) == (staging, last):
                 continue
             known = known if known and known.staging == staging else _Names([], staging, 0)
-            found = cursor.column(
-                str, "staged.new_names", strategy=name, through=known.through, most=limits.STAGED_COLUMNS
-            )
-        # The config's own names too, so that a query over a strategy with no rows yet can still be run.
-        named = [*strategy.key, *strategy.fields, *filter(None, [strategy.time])]
-        fields = list(dict.fromkeys([*known.names, *found, *(each for each in named if "." not in each)]))
-        fields = fields[: limits.STAGED_COLUMNS] or ["value"]
+            values = {"strategy": name, "through": known.through, "most": limits.STAGED_COLUMNS}
+            found = [*known.names, *cursor.column(str, "staged.new_names", **values)]
+            # A strategy with no rows yet, such as the refunds of a new shop, has whatever the query asks of it.
+            assumed = [] if found or not query else adhoc.columns_named(cursor, query)
+        named = (each for each in (*strategy.key, *strategy.fields, strategy.time) if each and "." not in each)
+        fields = list(dict.fromkeys([*found, *named, *assumed]))[: limits.STAGED_COLUMNS] or ["value"]
         with context.database.write() as cursor:
-            cursor.run(
-                "staged.define", strategy=name, names=fields, columns=_distinct(fields), staging=staging, through=last
-            )
+            values = {"strategy": name, "staging": staging, "through": last, "seen": fields if found else []}
+            cursor.run("staged.define", names=fields, columns=_distinct(fields), **values)
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind, Role
 from qsync_tui.cells import BETWEEN_ITEMS
 from qsync_tui.display.sentences.findings import Detail
-from qsync_tui.reconcile.judging.items import first_that_fits, items, named
+from qsync_tui.reconcile.judging.items import Case, first_that_fits, items, named
 from qsync_tui.reconcile.pairing.spellings import SCIENTIFIC
 from qsync_tui.reconcile.terms import Shadow, Terms
 from qsync_tui.spans import Span
@@ -35,14 +35,15 @@ def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     )
     young = (pl.col("time") >= reach.source_pending_from) & ~_has("refusal")
     lacks_key = keyless & bool(terms.source.key)
-    gap = {
+    gap: Case = {
         "kind": Kind.MISSING,
         "cause": Cause.TARGET_GAP,
         "said": "gap_said",
         "value0": "gap_in",
         "value1": "gap_shown",
     }
-    missing, rivals = {"kind": Kind.MISSING}, pl.col("candidates").list.join(", ")
+    missing: Case = {"kind": Kind.MISSING}
+    rivals = pl.col("candidates").list.join(", ")
     cases = first_that_fits(
         (young & (~keyless | bool(terms.matches)), {"kind": Kind.PENDING, "cause": Cause.SOURCE, "said": Detail.young}),
         (_has("gap_in") & (~keyless | bool(terms.matches)), gap),
@@ -104,8 +105,8 @@ def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.Da
     rows = _with_gap(rows, latest, reach.source_shadows, reach.timeless)
     judged_as_extra = ~keyless | bool(terms.matches)
     lacks_key = keyless & bool(terms.target.key)
-    extra = {"kind": Kind.EXTRA, "value0": "id"}
-    unsure = {"cause": Cause.AMBIGUOUS, "said": Detail.ambiguous, "value0": pl.col("candidates").list.join(", ")}
+    extra: Case = {"kind": Kind.EXTRA, "value0": "id"}
+    unsure: Case = {"cause": Cause.AMBIGUOUS, "said": Detail.ambiguous, "value0": pl.col("candidates").list.join(", ")}
     cases = first_that_fits(
         (
             _has("deleted_hash"),

@@ -59,7 +59,7 @@ def parted(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     rows = rows.with_columns(part=pl.when(split).then(int(Part.SPLIT)).otherwise(int(Part.PAIR)))
     rows = _target_copies(_source_copies(rows, terms), terms)
 
-    in_pair = int(Part.PAIR) == PART
+    in_pair = PART == int(Part.PAIR)
     ours, theirs = _sum(SOURCE & in_pair), _sum(~SOURCE & in_pair)
     again = (_is_multiple(theirs, ours) & (_count(~SOURCE & in_pair) > 1)) | (
         _is_multiple(ours, theirs) & (_count(SOURCE & in_pair) > 1) & ~linked
@@ -87,7 +87,7 @@ def _source_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     surplus = (
         SOURCE
         & ~pl.col("summed")
-        & (int(Part.PAIR) == PART)
+        & (PART == int(Part.PAIR))
         & ~pl.struct("group", "is_source", "node").is_first_distinct()
     )
     return rows.with_columns(part=pl.when(surplus).then(int(Part.SOURCE_COPIES)).otherwise(PART)).sort(
@@ -97,7 +97,7 @@ def _source_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
 
 def _target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Keeps the earliest document that is valued and spelled as the source has it."""
-    in_pair = int(Part.PAIR) == PART
+    in_pair = PART == int(Part.PAIR)
     rows = rows.with_columns(ours=_sum(SOURCE & in_pair))
     rows = rows.with_columns(
         summed=(pl.col("linked") | (Role.TARGET in terms.many)) & ~_all_full(~SOURCE, pl.col("ours"))
@@ -135,7 +135,7 @@ def _advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     )
     sure = right & ~pl.col("absent").any().over(side) & (AMOUNT.is_not_null() if terms.has_amounts else True)
     action = pl.when(sure & ~is_copy).then(pl.lit(Advice.KEEP.value)).when(sure & same).then(pl.lit(Advice.VOID.value))
-    listed = pl.col("has_copies") | ((int(Part.BOOKED_AGAIN) == PART) & (pl.len().over(side) > 1))
+    listed = pl.col("has_copies") | ((PART == int(Part.BOOKED_AGAIN)) & (pl.len().over(side) > 1))
     return rows.with_columns(
         action=pl.when(listed).then(pl.when("has_copies").then(action).fill_null(Advice.REVIEW.value))
     )

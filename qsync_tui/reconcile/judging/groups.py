@@ -38,7 +38,7 @@ def judge_groups(everything: pl.DataFrame, terms: Terms) -> Judged:
     is_crowded = pl.col("group").is_in(crowded["group"].implode())
     several = parted(live.filter(is_crowded).with_columns(**steady_columns(terms)), terms)
     single = live.filter(~is_crowded)
-    sides = pl.concat([single, collapsed(several.filter(int(Part.PAIR) == PART), terms).select(single.columns)])
+    sides = pl.concat([single, collapsed(several.filter(PART == int(Part.PAIR)), terms).select(single.columns)])
     live = pl.concat([single, several.select(single.columns)])
 
     pairs = sides.filter(SOURCE).join(sides.filter(~SOURCE), on="group", how="full", coalesce=True, suffix="_t")
@@ -88,7 +88,7 @@ def _of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> list[
     same_currency = pl.col("currency").eq_missing(pl.col("currency_t"))
     difference = pl.when(same_currency).then(AMOUNT - pl.col("amount_t")).otherwise(AMOUNT)
     pairs = pairs.with_columns(differs=differs(terms), difference=difference, when=pl.coalesce("time", "time_t"))
-    common = {"key": _KEY, "time": "when"}
+    common: dict[str, pl.Expr | str] = {"key": _KEY, "time": "when"}
     differing = pairs.filter("differs")
     stale = pl.col("group").is_in(_stale(differing, terms).implode()) & (pl.col("why") != Cause.UNMAPPED.value)
     young = stale & (pl.col("time") >= terms.reach.source_pending_from)
@@ -105,7 +105,7 @@ def _of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> list[
         value0=differences(terms),
     )
 
-    with_copies = several.filter(int(Part.TARGET_COPIES) == PART)["group"]
+    with_copies = several.filter(PART == int(Part.TARGET_COPIES))["group"]
     altered = pairs.filter(pl.col("altered_t").is_not_null(), ~pl.col("group").is_in(with_copies.implode()))
     said = (
         pl.when(causes.by_excel(pl.col("key")) | causes.by_excel(pl.col("key_t")))
@@ -128,7 +128,7 @@ def _of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> list[
 
     agreeing = pairs.filter(~pl.col("differs"))
     summed = pl.col("group").is_in(
-        several.filter(int(Part.PAIR) == PART).filter(pl.len().over("group") > 2)["group"].implode()
+        several.filter(PART == int(Part.PAIR)).filter(pl.len().over("group") > 2)["group"].implode()
     )
     how = pl.coalesce("how_t", "how", pl.when(summed).then(named(Cause.BY_SUM)), named(Cause.BY_KEY))
     made = first_that_fits(
@@ -185,9 +185,9 @@ def _of_copies(several: pl.DataFrame) -> pl.DataFrame:
     keys = several.group_by("group").agg(
         key=pl.coalesce(pl.col("key").filter(SOURCE).min(), pl.col("key").min(), pl.col("id").min())
     )
-    whole = int(Part.SPLIT) <= PART
+    whole = PART >= int(Part.SPLIT)
     parts = (
-        several.filter(int(Part.PAIR) != PART)
+        several.filter(PART != int(Part.PAIR))
         .group_by("group", "part")
         .agg(
             amount=pl.when(AMOUNT.null_count() == 0, pl.col("currency").n_unique() == 1).then(SIGNED.sum()),
@@ -200,7 +200,7 @@ def _of_copies(several: pl.DataFrame) -> pl.DataFrame:
     firsts = several.filter(SOURCE).group_by("group").agg(source_hash=pl.col("hash").first())
     parts = parts.join(sides, on=["group", "is_source"]).join(keys, on="group").join(firsts, on="group", how="left")
     cases = first_that_fits(
-        (int(Part.SPLIT) == PART, {"cause": Cause.SPLIT, "said": Detail.split}),
+        (PART == int(Part.SPLIT), {"cause": Cause.SPLIT, "said": Detail.split}),
         (
             pl.col("altered").is_not_null() & ~whole,
             {"cause": "altered", "said": Detail.respelled_copies, "value2": "spelling"},
@@ -227,7 +227,7 @@ def _posted(
     copies = (
         several.filter(pl.col("has_copies"))
         .group_by("group", "is_source")
-        .agg(surplus=pl.min_horizontal((int(Part.PAIR) != PART).sum(), pl.col("in_range").sum()))
+        .agg(surplus=pl.min_horizontal((PART != int(Part.PAIR)).sum(), pl.col("in_range").sum()))
     )
     surplus = {
         role: int(copies.filter(own)["surplus"].sum()) for role, own in zip(Role, (SOURCE, ~SOURCE), strict=True)

@@ -6,23 +6,32 @@ from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.messages import Sentence
 from qsync_tui.reconcile.numbers import MONEY
 
+_TEXTS = pl.List(pl.String)
 MEMBER = pl.Struct(
-    {"action": pl.String, "side": pl.String, "id": pl.String, "key": pl.String, "time": pl.Int64, "amount": pl.String}
-    | {"values": pl.List(pl.String), "hash": pl.UInt64}
+    {
+        **dict.fromkeys(("action", "side", "id", "key"), pl.String),
+        "time": pl.Int64,
+        "amount": pl.String,
+        "values": _TEXTS,
+        "hash": pl.UInt64,
+    }
 )
 SCHEMA = pl.Schema(
-    {"group": pl.UInt32, "part": pl.Int32, "kind": pl.String, "cause": pl.String, "key": pl.String, "side": pl.String}
-    | {
+    {
+        "group": pl.UInt32,
+        "part": pl.Int32,
+        **dict.fromkeys(("kind", "cause", "key", "side"), pl.String),
         "time": pl.Int64,
         "amount": MONEY,
-        "currency": pl.String,
-        "said": pl.String,
-        "value0": pl.String,
-        "value1": pl.String,
+        **dict.fromkeys(("currency", "said", "value0", "value1", "value2", "near", "near_value"), pl.String),
+        "candidates": _TEXTS,
+        "source_hash": pl.UInt64,
+        "target_hash": pl.UInt64,
+        "facts": pl.String,
+        "content": pl.UInt64,
     }
-    | {"value2": pl.String, "near": pl.String, "near_value": pl.String, "candidates": pl.List(pl.String)}
-    | {"source_hash": pl.UInt64, "target_hash": pl.UInt64, "facts": pl.String, "content": pl.UInt64}
 )
+Case = dict[str, pl.Expr | Kind | Cause | Sentence | str | None]  # a value for each column; a text names a column
 
 
 def named(name: Kind | Cause | Sentence) -> pl.Expr:
@@ -37,10 +46,8 @@ def items(rows: pl.DataFrame, **columns: pl.Expr | str | None) -> pl.DataFrame:
     )
 
 
-def first_that_fits(
-    *cases: tuple[pl.Expr | bool, dict[str, pl.Expr | Kind | Cause | Sentence | str | None]],
-) -> dict[str, pl.Expr]:
-    """Each column's value from the first case whose condition holds. A text names a column."""
+def first_that_fits(*cases: tuple[pl.Expr | bool, Case]) -> dict[str, pl.Expr]:
+    """Each column's value from the first case whose condition holds."""
     columns = {}
     for name in dict.fromkeys(name for _, values in cases for name in values):
         chosen: pl.Expr = pl.lit(None)

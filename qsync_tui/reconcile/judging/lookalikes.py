@@ -26,7 +26,7 @@ class Lookalikes:
         self._everything, self._several, self._pairs, self._terms = everything, several, pairs, terms
 
     def of(self, lacking: pl.DataFrame) -> pl.DataFrame:
-        """Adds `near` and its value, `listed_in` and `keyless_twin` (documents' ids), and the group that it `resembles`."""
+        """Adds `near` and its value, the ids `listed_in` and `keyless_twin`, and the group that it `resembles`."""
         everything, terms = self._everything if len(lacking) else self._everything.clear(), self._terms
         documents = everything.filter(~SOURCE, ~pl.col("deleted"))
         unpaired = documents.join(everything.filter(SOURCE, ~pl.col("deleted")), on="group", how="anti")
@@ -68,7 +68,7 @@ class Lookalikes:
 
     def _excesses(self, documents: pl.DataFrame) -> list[pl.DataFrame]:
         """What a key's documents hold beyond its source row: each copy, and all of them together."""
-        copies = self._several.filter(~SOURCE, int(Part.PAIR) != PART)
+        copies = self._several.filter(~SOURCE, PART != int(Part.PAIR))
         over = self._pairs.select("group", excess=pl.col("amount_t") - AMOUNT).filter(pl.col("excess") != 0)
         return [copies, documents.join(over, on="group").with_columns(amount="excess")]
 

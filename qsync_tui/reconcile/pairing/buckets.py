@@ -20,7 +20,7 @@ class Buckets:
 
     def add(self, rows: pl.DataFrame) -> None:
         self._empty = rows.clear()
-        self._room -= int(rows.estimated_size()) + _VIEW * len(rows) * rows.dtypes.count(pl.String)
+        self._room -= int(rows.estimated_size()) + _VIEW * len(rows) * rows.dtypes.count(pl.String())
         # Rows with no key have no partner to share a bucket with.
         place = (
             pl.when(pl.col("key").is_null())
@@ -28,9 +28,7 @@ class Buckets:
             .otherwise(pl.col("key").hash(1))
         )
         dealt = rows.with_columns(bucket=(place % self.count).cast(pl.UInt16))
-        for (number,), part in dealt.partition_by(
-            "bucket", as_dict=True, include_key=False, maintain_order=False
-        ).items():
+        for (number,), part in dealt.partition_by("bucket", as_dict=True, include_key=False).items():
             self._held[number].append(part if self._room > 0 else self._written(part))
 
     def _written(self, part: pl.DataFrame) -> tuple[int, int]:

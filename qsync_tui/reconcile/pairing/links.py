@@ -82,7 +82,7 @@ def _listed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
 def _altered(
     books: Books, rows: pl.DataFrame, by_hand: pl.DataFrame, listed: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The target keys that fit just one source key; the keys that are near but unsure; and `rows`, with those it needs."""
+    """The target keys that fit just one source key; those near but unsure; and `rows`, with those it needs."""
     parts = max(len(books.terms.source.key), 1)
 
     def keys(own: pl.Expr) -> pl.DataFrame:
@@ -152,7 +152,7 @@ def _with_groups(rows: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
 
 
 def _roots(count: int, first: pl.Series, second: pl.Series) -> pl.Series:
-    """The least node of each node's connected set. Each round hooks roots onto lesser ones, and at least halves them."""
+    """The least node of each node's connected set. Each round hooks roots onto lesser ones, halving them."""
     roots = pl.int_range(count, dtype=pl.UInt32, eager=True)
     while True:
         ends = pl.DataFrame({"a": roots.gather(first), "b": roots.gather(second)}).filter(pl.col("a") != pl.col("b"))

@@ -90,25 +90,18 @@ class Report:
             .select("key", "side", "members")
         )
         copies = copies.explode("members").filter(part("action").is_not_null(), part("side") == pl.col("side"))
-        columns = {
+        columns: dict[Sentence, pl.Expr | str] = {
             H.key: "key",
             H.action: self._words(part("action"), Advice),
             H.side: self._words(part("side"), Role),
             H.id: part("id"),
         }
         columns |= {H.written_as: part("key"), H.time: self._time(part("time"))}
-        taken = {heading().text(self.language).lower() for heading in columns}
-        names = [
-            f"{name} {index + 1}"
-            if name in taken or [each for each, _ in self.summary.compared].count(name) > 1
-            else name
-            for index, (name, _) in enumerate(self.summary.compared)
-        ]
-        return self._headed(
-            copies,
-            columns,
-            {name: part("values").list.get(index, null_on_oob=True) for index, name in enumerate(names)},
-        )  # type: ignore[arg-type]
+        taken, values = {heading().text(self.language).lower() for heading in columns}, dict[str, pl.Expr]()
+        for index, (name, _) in enumerate(self.summary.compared):
+            unique = f"{name} {index + 1}" if name in taken or name in values else name
+            values[unique] = part("values").list.get(index, null_on_oob=True)
+        return self._headed(copies, columns, values)
 
 
 def particulars(report: Report) -> Iterator[tuple[Message, Cell]]:

@@ -58,35 +58,21 @@ def move_acceptances(cursor: Cursor, config: Config, result: Result, settings: s
     name = result.summary.name
     if not (accepted := dict(cursor.frame("acceptances.in_format_1", name=name).iter_rows())):
         return
-    findings, moved = result.findings, {}
+    findings, moved = result.findings, dict[int, int]()
     listed = findings["members"].explode().struct.field("hash")
-    rows = {
-        side.role: documents(cursor, side.name, pl.concat([findings[f"{side.role}_hash"], listed]))
-        for side in result.terms.sides
-    }
-    for index, finding in enumerate(
-        findings.select("kind", "side", "source_hash", "target_hash", "members").iter_rows()
-    ):
-        kind, side, source, target, members = finding
-        hashes = (
-            [(Role(each["side"]), each["hash"]) for each in members]
-            if members
-            else [(Role.SOURCE, source), (Role.TARGET, target)]
-        )
-        entries = [
-            _entry(config, name, role, rows[role][each].id, rows[role][each].document)
-            for role, each in hashes
-            if each in rows[role]
-        ]
-        also = (
-            side
-            if kind == Kind.DUPLICATE
-            else (entries[0][2] or source or target)
-            if kind == Kind.NO_KEY and entries
-            else ""
-        )
-        key = None if kind == Kind.NO_KEY else findings["key"][index]
-        moved |= {index: facts for facts in _digests(kind, key, also, entries) if facts in accepted}
+    rows = {}
+    for side in result.terms.sides:
+        for row in documents(cursor, side.name, pl.concat([findings[f"{side.role}_hash"], listed])).values():
+            rows[side.role.value, row.hash] = _entry(config, name, side.role, row.id, row.document)
+    for index, finding in enumerate(findings.iter_rows(named=True)):
+        own = [(role.value, finding[f"{role}_hash"]) for role in Role]
+        places = [(each["side"], each["hash"]) for each in finding["members"] or ()] or own
+        kind, key, entries = finding["kind"], finding["key"], [rows[each] for each in places if each in rows]
+        also = finding["side"] if kind == Kind.DUPLICATE else ""
+        if kind == Kind.NO_KEY:
+            key, also = None, entries[0][2] or own[0][1] or own[1][1]
+        for facts in accepted.keys() & _digests(kind, key, also, entries):
+            moved[index] = facts
     found = findings[list(moved)].with_columns(
         acceptance=pl.Series([accepted[facts] for facts in moved.values()], dtype=pl.Int64)
     )
