@@ -2,29 +2,32 @@
 
 import resource
 from collections import Counter
+from urllib.parse import urlsplit
 
-import httpx
 import yaml
 
-from qsync_tui.config.mappings import add_mapping
+from qsync_tui.api.pulling import Pull
+from qsync_tui.api.reconciling import Recheck
+from qsync_tui.config.mappings import change_mapping
 from qsync_tui.demo.stage import example_config, write_site
 from qsync_tui.demo.system import Request
 from qsync_tui.demo.world import World
 from qsync_tui.spans import Span
 from qsync_tui.times import DAY, HOUR, MINUTE
-from tests.support.api import START
+from tests.support.api import START, Raw, Simulated
 from tests.support.site import Site
 
 STEP = 5 * MINUTE
 
 
 def transport_to(world):
-    def respond(request):
-        ask = Request(request.method, str(request.url), dict(request.headers), request.content)
-        status, content = world.systems[request.url.host.partition(".")[0]].handle(ask)
-        return httpx.Response(status, content=content)
+    def respond(sent):
+        headers = {name.lower(): value for name, value in sent.headers.items()}
+        system = world.systems[urlsplit(sent.address).hostname.partition(".")[0]]
+        status, content = system.handle(Request(sent.method, sent.address, headers, sent.body))
+        return Raw(content, status)
 
-    return httpx.MockTransport(respond)
+    return Simulated(respond)
 
 
 class ExampleSite(Site):
@@ -49,12 +52,12 @@ def incidents(site, day):
         flows.append(world.write_document(flow, site.clock.now()))
 
     def map_and_write():
-        add_mapping(site.engine.config, "trans_type", value, "RECEIPT")
+        change_mapping(site.engine.config, "trans_type", {value: "RECEIPT"})
         world.write_document(flows.pop() | {"transTypeName": "收款"}, site.clock.now())
 
     async def void_and_recheck():
         flows.pop()["status"] = "voided"
-        await site.call("recheck", name="fund", choice={})
+        await site.ask(Recheck("fund"))
 
     def new_type():
         flows.append(world.add_flow(site.clock.now(), written=False, transTypeName=value))
@@ -82,7 +85,7 @@ async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
     site.world.populate(Span(START - DAY, span.end - 2 * HOUR), scale)
     planted = sorted((each for day in faulty_days for each in incidents(site, day)), key=lambda each: each[0])
     expected = Counter(alert for *_, alert in planted if alert)
-    await site.call("pull", names=[])
+    await site.ask(Pull())
     serving, growth = True, []
     for now in range(span.start, span.end, STEP):
         site.clock.time = max(site.clock.time, now)
@@ -99,7 +102,7 @@ async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
             assert Counter((kind, subject) for kind, subject, *_ in alerts) <= expected, alerts
         if (now - span.start) % (5 * DAY) == 0:
             growth.append(_sizes(site, (now - span.start) // DAY))
-    await site.call("pull", names=[])
+    await site.ask(Pull())
     alerts = await site.sql("select kind, subject, cleared is not null from alerts order by id")
     staged = dict(await site.sql("select strategy, count(*) from records group by all"))
     connections = {name: strategy["connection"] for name, strategy in site.config["strategies"].items()}

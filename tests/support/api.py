@@ -1,5 +1,6 @@
 """A list API with every ordinary paging fault, and a loopback server to put it on."""
 
+import asyncio
 import json
 import random
 import threading
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
+from qsync_tui.connectors.http.transport import Received
 from qsync_tui.times import DAY, to_ms
 from tests.support.clock import at
 
@@ -116,6 +118,21 @@ def once_on_page(page, action):
 def as_raw(reply):
     raw = reply if isinstance(reply, Raw) else Raw(json.dumps(reply, ensure_ascii=False))
     return Raw(raw.body.encode() if isinstance(raw.body, str) else raw.body, raw.status, raw.headers)
+
+
+@dataclass
+class Simulated:
+    """A transport with no sockets. `respond` takes a `Sent`, and gives a reply or raises `CallFailed`."""
+
+    respond: Callable
+
+    async def send(self, sent):
+        await asyncio.sleep(0)
+        raw = as_raw(self.respond(sent))
+        return Received(raw.status, {name.lower(): value for name, value in raw.headers.items()}, raw.body)
+
+    async def close(self):
+        pass
 
 
 class Server:

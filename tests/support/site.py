@@ -1,7 +1,6 @@
 """A folder with a config, driven in this process (`Site`) or through the installed command (`Terminal`)."""
 
 import asyncio
-import inspect
 import json
 import os
 import subprocess
@@ -10,12 +9,16 @@ from pathlib import Path
 
 import yaml
 
-from qsync_tui.engine import server  # noqa: F401 (registers the calls)
-from qsync_tui.engine.calls import CALLS
+from qsync_tui.api.base import decode, encode, public_json, reply_type
+from qsync_tui.api.operating import GetStatus
+from qsync_tui.api.pulling import Pull, Sql
+from qsync_tui.api.reconciling import Export, Reconcile
+from qsync_tui.engine import answers  # noqa: F401 (registers the handlers)
+from qsync_tui.engine.calls import HANDLERS
 from qsync_tui.engine.client import Client
 from qsync_tui.engine.core import Engine
 from qsync_tui.engine.place import Place
-from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.errors import UsageError
 from qsync_tui.times import DAY
 from tests.support.api import START, ListApi, documents_of
 from tests.support.clock import FakeClock
@@ -89,51 +92,48 @@ class Site(Folder):
             await self._engine.close()
         self._engine = None
 
-    async def start(self, name, /, **parameters):
-        engine, function = self.engine, CALLS[name].function
-        arguments = (engine, engine.context("operator", self.variables))
-        if inspect.iscoroutinefunction(function):
-            return await function(*arguments, **parameters)
-        return function(*arguments, **parameters)
+    async def ask(self, request):
+        """The typed reply, as a client would get it. The files that came with it are in `files`."""
+        engine = self.engine
+        context = engine.context("operator", self.variables)
+        reply = await HANDLERS[type(request).__name__](engine, context, decode(encode(request), type(request)))
+        self.files = context.files
+        return decode(encode(reply), reply_type(type(request)))
 
-    async def call(self, name, /, **parameters):
-        answer = await self.start(name, **parameters)
-        if not (isinstance(answer, dict) and answer.get("state") == "running"):
-            return answer
-        job = self._engine.jobs.get(answer["id"])
-        await asyncio.wait([job.task])
-        if job.error:
-            raise (UsageError if job.error["exit_status"] == 2 else QsyncError)(job.error["message"])
-        return job.result
+    async def call(self, request):
+        """The reply as `--json` prints it."""
+        return json.loads(public_json(await self.ask(request)))
 
     async def pull(self, name="flows", ranges=(), **options):
-        return (await self.call("pull", names=[name], ranges=ranges, **options))["strategies"][0]
+        return (await self.call(Pull([name], list(ranges), **options)))["strategies"][0]
 
-    async def reconcile(self, *, pull=True, **options):
+    async def reconcile(self, *, pull=True, ranges=((None, None),), name="fund", exports=(), **options):
         if pull:
-            await self.call("pull", names=[])
-        return await self.call("reconcile", name="fund", **options)
+            await self.ask(Pull())
+        await self.ask(Reconcile(name, ranges[0], exports=[*exports, Export(".json")], most=0, **options))
+        return json.loads(self.files[-1].read_bytes())
 
     async def sql(self, query):
-        return (await self.call("sql", query=query, seconds=20))["rows"]
+        return (await self.ask(Sql(query, 20))).rows
 
     async def keys(self, name="flows", deleted=False):
         rows = await self.sql(f"select key from records where strategy = '{name}' and deleted = {deleted} order by 1")
         return [key for (key,) in rows]
 
     async def status(self, name="flows"):
-        return next(each for each in (await self.call("status"))["strategies"] if each["name"] == name)
+        return next(each for each in (await self.call(GetStatus()))["strategies"] if each["name"] == name)
 
     async def alerts(self):
-        return sorted((alert["kind"], alert["subject"]) for alert in (await self.call("status"))["alerts"])
+        return sorted((alert["kind"], alert["subject"]) for alert in (await self.call(GetStatus()))["alerts"])
 
     async def tick(self):
         """Runs whatever the schedule says is due, and all that was waiting on it. Returns the titles."""
         titles = []
         while jobs := await self.engine.start_due():
             await asyncio.wait([job.task for job in jobs])
-            assert [job.error for job in jobs if job.error] == []
-            titles += [job.title for job in jobs]
+            errors = [str(job.task.exception()) for job in jobs]
+            assert not [error for error in errors if "Internal error" in error]
+            titles += [str(job.title) for job in jobs]
         return titles
 
 

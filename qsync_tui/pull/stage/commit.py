@@ -224,7 +224,10 @@ class _Commit:
         said = [*filter(None, [read.reason]), *read.notes]
         line = _WindowLine(
             **msgspec.structs.asdict(self._repeats(own)),
-            **{name: counts[name] for name in ("new", "changed", "unchanged", "late")},
+            new=counts["new"],
+            changed=counts["changed"],
+            unchanged=counts["unchanged"],
+            late=counts["late"],
             id=self.done.window_id,
             run=run,
             strategy=self.name,

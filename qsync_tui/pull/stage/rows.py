@@ -227,7 +227,7 @@ class Stager:
         return pl.col(f"cell{self.cells.index(Cell(field))}")
 
     def _as_read(self, data: pl.Series, raws: Sequence[bytes], documents: list[Any], twice: set[int]) -> pl.Series:
-        """With fractions quoted and JSON strings opened, so that SQL reads every value exactly. Null if it is `data`."""
+        """With fractions quoted and JSON strings opened, so that SQL reads each value exactly. Null if as sent."""
         to_open = twice.union(data.str.contains(_QUOTE_IN_TEXT).arg_true())
         fields: list[bytes | None] = [None] * len(raws)
         for index in range(len(raws)) if self._adds_fields else to_open.union(data.str.contains(_FRACTION).arg_true()):

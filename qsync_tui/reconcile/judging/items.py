@@ -1,5 +1,7 @@
 """The columns of a finding, and of the other lines that the bridge opens to."""
 
+from typing import Any
+
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
@@ -16,21 +18,19 @@ MEMBER = pl.Struct(
         "hash": pl.UInt64,
     }
 )
-SCHEMA = pl.Schema(
-    {
-        "group": pl.UInt32,
-        "part": pl.Int32,
-        **dict.fromkeys(("kind", "cause", "key", "side"), pl.String),
-        "time": pl.Int64,
-        "amount": MONEY,
-        **dict.fromkeys(("currency", "said", "value0", "value1", "value2", "near", "near_value"), pl.String),
-        "candidates": _TEXTS,
-        "source_hash": pl.UInt64,
-        "target_hash": pl.UInt64,
-        "facts": pl.String,
-        "content": pl.UInt64,
-    }
-)
+SCHEMA: dict[str, Any] = {
+    "group": pl.UInt32,
+    "part": pl.Int32,
+    **dict.fromkeys(("kind", "cause", "key", "side"), pl.String),
+    "time": pl.Int64,
+    "amount": MONEY,
+    **dict.fromkeys(("currency", "said", "value0", "value1", "value2", "near", "near_value"), pl.String),
+    "candidates": _TEXTS,
+    "source_hash": pl.UInt64,
+    "target_hash": pl.UInt64,
+    "facts": pl.String,
+    "content": pl.UInt64,
+}
 Case = dict[str, pl.Expr | Kind | Cause | Sentence | str | None]  # a value for each column; a text names a column
 
 
