@@ -20,7 +20,7 @@ from qsync_tui.connectors.registry import read_config
 from qsync_tui.context import SCHEDULER, Context, Turns
 from qsync_tui.deliver import journal
 from qsync_tui.display.sentences.engine import Running
-from qsync_tui.engine.jobs import Job, Jobs
+from qsync_tui.engine.jobs import Job, Jobs, as_error
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import QsyncError, UsageError
 from qsync_tui.messages import Message
@@ -32,6 +32,7 @@ from qsync_tui.monitor.metrics import write_metrics
 from qsync_tui.monitor.scheduler import due_now, run_due
 from qsync_tui.monitor.upkeep import apply_retention
 from qsync_tui.reconcile.stored.checking import refresh
+from qsync_tui.reconcile.stored.examining import strategies_of
 from qsync_tui.reconcile.stored.format_1 import move_proof
 from qsync_tui.reconcile.stored.renaming import follow_renames
 from qsync_tui.secrets import Masker, Secrets
@@ -40,6 +41,7 @@ from qsync_tui.times import DAY, SECOND
 
 _log = logging.getLogger(__name__)
 _AFTER_A_FAILURE = 10 * SECOND  # before a scheduled job whose slot couldn't be recorded is started again
+_BETWEEN_LOOKS = 0.05  # seconds; short, to catch the pause between two scheduled pulls
 
 
 class Engine:
@@ -67,6 +69,7 @@ class Engine:
         self.pool, self.jobs, self.turns = Pool(self.clock, place.folder, transport), Jobs(), Turns()
         self._review_lock, self._reload_lock = threading.Lock(), threading.Lock()
         self._not_before: dict[object, int] = {}
+        self.refresh_errors: dict[str, Message] = {}  # why a reconciliation's findings couldn't be made again
         self._take_up(self.config)
         with suppress(QsyncError):  # a delivery says so itself
             journal.sync(self._context(self.config))
@@ -141,19 +144,20 @@ class Engine:
         return not 0 < self._not_before.get(what, 0) - self.clock.monotonic() <= DAY
 
     def refresh_soon(self, name: str) -> None:
-        """Makes stale findings again for the screens: one job at a time, and resting in proportion to its cost."""
+        """Makes stale findings again for the screens: one job at a time, and resting in proportion to its cost.
+
+        It waits for a moment when neither side is being read, because half a pull makes findings that aren't true.
+        """
         if not self._may_start(name):
             return
         context = self.context("screen")
 
         async def work() -> None:
-            async with self.turns.locks["refresh"]:
-                began, rest = self.clock.monotonic(), _AFTER_A_FAILURE
-                try:
-                    await refresh(context, name)
-                    rest = max(SECOND // 2, 2 * (self.clock.monotonic() - began))
-                finally:
-                    self._not_before[name] = self.clock.monotonic() + rest
+            while True:
+                async with self.turns.locks["refresh"]:
+                    if not self.sides_being_read(name):
+                        return await self._refresh(self.context("screen"), name)
+                await asyncio.sleep(_BETWEEN_LOOKS)
 
         self._not_before[name] = self.clock.monotonic() + DAY
         self.jobs.start(
@@ -163,6 +167,24 @@ class Engine:
             work(),
             background=True,
         )
+
+    async def _refresh(self, context: Context, name: str) -> None:
+        began, rest = self.clock.monotonic(), _AFTER_A_FAILURE
+        try:
+            await refresh(context, name)
+            rest = max(SECOND // 2, 2 * (self.clock.monotonic() - began))
+            self.refresh_errors.pop(name, None)
+        except Exception as error:
+            known = as_error(error, name)
+            self.refresh_errors[name] = known.said.changed(self.mask)
+            raise known from None
+        finally:
+            self._not_before[name] = self.clock.monotonic() + rest
+
+    def sides_being_read(self, name: str) -> list[str]:
+        config, busy = self.config, self.jobs.busy_subjects()
+        strategies = strategies_of(config, name) if name in config.settings.reconciliations else []
+        return [each for each in strategies if Subject(Entry.STRATEGY, each) in busy]
 
     async def start_due(self) -> list[Job]:
         jobs = []
