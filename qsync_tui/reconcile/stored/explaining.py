@@ -183,7 +183,7 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
             context.clock.now(),
             pl.Series([row.hash for rows in live for row in rows], dtype=pl.UInt64),
         )
-        compared = _side_by_side(terms)
+        compared = side_by_side(terms)
         findings = [line for line in lines if line.kind in FINDINGS]
         writes = cursor.rows(_Write, "journal.story", target=pair.target.strategy, key=key)
         return api.Story(
@@ -198,7 +198,7 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
                 api.SideRows(role, side.strategy, _shown(config, rows), more)
                 for role, side, (rows, more) in zip(Role, pair.sides, found, strict=True)
             ],
-            fields=_fields(
+            fields=compared_fields(
                 compared, terms, in_parts=any(line.cause.value in ("split", "by_sum", "by_list") for line in lines)
             ),
             mappings=_mappings(terms, exact.loads(live[0][0].document)) if live[0] else [],
@@ -282,7 +282,7 @@ def _shown(config: Config, rows: list[_Version]) -> list[api.Version]:
     return shown
 
 
-def _side_by_side(terms: Terms) -> pl.DataFrame:
+def side_by_side(terms: Terms) -> pl.DataFrame:
     """The first source row beside each target row, by the judge's own rules."""
     source, target = (
         normalised(keyed(pl.concat(side.rows(terms.cells(side))), side), side, terms) for side in terms.sides
@@ -290,7 +290,7 @@ def _side_by_side(terms: Terms) -> pl.DataFrame:
     return source.sort("time").head(1).join(target.sort("time").select(pl.all().name.suffix("_t")), how="cross")
 
 
-def _fields(compared: pl.DataFrame, terms: Terms, *, in_parts: bool) -> list[api.ComparedField]:
+def compared_fields(compared: pl.DataFrame, terms: Terms, *, in_parts: bool) -> list[api.ComparedField]:
     columns = list(zip(terms.compared, terms.shown_columns, strict=True))
     differ = [amounts_differ(terms)] * terms.has_amounts + [
         rule_differs(rule, index) for index, rule in enumerate(terms.rules)
