@@ -29,7 +29,7 @@ _ORDERS: dict[str, Callable[[pl.Expr, Any], pl.Expr]] = {
 }
 _TEXTS = ("key", "currency", "owner", "note", "side")
 _LONGEST = 2000  # characters
-BUILT_IN = ("kind", "cause", "amount", "age", "day", "time", "is", *_TEXTS)
+BUILT_IN = ("kind", "cause", "amount", "age", "day", "time", "is", "acceptance", *_TEXTS)
 IS_FINDING = pl.col("kind").is_in(FINDINGS)
 
 
@@ -85,6 +85,7 @@ class Conditions:
     def _of(self, term: Term) -> pl.Expr:
         readers: dict[str, Callable[[Term], pl.Expr]] = {"": _anywhere, "amount": _amount, "is": self._state}
         readers |= {"age": self._age, "day": self._time, "time": self._time}
+        readers |= {"acceptance": lambda each: _text(pl.col("acceptance").cast(pl.String), each)}
         readers |= {"kind": lambda each: _named(each, Kind), "cause": lambda each: _named(each, Cause)}
         if term.name in readers:
             return readers[term.name](term)
