@@ -19,7 +19,7 @@ from qsync_tui.reconcile.stored.sides import documents, field_values
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.times import local
 
-_LISTS_HELD = 2
+_LISTS_HELD, _FINDINGS_HELD = 2, 2_000_000  # more lists than that, while they hold no more than this
 
 
 class Snapshot(Struct, dict=True):
@@ -102,7 +102,8 @@ def list_of(context: Context, name: str, snapshot: Snapshot, items: pl.DataFrame
     )
     lists[snapshot.id] = changes, found
     for old in list(lists)[:-_LISTS_HELD]:
-        lists.pop(old, None)
+        if sum(len(each.items) for _, each in list(lists.values())) > _FINDINGS_HELD:
+            lists.pop(old, None)
     return found
 
 
