@@ -235,6 +235,7 @@ class Note(Call[int], frozen=True):
     choice: Choice
     owner: str | None = None
     text: str | None = None
+    shown: int | None = None  # the run that a screen shows
 
 
 class Pair(Call[Changed], frozen=True):
@@ -243,6 +244,7 @@ class Pair(Call[Changed], frozen=True):
     id: str | None = None
     reason: str = ""
     undo: bool = False
+    shown: int | None = None
 
 
 class Mapped(Struct, frozen=True):

@@ -139,10 +139,10 @@ def _in_words(context: Context, count: int, choice: api.Choice, scope: Scope | N
     return Accepting.findings(count, joined(parts, "; ") if parts else Filter.all())
 
 
-async def _shown(context: Context, request: api.Accept, scope: Scope) -> Snapshot:
+async def _shown(engine: Engine, context: Context, request: api.Accept, scope: Scope) -> Snapshot:
     """A group is taken as it was last shown, so that nothing is accepted unseen."""
     if request.undo or (request.choice.keys and not request.shown):
-        return await checking.refresh(context, request.name, scope)
+        return await _latest(engine, context, request.name, request.shown, scope)
 
     def last_shown() -> Snapshot:
         with context.database.read() as cursor:
@@ -154,11 +154,24 @@ async def _shown(context: Context, request: api.Accept, scope: Scope) -> Snapsho
     return await asyncio.to_thread(last_shown)
 
 
+async def _latest(
+    engine: Engine, context: Context, name: str, shown: int | None, scope: Scope | None = None
+) -> Snapshot:
+    """A screen's action in the middle of a pull leaves the findings as they were: half a pull would make false ones."""
+
+    def kept() -> Snapshot | None:
+        with context.database.read() as cursor:
+            return next(iter(snapshots(cursor, name, id=shown)), None)
+
+    held = await asyncio.to_thread(kept) if shown and engine.sides_being_read(name) else None
+    return held or await checking.refresh(context, name, scope)
+
+
 @answers
 async def accept(engine: Engine, context: Context, request: api.Accept) -> api.Changed:
     name, scope, zone = request.name, scope_of(context, request.range), context.config.zone
     context.config.reconciliation(name)
-    shown = await _shown(context, request, scope)
+    shown = await _shown(engine, context, request, scope)
     # A range takes in every row that has no time, but accepting by a range must not.
     edges = [
         f"time{sign}{iso(edge, zone)}"
@@ -173,7 +186,7 @@ async def accept(engine: Engine, context: Context, request: api.Accept) -> api.C
     acceptance = await asyncio.to_thread(
         accepting.accept_findings, context, name, shown, chosen, what, request.reason, undo=request.undo
     )
-    now = (await checking.refresh(context, name, scope if scope.ranged else _scope_of(shown))).summary
+    now = (await _latest(engine, context, name, request.shown, scope if scope.ranged else _scope_of(shown))).summary
     return api.Changed(len(chosen), money_in(chosen), now.verdict, now.open, acceptance)
 
 
@@ -190,7 +203,8 @@ def accept_doubt(engine: Engine, context: Context, request: api.AcceptDoubt) -> 
 @answers
 async def note(engine: Engine, context: Context, request: api.Note) -> int:
     context.config.reconciliation(request.name)
-    chosen = await _chosen(context, request.name, await checking.refresh(context, request.name), request.choice)
+    snapshot = await _latest(engine, context, request.name, request.shown)
+    chosen = await _chosen(context, request.name, snapshot, request.choice)
     if chosen.is_empty() or set(request.choice.keys or ()) - {*chosen["key"], *chosen["keys"].explode()}:
         raise UsageError(Accepting.none_fits(request.name))
     await asyncio.to_thread(annotating.note, context, request, chosen, _in_words(context, len(chosen), request.choice))
@@ -202,7 +216,7 @@ async def pair(engine: Engine, context: Context, request: api.Pair) -> api.Chang
     for side in context.config.reconciliation(request.name).sides:
         await asyncio.to_thread(bring_up_to_date, context, side.strategy)
     await asyncio.to_thread(annotating.pair, context, request)
-    summary = (await checking.refresh(context, request.name)).summary
+    summary = (await _latest(engine, context, request.name, request.shown)).summary
     return api.Changed(1, [], summary.verdict, summary.open)
 
 
