@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from qsync_tui import limits
 from qsync_tui.api.explaining import ComparedField, Explanation, KeyState, LookedUp, SideRows, Story, Version
 from qsync_tui.api.kinds import Advice, Entry, Role
 from qsync_tui.display.advice import next_step
@@ -23,7 +24,7 @@ def explanation(told: Explanation) -> Iterator[RenderableType]:
         yield line((visible_key(each.key), "bold"), "  ", (Told.within(each.name), QUIET))
         yield from story(each)
     if told.matches and not told.stories:
-        yield line(Told.several(len(told.matches)))
+        yield line((Told.first_of_many if len(told.matches) >= limits.SEARCH_HITS else Told.several)(len(told.matches)))
         yield table([H.key(), H.within()], [[visible_key(match.key), match.name] for match in told.matches])
     if not told.matches:
         yield from not_found(told)

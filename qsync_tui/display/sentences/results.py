@@ -125,6 +125,7 @@ class Standing:
 class Told:
     within = S("in {0}", "属于 {0}")
     several = S("{0} keys match. Explain one of them:", "有 {0} 个单号符合，请指定其中一个：")
+    first_of_many = S("The first {0} keys that match; there may be more:", "符合的前 {0} 个单号（可能还有更多）：")
     not_found = S(
         'Nothing that was read matches "{0}". How far each strategy was read:',
         "已读取的数据中找不到“{0}”。各方案的读取范围：",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from qsync_tui import exact
+from qsync_tui import exact, limits
 from qsync_tui.amounts import read_number
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
@@ -15,8 +15,6 @@ from qsync_tui.paths import dig, steps_of
 from qsync_tui.reconcile.stored.sides import key_columns
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.queries import pointer
-
-MOST_HITS = 200
 
 
 class Hit(NamedTuple):
@@ -53,7 +51,13 @@ def rows_called(
     values = {"text": text, "key_hash": key_hash(text), "pattern": "%" + re.sub(r"([%_\\])", r"\\\1", plain) + "%"}
     values |= {"spellings": sorted(spellings), "pointer": field and pointer(steps_of(field))}
     rows = cursor.rows(
-        Found, "explain.search", strategy=side.strategy, columns=columns, how=how, most=MOST_HITS * 50, **values
+        Found,
+        "explain.search",
+        strategy=side.strategy,
+        columns=columns,
+        how=how,
+        most=limits.SEARCH_HITS * 50,
+        **values,
     )
     return [row for row in rows if not row.document or _has_value(exact.loads(row.document), field, text)]
 
@@ -71,7 +75,7 @@ def search(cursor: Cursor, config: Config, text: str, field: str | None = None) 
                 hit = Hit(row.key if row.key and row.key.strip(" ") else row.id, name, side.strategy, row.hash)
                 hits.setdefault((hit.key, name or side.strategy), hit)
         if hits:
-            return sorted(hits.values(), key=lambda hit: (hit.key != text, hit.key))[:MOST_HITS]
+            return sorted(hits.values(), key=lambda hit: (hit.key != text, hit.key))[: limits.SEARCH_HITS]
     return []
 
 
