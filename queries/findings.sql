@@ -48,7 +48,7 @@ from checks
 group by reconciliation
 
 -- name: rename
-{% for table in ('checks', 'finding_changes', 'accepted_findings', 'accepted_in_format_1', 'notes', 'hand_pairs', 'sign_off_log') %}
+{% for table in ('checks', 'finding_changes', 'accepted_findings', 'accepted_in_format_1', 'notes', 'looks', 'hand_pairs', 'sign_off_log') %}
 update {{ table }} set reconciliation = $new where reconciliation = $old;
 {% endfor %}
 {% for table in ('doubts', 'acceptances') %}

@@ -10,11 +10,11 @@ from qsync_tui.demo.system import Reply, Request, Row, System, page_of, reply
 from qsync_tui.demo.vendors import CREDENTIALS
 
 
-def _ok(**data: object) -> Reply:
+def ok(**data: object) -> Reply:
     return reply({"code": 0, "msg": "ok", "data": data})
 
 
-class _Lister(System):
+class Lister(System):
     """Lists by milliseconds. It can lose some rows, while still counting them, until their window is read again."""
 
     def __init__(self, clock: Clock) -> None:
@@ -34,19 +34,19 @@ class _Lister(System):
                 self.lost = []
             self._last_asked = time.monotonic()
         reachable = [row for row in rows if row not in self.lost] if self.lost else rows
-        return _ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
+        return ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
 
 
-class Finance(_Lister):
+class Finance(Lister):
     def answer(self, request: Request) -> Reply:
         if request.headers.get("authorization") != f"Bearer {CREDENTIALS['FINANCE_TOKEN']}":
             return reply({"code": 401, "msg": "未授权"}, 401)
         if code := request.json.get("fundCode"):
-            return _ok(list=[row for row in self.book.between() if row["fundCode"] == code])
+            return ok(list=[row for row in self.book.between() if row["fundCode"] == code])
         return self.listing(request.json)
 
 
-class Workflow(_Lister):
+class Workflow(Lister):
     """Like the worst real targets, it makes a new document for every request to save one."""
 
     def answer(self, request: Request) -> Reply:
@@ -58,13 +58,13 @@ class Workflow(_Lister):
         if request.path == "/fund/save":
             if Decimal(json.loads(ask["formData"])["amount"]) <= 0:
                 return reply({"code": 4102, "msg": "金额必须大于零"})
-            return _ok(id=self.write(self.clock.now(), ask["biReferenceId"], ask["formData"], 0)["id"])
+            return ok(id=self.write(self.clock.now(), ask["biReferenceId"], ask["formData"], 0)["id"])
         for document in self.book.between():
             if request.path == "/fund/lines" and document["biReferenceId"] == ask["biReferenceId"]:
                 document["lineCount"] += len(ask["lines"])
             if request.path == "/fund/void" and document["id"] in ask["ids"]:
                 document["status"] = "voided"
-        return _ok()
+        return ok()
 
     def write(self, time: int, reference: str, form: str, lines: int, creator: str = "qsync") -> Row:
         document = {"id": f"LC{100001 + len(self.book.entries)}", "biReferenceId": reference, "createTime": time}
@@ -81,4 +81,4 @@ class Settlement(System):
             return reply({"code": 500, "msg": "查询超时"})
         filters = [name for name in ("settlementDate", "companyName", "channelCode") if name in ask]
         rows = [row for row in self.book.between() if all(row[name] == ask[name] for name in filters)]
-        return _ok(total=len(rows), records=page_of(rows, ask["page"], ask["size"]))
+        return ok(total=len(rows), records=page_of(rows, ask["page"], ask["size"]))

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,12 +16,16 @@ from typing import Any
 
 import yaml
 
+from qsync_tui.api.operating import Watch
+from qsync_tui.api.pulling import Pull
 from qsync_tui.clock import Clock
 from qsync_tui.config.document import Document, Unquoted
 from qsync_tui.demo.faults import plant_faults
+from qsync_tui.demo.month_end import MonthEnd
 from qsync_tui.demo.system import ZONE, served
 from qsync_tui.demo.vendors import CREDENTIALS
 from qsync_tui.demo.world import World
+from qsync_tui.display.sentences.screen import Framing
 from qsync_tui.engine.client import Client, EngineGone
 from qsync_tui.errors import QsyncError
 from qsync_tui.spans import Span
@@ -71,34 +76,52 @@ def _hasten(config: dict[str, Any]) -> None:
         reconciliation |= {"grace": "30s", "writer_crontab": None, "crontab": None}
 
 
+def _first_pulls(config: dict[str, Any]) -> list[list[str]]:
+    """One for each reconciliation, so that its figures needn't wait for the others' sides."""
+    pairs = [[pair[role]["strategy"] for role in ("source", "target")] for pair in config["reconciliations"].values()]
+    return [*pairs, [name for name in config["strategies"] if not any(name in pair for pair in pairs)]]
+
+
 @dataclass
 class Stage:
     world: World
+    month_end: MonthEnd
+    pulls: list[list[str]]
     config: Path
     engine: "subprocess.Popen[bytes]"
     close: Callable[[], None]
 
     def client(self) -> Client:
-        """Waits for the engine, and starts the first pull."""
+        """Waits for the engine, and starts the first pulls."""
         client = Client(self.config)
         while self.engine.poll() is None:
             with suppress(EngineGone):
-                client.ask_running("pull", names=[])
+                client.ask_running(Watch())
+                for names in self.pulls:
+                    threading.Thread(target=_pull, args=(client, names), daemon=True).start()
                 return client
             time.sleep(0.05)
-        raise QsyncError("The demo's engine couldn't start.")
+        raise QsyncError(Framing.no_demo())
+
+
+def _pull(client: Client, names: list[str]) -> None:
+    with suppress(QsyncError):  # the screen shows how it went
+        client.ask_running(Pull(names))
 
 
 @contextmanager
 def running_demo() -> Iterator[Stage]:
     clock = Clock()
-    now, world = clock.now(), World(clock)
+    now, world, month_end = clock.now(), World(clock), MonthEnd(clock)
     start = midnight(now, ZONE) - 7 * DAY
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="qsync-demo-")))
-        handlers = {name: partial(system.handle, latency=_LATENCY) for name, system in world.systems.items()}
-        config = example_config({name: stack.enter_context(served(handle)) for name, handle in handlers.items()}, start)
+        systems = world.systems | month_end.systems
+        urls = {name: stack.enter_context(served(partial(it.handle, latency=_LATENCY))) for name, it in systems.items()}
+        config = example_config(urls, start)
         _hasten(config)
+        for section, entries in month_end.config(urls).items():
+            config[section] = entries | config[section]
         path = write_site(folder, config)
         command = [sys.executable, "-P", "-m", "qsync_tui", "serve", "--config", str(path)]
         quiet, die_with_parent = subprocess.DEVNULL, partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
@@ -112,4 +135,5 @@ def running_demo() -> Iterator[Stage]:
         for time_to_come in range(now, now + 2 * HOUR, 4 * SECOND):
             world.add_flow(time_to_come)
         plant_faults(world)
-        yield Stage(world, path, engine, stack.close)
+        month_end.populate()
+        yield Stage(world, month_end, _first_pulls(config), path, engine, stack.close)

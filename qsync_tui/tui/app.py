@@ -1,223 +1,111 @@
-"""The screen: its panels, its global keys, and the loop that keeps it current."""
+"""The screen in a terminal. Textual reads the keys and writes the cells; `Frame` decides what they are.
+
+Keys are taken strictly in turn. Over a slow link they arrive in bursts, and with a queue for each widget, a reason that
+was typed ahead of its dialog would run as commands.
+"""
 
 import asyncio
 import os
 import select
 import signal
 import threading
-import traceback
+from collections import deque
 from collections.abc import Callable
-from datetime import datetime
+from contextlib import suppress
+from functools import partial
 from time import monotonic
-from typing import Any
 
-from rich.text import Text
-from textual.app import ComposeResult
-from textual.binding import Binding
+from rich.console import Console
+from textual import events
+from textual.app import App, ComposeResult
 from textual.theme import Theme
-from textual.widgets import ContentSwitcher
 
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, line, plain, table
-from qsync_tui.display.progress import fraction_done, progress_words
+from qsync_tui.display.parts import ACCENT
+from qsync_tui.display.sentences.screen import Framing
 from qsync_tui.engine.client import Client
 from qsync_tui.errors import QsyncError
-from qsync_tui.tui import flows, story
-from qsync_tui.tui.base import Panel, Shell
-from qsync_tui.tui.chrome import Hints, Lines, keys_of
-from qsync_tui.tui.dialogs import Notice
-from qsync_tui.tui.drawing import bar, legend
-from qsync_tui.tui.job_dialog import time_left
+from qsync_tui.tui.canvas import Canvas
+from qsync_tui.tui.frame import PATIENCE, Frame
 from qsync_tui.tui.link import Link
-from qsync_tui.tui.panels.alerts import Alerts
-from qsync_tui.tui.panels.duplicates import Duplicates
-from qsync_tui.tui.panels.overview import Overview
-from qsync_tui.tui.panels.reconcile import Reconcile
-from qsync_tui.tui.panels.runs import Runs
-from qsync_tui.tui.panels.unmapped import Unmapped
-from qsync_tui.tui.panels.windows import Windows
-from qsync_tui.tui.table import fitted
 
-_PANELS: dict[str, type[Panel]] = {
-    panel.TITLE.lower(): panel for panel in (Overview, Reconcile, Windows, Duplicates, Unmapped, Runs, Alerts)
-}
-_THEME = Theme(
-    "qsync",
-    ACCENT,
-    warning=WARN,
-    error=BAD,
-    success=GOOD,
-    foreground="#d7dde8",
-    background="#12161f",
-    surface="#181e2a",
-    panel="#1f2736",
-)
-_MESSAGE_SECONDS, _IDLE_REFRESH_SECONDS = 12, 30
+_THEME = Theme("qsync", ACCENT, foreground="#d7dde8", background="#12161f")
 
 
-class QsyncApp(Shell):
-    CSS_PATH = "app.tcss"
+class QsyncApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS = [
-        *(Binding(str(n), f"show('{name}')", name, show=False) for n, name in enumerate(_PANELS, 1)),
-        Binding("slash", "find", "find key"),
-        Binding("x", "cancel_job", "cancel job"),
-        Binding("u", "pull", "pull now"),
-        Binding("e", "export", "export"),
-        Binding("escape", "show('overview')", "back to the overview", show=False),
-        Binding("question_mark", "help", "help"),
-        Binding("q,ctrl+c", "quit", "quit"),
-    ]
 
     def __init__(self, client: Client, *, read_only: bool = False) -> None:
         super().__init__()
-        self.link, self.read_only = Link(client), read_only
-        self.overview, self.jobs = {}, []
-        self.animation_level = "none"
+        self.frame = Frame(Link(client), self._leave, self.copy_to_clipboard, read_only=read_only)
+        self.canvas = Canvas()
+        self.fault: Exception | None = None
+        self.inputs: deque[Callable[[], None]] = deque()
+        self._has_input = asyncio.Event()
+        # Textual's report of a crash prints local variables, which hold rows and may hold secrets.
+        self.error_console = Console(quiet=True)
         self.register_theme(_THEME)
         self.theme = _THEME.name
-        self._message, self._message_until = Text(), 0.0
-        self._trouble: str | None = None
-        self._changed = asyncio.Event()
 
     def compose(self) -> ComposeResult:
-        self._tabs, self._status = Lines("tabs"), Lines("status")
-        self._panels = {name: panel(id=name) for name, panel in _PANELS.items()}
-        self._switcher = ContentSwitcher(*self._panels.values(), id="panels", initial="overview")
-        yield from (self._tabs, self._switcher, self._status, Hints())
+        yield self.canvas
 
     def on_mount(self) -> None:
-        self.go_to("overview")
-        self.run_worker(self._watch_engine())
-        self.run_worker(self._keep_current())
+        self.frame.follow_engine()
+        self.frame.in_background(self._take_inputs())
+        self.frame.in_background(self._keep_painting())
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self.frame.changed.set())
 
-    def on_resize(self) -> None:
-        self._changed.set()
+    async def on_unmount(self) -> None:
+        await self.frame.close()
 
-    @property
-    def panel(self) -> Panel:
-        return self._panels[self._switcher.current or "overview"]
+    def _leave(self, fault: Exception | None) -> None:
+        self.fault = self.fault or fault
+        self.exit(return_code=int(bool(fault)))
 
-    async def _watch_engine(self) -> None:
-        revision, refreshed = None, monotonic()
+    async def on_event(self, event: events.Event) -> None:
+        frame = self.frame
+        if isinstance(event, events.Key):
+            self._on_press(event.character if event.is_printable and event.character else event.key)
+        elif isinstance(event, events.Paste):
+            self._queue(partial(frame.paste, event.text))
+        elif isinstance(event, events.MouseDown):
+            self._queue(partial(frame.click, event.x, event.y))
+        elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
+            self._on_press("down" if isinstance(event, events.MouseScrollDown) else "up")
+        elif not isinstance(event, events.MouseEvent):
+            await super().on_event(event)
+
+    def _on_press(self, name: str) -> None:
+        frame = self.frame
+        if name == "ctrl+c":
+            self._leave(None)
+        elif name == "escape" and not frame.settled.is_set() and monotonic() > frame.working_since + PATIENCE:
+            self.inputs.clear()  # they were meant for a dialog that won't come
+            frame.stop_waiting()
+        else:
+            self._queue(partial(frame.press, name))
+
+    def _queue(self, take: Callable[[], None]) -> None:
+        self.inputs.append(take)
+        self._has_input.set()
+
+    async def _take_inputs(self) -> None:
         while True:
-            try:
-                news = await self.link.call("watch", revision=revision)
-            except QsyncError as error:
-                self._trouble, news = str(error), {"revision": None, "jobs": []}
-                self._draw_frame()
-                await asyncio.sleep(2)
-            had_jobs, self.jobs = bool(self.jobs), news["jobs"]
-            if news["revision"] != revision or monotonic() > refreshed + _IDLE_REFRESH_SECONDS:
-                revision, refreshed = news["revision"], monotonic()
-                self._changed.set()
-            if had_jobs != bool(self.jobs):
-                self.refresh_bindings()
-            self._draw_frame()
-            await asyncio.sleep(0.8 if self.jobs else 0.15)  # progress must not flood a slow line
+            await self._has_input.wait()
+            await self.frame.settled.wait()
+            if not self.inputs:
+                self._has_input.clear()
+            elif self.frame.settled.is_set():
+                self.inputs.popleft()()
 
-    async def _keep_current(self) -> None:
-        """The next refresh starts when the last has ended, and rests as long as it took."""
+    async def _keep_painting(self) -> None:
         while True:
-            await self._changed.wait()
-            self._changed.clear()
-            began = monotonic()
-            try:
-                self.overview, self._trouble = await self.link.call("overview"), None
-                self._draw_frame()
-                await self.panel.reload()
-            except QsyncError as error:
-                self._trouble = str(error)
-                self._draw_frame()
-            await asyncio.sleep(max(monotonic() - began, 1.5 if self.jobs else 0.3))
-            if self.overview.get("stale"):  # the engine recomputes findings only while a screen asks
-                self._changed.set()
-
-    def _draw_frame(self) -> None:
-        alerts = sum(not alert["acknowledged_by"] for alert in self.overview.get("alerts", []))
-        gap = " " if self.size.width < 96 else "   "
-        tabs = [
-            line(
-                (f"{n} ", QUIET),
-                (
-                    panel.TITLE,
-                    f"bold reverse {ACCENT}" if panel is self.panel else WARN if alerts and name == "alerts" else "",
-                ),
-            )
-            for n, (name, panel) in enumerate(self._panels.items(), 1)
-        ]
-        self._tabs.show(line((" qsync", f"bold {GOOD}"), gap, Text(gap).join(tabs)))
-        scheduler = ("● scheduler", GOOD) if self.overview.get("scheduler") else ("○ no scheduler", QUIET)
-        clock = f"  {datetime.now(self.zone):%H:%M %z}".removesuffix("00") if self.overview else ""
-        self._status.show(
-            self._news(), right=line((" read-only " * self.read_only, WARN), " ", scheduler, (clock, QUIET))
-        )
-
-    def _news(self) -> Text:
-        if trouble := self._trouble or self.overview.get("config_error"):
-            return plain("✗ " + trouble.replace(f"{self.link.client.place.config.parent}/", "").split("\n")[0], BAD)
-        if self._message and monotonic() < self._message_until:
-            return self._message
-        if not self.jobs:
-            return plain("" if self.overview else "Connecting…", QUIET)
-        job = min(self.jobs, key=lambda each: each["actor"] == "scheduler")
-        parts = list(job["progress"].values())
-        summed = {name: sum(part[name] for part in parts) for name in ("done", "total", "pages")}
-        detail = time_left(job) or (progress_words(parts[0] | summed) if parts else "")
-        title = fitted(job["title"], min(len(job["title"]), 20))
-        return line(("▶ ", ACCENT), title, bar(fraction_done(*parts), 10), (f"{detail}", QUIET))
-
-    def say(self, message: Text) -> None:
-        self._message, self._message_until = message, monotonic() + _MESSAGE_SECONDS
-        self._draw_frame()
-
-    def go_to(self, panel: str, **subject: Any) -> None:
-        self._switcher.current = panel
-        self.panel.open(**subject)
-        self._draw_frame()
-        if self.overview:
-            self.panel.reload_soon()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        applies = {
-            "cancel_job": self.jobs,
-            "export": self.overview.get("checks"),
-            "find": self.overview,
-            "pull": self.overview,
-        }
-        return self.allows(action) and bool(applies.get(action, True))
-
-    def action_show(self, panel: str) -> None:
-        self.go_to(panel)
-
-    def action_find(self) -> None:
-        self.start(story.find)
-
-    def action_pull(self) -> None:
-        self.start(flows.pull)
-
-    def action_export(self) -> None:
-        self.start(flows.export)
-
-    def action_cancel_job(self) -> None:
-        self.start(flows.cancel_job)
-
-    def action_help(self) -> None:
-        keys = [
-            [(key, f"bold {ACCENT}"), binding.description.lower()]
-            for key, binding in keys_of(self.screen, hidden_too=True)
-        ]
-        third = -(-len(keys) // 3)
-        keys += [["", ""]] * (3 * third - len(keys))
-        rows = [keys[row] + keys[row + third] + keys[row + 2 * third] for row in range(third)]
-        self.push_screen(Notice(f"Keys in {self.panel.TITLE}", [table([""] * 6, rows), "", legend()]))
-
-    def _fatal_error(self) -> None:
-        # Textual's own report prints local variables, which hold rows and may hold secrets.
-        error = getattr(self._exception, "error", self._exception)
-        self._exit_renderables.append(plain(f"The screen broke down ({type(error).__name__}). Running jobs go on."))
-        if os.environ.get("QSYNC_DEBUG"):
-            self._exit_renderables.append(Text("".join(traceback.format_exception(error))))
-        self._close_messages_no_wait()
+            with suppress(TimeoutError):  # a message grows old, and a wait grows long, with no event
+                await asyncio.wait_for(self.frame.changed.wait(), 2 if self.frame.settled.is_set() else PATIENCE / 2)
+            self.frame.changed.clear()
+            if self.canvas.size:
+                self.canvas.paint(self.frame.draw(*self.canvas.size))
+            await asyncio.sleep(0)
 
 
 def run_app(client: Client, *, read_only: bool = False, on_hangup: Callable[[], None] = lambda: None) -> None:
@@ -238,5 +126,7 @@ def run_app(client: Client, *, read_only: bool = False, on_hangup: Callable[[], 
     signal.signal(signal.SIGTERM, lambda *_: app.exit())
     threading.Thread(target=watch_terminal, daemon=True).start()
     app.run()
+    if app.fault and os.environ.get("QSYNC_DEBUG"):
+        raise app.fault
     if app.return_code:
-        raise QsyncError("Set QSYNC_DEBUG=1 to see where.")
+        raise QsyncError(Framing.broke_down(type(app.fault).__name__ if app.fault else "Textual"))

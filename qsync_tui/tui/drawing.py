@@ -1,57 +1,61 @@
-"""Strips, sparklines and bars. Each reads without colour."""
+"""Strips, sparklines, bars and sums of money. Each reads without colour."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from math import ceil
 
 from rich.text import Text
 
-from qsync_tui.display.parts import ACCENT, BAD, QUIET, WARN
+from qsync_tui.api.kinds import Status
+from qsync_tui.api.reconciling import Money
+from qsync_tui.display.parts import ACCENT, BAD, QUIET, WARN, amount, line, plain
+from qsync_tui.messages import word
+from qsync_tui.tui.layout import FAINT, as_many_as_fit
 
 # The worst state in a cell wins, so that the smallest gap still shows.
 _CELLS = {
-    "failed": ("✗", f"bold {BAD}"),
-    "gap": ("▒", f"bold {WARN}"),
-    "expired": ("×", WARN),
-    "accepted": ("≈", QUIET),
-    "unread": ("░", "#4a5366"),
-    "complete": ("█", "#3f9f6b"),
-    "open": ("▄", "#3f9f6b"),
+    Status.FAILED: ("✗", f"bold {BAD}"),
+    Status.GAP: ("▒", f"bold {WARN}"),
+    Status.EXPIRED: ("×", WARN),
+    Status.ACCEPTED: ("≈", QUIET),
+    Status.UNREAD: ("░", FAINT),
+    Status.COMPLETE: ("━", "#3f9f6b"),
+    Status.OPEN: ("╌", "#3f9f6b"),
 }
 _LEVELS = "▁▂▃▄▅▆▇█"
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
-def strip(stretches: Sequence[Sequence[int | str]], origin: int, timeline: Sequence[int], width: int) -> Text:
+def strip(stretches: Sequence[tuple[int, int, Status]], origin: int, timeline: tuple[int, int], width: int) -> Text:
     start, end = timeline
-    cells: list[set[object]] = [set() for _ in range(width)]
+    cells: list[set[Status]] = [set() for _ in range(width)]
     reached = origin
 
-    def paint(first: int, last: int, status: object) -> None:
+    def paint(first: int, last: int, status: Status) -> None:
         low, high = ((edge - start) * width / (end - start) for edge in (first, last))
-        if high > 0 or status in ("failed", "gap"):
+        if high > 0 or status in (Status.FAILED, Status.GAP):
             for cell in cells[min(max(int(low), 0), width - 1) : max(ceil(high), 1)]:
                 cell.add(status)
 
     for first, last, status in stretches:
-        if int(first) > reached:
-            paint(reached, int(first), "unread")
-        paint(int(first), int(last), status)
-        reached = int(last)
+        if first > reached:
+            paint(reached, first, Status.UNREAD)
+        paint(first, last, status)
+        reached = last
     text = Text()
     for index, cell in enumerate(cells):
         before_history = start + (index + 1) * (end - start) / width <= origin
-        state = next((state for state in _CELLS if state in cell), None if before_history else "unread")
+        state = next((state for state in _CELLS if state in cell), None if before_history else Status.UNREAD)
         text.append(*_CELLS[state] if state else (" ", ""))
     return text
 
 
 def legend() -> Text:
-    order = ("complete", "open", "gap", "failed", "expired", "accepted", "unread")
-    return Text("  ").join(Text.assemble(_CELLS[state], (f" {state}", QUIET)) for state in order)
+    return Text("  ").join(line(_CELLS[state], (f" {word(state)}", QUIET)) for state in Status)
 
 
 def axis(first: str, last: str, width: int) -> str:
-    return f"{first} {'─' * (width - len(first) - len(last) - 2)} {last}" if width > len(first + last) + 2 else first
+    return f"{first} {'·' * (width - len(first) - len(last) - 2)} {last}" if width > len(first + last) + 2 else first
 
 
 def sparkline(values: Sequence[float], width: int, style: str = WARN, least_peak: float = 0) -> Text:
@@ -59,9 +63,26 @@ def sparkline(values: Sequence[float], width: int, style: str = WARN, least_peak
     if len(values) > width:
         values = [max(values[i * len(values) // width : (i + 1) * len(values) // width]) for i in range(width)]
     peak = max([least_peak, *values]) or 1
-    return Text.assemble(*((_LEVELS[ceil(value / peak * 7)], style if value else "#4a5366") for value in values))
+    return Text.assemble(*((_LEVELS[ceil(value / peak * 7)], style if value else FAINT) for value in values))
+
+
+def blocks(fraction: float, width: int) -> Text:
+    whole, part = divmod(int(fraction * width * 8), 8)
+    return plain(("█" * whole + _EIGHTHS[part]).ljust(width)[:width], ACCENT)
 
 
 def bar(fraction: float, width: int) -> Text:
-    whole, part = divmod(int(fraction * width * 8), 8)
-    return Text.assemble(("▕", QUIET), (("█" * whole + _EIGHTHS[part]).ljust(width)[:width], ACCENT), ("▏", QUIET))
+    return line(("▕", QUIET), blocks(fraction, width), ("▏", QUIET))
+
+
+def largest_first(amounts: Sequence[Money]) -> list[Money]:
+    return sorted(amounts, key=lambda each: -Decimal(each.amount).copy_abs())
+
+
+def sum_of(money: Money, style: str = "") -> Text:
+    return line((amount(money.amount), style), (f" {money.currency}" if money.currency else "", QUIET))
+
+
+def sums(amounts: Sequence[Money], width: int = 1000, style: str = "") -> Text:
+    """The largest currency first, and as many others as there is room for."""
+    return as_many_as_fit([sum_of(each, style) for each in largest_first(amounts)], width)

@@ -2,10 +2,12 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any
+from contextlib import suppress
+from typing import BinaryIO
 
+from qsync_tui.api.base import Call, Job, Reply
 from qsync_tui.engine.client import Client
 
 
@@ -13,23 +15,23 @@ class Link:
     def __init__(self, client: Client) -> None:
         self.client = client
 
-    async def call(self, name: str, /, **parameters: Any) -> Any:
-        return await _aside(lambda: self.client.call(name, **parameters))
+    async def call(
+        self, request: Call[Reply], files: Sequence[BinaryIO] = (), on_progress: Callable[[Job], None] | None = None
+    ) -> Reply:
+        loop, reply = asyncio.get_running_loop(), Future[Reply]()
 
-    async def job(self, id: str) -> Any:
-        return await _aside(lambda: self.client.ask_running("job", id=id))
+        def report(job: Job) -> None:
+            if on_progress:
+                with suppress(RuntimeError):  # the screen has closed
+                    loop.call_soon_threadsafe(on_progress, job)
 
+        def run() -> None:
+            if reply.set_running_or_notify_cancel():
+                try:
+                    reply.set_result(self.client.call(request, files, report))
+                except Exception as error:
+                    reply.set_exception(error)
 
-async def _aside(work: Callable[[], Any]) -> Any:
-    # Not the loop's executor: quitting would wait for a long poll to come back.
-    future: Future[Any] = Future()
-
-    def run() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
+        # Not the loop's executor: quitting would wait for a long poll, or a whole job, to come back.
+        threading.Thread(target=run, daemon=True).start()
+        return await asyncio.wrap_future(reply)

@@ -1,224 +1,176 @@
 """A table that fetches only the rows around its view, and keeps its selection by identity."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Generic
 
 from rich.text import Text
-from textual import events
-from textual.binding import Binding
-from textual.message import Message
 
-from qsync_tui.display.parts import ACCENT, QUIET, WARN, line
-from qsync_tui.errors import QsyncError
-from qsync_tui.tui.canvas import Canvas
+from qsync_tui.api.screen import InView, Row, Slice
+from qsync_tui.display.parts import ACCENT, QUIET, WARN, line, plain
+from qsync_tui.display.sentences.screen import Does, Press
+from qsync_tui.messages import Message
+from qsync_tui.tui.columns import Column, Sheet
+from qsync_tui.tui.keys import Flow, Key
+from qsync_tui.tui.layout import filled, fitted, wrapped
 
-Row = dict[str, Any]
-Source = Callable[..., Awaitable[dict[str, Any]]]  # takes offset, most and selected; gives total, rows and position
+Source = Callable[[InView], Awaitable[Slice[Row]]]
 
 _GUTTER = 2
-_LONGEST_CELL = 400  # characters; more than any column shows
+_SELECTED = "on #25324a"
+_LEAST_REACH = 40  # rows fetched on each side of the cursor
 
 
-@dataclass(frozen=True)
-class Column:
-    title: str | Callable[[int], str]
-    width: int  # 0 takes a share of what is left
-    cell: Callable[..., object]  # takes the row, and with `sized` the width too
-    right: bool = False
-    sized: bool = False
-    needs: int = 0  # left out of a table narrower than this
-
-
-def listed(rows: Callable[[], Sequence[Row]]) -> Source:
+def listed(rows: Callable[[], Sequence[Row]], id_of: Callable[[Row], str]) -> Source[Row]:
     """A source for rows that the screen already has."""
 
-    async def source(offset: int, most: int, selected: object) -> dict[str, Any]:
+    async def source(view: InView) -> Slice[Row]:
         held = rows()
-        position = next((index for index, row in enumerate(held) if row["id"] == selected), None)
-        return {"total": len(held), "rows": held[offset : offset + most], "position": position}
+        position = next((index for index, row in enumerate(held) if id_of(row) == view.selected), None)
+        return Slice(len(held), list(held[view.offset : view.offset + view.most]), position)
 
     return source
 
 
-def fitted(content: object, width: int, right: bool = False) -> Text:
-    text = line(content)[:_LONGEST_CELL]
-    text.truncate(width, overflow="ellipsis")
-    text.align("right" if right else "left", width)
-    return text
-
-
-class Table(Canvas, can_focus=True):
-    BINDINGS = [
-        Binding("down,j", "move(1)", "down", show=False),
-        Binding("up,k", "move(-1)", "up", show=False),
-        Binding("pagedown,ctrl+f", "page(1)", "page down", show=False),
-        Binding("pageup,ctrl+b", "page(-1)", "page up", show=False),
-        Binding("home", "move(-1000000000000)", "first row", show=False),
-        Binding("end,G", "move(1000000000000)", "last row", show=False),
-        Binding("space", "mark", "mark"),
-    ]
-
-    class Highlighted(Message):
-        def __init__(self, table: "Table") -> None:
-            super().__init__()
-            self.table = table
-
+class Table(Generic[Row]):
     def __init__(
-        self,
-        columns: Sequence[Column],
-        source: Source,
-        empty: str = "",
-        *,
-        markable: bool = False,
-        id: str | None = None,
+        self, columns: Callable[[], Sequence[Column[Row]]], source: Source[Row], id_of: Callable[[Row], str]
     ) -> None:
-        super().__init__(id=id)
-        self.columns, self.source, self.empty, self.markable = columns, source, empty, markable
+        self._source, self.id_of, self._sheet = source, id_of, Sheet(columns)
         self.total = self.cursor = 0
-        self.marked: dict[object, Row] = {}
-        self._top = self._offset = 0
+        self.marked: dict[str, Row] = {}
+        self.all_marked = self.moved = False
         self._rows: Sequence[Row] = []
+        self._top = self._offset = self._generation = 0
+        self._area = (range(0), range(0))  # the columns and lines of the panel that its rows take
         self._loading = asyncio.Lock()
-        self._loaded = False
-        self._generation = 0
-        self._seeking: object = None
+        self._starting, self._seeking = True, ""
 
     @property
     def selected(self) -> Row | None:
-        return self._row_at(self.cursor)
+        return None if self._starting else self._row_at(self.cursor)
 
     @property
     def chosen(self) -> list[Row]:
         """The marked rows, or else the selected one."""
-        return list(self.marked.values()) or list(filter(None, [self.selected]))
-
-    @property
-    def _heading_lines(self) -> int:
-        return int(any(column.title for column in self.columns))
+        return list(self.marked.values()) or ([] if self.selected is None else [self.selected])
 
     @property
     def _height(self) -> int:
-        return max(self.size.height - self._heading_lines, 1)
+        return max(len(self._area[1]), 1)
+
+    @property
+    def place(self) -> Text:
+        """Where the cursor is, unless every row is in view."""
+        return plain(f"{self.cursor + 1:,}/{self.total:,}" if self.total > self._height else "", QUIET)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether rows in or near the view have yet to be fetched."""
+        edges = (max(self.cursor - self._height - 5, 0), min(self.cursor + self._height + 5, self.total - 1))
+        return bool(self.total) and not self._loading.locked() and any(self._row_at(edge) is None for edge in edges)
 
     def _row_at(self, index: int) -> Row | None:
         return self._rows[index - self._offset] if 0 <= index - self._offset < len(self._rows) else None
 
-    def reset(self, seeking: object = None) -> None:
-        """For a change of subject. `seeking` is the id of the row to select once it is loaded."""
-        self._rows, self.marked, self._loaded, self._seeking = [], {}, False, seeking
-        self.total = self.cursor = self._top = self._offset = 0
+    def restart(self, seeking: str | None = None) -> None:
+        """The next load starts at the top, or at the row with that id. The old rows show until then."""
+        self._starting, self._seeking, self.moved, self.all_marked = True, seeking or "", False, False
         self._generation += 1
+
+    def clear(self, seeking: str | None = None) -> None:
+        """For a change of subject."""
+        self.restart(seeking)
+        self._rows, self.marked, self.total, self.cursor = [], {}, 0, 0
+
+    def unmark(self) -> None:
+        self.marked, self.all_marked = {}, False
+
+    def _identity(self) -> str | None:
+        return self._seeking or None if self.selected is None else self.id_of(self.selected)
 
     async def reload(self) -> None:
         async with self._loading:
-            around = self.cursor
-            for _ in range(5):
-                generation, asked, reach = self._generation, self._identity(), 2 * max(self._height, 20)
-                offset = max(around - reach, 0)
-                answer = await self.source(offset=offset, most=2 * reach, selected=asked)
-                identity = self._identity()  # keys may have been pressed meanwhile
-                found = next((i for i, row in enumerate(answer["rows"], offset) if row["id"] == identity), None)
-                if generation != self._generation or (found is None and identity != asked):
-                    around = self.cursor
-                elif found is None and answer["position"] is not None:
-                    around = answer["position"]
-                else:
-                    around = max(min(self.cursor, answer["total"] - 1), 0) if found is None else found
-                    if 0 <= around - offset < max(len(answer["rows"]), 1):
-                        return self._show(answer, offset, around)
-        return None
+            around = None
+            for _ in range(5):  # keys may be pressed, and rows may move, while it waits for an answer
+                generation, asked, reach = self._generation, self._identity(), max(2 * self._height, _LEAST_REACH)
+                cursor = 0 if self._starting else self.cursor
+                offset = max((cursor if around is None else around) - reach, 0)
+                answer = await self._source(InView(offset, 2 * reach, asked))
+                around = self._cursor_in(answer, offset, asked) if generation == self._generation else None
+                if around is not None and 0 <= around - offset < max(len(answer.rows), 1):
+                    self._show(answer, offset, around)
+                    return
 
-    def _identity(self) -> object:
-        return self.selected["id"] if self.selected else self._seeking
+    def _cursor_in(self, answer: Slice[Row], offset: int, asked: str | None) -> int | None:
+        """On the same row as now, or else at the same place. None where the answer doesn't say."""
+        identity, cursor = self._identity(), 0 if self._starting else self.cursor
+        same = [index for index, row in enumerate(answer.rows, offset) if self.id_of(row) == identity]
+        if same:
+            return min(same, key=lambda index: abs(index - cursor))
+        if identity not in (asked, None):
+            return None
+        return answer.position if identity and answer.position is not None else max(min(cursor, answer.total - 1), 0)
 
-    def _show(self, answer: dict[str, Any], offset: int, cursor: int) -> None:
-        before = self.selected
-        self._top += cursor - self.cursor if self._top else 0  # the selected row stays where it is on the screen
-        self._rows, self._offset, self.total, self.cursor = answer["rows"], offset, answer["total"], cursor
-        self._loaded, self._seeking = True, None
-        self.redraw()
-        if self.selected != before or before is None:
-            self.post_message(self.Highlighted(self))
+    def _show(self, answer: Slice[Row], offset: int, cursor: int) -> None:
+        # The selected row stays where it is on the screen.
+        self._top = 0 if self._starting or not self._top else self._top + cursor - self.cursor
+        self._sheet.forget(widths_too=self._starting)
+        self._rows, self._offset, self.total, self.cursor = answer.rows, offset, answer.total, cursor
+        self._starting, self._seeking = False, ""
 
-    def action_move(self, by: int) -> None:
-        self.cursor = max(min(self.cursor + by, self.total - 1), 0)
-        self.redraw()
-        self.post_message(self.Highlighted(self))
-        self._load_if_short()
+    def forget_drawing(self) -> None:
+        self._sheet.forget(widths_too=False)
 
-    def _load_if_short(self) -> None:
-        edges = (max(self._top - 5, 0), min(self._top + self._height + 5, self.total - 1))
-        if self.total and not all(map(self._row_at, edges)):
-            self.run_worker(self._reload_quietly(), exclusive=self.selected is None)
+    def move(self, by: int) -> Flow | None:
+        self.cursor, self.moved = max(min(self.cursor + by, self.total - 1), 0), True
+        return self.reload() if self.total and self.selected is None else None
 
-    async def _reload_quietly(self) -> None:
-        with suppress(QsyncError):  # the status line reports a lost engine
-            await self.reload()
+    def mark(self) -> Flow | None:
+        self.all_marked = False
+        if (row := self.selected) is not None and self.marked.pop(self.id_of(row), None) is None:
+            self.marked[self.id_of(row)] = row
+        return self.move(1)
 
-    def action_page(self, direction: int) -> None:
-        self.action_move(direction * self._height)
+    def click(self, x: int, y: int) -> bool:
+        inside, index = x in self._area[0] and y in self._area[1], self._top + y - self._area[1].start
+        if inside and self._row_at(index) is not None:
+            self.cursor, self.moved = index, True
+        return inside
 
-    def action_mark(self) -> None:
-        if row := self.selected:
-            if self.marked.pop(row["id"], None) is None:
-                self.marked[row["id"]] = row
-            self.action_move(1)
+    def keys(self) -> Iterator[Key]:
+        def moving(by: int) -> Callable[[], Flow | None]:
+            return lambda: self.move(by)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "mark" or self.markable
+        yield Key("down,j", Press.move, moving(1), Does.move, hinted=False, sign="↓↑ j k")
+        yield Key("up,k", Press.move, moving(-1), hinted=False)
+        yield Key("pagedown,ctrl+f", Press.move, moving(self._height), hinted=False)
+        yield Key("pageup,ctrl+b", Press.move, moving(-self._height), hinted=False)
+        yield Key("home", Press.move, moving(-self.total), hinted=False)
+        yield Key("end,G", Press.move, moving(self.total), hinted=False)
 
-    def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and offset.y >= self._heading_lines:
-            self.action_move(self._top + offset.y - self._heading_lines - self.cursor)
-
-    def on_mouse_scroll_down(self) -> None:
-        self.action_move(3)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.action_move(-3)
-
-    def on_resize(self) -> None:
-        self.redraw()
-        self._load_if_short()
-
-    def watch_has_focus(self, has_focus: bool) -> None:
-        super().watch_has_focus(has_focus)
-        self.redraw()
-
-    def redraw(self) -> None:
-        self._top = max(min(self._top, self.cursor, self.total - self._height), self.cursor - self._height + 1, 0)
-        self.paint(self._drawn())
-        if self.styles.border_top[0]:
-            marks = f"{len(self.marked):,} marked  " if self.marked else ""
-            place = f"{self.cursor + 1:,}/{self.total:,}" if self.total > self._height else ""
-            if self.border_subtitle != (subtitle := (marks + place).strip() or None):
-                self.border_subtitle = subtitle
-
-    def _drawn(self) -> list[Text]:
-        width = self.size.width
-        columns = [column for column in self.columns if column.needs <= width]
-        spare = width - _GUTTER - sum(column.width + 1 for column in columns) + 1
-        share = max(spare // (sum(not column.width for column in columns) or 1), 4)
-        sized = [(column, column.width or share) for column in columns]
-        titles = (fitted(c.title(w) if callable(c.title) else c.title, w, c.right) for c, w in sized)
-        lines = [Text.assemble("  ", Text(" ").join(titles), style=f"bold {QUIET}")] * self._heading_lines
+    def draw(
+        self, width: int, height: int, at: tuple[int, int], *, focused: bool = True, empty: Message | None = None
+    ) -> list[Text]:
+        """`at` is its corner in the panel, for the mouse."""
+        heading_lines = int(self._sheet.has_headings)
+        self._area = range(at[0], at[0] + width), range(at[1] + heading_lines, at[1] + height)
         if not self.total:
-            message = Text(self.empty if self._loaded else "", QUIET).wrap(self.app.console, max(width - 4, 10))
-            return [*lines, *(Text("  ") + part for part in message)]
-        for index in range(self._top, min(self._top + self._height, self.total)):
-            row, current = self._row_at(index), index == self.cursor
-            cells = [fitted(c.cell(row, w) if c.sized else c.cell(row), w, c.right) for c, w in sized] if row else []
-            pointer = (
-                ("▸" if self.has_focus else "›", f"bold {ACCENT}" if self.has_focus else QUIET) if current else " "
-            )
-            text = Text.assemble(
-                pointer, ("●", WARN) if row and row["id"] in self.marked else " ", Text(" ").join(cells)
-            )
-            if current and self.has_focus:
-                text.align("left", width)
-                text.stylize("on #25324a")
-            lines.append(text)
-        return lines
+            message = plain("" if self._starting else empty, QUIET)
+            return filled([line("  ", each) for each in wrapped(message, width - 4)], height)
+        self._top = max(min(self._top, self.cursor, self.total - self._height), self.cursor - self._height + 1, 0)
+        in_view = range(self._top, min(self._top + self._height, self.total))
+        rows = {index: row for index in in_view if (row := self._row_at(index)) is not None}
+        heading, drawn = self._sheet.draw(rows, width - _GUTTER - 1)
+        lines = [self._line(index, drawn.get(index, Text()), width, focused) for index in in_view]
+        return filled([line("  ", heading)] * heading_lines + lines, height)
+
+    def _line(self, index: int, cells: Text, width: int, focused: bool) -> Text:
+        row = self._row_at(index)
+        is_marked = self.all_marked or (bool(self.marked) and row is not None and self.id_of(row) in self.marked)
+        pointer = " " if index != self.cursor else ("▸", f"bold {ACCENT}") if focused else ("›", QUIET)
+        text = Text.assemble(pointer, ("●", WARN) if is_marked else " ", cells)
+        if index == self.cursor and focused:
+            text = fitted(text, width)
+            text.stylize(_SELECTED)
+        return text

@@ -125,6 +125,7 @@ create table notes (
     reconciliation varchar not null, key varchar not null, owner varchar, note varchar, actor varchar not null,
     made_at bigint not null
 );
+create table looks (reconciliation varchar not null, actor varchar not null, as_of bigint not null);   -- of the findings last seen on screen
 create table hand_pairs (reconciliation varchar not null, key varchar not null, target_id varchar not null, acceptance bigint not null);
 
 create table sign_off_log (

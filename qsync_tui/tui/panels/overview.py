@@ -1,162 +1,150 @@
-"""All four concerns at once, and what to do next."""
+"""Every concern at once, and what to do next."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from rich.console import RenderableType
 from rich.text import Text
-from textual.app import ComposeResult
-from textual.binding import Binding
 
-from qsync_tui.display.parts import ACCENT, BAD, QUIET, STATES, WARN, Answer, line, number, percent, plain, state, when
+from qsync_tui.api.kinds import Verdict
+from qsync_tui.api.screen import NextStep, ReconciliationView, StrategyView
+from qsync_tui.display.parts import ACCENT, QUIET, WARN, line, number, percent, plain
 from qsync_tui.display.progress import fraction_done
-from qsync_tui.display.results import open_by_kind, side_counts
-from qsync_tui.display.status import lag, next_run, open_gaps
-from qsync_tui.tui import flows
-from qsync_tui.tui.base import Panel, titled
-from qsync_tui.tui.chrome import Lines
-from qsync_tui.tui.drawing import axis, bar, sparkline, strip
-from qsync_tui.tui.table import Column, Row, Table, fitted, listed
+from qsync_tui.display.sentences.reports import Heading
+from qsync_tui.display.sentences.screen import About, Card, Col, Does, Empty, Guide, Press, Say, Title
+from qsync_tui.display.status import lag, next_run
+from qsync_tui.tui.columns import Column
+from qsync_tui.tui.drawing import axis, bar, legend, sparkline, strip
+from qsync_tui.tui.flows import pulling, scheduling
+from qsync_tui.tui.keys import Key
+from qsync_tui.tui.layout import as_many_as_fit, indented, rule, wrapped
+from qsync_tui.tui.panels import steps
+from qsync_tui.tui.panels.base import Panel
+from qsync_tui.tui.panels.cards import CARD_LINES, brief_cards, card
+from qsync_tui.tui.shell import Place, Shell, Tab
+from qsync_tui.tui.table import Table, listed
 
-_REMEDIES = {"gap": "r rerun", "unmapped": "m map it", "never": "u pull", "findings": "⏎ open", "alert": "⏎ open"}
-_ACTION_OF = {"gap": "rerun", "unmapped": "map", "never": "pull"}
-_MARKS = {"unmapped": ("!", WARN), "never": ("░", QUIET), "findings": ("✗", BAD), "alert": ("!", BAD)}
+_LEAST_STEP_LINES = 6  # with their rule
+_LEAST_STRATEGIES = 3
+
+
+def _troubles(view: StrategyView) -> tuple[bool, ...]:
+    status = view.status
+    return bool(view.open_gaps), bool(status.unmapped), bool(status.paused), bool(status.duplicate_rate)
 
 
 class Overview(Panel):
-    TITLE = "Overview"
-    BINDINGS = [
-        Binding("enter", "open", "open"),
-        Binding("r", "rerun", "rerun"),
-        Binding("m", "map", "map it"),
-        Binding("a", "accept", "accept"),
-        Binding("p", "pause", "pause/resume"),
-    ]
+    TITLE, ABOUT = Title.overview, About.overview
 
-    def compose(self) -> ComposeResult:
-        shell = self.shell
-        self.verdicts = Lines(classes="boxed")
-        self.verdicts.border_title = "Reconciliations"
-        strategies = [
-            Column("STRATEGY", 13, lambda row: row["name"]),
-            Column(self._axis, 0, self._coverage, sized=True),
-            Column("ROWS", 10, lambda row: number(row["records"]), right=True, needs=100),
-            Column("LAG", 4, lag, right=True),
-            Column(" DUPLICATES", 12, self._duplicates),
-            Column("GAPS", 4, lambda row: number(open_gaps(row), f"bold {WARN}"), right=True),
-            Column("UNMAPPED", 8, lambda row: number(len(row["unmapped"]), f"bold {WARN}"), right=True),
-            Column("NEXT", 6, lambda row: next_run(row, "%H:%M"), right=True),
-        ]
-        empty = "No strategy is configured yet. Add one to the config; it shows here when you save."
-        self.strategies = Table(strategies, listed(lambda: shell.overview["strategies"]), empty, id="strategies")
-        attention = [Column("", 0, self._item, sized=True), Column("", 9, self._remedy)]
-        self.attention = Table(attention, listed(lambda: shell.overview["attention"]))
-        yield self.verdicts
-        yield self.strategies
-        yield titled(self.attention, "Needs attention")
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
 
-    def open(self, **subject: object) -> None:
-        self.attention.focus()
+        def step_id(step: NextStep) -> str:
+            return step.id
+
+        def name_of(view: StrategyView) -> str:
+            return view.status.name
+
+        def troubled_first() -> list[StrategyView]:
+            return sorted(shell.overview.strategies, key=_troubles, reverse=True)
+
+        self.steps = Table(partial(steps.columns, shell), listed(lambda: shell.overview.steps, step_id), step_id)
+        self.strategies = Table(self._strategy_columns, listed(troubled_first, name_of), name_of)
+
+    @property
+    def tables(self) -> Sequence[Table[Any]]:
+        return self.steps, self.strategies
 
     async def reload(self) -> None:
-        overview = self.shell.overview
-        checks = overview["checks"]
-        roomy = self.app.size.height >= 14 + 2 * len(checks) + len(overview["strategies"])
-        lines = [each for name, check in checks.items() for each in self._verdict(name, check, roomy)]
-        self.verdicts.show(
-            *lines or [plain("None is configured. Add `reconciliations:` to compare two strategies.", QUIET)]
-        )
-        self.strategies.styles.height = min(max(len(overview["strategies"]), 2) + 1, max(self.app.size.height - 15, 4))
-        times = [when(check["as_of"], "%H:%M") for check in checks.values() if check]
-        if self.verdicts.border_subtitle != (as_of := f"as of {max(times)}" if times else None):
-            self.verdicts.border_subtitle = as_of
-        pulling = any(each["pulling"] and not each["stretches"] for each in overview["strategies"])
-        self.attention.empty = "Pulling. What needs you will show here." if pulling else "✓ Nothing needs attention."
+        for table in (each for each in self.tables if not each.moved):
+            table.restart()  # until it is moved, the cursor stays on the most pressing
         await super().reload()
 
-    def _verdict(self, name: str, check: Answer | None, roomy: bool) -> list[Text]:
-        label = fitted((name, "bold"), min(max(map(len, self.shell.overview["checks"])), 14) + 1)
-        if check is None:
-            return [line(label, ("comparing…", QUIET))]
-        verdict = fitted(state(check["verdict"], loud=True), 15 if check["verdict"] == "inconclusive" else 7)
-        why = open_by_kind(check) if check["open"] else plain(next(iter(check["doubts"]), "no open findings"), QUIET)
-        if not roomy:
-            return [line(label, verdict, (f"{check['matched']:>6,}", "bold"), (" matched  ", QUIET), why)]
-        keys = " → ".join(self.shell.overview["keys"][name])
-        first = line(label, verdict, side_counts(check), (f"   {keys}", QUIET))
-        return [first, line(" " * (label.cell_len + 7), why)]
+    def _strategy_columns(self) -> list[Column[StrategyView]]:
+        def duplicates(view: StrategyView) -> Text:
+            rate = view.status.duplicate_rate
+            return line((f"{percent(rate)} ", WARN if rate else QUIET), sparkline(view.trend, 6, least_peak=0.01))
+
+        return [
+            Column(Heading.strategy(), lambda it: it.status.name, least=10),
+            Column(self._axis, lambda it: partial(self._coverage, it), least=12, fills=True),
+            Column(Heading.rows(), lambda it: number(it.status.records), right=True, optional=True),
+            Column(Heading.lag(), lambda it: lag(it.status), right=True),
+            Column(Col.duplicates(), duplicates, right=True),
+            Column(Heading.gaps(), lambda it: number(it.open_gaps, f"bold {WARN}"), right=True),
+            Column(Col.unmapped(), lambda it: number(len(it.status.unmapped), f"bold {WARN}"), right=True),
+            Column(Heading.next(), lambda it: next_run(it.status, "%H:%M"), right=True, optional=True),
+        ]
 
     def _axis(self, width: int) -> str:
-        start, end = self.shell.overview.get("timeline", (None, None))
+        start, end = self.shell.overview.timeline
         return axis(self.shell.time(start, "%m-%d"), self.shell.time(end, "%m-%d"), width)
 
-    def _coverage(self, row: Row, width: int) -> Text:
-        parts = [job["progress"][row["name"]] for job in self.shell.jobs if row["name"] in job["progress"]]
-        running = [part for part in parts if part["done"] < part["total"] > 2]
-        if running and not row["stretches"]:
+    def _coverage(self, view: StrategyView, width: int) -> Text:
+        parts = [part for job in self.shell.jobs for part in job.progress if part.name == view.status.name]
+        running = [part for part in parts if part.done < part.total > 2]
+        if running and not view.stretches:
             return bar(fraction_done(*running), width - 2)
         tail = plain(f" {fraction_done(*running):>4.0%}", ACCENT) if running else Text()
-        return (
-            strip(row["stretches"], row["origin"], self.shell.overview["timeline"], width)[: width - len(tail)] + tail
+        return strip(view.stretches, view.origin, self.shell.overview.timeline, width)[: width - len(tail)] + tail
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        overview, count = self.shell.overview, max(len(self.shell.overview.strategies), 1)
+        lines = self._reconciliations(width, height - _LEAST_STEP_LINES - 2 - min(count, _LEAST_STRATEGIES))
+        room = height - len(lines) - 2
+        in_view = max(min(count, room - max(_LEAST_STEP_LINES, min(len(overview.steps) + 1, room * 3 // 5))), 1)
+        if self.shell.jobs:
+            self.strategies.forget_drawing()  # for their progress
+        lines.append(self._strategies_rule(width))
+        is_focused = self.focused is self.strategies
+        lines += self.strategies.draw(width, in_view + 1, (0, len(lines)), focused=is_focused, empty=Empty.strategies())
+        lines.append(rule(line((Title.next_steps(), "bold")), self.steps.place, width, focused=not is_focused))
+        waiting = any(each.reading or not each.summary for each in overview.reconciliations)
+        waiting = waiting or any(each.reading for each in overview.strategies)
+        empty = Empty.steps_to_come() if waiting else Empty.steps()
+        return lines + self.steps.draw(width, height - len(lines), (0, len(lines)), focused=not is_focused, empty=empty)
+
+    def _reconciliations(self, width: int, room: int) -> list[Text]:
+        """In as much detail as there is room for."""
+        views = self.shell.overview.reconciliations
+        if not views:
+            return indented(wrapped(plain(Empty.reconciliations(), QUIET), width - 2))
+        if len(views) * CARD_LINES <= room:
+            return [each for view in views for each in card(self.shell, view, width)]
+        if len(views) <= room:
+            return list(brief_cards(self.shell, views, width, 2 if 2 * len(views) <= room else 1))
+        shown, others = (worst := sorted(views, key=_passes))[: max(room - 1, 1)], worst[max(room - 1, 1) :]
+        more = Card.more(len(others), sum(not _passes(each) for each in others))
+        return [*brief_cards(self.shell, shown, width, 1), plain(f" {more}", QUIET)]
+
+    def _strategies_rule(self, width: int) -> Text:
+        """Its totals count the strategies that are out of view too."""
+        views = self.shell.overview.strategies
+        gaps, values = sum(each.open_gaps for each in views), sum(len(each.status.unmapped) for each in views)
+        repeating = sum(bool(each.status.duplicate_rate) for each in views)
+        totals = [(Say.gaps(gaps), gaps), (Say.unmapped(values), values), (Say.repeating(repeating), repeating)]
+        title = line((Title.strategies(len(views)), "bold"))
+        parts = [plain(said, WARN if count else QUIET) for said, count in totals]
+        return rule(
+            title, as_many_as_fit(parts, width - title.cell_len - 9), width, focused=self.focused is self.strategies
         )
 
-    def _duplicates(self, row: Row) -> Text:
-        rate = row["duplicate_rate"]
-        return line((f"{percent(rate):>5} ", WARN if rate else QUIET), sparkline(row["trend"], 6, least_peak=0.01))
+    def keys(self) -> Iterator[Key]:
+        shell, view = self.shell, self.strategies.selected
+        if self.focused is self.strategies and view:
+            name, stopped = view.status.name, scheduling.is_stopped(view.status)
+            toggle = partial(scheduling.toggle_pause, shell, view.status)
+            yield Key("enter", Press.windows, partial(shell.go_to, Place(Tab.WINDOWS, name)), Does.open_windows)
+            yield Key("r", Press.rerun, partial(pulling.rerun, shell, name), Does.rerun_range, writes=True)
+            yield Key("p", Press.resume if stopped else Press.pause, toggle, Does.pause, writes=True)
+        else:
+            yield from steps.keys(shell, self.steps.selected)
+        yield from super().keys()
 
-    def _item(self, row: Row, width: int) -> Text:
-        """What it explains matters more than the end of its reason, so the reason is what gets cut."""
-        note = plain(f"  {row['note']}", QUIET) if row.get("note") else Text()
-        text = line(STATES[row["status"]] if row["sort"] == "gap" else _MARKS[row["sort"]], " ", row["text"])
-        if row["sort"] in ("gap", "unmapped"):
-            text.truncate(width - note.cell_len, overflow="ellipsis")
-        return text + note
+    def more_help(self) -> Iterator[RenderableType]:
+        yield from ("", legend(), plain(Guide.card(), QUIET))
 
-    def _remedy(self, row: Row) -> Text:
-        action = "accept" if row.get("status") == "expired" else _ACTION_OF.get(row["sort"], "open")
-        remedy = "a accept" if action == "accept" else _REMEDIES[row["sort"]]
-        key, _, label = (remedy if self.shell.allows(action) else _REMEDIES["findings"]).partition(" ")
-        return line((key, f"bold {ACCENT}"), (f" {label}", QUIET))
 
-    def _item_of(self, *sorts: str) -> Row | None:
-        """The selected item if it is of that sort, or else the most pressing one that is."""
-        items = [self.attention.selected, *self.shell.overview.get("attention", [])]
-        return next((item for item in items if item and item["sort"] in sorts), None)
-
-    def applies(self, action: str) -> bool:
-        selected = self.attention.selected or {}
-        return {
-            "rerun": self.strategies.has_focus or bool(self._item_of("gap")),
-            "map": bool(self._item_of("unmapped")),
-            "accept": self.attention.has_focus and selected.get("sort") in ("gap", "findings"),
-            "pause": self.strategies.has_focus,
-        }.get(action, True)
-
-    def on_table_highlighted(self) -> None:
-        self.refresh_bindings()
-
-    def action_open(self) -> None:
-        if self.strategies.has_focus and self.strategies.selected:
-            self.shell.go_to("windows", name=self.strategies.selected["name"])
-        elif (item := self.attention.selected) and item["sort"] == "findings":
-            self.shell.go_to("reconcile", name=item["name"], choice=item["choice"])
-        elif item and item["sort"] in ("gap", "never"):
-            self.shell.go_to("windows", name=item["strategy"], span=item.get("span"))
-        elif item:
-            self.shell.go_to("unmapped" if item["sort"] == "unmapped" else "alerts")
-
-    def action_rerun(self) -> None:
-        if self.strategies.has_focus and self.strategies.selected:
-            self.shell.start(flows.rerun, self.strategies.selected["name"])
-        elif gap := self._item_of("gap"):
-            self.shell.start(flows.rerun, gap["strategy"], [gap["span"]])
-
-    def action_map(self) -> None:
-        if item := self._item_of("unmapped"):
-            self.shell.start(flows.map_value, item["table"], item["value"])
-
-    def action_accept(self) -> None:
-        if (item := self.attention.selected) and item["sort"] == "gap":
-            self.shell.start(flows.accept_gaps, item["strategy"], [item["span"]])
-        elif item:
-            self.shell.start(flows.accept, item["name"], item["choice"], item["text"].partition(": ")[2])
-
-    def action_pause(self) -> None:
-        if self.strategies.selected:
-            self.shell.start(flows.toggle_pause, self.strategies.selected)
+def _passes(view: ReconciliationView) -> bool:
+    return bool(view.summary and view.summary.verdict is Verdict.PASS)

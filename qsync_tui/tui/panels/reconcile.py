@@ -1,207 +1,334 @@
-"""A reconciliation's verdict, its findings in groups, and the findings of the selected group."""
+"""Working through a reconciliation's findings: filtering, sorting and grouping them, with the detail of each."""
 
+import asyncio
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from rich.console import RenderableType
 from rich.text import Text
-from textual.app import ComposeResult
-from textual.binding import Binding
-from textual.content import Content
 
-from qsync_tui.display.parts import ACCENT, BAD, QUIET, WARN, Answer, between, line, number, plain, state, when
-from qsync_tui.display.results import side_counts
-from qsync_tui.text import counted, visible, visible_key, words
-from qsync_tui.tui import flows
-from qsync_tui.tui.base import Shell, titled
-from qsync_tui.tui.chrome import Lines
-from qsync_tui.tui.dialogs import Notice
-from qsync_tui.tui.panels.subjects import SubjectPanel
-from qsync_tui.tui.story import open_story
-from qsync_tui.tui.table import Column, Row, Table
+from qsync_tui.api.kinds import FINDINGS
+from qsync_tui.api.screen import ListFields, Look, ReconciliationView
+from qsync_tui.display.parts import ACCENT, QUIET, WARN, line, plain
+from qsync_tui.display.sentences.screen import About, Ask, Card, Does, Empty, Guide, Press, Title
+from qsync_tui.messages import Message
+from qsync_tui.times import to_ms
+from qsync_tui.tui.dialogs import Pick
+from qsync_tui.tui.drawing import largest_first, sums
+from qsync_tui.tui.flows import finding
+from qsync_tui.tui.keys import Flow, Key, hint
+from qsync_tui.tui.layout import as_many_as_fit, beside, filled, indented, rendered, rule, spread, wrapped
+from qsync_tui.tui.panels import cards, changes
+from qsync_tui.tui.panels.actions import Actions, remedies_of
+from qsync_tui.tui.panels.base import SubjectPanel
+from qsync_tui.tui.panels.detail import Detail
+from qsync_tui.tui.panels.filter_bar import FilterBar, syntax
+from qsync_tui.tui.panels.listing import TITLES, Listing, Listings, term, title_of
+from qsync_tui.tui.shell import Place, Shell, Tab
+from qsync_tui.tui.table import Table
 
-
-def _label(group: Row) -> str:
-    return str(group["label"]) if "label" in group else f"{words(group['kind'])} ({words(group['cause'])})"
-
-
-def _finding_key(row: Row) -> Text:
-    return line(
-        ("≈ " if row["accepted"] else "", QUIET), (visible_key(row["key"]), QUIET if row["accepted"] else "bold")
-    )
+_TYPING_PAUSE = 0.12  # seconds
+_WIDE, _TALL = 140, 30  # from here the pane goes beside the list, and the whole card shows
+_GROUPED_BY = ("cause", "kind", "day", "owner", "currency")
 
 
 class Reconcile(SubjectPanel):
-    TITLE = "Reconcile"
-    BINDINGS = [
-        Binding("enter", "open", "open"),
-        Binding("g", "group", "group"),
-        Binding("r", "recheck", "recheck"),
-        Binding("d", "deliver", "deliver"),
-        Binding("v", "void_list", "void list"),
-        Binding("a", "accept", "accept"),
-        Binding("e", "export", "export"),
-        Binding("y", "copy", "copy key", show=False),
-        Binding("escape", "back", "back to the groups", show=False),
-    ]
+    TITLE, ABOUT = Title.reconcile, About.reconcile
 
-    def compose(self) -> ComposeResult:
-        self.by, self.narrowed, self.narrowed_label = "cause", dict[str, Any](), ""
-        self._listing: Answer | None = None
-        self.tabs, self.card, self.advice = Lines(), Lines(classes="boxed"), Lines()
-        groups = [
-            Column(lambda _: visible(self.by.upper()), 26, _label),
-            Column("OPEN", 10, lambda row: number(row["findings"] - row["accepted"], f"bold {BAD}"), right=True),
-            Column("ACCEPTED", 10, lambda row: number(row["accepted"]), right=True, needs=100),
-            Column(lambda _: " THEY SHARE" * (self.by == "cause"), 0, self._shared),
-        ]
-        self.groups = Table(
-            groups, self.source("finding_groups", self._group_parameters), "✓ No findings.", id="groups"
-        )
-        findings = [
-            Column("", 20, _finding_key),
-            Column("", 11, lambda row: (when(row["time"]), QUIET)),
-            Column("", 0, lambda row: row["detail"]),
-        ]
-        self.findings = Table(findings, self.source("findings", self._finding_parameters), markable=True)
-        yield from (self.tabs, self.card, self.groups, titled(self.findings, "Findings"), self.advice)
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.lists, self._detail = Listings(shell, lambda: self.subject), Detail(shell)
+        self._earlier: list[tuple[Listing, str | None]] = []  # what Esc goes back to, each with its selected row
+        self._sent_here = self._zoomed = False
+        self._bar: FilterBar | None = None
+        self._typing: asyncio.Task[None] | None = None
+        self._past_filters: list[str] = []
+        self._looked: dict[str, int] = {}
+
+    @property
+    def tables(self) -> Sequence[Table[Any]]:
+        return [self.lists.table]
+
+    @property
+    def _view(self) -> ReconciliationView | None:
+        return self.shell.reconciliation(self.subject)
 
     def names(self) -> list[str]:
-        return list(self.shell.overview.get("checks", {}))
+        return [each.status.name for each in self.shell.overview.reconciliations]
 
     def switch_to(self, name: str) -> None:
+        self.lists.listing, self.lists.listed, self._earlier, self._sent_here = Listing(), None, [], False
         super().switch_to(name)
-        self._regroup("cause", {}, "")
 
-    def open(self, **subject: Any) -> None:
-        if name := subject.get("name"):
-            self.switch_to(name)
-            self.groups.reset(str(subject["choice"]))
-        (self.findings if name else self.groups).focus()
-
-    def _regroup(self, by: str, narrowed: Answer, label: str) -> None:
-        self.by, self.narrowed, self.narrowed_label, self._listing = by, narrowed, label, None
-        self.groups.reset()
-        self.findings.reset()
-        self.groups.focus()
-
-    def _shared(self, group: Row) -> Text:
-        accepted = f"{group['accepted']:,} accepted  " if group["accepted"] and self.size.width < 100 else ""
-        return line(" ", (accepted, QUIET), "; ".join(group.get("shared", [])))
-
-    def _group_parameters(self) -> Answer | None:
-        return {"name": self.subject, "by": self.by, "choice": self.narrowed} if self.subject else None
-
-    def _finding_parameters(self) -> Answer | None:
-        return {"name": self.subject, "choice": self._listing} if self.subject and self._listing is not None else None
+    def open(self, place: Place) -> None:
+        if place.name:
+            self.switch_to(place.name)
+            self.lists.show(Listing(place.filter))
+        self._sent_here = bool(place.name)
 
     async def reload(self) -> None:
-        self.tabs.show(self.switcher())
-        check = self.shell.overview["checks"].get(self.subject)
-        if check is None:
-            nothing = "No reconciliation is configured. Add `reconciliations:` to the config."
-            self.card.show(plain("Comparing…" if self.subject else nothing, QUIET))
-        else:
-            self.card.border_title = Content(visible(" → ".join(self.shell.overview["keys"][self.subject])))
-            doubt = line(("? ", WARN), check["doubts"][0]) if check["doubts"] else plain(between(check), QUIET)
-            as_of = plain(f" as of {when(check['as_of'], '%H:%M')}{', updating' * check['stale']}", QUIET)
-            self.card.show(line(state(check["verdict"], loud=True), "   ", doubt), side_counts(check), right=as_of)
-        await self.groups.reload()
-        self.groups.styles.height = min(max(self.groups.total, 1) + 1, max((self.app.size.height - 9) // 2, 3))
-        self._follow_group()
-        await self.findings.reload()
+        await self.lists.reload()
+        self.follow_cursor()
+        if (view := self._view) and view.summary and not self.shell.read_only:
+            name, as_of = view.status.name, to_ms(view.summary.as_of)
+            self.shell.since.setdefault(name, as_of)
+            if self._looked.get(name) != as_of:
+                self._looked[name] = as_of
+                self.shell.in_background(self.shell.call(Look(name, as_of)))
 
-    def _follow_group(self) -> bool:
-        group = self.groups.selected
-        listing = self.narrowed | group["choice"] if group else None
-        titled(
-            self.findings, ", ".join(filter(None, [self.narrowed_label, _label(group) if group else ""])) or "Findings"
-        )
-        step = group and group.get("next_step")
-        self.advice.show(
-            line((" → ", ACCENT), (step, QUIET)) if step else plain(" Esc groups by cause again." * bool(group), QUIET)
-        )
-        if listing == self._listing:
-            return False
-        self._listing = listing
-        self.findings.reset()
-        return True
+    def follow_cursor(self) -> None:
+        super().follow_cursor()
+        if self.subject and not self.lists.listing.group_by and not self._bar:
+            self._detail.follow(self.subject, self.lists.findings.selected)
 
-    def on_table_highlighted(self, event: Table.Highlighted) -> None:
-        if event.table is self.groups and self._follow_group():
-            self.shell.start(lambda _: self.findings.reload())
-        self.refresh_bindings()
+    def draw(self, width: int, height: int) -> list[Text]:
+        if not (view := self._view):
+            return indented(wrapped(plain(Empty.reconciliations(), QUIET), width - 2))
+        lines = self._heading(view, width, height)
+        table, top = self.lists.table, len(lines) + 1
+        room, has_pane = height - top, not self.lists.listing.group_by or bool(self._bar)
+        if has_pane and width >= _WIDE and not self._bar:
+            left = width * (2 if self._zoomed else 3) // 5
+            rows = [self._filter_line(left), *table.draw(left, room, (0, top), empty=self._empty(view))]
+            return lines + beside(rows, self._pane(view, width - left, room + 1), left)
+        pane = 1 if not has_pane else room - 4 if self._zoomed and not self._bar else min(max(room * 4 // 9, 5), 16)
+        rows = table.draw(width, room - pane, (0, top), focused=not self._bar, empty=self._empty(view))
+        return [*lines, self._filter_line(width), *rows, *self._pane(view, width, pane)]
 
-    def _chosen_findings(self) -> tuple[Answer, str]:
-        """The marked or selected findings, or the whole selected group; and that in words."""
-        rows = self.findings.chosen if self.findings.has_focus or self.findings.marked else []
-        if rows:
-            what = visible_key(rows[0]["key"]) if len(rows) == 1 else counted(len(rows), "finding")
-            return {"facts": [row["id"] for row in rows]}, what
-        group = self.groups.selected
-        return self._listing or {}, f"all {group['findings']:,} {_label(group)}" if group else "everything"
+    def _heading(self, view: ReconciliationView, width: int, height: int) -> list[Text]:
+        warning = indented([cards.warning_of(view)] if cards.warning_of(view) else [])
+        if height >= _TALL:
+            return [line(" ", self.switcher(width)), *cards.card(self.shell, view, width), *warning]
+        verdict, keys = cards.verdict_of(self.shell, view), cards.keys_of(view)
+        counts = as_many_as_fit(cards.counts_of(view.summary) if view.summary else [], width - keys.cell_len - 4)
+        news = cards.changes_of(self.shell, view)
+        return [
+            rule(self.switcher(width - verdict.cell_len - 8), verdict, width),
+            spread(line(" ", keys), counts, width - 1),
+            *indented([line(news, "  ", hint("w", Press.changes))] if news else []),
+            *warning,
+        ]
 
-    def applies(self, action: str) -> bool:
-        listing, overview = self._listing, self.shell.overview
-        kind = (listing or {}).get("kind")
-        deliverable = any(each["reconciliation"] == self.subject for each in overview.get("deliveries", []))
-        return super().applies(action) and {
-            "deliver": deliverable and listing is not None and kind in ("missing", "mismatch", None),
-            "void_list": listing is not None and kind in ("duplicate", None),
-            "accept": listing is not None,
-            "group": listing is not None,
-            "back": self.findings.has_focus or self.by != "cause",
-        }.get(action, self.subject is not None)
+    def _filter_line(self, width: int) -> Text:
+        listed, listing, table = self.lists.listed, self.lists.listing, self.lists.findings
+        parts = [plain(Card.marked(len(table.marked)), f"bold {WARN}")] if table.marked else []
+        if listed and not self.lists.problem:
+            count = listed.rows.total - listed.accepted
+            are_findings = all(each.kind in FINDINGS for each in listed.rows.rows)
+            parts.append(line((f"{count:,}", "bold"), ((Card.open if are_findings else Card.lines)(), QUIET)))
+            parts += [sums([each], style="bold") for each in largest_first(listed.money)]
+            parts += [plain(Card.accepted(listed.accepted), QUIET)] if listed.accepted else []
+        typed = plain(self._bar.field.text if self._bar else listing.filter)
+        totals = as_many_as_fit(parts, max(width - max(typed.cell_len, 12) - 8, width // 3))
+        if self._bar:
+            typed = self._bar.field.draw(width - totals.cell_len - 6, True)[0]
+        return spread(line(" ", ("/ ", f"bold {ACCENT}"), typed or (Card.no_filter(), QUIET)), totals, width - 1)
 
-    def action_open(self) -> None:
-        row = self.findings.selected
-        if not self.findings.has_focus:
-            self.findings.focus()
-        elif row and row["key"] is not None:
-            self.shell.start(open_story, self.subject, row["key"])
-        elif row:
-            self.app.push_screen(
-                Notice("A row with no key", [plain(row["detail"]), plain("Press / to find it by that id.", QUIET)])
-            )
+    def _empty(self, view: ReconciliationView) -> Message:
+        if self.lists.problem or not view.summary:
+            return self.lists.problem or Empty.findings_to_come()
+        return Empty.nothing_fits() if self.lists.listing.filter else Empty.findings()
 
-    def action_back(self) -> None:
-        if self.findings.has_focus:
-            self.groups.focus()
-        else:
-            self._regroup("cause", {}, "")
-            self.reload_soon()
+    def _pane(self, view: ReconciliationView, width: int, height: int) -> list[Text]:
+        if self._bar:
+            offers = self._bar.offers(width - 2, 2)
+            lines = [*offers, *[Text()] * (2 - len(offers)), *rendered(list(syntax())[1:], width - 2)]
+            return filled([rule(Text(), Text(), width), *indented(lines)], height)
+        if self.lists.listing.group_by:
+            more = plain(Card.largest_groups(len(self.lists.tiers.tiers)), WARN) if self.lists.tiers.more else Text()
+            return [rule(more, self.lists.groups.place, width)]
+        if not (selected := self.lists.findings.selected):
+            return []
+        actions = Actions(self.shell, view.status.name, self.lists).keys()
+        keys = {key.names: key for key in actions if key.applies}
+        allowed = [keys[name] for name in remedies_of(selected) if name in keys]
+        remedies = Text("  ").join(key.hint for key in allowed if not (key.writes and self.shell.read_only))
+        return self._detail.draw(view.status.name, selected, remedies, self.lists.findings.place, width, height)
 
-    def action_group(self) -> None:
-        async def regroup(shell: Shell, narrowed: Answer, label: str) -> None:
-            fields = await shell.link.call("finding_fields", name=self.subject, choice=narrowed)
-            if by := await flows.choose(shell, f"Group {label} by", ["day", *fields]):
-                self._regroup(by, narrowed, label)
-                await self.reload()
+    def more_help(self) -> Iterator[RenderableType]:
+        yield from ("", *syntax(), "", plain(Guide.marks(), QUIET))
 
-        if self.by == "cause" and self.groups.selected:
-            self.shell.start(regroup, self._listing, _label(self.groups.selected))
-        else:
-            self.shell.start(regroup, self.narrowed, self.narrowed_label)
+    def keys(self) -> Iterator[Key]:
+        if self._bar:
+            yield from self._typing_keys(self._bar)
+            return
+        name, view, table = self.subject, self._view, self.lists.findings
+        is_ready, is_grouped = bool(view and view.summary), bool(self.lists.listing.group_by)
+        label = Press.its_rows if is_grouped else Press.story
+        yield Key("enter", label, self._open_row, Does.open_finding, self.lists.table.selected is not None)
+        yield Key("/,f", Press.filter, self._start_typing, Does.filter, is_ready)
+        yield Key("g", Press.group, self._group, Does.group, is_ready)
+        yield Key("s", Press.sort, self._sort, Does.sort, is_ready)
+        yield Key("S", Press.sort, self._reverse, applies=is_ready and not is_grouped, hinted=False)
+        yield from Actions(self.shell, name, self.lists).keys() if name and is_ready else ()
+        can_mark = bool(not is_grouped and table.selected and table.selected.kind in FINDINGS)
+        yield Key(" ", Press.mark, table.mark, Does.mark, can_mark)
+        yield Key("*", Press.mark_all, self._mark_all, applies=can_mark)
+        yield Key("c", Press.columns, self._choose_column, Does.columns, is_ready and not is_grouped)
+        yield Key("w", Press.changes, self._show_changes, Does.changes, is_ready)
+        yield Key("b", Press.bridge, partial(self.shell.go_to, Place(Tab.BRIDGE, name)), Does.bridge, is_ready)
+        yield Key("tab", Press.zoom, self._zoom, Does.zoom, not is_grouped)
+        yield Key("escape", Press.back, self._back, Does.back_in_list, hinted=self._can_go_back)
+        yield from super().keys()
 
-    def _act(self, flow: Any, *, described: bool = True) -> None:
-        choice, what = self._chosen_findings()
-        self.findings.marked = {}
-        self.findings.redraw()
-        self.shell.start(flow, self.subject, choice, *([what] if described else []))
+    @property
+    def _can_go_back(self) -> bool:
+        table = self.lists.findings
+        return bool(table.marked or table.all_marked or self._earlier or self.lists.listing.filter)
 
-    def action_recheck(self) -> None:
-        self._act(flows.recheck)
+    async def _show(self, listing: Listing) -> None:
+        self.lists.show(listing)
+        await self.reload()
 
-    def action_accept(self) -> None:
-        self._act(flows.accept)
+    def _remember(self) -> None:
+        table = self.lists.table
+        self._earlier.append((self.lists.listing, None if table.selected is None else table.id_of(table.selected)))
 
-    def action_deliver(self) -> None:
-        self._act(flows.deliver, described=False)
+    def _back(self) -> Flow | None:
+        table = self.lists.findings
+        if table.marked or table.all_marked:
+            table.unmark()
+            return None
+        if self._earlier:
+            self.lists.show(*self._earlier.pop())
+            return self.reload()
+        leaves = self._sent_here or not self.lists.listing.filter
+        if self.lists.listing.filter:
+            self.lists.show(Listing(sort=self.lists.listing.sort))
+        return self.shell.go_back() if leaves else self.reload()
 
-    def action_void_list(self) -> None:
-        marked = [row["id"] for row in self.findings.marked.values()]
-        self.shell.start(flows.void_list, self.subject, {"facts": marked} if marked else self._listing)
+    def _open_row(self) -> Flow | None:
+        listing, tier, row = self.lists.listing, self.lists.groups.selected, self.lists.findings.selected
+        if listing.group_by and tier:
+            self._remember()
+            return self._show(Listing(f"{listing.filter} {term(listing.group_by, tier.value)}".strip(), listing.sort))
+        return finding.open_story(self.shell, self.subject, row.key) if self.subject and row and row.key else None
 
-    def action_export(self) -> None:
-        self.shell.start(flows.export, self.subject)
+    def _mark_all(self) -> None:
+        table = self.lists.findings
+        table.marked, table.all_marked = {}, not table.all_marked
 
-    def action_copy(self) -> None:
-        self.shell.copy("\n".join(row["key"] or "" for row in self.findings.chosen))
+    def _zoom(self) -> None:
+        self._zoomed = not self._zoomed
+
+    async def _pick(self, heading: Message, own: Sequence[str], ticked: Sequence[str] = ()) -> str | None:
+        """One of the findings' own columns, or a field of their rows."""
+        fields = await self.shell.call(ListFields(self.shell.among(self.subject or "", self.lists.choice)))
+        names = list(dict.fromkeys([*own, *self.lists.fields, *fields]))
+        rows = [
+            ["✓" if name in ticked else "", title_of(name), ("" if name in own else Ask.a_field(), QUIET)]
+            for name in names
+        ]
+        place = await self.shell.ask(Pick(heading, rows))
+        return None if place is None else names[place]
+
+    async def _group(self) -> None:
+        if by := await self._pick(Ask.group_by(), _GROUPED_BY):
+            if not self.lists.listing.group_by:
+                self._remember()
+            self.lists.groups.clear()
+            await self._show(replace(self.lists.listing, group_by=by))
+
+    async def _sort(self) -> None:
+        listing = self.lists.listing
+        if listing.group_by:
+            following = {"amount": "findings", "findings": "value", "value": "amount"}
+            await self._show(replace(listing, group_sort=following[listing.group_sort]))
+        elif by := await self._pick(
+            Ask.sort_by(), [name for name in TITLES if name != "day"], [listing.sort.removeprefix("-")]
+        ):
+            await self._show(replace(listing, sort=f"-{by}" if by == listing.sort else by))
+
+    def _reverse(self) -> Flow:
+        sort = self.lists.listing.sort
+        return self._show(replace(self.lists.listing, sort=sort[1:] if sort.startswith("-") else f"-{sort}"))
+
+    async def _choose_column(self) -> None:
+        fields = self.lists.fields
+        if name := await self._pick(Ask.show_or_hide(), (), fields):
+            fields[:] = [each for each in fields if each != name] if name in fields else [*fields, name]
+            await self.reload()
+
+    async def _show_changes(self) -> None:
+        name, view = self.subject or "", self._view
+        page = changes.ChangesPage(self.shell, name, self.shell.since.get(name, self.shell.overview.now))
+        await page.table.reload()
+        answer = await self.shell.ask(page)
+        if answer == changes.LIST_NEW:
+            self._remember()
+            await self._show(Listing("is:new"))
+        elif answer == changes.SEEN and view and view.summary:
+            self.shell.since[name] = to_ms(view.summary.as_of)
+            await self.shell.update()
+
+    @property
+    def is_typing(self) -> bool:
+        return bool(self._bar)
+
+    def _start_typing(self) -> None:
+        self._remember()
+        self._bar = FilterBar(self.shell, self.subject or "", self.lists.listing.filter)
+        self._follow_typing()
+
+    def take(self, key: str) -> bool:
+        if taken := bool(self._bar and self._bar.take(key)):
+            self._follow_typing()
+        return taken
+
+    def paste(self, text: str) -> None:
+        if self._bar:
+            self._bar.paste(text)
+            self._follow_typing()
+
+    def _follow_typing(self) -> None:
+        async def follow(bar: FilterBar) -> None:
+            await asyncio.sleep(_TYPING_PAUSE)
+            await bar.load_offers()
+            self.shell.changed.set()
+            await self._show(replace(self.lists.listing, filter=bar.so_far))
+
+        if self._typing:
+            self._typing.cancel()
+        self._typing = self.shell.in_background(follow(self._bar)) if self._bar else None
+
+    def _typing_keys(self, bar: FilterBar) -> Iterator[Key]:
+        async def complete(by: int) -> None:
+            await bar.complete(by)
+            self._follow_typing()
+
+        def recall(by: int) -> None:
+            past = ["", *self._past_filters]
+            bar.field.set(past[((past.index(bar.field.value) if bar.field.value in past else 0) + by) % len(past)])
+            self._follow_typing()
+
+        yield Key("enter", Press.apply, partial(self._finish_typing, bar))
+        yield Key("tab", Press.complete, partial(complete, 1))
+        yield Key("shift+tab", Press.complete, partial(complete, -1), hinted=False)
+        yield Key("up", Press.earlier, partial(recall, -1), applies=bool(self._past_filters))
+        yield Key("down", Press.earlier, partial(recall, 1), hinted=False)
+        yield Key("ctrl+u", Press.clear, lambda: None, sign="^u")  # `take` has it first
+        yield Key("escape", Press.cancel, self._stop_typing)
+
+    def _stop_typing(self) -> Flow:
+        self._bar = None
+        self._follow_typing()
+        self.lists.show(*self._earlier.pop())
+        return self.reload()
+
+    async def _finish_typing(self, bar: FilterBar) -> None:
+        text, self._bar = bar.field.value, None
+        self._follow_typing()
+        await self._show(replace(self.lists.listing, filter=text))
+        if self.lists.problem:
+            self._bar = bar
+            return
+        if self._earlier[-1][0] == self.lists.listing:
+            self._earlier.pop()
+        self._past_filters = [each for each in (*self._past_filters, text) if each][::-1]
+        self._past_filters = list(dict.fromkeys(self._past_filters))[::-1]
+        if not self.lists.table.total and re.fullmatch(r"[^\s:：=<>]+", text):  # a key that is no finding
+            await self._stop_typing()
+            await finding.search(self.shell, text)

@@ -1,60 +1,97 @@
 """What each run staged, and what operators did."""
 
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 from rich.text import Text
-from textual.app import ComposeResult
 
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, line, number, plain, state
-from qsync_tui.text import counted
+from qsync_tui.api.kinds import Entry
+from qsync_tui.api.screen import ListRuns, RunRow
+from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, line, plain, state
+from qsync_tui.display.sentences.reports import Heading
+from qsync_tui.display.sentences.results import Result
+from qsync_tui.display.sentences.screen import About, Col, Does, Empty, Pane, Press, Say, Title
+from qsync_tui.messages import joined
 from qsync_tui.times import show_duration
-from qsync_tui.tui.base import Panel, titled
-from qsync_tui.tui.chrome import Note
+from qsync_tui.tui.columns import Column
 from qsync_tui.tui.drawing import sparkline
-from qsync_tui.tui.table import Column, Row, Table, fitted
+from qsync_tui.tui.keys import Flow, Key
+from qsync_tui.tui.layout import rule
+from qsync_tui.tui.panels.base import Panel, footnote
+from qsync_tui.tui.shell import Shell
+from qsync_tui.tui.table import Table
+
+_NOTE_LINES = 5
 
 
-def _what(row: Row) -> Text:
-    return line((f"{row['trigger']} ", QUIET), row["name"] or "")
+def _outcome(row: RunRow) -> Text:
+    if row.kind is not Entry.STRATEGY or row.new is None:
+        return plain(row.said, QUIET)
+    counts = ((Say.new, row.new, GOOD), (Say.changed, row.changed, ACCENT), (Say.same, row.unchanged, QUIET))
+    return Text("  ").join(plain(said(count), style) for said, count, style in counts if count)
 
 
-def _staged(row: Row, width: int) -> Text:
-    if row["kind"] != "strategy" or row["new"] is None:
-        return plain(row["message"], QUIET)
-    counts = [number(row["new"], GOOD), number(row["changed"], ACCENT), number(row["unchanged"])]
-    return line(*(fitted(count, size, right=True) for count, size in zip(counts, (6, 8, 7), strict=True)))
+def _facts(row: RunRow) -> Iterator[Text]:
+    if row.kind and row.finished:
+        counts = [(Result.windows, row.windows), (Say.requests, row.requests), (Say.errors, row.errors)]
+        counts += [(Result.late, row.late), (Result.deleted, row.deleted)]
+        facts = [show_duration(row.finished - row.started), *(said(count) for said, count in counts if count)]
+        yield line((Pane.run(row.id), QUIET), joined(facts))
+    if row.trend:
+        last = row.trend[-1]
+        trends = (
+            (Pane.lag, [each.lag for each in row.trend], show_duration(last.lag), ACCENT),
+            (Pane.latency, [each.latency for each in row.trend], show_duration(last.latency), ACCENT),
+            (Pane.errors, [each.errors for each in row.trend], f"{last.errors:.0%}", BAD),
+        )
+        yield Text("   ").join(
+            line((f"{name()} ", QUIET), sparkline(values, 12, style), f" {latest}")
+            for name, values, latest, style in trends
+        )
+    yield plain(row.said)
 
 
 class Runs(Panel):
-    TITLE = "Runs"
+    TITLE, ABOUT = Title.runs, About.runs
 
-    def compose(self) -> ComposeResult:
-        columns = [
-            Column("STARTED", 11, lambda row: (self.shell.time(row["started"]), QUIET)),
-            Column("WHAT", 19, _what),
-            Column("BY", 9, lambda row: (row["actor"], QUIET)),
-            Column("RESULT", 10, lambda row: state(row["status"])),
-            Column("   NEW CHANGED   SAME", 0, _staged, sized=True),
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._by_people = False
+        self.table = Table(self._columns, lambda view: shell.call(ListRuns(view, self._by_people)), lambda row: row.id)
+
+    @property
+    def tables(self) -> Sequence[Table[Any]]:
+        return [self.table]
+
+    async def reload(self) -> None:
+        if not self.table.cursor:
+            self.table.restart()  # at the top, it follows the latest
+        await super().reload()
+
+    def _columns(self) -> list[Column[RunRow]]:
+        return [
+            Column(Col.started(), lambda it: (self.shell.time(it.started), QUIET)),
+            Column(
+                Heading.what(),
+                lambda it: line((it.trigger, QUIET), f" {it.name}") if it.kind else (it.action, ACCENT),
+                least=12,
+            ),
+            Column(Heading.who(), lambda it: (it.actor, QUIET), least=6),
+            Column(Heading.result(), lambda it: state(it.status) if it.status else ""),
+            Column("", _outcome, least=16, fills=True),
         ]
-        self.table, self.note = Table(columns, self.source("runs"), "Nothing has run yet. Press u to pull."), Note()
-        yield from (titled(self.table, "Runs, and what operators did"), self.note)
 
-    def on_table_highlighted(self) -> None:
-        if not (row := self.table.selected):
-            return
-        lines = []
-        if row["name"] and row["finished"]:
-            facts = [counted(row[f"{name}s"], name) for name in ("window", "request", "error") if row[f"{name}s"]]
-            facts += [f"{row[name]:,} {name}" for name in ("late", "deleted") if row[name]]
-            lines.append(
-                line(
-                    (f"run {row['id']}: ", QUIET), ", ".join([show_duration(row["finished"] - row["started"]), *facts])
-                )
-            )
-        if row["trend"]:
-            lines.append(Text("   ").join(_trend(row["trend"], name) for name in ("lag", "latency", "errors")))
-        self.note.show(*lines, plain(row["message"]))
+    def draw(self, width: int, height: int) -> list[Text]:
+        title = Title.by_people() if self._by_people else Title.all_runs()
+        rows, row = self.table.draw(width, height - 1 - _NOTE_LINES, (0, 1), empty=Empty.runs()), self.table.selected
+        note = footnote(list(_facts(row)) if row else [], width, _NOTE_LINES, self.table.place)
+        return [rule(line((title, "bold")), Text(), width), *rows, *note]
 
+    def _toggle(self) -> Flow:
+        self._by_people = not self._by_people
+        self.table.restart()
+        return self.reload()
 
-def _trend(runs: list[Row], name: str) -> Text:
-    values = [run[name] or 0 for run in runs]
-    latest = f"{values[-1]:.0%}" if name == "errors" else show_duration(values[-1])
-    return line((f"{name} ", QUIET), sparkline(values, 12, BAD if name == "errors" else ACCENT), f" {latest}")
+    def keys(self) -> Iterator[Key]:
+        yield Key("o", Press.all_runs if self._by_people else Press.by_people, self._toggle, Does.by_people)
+        yield from super().keys()

@@ -1,49 +1,68 @@
 """Values that no table maps."""
 
-from textual.app import ComposeResult
-from textual.binding import Binding
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
-from qsync_tui.display.parts import QUIET, WARN, line, number
+from rich.text import Text
+
+from qsync_tui.api.screen import ListUnmapped, UnmappedRow
+from qsync_tui.display.parts import QUIET, WARN, line, number, plain, when
+from qsync_tui.display.sentences.reports import Heading
+from qsync_tui.display.sentences.screen import About, Col, Does, Empty, Pane, Press, Title
 from qsync_tui.text import visible_key
-from qsync_tui.tui import flows
-from qsync_tui.tui.base import Panel, titled
-from qsync_tui.tui.chrome import Note
-from qsync_tui.tui.story import search
-from qsync_tui.tui.table import Column, Table
+from qsync_tui.tui.columns import Column
+from qsync_tui.tui.drawing import sums
+from qsync_tui.tui.flows import finding, mapping
+from qsync_tui.tui.keys import Key
+from qsync_tui.tui.layout import rule
+from qsync_tui.tui.panels.base import Panel, footnote
+from qsync_tui.tui.shell import Place, Shell
+from qsync_tui.tui.table import Table
+
+_NOTE_LINES = 4
+
+
+def _columns() -> list[Column[UnmappedRow]]:
+    return [
+        Column(Col.value(), lambda it: (visible_key(it.unmapped.value), f"bold {WARN}"), least=10),
+        Column(Heading.field(), lambda it: it.unmapped.field, least=8),
+        Column(Heading.strategy(), lambda it: it.strategy, least=8),
+        Column(Heading.rows(), lambda it: number(it.unmapped.rows), right=True),
+        Column(Heading.findings(), lambda it: number(it.explains.findings, "bold"), right=True),
+        Column(Heading.amount(), lambda it: sums(it.explains.money, 40), right=True, sparse=True),
+        Column(Col.first_seen(), lambda it: (when(it.unmapped.first_seen), QUIET), optional=True),
+    ]
 
 
 class Unmapped(Panel):
-    TITLE = "Unmapped"
-    BINDINGS = [Binding("m", "map", "map it"), Binding("enter", "rows", "its rows"), Binding("y", "copy", "copy")]
+    TITLE, ABOUT = Title.unmapped, About.unmapped
 
-    def compose(self) -> ComposeResult:
-        columns = [
-            Column("VALUE", 0, lambda row: (visible_key(row["value"]), f"bold {WARN}")),
-            Column("FIELD", 0, lambda row: row["field"]),
-            Column("STRATEGY", 13, lambda row: row["strategy"]),
-            Column("ROWS", 8, lambda row: number(row["rows"]), right=True),
-            Column("FIRST SEEN", 12, lambda row: (self.shell.time(row["first_seen"]), QUIET), right=True),
-        ]
-        empty = "✓ Every value has a mapping. A strategy's `mapped` setting names the fields to watch."
-        self.table, self.note = Table(columns, self.source("unmapped"), empty), Note()
-        yield from (titled(self.table, "Values with no mapping"), self.note)
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.table = Table(_columns, lambda view: shell.call(ListUnmapped(view)), lambda row: row.id)
 
-    def on_table_highlighted(self) -> None:
-        row = self.table.selected
-        heading = row and line((visible_key(row["value"]), "bold"), (" is not in the table ", QUIET), row["table"])
-        self.note.show(*[heading, flows.closest_known(row["closest"])] if row and heading else [])
-        self.refresh_bindings()
+    @property
+    def tables(self) -> Sequence[Table[Any]]:
+        return [self.table]
 
-    def applies(self, action: str) -> bool:
-        return self.table.selected is not None
+    def open(self, place: Place) -> None:
+        if place.row:
+            self.table.restart(place.row)
 
-    def action_map(self) -> None:
-        if row := self.table.selected:
-            self.shell.start(flows.map_value, row["table"], row["value"])
+    def draw(self, width: int, height: int) -> list[Text]:
+        rows, row = (
+            self.table.draw(width, height - 1 - _NOTE_LINES, (0, 1), empty=Empty.unmapped()),
+            self.table.selected,
+        )
+        said = plain(Pane.not_in_table(visible_key(row.unmapped.value), row.unmapped.table)) if row else Text()
+        note = footnote([said, mapping.closest_known(row.closest)] if row else [], width, _NOTE_LINES, self.table.place)
+        return [rule(line((Title.no_mapping(), "bold")), Text(), width), *rows, *note]
 
-    def action_rows(self) -> None:
-        if row := self.table.selected:
-            self.shell.start(search, row["value"], row["field"])
-
-    def action_copy(self) -> None:
-        self.shell.copy((self.table.selected or {}).get("value"))
+    def keys(self) -> Iterator[Key]:
+        shell, row = self.shell, self.table.selected
+        table, field, value = (row.unmapped.table, row.unmapped.field, row.unmapped.value) if row else ("", "", "")
+        yield Key("m", Press.map, partial(mapping.map_value, shell, table, value), Does.map, bool(row), writes=True)
+        yield Key("enter", Press.its_rows, partial(finding.search, shell, value, field), Does.rows_with_it, bool(row))
+        yield Key("y", Press.copy, partial(shell.copy, value), Does.copy_value, bool(row))
+        yield from super().keys()

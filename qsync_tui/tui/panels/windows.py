@@ -1,167 +1,161 @@
 """One strategy's windows, expected against received, and the pages behind each."""
 
-from typing import Any, cast
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
+from rich.console import RenderableType
 from rich.text import Text
-from textual.app import ComposeResult
-from textual.binding import Binding
 
-from qsync_tui.display.parts import BAD, QUIET, WARN, Answer, line, number, plain, state
-from qsync_tui.tui import flows
-from qsync_tui.tui.base import Shell, titled
-from qsync_tui.tui.chrome import Lines, Note
+from qsync_tui.api.kinds import Status
+from qsync_tui.api.screen import InView, ListPages, ListWindows, PageRow, Slice, WindowRow
+from qsync_tui.display.parts import BAD, QUIET, WARN, line, number, plain, state
+from qsync_tui.display.sentences.reports import Heading
+from qsync_tui.display.sentences.screen import About, Card, Col, Does, Empty, Pane, Press, Title
+from qsync_tui.tui.columns import Column
 from qsync_tui.tui.dialogs import Dialog
 from qsync_tui.tui.drawing import axis, legend, strip
-from qsync_tui.tui.panels.subjects import SubjectPanel
-from qsync_tui.tui.table import Column, Row, Table
+from qsync_tui.tui.flows import accepting, pulling
+from qsync_tui.tui.keys import Key
+from qsync_tui.tui.layout import filled, indented, rule, wrapped
+from qsync_tui.tui.panels.base import SubjectPanel, footnote
+from qsync_tui.tui.shell import Place, Shell
+from qsync_tui.tui.table import Table
 
-_WHOLE = ("complete", "open", "accepted")
+_WHOLE = (Status.COMPLETE, Status.OPEN, Status.ACCEPTED)
+_NOTE_LINES = 4
 
 
-def _of(row: Row, what: str) -> Text:
-    received, expected = row.get(f"received_{what}"), row.get(f"expected_{what}")
+def _of(received: int | None, expected: int | None) -> Text:
     if received is None or expected is None:
         return line(number(received), ("/?" if received is not None else "", QUIET))
     return line((f"{received:,}", f"bold {WARN}" if received < expected else ""), (f"/{expected:,}", QUIET))
 
 
 class Windows(SubjectPanel):
-    TITLE = "Windows"
-    BINDINGS = [
-        Binding("enter", "pages", "pages"),
-        Binding("r", "rerun", "rerun"),
-        Binding("R", "rerun_range", "range"),
-        Binding("a", "accept", "accept gap"),
-    ]
+    TITLE, ABOUT = Title.windows, About.windows
 
-    def compose(self) -> ComposeResult:
-        self.head, self.note = Lines(), Note()
-        columns = [
-            Column("WINDOW", 23, lambda row: self.shell.span(row["start"], row["end"])),
-            Column("VERDICT", 10, lambda row: state(row["status"])),
-            Column("PAGES", 7, lambda row: _of(row, "pages"), right=True),
-            Column("ROWS", 13, lambda row: _of(row, "rows"), right=True),
-            Column("PASSES", 6, lambda row: number(row.get("passes")), right=True, needs=100),
-            Column(" SEEN AND DONE", 0, lambda row: (f" {row['reason'] or ''}", QUIET)),
-        ]
-        source = self.source("windows", lambda: {"name": self.subject} if self.subject else None)
-        self.table = Table(columns, source, "Nothing has been pulled yet. Press u to pull.", markable=True)
-        yield from (self.head, titled(self.table, "Gaps first, then the newest; received/expected"), self.note)
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.table = Table(self._columns, self._fetch, lambda row: row.id)
+
+    @property
+    def tables(self) -> Sequence[Table[Any]]:
+        return [self.table]
 
     def names(self) -> list[str]:
-        return [entry["name"] for entry in self.shell.overview.get("strategies", [])]
+        return [each.status.name for each in self.shell.overview.strategies]
 
-    def switch_to(self, name: str) -> None:
-        super().switch_to(name)
-        self.table.reset()
+    def open(self, place: Place) -> None:
+        if place.name:
+            self.switch_to(place.name)
+            self.table.clear(place.row)
 
-    def open(self, **subject: Any) -> None:
-        if name := subject.get("name"):
-            self.switch_to(name)
-            self.table.reset(subject.get("span") and "{}-{}".format(*subject["span"]))
-        super().open()
+    async def _fetch(self, view: InView) -> Slice[WindowRow]:
+        return await self.shell.call(ListWindows(self.subject, view)) if self.subject else Slice(0, [])
 
-    async def reload(self) -> None:
-        await super().reload()
-        self._draw_head()
+    def _columns(self) -> list[Column[WindowRow]]:
+        return [
+            Column(Col.window(), lambda it: self.shell.span(it.start, it.end)),
+            Column(Heading.verdict(), lambda it: state(it.status)),
+            Column(Col.pages(), lambda it: _of(it.received_pages, it.expected_pages), right=True),
+            Column(Heading.rows(), lambda it: _of(it.received_rows, it.expected_rows), right=True),
+            Column(Col.passes(), lambda it: number(it.passes), right=True, optional=True),
+            Column(Col.seen_and_done(), lambda it: (it.said, QUIET), least=14, fills=True, optional=True),
+        ]
 
-    def on_resize(self) -> None:
-        self._draw_head()
+    def draw(self, width: int, height: int) -> list[Text]:
+        marks = plain(Card.marked(len(self.table.marked)), f"bold {WARN}") if self.table.marked else Text()
+        lines = [rule(self.switcher(width - marks.cell_len - 8), marks, width), *indented(self._coverage(width - 2))]
+        empty = Empty.windows() if self.subject else Empty.strategies()
+        lines += self.table.draw(width, height - len(lines) - _NOTE_LINES, (0, len(lines)), empty=empty)
+        row = self.table.selected
+        usual = {Status.COMPLETE: Pane.proven, Status.OPEN: Pane.not_over}.get(row.status) if row else None
+        said = plain(row.said) if row and row.said else plain(usual() if usual else "", QUIET)
+        return lines + footnote([said], width, _NOTE_LINES, self.table.place)
 
-    def _draw_head(self) -> None:
-        overview, width = self.shell.overview, max(self.size.width - 2, 10)
-        entry = next((each for each in overview.get("strategies", []) if each["name"] == self.subject), None)
-        if entry is None:
-            return
-        start, end = entry["origin"] or overview["timeline"][0], overview["timeline"][1]
-        start, end = timeline = min(start, end - 1), end
+    def _coverage(self, width: int) -> list[Text]:
+        overview = self.shell.overview
+        if not (view := next((each for each in overview.strategies if each.status.name == self.subject), None)):
+            return []
+        end = overview.timeline[1]
+        start = min(view.origin or overview.timeline[0], end - 1)
         ruler = plain(axis(self.shell.time(start), self.shell.time(end), width), QUIET)
         if row := self.table.selected:  # shows where the selected window lies
             first, last = (
-                min(max((edge - start) * width // (end - start), 0), width - 1)
-                for edge in (row["start"], row["end"] - 1)
+                min(max((edge - start) * width // (end - start), 0), width - 1) for edge in (row.start, row.end - 1)
             )
             ruler.stylize("reverse", first, last + 1)
-        cells = strip(entry["stretches"], entry["origin"], timeline, width)
-        self.head.show(self.switcher(), line(" ", cells), line(" ", ruler), line(" ", legend()))
+        return [strip(view.stretches, view.origin, (start, end), width), ruler, legend()]
 
-    def on_table_highlighted(self) -> None:
-        row = self.table.selected
-        unremarkable = "Proven complete: nothing odd was seen." if row and row["status"] == "complete" else ""
-        not_over = "Read so far. It is read again until it has ended at the source." * bool(
-            row and row["status"] == "open"
-        )
-        self.note.show(
-            plain(row["reason"] or unremarkable or not_over, "" if row["reason"] else QUIET) if row else Text()
-        )
-        self._draw_head()
-        self.refresh_bindings()
+    async def _rerun(self) -> None:
+        if await pulling.rerun(self.shell, self.subject or "", [(row.start, row.end) for row in self.table.chosen]):
+            self.table.unmark()
 
-    def applies(self, action: str) -> bool:
-        row = self.table.selected or {}
-        gaps = any(each["status"] not in _WHOLE for each in self.table.chosen)
-        return super().applies(action) and {"pages": "window_id" in row, "accept": gaps}.get(action, bool(self.subject))
+    async def _accept(self) -> None:
+        gaps = [(row.start, row.end) for row in self.table.chosen if row.status not in _WHOLE]
+        if await accepting.accept_gaps(self.shell, self.subject or "", gaps):
+            self.table.unmark()
 
-    def _take_spans(self, *, gaps_only: bool = False) -> list[tuple[int, int]]:
-        rows, self.table.marked = self.table.chosen, {}
-        self.table.redraw()
-        return [(row["start"], row["end"]) for row in rows if not (gaps_only and row["status"] in _WHOLE)]
+    async def _pages(self) -> None:
+        if (row := self.table.selected) and row.window_id:
+            page = _Pages(self.shell, Title.pages(self.subject, self.shell.span(row.start, row.end)), row.window_id)
+            await page.table.reload()
+            await self.shell.ask(page)
 
-    def action_rerun(self) -> None:
-        self.shell.start(flows.rerun, self.subject, self._take_spans())
+    def keys(self) -> Iterator[Key]:
+        row, name = self.table.selected, self.subject or ""
+        has_gaps = any(each.status not in _WHOLE for each in self.table.chosen)
+        yield Key("enter", Press.pages, self._pages, Does.pages, bool(row and row.window_id))
+        yield Key("r", Press.rerun, self._rerun, Does.rerun_windows, bool(name), writes=True)
+        yield Key("R", Press.range, partial(pulling.rerun, self.shell, name), Does.rerun_range, bool(name), writes=True)
+        yield Key("a", Press.accept, self._accept, Does.accept_gaps, has_gaps, writes=True)
+        yield from super().keys()
+        yield Key(" ", Press.mark, self.table.mark, Does.mark_windows, bool(row), writes=True)
+        yield from [Key("escape", Press.back, self.table.unmark)] if self.table.marked else []
 
-    def action_rerun_range(self) -> None:
-        self.shell.start(flows.rerun, self.subject)
-
-    def action_accept(self) -> None:
-        self.shell.start(flows.accept_gaps, self.subject, self._take_spans(gaps_only=True))
-
-    def action_pages(self) -> None:
-        if row := self.table.selected:
-            self.app.push_screen(Pages(f"{self.subject} {self.shell.span(row['start'], row['end'])}", row["window_id"]))
+    def more_help(self) -> Iterator[RenderableType]:
+        yield from ("", legend())
 
 
-class Pages(Dialog[None]):
-    DEFAULT_CLASSES = "whole"
-    AUTO_FOCUS = "Table"
-    BINDINGS = [Binding("y", "copy", "copy request"), Binding("escape,q", "leave", "back")]
+class _Pages(Dialog[None]):
+    WHOLE = True
 
-    def __init__(self, heading: str, window_id: int) -> None:
-        super().__init__(f"Pages of {heading}")
-        self._window_id = window_id
+    def __init__(self, shell: Shell, heading: object, window_id: int) -> None:
+        super().__init__(heading)
+        self._shell = shell
+        self.table = Table(self._columns, lambda view: shell.call(ListPages(window_id, view)), lambda row: row.id)
 
-    def controls(self) -> ComposeResult:
-        shell = cast(Shell, self.app)
+    def _columns(self) -> list[Column[PageRow]]:
+        def asked(row: PageRow) -> object:
+            return (
+                "–"
+                if row.asked_from is None or row.asked_to is None
+                else self._shell.span(row.asked_from, row.asked_to)
+            )
 
-        async def source(**view: Any) -> Answer:
-            return cast(Answer, await shell.link.call("pages", window_id=self._window_id, **view))
-
-        def asked(row: Row) -> str:
-            return "no times" if row["asked_from"] is None else shell.span(row["asked_from"], row["asked_to"])
-
-        columns = [
-            Column("PASS", 4, lambda row: row["pass"], right=True),
-            Column("PAGE", 4, lambda row: row["page"], right=True),
-            Column(" ASKED FOR", 0, lambda row: f" {asked(row)}"),
-            Column("SIZE", 5, lambda row: row["size"], right=True),
-            Column("HTTP", 5, lambda row: (row["status"] or "error", BAD if row["error"] else QUIET), right=True),
-            Column("SERVED", 6, lambda row: number(row["served"]), right=True),
-            Column("TOTAL", 7, lambda row: number(row["total"]), right=True),
-            Column("REPEATS", 7, lambda row: number(row["repeats"], WARN), right=True),
-            Column("MS", 5, lambda row: (row["milliseconds"], QUIET), right=True),
+        return [
+            Column(Col.read_pass(), lambda it: it.read_pass, right=True),
+            Column(Col.page(), lambda it: it.page, right=True),
+            Column(Col.asked_for(), asked, least=12),
+            Column(Col.size(), lambda it: it.size, right=True, optional=True),
+            Column("HTTP", lambda it: (it.status or "✗" * bool(it.said), BAD if it.said else QUIET), right=True),
+            Column(Col.served(), lambda it: number(it.served), right=True),
+            Column(Col.total(), lambda it: number(it.total), right=True),
+            Column(Col.repeats(), lambda it: number(it.repeats, WARN), right=True),
+            Column(Col.milliseconds(), lambda it: (it.milliseconds, QUIET), right=True, optional=True),
         ]
-        self.table, self.note = (
-            Table(columns, source, "No pages: it was a file, or `retention` has dropped them."),
-            Note(),
-        )
-        yield from (self.table, self.note)
 
-    def on_mount(self) -> None:
-        cast(Shell, self.app).start(lambda _: self.table.reload())
+    def body(self, width: int, room: int) -> tuple[list[Text], Text]:
+        lines, row = self.table.draw(width, room - _NOTE_LINES, (0, 0), empty=Empty.pages()), self.table.selected
+        if self.table.is_short:
+            self._shell.in_background(self.table.reload())
+        texts = [plain(row.said, BAD), plain(row.request, QUIET)] if row else []
+        note = [each for text in texts if text for each in wrapped(text, width, _NOTE_LINES - 1)]
+        return [*lines, Text(), *filled(note, _NOTE_LINES - 1)], self.table.place
 
-    def on_table_highlighted(self) -> None:
-        if row := self.table.selected:
-            self.note.show(*[plain(row["error"], BAD)] * bool(row["error"]), plain(row["request"], QUIET))
-
-    def action_copy(self) -> None:
-        cast(Shell, self.app).copy((self.table.selected or {}).get("request"))
+    def keys(self) -> Iterator[Key]:
+        request = self.table.selected.request if self.table.selected else None
+        yield Key("y", Press.copy_request, partial(self._shell.copy, request or ""), applies=bool(request))
+        yield from self.table.keys()
+        yield Key("escape,q", Press.back, self.close)

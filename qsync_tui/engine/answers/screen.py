@@ -1,0 +1,133 @@
+"""The screen's overview, which every panel rests on."""
+
+import asyncio
+from collections.abc import Sequence
+from statistics import median_low
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qsync_tui.api import screen as api
+from qsync_tui.api.kinds import Entry
+from qsync_tui.context import Context
+from qsync_tui.engine.calls import always_answers
+from qsync_tui.engine.core import Engine
+from qsync_tui.monitor.health import Health, delivery_status, reconciliation_status, strategy_status
+from qsync_tui.monitor.next_steps import gaps_to_show, next_steps
+from qsync_tui.reconcile.stored.changes import change_totals
+from qsync_tui.reconcile.stored.examining import basis_of
+from qsync_tui.reconcile.stored.snapshots import Snapshot, snapshots
+from qsync_tui.spans import Span
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import DAY
+
+TREND_BUCKETS = 14
+
+
+class _Bucket(Struct):
+    name: str
+    bucket: int
+    value: float
+
+
+@always_answers
+async def overview(engine: Engine, context: Context, request: api.GetOverview) -> api.Overview:
+    found = await asyncio.to_thread(_overview, engine, context, request)
+    for each in found.reconciliations:
+        if each.updating:
+            engine.refresh_soon(each.status.name)
+    return found
+
+
+def _overview(engine: Engine, context: Context, request: api.GetOverview) -> api.Overview:
+    config, reading = context.config, _being_read(engine)
+    health, alert_lines = engine.review(context)
+    reading |= _being_read(engine)  # a pull may have begun or ended meanwhile
+    alerts = [alert.described(config.zone) for alert in alert_lines]
+    with context.database.read() as cursor:
+        trends = trends_of(cursor, health, "panels.repeat_trend")
+        pairs = [_reconciliation(engine, context, cursor, health, name, request.shown) for name in health.checks]
+        summaries = {each.status.name: each.summary for each in pairs if each.summary}
+        steps = next_steps(cursor, health, summaries, alerts, reading)
+    strategies = [
+        api.StrategyView(
+            strategy_status(health, name),
+            name in reading,
+            state.coverage.origin,
+            [(each.start, each.end, each.status) for each in state.coverage.stretches],
+            len(gaps_to_show(health, name, reading)),
+            trends.get(name, [0] * TREND_BUCKETS),
+        )
+        for name, state in health.strategies.items()
+    ]
+    return api.Overview(
+        now=health.now,
+        zone=config.zone.key,
+        scheduler=engine.serving,
+        config_error=engine.config_error,
+        timeline=_timeline(health),
+        trend_span=_trend_span(health),
+        strategies=strategies,
+        reconciliations=pairs,
+        deliveries=[delivery_status(health, name) for name in config.settings.deliveries],
+        alerts=sum(not alert.acknowledged_by for alert in alerts),
+        steps=steps,
+    )
+
+
+def _being_read(engine: Engine) -> set[str]:
+    return {subject.name for subject in engine.jobs.busy_subjects() if subject.kind is Entry.STRATEGY}
+
+
+def true_run(engine: Engine, cursor: Cursor, name: str, shown: Sequence[api.Shown]) -> Snapshot | None:
+    """The standing run. But one that someone asked for in the middle of a pull doesn't replace what a screen shows."""
+    kept = snapshots(cursor, name, ranged=False)
+    held = {each.run for each in shown} if engine.sides_being_read(name) else set()
+    return next((each for each in kept if each.id in held), next(iter(kept), None))
+
+
+def _reconciliation(
+    engine: Engine, context: Context, cursor: Cursor, health: Health, name: str, shown: Sequence[api.Shown]
+) -> api.ReconciliationView:
+    pair, run = context.config.reconciliation(name), true_run(engine, cursor, name, shown)
+    since = next((each.since for each in shown if each.name == name), None)
+    since = since or cursor.number("panels.last_look", name=name, actor=context.actor) or None
+    new, resolved = change_totals(cursor, name, run.id, since) if run and since else (api.Share(), api.Share())
+    reading = engine.sides_being_read(name)
+    is_stale = not run or run.basis != basis_of(cursor, context.config, name)
+    return api.ReconciliationView(
+        status=reconciliation_status(health, name),
+        keys=("+".join(pair.source.key), "+".join(pair.target.key)),
+        totals_by=[each.source for each in pair.totals_by],
+        summary=replace(run.summary, totals_by=[], acceptances=[], days=[]) if run else None,
+        reading=reading,
+        updating=is_stale or bool(reading),
+        trouble=engine.refresh_errors.get(name) if is_stale else None,
+        since=since,
+        new=new.findings,
+        resolved=resolved.findings,
+    )
+
+
+def _timeline(health: Health) -> Span:
+    # The median, so that one long history doesn't squeeze all the others into a corner.
+    origins = [state.coverage.origin for state in health.strategies.values() if state.coverage.origin]
+    return Span(min(median_low(origins or [health.now - 7 * DAY]), health.now - DAY), health.now)
+
+
+def _trend_span(health: Health) -> Span:
+    return Span(max(_timeline(health).start, health.now - TREND_BUCKETS * DAY), health.now)
+
+
+def trends_of(cursor: Cursor, health: Health, query: str, **values: int) -> dict[str, list[float]]:
+    span, trends = _trend_span(health), dict[str, list[float]]()
+    width = (span.end - span.start) // TREND_BUCKETS + 1
+    for each in cursor.rows(_Bucket, query, since=span.start, width=width, buckets=TREND_BUCKETS, **values):
+        trends.setdefault(each.name, [0] * TREND_BUCKETS)[each.bucket] = each.value
+    return trends
+
+
+@always_answers
+def look(engine: Engine, context: Context, request: api.Look) -> None:
+    with context.database.write() as cursor:
+        cursor.run("panels.look", name=request.name, actor=context.actor, as_of=request.as_of)

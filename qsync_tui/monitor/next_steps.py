@@ -1,0 +1,155 @@
+"""What to do next. First what stops the figures being true, then whatever clears the most money."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from qsync_tui.api import screen as api
+from qsync_tui.api.kinds import AlertKind, Cause, DoubtCode, Kind, Status
+from qsync_tui.api.operating import Alert
+from qsync_tui.api.reconciling import Money, Summary
+from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.messages import Message
+from qsync_tui.monitor.health import Health
+from qsync_tui.pull.coverage import Stretch
+from qsync_tui.reconcile.verdict import added_up
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import show_span
+
+_MOST_PER_STRATEGY = 10
+_URGENT = (
+    AlertKind.CONFIG,
+    AlertKind.BREAKER,
+    AlertKind.ERROR,
+    AlertKind.OVERDUE,
+    AlertKind.DELIVERY,
+    AlertKind.SIGN_OFF,
+)
+_ALERTS_WITH_STEPS = (AlertKind.GAP, AlertKind.FAILED, AlertKind.EXPIRED, AlertKind.UNMAPPED, AlertKind.VERDICT)
+_DOUBTS_WITH_STEPS = {each.code for each in (Doubts.gap, Doubts.more_gaps, Doubts.never_pulled, Doubts.gap_may_hide)}
+
+
+class OpenFindings(Struct, frozen=True):
+    """Those of one kind, cause and currency. Where a gap or an unmapped value is the cause, those of that one."""
+
+    kind: Kind
+    cause: Cause
+    place: str | None  # the gap's strategy, or the value's field
+    value: str | None  # the gap's time, or the value
+    mapping: str | None
+    currency: str | None
+    findings: int
+    amount: str | None
+    size: float  # as if all had one sign, so that errors that cancel out still rank
+
+
+@dataclass(frozen=True)
+class _Ranked:
+    step: api.NextStep
+    clears: Sequence[OpenFindings]
+
+    @property
+    def rank(self) -> tuple[float, bool, int]:
+        """Currencies aren't added together, so a step ranks by its largest. With no money, causes come first."""
+        sizes = dict.fromkeys((each.currency for each in self.clears), 0.0)
+        for each in self.clears:
+            sizes[each.currency] += each.size
+        return -max(sizes.values(), default=0), isinstance(self.step, api.FindingsStep), -self.step.clears.findings
+
+
+def open_findings(cursor: Cursor, run: int) -> list[OpenFindings]:
+    return cursor.rows(OpenFindings, "panels.open_findings", check=run)
+
+
+def share_of(lines: Iterable[OpenFindings]) -> api.Share:
+    lines = sorted(lines, key=lambda each: each.currency or "")
+    money = added_up(Money(each.currency, each.amount) for each in lines if each.amount is not None)
+    return api.Share(sum(each.findings for each in lines), money)
+
+
+def gaps_to_show(health: Health, name: str, reading: Collection[str]) -> list[Stretch]:
+    """While a pull runs, its windows finish out of order. The holes between them are no gaps."""
+    gaps = health.strategies[name].coverage.open_gaps
+    return [gap for gap in gaps if gap.status is not Status.UNREAD or name not in reading]
+
+
+def next_steps(
+    cursor: Cursor, health: Health, summaries: Mapping[str, Summary], alerts: Sequence[Alert], reading: Collection[str]
+) -> list[api.NextStep]:
+    found = {name: open_findings(cursor, summary.id) for name, summary in summaries.items() if summary.open}
+    lines = [line for each in found.values() for line in each]
+    causes = [*_gaps(health, lines, reading), *_unmapped(health, lines)]
+    explained = {line for each in causes for line in each.clears}
+    groups = [each for name in found for each in _groups(summaries[name], found[name], explained)]
+    unread = [
+        api.PullStep(name, id=f"pull {name}")
+        for name, state in health.strategies.items()
+        if not state.coverage.stretches and name not in reading
+    ]
+    notices = [
+        api.AlertStep(alert, id=f"alert {alert.id}")
+        for alert in alerts
+        if alert.kind not in _ALERTS_WITH_STEPS and not alert.acknowledged_by
+    ]
+    return [
+        *(each for each in notices if each.alert.kind in _URGENT),
+        *unread,
+        *(step for summary in summaries.values() for step in _doubts(summary)),
+        *(each.step for each in sorted([*causes, *groups], key=lambda each: each.rank)),
+        *(each for each in notices if each.alert.kind not in _URGENT),
+    ]
+
+
+def _gaps(health: Health, lines: Sequence[OpenFindings], reading: Collection[str]) -> Iterator[_Ranked]:
+    for name in health.strategies:
+        hidden = [line for line in lines if line.place == name and line.cause is not Cause.UNMAPPED]
+        found = []
+        for gap in gaps_to_show(health, name, reading):
+            shown = show_span(gap.span, health.config.zone)
+            clears = [line for line in hidden if line.value == shown]
+            at = api.GapAt(name, gap.start, gap.end, gap.status, gap.reason)
+            found.append(_Ranked(api.RerunStep(at, id=f"gap {name} {gap.start}", clears=share_of(clears)), clears))
+        yield from sorted(found, key=lambda each: each.rank)[:_MOST_PER_STRATEGY]
+
+
+def by_unmapped_value(lines: Iterable[OpenFindings]) -> dict[tuple[str | None, str | None], list[OpenFindings]]:
+    """By table and value: one mapping serves every field that uses the table."""
+    found: dict[tuple[str | None, str | None], list[OpenFindings]] = {}
+    for line in lines:
+        if line.cause is Cause.UNMAPPED and line.mapping:
+            found.setdefault((line.mapping, line.value), []).append(line)
+    return found
+
+
+def _unmapped(health: Health, lines: Sequence[OpenFindings]) -> Iterator[_Ranked]:
+    explained, listed = by_unmapped_value(lines), set()
+    for name, state in health.strategies.items():
+        found = []
+        for entry in state.unmapped:
+            if (which := (entry.table, entry.value)) not in listed:
+                listed.add(which)
+                clears = explained.get(which, [])
+                step = api.MapStep(name, entry, id=f"map {entry.table} {entry.value}", clears=share_of(clears))
+                found.append(_Ranked(step, clears))
+        yield from sorted(found, key=lambda each: each.rank)[:_MOST_PER_STRATEGY]
+
+
+def _groups(summary: Summary, lines: Sequence[OpenFindings], explained: Collection[OpenFindings]) -> Iterator[_Ranked]:
+    """A group that gaps and unmapped values wholly explain has no step of its own."""
+    for group in summary.groups:
+        own = [line for line in lines if (line.kind, line.cause) == (group.kind, group.cause)]
+        if any(line not in explained for line in own):
+            id = f"findings {summary.name} {group.kind} {group.cause}"
+            yield _Ranked(api.FindingsStep(summary.name, group, id=id, clears=share_of(own)), own)
+
+
+def _doubts(summary: Summary) -> Iterator[api.DoubtStep]:
+    if any(doubt.code == Doubts.never_pulled.code for doubt in summary.doubts):
+        return  # the others follow from that
+    for doubt in summary.doubts:
+        id = f"doubt {summary.name} {doubt!r}"
+        if doubt.code == Doubts.or_accept.code and isinstance(said := doubt.values[0], Message):
+            yield api.DoubtStep(summary.name, said, DoubtCode(str(doubt.values[2])), id=id)
+        elif doubt.code not in _DOUBTS_WITH_STEPS:
+            yield api.DoubtStep(summary.name, doubt, None, id=id)

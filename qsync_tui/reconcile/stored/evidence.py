@@ -1,0 +1,129 @@
+"""The rows behind one finding, for a pane that follows the cursor."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from msgspec import Struct
+
+from qsync_tui import exact
+from qsync_tui.api.explaining import ComparedField, MappedValue
+from qsync_tui.api.kinds import GAP_CAUSES, Cause, Role
+from qsync_tui.api.reconciling import Finding
+from qsync_tui.api.screen import Evidence, GapAt, Record
+from qsync_tui.config.model import Config
+from qsync_tui.config.settings import Reconciliation
+from qsync_tui.paths import dig
+from qsync_tui.pull.state import load_state, staging_of
+from qsync_tui.reconcile.listing import FindingList
+from qsync_tui.reconcile.stored.explaining import compared_fields, side_by_side
+from qsync_tui.reconcile.stored.sides import key_columns, terms_of
+from qsync_tui.reconcile.stored.snapshots import acceptances
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import show_span, show_time
+
+_MOST_FIELDS, _LONGEST_VALUE = 200, 500  # more than a pane shows; the key's story has them whole
+_IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST)
+
+
+class _Row(Struct):
+    hash: int
+    id: str
+    key: str | None
+    time: int | None
+    document: str
+
+
+class _Noted(Struct):
+    actor: str
+    made_at: int
+
+
+def evidence_of(cursor: Cursor, config: Config, name: str, found: FindingList, place: int, now: int) -> Evidence:
+    pair, [finding] = config.reconciliation(name), found.findings(pl.Series([place]))
+    *hashes, gap_shown = found.items.select("source_hash", "target_hash", "value1").row(place)
+    source, target = (_rows(cursor, config, name, role, [hash]) for role, hash in zip(Role, hashes, strict=True))
+    lacking = Role.TARGET if source else Role.SOURCE
+    candidates = _rows(cursor, config, name, lacking, _hashes(cursor, config, name, lacking, finding.candidates))
+    noted = cursor.row(_Noted, "panels.noted", name=name, key=finding.key) if finding.owner or finding.note else None
+    times = config.strategy(pair.source.strategy).time, config.strategy(pair.target.strategy).time
+    ids = {finding.acceptance_id} if finding.acceptance_id else set()
+    return Evidence(
+        source=_record(config, name, Role.SOURCE, source[0]) if source else None,
+        target=_record(config, name, Role.TARGET, target[0]) if target else None,
+        aligned=_aligned(pair, times),
+        amounts=pair.amounts,
+        times=times,
+        compared=_compared(cursor, config, name, finding, [*source, *target], now) if source and target else [],
+        candidates=[_record(config, name, lacking, row) for row in candidates],
+        unmapped=_unmapped(config, pair.source.strategy, source[0]) if source else [],
+        gap=_gap(cursor, config, name, finding.cause, gap_shown) if finding.cause in GAP_CAUSES else None,
+        acceptance=next(iter(acceptances(cursor, config, ids)), None),
+        noted=(noted.actor, noted.made_at) if noted else None,
+    )
+
+
+def _hashes(cursor: Cursor, config: Config, name: str, role: Role, ids: list[str]) -> list[int]:
+    side = config.reconciliation(name).sides[role is Role.TARGET]
+    return cursor.column(int, "panels.hashes_of_ids", strategy=side.strategy, ids=ids) if ids else []
+
+
+def _rows(cursor: Cursor, config: Config, name: str, role: Role, hashes: Sequence[int | None]) -> list[_Row]:
+    side, among = config.reconciliation(name).sides[role is Role.TARGET], [each for each in hashes if each is not None]
+    if not among:
+        return []
+    cursor.register("among", pl.Series("hash", among, pl.UInt64).to_frame())
+    rows = cursor.rows(_Row, "panels.records", strategy=side.strategy, columns=key_columns(config, side))
+    return sorted(rows, key=lambda row: (row.time or 0, row.id))
+
+
+def _record(config: Config, name: str, role: Role, row: _Row) -> Record:
+    pair, values = config.reconciliation(name), exact.leaves(exact.opened(exact.loads(row.document)))
+    amount_field = pair.amounts[role is Role.TARGET]
+    time_field = config.strategy(pair.sides[role is Role.TARGET].strategy).time or ""
+    if row.time and (values.get(time_field) or "").isdecimal():  # nobody can read an epoch
+        values[time_field] = show_time(row.time, config.zone)
+    fields = [(path, value and value[:_LONGEST_VALUE]) for path, value in list(values.items())[:_MOST_FIELDS]]
+    key = row.key if row.key and row.key.strip(" ") else None
+    return Record(role, row.id, key, row.time, values.get(amount_field or ""), fields)
+
+
+def _aligned(pair: Reconciliation, times: tuple[str | None, str | None]) -> list[tuple[str, str]]:
+    shared = [*pair.compare, *pair.totals_by, *(each for rule in pair.match for each in rule.same)]
+    names = [
+        pair.amounts,
+        times,
+        *((each.source, each.target) for each in shared),
+        *zip(pair.source.key, pair.target.key, strict=False),
+        (pair.source.currency, pair.target.currency),
+    ]
+    return list(dict.fromkeys((ours, theirs) for ours, theirs in names if ours and theirs))
+
+
+def _compared(
+    cursor: Cursor, config: Config, name: str, finding: Finding, rows: list[_Row], now: int
+) -> list[ComparedField]:
+    """By the judge's own rules, which need the rows to be staged under the settings as they are."""
+    strategies = [side.strategy for side in config.reconciliation(name).sides]
+    if any(load_state(cursor, config, each).staging != staging_of(config, each) for each in strategies):
+        return []
+    terms = terms_of(cursor, config, name, now, pl.Series([row.hash for row in rows], dtype=pl.UInt64))
+    return compared_fields(side_by_side(terms), terms, in_parts=finding.cause in _IN_PARTS)
+
+
+def _unmapped(config: Config, strategy: str, row: _Row) -> list[MappedValue]:
+    document = exact.loads(row.document)
+    return [
+        MappedValue(field, table, value, None)
+        for field, table in config.mapped_fields[strategy]
+        for value in dict.fromkeys(exact.leaves(dig(document, field)).values())
+        if value and value not in config.mappings[table]
+    ]
+
+
+def _gap(cursor: Cursor, config: Config, name: str, cause: Cause, shown: str) -> GapAt | None:
+    """The one that the finding's sentence names, if that still stands."""
+    strategy = config.reconciliation(name).sides[cause is Cause.TARGET_GAP].strategy
+    for gap in load_state(cursor, config, strategy).coverage.gaps:
+        if show_span(gap.span, config.zone) == shown:
+            return GapAt(strategy, gap.start, gap.end, gap.status, gap.reason)
+    return None

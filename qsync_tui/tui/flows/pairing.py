@@ -1,0 +1,61 @@
+"""Pairing a source row with a target row by hand, and parting them again."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from qsync_tui.amounts import read_number
+from qsync_tui.api.kinds import Role
+from qsync_tui.api.reconciling import Finding, Pair
+from qsync_tui.api.screen import Evidence, Inspect, Record
+from qsync_tui.display.parts import GOOD, WARN, plain
+from qsync_tui.display.sentences.screen import Ask, Done, Press
+from qsync_tui.errors import UsageError
+from qsync_tui.text import visible_key
+from qsync_tui.tui.comparing import side_by_side
+from qsync_tui.tui.dialogs import Confirm, Form
+from qsync_tui.tui.fields import Field, Options
+from qsync_tui.tui.flows.undoing import did
+from qsync_tui.tui.shell import Shell, Undo
+
+_WIDTH, _FIELDS_SHOWN = 72, 8
+
+
+async def pair(shell: Shell, name: str, findings: Sequence[Finding]) -> bool:
+    """One finding with one of its candidates, or two findings with each other."""
+    first, *others = [await shell.call(Inspect(shell.among(name), each.id)) for each in findings]
+    own = _lone_row(first)
+    partners = [row for each in others if (row := _lone_row(each))] if others else first.candidates
+    if not own or not partners or partners[0].role is own.role:
+        raise UsageError(Ask.pair_needs_two() if others else Ask.no_candidate())
+    which = Options(Ask.with_(), [plain(visible_key(each.id)) for each in partners])
+    reason = Field(Ask.reason(), str(Ask.same_booking()))
+
+    def rows() -> tuple[Record, Record]:
+        return (own, partners[which.chosen]) if own.role is Role.SOURCE else (partners[which.chosen], own)
+
+    def describe() -> Iterator[Text]:
+        source, target = rows()
+        yield from side_by_side(first, source, target, _WIDTH)[: _FIELDS_SHOWN + 1]
+        if read_number(source.amount or "") != read_number(target.amount or ""):
+            yield plain(Ask.amounts_differ(), WARN)
+
+    async def send() -> None:
+        source, target = rows()
+        key = source.key or source.id
+        await shell.call(Pair(name, key, target.id, reason.value, shown=shell.among(name).run))
+        what = Done.paired(visible_key(key), visible_key(target.id))
+        await did(shell, Undo(what, lambda: Pair(name, key, target.id, undo=True, shown=shell.among(name).run)))
+
+    return await shell.submit(Form(Ask.pair_in(name), [which, reason], describe, Press.pair), send)
+
+
+def _lone_row(evidence: Evidence) -> Record | None:
+    return None if evidence.source and evidence.target else evidence.source or evidence.target
+
+
+async def unpair(shell: Shell, name: str, line: Finding) -> None:
+    if line.key and await shell.ask(Confirm(Ask.unpair(visible_key(line.key)), [plain(line.detail)])):
+        await shell.call(Pair(name, line.key, undo=True, shown=shell.among(name).run))
+        shell.say(plain(Done.unpaired(visible_key(line.key)), GOOD))
+        await shell.update()

@@ -1,0 +1,98 @@
+"""Which findings an action takes. Their count and money are shown before anything is done."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+from rich.text import Text
+
+from qsync_tui.api.reconciling import Choice, Finding
+from qsync_tui.api.screen import Counted, CountFindings
+from qsync_tui.display.parts import QUIET, amount, line, money, number, plain
+from qsync_tui.display.sentences.screen import Ask, Say
+from qsync_tui.errors import UsageError
+from qsync_tui.messages import Message, Sentence
+from qsync_tui.text import visible_key
+from qsync_tui.tui.drawing import largest_first, sums
+from qsync_tui.tui.fields import Options
+from qsync_tui.tui.layout import aligned
+from qsync_tui.tui.shell import Shell
+
+_MOST_GROUPS = 6
+
+
+@dataclass(frozen=True)
+class Scope:
+    label: Sentence  # takes the count
+    choice: Choice
+
+
+def scope_of(findings: Sequence[Finding], label: Sentence) -> Scope:
+    """Their keys add nothing to their ids, but they are what the audit shows."""
+    keys = [each.key for each in findings if each.key]
+    return Scope(label, Choice(keys=keys if len(keys) == len(findings) else None, ids=[each.id for each in findings]))
+
+
+class Which:
+    """The scopes that have something in them, as one line of a form."""
+
+    def __init__(self, shell: Shell, name: str, *, other_lines: bool = False) -> None:
+        self._shell, self._name, self._other_lines = shell, name, other_lines
+        self._scopes: list[tuple[Scope, Counted]] = []
+        self.options = Options(Ask.which(), [])
+
+    async def offer(self, scopes: Sequence[Scope], narrowing: str = "", nothing: Sentence = Ask.nothing) -> "Which":
+        for scope in scopes:
+            choice = replace(scope.choice, filter=f"{scope.choice.filter} {narrowing}".strip())
+            counted = await self._count(choice)
+            if counted.share.findings and all(counted.digest != other.digest for _, other in self._scopes):
+                self._scopes.append((Scope(scope.label, choice), counted))
+        if not self._scopes:
+            raise UsageError(nothing())
+        self._label()
+        return self
+
+    def _label(self) -> None:
+        self.options.options = [plain(scope.label(counted.share.findings)) for scope, counted in self._scopes]
+
+    async def _count(self, choice: Choice) -> Counted:
+        return await self._shell.call(CountFindings(self._shell.among(self._name, choice), self._other_lines))
+
+    @property
+    def choice(self) -> Choice:
+        return self._scopes[self.options.chosen][0].choice
+
+    @property
+    def counted(self) -> Counted:
+        return self._scopes[self.options.chosen][1]
+
+    async def require_unchanged(self) -> None:
+        """The findings may be made again while someone types. Only those that were counted may be taken."""
+        (scope, before), place = self._scopes[self.options.chosen], self.options.chosen
+        self._scopes[place] = scope, await self._count(scope.choice)
+        self._label()
+        if self.counted.digest != before.digest:
+            raise UsageError(Ask.changed_meanwhile())
+
+    @property
+    def in_words(self) -> Message:
+        share, largest = self.counted.share, self.counted.largest
+        what = visible_key(largest.key) if largest and share.findings == 1 else Say.findings(share.findings)
+        return Say.worth(what, money(largest_first(share.money))) if share.money else Say.just(what)
+
+    def describe(self) -> Iterator[Text]:
+        counted, largest = self.counted, self.counted.largest
+        yield plain(self.in_words, "bold")
+        if largest and counted.share.findings == 1:
+            yield line(Say.kind_and_cause(largest.kind, largest.cause), (f"  {largest.detail}", QUIET))
+        elif largest:
+            yield from [plain(f"/ {self.choice.filter}", QUIET)] if self.choice.filter and not self.choice.ids else []
+            rows = [
+                [line("  ", number(each.findings)), Say.kind_and_cause(each.kind, each.cause), sums(each.money)]
+                for each in counted.groups
+            ]
+            yield from aligned(rows[:_MOST_GROUPS], right=(0, 2))
+            yield from [plain(f"  {Say.more(len(rows) - _MOST_GROUPS)}", QUIET)] if rows[_MOST_GROUPS:] else []
+            if largest.amount:  # a small sum may hide large amounts that cancel out
+                worth = f"{amount(largest.amount)} {largest.currency or ''}"
+                yield plain(Ask.largest(visible_key(largest.key), worth), QUIET)

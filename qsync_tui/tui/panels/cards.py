@@ -1,0 +1,178 @@
+"""A reconciliation's standing, in five lines, two or one. The keys and the counts are in all of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Context, Decimal
+
+from rich.text import Text
+
+from qsync_tui.api.kinds import Kind
+from qsync_tui.api.reconciling import Bridge, Group, Money, Summary
+from qsync_tui.api.screen import ReconciliationView
+from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, line, number, plain, state
+from qsync_tui.display.sentences.screen import Card
+from qsync_tui.display.sentences.words import Word
+from qsync_tui.messages import word
+from qsync_tui.times import to_ms
+from qsync_tui.tui.drawing import sum_of, sums
+from qsync_tui.tui.layout import aligned, as_many_as_fit, beside, boxed, spread
+from qsync_tui.tui.shell import Shell
+
+CARD_LINES = 5
+_EXACT = Context(prec=60)
+
+
+@dataclass(frozen=True)
+class _OfKind:
+    kind: Kind
+    groups: list[Group]  # those with open findings, largest first
+
+    @property
+    def counted(self) -> tuple[Text, Text]:
+        return plain(self.kind, QUIET), number(
+            sum(each.findings - each.accepted for each in self.groups), f"bold {BAD}"
+        )
+
+    @property
+    def causes(self) -> list[Text]:
+        return [plain(f"{each.findings - each.accepted:,} {word(each.cause)}", QUIET) for each in self.groups]
+
+
+def open_money(groups: list[Group]) -> list[Money]:
+    totals: dict[str | None, Decimal] = {}
+    for each in (money for group in groups for money in group.money):
+        totals[each.currency] = _EXACT.add(totals.get(each.currency, 0), Decimal(each.amount))
+    return [Money(currency, f"{total:f}") for currency, total in totals.items()]
+
+
+def _by_kind(summary: Summary) -> list[_OfKind]:
+    groups = [each for each in summary.groups if each.findings > each.accepted]
+    kinds = dict.fromkeys(each.kind for each in groups)
+    return [_OfKind(kind, [each for each in groups if each.kind is kind]) for kind in kinds]
+
+
+def keys_of(view: ReconciliationView) -> Text:
+    return line(view.keys[0] or "–", (" → ", QUIET), view.keys[1] or "–")
+
+
+def verdict_of(shell: Shell, view: ReconciliationView) -> Text:
+    if not view.summary:
+        return plain(Card.reading() if view.reading else Card.comparing(), ACCENT)
+    return line(state(view.summary.verdict, loud=True), " ", _freshness(shell, view, view.summary))
+
+
+def _freshness(shell: Shell, view: ReconciliationView, summary: Summary) -> Text:
+    as_of = to_ms(summary.as_of)
+    is_today = shell.time(as_of, "%F") == shell.time(shell.overview.now, "%F")
+    time = shell.time(as_of, "%H:%M" if is_today else "%m-%d %H:%M")
+    if view.trouble:
+        return plain(Card.out_of_date(time), f"bold {BAD}")
+    return plain(Card.updating(time), ACCENT) if view.updating else plain(Card.as_of(time), QUIET)
+
+
+def counts_of(summary: Summary) -> list[Text]:
+    counts = [(Word.source, summary.source.rows), (Word.target, summary.target.rows), (Word.matched, summary.matched)]
+    counts += [each for each in ((Word.pending, summary.pending), (Word.accepted, summary.accepted)) if each[1]]
+    return [line((f"{name()} ", QUIET), (f"{count:,}", "bold")) for name, count in counts]
+
+
+def changes_of(shell: Shell, view: ReconciliationView) -> Text:
+    if not (view.new or view.resolved):
+        return Text()
+    new, resolved = (
+        (Card.new(view.new), WARN if view.new else QUIET),
+        (Card.resolved(view.resolved), GOOD if view.resolved else QUIET),
+    )
+    return line((Card.since(shell.time(view.since)), QUIET), new, "  ", resolved)
+
+
+def warning_of(view: ReconciliationView) -> Text:
+    """Why its figures can't be relied on, if there is a reason."""
+    if view.trouble:
+        return line(("✗ ", BAD), (str(view.trouble).split("\n")[0], BAD))
+    doubts = view.summary.doubts if view.summary else []
+    return line(("? ", WARN), (f"(+{len(doubts) - 1}) " if doubts[1:] else "", WARN), doubts[0]) if doubts else Text()
+
+
+def card(shell: Shell, view: ReconciliationView, width: int) -> list[Text]:
+    top, summary = (line((view.status.name, "bold"), "  ", keys_of(view)), verdict_of(shell, view)), view.summary
+    if not summary:
+        return boxed(top, [warning_of(view), Text(), Text()], (Text(), Text()), width)
+    kinds, room = _by_kind(summary), width - 4
+    bridges = sorted(summary.bridge, key=lambda each: -Decimal(each.source).copy_abs())
+    for currencies in range(max(len(bridges), 1), 0, -1):
+        left = _totals(summary, bridges[:currencies])
+        right = _kinds(kinds[:3], 1000 if currencies == len(bridges) else 0)
+        if left[0].cell_len + 3 + max((each.cell_len for each in right), default=0) <= room:
+            break
+    indent = left[0].cell_len + 3
+    right = [
+        each + as_many_as_fit(it.causes, room - indent - each.cell_len) for each, it in zip(right, kinds, strict=False)
+    ]
+    right = right or [warning_of(view) or plain(Card.nothing_open(), GOOD)]
+    others = [*(line(Text(" ").join(each.counted)) for each in kinds[3:]), *counts_of(summary)[3:]]
+    others += [plain(Card.also_in(each.currency), QUIET) for each in bridges[currencies:]]
+    changes = warning_of(view) if view.trouble else changes_of(shell, view)
+    bottom = as_many_as_fit(others, width - changes.cell_len - 10), changes
+    return boxed(top, beside(left, right, indent), bottom, width)
+
+
+def _totals(summary: Summary, bridges: list[Bridge]) -> list[Text]:
+    def money(currency: str | None, amount: str, style: str = "") -> Text:
+        return sum_of(Money(currency, amount), style)
+
+    def difference(bridge: Bridge) -> Text:
+        apart = _EXACT.subtract(Decimal(bridge.source), Decimal(bridge.target))
+        return line(("Δ ", QUIET), money(bridge.currency, f"{apart:f}", WARN if apart else GOOD))
+
+    rows = [
+        [
+            (Word.source(), QUIET),
+            number(summary.source.rows, "bold"),
+            *(money(it.currency, it.source) for it in bridges),
+        ],
+        [
+            (Word.target(), QUIET),
+            number(summary.target.rows, "bold"),
+            *(money(it.currency, it.target) for it in bridges),
+        ],
+        [(Word.matched(), QUIET), number(summary.matched, "bold"), *map(difference, bridges)],
+    ]
+    return aligned(rows, right=range(1, 2 + len(bridges)))
+
+
+def _kinds(kinds: list[_OfKind], money_width: int) -> list[Text]:
+    """With no room for money, only each kind's largest currency."""
+
+    def worth(each: _OfKind) -> Text:
+        amounts = open_money(each.groups)
+        return sums(amounts, money_width or max((sum_of(it).cell_len + 2 for it in amounts), default=0))
+
+    return [each + "  " for each in aligned([[*each.counted, worth(each)] for each in kinds], right=(1, 2))]
+
+
+def brief_cards(shell: Shell, views: list[ReconciliationView], width: int, lines_each: int) -> Iterator[Text]:
+    names = aligned([[(it.status.name, "bold"), _mark(it), keys_of(it)] for it in views], gap=" ")
+    for view, name in zip(views, names, strict=True):
+        name.rstrip()
+        summary, first = view.summary, line(" ", name)
+        if not summary:
+            yield from [first, line("   ", warning_of(view))][:lines_each]
+            continue
+        counts, money = counts_of(summary), open_money(summary.groups)
+        is_open = line(number(summary.open, f"bold {BAD}"), (Card.open(), QUIET))
+        if lines_each == 1:
+            parts = [*counts[:2], is_open, sums(money)] if money else [*counts[:2], is_open]
+            yield spread(first, as_many_as_fit(parts, max(width - first.cell_len - 3, 0)), width - 1)
+            continue
+        stale = _freshness(shell, view, summary) + "  " if view.updating else Text()
+        yield spread(first, sums(money, max(width - first.cell_len - 3, 20), "bold"), width - 1)
+        kinds = [Text(" ").join(each.counted) for each in _by_kind(summary)]
+        rest = line("   ", as_many_as_fit([*counts[: 2 if kinds else 3], *kinds], width - stale.cell_len - 5))
+        yield spread(rest if kinds and not view.trouble else line(rest, "  ", warning_of(view)), stale[:-2], width - 1)
+
+
+def _mark(view: ReconciliationView) -> Text:
+    if not view.summary:
+        return plain(Card.reading() if view.reading else Card.comparing(), ACCENT)
+    return line(state(view.summary.verdict, loud=True), ("↻" if view.updating else " ", ACCENT))
