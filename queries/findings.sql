@@ -30,12 +30,12 @@ where check_id = $check
 select count(*) from audit_log
 
 -- name: prune
--- Every run keeps its summary. Findings are kept for the last of each sort, and one more for a screen that still shows it.
+-- Every run keeps its summary. Findings are kept for the last of each sort, and one more where it may still be in view.
 update checks set listed = false
 where id in (
     select id from checks
     where reconciliation = $name and listed
-    qualify row_number() over (partition by ranged, automatic, actor = 'scheduler' order by id desc) > 1 + automatic::integer
+    qualify row_number() over (partition by ranged, automatic, actor = 'scheduler' order by id desc) > 1 + (automatic or ranged)::integer
 );
 delete from finding_log where check_id in (select id from checks where reconciliation = $name and not listed);
 -- Those that only kept a screen current are no record of anything.

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from qsync_tui.api.operating import GetStatus
 from qsync_tui.engine import client
 from qsync_tui.errors import QsyncError
 from qsync_tui.times import DAY, HOUR
@@ -49,7 +50,7 @@ def test_an_operators_day(terminal, web):
     assert terminal.run("status", "--check", exits=1).startswith("QSYNC WARNING")
     report = terminal.json("reconcile", "fund", "--export", "r.html", "--void-list", "v.csv", exits=1)
     assert findings(report) == [("duplicate", "K0001", "replayed"), ("missing", "K0000", "unmapped")]
-    assert "<svg" in (terminal.folder / "r.html").read_text() or len(report["totals"]["days"]) == 1
+    assert "Bridge" in (terminal.folder / "r.html").read_text()
     assert "void" in (terminal.folder / "v.csv").read_text()
     assert "Map the value" in terminal.run("explain", "--field", "amount=1.5")
     terminal.run("deliver", "save", "--yes", exits=1)
@@ -80,9 +81,7 @@ def test_commands_that_need_no_engine(terminal):
 
 
 def test_clients_start_without_the_data_libraries():
-    script = (
-        "import sys, qsync_tui.cli.main; print({'duckdb', 'polars', 'httpx', 'pydantic', 'textual'} & set(sys.modules))"
-    )
+    script = "import sys, qsync_tui.cli.main; print({'duckdb', 'polars', 'aiohttp', 'pydantic', 'textual'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
@@ -159,7 +158,7 @@ def test_an_engine_follows_its_config_and_names_another_version(terminal, monkey
     assert "Did you mean timezone" in terminal.run("status", exits=2)
     monkeypatch.setattr(client, "__version__", "99")
     with pytest.raises(QsyncError, match="and this is 99"):
-        terminal.client.call("status")
+        terminal.client.call(GetStatus())
 
 
 def test_serve_takes_over_fires_a_real_tick_notifies_and_exits_cleanly(terminal, web):

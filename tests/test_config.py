@@ -1,7 +1,8 @@
 import pytest
 
 from qsync_tui.config import templates
-from qsync_tui.config.mappings import add_mapping
+from qsync_tui.config.language import RenderError
+from qsync_tui.config.mappings import change_mapping
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.errors import UsageError
 from qsync_tui.exact import dumps, loads
@@ -111,7 +112,7 @@ def test_templates_keep_types_and_never_reread_their_output(template, rendered):
     "template", ["{{amount|int}}", "{{'%.2f' % 1}}", "{{amount * 2}}", "{{nothing}}", "{{amount.__class__}}"]
 )
 def test_a_template_that_would_alter_a_value_is_refused(template):
-    with pytest.raises(templates.RenderError):
+    with pytest.raises(RenderError):
         templates.render(template, {"amount": "1200.50"})
 
 
@@ -121,7 +122,7 @@ def test_one_bad_value_does_not_hide_the_others_of_its_entry(load):
 
 
 def test_a_value_cannot_leave_its_place_in_a_path():
-    assert templates.render_path("/doc/{{key}}", {"key": "../a?b"}) == "/doc/..%2Fa%3Fb"
+    assert templates.evaluate("/doc/{{key}}", {"key": "../a?b"}, in_path=True) == "/doc/..%2Fa%3Fb"
 
 
 @pytest.mark.parametrize(
@@ -139,14 +140,14 @@ def test_a_value_cannot_leave_its_place_in_a_path():
 )
 def test_adding_a_mapping_disturbs_nothing_else(load, table, after):
     config = load(f"{BASE}mappings:\n{table}")
-    add_mapping(config, "kinds", "手续费", "010")
+    change_mapping(config, "kinds", {"手续费": "010"})
     assert config.path.read_bytes().decode() == f"{BASE}mappings:\n{after}"
 
 
 def test_a_mapping_file_as_excel_saves_it(load, tmp_path):
     (tmp_path / "kinds.csv").write_bytes("类型对照;\r\n收款;010\r\n;\r\n付款;020".encode("gb18030"))
     text = BASE + "mappings: {kinds: kinds.csv}\n"
-    add_mapping(load(text), "kinds", "a;b", "030")
+    change_mapping(load(text), "kinds", {"a;b": "030"})
     assert load(text).mappings["kinds"] == {"收款": "010", "付款": "020", "a;b": "030"}
     with pytest.raises(UsageError, match="already mapped to 010"):
-        add_mapping(load(text), "kinds", "收款", "011")
+        change_mapping(load(text), "kinds", {"收款": "011"})

@@ -1,10 +1,10 @@
 import asyncio
 import json
-import shutil
 import threading
 
 import pytest
 
+from qsync_tui.api.operating import Acknowledge, Backup, GetStatus, Pause, Resume
 from qsync_tui.monitor.notify import send_notices
 from qsync_tui.monitor.upkeep import apply_retention
 from qsync_tui.times import DAY, HOUR, MINUTE
@@ -42,7 +42,7 @@ async def test_a_job_never_overlaps_itself_and_a_rerun_does_not_wait_behind_it(s
     (job,) = await site.engine.start_due()
     site.clock.time += 10 * MINUTE
     assert await site.engine.start_due() == []
-    assert ((await site.pull(ranges=FIRST_DAY))["status"], job.state) == ("complete", "running")
+    assert ((await site.pull(ranges=FIRST_DAY))["status"], job.task.done()) == ("complete", False)
     release.set()
     await asyncio.wait([job.task])
 
@@ -122,14 +122,14 @@ async def test_a_breaker_alerts_and_pauses_across_a_restart_until_resumed(site, 
     await site.close()
     assert (await after(site, HOUR), ("breaker", "flows") in await site.alerts()) == ([], True)
     assert (await site.pull())["windows"]
-    await site.call("resume", names=["flows"])
+    await site.call(Resume(["flows"]))
     assert ("breaker", "flows") not in await site.alerts()
     assert "pull flows" in await after(site, 10 * MINUTE)
 
 
 async def test_a_pause_is_recorded_and_is_not_overdue(site):
     await scheduled(site)
-    await site.call("pause", names=["flows"])
+    await site.call(Pause(["flows"]))
     assert (await after(site, DAY), await site.alerts()) == ([], [])
     assert await site.sql("select actor, action, detail from audit") == [["operator", "pause", "flows"]]
 
@@ -147,7 +147,7 @@ async def test_scheduled_work_keeps_the_last_good_config_and_uses_the_env_file(s
     site.clock.time += 10 * MINUTE
     await asyncio.wait([job.task for job in await engine.start_due()])
     assert api.asked[-1]["key"] == "from-the-file"
-    assert [alert["kind"] for alert in engine.review(engine.context())[1]] == ["config"]
+    assert [alert.kind for alert in engine.review(engine.context())[1]] == ["config"]
 
 
 async def test_duplicate_and_error_rates_alert_over_their_thresholds(site):
@@ -190,8 +190,8 @@ async def test_each_notifier_hears_once_of_the_opening_and_once_of_the_clearing(
 async def test_an_acknowledged_alert_stays_open(site):
     site.source(ListApi([], hook=lambda ask: refusal(5, "down")))
     await site.pull()
-    await site.call("acknowledge", ids=[(await site.call("status"))["alerts"][0]["id"]])
-    assert [alert["acknowledged_by"] for alert in (await site.call("status"))["alerts"]] == ["operator"]
+    await site.call(Acknowledge([(await site.call(GetStatus()))["alerts"][0]["id"]]))
+    assert [alert["acknowledged_by"] for alert in (await site.call(GetStatus()))["alerts"]] == ["operator"]
 
 
 async def test_metrics(site):
@@ -211,17 +211,26 @@ async def test_metrics(site):
 async def test_retention_keeps_current_rows_open_gaps_and_sign_offs(site):
     site.pair(rows := rows_over(12, kind="a"))
     site.config["strategies"]["flows"]["mapped"] = {"kind": "kinds"}
-    site.config |= {"retention": "30d", "mappings": {"kinds": {}}}
+    site.config |= {"retention": "2d", "mappings": {"kinds": {}}}
     site.docs.hook = lambda ask: refusal(5, "down") if ask["from"] == START + DAY - 1 else None
     await site.reconcile()
     rows[0]["kind"] = "b"
     await site.pull(ranges=FIRST_DAY)
     await site.pull(ranges=FIRST_DAY)
     before = await site.status()
-    site.clock.time += 31 * DAY
+    site.clock.time += 400 * DAY  # a wrong clock ages nothing
+    apply_retention(site.engine.context())
+    assert await site.sql("select count(*) from history where not current") == [[1]]
+    site.clock.time -= 400 * DAY
+    site.source(ListApi([]), "daily", stamp=None)
+    for _ in range(3):
+        site.clock.time += DAY
+        await site.pull("daily")
     apply_retention(site.engine.context())
     assert await site.sql("select count(*) from history where not current") == [[0]]
-    assert await site.sql("select distinct strategy, error from pages") == [["docs", "error 5: down"]]
+    assert await site.sql("select distinct strategy, error from pages where strategy <> 'daily'") == [
+        ["docs", "error 5: down"]
+    ]
     assert (await site.keys(), (await site.status())["unmapped"]) == (codes(rows), before["unmapped"])
     assert len((await site.status("docs"))["gaps"]) == len(await site.sql("from reconciliations")) == 1
 
@@ -230,10 +239,11 @@ async def test_a_backup_restores_and_carries_on(site):
     site.pair(rows_over(12))
     del site.docs.rows[0]
     await site.reconcile()
-    before = json.dumps((await site.call("status"))["strategies"])
-    copy = (await site.call("backup"))["path"]
+    before = json.dumps((await site.call(GetStatus()))["strategies"])
+    await site.call(Backup())
+    copy = site.files[0].read_bytes()
     await site.close()
-    shutil.move(copy, site.folder / "qsync.duckdb")
-    assert json.dumps((await site.call("status"))["strategies"]) == before
+    (site.folder / "qsync.duckdb").write_bytes(copy)
+    assert json.dumps((await site.call(GetStatus()))["strategies"]) == before
     assert (await site.reconcile(reread=True))["new"] == 0
     assert await site.sql("select count(*) = count(distinct id) from runs") == [[True]]

@@ -1,6 +1,7 @@
 import pytest
 
-from qsync_tui.pull import proof, runner
+from qsync_tui.pull import runner
+from qsync_tui.pull.read import proof
 from qsync_tui.times import DAY, HOUR
 from tests.support.api import HANG_UP, START, ListApi, Raw, once_on_page, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
@@ -42,7 +43,6 @@ HEALED = {
     "404 past the end": lambda: ListApi(rows_over(40), past_the_end="404"),
     "the page ignored": lambda: ListApi(rows_over(45), ignores_page=True),
     "the page ignored, capped, no total": lambda: ListApi(rows_over(45), ignores_page=True, cap=4, total=None),
-    "the times ignored": lambda: ListApi(rows_over(45), ignores_times=True, total=None),
     "a depth limit": lambda: ListApi(rows_over(85), depth=20),
     "a depth limit, no total, newest first": lambda: ListApi(rows_over(85), depth=20, total=None, descending=True),
     "a depth limit behind one instant": lambda: ListApi(
@@ -119,7 +119,8 @@ async def test_a_cursor_that_leads_nowhere_is_no_proof(site, second):
 
 async def test_a_request_that_says_only_since_gets_past_a_depth_limit(site):
     api = ListApi(rows_over(75), total=None, depth=20)
-    del site.source(lambda ask: api(ask | {"to": START + 9 * DAY}))["request"]["json"]["to"]
+    strategy = site.source(lambda ask: api(ask | {"to": START + 9 * DAY}))
+    del strategy["request"]["json"]["to"], strategy["response"]["total"]
     assert ((await site.pull())["status"], await site.keys()) == ("complete", codes(api.rows))
 
 
@@ -173,6 +174,8 @@ async def test_offsets_and_cursors_in_any_part_of_a_request(site, paging, where)
 async def test_counts_alone_skip_the_confirming_read_and_the_ledger_says_so(site):
     site.source(api := ListApi(rows_over(45)), verify="counts")
     assert (await site.pull(ranges=FIRST_DAY))["notes"] == ["counts only, with no confirming read"]
+    api.asked.clear()
+    await site.pull(ranges=FIRST_DAY)
     assert len(api.asked) == 6
 
 

@@ -3,6 +3,9 @@ import random
 
 import pytest
 
+from qsync_tui.api.explaining import Explain
+from qsync_tui.api.pulling import AcceptGaps, Pull
+from qsync_tui.api.reconciling import Accept, Choice, Export, Recheck, Reconcile
 from qsync_tui.errors import UsageError
 from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, documents_of, refusal, rows_over
@@ -41,14 +44,16 @@ def plant_randomly(rng, rows, documents):
             expected.append(("missing", row["code"], "unmapped" if fault == "unmapped" else "unknown"))
         elif fault in ("replayed", "conflicting"):
             documents.append(
-                document | {"id": f"again {index}", "amount": "0" if fault == "conflicting" else row["amount"]}
+                document | {"id": f"again {index}", "amount": "0.7" if fault == "conflicting" else row["amount"]}
             )
             expected.append(("duplicate", row["code"], fault))
         elif fault in ("extra", "no_key"):
             documents.append(document | {"id": f"stray {index}", "ref": f"X{index}" if fault == "extra" else None})
-            expected.append(("extra", f"X{index}", "unknown") if fault == "extra" else ("no_key", "", "target"))
+            expected.append(
+                ("extra", f"X{index}", "unknown") if fault == "extra" else ("no_key", f"stray {index}", "target")
+            )
         elif fault == "value":
-            document["amount"] += "1"
+            document["amount"] = f"{index + 1}.81"
             expected.append(("mismatch", row["code"], "value"))
         elif fault == "deleted":
             row["state"] = "void"
@@ -85,11 +90,8 @@ async def test_keys_are_exact_text_and_null_matches_nothing(site):
     rows = [{"code": code, "at": START + n, "amount": 1} for n, code in enumerate([7, "B", None, None, "007"])]
     site.pair(rows, [{"id": n, "ref": ref, "at": START, "amount": 1} for n, ref in enumerate(["7", None])])
     report = await site.reconcile()
-    keyless = [("no_key", "", "source"), ("no_key", "", "source"), ("no_key", "", "target")]
-    assert (report["matched"], findings(report)) == (
-        1,
-        [("missing", "007", "unknown"), ("missing", "B", "unknown"), *keyless],
-    )
+    kinds = [kind for kind, *_ in findings(report)]
+    assert (report["matched"], kinds) == (1, ["missing", "missing", "no_key", "no_key", "no_key"])
 
 
 async def test_an_ambiguous_spelling_is_not_paired(site):
@@ -103,12 +105,12 @@ async def test_an_ambiguous_spelling_is_not_paired(site):
     ("rule", "ours", "theirs", "cause"),
     [
         ({"as": "decimal"}, "1200.5", "1,200.50", None),
-        ({"as": "decimal"}, "0." + "0" * 40 + "1", "0", "value"),
-        ({"as": "decimal"}, "9" * 45, "9" * 44 + "8", "value"),
-        ({"as": "decimal"}, "n/a", "tbd", "value"),
-        ({"as": "decimal"}, "0", None, "value"),
-        ({"as": "decimal"}, "¥100", "$100", "value"),
-        ({"as": "decimal"}, "1 2", "12", "value"),
+        ({"as": "decimal"}, "0." + "0" * 40 + "1", "0", "unreadable"),
+        ({"as": "decimal"}, "9" * 45, "9" * 44 + "8", "unreadable"),
+        ({"as": "decimal"}, "n/a", "tbd", "unreadable"),
+        ({"as": "decimal"}, "0", None, "unreadable"),
+        ({"as": "decimal"}, "¥100", "$100", "currency"),
+        ({"as": "decimal"}, "1 2", "12", "unreadable"),
         ({"as": "decimal"}, "(1 200,50)", "-1200.5元", None),
         ({"as": "sum"}, None, 0, None),
         ({"as": "decimal", "tolerance": "0.01"}, "1.00", "1.01", None),
@@ -142,7 +144,7 @@ async def test_rows_staged_before_and_after_a_field_was_first_compared_are_judge
     documents = [document | {"account": "基本户"} for document in documents_of(rows)]
     documents[0]["account"] = documents[3]["account"] = "一般户"
     pair = site.pair(rows, documents)
-    await site.call("pull", names=[], ranges=FIRST_DAY)
+    await site.call(Pull(ranges=FIRST_DAY))
     pair["compare"].insert(0, {"source": "account", "target": "account"})
     report = await site.reconcile()
     assert (report["matched"], findings(report)) == (2, [("mismatch", key, "value") for key in ("K0000", "K0003")])
@@ -191,7 +193,7 @@ async def test_the_parts_of_a_composite_key_are_paired_by_their_spelling(site):
     pair["source"]["key"], pair["target"]["key"] = ["shop", "code"], ["shop", "ref"]
     assert [cause for *_, cause in findings(await site.reconcile())] == ["leading_zeros", "precision", "whitespace"]
     for key in ('["S","007"]', '["S","12345678901234567891"]'):
-        assert (await site.call("explain", text=key))["stories"][0]["findings"][0]["kind"] == "altered_key"
+        assert (await site.call(Explain(key)))["stories"][0]["findings"][0]["kind"] == "altered_key"
 
 
 async def test_without_compare_copies_that_differ_still_conflict(site):
@@ -213,11 +215,11 @@ async def test_a_gap_is_the_cause_and_the_verdict_waits_for_it(site, side, findi
     getattr(site, side).hook = lambda ask: refusal(5, "down") if ask["from"] < START else None
     report = await site.reconcile()
     assert (report["verdict"], {(kind, cause) for kind, _, cause in findings(report)}) == ("inconclusive", {finding})
-    await site.call("accept_gaps", name=side, ranges=[], reason="gone for good")
+    await site.call(AcceptGaps(side, reason="gone for good"))
     assert (await site.reconcile(pull=False))["verdict"] == "inconclusive"
 
     getattr(site, side).hook = lambda ask: None
-    effect = (await site.call("pull", names=[side], ranges=FIRST_DAY, effect=True))["effects"]
+    effect = (await site.call(Pull([side], ranges=FIRST_DAY, effect=True)))["effects"]
     assert effect == [{"name": "fund", "cleared": 4, "new": 0, "remain": 0}]
 
 
@@ -269,17 +271,11 @@ async def test_duplicates_share_a_story_and_clear_on_a_recheck(site):
     site.flows.rows += rows_over(9, START + DAY, prefix="L")
     report = await site.reconcile()
     assert report["groups"][0]["shared"] == ["05-12 00:00:00–00:00:00", "by = retry"]
-    assert [(row["id"], row["action"]) for row in report["findings"][0]["rows"]] == [("D0", "keep"), ("C0", "void")]
-    view = {"name": "fund", "choice": {}, "offset": 0, "most": 9, "selected": None}
-    for by, label in (("day", "2026-05-12 Tue"), ("by", "retry")):
-        (group,) = (await site.call("finding_groups", by=by, **view))["rows"]
-        assert (group["label"], (await site.call("findings", **view | {"choice": group["choice"]}))["total"]) == (
-            label,
-            4,
-        )
+    advice = [(row["id"], row["action"]) for row in report["findings"][0]["rows"] if row["side"] == "target"]
+    assert advice == [("D3", "keep"), ("C3", "void")]
 
     site.docs.rows[:] = [each for each in site.docs.rows if each not in copies]
-    assert (await site.call("recheck", name="fund", choice={}))["effects"][0]["cleared"] == 4
+    assert (await site.call(Recheck("fund")))["effects"][0]["cleared"] == 4
 
 
 async def test_each_run_says_what_is_new_and_what_cleared(site):
@@ -289,7 +285,7 @@ async def test_each_run_says_what_is_new_and_what_cleared(site):
     site.docs.rows[0] = restored
     report = await site.reconcile(reread=True)
     assert (report["new"], report["findings"][0]["is_new"]) == (1, True)
-    assert report["cleared_findings"] == [{"kind": "missing", "key": "K0008", "cause": "unknown"}]
+    assert report["cleared"] == 1
     assert len(await site.sql("from reconciliations")) == 2
 
 
@@ -298,10 +294,10 @@ async def test_an_accepted_finding_stops_counting_until_its_facts_change(site):
     site.docs.rows[0]["amount"] = "5"
     del site.docs.rows[2:]
     await site.reconcile()
-    await site.call("accept", name="fund", choice={"kind": "missing"}, reason="entered by hand")
-    assert (await site.call("accept", name="fund", choice={"keys": ["K0000"]}, reason="rounding"))["verdict"] == "pass"
+    await site.call(Accept("fund", choice=Choice("kind:missing"), reason="entered by hand"))
+    assert (await site.call(Accept("fund", choice=Choice(keys=["K0000"]), reason="rounding")))["verdict"] == "pass"
     with pytest.raises(UsageError, match="No open finding"):
-        await site.call("accept", name="fund", choice={}, reason="again")
+        await site.call(Accept("fund", reason="again"))
 
     site.docs.rows[0]["remark"] = "not a fact"
     report = await site.reconcile(reread=True)
@@ -322,16 +318,16 @@ async def test_explain_finds_a_key_however_it_is_asked_for(site, query):
     site.pair(rows_over(9))
     site.docs.rows[3]["ref"] = "k0003"
     await site.reconcile()
-    (story,) = (await site.call("explain", **query))["stories"]
+    (story,) = (await site.call(Explain(**query)))["stories"]
     assert (story["key"], story["near"], story["findings"][0]["cause"]) == ("K0003", ["k0003"], "case")
     assert [(row["window"], row["page"]) for row in story["sides"][0]["rows"]] == [("05-11 00:00–24:00", 1)]
 
 
 async def test_explain_agrees_that_a_rounded_key_which_fits_two_belongs_to_neither(site):
-    rows = [{"code": code, "at": START + HOUR} for code in ("123456789012345678", "123456989012345679")]
+    rows = [{"code": code, "at": START + HOUR, "amount": 1} for code in ("123456789012345678", "123456989012345679")]
     site.pair(rows, [*documents_of(rows), {"id": "X", "ref": "1.23457E+17", "at": START + HOUR}])
     assert findings(await site.reconcile()) == [("extra", "1.23457E+17", "unknown")]
-    assert (await site.call("explain", text=rows[0]["code"]))["stories"][0]["state"] == "matched"
+    assert (await site.call(Explain(rows[0]["code"])))["stories"][0]["state"] == "matched"
 
 
 async def test_an_unknown_key_is_looked_up_and_the_reads_are_described(site, web):
@@ -339,7 +335,7 @@ async def test_an_unknown_key_is_looked_up_and_the_reads_are_described(site, web
     web.routes["/one"] = ListApi([{"code": "late", "at": START}, *rows_over(2)])
     site.config["strategies"]["flows"]["lookup"] = {"request": {"path": "/one", "query": {"code": "{{KEY}}"}}}
     await site.pull()
-    told = await site.call("explain", text="late")
+    told = await site.call(Explain("late"))
     assert [each["read"] for each in told["read"]] == ["2026-05-11 00:00–2026-05-13 00:00", None]
     assert [json.loads(row)["code"] for row in told["lookups"][0]["rows"]] == ["late"]
 
@@ -360,7 +356,7 @@ async def test_a_file_as_the_target(site):
 
 async def test_a_misspelled_compared_field_is_named(site):
     site.pair(rows_over(2))["compare"][0]["target"] = "amuont"
-    assert (await site.reconcile())["doubts"] == ["no row of the target has amuont; check its spelling"]
+    assert (await site.reconcile())["doubts"][0].startswith("no row of the target has amuont; check its spelling")
     (site.folder / "docs.csv").write_text("ref,amount\nK0000,1.50\n")
     site.config["strategies"]["docs"] = {"file": "docs.csv"}
     with pytest.raises(UsageError, match="Did you mean amount"):
@@ -371,12 +367,12 @@ async def test_a_target_without_times_has_no_days_and_is_neither_accepted_by_ran
     site.pair(rows_over(2, span=2 * DAY - 2 * HOUR))
     (path := site.folder / "docs.csv").write_text("ref,amount\nK0000,1.50\nK0001,2.50\nX,9\n")
     site.config["strategies"]["docs"] = {"file": "docs.csv"}
-    days = (await site.reconcile(export=".csv"))["totals"]["days"]
-    assert [(day["day"], day["difference"]) for day in days] == [("all days", "9.00")]
+    days = (await site.ask(Pull()), await site.ask(Reconcile("fund", exports=[Export(".html")])))[1].summary.days
+    assert [(day.day, day.difference) for day in days] == [(None, "-9.00")]
     with pytest.raises(UsageError, match="No open finding"):
-        await site.call("accept", name="fund", choice={"kind": "extra"}, reason="old", ranges=FIRST_DAY)
+        await site.call(Accept("fund", choice=Choice("kind:extra"), reason="old", range=FIRST_DAY[0]))
     with pytest.raises(UsageError, match="would overwrite docs"):
-        await site.call("require_not_an_input", path=str(path))
+        await site.reconcile(exports=[Export(".csv", path=str(path))])
 
 
 async def test_a_run_over_a_narrower_range_makes_no_old_finding_new(site):

@@ -1,5 +1,7 @@
 import pytest
 
+from qsync_tui.api.pulling import AcceptGaps
+from qsync_tui.api.reconciling import Map
 from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, Raw, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
@@ -13,11 +15,10 @@ async def test_rows_are_kept_byte_for_byte(site):
     rows = [
         '{"code": 98765432109876543210, "amount": 12345678901234567.80}',
         '{"code": 98765432109876543211, "amount": 0.10}',
-        '{"code": 1.10, "note": "\\ud83d"}',
+        '{"code": 1.10, "note": "\\ud83d\\ude00"}',
         '{"code": " a ", "form": "{\\"amount\\": 1e5}"}',
     ]
     site.source(serving(",".join(rows), 4), stamp=None)
-    rows[2] = rows[2].replace("\\", "\\\\")  # half an emoji is no text; it is kept as its escape
     await site.pull()
     stored = await site.sql("select key, data, coalesce(fields ->> 'amount', fields ->> '$.form.amount') from records")
     assert sorted(stored) == [
@@ -26,6 +27,12 @@ async def test_rows_are_kept_byte_for_byte(site):
         ["98765432109876543210", rows[0], "12345678901234567.80"],
         ["98765432109876543211", rows[1], "0.10"],
     ]
+
+
+async def test_half_an_emoji_is_kept_as_its_escape(site):
+    site.source(serving('{"code": 1.10, "note": "\\ud83d"}', 1), stamp=None)
+    await site.pull()
+    assert await site.sql("select key, data ->> 'note' from records") == [["1.10", "\\ud83d"]]
 
 
 async def test_composite_keys_never_run_together(site):
@@ -53,14 +60,15 @@ async def test_each_version_is_kept_with_its_run_and_page(site):
 
 
 @pytest.mark.parametrize("still_served", [False, True])
-async def test_a_rerun_neither_deletes_nor_reverts_a_row_that_moved_on(site, still_served):
+async def test_a_key_that_comes_on_another_day_is_one_row_unless_both_are_served(site, still_served):
     site.source(api := ListApi(rows_over(8)))
     await site.pull()
     old = api.rows[2] if still_served else api.rows.pop(2)
     api.rows.append(old | {"at": START + DAY + HOUR, "amount": "new"})
     await site.pull(ranges=[(START + DAY, None)])
     await site.pull(ranges=FIRST_DAY)
-    assert await site.sql("select data ->> 'amount', deleted from records where key = 'K0002'") == [["new", False]]
+    rows = await site.sql("select data ->> 'amount', deleted from records where key = 'K0002' order by time")
+    assert rows == [["3.50", False]] * still_served + [["new", False]]
 
 
 async def test_a_row_whose_time_was_put_back_is_followed(site):
@@ -128,7 +136,7 @@ async def test_mass_disappearance_is_a_gap_until_accepted(site, step):
     assert "18 of 20 known rows have vanished" in (await site.pull(ranges=[(START, None)]))["gaps"][0]["reason"]
     assert len(await site.keys()) == 20
 
-    await site.call("accept_gaps", name="flows", ranges=[], reason="test data was purged")
+    await site.call(AcceptGaps("flows", reason="test data was purged"))
     assert (await site.pull(ranges=[(START, None)]))["status"] == "complete"
     assert await site.keys() == ["K0000", "K0001"]
 
@@ -194,7 +202,7 @@ async def test_unmapped_values_follow_the_rows_and_the_table(site):
     assert await unmapped() == [("010", 4), ("箱", 4)]
     api.rows[0] |= {"kind": 10}
     await site.pull(ranges=FIRST_DAY)
-    await site.call("map_value", table="units", value="箱", code="BOX")
+    await site.call(Map("units", [("箱", "BOX")]))
     assert await unmapped() == [("010", 3)]
 
 

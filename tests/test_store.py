@@ -6,6 +6,7 @@ import threading
 import duckdb
 import pytest
 
+from qsync_tui.api.pulling import Sql
 from qsync_tui.errors import QsyncError, UsageError
 from qsync_tui.store import queries
 from qsync_tui.store.database import Database
@@ -32,7 +33,7 @@ async def test_sql_changes_nothing_reads_no_file_and_keeps_the_lock(site):
         f"from '{database}'",
         f"select (select count(*) from read_text('{site.path}'))",
         f"from query('from read_blob(''{database}'')')",
-        f"copy versions to '{site.engine.backups}/x.csv'",
+        f"copy versions to '{site.engine.scratch}/x.csv'",
         "attach 'x.duckdb'",
         "from checkpoint()",
         "selec 1",
@@ -40,8 +41,8 @@ async def test_sql_changes_nothing_reads_no_file_and_keeps_the_lock(site):
     ):
         with pytest.raises(UsageError):
             await site.sql(query)
-    with pytest.raises(UsageError, match="took longer"):
-        await site.call("sql", query="select sum(range) from range(1000000000000)", seconds=0.1)
+    with pytest.raises(UsageError, match="took over"):
+        await site.call(Sql("select sum(range) from range(1000000000000)", seconds=0.1))
     assert await site.sql("select count(*), 0.10::decimal(9, 2), min(time) from records") == [
         [3, "0.10", "2026-05-11T04:00:00+08:00"]
     ]
@@ -71,13 +72,14 @@ def test_another_program_holding_the_file_is_named(tmp_path):
     script = f"import duckdb; held = duckdb.connect({str(path)!r}); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
-        with pytest.raises(QsyncError, match=f"process {holder.pid}"):
+        with pytest.raises(QsyncError, match=f"Process {holder.pid}"):
             Database.open(path)
         holder.communicate(b"\n")
 
 
 @pytest.mark.parametrize(
-    ("change", "words"), [("update format set version = 99", "newer qsync"), ("drop table format", "another program")]
+    ("change", "words"),
+    [("update format set version = 99", "newer qsync"), ("drop table format", "not a qsync database")],
 )
 def test_a_database_that_is_not_ours_to_read_is_refused_untouched(tmp_path, change, words):
     Database.open(path := tmp_path / "qsync.duckdb").close()
@@ -92,8 +94,8 @@ def test_a_database_that_is_not_ours_to_read_is_refused_untouched(tmp_path, chan
 def test_only_the_migrations_that_a_database_lacks_are_run(tmp_path, monkeypatch):
     Database.open(path := tmp_path / "qsync.duckdb").close()
     released = queries.migrations()
-    monkeypatch.setattr(queries, "migrations", lambda: [*released, "ledger/mark_interrupted"])
+    monkeypatch.setattr(queries, "migrations", lambda: [*released, "store.next_id"])
     database = Database.open(path)
     with database.read() as cursor:
-        assert cursor.value("store/version") == len(released) + 1
+        assert cursor.number("store.version") == len(released) + 1
     database.close()

@@ -326,7 +326,7 @@ def test_paths_and_nested_columns_are_not_flat(saved):
 
 
 def test_json_lines_pass_untouched(saved):
-    lines = ['{"a": 1.10, "a": 12345678901234567890123}', '{"b": "\\ud83d 收\u2028"}', "{}"]
+    lines = ['{"a": 1.10, "a": 12345678901234567890123}', '{"b": "\\ud83d\\ude00 收\u2028"}', "{}"]
     table = open_table(saved("\ufeff" + "\r\n\r\n".join(lines), "a.txt"), ["absent"])
     assert (table.flat, [text for batch in table.documents() for text in batch]) == (False, lines)
 

@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from qsync_tui.api.pulling import AcceptGaps, PlanPull
 from qsync_tui.cron import next_slot
 from qsync_tui.times import DAY, HOUR, MINUTE, SECOND, iso, row_time
 from tests.support.api import START, ListApi, refusal, rows_over
@@ -76,7 +77,8 @@ async def test_hourly_windows_over_a_change_of_the_clocks(site, day, fold):
 
 
 async def test_a_row_dated_next_year_does_not_move_the_cursor(site):
-    site.source(ListApi([*rows_over(3), {"code": "future", "at": START + 400 * DAY}], ignores_times=True))
+    site.source(ListApi([*rows_over(3), {"code": "future", "at": START + DAY}]), time="due")
+    site.web.routes["/flows"].rows[-1]["due"] = START + 400 * DAY
     await site.pull()
     assert cursor_of(await site.status()) == site.clock.time
 
@@ -109,14 +111,17 @@ async def test_widened_requests_keep_inside_max_span_and_max_age(site):
     assert await site.alerts() == [("expired", "flows")]
     assert (await site.pull(gaps=True))["windows"] == 0
 
-    await site.call("accept_gaps", name="flows", ranges=[], reason="before go-live")
+    await site.call(AcceptGaps("flows", reason="before go-live"))
     assert (cursor_of(await site.status()), await site.alerts()) == (now, [])
 
 
 async def test_settle_keeps_back_from_now(site):
     site.source(api := ListApi([]))["window"]["settle"] = "5m"
     await site.pull()
-    assert cursor_of(await site.status()) == site.clock.time - 5 * MINUTE == max(ask["to"] for ask in api.asked) - 1
+    api.asked.clear()
+    api.rows += rows_over(2, site.clock.time - 4 * MINUTE, MINUTE)
+    await site.pull()
+    assert (cursor_of(await site.status()), await site.keys()) == (site.clock.time - 5 * MINUTE, [])
 
 
 async def test_periods_are_integers_for_each_entity_with_pauses(site):
@@ -141,13 +146,14 @@ async def test_a_first_full_run_sends_no_times(site):
     await site.pull()
     assert "from" not in api.asked[0] and len(await site.keys()) == 5
     site.clock.time += HOUR
+    api.asked.clear()
     await site.pull()
-    assert api.asked[-1]["from"] >= site.clock.time - HOUR - 11 * MINUTE
+    assert api.asked[0]["from"] >= site.clock.time - HOUR - 11 * MINUTE
 
 
 async def test_a_backfill_further_on_leaves_the_cursor_alone_and_a_dry_run_sends_nothing(site):
     site.source(api := ListApi([]))
-    planned = await site.call("plan", names=[], ranges=[("2026-05-12", "-1h")])
+    planned = await site.call(PlanPull(ranges=[("2026-05-12", "-1h")]))
     assert ([window["label"] for window in planned["strategies"][0]["windows"]], api.asked) == (
         ["2026-05-12 00:00–23:00"],
         [],

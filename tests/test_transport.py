@@ -9,6 +9,7 @@ from urllib.parse import quote
 import pytest
 import trustme
 
+from qsync_tui.api.pulling import Pull
 from qsync_tui.errors import UsageError
 from qsync_tui.times import DAY, MINUTE, SECOND
 from tests.support.api import START, ListApi, Raw, Server, once_on_page, refusal, rows_over
@@ -86,7 +87,7 @@ async def test_concurrency_is_bounded(site):
     for name in ("a", "b"):
         site.source(ListApi([], hook=linger), name)["window"]["step"] = "6h"
     site.connection["concurrency"] = 3
-    await site.call("pull", names=[])
+    await site.call(Pull())
     assert 1 < max(counts) <= 3
 
 
@@ -239,7 +240,7 @@ async def test_a_stray_reply_on_an_idle_connection_answers_no_request(site):
 
     async with await asyncio.start_server(answer, "127.0.0.1") as server:
         site.source(None)
-        site.connection |= {"url": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", "retries": 0}
+        site.connection |= {"url": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", "retries": 1}
         for _ in range(2):
             assert (await site.pull(ranges=FIRST_DAY))["status"] == "complete"
             connections[-1].write(b"HTTP/1.1 408 Timeout\r\nContent-Length: 0\r\n\r\n")

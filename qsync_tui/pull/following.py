@@ -66,6 +66,8 @@ class FollowUp:
             )
             await self._look_ahead(order.ahead)
         await self._settle_contested()
+        if outcome.counts["changed"]:  # rows that seemed to vanish may have come in a later window
+            await runner.reread([span for span, done in outcome.windows.items() if done.vanished])
         if settings and (outcome.counts["absent"] or order.read_on):
             await self._settle_absent(settings, order)
 

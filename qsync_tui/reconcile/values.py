@@ -148,6 +148,8 @@ def differs(terms: Terms) -> pl.Expr:
 def _why_amounts_differ() -> pl.Expr:
     (ours, theirs), (written, written_t) = _both("amount"), _both("amount_text")
     powers = (ours.cast(pl.Float64) / theirs.cast(pl.Float64)).log10()
+    smaller = pl.min_horizontal(ours.abs(), theirs.abs())
+    divides = pl.max_horizontal(ours.abs(), theirs.abs()) % pl.when(smaller != 0).then(smaller) == 0
     in_yuan = [~text.str.contains(".", literal=True) for text in (written, written_t)]
     rounded = (in_yuan[1] & (ours.round(0, "half_away_from_zero") == theirs)) | (
         in_yuan[0] & (theirs.round(0, "half_away_from_zero") == ours)
@@ -162,7 +164,7 @@ def _why_amounts_differ() -> pl.Expr:
         .then(cause(Cause.UNREADABLE))
         .when(ours == -theirs)
         .then(cause(Cause.SIGN))
-        .when(powers.is_finite() & (powers.round() != 0) & ((powers - powers.round()).abs() < 1e-14))
+        .when(powers.is_finite() & (powers.round() != 0) & ((powers - powers.round()).abs() < 1e-14) & divides)
         .then(cause(Cause.SCALE))
         .when(((ours - theirs).abs() * 100 <= 1) | rounded)
         .then(cause(Cause.ROUNDING))

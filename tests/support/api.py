@@ -138,6 +138,9 @@ class Simulated:
 class Server:
     def __init__(self, tls=None):
         self.routes = routes = {}
+        self.asked = asked = []
+        self.now = None  # gives the time for the Date header; without it there is none
+        server = self
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -148,12 +151,15 @@ class Server:
                 ask = Ask(parse_qsl(url.query)) | (json.loads(body) if body.startswith("{") else dict(parse_qsl(body)))
                 ask = Ask(ask)
                 ask.path, ask.body, ask.headers = self.path, body, self.headers
+                asked.append(ask)
                 reply = routes[url.path](ask) if url.path in routes else Raw("no such path", 404)
                 if reply is HANG_UP:
                     self.close_connection = True
                     return
                 raw = as_raw(reply)
-                self.send_response(raw.status)
+                self.send_response_only(raw.status)
+                if server.now:
+                    self.send_header("Date", self.date_time_string(server.now() / 1000))
                 for name, value in ({"Content-Length": len(raw.body)} | raw.headers).items():
                     self.send_header(name, str(value))
                 self.end_headers()

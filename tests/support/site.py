@@ -51,7 +51,7 @@ class Folder:
         strategy = {
             "connection": "api",
             "request": {"path": f"/{name}", "json": times | {"page": "{{PAGE}}", "size": "{{PAGE_SIZE}}"}},
-            "response": {"rows": "data.items", "total": "data.total"},
+            "response": {"rows": "data.items", "total": "data.total" if getattr(api, "total", True) else None},
             "paging": {"size": 10},
             "key": "code",
             "time": "at",

@@ -52,6 +52,8 @@ class Network:
             raise UsageError(Link.bad_ca(ca, error.strerror)) from None
         self._proxy = proxy
         self._session: aiohttp.ClientSession | None = None
+        self._retired: list[aiohttp.ClientSession] = []
+        self._cookies: aiohttp.CookieJar | None = None
         self._in_flight = self._most_in_flight = 0
 
     async def send(self, sent: Sent) -> Received:
@@ -77,14 +79,18 @@ class Network:
             raise CallFailed(Fault.LOCKED_OUT, Link.not_http(error)) from None
         finally:
             self._in_flight -= 1
+            while self._retired and not self._in_flight:
+                await self._retired.pop().close()
 
     async def _exchange(self, sent: Sent) -> Received:
         import aiohttp
         from yarl import URL
 
-        self._session = self._session or aiohttp.ClientSession(
+        if self._cookies is None:
+            self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" takes a bare IP address's
+        session = self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=self._tls),
-            cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),  # "unsafe" takes those of a bare IP address
+            cookie_jar=self._cookies,
             timeout=aiohttp.ClientTimeout(connect=min(sent.timeout / SECOND / 2, 15)),
             middlewares=(_once,),
             skip_auto_headers=("Content-Type",),
@@ -93,9 +99,13 @@ class Network:
             proxy=self._proxy,
         )
         address = URL(sent.address, encoded=True)
-        async with self._session.request(
+        async with session.request(
             sent.method, address, headers=sent.headers, data=sent.body or None, allow_redirects=False
         ) as response:
+            # It may have been written while the connection lay idle, and the real reply would answer the next request.
+            if response.status == 408 and session is self._session:
+                self._retired.append(session)
+                self._session = None
             chunks, size = [], 0
             async for chunk in response.content.iter_any():
                 chunks.append(chunk)

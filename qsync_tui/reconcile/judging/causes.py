@@ -82,7 +82,10 @@ def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
             _has("was_unmapped"),
             missing | {"cause": Cause.WAS_UNMAPPED, "said": Detail.was_unmapped, "value0": "was_unmapped"},
         ),
-        (by_excel(pl.col("key")), missing | {"cause": Cause.UNKNOWN, "said": Detail.missing_by_excel}),
+        (
+            by_excel(pl.col("key")) | by_excel(pl.col("spelled")),
+            missing | {"cause": Cause.UNKNOWN, "said": Detail.missing_by_excel},
+        ),
         (True, missing | {"cause": Cause.UNKNOWN, "said": Detail.missing}),
     )
     return items(rows, **cases, key=pl.coalesce("key", "id"), side=pl.when(keyless).then(pl.lit(Role.SOURCE.value)))

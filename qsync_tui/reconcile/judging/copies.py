@@ -12,6 +12,7 @@ from qsync_tui.reconcile.values import amounts_differ, differs, signature, withi
 
 SOURCE, AMOUNT, PART = pl.col("is_source"), pl.col("amount"), pl.col("part")
 _MOST_SHOWN = 10
+_EARLIEST_FIRST = ("group", "time", pl.col("id").str.len_bytes(), "id", "order")  # id 9 comes before id 10
 
 
 class Part(IntEnum):
@@ -42,9 +43,7 @@ def parted(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         _each((AMOUNT.null_count() == 0) & (pl.col("currency").n_unique() == 1)) if terms.has_amounts else pl.lit(False)
     )
     rows = rows.with_columns(order=signature(terms), readable=readable, linked=_each(pl.col("how").is_not_null().any()))
-    rows = rows.sort("group", "time", "id", "order", nulls_last=True).with_columns(
-        ours=_sum(SOURCE), theirs=_sum(~SOURCE)
-    )
+    rows = rows.sort(_EARLIEST_FIRST, nulls_last=True).with_columns(ours=_sum(SOURCE), theirs=_sum(~SOURCE))
     readable, linked = pl.col("readable"), pl.col("linked")
     adds_up = (
         readable
@@ -91,7 +90,7 @@ def _source_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         & ~pl.struct("group", "is_source", "node").is_first_distinct()
     )
     return rows.with_columns(part=pl.when(surplus).then(int(Part.SOURCE_COPIES)).otherwise(PART)).sort(
-        "group", "time", "id", "order", nulls_last=True
+        _EARLIEST_FIRST, nulls_last=True
     )
 
 
@@ -115,7 +114,7 @@ def _target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     )
     surplus = ~SOURCE & ~pl.col("summed") & in_pair & ~pl.struct("group", "is_source").is_first_distinct()
     return rows.with_columns(part=pl.when(surplus).then(int(Part.TARGET_COPIES)).otherwise(PART)).sort(
-        "group", "time", "id", "order", nulls_last=True
+        _EARLIEST_FIRST, nulls_last=True
     )
 
 
