@@ -1,29 +1,29 @@
-"""Random combinations of paging faults, judged against the simulator's own truth.
+"""Random combinations of faulty servers and mistaken configs, judged against the simulator's own truth.
 
-Every seed reads a window through the real connector, paging and proof. One in ten goes through the planner and the
-store too, and is crashed at a random request.
+Every seed reads a window through the real connector, paging and proof. Those with a mistaken config, and one in ten of
+the others, go through the planner and the store too. One in twenty is cut short at a random request.
 """
 
-import asyncio
 import json
 import random
 from collections import Counter
+from contextlib import suppress
 
-import httpx
-
+from qsync_tui.api.base import Progress
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Settings
-from qsync_tui.connectors.pool import Pool
-from qsync_tui.pull.calendar import Calendar
-from qsync_tui.pull.context import Progress
-from qsync_tui.pull.listing import Reading
-from qsync_tui.pull.planning import Window
-from qsync_tui.pull.rows import Stager
-from qsync_tui.pull.window import read_window
+from qsync_tui.connectors.http.pool import Pool
+from qsync_tui.connectors.opening import open_source
+from qsync_tui.errors import QsyncError
+from qsync_tui.pull.plan.calendar import Calendar
+from qsync_tui.pull.plan.windows import Window
+from qsync_tui.pull.read.pages import Reading
+from qsync_tui.pull.read.window import WindowReader
+from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.secrets import Secrets
 from qsync_tui.spans import Span
 from qsync_tui.times import DAY, HOUR, SECOND
-from tests.support.api import START, ListApi, Raw, as_raw, refusal
+from tests.support.api import START, ListApi, Raw, Simulated, refusal
 from tests.support.site import Site
 
 WINDOW = Span(START, START + DAY)
@@ -35,6 +35,14 @@ TOTALS = {
     "zero": lambda count: 0,
     "inflated": lambda count: count + 2,
 }
+MISTAKES = (
+    "pages count from 0",
+    "starts at page 2",
+    "times misnamed",
+    "paging misnamed",
+    "total misspelt",
+    "key reused",
+)
 
 
 class Scenario:
@@ -44,7 +52,9 @@ class Scenario:
         self.size = rng.choice((3, 5, 8))
         self.stamp, self.tick = rng.choice((("ms", 1), ("seconds", SECOND), ("datetime", SECOND)))
         instants = [self.any_time() for _ in range(rng.choice((1, 3, 8, 60, 60, 60)))] + [WINDOW.start, WINDOW.end - 1]
-        rows = [{"code": f"K{n}", "at": rng.choice(instants), "v": 0} for n in range(rng.randrange(7 * self.size))]
+        rows = [
+            {"code": f"K{n}", "n": n, "at": rng.choice(instants), "v": 0} for n in range(rng.randrange(7 * self.size))
+        ]
         self.total = rng.choices(list(TOTALS), (10, 6, 2, 1, 1))[0]
         self.api = ListApi(rows, TOTALS[self.total], (chance(0.5), chance(0.5)), hook=self.disturb, rng=rng)
         self.api.cap = rng.randint(2, self.size) if chance(0.2) else None
@@ -56,7 +66,10 @@ class Scenario:
         self.api.descending = chance(0.4)
         self.churn, self.errors = rng.choice((0, 0, 0.1, 0.4)), rng.choice((0, 0, 0.05, 0.3))
         self.changes_left = rng.randint(1, 8)
-        self.lasting = {row["code"] for row in rows}  # in the window throughout
+        self.mistake = rng.choice(MISTAKES) if chance(0.25) else None
+        for row in rng.sample(rows, len(rows) // 4) if self.mistake == "key reused" else ():
+            row |= {"code": rng.choice(rows)["code"], "at": self.any_time()}
+        self.lasting = {row["n"] for row in rows}  # in the window throughout
         self.crash_in, self.crash = None, None
 
     def chance(self, probability):
@@ -73,76 +86,104 @@ class Scenario:
             self.changes_left -= 1
             change = self.rng.choice(("insert", "delete", "both", "edit", "move"))
             if change in ("insert", "both"):
-                rows.append({"code": f"N{self.changes_left}", "at": self.any_time(), "v": 0})
-            row = self.rng.choice(rows) if rows else {"code": None, "v": 0}
+                rows.append(
+                    {"code": f"N{self.changes_left}", "n": -self.changes_left - 1, "at": self.any_time(), "v": 0}
+                )
+            row = self.rng.choice(rows) if rows else {"n": None, "v": 0}
             if change in ("delete", "both", "move"):
-                self.lasting.discard(row["code"])
+                self.lasting.discard(row["n"])
             if change in ("delete", "both") and rows:
                 rows.remove(row)
             row |= {"edit": {"v": row["v"] + 1}, "move": {"at": WINDOW.end + HOUR}}.get(change, {})
         return self.rng.choice(ERRORS) if self.chance(self.errors) else None
 
     def calm(self):
-        self.api = ListApi(self.api.rows, includes=self.api.includes)
+        """An honest server, and a right config."""
+        self.api, self.mistake, self.total = ListApi(self.api.rows, includes=self.api.includes), None, "honest"
 
-    def respond(self, request):
-        raw = as_raw(self.api(json.loads(request.content)))
-        return httpx.Response(raw.status, content=raw.body)
+    def respond(self, sent):
+        ask = json.loads(sent.body)
+        taken = {
+            "pages count from 0": {"page": ask["page"] + 1},
+            "times misnamed": {"from": WINDOW.start + 12 * HOUR, "to": WINDOW.end},
+            "paging misnamed": {"page": 1, "size": self.size + self.seed % 3 - 1},
+        }
+        return self.api(ask | taken.get(self.mistake, {}))
 
     def configure(self, site):
         site.config["strategies"].clear()
-        site.source(None, f"s{self.seed}", self.stamp, paging={"size": self.size})
+        strategy = site.source(self.api, f"s{self.seed}", self.stamp, paging={"size": self.size})
+        strategy["paging"] |= {"first": 2} if self.mistake == "starts at page 2" else {}
+        strategy["response"] |= {"total": "data.totl"} if self.mistake == "total misspelt" else {}
         return f"s{self.seed}"
 
     def judge(self, complete, got):
-        lost = [row for row in self.api.rows if row["code"] in self.lasting - got]
+        lost = [row for row in self.api.rows if row["n"] in self.lasting - got]
         if not complete or not lost:
             return "complete" if complete else "gap or failed"
         # What nothing can see: no usable total, and unreachable rows at an instant (to the filter) of those served.
-        served = [row["at"] for row in self.api.rows if row["code"] in got]
+        served = [row["at"] for row in self.api.rows if row["n"] in got]
         beside = all(any(abs(row["at"] - time) <= 3 * self.tick for time in served) for row in lost)
-        return "blind spot" if beside and self.total in ("absent", "lagging", "zero") else "FALSE COMPLETE"
+        if beside and self.total in ("absent", "lagging", "zero"):
+            return "blind spot"
+        # Nor a server that answers every request with no rows, and claims none.
+        hidden = self.mistake == "times misnamed" and not any(
+            row["at"] >= WINDOW.start + 12 * HOUR for row in self.api.rows
+        )
+        return "blind spot" if hidden else "FALSE COMPLETE"
+
+
+class _Kept(list):
+    """In the place of the spool."""
+
+    add = list.append
 
 
 async def _read_alone(scenario, site):
     name = scenario.configure(site)
     config = Config(site.path, Settings.model_validate(site.config), {})
-    strategy, pool = config.strategy(name), Pool(site.clock, site.folder, site.transport)
-    session = pool.session(config, "api", Secrets(), scheduled=False)
-    reading = Reading(
-        session, Stager(strategy, config.zone), Calendar.of(strategy, config.zone), site.clock, Progress()
+    source = open_source(
+        config, name, Pool(site.clock, site.folder, site.transport), Secrets(), site.clock, scheduled=False
     )
-    read = await read_window(reading, strategy, Window(WINDOW), twins=False)
-    return read.status == "complete", {row.key for row in read.rows}
+    calendar, kept = Calendar.of(config.strategy(name), config.zone), _Kept()
+    reading = Reading(name, source, Stager(config, name), calendar, site.clock, Progress(name))
+    read = await WindowReader(reading, Window(WINDOW), kept).read()
+    return read.is_whole, {json.loads(bytes(raw))["n"] for batch in kept for raw in batch.raws}
 
 
 async def _pull_and_store(scenario, site):
     name = scenario.configure(site)
-    job = site.engine.jobs.get((await site.start("pull", names=[name], ranges=[WINDOW]))["id"])
-    scenario.crash = job.task.cancel
-    await asyncio.wait([job.task])
-    assert job.state in ("done", "cancelled"), job.error
-    if job.state == "cancelled":
+    scenario.crash = lambda: site.engine.jobs.running[0].task.cancel()
+    with suppress(QsyncError):
+        await site.pull(name, [WINDOW])
+    [(status,)] = await site.sql(f"select status from runs where name = '{name}' order by id desc limit 1")
+    assert status != "error", scenario.seed
+    if status == "cancelled":
         await site.close()
     status = await site.status(name)
-    return bool(status["cursor"]) and not status["gaps"], set(await site.keys(name))
+    rows = await site.sql(f"select (data ->> 'n')::integer from records where strategy = '{name}' and not deleted")
+    return bool(status["cursor"]) and not status["gaps"], {number for (number,) in rows}
 
 
 async def run(folder, seeds):
     outcomes, scenario = Counter(), None
-    site = Site(folder, transport=httpx.MockTransport(lambda request: scenario.respond(request)))
-    for seed in seeds:
+    site = Site(folder, transport=Simulated(lambda sent: scenario.respond(sent)))
+    for count, seed in enumerate(seeds):
+        if count % 500 == 0:
+            await site.close()
+            site.config["database"] = f"{count}.duckdb"
         scenario, site.clock.time = Scenario(seed), START + 2 * DAY
-        read = _pull_and_store if seed % 10 == 0 else _read_alone
+        read = _pull_and_store if seed % 10 == 0 or scenario.mistake else _read_alone
         if seed % 20 == 0:
             scenario.crash_in = scenario.rng.randint(1, 12)
         outcome = scenario.judge(*await read(scenario, site))
+        outcomes["mistaken configs"] += bool(scenario.mistake)
         scenario.calm()
         complete, got = await read(scenario, site)
         if not complete and read is _pull_and_store:  # most of a tiny window's rows can really have been deleted
-            assert "vanished" in (await site.status(f"s{seed}"))["gaps"][0]["reason"], seed
-        elif not (complete and got >= {row["code"] for row in scenario.api.rows if WINDOW.holds(row["at"])}):
+            complete = "vanished" in (await site.status(f"s{seed}"))["gaps"][0]["reason"]
+        if not (complete and got >= {row["n"] for row in scenario.api.rows if WINDOW.holds(row["at"])}):
             outcomes[f"NO CONVERGENCE at seed {seed}"] += 1
-        outcomes[f"{outcome} at seed {seed}" if outcome.isupper() else outcome] += 1
+        outcomes[f"{outcome} at seed {seed} ({Scenario(seed).mistake})" if outcome.isupper() else outcome] += 1
     await site.close()
     return dict(outcomes)
