@@ -54,6 +54,10 @@ class _Sorted:
             if row.last and not row.problem and row.last.event not in (Event.REFUSED, Event.UNSEEN)
         ]
 
+    @property
+    def half_sent(self) -> list[Candidate]:
+        return [row for row in self.awaited if row.last and row.last.steps > 1]
+
     def reasons(self, action: Do) -> list[Held]:
         return [
             Held(row.key, decision.reason)
@@ -98,7 +102,7 @@ class _Runner:
         proof = Proof(self.context.clock.now())
         rows, deferred = await self._sorted(lambda row: Evidence(proof.read_at)), False
         try:
-            if rows.going or any(row.last and row.last.steps > 1 for row in rows.awaited):
+            if rows.going or rows.half_sent:
                 proof = await self.prover.prove([*rows.rows, *rows.awaited])
                 rows = await self._ready(proof)
             elif rows.awaited:
@@ -119,8 +123,9 @@ class _Runner:
             return Evidence(proof.read_at, proof.against(row, self.policy.grace), source, self._keys_match)
 
         rows = await self._sorted(lambda row: evidence(row, None if may_send else Hold.next_run()))
-        if rows.going:
-            await self.source.reread(rows.rows)
+        # A lookup may yet show that a document is ready for the rest of its lines.
+        if wanted := rows.rows + rows.half_sent * (may_send and proof.by_lookup):
+            await self.source.reread(wanted)
             rows = await self._sorted(lambda row: evidence(row, self.source.against(row)), again=self.source.changed)
         if not proof.by_lookup or proof.unproven:
             return rows
