@@ -15,7 +15,7 @@ from qsync_tui.times import DAY, HOUR, MINUTE, SECOND, midnight, show_time
 
 DAYS = 30
 NEW_CHANNEL, NEW_CHANNEL_RECEIPTS, LARGEST_MISSING = "数字人民币", 24, "86400.00"
-ROUNDED = {"S002": 310, "S007": 140, "S014": 365, "S019": 85}  # their tills keep the fen, and the ledger doesn't
+ROUNDED = {"S002": 310, "S007": 140, "S014": 365, "S019": 85}  # the ledger books these in whole yuan
 _CHANNELS = {"微信": "WECHAT", "支付宝": "ALIPAY", "银行卡": "CARD", "现金": "CASH"}
 _STORES = [f"S{number:03d}" for number in range(1, 25)]
 _IN_HONG_KONG = ("S023", "S024")
@@ -94,18 +94,19 @@ class MonthEnd:
 
     def _leave_unbooked(self) -> None:
         went_live = self.start + 26 * DAY + 10 * HOUR
-        receipts = list(self._receipts(NEW_CHANNEL_RECEIPTS, went_live, channel=NEW_CHANNEL, currency="CNY"))
+        receipts = list(self._receipts(NEW_CHANNEL_RECEIPTS, went_live, channel=NEW_CHANNEL, store="S018"))
         receipts[5] |= {"amount": LARGEST_MISSING, "payer": "恒达物流"}
         list(self._receipts(31, self.start + 11 * DAY + 13 * HOUR, store="S021"))  # its link was down that afternoon
         list(self._receipts(3, self.start + 17 * DAY + 15 * HOUR, store="S023"))
         # Two receipts that look alike, and one voucher with no key: no rule can say whose it is.
         twins = list(self._receipts(2, self.start + 20 * DAY + 11 * HOUR, store="S009", amount="5000.00"))
+        twins[0]["channel"], twins[1]["channel"] = "微信", "银行卡"  # which a person can go by
         self._book(twins[1], sourceNo="", maker="王会计")
 
     def _book_wrongly(self) -> None:
         for store, count in ROUNDED.items():
             for receipt in self._receipts(count, store=store):
-                self._book(receipt, total=str(Decimal(receipt["amount"]).quantize(Decimal("0.1"), ROUND_HALF_UP)))
+                self._book(receipt, total=str(Decimal(receipt["amount"]).quantize(Decimal(1), ROUND_HALF_UP)))
         replay = self.start + 23 * DAY + 22 * HOUR
         for index, receipt in enumerate(self._receipts(26, replay - 6 * HOUR, store="S011")):
             self._book(receipt)
@@ -120,7 +121,7 @@ class MonthEnd:
             self._book(receipt, currency="CNY")
         for receipt in self._receipts(5, store="S012"):
             self._book(receipt, sourceNo=receipt["receiptNo"].lower())
-        for number, receipt in enumerate(self._receipts(6, store="S018"), 1):
+        for number, receipt in enumerate(self._receipts(6, store="S020"), 1):
             self._book(receipt)
             self._book(receipt, sourceNo=f"TZ-{number:03d}", total=self._amount(), maker="李会计")
 
@@ -147,7 +148,7 @@ class MonthEnd:
             "connections": {name: {"url": urls[name], "rate_limit": "40/s"} for name in self.systems},
             "strategies": {
                 "receipts": strategy("tills", "/receipts", "receiptNo", "paidAt"),
-                "vouchers": strategy("general_ledger", "/vouchers", "id", "bookedAt"),
+                "vouchers": strategy("general_ledger", "/vouchers", "id", "bookedAt") | {"time_is_stamp": True},
             },
             "mappings": {"pay_channel": dict(_CHANNELS)},
             "reconciliations": {

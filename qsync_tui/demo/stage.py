@@ -78,8 +78,10 @@ def _hasten(config: dict[str, Any]) -> None:
 
 def _first_pulls(config: dict[str, Any]) -> list[list[str]]:
     """One for each reconciliation, so that its figures needn't wait for the others' sides."""
-    pairs = [[pair[role]["strategy"] for role in ("source", "target")] for pair in config["reconciliations"].values()]
-    return [*pairs, [name for name in config["strategies"] if not any(name in pair for pair in pairs)]]
+    pairs = [
+        [str(pair[role]["strategy"]) for role in ("source", "target")] for pair in config["reconciliations"].values()
+    ]
+    return [*pairs, [str(name) for name in config["strategies"] if not any(name in pair for pair in pairs)]]
 
 
 @dataclass
@@ -97,16 +99,26 @@ class Stage:
         while self.engine.poll() is None:
             with suppress(EngineGone):
                 client.ask_running(Watch())
-                for names in self.pulls:
-                    threading.Thread(target=_pull, args=(client, names), daemon=True).start()
+                for started in [_start_pull(client, names) for names in self.pulls]:
+                    started.wait()
                 return client
             time.sleep(0.05)
         raise QsyncError(Framing.no_demo())
 
 
-def _pull(client: Client, names: list[str]) -> None:
-    with suppress(QsyncError):  # the screen shows how it went
-        client.ask_running(Pull(names))
+def _start_pull(client: Client, names: list[str]) -> threading.Event:
+    """The event is set once it runs. A screen that opened before that would say that nothing was ever pulled."""
+    started = threading.Event()
+
+    def pull() -> None:
+        try:
+            with suppress(QsyncError):  # the screen shows how it went
+                client.call(Pull(names), on_progress=lambda _: started.set())
+        finally:
+            started.set()
+
+    threading.Thread(target=pull, daemon=True).start()
+    return started
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from qsync_tui.amounts import read_number
 from qsync_tui.api.screen import Evidence, Record
-from qsync_tui.display.parts import BAD, GOOD, QUIET, line
+from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, line
 from qsync_tui.display.sentences.reports import Heading
 from qsync_tui.display.sentences.screen import Pane
 from qsync_tui.messages import Message
@@ -25,7 +25,7 @@ class _Line(NamedTuple):
 def side_by_side(evidence: Evidence, source: Record | None, target: Record | None, width: int) -> list[Text]:
     """A heading, then what differs, what is compared, and the other fields."""
     lines = sorted(_lines(evidence, source, target), key=lambda each: each.agree is not False)
-    headings = (_heading(Heading.source(), source), _heading(Heading.target(), target))
+    headings = (_heading(Heading.source(), source, evidence), _heading(Heading.target(), target, evidence))
     names = [line((" → ".join(dict.fromkeys(filter(None, each.names))), QUIET)) for each in lines]
     name_width = min(max((name.cell_len for name in names), default=0), _WIDEST_NAME, width // 3)
     wanted = [max(cell.cell_len for cell in side) for side in zip(headings, *(it.values for it in lines), strict=True)]
@@ -44,10 +44,11 @@ def side_by_side(evidence: Evidence, source: Record | None, target: Record | Non
     ]
 
 
-def _heading(role: Message, record: Record | None) -> Text:
-    return line(
-        (f"{str(role).upper()} ", f"bold {QUIET}"), (visible_key(record.id) if record else Pane.no_row(), QUIET)
+def _heading(role: Message, record: Record | None, evidence: Evidence) -> Text:
+    label = (
+        (Pane.candidate(), f"bold {WARN}") if record in evidence.candidates else (str(role).upper(), f"bold {QUIET}")
     )
+    return line(label, " ", (visible_key(record.id) if record else Pane.no_row(), QUIET))
 
 
 def _lines(evidence: Evidence, source: Record | None, target: Record | None) -> list[_Line]:

@@ -74,14 +74,15 @@ class Dialog(Generic[Answer]):
     def controls(self, width: int) -> list[Text]:
         return []
 
-    def draw(self, width: int, height: int, keys: Sequence[Key]) -> list[Text]:
+    def draw(self, width: int, height: int, keys: Callable[[], Sequence[Key]]) -> list[Text]:
+        """`keys` is asked last, because which of them apply depends on how much fits."""
         width = width if self.WHOLE or width < _WIDEST + 4 else _WIDEST
         controls = self.controls(width - 4)
         room = max(height - 4 - len(controls) - bool(controls), 1)
         body, place = self.body(width - 4, room)
         lines = [*(filled(body, room) if self.WHOLE else body), *[Text()] * bool(body and controls), *controls]
-        lines += [Text(), hints(keys, width - 4)]
-        return boxed((line((self.heading, "bold")), Text()), lines, (Text(), place), width)
+        lines += [Text(), hints(keys(), width - 4)]
+        return boxed((line((self.heading, "bold")), Text()), lines, (Text(), place), width, ACCENT)
 
 
 class Notice(Dialog[None]):

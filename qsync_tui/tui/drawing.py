@@ -23,7 +23,6 @@ _CELLS = {
     Status.OPEN: ("╌", "#3f9f6b"),
 }
 _LEVELS = "▁▂▃▄▅▆▇█"
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def strip(stretches: Sequence[tuple[int, int, Status]], origin: int, timeline: tuple[int, int], width: int) -> Text:
@@ -67,12 +66,13 @@ def sparkline(values: Sequence[float], width: int, style: str = WARN, least_peak
 
 
 def blocks(fraction: float, width: int) -> Text:
-    whole, part = divmod(int(fraction * width * 8), 8)
-    return plain(("█" * whole + _EIGHTHS[part]).ljust(width)[:width], ACCENT)
+    whole, half = divmod(ceil(fraction * width * 2), 2)
+    return plain("━" * whole + "╸" * half, ACCENT)
 
 
 def bar(fraction: float, width: int) -> Text:
-    return line(("▕", QUIET), blocks(fraction, width), ("▏", QUIET))
+    done = int(fraction * width)
+    return line(("━" * done, ACCENT), ("─" * (width - done), FAINT))
 
 
 def largest_first(amounts: Sequence[Money]) -> list[Money]:

@@ -94,9 +94,9 @@ class Frame(Shell):
             if news.revision != revision or monotonic() > refreshed + _IDLE_REFRESH_SECONDS:
                 revision, refreshed = news.revision, monotonic()
                 self._outdated.set()
-            self.jobs = news.jobs
+            self.jobs = jobs.worth_showing(news.jobs)
             self.changed.set()
-            await asyncio.sleep(0.6 if self.jobs else 0.15)  # progress must not flood a slow line
+            await asyncio.sleep(0.6 if news.jobs else 0.15)  # progress must not flood a slow line
 
     async def _keep_current(self) -> None:
         """The next refresh starts when the last has ended, and rests as long as it took."""
@@ -173,7 +173,7 @@ class Frame(Shell):
         if width < _SMALLEST[0] or height < _SMALLEST[1]:
             return Picture([plain(Framing.too_small())])
         dialog = self.dialogs[-1] if self.dialogs else None
-        in_front = dialog.draw(width, height - 1, self._allowed(dialog.keys())) if dialog else []
+        in_front = dialog.draw(width, height - 1, lambda: self._allowed(dialog.keys())) if dialog else []
         status = line(" ", self._status(width - 2))
         if dialog and dialog.WHOLE:
             return Picture([*in_front, status])

@@ -10,6 +10,8 @@ from rich.text import Text
 
 from qsync_tui.display.parts import ACCENT, QUIET, line
 
+Ends = tuple[Text, Text]  # what is written at the left and the right of a rule
+
 FAINT = "#4a5366"
 _WIDE = "\u2e80-\ua4cf\uf900-\ufaff\uff00-\uffef"
 # A line may end after a space or after any Chinese character, but none may start with a closing mark.
@@ -46,9 +48,9 @@ def as_many_as_fit(parts: Sequence[Text], width: int, gap: str = "  ") -> Text:
     return Text("…" if parts else "", QUIET)
 
 
-def rule(title: Text, right: Text, width: int, *, focused: bool = False, ends: str = "") -> Text:
+def rule(title: Text, right: Text, width: int, *, focused: bool = False, ends: str = "", style: str = FAINT) -> Text:
     """The part that has the keys is ruled heavily, which shows without colour."""
-    dash, style = ("━", ACCENT) if focused else ("─", FAINT)
+    dash, style = ("━", ACCENT) if focused else ("─", style)
     first, last = (ends[0], ends[1]) if ends else (dash, dash)
     right = line(" ", right, " ") if right else right
     room = width - right.cell_len - 4
@@ -56,10 +58,10 @@ def rule(title: Text, right: Text, width: int, *, focused: bool = False, ends: s
     return line((first + dash, style), title, (dash * (room - title.cell_len), style), right, (dash + last, style))
 
 
-def boxed(top: tuple[Text, Text], lines: Iterable[Text], bottom: tuple[Text, Text], width: int) -> list[Text]:
-    """The lines have four cells less than the box. Its top and bottom each take a text at either end."""
-    body = (line(("│ ", FAINT), fitted(each, width - 4), (" │", FAINT)) for each in lines)
-    return [rule(*top, width, ends="╭╮"), *body, rule(*bottom, width, ends="╰╯")]
+def boxed(top: Ends, lines: Iterable[Text], bottom: Ends, width: int, style: str = FAINT) -> list[Text]:
+    """The lines have four cells less than the box."""
+    body = (line(("│ ", style), fitted(each, width - 4), (" │", style)) for each in lines)
+    return [rule(*top, width, ends="╭╮", style=style), *body, rule(*bottom, width, ends="╰╯", style=style)]
 
 
 def filled(lines: Sequence[Text], height: int) -> list[Text]:

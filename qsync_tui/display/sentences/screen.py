@@ -333,9 +333,15 @@ class Pane:
 
     no_row = S("none", "无")
     no_key = S("no key", "无单号")
+    candidate = S("CANDIDATE", "候选")
     candidates = S("{0:candidate} to pair it with:", "可配对的候选单据 {0} 张：")
     all_share = S("The {0} like it share: ", "同类 {0} 条的共同点：")
     setting = S("If they are right, this setting matches them: ", "若都属正常，可用此设置对平：")
+    listed_elsewhere = S(
+        "{0} of the line's {1} are listed under their source's currency or value.",
+        "该项 {1} 行中有 {0} 行列在其来源一侧的币种或分项之下。",
+    )
+    only_the_largest = S("The smallest {0} of the line's {1} aren't listed.", "该项 {1} 行中金额最小的 {0} 行未列出。")
     proven = S("Proven complete: nothing odd was seen.", "已证实完整，未见异常。")
     not_over = S(
         "Read so far. It is read again until it has ended at the source.",
@@ -441,6 +447,9 @@ class Ask:
     with_ = S("With", "配对对象")
     same_booking = S("the same booking", "确认为同一笔")
     amounts_differ = S("The amounts differ, so the pair will be a mismatch.", "两侧金额不同，配对后将成为一条不一致。")
+    has_rivals = S(
+        "Other rows fit as well, and a wrong pair hides two errors.", "还有其他行同样符合；配错一对会掩盖两处差错。"
+    )
     no_candidate = S("Its candidates are no longer there.", "候选单据已不存在。")
     pair_needs_two = S(
         "Mark one row that only the source has, and one that only the target has.",

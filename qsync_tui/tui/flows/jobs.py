@@ -22,24 +22,27 @@ from qsync_tui.tui.keys import Key
 from qsync_tui.tui.layout import aligned, fitted
 from qsync_tui.tui.shell import Shell
 
+_SCHEDULER, _SHORT_JOB = "scheduler", 3 * SECOND
+
 
 def _time_left(job: Job) -> Message | None:
     done = fraction_done(*job.progress)
     return Framing.left(show_duration(max(job.elapsed * (1 - done) / done, SECOND))) if 0.1 < done < 1 else None
 
 
+def worth_showing(jobs: Sequence[Job]) -> list[Job]:
+    """People's jobs first. The scheduler's short ones would only make the screen flicker."""
+    shown = (job for job in jobs if job.actor != _SCHEDULER or job.elapsed > _SHORT_JOB)
+    return sorted(shown, key=lambda job: job.actor == _SCHEDULER)
+
+
 def job_line(jobs: Sequence[Job]) -> Text:
-    """For the status line: a person's job before the scheduler's."""
-    job = min(jobs, key=lambda each: each.actor == "scheduler")
-    parts, title = job.progress, plain(job.title)
+    """For the status line."""
+    parts, title = jobs[0].progress, plain(jobs[0].title)
     done, total, rows = (sum(getattr(part, name) for part in parts) for name in ("done", "total", "rows"))
-    detail = _time_left(job) or (
-        progress_words(Progress("", parts[0].counts_rows, done, total, 0, rows)) if parts else ""
-    )
-    others = f" +{len(jobs) - 1}" if jobs[1:] else ""
-    return line(
-        ("▶ ", ACCENT), fitted(title, min(title.cell_len, 24)), others, bar(fraction_done(*parts), 10), (detail, QUIET)
-    )
+    summed = Progress("", any(part.counts_rows for part in parts), done, total, rows=rows)
+    name = line(("▶ ", ACCENT), fitted(title, min(title.cell_len, 24)), f" +{len(jobs) - 1}" if jobs[1:] else "")
+    return line(name, " ", bar(fraction_done(*parts), 8), " ", (_time_left(jobs[0]) or progress_words(summed), QUIET))
 
 
 class _JobDialog(Dialog[bool]):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from qsync_tui.amounts import read_number
-from qsync_tui.api.kinds import Role
+from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.api.reconciling import Finding, Pair
 from qsync_tui.api.screen import Evidence, Inspect, Record
 from qsync_tui.display.parts import GOOD, WARN, plain
@@ -39,6 +39,8 @@ async def pair(shell: Shell, name: str, findings: Sequence[Finding]) -> bool:
         yield from side_by_side(first, source, target, _WIDTH)[: _FIELDS_SHOWN + 1]
         if read_number(source.amount or "") != read_number(target.amount or ""):
             yield plain(Ask.amounts_differ(), WARN)
+        if findings[0].cause is Cause.AMBIGUOUS:
+            yield plain(Ask.has_rivals(), WARN)
 
     async def send() -> None:
         source, target = rows()

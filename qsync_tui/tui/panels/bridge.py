@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
+from qsync_tui import limits
 from qsync_tui.api.kinds import FINDINGS, Kind
-from qsync_tui.api.reconciling import Bridge
-from qsync_tui.api.screen import ListBridges
+from qsync_tui.api.reconciling import Bridge, Choice
+from qsync_tui.api.screen import InView, ListBridges, ListFindings
 from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, amount, line, number, plain
 from qsync_tui.display.results import moved_by
 from qsync_tui.display.sentences.reports import Heading, Paper
-from qsync_tui.display.sentences.screen import About, Col, Does, Empty, Meaning, Press, Title
+from qsync_tui.display.sentences.screen import About, Col, Does, Empty, Meaning, Pane, Press, Title
 from qsync_tui.messages import Sentence, word
 from qsync_tui.text import visible_key
 from qsync_tui.tui.columns import Column
 from qsync_tui.tui.flows import exporting
-from qsync_tui.tui.keys import Flow, Key
+from qsync_tui.tui.keys import Key
 from qsync_tui.tui.layout import beside, indented, rule, wrapped
 from qsync_tui.tui.panels import cards
 from qsync_tui.tui.panels.base import SubjectPanel
@@ -175,14 +176,20 @@ class Bridges(SubjectPanel):
         heading = rule(line((Title.totals(), "bold")), self.parts.place, width, focused=focused)
         return [heading, *self.parts.draw(width, height - 1, (at[0], at[1] + 1), focused=focused)]
 
-    def _open_rows(self) -> Flow | None:
-        bridge, selected = self._lines_of, self.lines.selected
-        if not bridge:
-            return None
-        terms = [term("kind", selected.kind)] if self.focused is self.lines and selected and selected.kind else []
+    async def _open_rows(self) -> None:
+        name, bridge = self.subject, self._lines_of
+        opened = self.lines.selected if self.focused is self.lines else None
+        if not (name and bridge):
+            return
+        terms = [term("kind", opened.kind)] if opened and opened.kind else []
         terms += [term("currency", bridge.currency)] if any(each.currency for each in self._bridges) else []
         terms += [term(field_name(bridge.field), bridge.value)] if bridge.field else []
-        return self.shell.go_to(Place(Tab.RECONCILE, self.subject, " ".join(terms)))
+        await self.shell.go_to(Place(Tab.RECONCILE, name, " ".join(terms)))
+        if opened and opened.rows:
+            listed = await self.shell.call(ListFindings(self.shell.among(name, Choice(" ".join(terms))), InView()))
+            if (others := opened.rows - listed.rows.total) > 0:
+                said = Pane.only_the_largest if listed.rows.total >= limits.LISTED_ROWS else Pane.listed_elsewhere
+                self.shell.say(plain(said(others, opened.rows), WARN))
 
     def keys(self) -> Iterator[Key]:
         name = self.subject or ""

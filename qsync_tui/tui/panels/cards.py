@@ -14,8 +14,8 @@ from qsync_tui.display.sentences.screen import Card
 from qsync_tui.display.sentences.words import Word
 from qsync_tui.messages import word
 from qsync_tui.times import to_ms
-from qsync_tui.tui.drawing import sum_of, sums
-from qsync_tui.tui.layout import aligned, as_many_as_fit, beside, boxed, spread
+from qsync_tui.tui.drawing import largest_first, sum_of, sums
+from qsync_tui.tui.layout import aligned, as_many_as_fit, beside, boxed, fitted, spread
 from qsync_tui.tui.shell import Shell
 
 CARD_LINES = 5
@@ -155,21 +155,21 @@ def brief_cards(shell: Shell, views: list[ReconciliationView], width: int, lines
     names = aligned([[(it.status.name, "bold"), _mark(it), keys_of(it)] for it in views], gap=" ")
     for view, name in zip(views, names, strict=True):
         name.rstrip()
-        summary, first = view.summary, line(" ", name)
-        if not summary:
+        first, room = line(" ", name), max(width - name.cell_len - 4, 0)
+        if not (summary := view.summary):
             yield from [first, line("   ", warning_of(view))][:lines_each]
             continue
-        counts, money = counts_of(summary), open_money(summary.groups)
-        is_open = line(number(summary.open, f"bold {BAD}"), (Card.open(), QUIET))
+        counts, money = counts_of(summary), [sum_of(each, "bold") for each in largest_first(open_money(summary.groups))]
         if lines_each == 1:
-            parts = [*counts[:2], is_open, sums(money)] if money else [*counts[:2], is_open]
-            yield spread(first, as_many_as_fit(parts, max(width - first.cell_len - 3, 0)), width - 1)
+            is_open = line(number(summary.open, f"bold {BAD}"), (Card.open(), QUIET))
+            yield spread(first, as_many_as_fit([*counts[:2], is_open, *money], room), width - 1)
             continue
-        stale = _freshness(shell, view, summary) + "  " if view.updating else Text()
-        yield spread(first, sums(money, max(width - first.cell_len - 3, 20), "bold"), width - 1)
-        kinds = [Text(" ").join(each.counted) for each in _by_kind(summary)]
-        rest = line("   ", as_many_as_fit([*counts[: 2 if kinds else 3], *kinds], width - stale.cell_len - 5))
-        yield spread(rest if kinds and not view.trouble else line(rest, "  ", warning_of(view)), stale[:-2], width - 1)
+        worth, freshness = as_many_as_fit(money, room), _freshness(shell, view, summary)
+        first += line("  ", freshness) if worth.cell_len + freshness.cell_len + 2 <= room else Text()
+        yield spread(first, worth, width - 1)
+        kinds = [] if view.trouble else [Text(" ").join(each.counted) for each in _by_kind(summary)]
+        rest = as_many_as_fit([*counts[:2], *kinds] if kinds else counts, width - 4)
+        yield fitted(line("   ", rest, "" if kinds else line("  ", warning_of(view))), width - 1)
 
 
 def _mark(view: ReconciliationView) -> Text:

@@ -10,6 +10,7 @@ from qsync_tui.api.reconciling import Finding, Money
 from qsync_tui.api.screen import Evidence, Inspect, Record
 from qsync_tui.display.advice import next_step
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, STATES, WARN, amount, line, plain, when
+from qsync_tui.display.sentences.findings import Detail as Details
 from qsync_tui.display.sentences.results import Told
 from qsync_tui.display.sentences.screen import Pane, Say
 from qsync_tui.text import visible_key
@@ -19,6 +20,7 @@ from qsync_tui.tui.layout import aligned, boxed, filled, wrapped
 from qsync_tui.tui.shell import Shell
 
 _REST = 0.05  # seconds on a row before its evidence is asked for, so that a held key asks for nothing
+_LEAST_ROWS = 3
 _ADVICE_COLOURS = {Advice.KEEP: GOOD, Advice.VOID: BAD, Advice.REVIEW: WARN}
 
 
@@ -46,13 +48,13 @@ class Detail:
     def draw(self, name: str, finding: Finding, remedies: Text, place: Text, width: int, height: int) -> list[Text]:
         evidence = self._answer[2] if self._answer and self._answer[:2] == (name, finding.id) else Evidence()
         room, is_tall = width - 4, height > 14
-        said = [
-            each
-            for text in self._said(name, finding, evidence, is_tall)
-            for each in wrapped(text, room, 6 if is_tall else 2)
-        ]
+        texts = list(self._said(name, finding, evidence, is_tall))
+        for most in (6, 2, 1):  # the sentences give way to the rows, and Enter shows them whole
+            said = [each for text in texts for each in wrapped(text, room, most)]
+            if len(said) + _LEAST_ROWS <= height - 2:
+                break
         said += [Text()] * is_tall
-        lines = [*said, *self._rows(finding, evidence, room, height - 2 - len(said))]
+        lines = [*said, *self._rows(finding, evidence, room, max(height - 2 - len(said), 1))]
         style = QUIET if finding.accepted or finding.kind not in FINDINGS else BAD
         title = line((visible_key(finding.key), "bold"), "  ", (Say.kind_and_cause(finding.kind, finding.cause), style))
         worth = sum_of(Money(finding.currency, finding.amount), "bold") if finding.amount else Text()
@@ -61,7 +63,13 @@ class Detail:
     def _said(self, name: str, finding: Finding, evidence: Evidence, is_tall: bool) -> Iterator[Text]:
         shell, view = self._shell, self._shell.reconciliation(name)
         gap = evidence.gap
-        yield line(STATES[gap.status], " ", finding.detail, (f"  {gap.reason}", WARN)) if gap else plain(finding.detail)
+        # Where room is short, the fields below say the same.
+        if is_tall or finding.detail.code != Details.differs.code:
+            yield (
+                line(STATES[gap.status], " ", finding.detail, (f"  {gap.reason}", WARN))
+                if gap
+                else plain(finding.detail)
+            )
         if accepted := evidence.acceptance:
             yield plain(f"≈ {Told.accepted(accepted.actor, accepted.reason)}  {when(accepted.made_at)}", QUIET)
         elif not finding.accepted:
@@ -83,8 +91,7 @@ class Detail:
         source, target = evidence.source, evidence.target
         first = _members(finding) if len(finding.rows) > 2 else self._candidates(evidence)
         if len(evidence.candidates) == 1:
-            source, target, first = source or evidence.candidates[0], target or evidence.candidates[0], first[:0]
-            first = [plain(Pane.candidates(1), WARN)]
+            source, target, first = source or evidence.candidates[0], target or evidence.candidates[0], []
         if not (only := source or target):
             return first
         if first and room - len(first) < 4:

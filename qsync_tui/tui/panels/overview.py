@@ -85,7 +85,7 @@ class Overview(Panel):
         parts = [part for job in self.shell.jobs for part in job.progress if part.name == view.status.name]
         running = [part for part in parts if part.done < part.total > 2]
         if running and not view.stretches:
-            return bar(fraction_done(*running), width - 2)
+            return bar(fraction_done(*running), width)
         tail = plain(f" {fraction_done(*running):>4.0%}", ACCENT) if running else Text()
         return strip(view.stretches, view.origin, self.shell.overview.timeline, width)[: width - len(tail)] + tail
 
@@ -93,7 +93,7 @@ class Overview(Panel):
         overview, count = self.shell.overview, max(len(self.shell.overview.strategies), 1)
         lines = self._reconciliations(width, height - _LEAST_STEP_LINES - 2 - min(count, _LEAST_STRATEGIES))
         room = height - len(lines) - 2
-        in_view = max(min(count, room - max(_LEAST_STEP_LINES, min(len(overview.steps) + 1, room * 3 // 5))), 1)
+        in_view = max(min(count, room - max(_LEAST_STEP_LINES, min(len(overview.steps) + 1, room * 2 // 3))), 1)
         if self.shell.jobs:
             self.strategies.forget_drawing()  # for their progress
         lines.append(self._strategies_rule(width))

@@ -94,9 +94,16 @@ class Reconcile(SubjectPanel):
             left = width * (2 if self._zoomed else 3) // 5
             rows = [self._filter_line(left), *table.draw(left, room, (0, top), empty=self._empty(view))]
             return lines + beside(rows, self._pane(view, width - left, room + 1), left)
-        pane = 1 if not has_pane else room - 4 if self._zoomed and not self._bar else min(max(room * 4 // 9, 5), 16)
+        pane = self._pane_height(room) if has_pane else 1
         rows = table.draw(width, room - pane, (0, top), focused=not self._bar, empty=self._empty(view))
         return [*lines, self._filter_line(width), *rows, *self._pane(view, width, pane)]
+
+    def _pane_height(self, room: int) -> int:
+        """It takes what a short list leaves."""
+        usual = min(max(room // 2, 5), 16)
+        if self._bar:
+            return usual
+        return room - 4 if self._zoomed else max(usual, room - max(self.lists.findings.total, 3) - 1)
 
     def _heading(self, view: ReconciliationView, width: int, height: int) -> list[Text]:
         warning = indented([cards.warning_of(view)] if cards.warning_of(view) else [])

@@ -9,13 +9,13 @@ from rich.text import Text
 from qsync_tui.api.kinds import Cause, Kind, Status
 from qsync_tui.api.reconciling import Choice
 from qsync_tui.api.screen import AlertStep, DoubtStep, FindingsStep, MapStep, NextStep, PullStep, RerunStep
-from qsync_tui.display.parts import BAD, QUIET, STATES, WARN, line, plain
+from qsync_tui.display.parts import BAD, QUIET, STATES, WARN, amount, line, plain
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.display.sentences.screen import Ask, Does, Press, Say
 from qsync_tui.text import visible_key
 from qsync_tui.tui.columns import Column
 from qsync_tui.tui.dialogs import Notice
-from qsync_tui.tui.drawing import largest_first, sum_of
+from qsync_tui.tui.drawing import largest_first
 from qsync_tui.tui.flows import accepting, delivering, mapping, noting, pulling
 from qsync_tui.tui.flows.scopes import Scope
 from qsync_tui.tui.keys import Flow, Key, hint
@@ -27,8 +27,11 @@ _READY_TO_SEND = (Cause.UNKNOWN, Cause.WAS_UNMAPPED, Cause.DELIVERY_FAILED)
 
 def columns(shell: Shell) -> list[Column[NextStep]]:
     def worth(step: NextStep) -> Text:
-        amounts = largest_first(step.clears.money)
-        return line(("+ " if amounts[1:] else "", QUIET), sum_of(amounts[0])) if amounts else Text()
+        return next((plain(amount(each.amount)) for each in largest_first(step.clears.money)), Text())
+
+    def currencies(step: NextStep) -> Text:
+        """The amount is of the first."""
+        return plain("+".join(each.currency or "" for each in largest_first(step.clears.money)[:2]), QUIET)
 
     def remedy(step: NextStep) -> Text:
         key = next((each for each in _remedies(shell, step) if not shell.read_only), None)
@@ -38,6 +41,7 @@ def columns(shell: Shell) -> list[Column[NextStep]]:
         Column("", partial(_said, shell), least=20, fills=True),
         Column("", lambda step: (f"{step.clears.findings:,}" if step.clears.findings else "", "bold"), right=True),
         Column("", worth, right=True, sparse=True),
+        Column("", currencies, sparse=True),
         Column("", remedy),
     ]
 
