@@ -39,6 +39,7 @@ from qsync_tui.secrets import Masker, Secrets
 from qsync_tui.store.database import Database
 from qsync_tui.times import DAY, SECOND
 
+SCREEN = "screen"  # the actor of the runs that keep a screen current
 _log = logging.getLogger(__name__)
 _AFTER_A_FAILURE = 10 * SECOND  # before a scheduled job whose slot couldn't be recorded is started again
 _BETWEEN_LOOKS = 0.05  # seconds; short, to catch the pause between two scheduled pulls
@@ -150,13 +151,13 @@ class Engine:
         """
         if not self._may_start(name):
             return
-        context = self.context("screen")
+        context = self.context(SCREEN)
 
         async def work() -> None:
             while True:
                 async with self.turns.locks["refresh"]:
                     if not self.sides_being_read(name):
-                        return await self._refresh(self.context("screen"), name)
+                        return await self._refresh(self.context(SCREEN), name)
                 await asyncio.sleep(_BETWEEN_LOOKS)
 
         self._not_before[name] = self.clock.monotonic() + DAY

@@ -13,8 +13,6 @@ from qsync_tui.messages import Message
 from qsync_tui.text import visible_key
 from qsync_tui.tui.layout import fitted
 
-_WIDEST_NAME = 24
-
 
 class _Line(NamedTuple):
     names: tuple[str, str]
@@ -26,9 +24,11 @@ def side_by_side(evidence: Evidence, source: Record | None, target: Record | Non
     """A heading, then what differs, what is compared, and the other fields."""
     lines = sorted(_lines(evidence, source, target), key=lambda each: each.agree is not False)
     headings = (_heading(Heading.source(), source, evidence), _heading(Heading.target(), target, evidence))
-    names = [line((" → ".join(dict.fromkeys(filter(None, each.names))), QUIET)) for each in lines]
-    name_width = min(max((name.cell_len for name in names), default=0), _WIDEST_NAME, width // 3)
     wanted = [max(cell.cell_len for cell in side) for side in zip(headings, *(it.values for it in lines), strict=True)]
+    names = [line((" → ".join(dict.fromkeys(filter(None, each.names))), QUIET)) for each in lines]
+    if max((name.cell_len for name in names), default=0) + sum(wanted) + 5 > width:  # the values matter more
+        names = [line((each.names[0] or each.names[1], QUIET)) for each in lines]
+    name_width = min(max((name.cell_len for name in names), default=0), max(width - sum(wanted) - 5, width // 4))
     room = width - name_width - 5
     left = min(wanted[0], max(room // 2, room - wanted[1]))
 

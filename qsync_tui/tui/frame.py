@@ -30,7 +30,7 @@ from qsync_tui.tui.panels.unmapped import Unmapped
 from qsync_tui.tui.panels.windows import Windows
 from qsync_tui.tui.shell import Place, Shell, Tab
 
-PATIENCE = 0.7  # seconds that a flow may hold the keys before the screen says so
+PATIENCE = 1.5  # seconds that a flow may hold the keys before the screen says so
 _IDLE_REFRESH_SECONDS = 30
 _BAR = "on #1f2736"
 _SMALLEST = (50, 14)
@@ -63,8 +63,10 @@ class Frame(Shell):
         self._came_from, self._tab = self._tab if place.name and place.tab is not self._tab else Tab.OVERVIEW, place.tab
         self.panel.open(place)
         self.changed.set()
-        if self._connected:
+        if self._connected and self.panel.focused.selected is None:
             await self.panel.reload()
+        elif self._connected:  # what it showed before will do for a moment, and keys needn't wait
+            self.in_background(self.panel.reload())
 
     async def go_back(self) -> None:
         await self.go_to(Place(self._came_from))

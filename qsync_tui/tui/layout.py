@@ -48,6 +48,19 @@ def as_many_as_fit(parts: Sequence[Text], width: int, gap: str = "  ") -> Text:
     return Text("…" if parts else "", QUIET)
 
 
+def in_lines(parts: Sequence[Text], width: int, most: int) -> list[Text]:
+    """As many as fit on `most` lines, with none broken."""
+    lines: list[Text] = []
+    for part in parts:
+        if lines and lines[-1].cell_len + 2 + part.cell_len <= width - 2:
+            lines[-1] = line(lines[-1], "  ", part)
+        elif len(lines) < most:
+            lines.append(fitted(part, min(part.cell_len, width - 2)))
+        else:
+            return [*lines[:-1], line(lines[-1], (" …", QUIET))]
+    return lines
+
+
 def rule(title: Text, right: Text, width: int, *, focused: bool = False, ends: str = "", style: str = FAINT) -> Text:
     """The part that has the keys is ruled heavily, which shows without colour."""
     dash, style = ("━", ACCENT) if focused else ("─", style)

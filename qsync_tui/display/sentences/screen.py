@@ -85,7 +85,7 @@ class Press:
     by_people = S("operators only", "只看人工")
     cancel = S("cancel", "取消")
     cancel_job = S("cancel job", "取消任务")
-    changes = S("see them", "查看")
+    changes = S("changes", "变化")
     choose = S("choose", "选择")
     clear = S("clear", "清空")
     close = S("close", "关闭")
@@ -186,6 +186,7 @@ class Does:
     recheck = S("read both sides again, or rerun the gap that hides it", "复核：重读两侧，或重拉导致该差异的缺口")
     rerun_gap = S("rerun the gap", "重拉缺口")
     rerun_range = S("rerun a range of time that you type", "输入一个时段并重拉")
+    rerun_strategy = S("rerun its gaps, or a range of time that you type", "重拉其缺口，或输入一个时段")
     rerun_windows = S("rerun the marked windows, or this one", "重拉已标记的窗口或当前窗口")
     rows_with_it = S("find the rows that have the value", "查找含有该值的行")
     sign_off = S("sign a period off: rereads both sides, and needs a pass", "签认一个期间：重读两侧，结论须为通过")
@@ -200,8 +201,8 @@ class Guide:
     title = S("Help: {0}", "帮助：{0}")
     everywhere = S("EVERYWHERE", "通用按键")
     card = S(
-        "Δ is the source's total less the target's. ↻ marks the last true figures, while a side is read or compared again.",
-        "Δ 为来源合计减目标合计。↻ 表示正在读取或重新对账，显示的是上一次可靠的数字。",
+        "Beside a verdict is the money of its open findings. Δ is the source's total less the target's. ↻ marks the last true figures, while a side is read or compared again.",
+        "结论右侧是未处理差异的金额。Δ 为来源合计减目标合计。↻ 表示正在读取或重新对账，显示的是上一次可靠的数字。",
     )
     marks = S(
         "+ new since you last looked   ≈ accepted   ✎ has a note   ● marked",

@@ -11,7 +11,7 @@ from qsync_tui.api import screen as api
 from qsync_tui.api.kinds import Entry
 from qsync_tui.context import Context
 from qsync_tui.engine.calls import always_answers
-from qsync_tui.engine.core import Engine
+from qsync_tui.engine.core import SCREEN, Engine
 from qsync_tui.monitor.health import Health, delivery_status, reconciliation_status, strategy_status
 from qsync_tui.monitor.next_steps import gaps_to_show, next_steps
 from qsync_tui.reconcile.stored.changes import change_totals
@@ -80,10 +80,11 @@ def _being_read(engine: Engine) -> set[str]:
 
 
 def true_run(engine: Engine, cursor: Cursor, name: str, shown: Sequence[api.Shown]) -> Snapshot | None:
-    """The standing run. But one that someone asked for in the middle of a pull doesn't replace what a screen shows."""
-    kept = snapshots(cursor, name, ranged=False)
-    held = {each.run for each in shown} if engine.sides_being_read(name) else set()
-    return next((each for each in kept if each.id in held), next(iter(kept), None))
+    """The standing run. But while a side is read, only one that was made between pulls replaces what a screen shows."""
+    kept, held = snapshots(cursor, name, ranged=False), {each.run for each in shown}
+    if engine.sides_being_read(name) and any(each.id in held for each in kept):
+        return next(each for each in kept if each.id in held or each.actor == SCREEN)
+    return next(iter(kept), None)
 
 
 def _reconciliation(

@@ -10,7 +10,7 @@ from rich.text import Text
 from qsync_tui import limits
 from qsync_tui.api.kinds import FINDINGS, Kind
 from qsync_tui.api.reconciling import Bridge, Choice
-from qsync_tui.api.screen import InView, ListBridges, ListFindings
+from qsync_tui.api.screen import InView, ListBridges, ListFindings, ReconciliationView
 from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, amount, line, number, plain
 from qsync_tui.display.results import moved_by
 from qsync_tui.display.sentences.reports import Heading, Paper
@@ -20,14 +20,13 @@ from qsync_tui.text import visible_key
 from qsync_tui.tui.columns import Column
 from qsync_tui.tui.flows import exporting
 from qsync_tui.tui.keys import Key
-from qsync_tui.tui.layout import beside, indented, rule, wrapped
+from qsync_tui.tui.layout import indented, rule, wrapped
 from qsync_tui.tui.panels import cards
 from qsync_tui.tui.panels.base import SubjectPanel
 from qsync_tui.tui.panels.listing import field_name, term
 from qsync_tui.tui.shell import Place, Shell, Tab
 from qsync_tui.tui.table import Table, listed
 
-_WIDE = 140
 _EXACT = Context(prec=60)
 
 
@@ -132,6 +131,11 @@ class Bridges(SubjectPanel):
         def difference(bridge: Bridge) -> object:
             return amount(f"{_apart(bridge):f}"), WARN if _apart(bridge) else QUIET
 
+        def owing_to(kind: Kind, bridge: Bridge) -> object:
+            return next(((amount(each.amount), QUIET) for each in bridge.lines if each.kind is kind), "")
+
+        kinds = dict.fromkeys(each.kind for bridge in self._bridges for each in bridge.lines)
+
         return [
             Column("", lambda it: (_part(it), "" if it.field else "bold"), least=10),
             Column("", lambda it: (it.currency, QUIET), sparse=True),
@@ -144,37 +148,35 @@ class Bridges(SubjectPanel):
                 True,
                 optional=True,
             ),
+            *(Column(word(kind), partial(owing_to, kind), right=True, optional=True) for kind in kinds),
         ]
 
     def draw(self, width: int, height: int) -> list[Text]:
         if not (view := self.shell.reconciliation(self.subject)):
             return indented(wrapped(plain(Empty.reconciliations(), QUIET), width - 2))
-        verdict, warning = cards.verdict_of(self.shell, view), cards.warning_of(view)
-        lines = [
-            rule(self.switcher(width - verdict.cell_len - 8), verdict, width),
-            *indented([warning] if warning else []),
-        ]
+        lines = self._heading(view, width, height)
         top, room = len(lines), height - len(lines)
         empty = Empty.bridge() if view.summary else Empty.findings_to_come()
         if len(self._bridges) < 2:
             return lines + self.lines.draw(width, room, (0, top), empty=empty)
-        if width >= _WIDE:
-            left = width // 2
-            return lines + beside(
-                self._draw_lines(left - 1, room, top), self._draw_parts(width - left, room, (left, top)), left
-            )
         first = min(max(len(each.lines) for each in self._bridges) + 5, room - 5)
-        return lines + self._draw_lines(width, first, top) + self._draw_parts(width, room - first, (0, top + first))
+        return lines + self._draw_lines(width, first, top) + self._draw_parts(width, room - first, top + first)
+
+    def _heading(self, view: ReconciliationView, width: int, height: int) -> list[Text]:
+        verdict, warning = cards.verdict_of(self.shell, view), indented(filter(None, [cards.warning_of(view)]))
+        if height >= cards.TALL:
+            return [line(" ", self.switcher(width)), *cards.card(self.shell, view, width), *warning]
+        return [rule(self.switcher(width - verdict.cell_len - 8), verdict, width), *warning]
 
     def _draw_lines(self, width: int, height: int, top: int) -> list[Text]:
         title, focused = line((_part(self._lines_of) if self._lines_of else "", "bold")), self.focused is self.lines
         heading = rule(title, self.lines.place, width, focused=focused)
         return [heading, *self.lines.draw(width, height - 1, (0, top + 1), focused=focused)]
 
-    def _draw_parts(self, width: int, height: int, at: tuple[int, int]) -> list[Text]:
+    def _draw_parts(self, width: int, height: int, top: int) -> list[Text]:
         focused = self.focused is self.parts
         heading = rule(line((Title.totals(), "bold")), self.parts.place, width, focused=focused)
-        return [heading, *self.parts.draw(width, height - 1, (at[0], at[1] + 1), focused=focused)]
+        return [heading, *self.parts.draw(width, height - 1, (0, top + 1), focused=focused)]
 
     async def _open_rows(self) -> None:
         name, bridge = self.subject, self._lines_of

@@ -12,13 +12,14 @@ from qsync_tui.api.screen import ReconciliationView
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, line, number, plain, state
 from qsync_tui.display.sentences.screen import Card
 from qsync_tui.display.sentences.words import Word
-from qsync_tui.messages import word
+from qsync_tui.messages import joined, word
 from qsync_tui.times import to_ms
-from qsync_tui.tui.drawing import largest_first, sum_of, sums
+from qsync_tui.tui.drawing import largest_first, sum_of
 from qsync_tui.tui.layout import aligned, as_many_as_fit, beside, boxed, fitted, spread
 from qsync_tui.tui.shell import Shell
 
 CARD_LINES = 5
+TALL = 30  # lines; a panel with this many has room for the whole card
 _EXACT = Context(prec=60)
 
 
@@ -98,23 +99,18 @@ def card(shell: Shell, view: ReconciliationView, width: int) -> list[Text]:
     top, summary = (line((view.status.name, "bold"), "  ", keys_of(view)), verdict_of(shell, view)), view.summary
     if not summary:
         return boxed(top, [warning_of(view), Text(), Text()], (Text(), Text()), width)
-    kinds, room = _by_kind(summary), width - 4
-    bridges = sorted(summary.bridge, key=lambda each: -Decimal(each.source).copy_abs())
-    for currencies in range(max(len(bridges), 1), 0, -1):
-        left = _totals(summary, bridges[:currencies])
-        right = _kinds(kinds[:3], 1000 if currencies == len(bridges) else 0)
-        if left[0].cell_len + 3 + max((each.cell_len for each in right), default=0) <= room:
+    kinds, bridges = _by_kind(summary), sorted(summary.bridge, key=lambda each: -Decimal(each.source).copy_abs())
+    for shown in range(max(len(bridges), 1), 0, -1):  # as many currencies as there is room for
+        left, right = _totals(summary, bridges[:shown]), _kinds(kinds[:3], bridges[:shown])
+        indent = left[0].cell_len + 3
+        if (spare := width - 4 - indent - max((each.cell_len for each in right), default=0)) >= 0:
             break
-    indent = left[0].cell_len + 3
-    right = [
-        each + as_many_as_fit(it.causes, room - indent - each.cell_len) for each, it in zip(right, kinds, strict=False)
-    ]
+    right = [line(each, "  ", as_many_as_fit(it.causes, spare - 2)) for each, it in zip(right, kinds, strict=False)]
     right = right or [warning_of(view) or plain(Card.nothing_open(), GOOD)]
-    others = [*(line(Text(" ").join(each.counted)) for each in kinds[3:]), *counts_of(summary)[3:]]
-    others += [plain(Card.also_in(each.currency), QUIET) for each in bridges[currencies:]]
-    changes = warning_of(view) if view.trouble else changes_of(shell, view)
-    bottom = as_many_as_fit(others, width - changes.cell_len - 10), changes
-    return boxed(top, beside(left, right, indent), bottom, width)
+    others = [plain(Card.also_in(joined(each.currency for each in bridges[shown:])), WARN)] if bridges[shown:] else []
+    others += [*(Text(" ").join(each.counted) for each in kinds[3:]), *counts_of(summary)[3:]]
+    news = changes_of(shell, view)
+    return boxed(top, beside(left, right, indent), (as_many_as_fit(others, width - news.cell_len - 10), news), width)
 
 
 def _totals(summary: Summary, bridges: list[Bridge]) -> list[Text]:
@@ -141,14 +137,12 @@ def _totals(summary: Summary, bridges: list[Bridge]) -> list[Text]:
     return aligned(rows, right=range(1, 2 + len(bridges)))
 
 
-def _kinds(kinds: list[_OfKind], money_width: int) -> list[Text]:
-    """With no room for money, only each kind's largest currency."""
+def _kinds(kinds: list[_OfKind], bridges: list[Bridge]) -> list[Text]:
+    def worth(kind: _OfKind) -> list[Text]:
+        amounts = {each.currency: sum_of(each) for each in open_money(kind.groups)}
+        return [amounts.get(bridge.currency, Text()) for bridge in bridges]
 
-    def worth(each: _OfKind) -> Text:
-        amounts = open_money(each.groups)
-        return sums(amounts, money_width or max((sum_of(it).cell_len + 2 for it in amounts), default=0))
-
-    return [each + "  " for each in aligned([[*each.counted, worth(each)] for each in kinds], right=(1, 2))]
+    return aligned([[*each.counted, *worth(each)] for each in kinds], right=range(1, 2 + len(bridges)))
 
 
 def brief_cards(shell: Shell, views: list[ReconciliationView], width: int, lines_each: int) -> Iterator[Text]:

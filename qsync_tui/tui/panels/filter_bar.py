@@ -14,7 +14,7 @@ from qsync_tui.display.sentences.screen import Guide, Press
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import spoken, word
 from qsync_tui.tui.fields import Field
-from qsync_tui.tui.layout import wrapped
+from qsync_tui.tui.layout import in_lines
 from qsync_tui.tui.panels.listing import quoted
 from qsync_tui.tui.shell import Shell
 
@@ -125,7 +125,7 @@ class FilterBar:
             )
             for index, each in enumerate(offers[first : first + 60], first)
         ]
-        return wrapped(Text("  ").join(parts), width, most) if parts else []
+        return in_lines(parts, width, most)
 
 
 def _spelled(name: str, value: str) -> str:

@@ -7,13 +7,14 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from qsync_tui.api.kinds import Verdict
+from qsync_tui.api.kinds import Status, Verdict
 from qsync_tui.api.screen import NextStep, ReconciliationView, StrategyView
 from qsync_tui.display.parts import ACCENT, QUIET, WARN, line, number, percent, plain
 from qsync_tui.display.progress import fraction_done
 from qsync_tui.display.sentences.reports import Heading
 from qsync_tui.display.sentences.screen import About, Card, Col, Does, Empty, Guide, Press, Say, Title
 from qsync_tui.display.status import lag, next_run
+from qsync_tui.times import to_ms
 from qsync_tui.tui.columns import Column
 from qsync_tui.tui.drawing import axis, bar, legend, sparkline, strip
 from qsync_tui.tui.flows import pulling, scheduling
@@ -93,7 +94,8 @@ class Overview(Panel):
         overview, count = self.shell.overview, max(len(self.shell.overview.strategies), 1)
         lines = self._reconciliations(width, height - _LEAST_STEP_LINES - 2 - min(count, _LEAST_STRATEGIES))
         room = height - len(lines) - 2
-        in_view = max(min(count, room - max(_LEAST_STEP_LINES, min(len(overview.steps) + 1, room * 2 // 3))), 1)
+        for_steps = max(_LEAST_STEP_LINES, min(len(overview.steps) + 1, room * 2 // 3, 2 * _LEAST_STEP_LINES))
+        in_view = max(min(count, room - for_steps), 1)
         if self.shell.jobs:
             self.strategies.forget_drawing()  # for their progress
         lines.append(self._strategies_rule(width))
@@ -136,7 +138,10 @@ class Overview(Panel):
             name, stopped = view.status.name, scheduling.is_stopped(view.status)
             toggle = partial(scheduling.toggle_pause, shell, view.status)
             yield Key("enter", Press.windows, partial(shell.go_to, Place(Tab.WINDOWS, name)), Does.open_windows)
-            yield Key("r", Press.rerun, partial(pulling.rerun, shell, name), Does.rerun_range, writes=True)
+            gaps = [
+                (to_ms(it.start), to_ms(it.end)) for it in view.status.gaps if it.status in (Status.GAP, Status.FAILED)
+            ]
+            yield Key("r", Press.rerun, partial(pulling.rerun, shell, name, gaps), Does.rerun_strategy, writes=True)
             yield Key("p", Press.resume if stopped else Press.pause, toggle, Does.pause, writes=True)
         else:
             yield from steps.keys(shell, self.steps.selected)

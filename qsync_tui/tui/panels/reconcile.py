@@ -31,7 +31,7 @@ from qsync_tui.tui.shell import Place, Shell, Tab
 from qsync_tui.tui.table import Table
 
 _TYPING_PAUSE = 0.12  # seconds
-_WIDE, _TALL = 140, 30  # from here the pane goes beside the list, and the whole card shows
+_WIDE = 140  # from here the pane goes beside the list
 _GROUPED_BY = ("cause", "kind", "day", "owner", "currency")
 
 
@@ -91,7 +91,7 @@ class Reconcile(SubjectPanel):
         table, top = self.lists.table, len(lines) + 1
         room, has_pane = height - top, not self.lists.listing.group_by or bool(self._bar)
         if has_pane and width >= _WIDE and not self._bar:
-            left = width * (2 if self._zoomed else 3) // 5
+            left = width * (4 if self._zoomed else 6) // 11
             rows = [self._filter_line(left), *table.draw(left, room, (0, top), empty=self._empty(view))]
             return lines + beside(rows, self._pane(view, width - left, room + 1), left)
         pane = self._pane_height(room) if has_pane else 1
@@ -106,8 +106,8 @@ class Reconcile(SubjectPanel):
         return room - 4 if self._zoomed else max(usual, room - max(self.lists.findings.total, 3) - 1)
 
     def _heading(self, view: ReconciliationView, width: int, height: int) -> list[Text]:
-        warning = indented([cards.warning_of(view)] if cards.warning_of(view) else [])
-        if height >= _TALL:
+        warning = indented(filter(None, [cards.warning_of(view)]))
+        if height >= cards.TALL:
             return [line(" ", self.switcher(width)), *cards.card(self.shell, view, width), *warning]
         verdict, keys = cards.verdict_of(self.shell, view), cards.keys_of(view)
         counts = as_many_as_fit(cards.counts_of(view.summary) if view.summary else [], width - keys.cell_len - 4)

@@ -30,8 +30,8 @@ def columns(shell: Shell) -> list[Column[NextStep]]:
         return next((plain(amount(each.amount)) for each in largest_first(step.clears.money)), Text())
 
     def currencies(step: NextStep) -> Text:
-        """The amount is of the first."""
-        return plain("+".join(each.currency or "" for each in largest_first(step.clears.money)[:2]), QUIET)
+        amounts = largest_first(step.clears.money)
+        return line((amounts[0].currency, QUIET), (" …" if amounts[1:] else "", QUIET)) if amounts else Text()
 
     def remedy(step: NextStep) -> Text:
         key = next((each for each in _remedies(shell, step) if not shell.read_only), None)
