@@ -1,23 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install demo test bench
+.PHONY: install demo test bench servers
 
 install: .venv/.installed
 
 demo: install
 	$(BIN)/qsync demo
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev servers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 bench: install .venv/peers/.installed
 	$(BIN)/python -m compileall -q qsync_tui
 	$(BIN)/python -m benchmarks $(BENCH)
+
+# The tests start these on loopback themselves. Off Debian, put `initdb` and `mariadbd` on the PATH.
+servers:
+	@export PATH="$$PATH:/usr/sbin:$$(echo /usr/lib/postgresql/*/bin | tr ' ' :)"; \
+	command -v initdb >/dev/null && command -v mariadbd >/dev/null && command -v my_print_defaults >/dev/null || { \
+	  $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive \
+	  apt-get install -y -qq --no-install-recommends postgresql mariadb-server-core mariadb-client-core; }
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -18,7 +18,7 @@ set session transaction read only
 set transaction read only
 
 -- name: now_postgresql
-select extract(epoch from now())
+select (extract(epoch from now()) * 1000)::bigint
 
 -- name: now_mysql
-select unix_timestamp()
+select unix_timestamp() * 1000

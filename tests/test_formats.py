@@ -1,22 +1,45 @@
 import gzip
+import subprocess
+import sys
 from pathlib import Path
 
+import duckdb
 import pytest
 import yaml
 
+from qsync_tui.api.delivering import Deliver
+from qsync_tui.api.pulling import Pull
 from qsync_tui.store import queries
+from qsync_tui.store.database import Database
 from qsync_tui.times import HOUR
 from tests.formats import site_with_history
 from tests.support.site import findings
 
+VIEWS = ("records", "history", "runs", "windows", "pages", "findings", "deliveries", "alerts", "audit")
+
+
+def unpacked(folder, version):
+    stem = Path(__file__).with_name("formats") / str(version)
+    (folder / "qsync.duckdb").write_bytes(gzip.decompress(stem.with_suffix(".duckdb.gz").read_bytes()))
+    site = site_with_history(folder)
+    site.config = yaml.safe_load(stem.with_suffix(".yaml").read_bytes())
+    site.clock.time += HOUR
+    return site
+
+
+def contents(path, columns=None):
+    """Every row of every view, as text."""
+    with duckdb.connect(path, read_only=True) as database:
+        columns = columns or {view: database.table(view).columns for view in VIEWS}
+        tables = {view: database.table(view).select(*names) for view, names in columns.items()}
+        return columns, {
+            view: sorted(table.select("columns(*)::varchar").fetchall(), key=str) for view, table in tables.items()
+        }
+
 
 @pytest.mark.parametrize("version", range(1, len(queries.migrations()) + 1))
 async def test_a_database_of_every_format_opens_whole_and_goes_on(tmp_path, version):
-    stem = Path(__file__).with_name("formats") / str(version)
-    (tmp_path / "qsync.duckdb").write_bytes(gzip.decompress(stem.with_suffix(".duckdb.gz").read_bytes()))
-    site = site_with_history(tmp_path)
-    site.config = yaml.safe_load(stem.with_suffix(".yaml").read_bytes())
-    site.clock.time += HOUR
+    site = unpacked(tmp_path, version)
     flows, documents = await site.status("flows"), await site.status("docs")
     assert (flows["records"], flows["cursor"], bool(flows["paused"])) == (12, "2026-05-13T00:01:00+08:00", True)
     assert [(each["value"], each["rows"]) for each in flows["unmapped"]] == [("手续费", 1)]
@@ -35,3 +58,40 @@ async def test_a_database_of_every_format_opens_whole_and_goes_on(tmp_path, vers
     assert findings(report) == [("duplicate", "K0002", "replayed"), ("missing", "K0000", "unmapped")]
     assert (report["accepted"], report["acceptances"][0]["reason"]) == (1, "已冲销")
     await site.close()
+
+
+async def test_a_write_of_format_1_moves_to_the_journal_and_outlives_its_database(tmp_path):
+    site = unpacked(tmp_path, 1)
+    await site.status()
+    await site.close()
+    (tmp_path / "qsync.duckdb").unlink()
+    await site.ask(Pull())
+    assert [row.key for row in (await site.ask(Deliver("save", send=True))).held] == ["K0000", "K0001"]
+    await site.close()
+
+
+@pytest.mark.parametrize("share", [None, 0.1, 0.5, 0.95])
+def test_a_migration_changes_no_view_even_if_its_process_dies_midway(tmp_path, share):
+    unpacked(tmp_path, 1)
+    columns, before = contents(path := tmp_path / "qsync.duckdb")
+    assert all(before.values())
+    if share:
+        assert subprocess.run([sys.executable, "-c", DIES_MIDWAY, path, str(share)]).returncode == 9
+        assert contents(path) == (columns, before)
+    Database.open(path).close()
+    assert contents(path, columns)[1] == before
+
+
+DIES_MIDWAY = """
+import os, pathlib, sys
+from qsync_tui.store import database, queries
+
+def statements(query, values, whole=queries.statements):
+    for count, statement in enumerate(listed := whole(query, values)):
+        if query.startswith("migrations") and count > float(sys.argv[2]) * len(listed):
+            os._exit(9)
+        yield statement
+
+queries.statements = statements
+database.Database.open(pathlib.Path(sys.argv[1]))
+"""

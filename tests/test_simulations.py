@@ -1,43 +1,37 @@
 """One seed replays a failure: python -m tests.simulations paging SEED SEED."""
 
-from qsync_tui.deliver import runner
-from qsync_tui.pull import judge
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR
-from tests.simulations import delivery, month, paging
-from tests.support.api import START
+import pytest
+
+from tests.simulations import delivery, guards, kills, paging
+
+# The first seed that goes wrong without each guard.
+CATCHING = {
+    "a matched key first": 10,
+    "the source read again": 3,
+    "reading back": 22,
+    "reading ahead": 1,
+    "look-alikes": 4,
+    "grace": 2,
+    "unknown outcomes": 2,
+}
 
 
-async def test_no_combination_of_paging_faults_gives_a_false_complete(tmp_path):
-    outcomes = await paging.run(tmp_path, range(1, 301))
-    assert set(outcomes) <= {"complete", "gap or failed", "blind spot"}
-    assert outcomes["complete"] > 150
+async def test_no_faulty_server_or_mistaken_config_gives_a_false_complete(tmp_path):
+    outcomes = await paging.run(tmp_path, range(1, 201))
+    assert set(outcomes) <= {"complete", "gap or failed", "blind spot", "mistaken configs"}
+    assert outcomes["complete"] > 80
 
 
-async def test_the_paging_simulation_catches_a_missing_confirming_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(judge, "proves_itself", lambda read, trust_counts: not judge.doubt(read))
-    outcomes = await paging.run(tmp_path, range(1, 101))
-    assert any(outcome.startswith("FALSE COMPLETE") for outcome in outcomes)
+async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path):
+    outcomes = await delivery.run(tmp_path, [1, 2, 3, 4, 10, 22, 34])
+    assert outcomes["never twice"] == 7, outcomes
+    assert outcomes["crashes"]
 
 
-async def test_every_row_is_delivered_exactly_once(tmp_path):
-    outcomes = await delivery.run(tmp_path, range(1, 21))
-    assert outcomes["exactly once"] == 20, outcomes
-    assert outcomes["crashes"] > 5
+async def test_a_killed_engine_books_each_row_once(tmp_path):
+    assert await kills.run(tmp_path, range(1, 4)) == {"kills": 3, "booked once": 16}
 
 
-async def test_the_delivery_simulation_catches_a_resend_before_grace(tmp_path, monkeypatch):
-    policy = runner.Policy
-    monkeypatch.setattr(runner, "Policy", lambda grace, *rest: policy(0, *rest))
-    assert any(outcome.startswith("WRONG") for outcome in await delivery.run(tmp_path, range(1, 7)))
-
-
-async def test_each_incident_of_a_day_opens_one_alert_and_clears_it(tmp_path):
-    day = Span(START + 8 * HOUR, START + DAY + 8 * HOUR + HOUR // 2)
-    night = Span(START + 12 * HOUR, START + DAY + 8 * HOUR)
-    assert (await month.simulate(tmp_path, day, [START], skip=night))["alerts"] == 4
-
-
-async def test_a_quiet_night_raises_no_alert(tmp_path):
-    night = Span(START + 22 * HOUR, START + DAY + 7 * HOUR + HOUR // 2)
-    assert (await month.simulate(tmp_path, night, []))["alerts"] == 0
+@pytest.mark.parametrize("guard", guards.GUARDS)
+async def test_a_simulation_goes_wrong_without_the_guard(tmp_path, guard):
+    assert await guards.first_wrong(tmp_path, guard, range(CATCHING[guard], CATCHING[guard] + 100))

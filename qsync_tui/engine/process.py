@@ -53,6 +53,7 @@ def run_engine(place: Place, lock: int, listener: socket.socket, *, serving: boo
     for handler in [*handlers, logging.StreamHandler()] if serving else handlers:
         handler.setFormatter(_MaskingFormatter(mask))
         logging.root.addHandler(handler)
+    sys.unraisablehook = lambda failed: _log.debug("%s", failed.exc_value)  # PyMySQL's, after a lost connection
     logging.raiseExceptions = False  # a full disk
     logging.getLogger("qsync_tui").setLevel(logging.INFO)
     logging.getLogger("apprise").setLevel(logging.CRITICAL)  # its warnings quote parts of addresses that hold tokens

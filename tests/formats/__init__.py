@@ -1,11 +1,10 @@
 """A database of each released format, with its config. `python -m tests.formats` makes one for a new format."""
 
 import json
-
-import httpx
+from urllib.parse import urlsplit
 
 from qsync_tui.times import DAY
-from tests.support.api import START, as_raw, documents_of, rows_over
+from tests.support.api import START, Simulated, documents_of, rows_over
 from tests.support.site import Site
 
 
@@ -15,15 +14,14 @@ def site_with_history(folder):
     flows[0]["type"] = "手续费"
     documents = [*documents_of(flows)[2:], {**documents_of(flows)[2], "id": "again"}]
 
-    def respond(request):
-        ask = json.loads(request.content)
-        if request.url.path == "/save":
+    def respond(sent):
+        ask, path = json.loads(sent.body), urlsplit(sent.address).path
+        if path == "/save":
             site.docs.rows.append({"id": "saved", **ask})
-            return httpx.Response(200, json={"code": 0})
-        raw = as_raw({"/flows": site.flows, "/docs": site.docs}[request.url.path](ask))
-        return httpx.Response(raw.status, content=raw.body)
+            return {"code": 0}
+        return {"/flows": site.flows, "/docs": site.docs}[path](ask)
 
-    site = Site(folder, transport=httpx.MockTransport(respond))
+    site = Site(folder, transport=Simulated(respond))
     site.pair(flows, documents, grace="0")
     site.config["mappings"] = {"types": {"收款": "RECEIPT"}}
     site.config["strategies"]["flows"]["mapped"] = {"type": "types"}

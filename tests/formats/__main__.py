@@ -3,6 +3,10 @@ import gzip
 import tempfile
 from pathlib import Path
 
+from qsync_tui.api.delivering import Deliver
+from qsync_tui.api.kinds import Kind
+from qsync_tui.api.operating import Pause
+from qsync_tui.api.reconciling import Accept, Choice
 from qsync_tui.store import queries
 from qsync_tui.times import MINUTE
 from tests.formats import site_with_history
@@ -11,9 +15,9 @@ from tests.formats import site_with_history
 async def make(folder, stem):
     site = site_with_history(folder)
     await site.reconcile()
-    await site.call("deliver", name="save", send=True, keys=["K0001"])
-    await site.call("accept", name="fund", choice={"kind": "duplicate"}, reason="已冲销")
-    await site.call("pause", names=["flows"])
+    await site.ask(Deliver("save", send=True, keys=["K0001"]))
+    await site.ask(Accept("fund", Choice(kind=Kind.DUPLICATE), "已冲销"))
+    await site.ask(Pause(["flows"]))
     site.clock.time += MINUTE
     site.flows.rows[3]["remark"] = "改"
     site.docs.hides = lambda row: row["ref"] == "K0011"

@@ -1,4 +1,4 @@
-"""The simulations at full length: `python -m tests.simulations paging|delivery|month FIRST LAST`."""
+"""At full length: `python -m tests.simulations paging|delivery|kills|guards|month|soak FIRST LAST`."""
 
 import asyncio
 import sys

@@ -43,9 +43,8 @@ def address_of(url: str, folder: Path, secrets: Secrets) -> Address:
         name: secrets.expand(text if name == "options" else unquote(text), secret=name == "password")
         for name, text in (found.groupdict("") if found else {}).items()
     }
-    scheme = {"postgres": "postgresql", "mariadb": "mysql"}.get(parts.get("scheme", "").lower()) or parts.get(
-        "scheme", ""
-    ).lower()
+    scheme = parts.get("scheme", "").lower()
+    scheme = {"postgres": "postgresql", "mariadb": "mysql"}.get(scheme, scheme)
     if scheme not in DRIVERS or not re.fullmatch(r"[0-9]{0,5}", parts["port"]):
         raise UsageError(Sql.bad_url())
     options = dict(parse_qsl(parts["options"]))
@@ -73,14 +72,10 @@ class Driver:
             raise UsageError(Sql.no_driver(scheme)) from None
 
     def quoted(self, name: str) -> str:
-        """A plain name is left for the database to read in its own case."""
+        """Oracle keeps plain names in upper case, so it gets them unquoted."""
         opening, closing = self.quotes[0], self.quotes[1]
         parts = name.split(".")
-        if (
-            opening == '"'
-            and all(re.fullmatch(r"[a-z_][a-z0-9_]*", part) for part in parts)
-            and self.module == "oracledb"
-        ):
+        if self.module == "oracledb" and all(re.fullmatch(r"[a-z_][a-z0-9_]*", part) for part in parts):
             return name
         return ".".join(opening + part.replace(closing, closing * 2) + closing for part in parts)
 
@@ -99,16 +94,21 @@ def _sqlite(sqlite3: Any, address: Address) -> Any:
 
 
 def _postgresql(psycopg: Any, address: Address) -> Any:
-    from psycopg.types.string import TextLoader
-
     settings = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
     settings |= {"dbname": address.name, "connect_timeout": _CONNECT_WITHIN, "keepalives_idle": 30}
     connection = psycopg.connect(**{name: value for name, value in settings.items() if value} | address.options)
     connection.read_only = True
+    return connection
+
+
+def _postgresql_cursor(_: Any, connection: Any) -> Any:
+    from psycopg.types.string import TextLoader
+
+    cursor = connection.cursor("qsync")
     # As the server writes them: exact, and with room for `infinity` and for years that Python lacks.
     for name in ("numeric", "json", "jsonb", "date", "timestamp", "timestamptz", "interval", "uuid"):
-        connection.adapters.register_loader(name, TextLoader)
-    return connection
+        cursor.adapters.register_loader(name, TextLoader)
+    return cursor
 
 
 def _mysql(pymysql: Any, address: Address) -> Any:
@@ -140,7 +140,7 @@ def _plain(_: Any, connection: Any) -> Any:
 
 DRIVERS = {
     "sqlite": Driver("sqlite3", _sqlite, _plain, "?", interrupt="interrupt"),
-    "postgresql": Driver("psycopg", _postgresql, lambda _, it: it.cursor("qsync"), "%s", knows_time=True),
+    "postgresql": Driver("psycopg", _postgresql, _postgresql_cursor, "%s", knows_time=True),
     "mysql": Driver(
         "pymysql", _mysql, lambda module, it: it.cursor(module.cursors.SSCursor), "%s", "``", "close", True
     ),

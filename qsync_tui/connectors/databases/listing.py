@@ -85,9 +85,7 @@ class DatabaseListing(Stream):
 
     def _pages_of(self, asked: Span | None) -> Generator[Page, None, None]:
         source = self._source
-        server_time = (
-            int(self._value(text_of(f"databases.now_{source.at.scheme}")) * 1000) if source.driver.knows_time else None
-        )
+        server_time = self._value(text_of(f"databases.now_{source.at.scheme}")) if source.driver.knows_time else None
         statement = self._statement(asked)
         cursor = source.driver.streaming(source.module, self._connection)
         cursor.execute(*statement)

@@ -1,0 +1,68 @@
+"""Each guard, taken out. `python -m tests.simulations guards 1 300` finds the first seed that then goes wrong."""
+
+from dataclasses import replace
+from unittest.mock import AsyncMock, patch
+
+from qsync_tui.api.kinds import Event
+from qsync_tui.deliver import journal, proving, rules, runner, sending
+from qsync_tui.config.model import Config
+from qsync_tui.deliver.sources import SourceRead
+from qsync_tui.pull import following
+from qsync_tui.pull.read import rules as read_rules
+from qsync_tui.pull.read import settings
+from qsync_tui.times import DAY
+from tests.simulations import delivery, paging
+
+
+def _deciding(row=None, seen=None, policy=None):
+    def decide(*given):
+        changes = (row, seen, policy)
+        return rules.decide(*(replace(each, **change or {}) for each, change in zip(given, changes, strict=True)))
+
+    return patch.object(runner, "decide", decide)
+
+
+def _silent(owner, name):
+    return patch.object(owner, name, AsyncMock(return_value=None))
+
+
+def _forgetful(context, sync=journal.sync):
+    """The journal goes with the database."""
+    with context.database.read() as cursor:
+        if not cursor.number("journal.last_sequence") and not context.progress:
+            journal.path_of(context).unlink(missing_ok=True)
+    sync(context)
+
+
+GUARDS = {
+    "a matched key first": (delivery, _deciding(seen={"keys_match": True})),
+    "the source read again": (delivery, patch.multiple(SourceRead, reread=AsyncMock(), against=lambda *_: None)),
+    "reading back": (delivery, patch.object(Config, "is_stamped", lambda *_: True)),
+    "reading ahead": (delivery, patch.object(proving, "YEAR", DAY)),
+    "look-alikes": (delivery, _deciding(row={"near": None})),
+    "grace": (delivery, _deciding(policy={"grace": 0})),
+    "unknown outcomes": (delivery, patch.object(sending, "outcome_of", lambda failure: Event.REFUSED)),
+    "the journal": (delivery, patch.object(journal, "sync", _forgetful)),
+    "the confirming read": (
+        paging,
+        patch.object(read_rules, "proves_itself", lambda read, trust_counts: not read_rules.doubt(read)),
+    ),
+    "the page before the first": (paging, _silent(settings, "_lost_first_page")),
+    "ignored paging": (paging, patch.object(settings, "_ignored_paging", lambda proof: None)),
+    "ignored times": (paging, _silent(settings, "_ignored_times")),
+    "reused keys": (paging, _silent(following.FollowUp, "_settle_contested")),
+}
+
+
+async def first_wrong(folder, guard, seeds):
+    simulation, taken_out = GUARDS[guard]
+    with taken_out:
+        for seed in seeds:
+            (place := folder / f"{guard} {seed}").mkdir()
+            if any(outcome.startswith(("WRONG", "FALSE")) for outcome in await simulation.run(place, [seed])):
+                return seed
+    return None
+
+
+async def run(folder, seeds):
+    return {guard: await first_wrong(folder, guard, seeds) for guard in GUARDS}

@@ -1,0 +1,214 @@
+"""Real SQLite, PostgreSQL and MariaDB."""
+
+import json
+import socket
+import sys
+import threading
+from contextlib import suppress
+
+import polars as pl
+import pytest
+
+from qsync_tui.api.delivering import Deliver
+from qsync_tui.api.operating import GetStatus
+from qsync_tui.api.pulling import Pull
+from qsync_tui.errors import QsyncError
+from tests.support import databases
+from tests.support.api import START, ListApi, documents_of, rows_over
+from tests.support.clock import at
+from tests.support.databases import PASSWORD
+from tests.support.site import findings
+
+pytestmark = pytest.mark.xdist_group("databases")
+WINDOW = {"time": "made", "window": {"start": "2026-05-11"}}
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql", "mysql"])
+def server(request):
+    with getattr(databases, request.param)() as database:
+        yield database
+
+
+@pytest.fixture
+def erp(server, site):
+    site.variables["PASSWORD"] = PASSWORD
+    site.config["connections"]["erp"] = {"url": server.url}
+    decimal, time = {"sqlite": ("text", "text"), "mysql": ("decimal(30, 4)", "datetime")}.get(
+        server.kind, ("numeric(30, 4)", "timestamp")
+    )
+    server.run(
+        "drop table if exists vouchers",
+        f"create table vouchers (id bigint, ref varchar(40), amount {decimal}, made {time})",
+        "insert into vouchers values (9007199254740993, '007 ', '12345678901234567.8900', '2026-05-11 00:00:00'),"
+        " (2, '收款😀', '-0.1000', '2026-05-12 00:00:00'), (3, null, null, '2026-05-12 23:59:59'), (4, '100%', '4.0000', null)",
+    )
+    return server
+
+
+def reads(site, **settings):
+    site.config["strategies"]["docs"] = {"connection": "erp", "key": "id"} | settings
+    return site.config["strategies"]["docs"]
+
+
+@pytest.mark.parametrize("window", [{}, WINDOW])
+async def test_a_table_is_read_exactly_and_its_changes_are_seen(site, erp, window):
+    reads(site, table="vouchers", **window)
+    assert (await site.pull("docs"))["status"] == "complete"
+    assert await site.sql("select id, ref, amount from staged.docs order by 1") == [
+        ["2", "收款😀", "-0.1000"],
+        ["3", None, None],
+        ["4", "100%", "4.0000"],
+        ["9007199254740993", "007 ", "12345678901234567.8900"],
+    ]
+    erp.run("delete from vouchers where id = 2", "update vouchers set ref = 'R' where id = 3")
+    pulled = await site.pull("docs", [(START, None)] if window else [])
+    assert (pulled["new"], pulled["changed"], await site.keys("docs", deleted=True)) == (0, 1, ["2"])
+
+
+async def test_templates_are_bound_as_values(site, erp):
+    query = """select * from vouchers where made >= '{{LAST_SYNC_TIME|datetime}}' and made < {{CURRENT_TIME|datetime}}
+        and (ref = {{who}} or ref like '00%')"""
+    reads(site, query=query, for_each={"who": ["收款😀", "x' or '1' = '1"]}, **WINDOW)
+    assert (await site.pull("docs"))["status"] == "complete"
+    assert set(await site.keys("docs")) == {"2", "9007199254740993"}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "delete from vouchers",
+        "select 1 as id; delete from vouchers",
+        "with gone as (delete from vouchers returning id) select * from gone",
+        "select * into copied from vouchers",
+    ],
+)
+async def test_nothing_is_written(site, erp, query):
+    reads(site, query=query)
+    assert (await site.pull("docs"))["status"] == "failed"
+    assert list(erp.run("select count(*) from vouchers")) == [(4,)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"table": "vouchrs"}, "vouchrs"),
+        ({"table": "vouchers", **WINDOW, "time": "mad"}, "mad"),
+        ({"query": "select id, ref as id from vouchers"}, "id"),
+    ],
+)
+async def test_a_mistake_is_a_failed_window_that_names_it(site, erp, settings, named):
+    reads(site, **settings)
+    assert (await site.pull("docs"))["status"] == "failed"
+    assert named in (await site.status("docs"))["gaps"][0]["reason"]
+
+
+async def test_a_delivery_rereads_a_table(site, erp):
+    rows = rows_over(3)
+    site.pair(rows, [])
+    strategy = reads(site, table="vouchers", **WINDOW)
+    erp.run("delete from vouchers")
+
+    def save(ask):
+        erp.run(
+            f"insert into vouchers values ({ask['ref'][1:]}, '{ask['ref']}', '{ask['amount']}', '2026-05-11 09:00:00')"
+        )
+        return {"code": 0}
+
+    save({"ref": "K0000", "amount": "1.50"})
+    site.web.routes["/save"] = save
+    request = {"path": "/save", "json": {"ref": "{{code}}", "amount": "{{amount}}"}}
+    site.config["deliveries"] = {"save": {"reconciliation": "fund", "connection": "api", "request": request}}
+    await site.ask(Pull())
+    erp.run("insert into vouchers values (9, 'K0001', '2.50', '2026-09-01 00:00:00')")
+    assert (await site.ask(Deliver("save"))).planned[0].key == "K0002"
+    strategy["lookup"] = {"query": "select * from vouchers where ref = {{KEY}}"}
+    assert (await site.ask(Deliver("save", send=True))).sent == ["K0002"]
+    assert (await site.reconcile(reread=True))["verdict"] == "pass"
+
+
+def cutting(port, after):
+    """The port of a relay that hangs up once the server has sent so many bytes."""
+    listener = socket.create_server(("127.0.0.1", 0))
+
+    def copy(source, sink, left):
+        with suppress(OSError):
+            while (left := left - len(data := source.recv(65536))) > 0 and data:
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def relay():
+        with listener, listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
+            threading.Thread(target=copy, args=(client, server, after), daemon=True).start()
+            copy(server, client, after)
+
+    threading.Thread(target=relay, daemon=True).start()
+    return listener.getsockname()[1]
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # PyMySQL's destructors
+async def test_a_connection_lost_in_mid_read_harms_no_stored_row(site, erp):
+    if erp.kind == "sqlite":
+        pytest.skip("it has no connection to lose")
+    reads(site, table="vouchers")
+    await site.pull("docs")
+    many = {"postgresql": "generate_series(100, 60000) as seq", "mysql": "seq_100_to_60000"}[erp.kind]
+    erp.run(
+        "update vouchers set ref = 'new'", f"insert into vouchers (id, ref) select seq, repeat('x', 40) from {many}"
+    )
+    before = await site.sql("from history order by all")
+    site.variables["PORT"] = str(cutting(erp.port, 2_500_000))
+    site.config["connections"]["erp"]["url"] = erp.url.replace(str(erp.port), "${PORT}")
+    assert (await site.pull("docs"))["status"] == "failed"
+    assert await site.sql("from history order by all") == before
+
+
+@pytest.mark.parametrize("fault", ["none", "password", "hang-up", "query"])
+async def test_the_password_appears_nowhere(site, erp, fault):
+    reads(site, query="select * from " + ("nowhere" if fault == "query" else "vouchers"))
+    site.variables["PASSWORD"] += "!" * (fault == "password")
+    if fault == "hang-up" and erp.port:
+        site.config["connections"]["erp"]["url"] = erp.url.replace(str(erp.port), str(cutting(erp.port, 1)))
+    said = [await site.pull("docs"), await site.call(GetStatus())]
+    assert said[0]["status"] == (
+        "complete" if fault == "none" or (erp.kind == "sqlite" and fault != "query") else "failed"
+    )
+    for table in ("run_log", "window_log", "page_log", "strategy_state", "alert_log"):
+        said.append(await site.sql(f"from {table}"))
+    assert "w?rd" not in json.dumps(said) and "w%3Frd" not in json.dumps(said)
+
+
+async def test_times_with_a_zone_and_json_columns(site, erp):
+    if erp.kind != "postgresql":
+        pytest.skip("PostgreSQL's types")
+    erp.run(
+        "alter table vouchers alter made type timestamptz using made at time zone 'UTC'",
+        """alter table vouchers add extra jsonb default '{"fee": 0.10}', add raw bytea default 'x', add rate float8 default 'NaN'""",
+    )
+    reads(site, table="public.vouchers", fields={"fee": "extra.fee"}, **WINDOW)
+    await site.pull("docs")
+    assert await site.sql("select fee from staged.docs where id = '2'") == [["0.10"]]
+    assert await site.sql("select epoch_ms(time) from records where key = '2'") == [[at("2026-05-12 08:00")]]
+
+
+async def test_a_missing_driver_names_the_command_that_installs_it(site, monkeypatch):
+    monkeypatch.setitem(sys.modules, "oracledb", None)
+    site.config["connections"]["erp"] = {"url": "oracle://reader@127.0.0.1/books"}
+    reads(site, table="vouchers")
+    with pytest.raises(QsyncError, match=r"pip install .*\[oracle\]"):
+        await site.pull("docs")
+
+
+async def test_a_query_side_inherits_the_doubts_of_what_it_reads_and_is_exported(site):
+    rows = rows_over(6)
+    site.pair(rows[:4], documents_of(rows))["source"]["strategy"] = "both"
+    site.source(refunds := ListApi(rows[4:], hides=lambda row: row is rows[5]), "refunds")
+    query = "select * from staged.flows union all by name select * from staged.refunds"
+    site.config["strategies"]["both"] = {"query": query, "key": "code", "time": "at", "export": "bi/both.parquet"}
+    report = await site.reconcile()
+    assert (report["verdict"], findings(report)) == ("inconclusive", [("extra", "K0005", "source_gap")])
+    assert not (site.folder / "bi/both.parquet").exists()
+    refunds.hides = lambda row: False
+    assert (await site.reconcile(pull=False, reread=True))["verdict"] == "pass"
+    assert pl.read_parquet(site.folder / "bi/both.parquet").sort("code")["amount"].to_list() == [
+        row["amount"] for row in rows
+    ]
