@@ -9,7 +9,6 @@ import os
 import select
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -39,7 +38,7 @@ class QsyncApp(App[None], inherit_bindings=False):
         self.frame = Frame(Link(client), self._leave, self.copy_to_clipboard, read_only=read_only)
         self.canvas = Canvas()
         self.fault: Exception | None = None
-        self.inputs: deque[Callable[[], None]] = deque()
+        self._painted: object = None
         self._has_input = asyncio.Event()
         # Textual's report of a crash prints local variables, which hold rows and may hold secrets.
         self.error_console = Console(quiet=True)
@@ -80,32 +79,37 @@ class QsyncApp(App[None], inherit_bindings=False):
         if name == "ctrl+c":
             self._leave(None)
         elif name == "escape" and not frame.settled.is_set() and monotonic() > frame.working_since + PATIENCE:
-            self.inputs.clear()  # they were meant for a dialog that won't come
             frame.stop_waiting()
         else:
             self._queue(partial(frame.press, name))
 
     def _queue(self, take: Callable[[], None]) -> None:
-        self.inputs.append(take)
+        self.frame.inputs.append(take)
         self._has_input.set()
 
     async def _take_inputs(self) -> None:
         while True:
             await self._has_input.wait()
             await self.frame.settled.wait()
-            if not self.inputs:
+            if not self.frame.inputs:
                 self._has_input.clear()
             elif self.frame.settled.is_set():
-                self.inputs.popleft()()
+                if self._painted is not self.frame.in_front:  # how far a key scrolls depends on what fits
+                    self._paint()
+                self.frame.inputs.popleft()()
 
     async def _keep_painting(self) -> None:
         while True:
             with suppress(TimeoutError):  # a message grows old, and a wait grows long, with no event
                 await asyncio.wait_for(self.frame.changed.wait(), 2 if self.frame.settled.is_set() else PATIENCE / 2)
             self.frame.changed.clear()
-            if self.canvas.size:
-                self.canvas.paint(self.frame.draw(*self.canvas.size))
+            self._paint()
             await asyncio.sleep(0)
+
+    def _paint(self) -> None:
+        if self.canvas.size:
+            self._painted = self.frame.in_front
+            self.canvas.paint(self.frame.draw(*self.canvas.size))
 
 
 def run_app(client: Client, *, read_only: bool = False, on_hangup: Callable[[], None] = lambda: None) -> None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import partial
 from time import monotonic
+from typing import Any
 
 from rich.text import Text
 
@@ -14,6 +15,7 @@ from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, line, plain
 from qsync_tui.display.sentences.screen import Ask, Does, Framing, Press, Title
 from qsync_tui.errors import QsyncError
 from qsync_tui.tui.canvas import Picture
+from qsync_tui.tui.dialogs import Dialog
 from qsync_tui.tui.flows import exporting, finding, jobs, pulling, undoing
 from qsync_tui.tui.help import show_help
 from qsync_tui.tui.keys import Key, hints
@@ -52,6 +54,11 @@ class Frame(Shell):
     @property
     def panel(self) -> Panel:
         return self._panels[self._tab]
+
+    @property
+    def in_front(self) -> Dialog[Any] | Panel:
+        """What has the keys."""
+        return self.dialogs[-1] if self.dialogs else self.panel
 
     def broke_down(self, error: Exception) -> None:
         self._leave(error)
@@ -142,7 +149,7 @@ class Frame(Shell):
         return keys if self.panel.is_typing else keys + self._allowed(self._own_keys())
 
     def press(self, name: str) -> None:
-        if not (self.dialogs[-1] if self.dialogs else self.panel).take(name):
+        if not self.in_front.take(name):
             name = unicodedata.normalize("NFKC", name)  # an input method for Chinese gives ？ for ?
             keys = self._allowed(self.dialogs[-1].keys()) if self.dialogs else self._panel_keys()
             known = [key for key in keys if key.is_called(name)]
@@ -150,11 +157,12 @@ class Frame(Shell):
                 if flow := key.run():
                     self.start(flow)
             elif known and not self.dialogs:
+                self.inputs.clear()  # what follows it was meant for its dialog
                 self.say(plain(Framing.not_here(known[0].shown, known[0].label()), WARN))
         self._after_input()
 
     def paste(self, text: str) -> None:
-        (self.dialogs[-1] if self.dialogs else self.panel).paste(text)
+        self.in_front.paste(text)
         self._after_input()
 
     def click(self, x: int, y: int) -> None:

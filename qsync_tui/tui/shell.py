@@ -1,6 +1,7 @@
 """What panels and flows share: the engine's latest word, the open dialogs, and what can be undone."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -67,6 +68,7 @@ class Shell:
         self.settled = asyncio.Event()  # no flow is between two dialogs, so the next key has somewhere to go
         self.settled.set()
         self.working_since = 0.0
+        self.inputs: deque[Callable[[], None]] = deque()  # keys, pastes and clicks that wait their turn
         self._flows: dict[asyncio.Task[Any] | None, Dialog[Any] | None] = {}  # each with the dialog that it waits on
         self._tasks: set[asyncio.Task[None]] = set()
         self._message, self._message_until = Text(), 0.0
@@ -138,6 +140,7 @@ class Shell:
                 if error.said == Running.cancelled() or asyncio.current_task() not in self._flows:
                     self.say(complaint(error)[0])
                 else:
+                    self.inputs.clear()  # they were meant for a dialog that didn't come
                     await self.ask(Notice(Ask.failed(), complaint(error)))
 
         task = self._spawn(guarded(), flow)
@@ -206,7 +209,8 @@ class Shell:
         self.changed.set()
 
     def stop_waiting(self) -> None:
-        """What the engine was asked goes on, but opens no more dialogs."""
+        """What the engine was asked goes on, but opens no more dialogs. The keys that were meant for those are dropped."""
+        self.inputs.clear()
         self._flows = {task: dialog for task, dialog in self._flows.items() if dialog and not dialog.answer.done()}
         self.note_flows()
 

@@ -1,6 +1,16 @@
+"""The screen on a site's own engine, over its real socket, with the site's clock."""
+
+import asyncio
 import time
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
+from textual import events
+
+from qsync_tui.engine import server
+from qsync_tui.engine.client import Client, EngineGone
+from qsync_tui.engine.place import listen
+from qsync_tui.messages import speak, verbatim
 from qsync_tui.tui.app import QsyncApp
 from tests.support.waiting import PATIENCE
 
@@ -13,25 +23,78 @@ class Operator:
 
     @property
     def lines(self):
-        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return [strip.text.rstrip() for strip in self.app.canvas.strips]
 
     @property
     def screen(self):
         return "\n".join(self.lines)
 
+    @property
+    def selected(self):
+        return next((line for line in self.lines if "▸" in line), "")
+
+    async def until(self, condition, what="it"):
+        """The screen counts only once every key has been taken, and has had its answer."""
+        deadline, frame = time.monotonic() + PATIENCE, self.app.frame
+        while frame.inputs or not frame.settled.is_set() or frame.changed.is_set() or not condition():
+            assert self.app.fault is None, repr(self.app.fault)
+            assert time.monotonic() < deadline, f"waited for {what}:\n{self.screen}"
+            await asyncio.sleep(0.01)
+
     async def sees(self, *texts, gone=()):
-        deadline = time.monotonic() + PATIENCE
-        while not all(text in self.screen for text in texts) or any(text in self.screen for text in gone):
-            assert time.monotonic() < deadline, f"waited for {texts}, without {gone}:\n{self.screen}"
-            await self.pilot.pause(0.05)
+        def is_so():
+            return all(text in self.screen for text in texts) and not any(text in self.screen for text in gone)
+
+        await self.until(is_so, f"{texts}, without {gone}")
 
     async def press(self, *keys, sees=(), gone=()):
-        await self.pilot.press(*keys)
+        """All in one burst, as over a slow link."""
+        for key in keys:
+            await self.app.on_event(events.Key(key, key if len(key) == 1 else None))
         await self.sees(*([sees] if isinstance(sees, str) else sees), gone=gone)
 
 
+class _OnlyThisEngine(Client):
+    def _start(self, lock):
+        raise EngineGone(verbatim("the test has ended"))
+
+    def _wait_until_gone(self):
+        return True
+
+
 @asynccontextmanager
-async def operator_at(client, size=(80, 24), **options):
-    app = QsyncApp(client, **options)
-    async with app.run_test(size=size) as pilot:
-        yield Operator(app, pilot)
+async def serving(site):
+    """The site's clock stands still, but the engine's rests between refreshes go by."""
+    engine, clock, began, before = site.engine, site.clock, time.monotonic(), asyncio.all_tasks()
+    clock.monotonic = lambda: clock.time + int((time.monotonic() - began) * 1000)
+    started = asyncio.Future()
+    started.set_result(engine)
+    listening = await server.Server(engine.place, engine.mask, started).open(listen(engine.place))
+    try:
+        with patch.object(server, "_user_name", lambda user: "operator"):
+            yield _OnlyThisEngine(site.path)
+    finally:
+        listening.close()
+        for task in (left := asyncio.all_tasks() - before):
+            task.cancel()
+        await asyncio.gather(*left, return_exceptions=True)
+
+
+@asynccontextmanager
+async def operator_at(client, size=(80, 24), language="en", **options):
+    speak(language)
+    try:
+        app = QsyncApp(client, **options)
+        async with app.run_test(size=size) as pilot:
+            operator = Operator(app, pilot)
+            await operator.until(lambda: hasattr(app.frame, "overview"), "the engine")
+            yield operator
+    finally:
+        speak("en")
+
+
+@asynccontextmanager
+async def operator_of(site, **options):
+    async with serving(site) as client, operator_at(client, **options) as operator:
+        await operator.until(lambda: not any(each.updating for each in operator.app.frame.overview.reconciliations))
+        yield operator

@@ -333,7 +333,6 @@ class Pane:
     """Under a list, about its selected row."""
 
     no_row = S("none", "无")
-    no_key = S("no key", "无单号")
     candidate = S("CANDIDATE", "候选")
     candidates = S("{0:candidate} to pair it with:", "可配对的候选单据 {0} 张：")
     all_share = S("The {0} like it share: ", "同类 {0} 条的共同点：")

@@ -5,12 +5,16 @@ from qsync_tui.display.sentences.screen import Ask, Done, Press
 from qsync_tui.errors import UsageError
 from qsync_tui.tui.dialogs import Confirm
 from qsync_tui.tui.keys import hint
+from qsync_tui.tui.layout import fitted
 from qsync_tui.tui.shell import Shell, Undo
+
+_WIDEST = 68  # so that the way back still shows at 80 columns
 
 
 async def did(shell: Shell, undo: Undo) -> None:
     shell.undos.append(undo)
-    shell.say(line((undo.what, GOOD), "  ", hint("z", Press.undo)))
+    what = plain(undo.what, GOOD)
+    shell.say(line(fitted(what, min(what.cell_len, _WIDEST)), "  ", hint("z", Press.undo)))
     await shell.update()
 
 

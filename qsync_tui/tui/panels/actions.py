@@ -83,7 +83,8 @@ class Actions:
         by_hand = bool(one and one.cause is Cause.BY_HAND)
         can_pair = by_hand or len(self._marked) == 2 or bool(one and one.candidates and is_finding)
         yield key("p", Press.unpair if by_hand else Press.pair, self._pair, Does.pair, can_pair)
-        has_copies = any_row and (not one or one.kind is Kind.DUPLICATE)
+        view = shell.reconciliation(name)
+        has_copies = any(each.kind is Kind.DUPLICATE for each in (view.summary.groups if view and view.summary else []))
         yield Key(
             "v",
             Press.void_list,

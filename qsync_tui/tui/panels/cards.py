@@ -9,7 +9,7 @@ from rich.text import Text
 from qsync_tui.api.kinds import Kind
 from qsync_tui.api.reconciling import Bridge, Group, Money, Summary
 from qsync_tui.api.screen import ReconciliationView
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, line, number, plain, state
+from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, number, plain, state
 from qsync_tui.display.sentences.screen import Card
 from qsync_tui.display.sentences.words import Word
 from qsync_tui.messages import joined, word
@@ -106,7 +106,7 @@ def card(shell: Shell, view: ReconciliationView, width: int) -> list[Text]:
         if (spare := width - 4 - indent - max((each.cell_len for each in right), default=0)) >= 0:
             break
     right = [line(each, "  ", as_many_as_fit(it.causes, spare - 2)) for each, it in zip(right, kinds, strict=False)]
-    right = right or [warning_of(view) or plain(Card.nothing_open(), GOOD)]
+    right = [*right, warning_of(view) or plain("" if right else Card.nothing_open(), GOOD)][:3]
     others = [plain(Card.also_in(joined(each.currency for each in bridges[shown:])), WARN)] if bridges[shown:] else []
     others += [*(Text(" ").join(each.counted) for each in kinds[3:]), *counts_of(summary)[3:]]
     news = changes_of(shell, view)
@@ -114,8 +114,8 @@ def card(shell: Shell, view: ReconciliationView, width: int) -> list[Text]:
 
 
 def _totals(summary: Summary, bridges: list[Bridge]) -> list[Text]:
-    def money(currency: str | None, amount: str, style: str = "") -> Text:
-        return sum_of(Money(currency, amount), style)
+    def money(currency: str | None, total: str, style: str = "") -> Text:
+        return sum_of(Money(currency, total), style)
 
     def difference(bridge: Bridge) -> Text:
         apart = _EXACT.subtract(Decimal(bridge.source), Decimal(bridge.target))
@@ -139,7 +139,10 @@ def _totals(summary: Summary, bridges: list[Bridge]) -> list[Text]:
 
 def _kinds(kinds: list[_OfKind], bridges: list[Bridge]) -> list[Text]:
     def worth(kind: _OfKind) -> list[Text]:
-        amounts = {each.currency: sum_of(each) for each in open_money(kind.groups)}
+        """One currency needn't be named again."""
+        amounts = {
+            it.currency: sum_of(it) if bridges[1:] else plain(amount(it.amount)) for it in open_money(kind.groups)
+        }
         return [amounts.get(bridge.currency, Text()) for bridge in bridges]
 
     return aligned([[*each.counted, *worth(each)] for each in kinds], right=range(1, 2 + len(bridges)))

@@ -1,7 +1,7 @@
 """The pane that follows the cursor: what a finding is, what to do about it, and the rows behind it."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from rich.text import Text
 
@@ -102,15 +102,13 @@ class Detail:
         return [*first, *[Text()] * (len(first) > 1 and len(first) + len(fields) < room), *fields]
 
     def _candidates(self, evidence: Evidence) -> list[Text]:
+        """With the fields that no rule compares, since those are what a person can tell them apart by."""
+        compared = {name for names in evidence.aligned for name in names}
         rows = [
-            ["", (visible_key(it.id), "bold"), self._shell.time(it.time), it.amount, _other_key(it)]
+            [(visible_key(it.id), "bold"), self._shell.time(it.time), it.amount, _in_a_row(it, compared)]
             for it in evidence.candidates
         ]
-        return [plain(Pane.candidates(len(rows)), WARN), *aligned(rows, right=(3,))] if rows else []
-
-
-def _other_key(record: Record) -> object:
-    return "" if record.key == record.id else visible_key(record.key) if record.key else (Pane.no_key(), QUIET)
+        return [plain(Pane.candidates(len(rows)), WARN), *aligned(rows, right=(2,))] if rows else []
 
 
 def _members(finding: Finding) -> list[Text]:
@@ -128,10 +126,7 @@ def _members(finding: Finding) -> list[Text]:
     return aligned(rows, right=(3,))
 
 
-def _in_a_row(record: Record) -> Text:
-    fields = (
-        line((f"{name}=", QUIET), visible_key(value))
-        for name, value in record.fields
-        if value not in (None, record.key)
-    )
-    return Text("  ").join(fields)
+def _in_a_row(record: Record, left_out: Collection[str] = ()) -> Text:
+    """The title has its key already."""
+    fields = [(name, value) for name, value in record.fields if value and value != (record.key or record.id)]
+    return Text("  ").join(line((f"{it}=", QUIET), visible_key(value)) for it, value in fields if it not in left_out)
