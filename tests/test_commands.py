@@ -61,7 +61,7 @@ def test_an_operators_day(terminal, web):
     assert "PASS" in terminal.run("reconcile", "fund", "--pull")
     assert terminal.json("sql", "select count(*) as n from records") == [{"n": 51}]
     terminal.run("backup", "copy.duckdb")
-    assert "never overwrites" in terminal.run("backup", "copy.duckdb", exits=2)
+    assert "left as it is" in terminal.run("backup", "copy.duckdb", exits=2)
     assert "Did you mean flows" in terminal.run("pull", "flow", exits=2)
     assert "not a time" in terminal.run("pull", "--from", "last tuesday", exits=2)
     assert terminal.client.place.socket.stat().st_mode & 0o777 == 0o600

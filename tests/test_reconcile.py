@@ -128,7 +128,7 @@ async def test_an_ambiguous_spelling_is_not_paired(site):
         ({"as": "sum", "source": "v[].n"}, [{"n": 0.1}, {"n": "0.2"}], "0.3", None),
         ({"as": "sum", "source": "v.n"}, [{"n": 0.1}], "0.3", "value"),
         ({"as": "decimal", "target": "v.n"}, "12345678901234567.89", '{"n": 12345678901234567.89}', None),
-        ({"as": "decimal", "target": "v.n"}, "12345678901234567.88", '{"n": 12345678901234567.89}', "value"),
+        ({"as": "decimal", "target": "v.n"}, "12345678901234567.88", '{"n": 12345678901234567.89}', "rounding"),
     ],
 )
 async def test_comparing_a_field(site, rule, ours, theirs, cause):

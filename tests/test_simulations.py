@@ -13,6 +13,10 @@ CATCHING = {
     "look-alikes": 4,
     "grace": 2,
     "unknown outcomes": 2,
+    "the journal": 20,
+    "the confirming read": 18,
+    "the page before the first": 111,
+    "ignored times": 85,
 }
 
 

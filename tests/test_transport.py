@@ -3,6 +3,7 @@ import ssl
 import threading
 import time
 from base64 import b64encode
+from contextlib import suppress
 from email.utils import formatdate
 from urllib.parse import quote
 
@@ -234,9 +235,10 @@ async def test_a_stray_reply_on_an_idle_connection_answers_no_request(site):
 
     async def answer(reader, writer):
         connections.append(writer)
-        await reader.readuntil(b"}")
         body = b'{"code": 0, "data": {"total": 0, "items": []}}'
-        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
+        with suppress(EOFError, OSError):
+            while await reader.readuntil(b"}"):
+                writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
 
     async with await asyncio.start_server(answer, "127.0.0.1") as server:
         site.source(None)

@@ -80,6 +80,7 @@ class Story(Struct, frozen=True, kw_only=True):
     findings: list[Finding] = []
     paired: list[Finding] = []  # what made its pair, unless that was one exact key
     acceptances: list[Acceptance] = []
+    paired_by: list[Acceptance] = []  # who paired it by hand, and why
     sides: list[SideRows]
     fields: list[ComparedField] = []
     mappings: list[MappedValue] = []

@@ -69,6 +69,7 @@ def verdict_on(told: Story) -> Iterator[Text]:
     for finding in (each for each in told.findings[:1] if each.owner or each.note):
         yield line(("✎ ", WARN), (f"{finding.owner}: " if finding.owner else "", "bold"), finding.note)
     yield from (line((f"  {each.detail}", QUIET)) for each in told.paired)
+    yield from (line((f"  {each.actor}: {each.reason}", QUIET)) for each in told.paired_by)
     if told.as_of:
         yield line((Told.as_of(when(told.as_of)), QUIET))
 

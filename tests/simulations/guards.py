@@ -4,10 +4,9 @@ from dataclasses import replace
 from unittest.mock import AsyncMock, patch
 
 from qsync_tui.api.kinds import Event
-from qsync_tui.deliver import journal, proving, rules, runner, sending
 from qsync_tui.config.model import Config
+from qsync_tui.deliver import journal, proving, rules, runner, sending
 from qsync_tui.deliver.sources import SourceRead
-from qsync_tui.pull import following
 from qsync_tui.pull.read import rules as read_rules
 from qsync_tui.pull.read import settings
 from qsync_tui.times import DAY
@@ -48,9 +47,7 @@ GUARDS = {
         patch.object(read_rules, "proves_itself", lambda read, trust_counts: not read_rules.doubt(read)),
     ),
     "the page before the first": (paging, _silent(settings, "_lost_first_page")),
-    "ignored paging": (paging, patch.object(settings, "_ignored_paging", lambda proof: None)),
     "ignored times": (paging, _silent(settings, "_ignored_times")),
-    "reused keys": (paging, _silent(following.FollowUp, "_settle_contested")),
 }
 
 

@@ -12,7 +12,7 @@ class Diffed(dict):
 
     def __init__(self, source, target, keys, compare=(), **options):
         self._result = diff_files(Diff((source, target), keys, compare, by_day=True, **options))
-        self._folder = source.parent
+        self._folder, self.lines = source.parent, self._result.items
         super().__init__(json.loads(self.export(".json")))
 
     def export(self, suffix, *, void_list=False, language="en"):

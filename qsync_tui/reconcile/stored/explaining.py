@@ -194,6 +194,9 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
             findings=findings,
             paired=[line for line in lines if line.kind not in FINDINGS],
             acceptances=acceptances(cursor, config, {line.acceptance_id for line in findings if line.acceptance_id}),
+            paired_by=acceptances(
+                cursor, config, set(cursor.frame("acceptances.pairs", name=name).filter(key=key)["acceptance"])
+            ),
             sides=[
                 api.SideRows(role, side.strategy, _shown(config, rows), more)
                 for role, side, (rows, more) in zip(Role, pair.sides, found, strict=True)

@@ -1,0 +1,189 @@
+"""Amounts, the bridge, shapes, notes and sign-off on stored rows. `test_judge.py` checks the rules on random books."""
+
+import io
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from qsync_tui.api.explaining import Explain
+from qsync_tui.api.reconciling import Accept, Choice, Export, Map, Note, Pair, Reconcile
+from qsync_tui.errors import UsageError
+from qsync_tui.times import DAY, HOUR
+from tests.support.api import START
+from tests.support.site import FIRST_DAY, findings
+
+
+def books(site, flows, documents, side=None, **settings):
+    """Each row is its key, its amount and perhaps more fields."""
+    rows = [{"code": key, "amount": amount, "at": START + HOUR, **dict(*more)} for key, amount, *more in flows]
+    listed = [
+        {"id": f"D{n}", "ref": key, "amount": amount, "at": START + HOUR, **dict(*more)}
+        for n, (key, amount, *more) in enumerate(documents)
+    ]
+    pair = site.pair(rows, listed, compare=[], **settings)
+    for role in ("source", "target"):
+        pair[role] |= {"amount": "amount"} | (side or {})
+    return pair
+
+
+def lines(bridge):
+    assert Decimal(bridge["source"]) - sum(Decimal(line["amount"]) for line in bridge["lines"]) == Decimal(
+        bridge["target"]
+    )
+    assert bridge["unexplained"] == "0.00"
+    return {line["kind"]: line["amount"] for line in bridge["lines"]}
+
+
+async def test_the_bridge_ties_out_by_currency_and_store_and_each_line_opens_to_its_rows(site):
+    cny, usd, other = {"ccy": "CNY", "store": "S1"}, {"ccy": "USD", "store": "S1"}, {"ccy": "CNY", "store": "S2"}
+    flows = [("A", "10", cny), ("B", "20.004", cny), ("C", "30", other), ("D", "5", usd), ("E", "7", cny)]
+    documents = [
+        ("A", "10", cny),
+        ("A", "10", cny),
+        ("B", "20", cny),
+        ("D", "6", usd),
+        ("E", "7", cny | {"at": START + DAY}),
+    ]
+    books(site, flows, documents, {"currency": "ccy"}, tolerance="0.01", totals_by=["store"])
+    report = await site.reconcile(ranges=FIRST_DAY, exports=[Export(".xlsx")])
+    assert {each["currency"]: lines(each) for each in report["bridge"]} == {
+        "CNY": {"missing": "30.00", "duplicate": "-10.00", "tolerance": "0.004", "timing": "7.00"},
+        "USD": {"mismatch": "-1.00"},
+    }
+    assert [lines(each) for each in report["totals_by"] if each["value"] == "S2"] == [{"missing": "30.00"}]
+    assert {each["key"]: each["amount"] for each in report["findings"]} == {"C": "30.00", "A": "-10.00", "D": "-1.00"}
+    page = openpyxl.load_workbook(io.BytesIO(site.files[0].read_bytes())).worksheets[0]
+    assert {67.004, -30} <= {cell for row in page.values for cell in row}
+    for kind, key in (("tolerance", "B"), ("timing", "E")):
+        opened = await site.ask(Reconcile("fund", FIRST_DAY[0], choice=Choice(f"kind:{kind}")))
+        assert [each.key for each in opened.findings] == [key]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "cause"),
+    [
+        ("12.34", "1234", "scale"),
+        ("12.34", "-12.34", "sign"),
+        ("12.345", "12.35", "rounding"),
+        ("12.34", "17.00", "value"),
+        ("0", "", "unreadable"),
+        ("待定", "待定", "unreadable"),
+        ("1e40", "1e40", "unreadable"),
+        ("$5.00", "¥5.00", "currency"),
+    ],
+)
+async def test_why_two_amounts_differ(site, ours, theirs, cause):
+    books(site, [("A", ours), ("B", "1")], [("A", theirs), ("B", "1")])
+    assert findings(await site.reconcile()) == [("mismatch", "A", cause)]
+
+
+async def test_a_computed_field_is_exact_and_follows_the_config_with_no_new_pull(site):
+    flows = [("A", "0.10", {"way": "付", "memo": "x no:AB y"}), ("B", "n/a", {"way": "收", "memo": "no:CD"})]
+    pair = books(site, flows, [("AB", "-0.30"), ("CD", "0")])
+    fields = {
+        "signed": "{{ amount|decimal * (-1 if way == '付' else 1) }}",
+        "number": "{{ memo|extract('no:([A-Z]+)') }}",
+    }
+    site.config["strategies"]["flows"]["fields"] = fields
+    pair["source"] |= {"key": "number", "amount": "signed"}
+    assert findings(await site.reconcile()) == [("mismatch", "AB", "value"), ("mismatch", "CD", "unreadable")]
+    site.flows.asked.clear()
+    fields["signed"] = fields["signed"].replace("-1", "-3")
+    assert (findings(await site.reconcile(pull=False)), site.flows.asked) == ([("mismatch", "CD", "unreadable")], [])
+
+
+@pytest.mark.parametrize(
+    ("documents", "cause", "setting", "cure"),
+    [
+        ([("A", "4"), ("A", "6"), ("B", "25")], "split", "many", lambda pair: pair.update(many="target")),
+        ([("A,B", "35")], "merged", "key_separator", lambda pair: pair["target"].update(key_separator=",")),
+        ([("", "10"), ("B", "25")], "likely_present", "match", lambda pair: pair.update(match={"within": "2d"})),
+    ],
+)
+async def test_another_shape_is_named_with_the_setting_that_matches_it(site, documents, cause, setting, cure):
+    pair = books(site, [("A", "10"), ("B", "25"), ("C", "1")], [*documents, ("C", "1")])
+    group = next(each for each in (await site.reconcile())["groups"] if each["cause"] == cause)
+    assert setting in group["setting"]
+    cure(pair)
+    report = await site.reconcile(pull=False)
+    assert (report["verdict"], report["matched"], lines(report["bridge"][0])) == ("pass", 3, {})
+
+
+async def test_a_choice_that_is_not_forced_is_left_to_a_pair_by_hand(site):
+    books(site, [("A", "100"), ("B", "100"), ("C", "1")], [("", "100"), ("C", "1")], match={"within": "1d"})
+    before = await site.reconcile()
+    assert [(each["cause"], each["candidates"]) for each in before["findings"] if each["key"] == "A"] == [
+        ("ambiguous", ["D0"])
+    ]
+    await site.ask(Pair("fund", "A", "D0", "回单已核"))
+    assert findings(await site.reconcile(pull=False)) == [("missing", "B", "unknown")]
+    assert "回单已核" in str(await site.call(Explain("A")))
+    for key, id in (("B", "D0"), ("B", "D9"), ("Z", "D1")):
+        with pytest.raises(UsageError, match=f"{id}|{key}"):
+            await site.ask(Pair("fund", key, id, "no"))
+    await site.ask(Pair("fund", "A", undo=True))
+    assert findings(await site.reconcile(pull=False)) == findings(before)
+    assert await site.sql("select action from audit order by action") == [["pair"], ["unpair"]]
+
+
+async def test_a_sign_off_needs_a_pass_and_a_later_change_opens_an_alert(site):
+    books(site, [("A", "10"), ("B", "5")], [("A", "10")])
+    assert (await site.reconcile(ranges=FIRST_DAY, sign_off="五月"))["sign_off"] is None
+    site.docs.rows.append({"id": "late", "ref": "B", "amount": "5", "at": START})
+    signed = (await site.reconcile(pull=False, ranges=FIRST_DAY, sign_off="五月"))["sign_off"]
+    assert await site.sql("select actor, reason, digest from sign_offs") == [["operator", "五月", signed["digest"]]]
+    site.flows.rows.append({"code": "NEXT", "amount": "1", "at": START + DAY})
+    await site.pull(ranges=[(START, None)])
+    assert "sign_off" not in dict(await site.alerts())
+    site.flows.rows[0]["amount"] = site.docs.rows[0]["amount"] = "11"
+    assert (await site.reconcile(ranges=FIRST_DAY, reread=True))["verdict"] == "pass"
+    assert "sign_off" in dict(await site.alerts())
+    assert await site.sql("select changed_keys from sign_offs") == [[["A"]]]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("kind:missing store:S014 amount>1000", "A"),
+        ("amount>1000", "A C"),
+        ("amount<0", "C"),
+        ("kind:漏单 -store:S014", "D"),
+        ("store:S0*,T1 cause!=replayed", "A B D"),
+        ('owner:"night shift"', "B"),
+        ("银行", "B"),
+        ("is:open age>1d day:2026-05-11 key:A", "A"),
+    ],
+)
+async def test_filters_and_notes(site, text, keys):
+    s014 = {"store": "S014"}
+    flows = [("A", "5000", s014), ("B", "20", s014), ("C", "3000", s014), ("D", "9", {"store": "T1"})]
+    books(site, flows, [("C", "3000"), ("C", "3000")])
+    await site.reconcile()
+    await site.ask(Note("fund", Choice(keys=["B"]), "night shift", "已问银行"))
+    assert [each["key"] for each in (await site.reconcile(pull=False, choice=Choice(text)))["findings"]] == keys.split()
+
+
+async def test_a_renamed_reconciliation_keeps_its_acceptances_and_notes(site):
+    pair = books(site, [("A", "10"), ("B", "5")], [("A", "10")])
+    await site.reconcile()
+    await site.ask(Note("fund", Choice(keys=["B"]), "finance"))
+    await site.ask(Accept("fund", "test row", Choice("kind:missing")))
+    site.config["reconciliations"] = {"cash": pair}
+    report = await site.reconcile(name="cash")
+    assert (report["verdict"], report["findings"][0]["owner"], lines(report["bridge"][0])) == (
+        "pass",
+        "finance",
+        {"missing": "5.00"},
+    )
+
+
+async def test_a_row_keeps_its_diagnosis_once_its_value_is_mapped(site):
+    books(site, [("A", "10", {"type": "收款"}), ("B", "5", {"type": "手续费"})], [("A", "10")])
+    site.config["mappings"] = {"types": {"收款": "R"}}
+    site.config["strategies"]["flows"]["mapped"] = {"type": "types"}
+    assert findings(await site.reconcile()) == [("missing", "B", "unmapped")]
+    with pytest.raises(UsageError, match="--replace"):
+        await site.ask(Map("types", [("收款", "X"), ("手续费", "F")]))
+    await site.ask(Map("types", [("收款", "R"), ("手续费", "F")]))
+    assert findings(await site.reconcile(pull=False)) == [("missing", "B", "was_unmapped")]

@@ -1,0 +1,159 @@
+"""The habits of real APIs: each gives every row, or a window that isn't complete."""
+
+import json
+
+import pytest
+
+from qsync_tui.api.pulling import Pull
+from qsync_tui.api.reconciling import AcceptDoubt
+from qsync_tui.times import DAY
+from tests.support.api import START, ListApi, Raw, rows_over
+
+ROWS = [{"code": f"K{n}"} for n in range(5)]
+KEYS = [row["code"] for row in ROWS]
+
+
+def listing(site, api, request=None, **response):
+    site.connection |= {"errors": None, "retries": 1}
+    strategy = site.source(api, stamp=None, time=None, response={"rows": "value"} | response)
+    strategy["request"] = {"path": "/flows"} | (request or {})
+    return strategy
+
+
+def paged(more):
+    """Two rows a page. `more` gives the fields and the headers that lead on."""
+
+    def api(ask):
+        skip = int(ask.get("skip") or 0)
+        fields, headers = more(skip + 2) if skip + 2 < len(ROWS) else ({}, {})
+        return Raw(json.dumps({"value": ROWS[skip : skip + 2]} | fields), headers=headers)
+
+    return api
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        lambda skip: ({"@odata.nextLink": f"/flows?skip={skip}"}, {}),
+        lambda skip: ({"_links": {"next": {"href": f"?skip={skip}"}}}, {}),
+        lambda skip: ({}, {"Link": f'</flows?skip=0>; rel="first", </flows?skip={skip}>; rel="next"'}),
+    ],
+)
+async def test_a_link_to_the_next_page_is_followed_with_no_setting(site, more):
+    listing(site, paged(more))
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", KEYS)
+
+
+async def test_a_cursor_from_the_last_row_and_a_total_in_a_header(site):
+    def api(ask):
+        rows = [row for row in ROWS if row["code"] > ask.get("after", "")]
+        return Raw(json.dumps(rows[:2]), headers={"X-Total-Count": len(ROWS)})
+
+    listing(site, api, {"query": {"after": "{{LAST_ROW.code}}"}}, rows=".", total="header:X-Total-Count")
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", KEYS)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Raw('{"value": []}', 202),
+        Raw(json.dumps({"value": ROWS}), 206),
+        Raw(json.dumps({"value": ROWS}), headers={"Content-Range": "items 0-4/9"}),
+        {"value": ROWS, "has_more": True},
+        {"value": ROWS, "errors": [{"message": "timed out"}]},
+        {"result": ROWS},
+        Raw("<html><body>Please log in</body></html>"),
+        Raw('<!DOCTYPE r [<!ENTITY e SYSTEM "qsync.yaml">]><value><code>&e;</code></value>'),
+    ],
+)
+async def test_a_reply_that_is_partial_or_something_else_is_never_complete(site, reply):
+    listing(site, lambda ask: reply)
+    assert (await site.pull())["status"] in ("gap", "failed")
+    assert "timezone" not in str(await site.keys())
+
+
+@pytest.mark.parametrize(
+    ("reply", "keys"),
+    [
+        (Raw(b"", 204), []),
+        ({"value": json.dumps(ROWS)}, KEYS),
+        ({"value": ROWS[0]}, ["K0"]),
+        ({"value": {"3": ROWS[0], "7": ROWS[1]}}, ["K0", "K1"]),
+        (
+            Raw('{"value": [{"code": "收款"}]}'.encode("gbk"), headers={"Content-Type": "text/json; charset=gb2312"}),
+            ["收款"],
+        ),
+        (
+            Raw('{"value": [{"code": "é"}]}'.encode("latin-1"), headers={"Content-Type": "text/json; charset=latin-1"}),
+            ["é"],
+        ),
+        (Raw('\ufeff{"value": [{"code": "a\tb", "rate": NaN}]}'), ["a\tb"]),
+    ],
+)
+async def test_a_reply_in_an_odd_form_gives_its_rows(site, reply, keys):
+    listing(site, lambda ask: reply)
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", keys)
+
+
+@pytest.mark.parametrize("keys", [[], ["007"], ["007", "收款"]])
+async def test_xml_with_no_one_or_several_rows(site, keys):
+    rows = "".join(f"<row><code>{key}</code></row>" for key in keys)
+    reply = Raw(f'<?xml version="1.0" encoding="GBK"?><r xmlns="urn:x"><rows>{rows}</rows></r>'.encode("gbk"))
+    listing(site, lambda ask: reply, rows="r.rows.row")
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", keys)
+
+
+async def test_a_login_request_gives_the_token_and_the_cookie(site):
+    site.web.routes["/login"] = lambda ask: Raw('{"data": {"token": "T0KEN-1"}}', headers={"Set-Cookie": "node=7"})
+    listing(site, lambda ask: {"value": [{"code": f"{ask.headers['X-Token'][-1]} {ask.headers['Cookie']}"}]})
+    login = {"path": "/login", "json": {"user": "u"}}
+    site.connection["auth"] = {"type": "login", "request": login, "token": "data.token", "header": "X-Token"}
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", ["1 node=7"])
+
+
+async def test_details_are_read_for_new_and_changed_parents_and_a_failed_one_is_named(site):
+    site.source(orders := ListApi(rows_over(3)), "orders")
+    asked, down = [], {"K0001"}
+
+    def details(ask):
+        asked.append(ask["order"])
+        return Raw("down", 500) if ask["order"] in down else {"value": [{"code": f"{ask['order']}-1"}]}
+
+    listing(site, details, {"query": {"order": "{{order}}"}})["for_each"] = {
+        "order": {"strategy": "orders", "field": "code"}
+    }
+    await site.ask(Pull())
+    assert "K0001" in (await site.status())["gaps"][0]["reason"]
+    down.clear()
+    asked.clear()
+    orders.rows[2] |= {"at": START + 2 * DAY - 1}
+    site.clock.time += 1000
+    await site.ask(Pull())
+    assert (set(asked), await site.keys()) == ({"K0001", "K0002"}, ["K0000-1", "K0001-1", "K0002-1"])
+    assert (await site.status())["gaps"] == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "code"),
+    [
+        (lambda api, strategy: strategy["response"].update(total="data.totl"), "path_unseen"),
+        (lambda api, strategy: setattr(api, "ignores_times", True), "times_ignored"),
+        (
+            lambda api, strategy: strategy.update(
+                window=None,
+                response={"rows": "data.items"},
+                request={"path": "/flows", "json": {"size": 7, "p": "{{PAGE}}", "n": "{{PAGE_SIZE}}"}},
+            ),
+            "paging_ignored",
+        ),
+    ],
+)
+async def test_a_setting_that_the_server_does_not_bear_out_is_a_gap_until_the_operator_gives_their_word(
+    site, mistake, code
+):
+    api = ListApi(rows_over(25))
+    mistake(api, site.source(api))
+    assert (await site.pull())["status"] == "gap"
+    assert f"--doubt {code}" in (await site.status())["gaps"][0]["reason"]
+    await site.ask(AcceptDoubt("flows", code, "so it is"))
+    assert (await site.pull(gaps=True))["status"] == "complete"
