@@ -16,7 +16,7 @@ test: .venv/.installed-dev servers
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2 --dist loadgroup
 
-bench: install .venv/peers/.installed
+bench: .venv/.installed-dev .venv/peers/.installed servers
 	$(BIN)/python -m compileall -q qsync_tui
 	$(BIN)/python -m benchmarks $(BENCH)
 

@@ -1,4 +1,4 @@
-"""`python -m benchmarks [pulls] [diffs] [store] [--scale 0.1]` prints the figures as a Markdown table."""
+"""`python -m benchmarks [GROUP ...] [--scale 0.1]` prints the figures as a Markdown table."""
 
 import argparse
 import tempfile
@@ -7,14 +7,14 @@ from pathlib import Path
 
 from benchmarks.measuring import report
 
-_GROUPS = ("pulls", "diffs", "store")
+_GROUPS = ("diffs", "pulls", "tables", "month_end", "store")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(_GROUPS)}; all by default")
 parser.add_argument("--scale", type=float, default=1, help="multiplies every row count")
 asked = parser.parse_args()
 
-report("Work", "qsync", "Beside", "Ratio")
+report("Work", "qsync", "Beside", "As fast")
 print("|---|---|---|---|")
 for group in asked.groups or _GROUPS:
     with tempfile.TemporaryDirectory(prefix="qsync-bench-") as scratch:

@@ -1,39 +1,55 @@
-"""`qsync diff`, beside datacompy."""
+"""`qsync diff`, beside diffly. Each writes the rows that differ to CSV."""
 
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks.measuring import QSYNC, Measured, command, expect, medians, peer, report
+from benchmarks.measuring import QSYNC, Measured, as_fast, command, expect, medians, peer, report
+
+_N = pl.col("n")
 
 
-def _write_files(folder: Path, rows: int) -> None:
-    """Of every 1,000 rows the target lacks one, has one twice, and has another amount for one. It is shuffled."""
-    n = pl.col("n")
-    flows = pl.LazyFrame({"n": pl.int_range(rows, eager=True)}).with_columns(
-        code="F" + n.cast(pl.String).str.zfill(12), amount=(n % 100_000).cast(pl.Decimal(18, 2)) / 100
+def _write_files(folder: Path, rows: int, differs: pl.Expr, number: pl.Expr = _N) -> None:
+    """The target lacks one row in 1,000, and is shuffled."""
+    flows = pl.DataFrame({"n": pl.int_range(rows, eager=True)}).with_columns(
+        code="F" + number.cast(pl.String).str.zfill(12), amount=(_N % 100_000).cast(pl.Decimal(18, 2)) / 100
     )
-    flows.select(fundCode="code", amount="amount").sink_parquet(folder / "source.parquet")
-    documents = pl.concat([flows.filter(n % 1000 != 0), flows.filter(n % 1000 == 1)]).with_row_index("place")
-    documents.sort(pl.col("place").hash()).select(
-        id="D" + pl.col("place").cast(pl.String),
-        biReferenceId="code",
-        amount=(pl.col("amount") + (n % 1000 == 2).cast(pl.Int8)).cast(pl.Decimal(18, 2)),
-    ).sink_parquet(folder / "target.parquet")
+    documents = flows.filter(_N % 1000 != 0).sort(_N.hash())
+    sides = {
+        "source": flows.select(fundCode="code", amount=pl.col("amount").cast(pl.Decimal(18, 2))),
+        "target": documents.select(
+            id="D" + _N.cast(pl.String),
+            biReferenceId="code",
+            amount=(pl.col("amount") + differs.cast(pl.Int8)).cast(pl.Decimal(18, 2)),
+        ),
+    }
+    for name, side in sides.items():
+        side.write_parquet(folder / f"{name}.parquet", compression="snappy")
+        side.write_csv(folder / f"{name}.csv")
 
 
-def _qsync(folder: Path, rows: int) -> Measured:
-    options = ["--key", "fundCode=biReferenceId", "--compare", "amount", "--json"]
-    measured = command(folder, QSYNC, "diff", "source.parquet", "target.parquet", *options)
-    found = {group["kind"]: group["findings"] for group in measured.output["groups"]}
-    expect(found, dict.fromkeys(("missing", "duplicate", "mismatch"), rows // 1000))
+def _qsync(folder: Path, suffix: str) -> Measured:
+    (exported := folder / "ours.csv").unlink(missing_ok=True)
+    options = ["--key", "fundCode=biReferenceId", "--compare", "amount", "--export", exported]
+    measured = command(folder, QSYNC, "diff", f"source.{suffix}", f"target.{suffix}", *options)
+    measured.output = pl.scan_csv(exported, infer_schema=False).select(pl.len()).collect().item()
     return measured
+
+
+def _beside_diffly(folder: Path, work: str, suffix: str, differing: int) -> None:
+    ours, theirs = medians(partial(_qsync, folder, suffix), partial(peer, folder, "diffly_diff", suffix), runs=5)
+    expect((ours.output, theirs.output), (differing, differing))
+    report(work, ours, f"diffly {theirs}", as_fast(ours, theirs))
 
 
 def run(scratch: Path, scale: float) -> None:
     rows = int(5_000_000 * scale)
-    _write_files(scratch, rows)
-    ours, theirs = medians(lambda: _qsync(scratch, rows), lambda: peer(scratch, "datacompy_diff"))
-    expect(theirs.output, 3 * rows // 1000)
-    ratio = f"{theirs.seconds / ours.seconds:.1f}× as fast"
-    report(f"`diff`, {rows:,} rows a side", ours, f"datacompy {theirs}", ratio)
+    _write_files(scratch, rows, _N % 1000 == 2)
+    for suffix, name in (("parquet", "Parquet"), ("csv", "CSV")):
+        _beside_diffly(scratch, f"`diff`, {rows:,} rows a side, {name}", suffix, rows // 500)
+    _write_files(scratch, rows := rows // 5, _N >= 0)
+    _beside_diffly(scratch, f"`diff`, {rows:,} rows that all differ", "parquet", rows)
+    _write_files(scratch, rows := rows // 10, _N < 0, _N * 0)
+    expect((ours := _qsync(scratch, "csv")).output, 1)
+    report(f"`diff`, one key on {rows:,} rows a side", ours)

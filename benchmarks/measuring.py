@@ -42,7 +42,7 @@ def command(folder: Path, *arguments: object) -> Measured:
     status, seconds, kilobytes = map(float, figures.split())
     if status not in (0, 1) or not output:
         raise SystemExit(f"{arguments} failed")
-    return Measured(seconds, kilobytes / 1024, json.loads(output) if output[:1] in b"{0123456789" else output)
+    return Measured(seconds, kilobytes / 1024, json.loads(output) if output[:1] in b"[{0123456789" else output)
 
 
 def peer(folder: Path, script: str, *arguments: object) -> Measured:
@@ -68,6 +68,10 @@ def medians(*measures: Callable[[], Measured], runs: int = 3) -> list[Measured]:
     """The measures take turns, so that a slow spell of the machine falls on all of them."""
     rounds = [[measure() for measure in measures] for _ in range(runs)]
     return [sorted(results, key=lambda each: each.seconds)[runs // 2] for results in zip(*rounds, strict=True)]
+
+
+def as_fast(ours: Measured, theirs: Measured) -> str:
+    return f"{theirs.seconds / ours.seconds:.1f}×"
 
 
 def expect(found: object, wanted: object) -> None:

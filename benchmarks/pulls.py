@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import Measured, expect, medians, peer, report, vendor, with_engine
+from benchmarks.measuring import Measured, as_fast, expect, medians, peer, report, vendor, with_engine
 from benchmarks.vendor import END, START
 from qsync_tui.times import iso
 
@@ -70,7 +70,7 @@ def _beside_dlt(scratch: Path, rows: int, latency: int, verifications: list[str]
         theirs, *results = medians(partial(_dlt, scratch, url, rows), *pulls, runs=5)
         for verify, ours in zip(verifications, results, strict=True):
             work = f"Pull {rows:,} rows, {latency} ms a request, `verify: {verify}`"
-            report(work, ours, f"dlt {theirs}", f"{theirs.seconds / ours.seconds:.1f}× as fast")
+            report(work, ours, f"dlt {theirs}", as_fast(ours, theirs))
 
 
 def run(scratch: Path, scale: float) -> None:

@@ -102,4 +102,5 @@ def test_runaway_input_is_refused_and_the_engine_lives_on(terminal, pid):
     lists = "".join(f"  l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 9)}]\n" for n in range(12))
     terminal.path.write_text(f"timezone: UTC\nmappings:\n  m0: &m0 {{a: b}}\n{levels}  l0: &l0 [a]\n{lists}")
     assert "1,000,000" in terminal.run("pull", exits=2)
+    del terminal.config["strategies"]["flows"]["for_each"]
     assert terminal.json("status")["engine"]["pid"] == pid

@@ -38,6 +38,8 @@ def _guarded(
         try:
             yield cursor
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
+            if "Out of Memory" in str(error):
+                raise
             raise UsageError(
                 Query.too_slow(f"{seconds:g}") if timer.finished.is_set() else Query.failed(error)
             ) from None
