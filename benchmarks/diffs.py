@@ -51,5 +51,5 @@ def run(scratch: Path, scale: float) -> None:
     _write_files(scratch, rows := rows // 5, _N >= 0)
     _beside_diffly(scratch, f"`diff`, {rows:,} rows that all differ", "parquet", rows)
     _write_files(scratch, rows := rows // 10, _N < 0, _N * 0)
-    expect((ours := _qsync(scratch, "csv")).output, 1)
+    expect((ours := _qsync(scratch, "csv")).output, 2)
     report(f"`diff`, one key on {rows:,} rows a side", ours)

@@ -37,11 +37,11 @@ class Measured:
 def command(folder: Path, *arguments: object) -> Measured:
     environment = os.environ | {"RUNTIME__DLTHUB_TELEMETRY": "false"}
     timed = [sys.executable, "-c", _TIMER, *map(str, arguments)]
-    finished = subprocess.run(timed, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True)
+    finished = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, check=True)
     output, _, figures = finished.stdout.rpartition(b"\0")
     status, seconds, kilobytes = map(float, figures.split())
     if status not in (0, 1) or not output:
-        raise SystemExit(f"{arguments} failed")
+        raise SystemExit(f"{arguments} failed: {finished.stderr.decode()}")
     return Measured(seconds, kilobytes / 1024, json.loads(output) if output[:1] in b"[{0123456789" else output)
 
 

@@ -1,4 +1,4 @@
-"""A retailer's month, from files: refunds, two currencies, and a target that keeps fen, splits, merges and loses keys."""
+"""A retailer's month: refunds, two currencies, and a target that keeps fen, splits, merges and loses keys."""
 
 import json
 import tempfile
@@ -14,7 +14,7 @@ _SHAPE = _N % 1000
 
 
 def _write_files(folder: Path, rows: int, keyless_alike: bool = False) -> None:
-    """Of 1,000 flows, 50 are split, 40 merged in twos and 20 keyless. One is missing, one is there twice, one is wrong."""
+    """Of 1,000 flows, 50 are split, 40 merged in twos and 20 keyless. One is missing, one doubled, one wrong."""
     two = (_N // 2).hash()  # flows that are merged share these
     flows = pl.DataFrame({"n": pl.int_range(rows, eager=True)}).with_columns(
         no="SK" + _N.cast(pl.String).str.zfill(9),

@@ -157,3 +157,9 @@ async def test_a_setting_that_the_server_does_not_bear_out_is_a_gap_until_the_op
     assert f"--doubt {code}" in (await site.status())["gaps"][0]["reason"]
     await site.ask(AcceptDoubt("flows", code, "so it is"))
     assert (await site.pull(gaps=True))["status"] == "complete"
+
+
+async def test_a_page_zero_that_holds_the_rows_before_the_window_is_no_doubt(site):
+    rows = rows_over(8, START - DAY, 2 * DAY)
+    site.source(ListApi(rows, hook=lambda ask: {"code": 0, "data": {"items": rows[:4]}} if ask["page"] == 0 else None))
+    assert (await site.pull())["status"] == "complete"

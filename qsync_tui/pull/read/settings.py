@@ -81,9 +81,13 @@ async def _lost_first_page(proof: Proof) -> Message | None:
 
 async def _stays_unread(proof: Proof, rows: list[Row] | None) -> bool:
     """Asks twice, since a row may have come in since the read."""
+    first = proof.first
+    # Some servers slice their whole list, so that page 0 holds the rows before the window.
+    own = first.asked if not proof.strays(first) and (first.served or first.total == 0) else None
 
     def unread(rows: list[Row] | None) -> set[Hashable]:
-        return set(proof.haul.identities(rows or [])) - proof.haul.rows.keys()
+        inside = [row for row in rows or [] if not own or row.time is None or own.start <= row.time <= own.end]
+        return set(proof.haul.identities(inside)) - proof.haul.rows.keys()
 
     if not (lacking := unread(rows)):
         return False
