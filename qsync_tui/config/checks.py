@@ -39,6 +39,7 @@ class Profile(Protocol):
     options: ClassVar[dict[str, tuple[str, ...]]]
     defaults: ClassVar[dict[str, Any]]
     presets: ClassVar[dict[str, dict[str, Any]]]
+    write_presets: ClassVar[dict[str, dict[str, Any]]]
 
 
 def url_problem(url: str) -> Message | None:

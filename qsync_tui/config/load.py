@@ -81,16 +81,32 @@ def _apply_vendors(raw: dict[str, Any], profiles: Mapping[str, Profile], documen
             strategy = strategies[name] = _with_preset(strategy, profile, ("strategies", name), document)
             if isinstance(deletions := strategy.get("deletions"), dict):
                 deletions["request"] = overlaid(strategy.get("request"), deletions.get("request"))
+    deliveries = _entries(raw, "deliveries")
+    for name, delivery in deliveries.items():
+        if isinstance(delivery, dict):
+            profile = vendor_of.get(str(delivery.get("connection")))
+            deliveries[name] = _with_preset(delivery, profile, ("deliveries", name), document)
 
 
 def _with_preset(entry: dict[str, Any], profile: Profile | None, location: Location, document: Document) -> Any:
     if not isinstance(preset := entry.get("preset"), str):
         return entry
-    if profile and preset in profile.presets:
-        return overlaid(profile.presets[preset], entry)
-    hint = suggest(preset, profile.presets) if profile else Setting.presets_need_vendor()
+    presets = {} if profile is None else profile.write_presets if location[0] == "deliveries" else profile.presets
+    if preset in presets:
+        return _without_blanks(overlaid(presets[preset], entry), preset, location, document)
+    hint = suggest(preset, presets) if profile else Setting.presets_need_vendor()
     document.complain((*location, "preset"), Setting.unknown_preset(hint))
     return entry
+
+
+def _without_blanks(value: Any, preset: str, location: Location, document: Document) -> Any:
+    """Reports and removes each `...` of the preset that the config didn't fill in."""
+    if not isinstance(value, dict):
+        return value
+    for name in [name for name, item in value.items() if item is ...]:
+        document.complain((*location, name), Setting.needed_by(preset))
+        del value[name]
+    return {name: _without_blanks(item, preset, (*location, name), document) for name, item in value.items()}
 
 
 def _drop_unknown(value: Any, annotation: Any, location: Location, document: Document) -> None:

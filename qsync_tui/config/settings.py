@@ -298,6 +298,7 @@ class DeliveryBreakers(Section):
 class Delivery(Scheduled):
     reconciliation: Text
     connection: Text
+    preset: Text | None = None
     request: Request
     only: Filter = {}
     max_rows: Count = 1000

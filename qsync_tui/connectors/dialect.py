@@ -34,6 +34,7 @@ class Dialect:
     options: ClassVar[dict[str, tuple[str, ...]]] = {}  # each option's values, the default first
     defaults: ClassVar[dict[str, Any]] = {}  # connection settings, as the config would give them
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # strategy settings, likewise
+    write_presets: ClassVar[dict[str, dict[str, Any]]] = {}  # delivery settings. `...` marks what the config must give
     logs_in: ClassVar[bool] = False
     keeps_token: ClassVar[bool] = False  # logins are rationed, so the token is saved across restarts
     retries_login: ClassVar[bool] = True  # False where failed logins lock the account
