@@ -141,6 +141,7 @@ class Checker:
             yield from too_many
             return
         own = set.intersection(*map(set, strategy.for_each or [{}]))
+        own |= {"COLUMNS"} if strategy.response.column_names else set()
         known = {*_TIMES, *(_PAGING if strategy.request else ()), *own}
         broken = list(_under((way,), self._asked(strategy.request, strategy.query, known)))
         yield from broken

@@ -95,14 +95,25 @@ class Request(Section):
         return {"path": self.path, "query": self.query, "json": self.body, "form": self.form, "headers": self.headers}
 
 
+_PathOrNames = Annotated[
+    Annotated[Text, Tag("[path]")] | Annotated[list[Text], Field(min_length=1), Tag("[names]")],
+    Discriminator(lambda value: "[names]" if isinstance(value, list) else "[path]"),
+]
+
+
 class Response(Section):
     rows: Text = "."
-    columns: Text | None = None
+    columns: _PathOrNames | None = None
     total: Text | None = None
     pages: Text | None = None
     has_more: Text | None = None
     next: Text | None = None
     absent_is_empty: bool = False
+
+    @property
+    def column_names(self) -> list[str]:
+        """Where the config lists them, for a reply that doesn't."""
+        return self.columns if isinstance(self.columns, list) else []
 
 
 class Paging(Section):

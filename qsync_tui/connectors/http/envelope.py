@@ -103,7 +103,9 @@ def _read_rows(page: Page, body: Body, response: Response, key: Sequence[str]) -
     if raws is None:
         raise CallFailed(Fault.UNCLEAR, Reply.not_a_list(response.rows, body.excerpt))
     body.check_nesting(len(raws))
-    if response.columns and raws:
+    if isinstance(response.columns, list) and raws:
+        raws = _named(raws, response.columns, "response.columns")
+    elif isinstance(response.columns, str) and raws:
         raws = _named(raws, body.get(response.columns), response.columns)
     as_sent = raws is members and not _is_text(found)
     page.array, page.raws = found if as_sent else msgspec.json.encode(raws), raws
