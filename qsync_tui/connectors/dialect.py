@@ -20,6 +20,7 @@ class Token:
     value: str = field(repr=False)
     expires: int | None = None  # epoch milliseconds; None lasts until the server turns it away
     extra: dict[str, str] = field(default_factory=dict, repr=False)
+    renew_from: int | None = None  # from then on `renew` is tried, and the token serves until that works
 
 
 class Dialect:
@@ -50,6 +51,10 @@ class Dialect:
 
     async def log_in(self, send: Send, previous: Token | None) -> Token:
         raise NotImplementedError
+
+    async def renew(self, send: Send, token: Token) -> Token:
+        """Replaces a token that still works. A failure costs nothing, and it is tried again later."""
+        return await self.log_in(send, token)
 
     def sign(self, call: Call, token: Token | None) -> Call:
         """Runs afresh for every attempt, after any wait."""

@@ -1,6 +1,7 @@
 """Session tokens: one login for all requests in flight, saved where logins are rationed."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ from qsync_tui.connectors.dialect import Dialect, Send, Token
 from qsync_tui.display.sentences.connecting import Link
 from qsync_tui.files import replacing
 from qsync_tui.messages import Message
+from qsync_tui.times import HOUR
 
 
 class Login:
@@ -35,11 +37,25 @@ class Login:
         return bool(token and not self._rejected and (not token.expires or self._dialect.clock.now() < token.expires))
 
     async def token(self, send: Send) -> Token | None:
-        if not self.ready:
+        if not self.ready or self._due():
             async with self._lock:
                 if not self.ready:
                     await self._log_in(send)
+                if token := self._due():
+                    await self._renew(send, token)
         return self._token
+
+    def _due(self) -> Token | None:
+        token = self._token
+        return token if token and token.renew_from and token.renew_from <= self._dialect.clock.now() else None
+
+    async def _renew(self, send: Send, token: Token) -> None:
+        try:
+            self._keep(await self._dialect.renew(send, token))
+        except CallFailed:
+            now = self._dialect.clock.now()
+            rest = min(HOUR, (token.expires - now) // 2) if token.expires else HOUR
+            self._keep(replace(token, renew_from=now + max(rest, 1)))
 
     def begin(self, job: object, *, scheduled: bool) -> None:
         """A refused login stands for the rest of its job; where failures lock the account, until a person tries."""
@@ -63,6 +79,9 @@ class Login:
                 raise CallFailed(Fault.UNSENT, message, wait=failure.wait) from None
             self._refusal = message
             raise CallFailed(Fault.LOCKED_OUT, message) from None
+        self._keep(token)
+
+    def _keep(self, token: Token) -> None:
         self._adopt(token)
         if self._dialect.keeps_token or "refresh_token" in token.extra:
             with replacing(self._path, 0o600) as scratch:
