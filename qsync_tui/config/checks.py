@@ -36,7 +36,7 @@ class Profile(Protocol):
     is_vendor: ClassVar[bool]
     credentials: ClassVar[tuple[str, ...]]
     optional_credentials: ClassVar[tuple[str, ...]]
-    options: ClassVar[dict[str, tuple[str, ...]]]
+    options: ClassVar[dict[str, tuple[Any, ...]]]
     defaults: ClassVar[dict[str, Any]]
     presets: ClassVar[dict[str, dict[str, Any]]]
     write_presets: ClassVar[dict[str, dict[str, Any]]]
@@ -261,8 +261,8 @@ def _credentials(connection: Connection, profile: Profile) -> Problems:
     for name, value in connection.options.items():
         if name not in profile.options:
             yield ("options", name), Setting.unknown(suggest(name, profile.options))
-        elif value not in profile.options[name]:
-            yield ("options", name), Setting.unknown_value(suggest(value, profile.options[name]))
+        elif value not in profile.options[name] and ... not in profile.options[name]:
+            yield ("options", name), Setting.unknown_value(suggest(value, map(str, profile.options[name])))
 
 
 def _variables_fit(strategy: Strategy) -> Problems:

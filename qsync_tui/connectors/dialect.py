@@ -32,7 +32,7 @@ class Dialect:
     optional_credentials: ClassVar[tuple[str, ...]] = ()
     not_secret: ClassVar[tuple[str, ...]] = ()  # settings under `auth` that needn't be masked
     account: ClassVar[tuple[str, ...]] = ()  # settings under `auth` that tell one set of books on a host from another
-    options: ClassVar[dict[str, tuple[str, ...]]] = {}  # each option's values, the default first
+    options: ClassVar[dict[str, tuple[Any, ...]]] = {}  # each option's values, the default first; `...` is any text
     defaults: ClassVar[dict[str, Any]] = {}  # connection settings, as the config would give them
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # strategy settings, likewise
     write_presets: ClassVar[dict[str, dict[str, Any]]] = {}  # delivery settings. `...` marks what the config must give
@@ -47,7 +47,7 @@ class Dialect:
         self.hide = hide  # registers a secret derived from the credentials
 
     def option(self, name: str) -> str:
-        return self.settings.options.get(name, self.options[name][0])
+        return self.settings.options.get(name, str(self.options[name][0]))
 
     async def log_in(self, send: Send, previous: Token | None) -> Token:
         raise NotImplementedError
@@ -77,6 +77,9 @@ class Dialect:
         if fault is Fault.BUSY and re.fullmatch(r"5\d\d|-1", code):
             fault = Fault.UNCLEAR  # worth retrying, but a server that broke down may have acted first
         raise CallFailed(fault, Reply.error(code, body.text(errors.message) or "∅"))
+
+    def check_write(self, body: Body) -> None:
+        """After `check`, for the reply to a write. Raises `CallFailed` unless it says that the row was saved."""
 
 
 class Vendor(Dialect):

@@ -70,7 +70,7 @@ class Pool:
         identity = repr((name, settings, url, auth, headers, proxy, ca))
         if identity not in self._links:
             wire = Wire(settings, url, headers, self._injected or Network(ca, proxy), self._clock)
-            dialect = kind(settings, auth, self._clock, secrets.mask.add)
+            dialect = kind(settings.model_copy(update={"url": url}), auth, self._clock, secrets.mask.add)
             account = hashlib.sha256(repr((url, sorted(auth.items()))).encode()).hexdigest()[:16]
             login = Login(dialect, self._token_folder / f"{kind.name}-{account}.token")
             self._links[identity] = Link(wire, dialect, login, self._limits_of(config, name))

@@ -130,8 +130,8 @@ class Session:
                     await write.announce()
                 body = await self._exchange(signed, redirects=write is None)
             if len(body.content) > _DECODE_ASIDE:
-                return await asyncio.to_thread(self._checked, body, parse)
-            return self._checked(body, parse)
+                return await asyncio.to_thread(self._checked, body, parse, write)
+            return self._checked(body, parse, write)
         except CallFailed as failure:
             self._explain_status(failure)
             if failure.fault is Fault.EXPIRED:
@@ -139,9 +139,11 @@ class Session:
             self._obey(failure)
             raise
 
-    def _checked(self, body: Body, parse: Callable[[Body], _Parsed]) -> _Parsed:
+    def _checked(self, body: Body, parse: Callable[[Body], _Parsed], write: Write | None) -> _Parsed:
         if body.status != 204:  # "no content" has no code to check
             self.dialect.check(body)
+        if write:
+            self.dialect.check_write(body)
         self._answered += 1
         return parse(body)
 
