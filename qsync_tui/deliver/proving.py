@@ -100,7 +100,7 @@ class Prover:
         if not (self._strategy.lookup or config.is_stamped(self.name)):  # some date a document by its row's day
             days = (self._origin if row.time is None else midnight(row.time, config.zone_of(self.name)) for row in rows)
             since = min([since, *days])
-        outcome = await self._pull([self._since(since, SKEW)])
+        outcome = await self._pull([self._since(since, max(SKEW, self._overlap))])
         return Proof(
             _read_at(started, outcome),
             self._shortfall(outcome),
