@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from qsync_tui.clock import Clock
-from qsync_tui.config.settings import Connection
+from qsync_tui.config.settings import Connection, Errors
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.display.sentences.connecting import Reply
+from qsync_tui.display.sentences.vendors import Remedy
+from qsync_tui.messages import Sentence
 
 # Sends one call exactly as given, unsigned and once, and returns the body of a 2xx reply.
 Send = Callable[[Call], Awaitable[Body]]
@@ -21,6 +23,16 @@ class Token:
     expires: int | None = None  # epoch milliseconds; None lasts until the server turns it away
     extra: dict[str, str] = field(default_factory=dict, repr=False)
     renew_from: int | None = None  # from then on `renew` is tried, and the token serves until that works
+
+
+@dataclass(frozen=True)
+class Assumed:
+    """What a preset takes for granted beyond its settings, for `qsync check --probe` to try."""
+
+    number: str | None = None  # the field by which other systems know a row
+    fields: tuple[str, ...] = ()  # others that the rows are said to have
+    instead: tuple[str, ...] = ()  # presets that ask for the same rows in another way
+    caveats: tuple[Sentence, ...] = ()  # what no reply can show
 
 
 class Dialect:
@@ -36,6 +48,9 @@ class Dialect:
     defaults: ClassVar[dict[str, Any]] = {}  # connection settings, as the config would give them
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # strategy settings, likewise
     write_presets: ClassVar[dict[str, dict[str, Any]]] = {}  # delivery settings. `...` marks what the config must give
+    assumed: ClassVar[dict[str, Assumed]] = {}  # by preset
+    remedies: ClassVar[dict[str, Sentence]] = {}  # what to do, by an error's code or by words in its message
+    waits: ClassVar[dict[str, int]] = {}  # how long to rest after a code that means "busy"
     logs_in: ClassVar[bool] = False
     keeps_token: ClassVar[bool] = False  # logins are rationed, so the token is saved across restarts
     retries_login: ClassVar[bool] = True  # False where failed logins lock the account
@@ -66,8 +81,10 @@ class Dialect:
 
     def check(self, body: Body) -> None:
         """Raises `CallFailed` for an error inside a reply."""
-        if not (errors := self.settings.errors):
-            return
+        if self.settings.errors:
+            self.check_code(body, self.settings.errors)
+
+    def check_code(self, body: Body, errors: Errors) -> None:
         code = body.text(errors.code)
         if code in errors.ok:
             return
@@ -76,7 +93,15 @@ class Dialect:
         fault = Fault.BUSY if code in errors.retry else Fault.EXPIRED if code in errors.reauth else Fault.REFUSED
         if fault is Fault.BUSY and re.fullmatch(r"5\d\d|-1", code):
             fault = Fault.UNCLEAR  # worth retrying, but a server that broke down may have acted first
-        raise CallFailed(fault, Reply.error(code, body.text(errors.message) or "∅"))
+        raise self.failure(fault, code, body.text(errors.message))
+
+    def failure(self, fault: Fault, code: str, message: str | None) -> CallFailed:
+        """The system's own error, with what to do about it where that is known."""
+        said = Reply.error(code, message or "∅")
+        by_words = (each for words, each in self.remedies.items() if not words.isdecimal() and words in (message or ""))
+        if remedy := self.remedies.get(code) or next(by_words, None):
+            said = Remedy.after(said, remedy())
+        return CallFailed(fault, said, wait=self.waits.get(code) if fault is Fault.BUSY else None)
 
     def check_write(self, body: Body) -> None:
         """After `check`, for the reply to a write. Raises `CallFailed` unless it says that the row was saved."""
@@ -85,3 +110,5 @@ class Dialect:
 class Vendor(Dialect):
     is_vendor = True
     title: ClassVar[str] = ""
+    # Few vendors publish their codes, but they all name these two causes alike.
+    remedies = {"签名": Remedy.signature, "时间戳": Remedy.clock}

@@ -25,7 +25,7 @@ class ApiListing(Listing):
     ):
         self.session, self.response = session, response
         self._strategy, self._request = strategy, request
-        self._variables = session.variables | {"COLUMNS": response.column_names} | dict(variables)
+        self._variables: dict[str, Any] = {**session.variables, "COLUMNS": response.column_names, **variables}
         self._key = [strategy.path_of(field) for field in strategy.key]
         used = templates.variables_in(request.tree)
         self._by = next((name for name in _STYLES if name in used), None)  # with none, links lead from page to page

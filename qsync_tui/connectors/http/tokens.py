@@ -9,8 +9,9 @@ import msgspec
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.dialect import Dialect, Send, Token
 from qsync_tui.display.sentences.connecting import Link
+from qsync_tui.display.sentences.vendors import Remedy
 from qsync_tui.files import replacing
-from qsync_tui.messages import Message
+from qsync_tui.messages import Message, joined
 from qsync_tui.times import HOUR
 
 
@@ -77,6 +78,10 @@ class Login:
             passing = failure.fault in (Fault.BUSY, Fault.UNCLEAR) and self._dialect.retries_login
             if passing or failure.fault is Fault.UNSENT:
                 raise CallFailed(Fault.UNSENT, message, wait=failure.wait) from None
+            if failure.fault in (Fault.REFUSED, Fault.EXPIRED):  # as `LOCKED_OUT`, it has said what to do
+                message = Remedy.after(message, Remedy.credentials(joined(self._dialect.credentials)))
+            if not self._dialect.retries_login:
+                message = Remedy.after(message, Remedy.login_by_hand())
             self._refusal = message
             raise CallFailed(Fault.LOCKED_OUT, message) from None
         self._keep(token)

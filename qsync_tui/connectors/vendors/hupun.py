@@ -1,69 +1,76 @@
 """Hupun (万里牛): a form POST, signed with MD5."""
 
-import hashlib
 import re
 from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote_plus
 
-from qsync_tui import exact
-from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault, business_fields
-from qsync_tui.connectors.dialect import Token, Vendor
+from qsync_tui.connectors.dialect import Assumed, Token, Vendor
+from qsync_tui.connectors.signing import as_texts, md5
+from qsync_tui.display.sentences.vendors import Remedy
 from qsync_tui.times import SECOND
 
 
-def signed_text(fields: Mapping[str, str]) -> str:
-    # Java's form encoding, which keeps `*` and escapes `~`.
-    return "&".join(f"{name}={quote_plus(fields[name], safe='*').replace('~', '%7E')}" for name in sorted(fields))
+def _encoded(text: str) -> str:
+    """Java's form encoding, which keeps `*` and escapes `~`."""
+    return quote_plus(text, safe="*").replace("~", "%7E")
 
 
 def signature(secret: str, fields: Mapping[str, str]) -> str:
-    return hashlib.md5(f"{secret}{signed_text(fields)}{secret}".encode(), usedforsecurity=False).hexdigest()
+    text = "&".join(f"{_encoded(name)}={_encoded(fields[name])}" for name in sorted(fields))
+    return md5(secret + text + secret)
+
+
+def _transfer_orders(times: str) -> dict[str, Any]:
+    return {
+        "request": {
+            "path": "/erp/allocation/changebill/query",
+            "form": {
+                "create_time": "{{LAST_SYNC_TIME|" + times + "}}",
+                "create_end_time": "{{CURRENT_TIME|" + times + "}}",
+                "page": "{{PAGE}}",
+                "limit": "{{PAGE_SIZE}}",
+            },
+        },
+        "response": {"rows": "data", "absent_is_empty": True},
+        "paging": {"size": 200, "max_size": 200},
+        "key": "bill_code",
+        "time": "create_time",
+        "window": {"max_age": "90d"},
+    }
 
 
 class Hupun(Vendor):
     name = "hupun"
     title = "Hupun (万里牛) ERP"
     credentials = ("app_key", "app_secret")
+    account = ("app_key",)
     options = {"timestamp": ("ms", "seconds")}  # the SDKs disagree on `_t`
     defaults = {
         "url": "https://open-api.hupun.com/api",
         "timezone": "Asia/Shanghai",
         "errors": {"code": "code", "message": "message", "ok": [0], "retry": [801]},
     }
-    presets = {
-        "transfer_orders": {
-            "request": {
-                "path": "/erp/allocation/changebill/query",
-                "form": {
-                    "create_time": "{{LAST_SYNC_TIME|datetime}}",
-                    "create_end_time": "{{CURRENT_TIME|datetime}}",
-                    "page": "{{PAGE}}",
-                    "limit": "{{PAGE_SIZE}}",
-                },
-            },
-            "response": {"rows": "data", "absent_is_empty": True},
-            "paging": {"size": 200, "max_size": 200},
-            "key": "bill_code",
-            "time": "create_time",
-            "window": {"max_age": "90d"},
-        }
+    remedies = Vendor.remedies | {"时间戳": Remedy.hupun_clock}
+    # They disagree on the filter's times too.
+    presets = {"transfer_orders": _transfer_orders("datetime"), "transfer_orders_ms": _transfer_orders("ms")}
+    assumed = {
+        "transfer_orders": Assumed(instead=("transfer_orders_ms",)),
+        "transfer_orders_ms": Assumed(instead=("transfer_orders",)),
     }
 
     def sign(self, call: Call, token: Token | None) -> Call:
         now = self.clock.now() // (SECOND if self.option("timestamp") == "seconds" else 1)
-        fields = {name: exact.text_of(value) or "" for name, value in business_fields(call).items()}
-        fields |= {"_app": self.auth["app_key"], "_t": str(now)}
+        fields = as_texts(business_fields(call)) | {"_app": self.auth["app_key"], "_t": str(now)}
         form = fields | {"_sign": signature(self.auth["app_secret"], fields)}
         return Call("POST", call.path, form=form, headers=call.headers)
 
-    def check(self, body: Body) -> None:
-        try:
-            super().check(body)
-        except CallFailed as failure:
-            if failure.fault is Fault.BUSY and (wait := re.search(r"限制调用\s*(\d+)\s*秒", failure.message)):
-                failure.wait = int(wait[1]) * SECOND
-            raise
+    def failure(self, fault: Fault, code: str, message: str | None) -> CallFailed:
+        failure = super().failure(fault, code, message)
+        if fault is Fault.BUSY and (wait := re.search(r"限制调用\s*(\d{1,9})\s*秒", message or "")):
+            failure.wait = int(wait[1]) * SECOND
+        return failure
 
 
 VENDOR = Hupun
