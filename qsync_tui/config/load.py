@@ -33,9 +33,10 @@ _PLAIN_WORDS = {
 }
 
 
-def load_config(path: Path, profiles: Mapping[str, Profile]) -> Config:
+def load_config(path: Path, profiles: Mapping[str, Profile], changes: dict[str, Any] | None = None) -> Config:
+    """`changes` are laid over the file's settings, to try them out."""
     document = Document(path)
-    raw = document.read()
+    raw = overlaid(document.read(), changes) if changes else document.read()
     _apply_vendors(raw, profiles, document)
     _drop_unknown(raw, Settings, (), document)
     names = {section: list(_entries(raw, section)) for section in ("connections", "mappings", *SECTIONS.values())}

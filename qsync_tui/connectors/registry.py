@@ -21,6 +21,6 @@ def dialects() -> dict[str, type[Dialect]]:
     return {dialect.name: dialect for dialect in (*STANDARD, *(module.VENDOR for module in modules), *plugged_in)}
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path, changes: dict[str, Any] | None = None) -> Config:
     profiles: dict[str, Any] = dialects()  # classes, whose attributes are the profile
-    return load_config(path, profiles)
+    return load_config(path, profiles, changes)

@@ -11,10 +11,8 @@ from qsync_tui.config.model import Config
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.cron import next_slot
 from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.pulling import Probe
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
-from qsync_tui.messages import joined
 from qsync_tui.secrets import VARIABLE, Secrets
 from qsync_tui.times import local
 
@@ -32,7 +30,11 @@ def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | N
         while entry.crontab and len(slots) <= _NEXT_RUNS:
             slots.append(next_slot(entry.crontab, slots[-1], config.zone))
         schedule.append(NextRuns(*subject, entry.crontab, [local(slot, config.zone) for slot in slots[1:]]))
-    probes = [] if probed is None else asyncio.run(_probe(place, config, secrets, probed))
+    probes: list[Probed] = []
+    if probed is not None:
+        from qsync_tui.engine.probing import probe_all  # loads Polars, which a plain check doesn't need
+
+        probes = asyncio.run(probe_all(config, secrets, probed, place.folder, Clock()))
     return Checkup(str(place.config), config.zone.key, schedule, probes)
 
 
@@ -52,27 +54,3 @@ def _check_variables(config: Config, secrets: Secrets) -> None:
             if not is_understood(expanded):
                 document.complain(location, Running.unknown_notifier())
     document.raise_problems()
-
-
-async def _probe(place: Place, config: Config, secrets: Secrets, names: list[str]) -> list[Probed]:
-    # These load Polars, which a plain check doesn't need.
-    from qsync_tui.connectors.http.listing import ApiSource
-    from qsync_tui.connectors.http.pool import Pool
-    from qsync_tui.connectors.opening import open_source
-    from qsync_tui.pull.read.probe import probe
-
-    place.folder.mkdir(0o700, parents=True, exist_ok=True)  # for a rationed login's token
-    clock = Clock()
-    pool, reports = Pool(clock, place.folder), []
-    try:
-        for name in names or config.settings.strategies:
-            if inputs := config.inputs_of(name):
-                reports.append(Probed(name, notes=[Probe.needs_rows_of(joined(inputs))]))
-                continue
-            source = open_source(config, name, pool, secrets, clock, scheduled=False)
-            if isinstance(source, ApiSource):
-                source.session.retries = min(source.session.retries, 1)  # someone is waiting
-            reports.append(await probe(config, name, source, clock, secrets.mask))
-    finally:
-        await pool.close()
-    return reports

@@ -65,7 +65,7 @@ def surroundings(config: Config, connection: str | None, secrets: Secrets) -> di
 class Session:
     def __init__(self, config: Config, name: str, link: Link, secrets: Secrets, clock: Clock, scheduled: bool) -> None:
         self.settings = config.settings.connections[name]
-        self.wire, self.dialect, self.clock = link.wire, link.dialect, clock
+        self.wire, self.dialect, self.login, self.clock = link.wire, link.dialect, link.login, clock
         self.mask = secrets.mask
         self.traffic = Traffic()
         self.retries = self.settings.retries

@@ -37,6 +37,10 @@ class Login:
         token = self._token
         return bool(token and not self._rejected and (not token.expires or self._dialect.clock.now() < token.expires))
 
+    @property
+    def refused(self) -> bool:
+        return self._refusal is not None
+
     async def token(self, send: Send) -> Token | None:
         if not self.ready or self._due():
             async with self._lock:

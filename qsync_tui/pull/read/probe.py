@@ -23,6 +23,7 @@ from qsync_tui.messages import Message
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner
+from qsync_tui.pull.read.assumptions import caveats, contradicted, unseen_fields
 from qsync_tui.pull.read.pages import Reader, Reading
 from qsync_tui.pull.read.settings import hours_off, times_ignored
 from qsync_tui.pull.read.window import asked_for
@@ -51,6 +52,7 @@ async def probe(config: Config, name: str, source: Source, clock: Clock, mask: M
                     report = await _probe_window(reader, asked_for(reading, window), zone)
     except CallFailed as failure:
         report.problems.append(failure.masked(mask).said)
+    report.notes += [*unseen_fields(config, name, report), *caveats(reader)]
     report.request = report.request or source.address
     report.fields = {path: mask(value) for path, value in report.fields.items()}
     return report
@@ -71,6 +73,7 @@ async def _probe_window(reader: Reader, asked: Span | None, zone: tzinfo) -> Pro
         report.problems += _unfit(reader, keys, times, report)
         if asked and listing.paging is not Paging.STREAM:
             report.problems += await _time_problems(reader, asked, sorted(filter(None, times)), zone)
+        report.problems += await contradicted(reader, asked, documents)
     return report
 
 

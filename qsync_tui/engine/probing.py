@@ -1,0 +1,75 @@
+"""Probing strategies one after another. Where a preset gets nowhere, the vendor's other readings are tried."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from qsync_tui.api.pulling import Probed
+from qsync_tui.clock import Clock
+from qsync_tui.config.model import Config
+from qsync_tui.connectors.dialect import Assumed, Dialect
+from qsync_tui.connectors.http.listing import ApiSource
+from qsync_tui.connectors.http.pool import Pool
+from qsync_tui.connectors.http.transport import Transport
+from qsync_tui.connectors.opening import open_source
+from qsync_tui.connectors.registry import read_config
+from qsync_tui.connectors.source import Source
+from qsync_tui.display.sentences.pulling import Probe
+from qsync_tui.display.sentences.vendors import Preset
+from qsync_tui.errors import UsageError
+from qsync_tui.messages import joined
+from qsync_tui.pull.read.probe import probe
+from qsync_tui.secrets import Secrets
+
+
+async def probe_all(
+    config: Config, secrets: Secrets, names: list[str], folder: Path, clock: Clock, transport: Transport | None = None
+) -> list[Probed]:
+    """With no `names`, every strategy."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)  # for a rationed login's token
+    pool = Pool(clock, folder, transport)
+    try:
+        prober = _Prober(pool, secrets, clock)
+        return [await prober.report(config, name) for name in names or config.settings.strategies]
+    finally:
+        await pool.close()
+
+
+class _Prober:
+    def __init__(self, pool: Pool, secrets: Secrets, clock: Clock) -> None:
+        self._pool, self._secrets, self._clock = pool, secrets, clock
+
+    async def report(self, config: Config, name: str) -> Probed:
+        if inputs := config.inputs_of(name):
+            return Probed(name, notes=[Probe.needs_rows_of(joined(inputs))])
+        source, report = await self._probe(config, name)
+        # A login that was refused is never tried again: some accounts lock.
+        if (report.rows and not report.problems) or not isinstance(source, ApiSource) or source.session.login.refused:
+            return report
+        for shown, changes in _other_readings(config, name, source.session.dialect, failed=bool(report.problems)):
+            with suppress(UsageError):  # the config's own settings don't go with it
+                _, other = await self._probe(read_config(config.path, changes), name)
+                if other.rows and not other.problems:
+                    report.problems.append(Preset.works_with(shown))
+                    break
+        return report
+
+    async def _probe(self, config: Config, name: str) -> tuple[Source, Probed]:
+        source = open_source(config, name, self._pool, self._secrets, self._clock, scheduled=False)
+        if isinstance(source, ApiSource):
+            source.session.retries = min(source.session.retries, 1)  # someone is waiting
+        return source, await probe(config, name, source, self._clock, self._secrets.mask)
+
+
+def _other_readings(config: Config, name: str, dialect: Dialect, *, failed: bool) -> Iterator[tuple[str, Any]]:
+    """Each as the config would give it, and as changes to the config."""
+    strategy = config.strategy(name)
+    for preset in dialect.assumed.get(strategy.preset or "", Assumed()).instead:
+        yield f"preset: {preset}", {"strategies": {name: {"preset": preset}}}
+    for option, values in dialect.options.items() if failed and dialect.is_vendor else ():
+        for value in (each for each in values if ... not in values and each != dialect.option(option)):
+            yield (
+                f"options: {{{option}: {value}}}",
+                {"connections": {strategy.connection: {"options": {option: value}}}},
+            )

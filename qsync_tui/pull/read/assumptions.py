@@ -1,0 +1,83 @@
+"""For a probe: what a preset takes for granted, tried against the server in a few small requests."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from qsync_tui.api.pulling import Probed
+from qsync_tui.config import templates
+from qsync_tui.config.model import Config
+from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.dialect import Assumed
+from qsync_tui.connectors.http.listing import ApiListing
+from qsync_tui.connectors.source import Paging, Position
+from qsync_tui.display.sentences.vendors import Preset
+from qsync_tui.messages import Message, joined
+from qsync_tui.paths import ABSENT, dig, first_names
+from qsync_tui.pull.read.pages import Reader, Row
+from qsync_tui.spans import Span
+
+_SMALL_PAGE = 2
+
+
+def _assumed(reader: Reader) -> Assumed:
+    preset = reader.reading.stager.strategy.preset
+    known = reader.listing.session.dialect.assumed if isinstance(reader.listing, ApiListing) else {}
+    return known.get(preset or "", Assumed())
+
+
+def caveats(reader: Reader) -> list[Message]:
+    return [caveat() for caveat in _assumed(reader).caveats]
+
+
+def unseen_fields(config: Config, name: str, report: Probed) -> Iterator[Message]:
+    """Only a note, since one page may lack a field that other rows have."""
+    strategy = config.strategy(name)
+    known = {*(each for path in report.fields for each in first_names(path)), *strategy.parts[0]}
+    paths = {strategy.path_of(cell.field) for cell in config.cells[name]}
+    unseen = [path for path in paths if not templates.is_template(path) and known.isdisjoint(first_names(path))]
+    if report.fields and unseen:
+        yield Preset.unseen_fields(joined(sorted(unseen)))
+
+
+async def contradicted(reader: Reader, asked: Span | None, documents: list[Any]) -> list[Message]:
+    """`documents` are the rows of the first page."""
+    if not (preset := reader.reading.stager.strategy.preset):
+        return []
+    assumed = _assumed(reader)
+    fields = filter(None, (assumed.number, *assumed.fields))
+    found = [Preset.field(each) for each in fields if all(dig(row, each, ABSENT) is ABSENT for row in documents)]
+    page, rows = await reader.page(asked, Position(reader.size))
+    if 0 < len(rows) < min(page.total or 0, reader.size):
+        found.append(Preset.size(str(reader.size), str(len(rows)), page.total))
+    if len(rows) > _SMALL_PAGE and reader.listing.paging is not Paging.CURSOR and not await _pages_turn(reader, asked):
+        found.append(Preset.pages_turn())
+    return [Preset.contradicted(preset, each) for each in (*found, *await _other_listings(reader, asked, rows))]
+
+
+async def _pages_turn(reader: Reader, asked: Span | None) -> bool:
+    page, first = await reader.page(asked, Position(_SMALL_PAGE))
+    _, second = await reader.page(asked, Position(_SMALL_PAGE, 1, len(first)))
+    holds_all = len(first) > _SMALL_PAGE and len(first) >= (page.total or 0)  # it takes no size so small
+    return holds_all or bool(_keys(second) - _keys(first))
+
+
+async def _other_listings(reader: Reader, asked: Span | None, rows: list[Row]) -> list[Message]:
+    """The list of deletions, and the last part, such as an archive. An account may lack the right to either."""
+    reading, strategy = reader.reading, reader.reading.stager.strategy
+    others = [(strategy.parts[0], True)] if strategy.deletions else []
+    others += [(strategy.parts[-1], False)] if len(strategy.parts) > 1 else []
+    found = []
+    for variables, deletions in others:
+        other = Reader(reading, reading.source.listing(variables, deletions=deletions), variables)
+        try:
+            _, listed = await other.page(asked, Position(reader.size))
+        except CallFailed as failure:
+            found.append(Preset.also_answers(other.ledger.lines[-1].request, failure.said))
+        else:
+            if deletions and _keys(rows) and _keys(rows) <= _keys(listed):
+                found.append(Preset.deletions())
+    return found
+
+
+def _keys(rows: list[Row]) -> set[str | None]:
+    return {row.key for row in rows}
