@@ -1,4 +1,5 @@
-# Five strategies that operators run, the strategies that read their targets, three reconciliations and a delivery.
+# Five strategies that operators run, the strategies that read their targets, and three reconciliations,
+# each with a delivery that repairs it.
 # `qsync demo` runs this file against simulated vendors. For a short config to start from, run `qsync init`.
 # Every setting is in docs/configuration.md. Secrets come from the environment, or from a .env beside this file.
 
@@ -18,6 +19,7 @@ connections:
       client_id: "${KINGDEE_CLIENT_ID}"
       client_secret: "${KINGDEE_CLIENT_SECRET}"
       outer_instance_id: "${KINGDEE_INSTANCE}"
+      # account_id: "1003"          # needed only where several account books are authorised
   okki:
     vendor: okki
     auth: {client_id: "${OKKI_CLIENT_ID}", client_secret: "${OKKI_CLIENT_SECRET}"}
@@ -82,11 +84,15 @@ strategies:
     connection: hupun
     preset: transfer_orders         # cuts requests to the last 90 days, and alerts on older history never read
     window: {start: 2026-03-01}
+    lookup:
+      request:
+        path: /erp/allocation/changebill/query
+        form: {bill_code: "{{KEY}}", page: 1, limit: 200}
     crontab: "*/5 8-23 * * *"
 
   materials:
     connection: jushuitan
-    preset: skus
+    preset: skus                    # keyed by autoid, so an item whose code is edited stays one item
     window: {start: 2026-03-01}     # it can't be asked without times, so start before the oldest item
     fields:                         # staged under the names that the target uses
       material_code: sku_id
@@ -97,16 +103,14 @@ strategies:
       enable: enabled
       create_time: created
     required: [material_code]
-    deleted_when: {enable: [0, -1]} # disabled items stay out; one disabled later is reported if the target has it
     mapped: {category_id: category}
     crontab: "*/10 7-21 * * *"
     sweep: {crontab: "40 3 1 * *", lookback: all}       # the monthly full check
   kingdee_items:
     connection: kingdee
-    preset: materials
-    key: id
+    preset: materials               # the disabled ones too, or they would look missing and be sent again
     window: {initial: full}         # the first run sends no times
-    deleted_when: {enable: 0}
+    time_is_stamp: true             # Kingdee stamps each write, so a delivery rereads only what is new
     crontab: "5-59/10 7-21 * * *"
     sweep: {crontab: "50 3 1 * *", lookback: all}
 
@@ -114,13 +118,13 @@ strategies:
     connection: okki
     preset: sales_orders            # also lists deleted orders
     window: {start: 2026-03-01}
-    required: [order_id, order_time]
+    required: [order_id, account_date]
     crontab: "*/15 7-22 * * *"
     breakers: {failures: 8, empty_runs: 192, missing_fields: 1}     # two hours; three days; one row
   contracts:
     connection: zhibang
     preset: contracts
-    window: {start: 2026-03-01}
+    window: {initial: full}         # every pull reads them all: no filter says what has changed
     crontab: "10 2,12,18 * * *"
 
   ledger:
@@ -142,7 +146,10 @@ strategies:
     for_each:
       entity: [杭州示例贸易有限公司, 上海示例电子商务有限公司]
       channel: [TMALL, JD]
-    mapped: {companyName: entity, channelCode: channel}
+    fields:
+      entity_code: "{{companyName|mapped('entity')}}"
+      channel_code: "{{channelCode|mapped('channel')}}"
+    export: exports/ledger.parquet  # rewritten after each complete pull, for whatever books it onward
     crontab: "3 2 * * *"
 
 mappings:                           # inline, or the path of a two-column CSV. Codes are text as typed.
@@ -155,20 +162,20 @@ mappings:                           # inline, or the path of a two-column CSV. C
   entity: {杭州示例贸易有限公司: "001", 上海示例电子商务有限公司: "002"}
   channel: {TMALL: "010", JD: "020"}
   category: {101: WJ, 102: BZ, 103: DZ}
+  customer: {7001: 31, 7002: 32, 7003: 33}    # OKKI's company to Zhibang's ord
 
 reconciliations:
   fund:
-    source: {strategy: fund_flows, key: fundCode}
-    target: {strategy: fund_docs, key: biReferenceId}
+    source: {strategy: fund_flows, key: fundCode, amount: amount}
+    target: {strategy: fund_docs, key: biReferenceId, amount: formData.amount}
     compare:
-      - {source: amount, target: formData.amount, as: decimal}
       - {source: transTypeName, target: formData.type, mapping: trans_type}
       - {source: details, target: lineCount, as: count}
     writer_crontab: "8-59/10 7-23 * * *"      # grace, 30m by default, starts at the writer's next run
     crontab: "6 8-23 * * *"
     depends_on: [fund_flows, fund_docs]
   material:
-    source: {strategy: materials, key: material_code}
+    source: {strategy: materials, key: material_code, where: {enable: 1}}     # disabled items stay out
     target: {strategy: kingdee_items, key: number}
     compare:
       - {source: material_name, target: name}
@@ -176,11 +183,10 @@ reconciliations:
     crontab: "30 21 * * *"
     depends_on: [materials, kingdee_items]
   order:
-    source: {strategy: sales_orders, key: order_no}
-    target: {strategy: contracts, key: htid}
+    source: {strategy: sales_orders, key: order_no, amount: amount}
+    target: {strategy: contracts, key: htid, amount: moneyall}
     compare:                        # a Zhibang site has its own columns: `qsync check --probe` lists them
-      - {source: amount, target: amount, as: decimal}
-      - {source: order_time, target: order_time, as: time}
+      - {source: account_date, target: dateQD, as: time}
     crontab: "23 2 * * *"
     depends_on: [sales_orders, contracts]
 
@@ -210,11 +216,39 @@ deliveries:
     # only: {storeCode: [S001, S002]}         # a gray release
     crontab: "8-59/10 7-23 * * *"
     depends_on: [fund_flows]
+  material_save:
+    reconciliation: material
+    connection: kingdee
+    preset: material                # creates; it never updates
+    request:
+      json:
+        number: "{{material_code}}"
+        name: "{{material_name}}"
+        base_unit_id: "1"           # differs from book to book: /jdy/v2/bd/measure_unit lists yours
+        model: "{{spec_model}}"
+        barcode: "{{barcode}}"
+        parent_number: "{{category_id|mapped('category')}}"
+    crontab: "7-59/10 7-21 * * *"
+    depends_on: [materials]
+  contract_save:
+    reconciliation: order
+    connection: zhibang
+    preset: contract
+    request:
+      json:
+        datas:                      # add the codes that your site requires
+          htid: "{{order_no}}"
+          title: "销售合同 {{order_no}}"
+          company: "{{company_id|mapped('customer')}}"
+          date3: "{{account_date|date}}"
+          premoney: "{{amount}}"
+    crontab: "5-59/15 7-22 * * *"
+    depends_on: [sales_orders]
 
 alerts:
   duplicate_rate: 1%
   http_errors: 20%
-  # notify: ["dingtalk://${DINGTALK_TOKEN}"]  # Apprise addresses
+  # notify: ["dingtalk://${DINGTALK_TOKEN}"]  # a chat robot, or any Apprise address
 
 # metrics_file: /var/lib/node_exporter/textfile/qsync.prom
 retention: 90d

@@ -53,8 +53,8 @@ def _in_materials(world: World, today: int) -> None:
 def _in_orders(world: World, today: int) -> None:
     afternoon = today - 3 * DAY + 15 * HOUR
     for time in range(afternoon, afternoon + 3 * MINUTE, MINUTE):
-        world.add_order(time, {"order_time": local_text(time - 8 * HOUR)})
-    world.add_order(afternoon - DAY, {"amount": "12,800.00"}, amount="1280.00")
+        world.add_order(time, {"dateQD": local_text(time - DAY)[:10]})
+    world.add_order(afternoon - DAY, {"moneyall": "12,800.00"}, amount="1280.00")
     world.add_order(afternoon + DAY, {"htid": ""}, order_no="")
     _, contract = world.add_order(afternoon + HOUR)
     world.zhibang.book.add(today - 2 * DAY, contract | {"ord": 900001, "htid": "HT-手工-0017"})

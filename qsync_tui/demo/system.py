@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import string
 import threading
 import time
 from bisect import bisect_left, bisect_right, insort
@@ -51,6 +52,12 @@ class Request:
 
 def reply(body: object, status: int = 200) -> Reply:
     return status, json.dumps(body, ensure_ascii=False).encode()
+
+
+def escaped(text: str, kept: str) -> str:
+    """Percent-encoded, but for letters, digits and `kept`."""
+    safe = (string.ascii_letters + string.digits + kept).encode()
+    return "".join(chr(byte) if byte in safe else f"%{byte:02X}" for byte in text.encode())
 
 
 def local_text(instant: int) -> str:

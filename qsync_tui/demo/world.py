@@ -3,18 +3,24 @@
 import json
 import random
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from qsync_tui.clock import Clock
 from qsync_tui.demo.funds import Finance, Settlement, Workflow
-from qsync_tui.demo.system import ZONE, Row, System, local_text
-from qsync_tui.demo.vendors import Hupun, Jushuitan, Kingdee, Okki, Zhibang
+from qsync_tui.demo.system import ZONE, Row, System, instant_of, local_text
+from qsync_tui.demo.vendors.hupun import Hupun
+from qsync_tui.demo.vendors.jushuitan import Jushuitan
+from qsync_tui.demo.vendors.kingdee import Kingdee
+from qsync_tui.demo.vendors.okki import Okki
+from qsync_tui.demo.vendors.zhibang import Zhibang
 from qsync_tui.spans import Span
 from qsync_tui.times import DAY, HOUR, SECOND, local, midnight
 
 TYPES = {"收款": "RECEIPT", "付款": "PAYMENT", "转账": "TRANSFER", "退款": "REFUND", "平台服务费": "SERVICE_FEE"}
 ENTITIES = {"杭州示例贸易有限公司": "001", "上海示例电子商务有限公司": "002"}
 CATEGORIES = {101: "WJ", 102: "BZ", 103: "DZ"}
+CUSTOMERS = (7001, 7002, 7003)
 _REMARKS = ("门店日结", "供应商货款", "线上订单结算", "备用金调拨", "客户退货", "月度推广")
 _GOODS = ("不锈钢螺栓", "瓦楞纸箱", "蓝牙扫码枪", "热敏标签纸", "内六角扳手", "气泡缓冲膜", "电子台秤")
 _WAREHOUSES = ("华东仓", "华南仓", "西南仓", "华北仓")
@@ -78,30 +84,38 @@ class World:
         order |= {"from_storage": origin, "to_storage": destination, "quantity": self.random.randint(1, 400)}
         return self.hupun.book.add(time - time % SECOND, order, time).row
 
-    def add_material(self, time: int, item: Row | None = None, **fields: Any) -> tuple[Row, Row]:
+    def add_material(
+        self, time: int, item: Row | None = None, *, written: bool = True, **fields: Any
+    ) -> tuple[Row, Row]:
         """`item` overrides what the target holds."""
         size = self.random.choice(("S", "M", "L", "XL"))
         sku: Row = {"sku_id": self._code("WL", time), "name": f"{self.random.choice(_GOODS)} {size}"}
-        sku |= {"properties_value": size, "sku_code": f"69{self._serial:011d}", "enabled": 1}
+        sku |= {"autoid": self._serial, "properties_value": size, "sku_code": f"69{self._serial:011d}", "enabled": 1}
         sku |= {"c_id": self.random.choice(list(CATEGORIES)), "modified": local_text(time)}
         sku |= {"created": time // self.random.choice((1, SECOND)), **fields}
         self.jushuitan.book.add(time - time % SECOND, sku, time)
         held: Row = {"id": str(2_100_000_000_000_000_000 + self._serial), "number": sku["sku_id"], "name": sku["name"]}
         held |= {"model": size, "barcode": sku["sku_code"], "parent_number": CATEGORIES.get(sku["c_id"], "QT")}
-        return sku, self.kingdee.book.add(time + 5 * SECOND, held | {"enable": "1"} | (item or {})).row
+        held |= {"enable": "1"} | (item or {})
+        if written:
+            self.kingdee.book.add(time + 5 * SECOND, held)
+        return sku, held
 
-    def add_order(self, time: int, contract: Row | None = None, **fields: Any) -> tuple[Row, Row]:
+    def add_order(
+        self, time: int, contract: Row | None = None, *, written: bool = True, **fields: Any
+    ) -> tuple[Row, Row]:
+        """`contract` overrides what the target holds."""
         number, text = self._code("SO", time), local_text(time)
         order: Row = {"order_id": 5_000_000_000 + self._serial, "order_no": number, "amount": self._money()}
-        order |= {"order_time": text, "create_time": text, "update_time": text, **fields}
+        order |= {"company_id": CUSTOMERS[self._serial % len(CUSTOMERS)], "account_date": text[:10]}
+        order |= {"create_time": text, "update_time": text, **fields}
         self.okki.book.add(time - time % SECOND, order, time)
-        signed: Row = {
-            "ord": self._serial,
-            "htid": order["order_no"],
-            "title": f"{self.random.choice(_GOODS)}\t销售合同",
-        }
-        signed |= {"amount": f"{float(order['amount']):,.2f}", "order_time": text} | (contract or {})
-        return order, self.zhibang.book.add(midnight(time, ZONE), signed, time + 5 * SECOND).row
+        signed: Row = {"ord": self._serial, "htid": order["order_no"], "dateQD": order["account_date"]}
+        signed |= {"title": f"{self.random.choice(_GOODS)}\t销售合同", "moneyall": f"{Decimal(order['amount']):,.2f}"}
+        signed |= contract or {}
+        if written:
+            self.zhibang.book.add(instant_of(signed["dateQD"]), signed, time + 5 * SECOND)
+        return order, signed
 
     def add_settlement(self, time: int) -> Row:
         self._serial += 1
