@@ -2,7 +2,8 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.simulations")
 
-from tests.support.api import Server  # noqa: E402
+from qsync_tui.times import DAY, HOUR  # noqa: E402
+from tests.support.api import START, Server  # noqa: E402
 from tests.support.site import Site, Terminal  # noqa: E402
 
 
@@ -16,6 +17,15 @@ def web():
 @pytest.fixture
 async def site(tmp_path, web):
     site = Site(tmp_path, web)
+    yield site
+    await site.close()
+
+
+@pytest.fixture
+async def example(tmp_path):
+    from tests.support.example import ExampleSite  # only some tests need the demo's systems
+
+    site = ExampleSite(tmp_path, START + 12 * HOUR, history=8 * DAY)
     yield site
     await site.close()
 

@@ -2,10 +2,7 @@
 
 from qsync_tui.deliver import runner
 from qsync_tui.pull import judge
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR
-from tests.simulations import delivery, month, paging
-from tests.support.api import START
+from tests.simulations import delivery, paging
 
 
 async def test_no_combination_of_paging_faults_gives_a_false_complete(tmp_path):
@@ -30,14 +27,3 @@ async def test_the_delivery_simulation_catches_a_resend_before_grace(tmp_path, m
     policy = runner.Policy
     monkeypatch.setattr(runner, "Policy", lambda grace, *rest: policy(0, *rest))
     assert any(outcome.startswith("WRONG") for outcome in await delivery.run(tmp_path, range(1, 7)))
-
-
-async def test_each_incident_of_a_day_opens_one_alert_and_clears_it(tmp_path):
-    day = Span(START + 8 * HOUR, START + DAY + 8 * HOUR + HOUR // 2)
-    night = Span(START + 12 * HOUR, START + DAY + 8 * HOUR)
-    assert (await month.simulate(tmp_path, day, [START], skip=night))["alerts"] == 4
-
-
-async def test_a_quiet_night_raises_no_alert(tmp_path):
-    night = Span(START + 22 * HOUR, START + DAY + 7 * HOUR + HOUR // 2)
-    assert (await month.simulate(tmp_path, night, []))["alerts"] == 0

@@ -2,44 +2,18 @@
 
 import resource
 from collections import Counter
-from urllib.parse import urlsplit
 
 import yaml
 
 from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import Recheck
 from qsync_tui.config.mappings import change_mapping
-from qsync_tui.demo.stage import example_config, write_site
-from qsync_tui.demo.system import Request
-from qsync_tui.demo.world import World
 from qsync_tui.spans import Span
 from qsync_tui.times import DAY, HOUR, MINUTE
-from tests.support.api import START, Raw, Simulated
-from tests.support.site import Site
+from tests.support.api import START
+from tests.support.example import ExampleSite
 
 STEP = 5 * MINUTE
-
-
-def transport_to(world):
-    def respond(sent):
-        headers = {name.lower(): value for name, value in sent.headers.items()}
-        system = world.systems[urlsplit(sent.address).hostname.partition(".")[0]]
-        status, content = system.handle(Request(sent.method, sent.address, headers, sent.body))
-        return Raw(content, status)
-
-    return Simulated(respond)
-
-
-class ExampleSite(Site):
-    def __init__(self, folder, now, history=DAY):
-        super().__init__(folder)
-        self.clock.time = now
-        self.world = World(self.clock)
-        self.transport = transport_to(self.world)
-        self.config = example_config({name: f"http://{name}.test" for name in self.world.systems}, START - history)
-
-    def write(self):
-        write_site(self.folder, self.config)
 
 
 def incidents(site, day):
