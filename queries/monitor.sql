@@ -60,6 +60,15 @@ limit 1000
 -- name: notices
 from notices order by id
 
+-- name: notices_taken
+update notices set sent_to = list_append(sent_to, $target) where list_contains($ids::bigint[], id)
+
+-- name: notifiers
+from notifiers
+
+-- name: forget_notifier
+delete from notifiers where target = $target
+
 -- name: drop_sent_notices
 delete from notices where list_has_all(sent_to, $targets::varchar[])
 

@@ -29,6 +29,7 @@ from qsync_tui.monitor.alerts import AlertLine, alerts_of, update_alerts
 from qsync_tui.monitor.conditions import Condition, conditions
 from qsync_tui.monitor.health import Health, health_of
 from qsync_tui.monitor.metrics import write_metrics
+from qsync_tui.monitor.notify import undelivered
 from qsync_tui.monitor.scheduler import due_now, run_due
 from qsync_tui.monitor.upkeep import apply_retention
 from qsync_tui.reconcile.stored.checking import refresh
@@ -130,7 +131,7 @@ class Engine:
             found += (
                 [Condition(AlertKind.CONFIG, self.place.config.name, self.config_error)] if self.config_error else []
             )
-            alerts = update_alerts(context, alerts, found)
+            alerts = update_alerts(context, alerts, [*found, *undelivered(context)])
             try:
                 write_metrics(health, alerts)
             except UsageError as error:

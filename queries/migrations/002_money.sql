@@ -55,6 +55,7 @@ alter table window_log add column said varchar;
 update window_log set said = to_json(reason) where reason <> '';
 alter table page_log add column said varchar;
 update page_log set said = to_json(error) where error is not null;
+create table notifiers (target varchar not null, rests_until bigint not null, alert_from bigint, said varchar);
 alter table alert_log add column said varchar;
 update alert_log set said = to_json(message);
 alter table audit_log add column said varchar;

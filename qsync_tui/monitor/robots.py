@@ -1,0 +1,129 @@
+"""The chat robots of DingTalk, WeCom and Feishu. They refuse inside HTTP 200, which Apprise takes for success."""
+
+import hmac
+import json
+import re
+from base64 import b64encode
+from dataclasses import dataclass, field
+from http.client import HTTPException
+from typing import Any, ClassVar
+from urllib.error import HTTPError
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.request import Request, urlopen
+
+from qsync_tui.connectors.body import Body
+from qsync_tui.connectors.call import CallFailed, Fault
+from qsync_tui.display.sentences.connecting import Reply
+from qsync_tui.display.sentences.notices import Undelivered
+from qsync_tui.display.sentences.vendors import Remedy
+from qsync_tui.messages import Sentence
+from qsync_tui.times import MINUTE, SECOND
+
+BETWEEN_MESSAGES = 5 * SECOND  # 12 a minute, where the strictest takes 20
+_TIMEOUT = 10  # seconds
+_LONGEST_REPLY = 1 << 16
+_TOKEN = re.compile(r"[\w-]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Robot:
+    webhook: str = field(repr=False)
+    token: str = field(repr=False)
+    secret: str = field(default="", repr=False)
+    phones: tuple[str, ...] = ()  # of the people to mention
+
+    title: ClassVar[str]
+    most_bytes: ClassVar[int] = 9000  # of text: under 20,000 even if JSON escapes every character
+    remedies: ClassVar[dict[str, Sentence]]  # for the refusals that a person must put right
+    rest: ClassVar[int] = MINUTE  # after any other
+
+    def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
+        """What to add to the query, and the body."""
+        return {}, {"msgtype": "text", "text": {"content": text}}
+
+    def send(self, text: str, now: int) -> None:
+        """Raises `CallFailed`: as `REFUSED` where waiting won't help."""
+        query, message = self.message(text, now)
+        address = self.webhook + (f"&{urlencode(query)}" if query else "")
+        content = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+        # Unlike a connection, this heeds the environment's proxy, as Apprise does.
+        request = Request(address, content, {"Content-Type": "application/json; charset=utf-8"})
+        try:
+            with urlopen(request, timeout=_TIMEOUT) as reply:
+                body = Body(reply.read(_LONGEST_REPLY))
+        except HTTPError as error:
+            with error:
+                said = Undelivered.refused(self.title, Reply.status(str(error.code), error.reason))
+            fault = Fault.BUSY if error.code == 429 or error.code >= 500 else Fault.REFUSED
+            raise CallFailed(fault, said, wait=MINUTE) from None
+        except (OSError, HTTPException, ValueError) as error:
+            reason = getattr(error, "reason", None) or type(error).__name__
+            raise CallFailed(Fault.UNSENT, Undelivered.unreachable(self.title, reason)) from None
+        self._check(body)
+
+    def _check(self, body: Body) -> None:
+        code = body.text("errcode") or body.text("code") or body.text("StatusCode")
+        if code == "0":
+            return
+        words = body.text("errmsg") or body.text("msg") or body.excerpt
+        said = Undelivered.refused(self.title, Reply.error(code or "∅", words))
+        if remedy := self.remedies.get(code or ""):
+            raise CallFailed(Fault.REFUSED, Remedy.after(said, remedy()), wait=MINUTE)
+        raise CallFailed(Fault.BUSY, said, wait=self.rest)
+
+
+class DingTalk(Robot):
+    title = "DingTalk"
+    remedies = {"310000": Undelivered.dingtalk_security}
+    rest = 10 * MINUTE + 10 * SECOND  # it blocks a robot for ten minutes, as when others share it
+
+    def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
+        sign = hmac.digest(self.secret.encode(), f"{now}\n{self.secret}".encode(), "sha256")
+        query = {"timestamp": str(now), "sign": b64encode(sign).decode()} if self.secret else {}
+        return query, super().message(text, now)[1] | {"at": {"atMobiles": self.phones}}
+
+
+class WeCom(Robot):
+    title = "WeCom"
+    most_bytes = 2048
+    remedies = {"93000": Undelivered.bad_key}
+
+
+class Feishu(Robot):
+    title = "Feishu"
+    remedies = {"19021": Undelivered.signature}
+
+    def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
+        seconds = str(now // SECOND)
+        sign = hmac.digest(f"{seconds}\n{self.secret}".encode(), b"", "sha256")  # the text is the key
+        signed = {"timestamp": seconds, "sign": b64encode(sign).decode()} if self.secret else {}
+        return {}, signed | {"msg_type": "text", "content": {"text": text}}
+
+
+# By Apprise's scheme: the robot, its host, and what comes between that and the token.
+_WEBHOOKS: dict[str, tuple[type[Robot], str, str]] = {
+    "dingtalk": (DingTalk, "https://oapi.dingtalk.com", "/robot/send?access_token="),
+    "wecombot": (WeCom, "https://qyapi.weixin.qq.com", "/cgi-bin/webhook/send?key="),
+    "feishu": (Feishu, "https://open.feishu.cn", "/open-apis/bot/v2/hook/"),
+    "lark": (Feishu, "https://open.larksuite.com", "/open-apis/bot/v2/hook/"),
+}
+
+
+def robot_at(address: str) -> Robot | None:
+    """Takes Apprise's form, or the webhook as the chat shows it. None for any other address."""
+    try:
+        parts = urlsplit(address.strip())
+    except ValueError:
+        return None
+    query = dict(parse_qsl(parts.query))
+    secret, phones = query.get("secret", ""), re.findall(r"\d+", query.get("to", ""))
+    if parts.scheme in _WEBHOOKS:
+        kind, host, path = _WEBHOOKS[parts.scheme]
+        user, _, token = parts.netloc.rpartition("@")
+        token, secret = query.get("token") or query.get("key") or token, secret or unquote(user)
+        phones += re.findall(r"\d+", unquote(parts.path).replace("-", "").replace(" ", ""))
+        return kind(host + path + token, token, secret, tuple(phones)) if _TOKEN.fullmatch(token) else None
+    for kind, _, path in _WEBHOOKS.values() if parts.scheme in ("http", "https") else ():
+        if found := re.match(rf"[^?]*?{re.escape(path)}({_TOKEN.pattern})", address.strip(), re.ASCII):
+            return kind(found[0], found[1], secret, tuple(phones))
+    return None
