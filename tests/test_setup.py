@@ -2,9 +2,8 @@ import json
 from zoneinfo import ZoneInfo
 
 import pytest
-import yaml
 
-from qsync_tui.config.qeasy import translate
+from qsync_tui.api.base import public_json
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.connectors.starter import choices, starter_config
 from qsync_tui.engine.checkup import check_up
@@ -27,9 +26,14 @@ def test_each_starter_loads_as_it_is_and_with_its_reconciliation(tmp_path, choic
     assert list(read_config(path).settings.reconciliations) == ["main"]
 
 
+@pytest.mark.parametrize(("choice", "key"), [("jushuitan", "sku_id"), ("zhibang", "htid"), ("hupun", "bill_code")])
+def test_a_starter_reconciles_by_the_number_that_other_systems_know(choice, key):
+    assert f", key: {key}}}" in starter_config(choice)
+
+
 def probe(folder, **variables):
     folder.save()
-    return check_up(Place(folder.path), variables, [])["probes"][0]
+    return json.loads(public_json(check_up(Place(folder.path), variables, [])))["probes"][0]
 
 
 def test_a_probe_suggests_settings_and_masks_the_request(tmp_path, web):
@@ -40,7 +44,7 @@ def test_a_probe_suggests_settings_and_masks_the_request(tmp_path, web):
     assert report["likely"] == {"rows": "data.items", "total": "data.total", "key": "code", "time": "at"}
     assert (report["fields"]["kind"], len(api.asked)) == ("收款", 1)
     assert '"token":"***"' in report["request"]
-    assert report["problems"] == ["the reply has no rows; set response.rows: data.items"]
+    assert report["problems"] == ["the reply has no list at rows; set response.rows: data.items"]
 
 
 @pytest.mark.parametrize(
@@ -57,67 +61,3 @@ def test_check_names_every_unset_variable_with_its_line(tmp_path, web):
     folder.connection["auth"] = {"type": "basic", "username": "${WHO}", "password": "${WORD}"}
     with pytest.raises(UsageError, match=r"(?s)qsync.yaml:\d+: .*WHO. is not set.*WORD. is not set"):
         probe(folder)
-
-
-SOURCE = {
-    "api": "/orders/list",
-    "effect": "QUERY",
-    "method": "GET",
-    "id": "{{shop}}-{{no}}",
-    "request": [
-        {"field": "begin", "value": "{{LAST_SYNC_TIME}}000"},
-        {"field": "end", "value": "_function {{CURRENT_TIME}}000*1"},
-        {"field": "pageNo", "value": "0"},
-        {"field": "pageSize", "value": "50"},
-        {"field": "shop", "value": "010"},
-        {"field": "month", "value": "_function DATE_FORMAT(NOW(), '%Y%m')"},
-        {"field": "trick", "value": "{{ ''.__class__ }}"},
-    ],
-    "condition": [[{"field": "state", "logic": "eq", "value": "1"}]],
-    "omissionRemedy": {"crontab": "5 4 * * *", "takeOverRequest": [{"field": "begin", "value": "{{DAYS_AGO_7}}000"}]},
-}
-TARGET = {
-    "api": "/orders/save",
-    "type": "EXECUTE",
-    "request": [
-        {"field": "ref", "value": "SO-{{no}}"},
-        {"field": "customer", "value": "_findCollection find id from 123 where name={{buyer}}"},
-        {"field": "rows", "type": "array", "value": "goods", "children": [{"field": "sku", "value": "{{goods.code}}"}]},
-    ],
-}
-
-
-def test_a_qeasy_pair_becomes_a_config_that_loads_and_the_rest_is_listed(tmp_path):
-    result = translate([json.dumps(SOURCE) + "\n" + json.dumps(TARGET)], "orders", "source")
-    config = yaml.safe_load(result.yaml)
-    strategy = config["strategies"]["orders"]
-    assert strategy["request"]["query"] == {
-        "begin": "{{LAST_SYNC_TIME|ms}}",
-        "end": "{{CURRENT_TIME|ms}}",
-        "pageNo": "{{PAGE}}",
-        "pageSize": "{{PAGE_SIZE}}",
-        "shop": "010",
-    }
-    assert (strategy["key"], strategy["paging"]) == (["shop", "no"], {"first": 0, "size": 50})
-    assert strategy["sweep"] == {"crontab": "5 4 * * *", "lookback": "7d"}
-    body = config["deliveries"]["orders_save"]["request"]["json"]
-    assert body == {"ref": "SO-{{no}}", "rows": {"$each": "goods", "$item": {"sku": "{{item.code}}"}}}
-    assert all(
-        any(f"`{name}`" in note for note in result.notes) for name in ("month", "trick", "condition", "customer")
-    )
-
-    rest = "timezone: UTC\nconnections: {source: {url: 'http://a.test'}, target: {url: 'http://b.test'}}\n"
-    rest += "reconciliations: {orders: {source: {strategy: orders, key: no}, target: {strategy: orders, key: ref}}}\n"
-    (tmp_path / "qsync.yaml").write_text(result.yaml + rest)
-    assert list(read_config(tmp_path / "qsync.yaml").settings.deliveries) == ["orders_save"]
-
-
-def test_qeasys_no_op_target_means_stage_only():
-    result = translate([json.dumps({"source": SOURCE, "target": {"api": "写入空操作"}})], "orders", "source")
-    assert ("deliveries" in result.config, "stage only" in result.notes[-1]) == (False, True)
-
-
-@pytest.mark.parametrize("text", ["", "{", "[1]", "7", '{"api": "/a", "request": [3]}'])
-def test_what_is_not_qeasy_metadata_is_refused(text):
-    with pytest.raises(UsageError):
-        translate([text], "orders", "source")

@@ -9,9 +9,11 @@ import typer
 
 from qsync_tui.cli import common
 from qsync_tui.cli.common import ConfigOption, JsonOption, argument, command, option
+from qsync_tui.config.qeasy.objects import Side
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.help import Command, Option
+from qsync_tui.display.sentences.qeasy import Qeasy
 from qsync_tui.display.sentences.results import Result, Usage
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import joined
@@ -45,7 +47,7 @@ def init(
     if path.exists():
         raise UsageError(Usage.exists(path))
     if vendor is None and sys.stdin.isatty():
-        common.say("\n".join(f"  {name:<12} {title}" for name, title in choices().items()))
+        common.say("\n".join(f"  {name:<22} {title}" for name, title in choices().items()))
         while (vendor := typer.prompt(str(Result.which_vendor()), default=PLAIN, err=True)) not in choices():
             common.say(General.choose_from(joined(choices())))
     text = starter_config(vendor or PLAIN)
@@ -80,13 +82,15 @@ def import_qeasy(
     files: Annotated[list[Path] | None, argument(Option.qeasy_files)] = None,
     name: Annotated[str, option(Option.qeasy_name, "--name")] = "imported",
     connection: Annotated[str, option(Option.qeasy_connection, "--connection")] = "source",
+    sides: Annotated[list[Side] | None, option(Qeasy.side_option, "--side")] = None,
 ) -> None:
-    from qsync_tui.config.qeasy import translate
+    from qsync_tui.config.qeasy.translation import translate
     from qsync_tui.files import read_text
 
     if not files and sys.stdin.isatty():
         common.say(Result.paste())
-    translation = translate([read_text(path) for path in files or [Path("/dev/stdin")]], name, connection)
+    texts = [read_text(path) for path in files or [Path("/dev/stdin")]]
+    translation = translate(texts, name, connection, sides or ())
     print(translation.yaml, end="")
     for note in translation.notes:
         common.say(Result.to_do(note))

@@ -7,7 +7,7 @@ from jinja2 import Environment
 
 from qsync_tui.api.kinds import Entry
 from qsync_tui.config.model import named
-from qsync_tui.connectors.dialect import Vendor
+from qsync_tui.connectors.dialect import Assumed, Vendor
 from qsync_tui.connectors.registry import dialects
 
 PLAIN = "rest"
@@ -26,4 +26,13 @@ def starter_config(choice: str) -> str:
     # Other brackets than Jinja's own, which the config's templates use.
     environment = Environment("<%", "%>", "<<", ">>", trim_blocks=True, keep_trailing_newline=True)
     template = environment.from_string((files(__package__) / "starter.yaml").read_text("utf-8"))
-    return template.render(vendor=_vendors().get(choice), start=(datetime.now(UTC) - timedelta(days=7)).date())
+    vendor = _vendors().get(choice)
+    preset, settings = next(iter(vendor.presets.items() if vendor else ()), ("", {}))
+    number = vendor.assumed.get(preset, Assumed()).number if vendor else None
+    return template.render(
+        vendor=vendor,
+        preset=preset,
+        key=number or settings.get("key", "id"),
+        reads_all="initial" in settings.get("window", {}),
+        start=(datetime.now(UTC) - timedelta(days=7)).date(),
+    )

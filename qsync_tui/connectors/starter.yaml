@@ -8,7 +8,7 @@ connections:
   source:                             # << vendor.title >>
     vendor: << vendor.name >>
 <% if 'url' not in vendor.defaults %>
-    url: https://erp.example.com      # your own host
+    url: https://erp.example.com<< '/k3cloud' if vendor.name == 'kingdee_galaxy' else '' >>      # your own host
 <% endif %>
     auth:
 <% for name in vendor.credentials %>
@@ -22,7 +22,6 @@ connections:
 <% endif %>
 
 strategies:
-<% set preset = vendor and vendor.presets | first %>
 <% set name = preset or 'records' %>
   << name >>:
     connection: source
@@ -42,7 +41,11 @@ strategies:
     key: id                           # the row's identity
     time: updated_at                  # the field that the times above filter on
 <% endif %>
+<% if reads_all %>
+    window: {initial: full}           # all of its history
+<% else %>
     window: {start: << start >>}       # where history begins
+<% endif %>
     # crontab: "*/10 * * * *"         # for `qsync serve`
 
   # The target: an export as here (CSV, Excel, Parquet, JSON Lines), or a second strategy like the first.
@@ -53,7 +56,7 @@ strategies:
 
 # reconciliations:
 #   main:
-#     source: {strategy: << name >>, key: << vendor.presets[preset].key if preset else 'id' >>}
+#     source: {strategy: << name >>, key: << key >>}
 #     target: {strategy: target, key: reference}      # the target's field that holds the source's key
 #     compare:
 #       - {source: amount, target: amount, as: decimal}

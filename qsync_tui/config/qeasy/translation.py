@@ -1,0 +1,126 @@
+"""From pasted objects to a config, with a note for everything that is left to do."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import yaml
+
+from qsync_tui.config.qeasy.items import is_constant, nested, text_of
+from qsync_tui.config.qeasy.objects import Metadata, Side, is_no_op, objects_in, side_of
+from qsync_tui.config.qeasy.source import SourceFields, bill_query, is_bill_query
+from qsync_tui.config.qeasy.target import TargetFields
+from qsync_tui.display.sentences.general import General
+from qsync_tui.display.sentences.qeasy import Qeasy
+from qsync_tui.display.sentences.results import Result
+from qsync_tui.errors import UsageError
+from qsync_tui.messages import Message
+from qsync_tui.text import visible
+
+_METHODS = ("GET", "POST", "PUT", "PATCH")
+_UNDERSTOOD = {"api", "method", "effect", "type", "id", "number", "name", "idCheck", "buildModel", "autoFillResponse"}
+_UNDERSTOOD |= {"pagination", "request", "otherRequest", "response", "otherResponse"}
+_TARGET = "target"
+
+
+class _Envelope(NamedTuple):
+    """`otherResponse`, which is read by position."""
+
+    status: str = ""
+    ok: str = ""
+    rows: str = ""
+    paging: str = ""
+
+    @classmethod
+    def of(cls, metadata: Metadata) -> "_Envelope":
+        entries = [each if isinstance(each, dict) else {"value": each} for each in metadata.get("otherResponse") or []]
+        texts = [text if is_constant(text) else "" for text in map(text_of, entries[:4])]
+        return cls(rows=texts[0]) if texts and not any(texts[1:]) else cls(*texts)
+
+
+@dataclass
+class Translation:
+    name: str
+    connection: str
+    config: dict[str, Any] = field(default_factory=dict)
+    notes: list[Message] = field(default_factory=list)
+
+    @property
+    def yaml(self) -> str:
+        comments = "".join(f"# {' '.join(visible(str(Result.to_do(note))).splitlines())}\n" for note in self.notes)
+        settings = yaml.safe_dump(self.config, allow_unicode=True, sort_keys=False, width=1000) if self.config else ""
+        return comments + settings
+
+    def add(self, metadata: Metadata, side: Side) -> None:
+        notes: list[Message] = []
+        is_source, envelope = side is Side.SOURCE, _Envelope.of(metadata)
+        if envelope.status and envelope.ok:
+            errors = {"code": envelope.status, "ok": [envelope.ok]}
+            self.config.setdefault("connections", {})[self.connection if is_source else _TARGET] = {"errors": errors}
+        if metadata.get("otherResponse") and (envelope.paging or not (envelope.rows or envelope.ok)):
+            notes.append(Qeasy.not_translated("otherResponse", envelope.paging or _shown(metadata["otherResponse"])))
+        if str(metadata.get("type")).upper() == "SQL":
+            notes.append(Qeasy.sql())
+        entry = self._strategy(metadata, envelope, notes) if is_source else self._delivery(metadata, notes)
+        for setting, value in metadata.items():
+            if value and setting not in _UNDERSTOOD and not (is_source and setting == "omissionRemedy"):
+                said = Qeasy.condition if setting == "condition" else Qeasy.not_translated
+                notes.append(said(setting, _shown(value)))
+        section = self.config.setdefault("strategies" if is_source else "deliveries", {})
+        label = self.name if is_source else f"{self.name}_save"
+        section[f"{label}_{len(section) + 1}" if section else label] = entry
+        self.notes += [General.labelled(side.value, note) for note in dict.fromkeys(notes)]
+
+    def _strategy(self, metadata: Metadata, envelope: _Envelope, notes: list[Message]) -> dict[str, Any]:
+        if is_bill_query(metadata):
+            settings, source = bill_query(metadata)
+        else:
+            items = nested(metadata.get("request"), metadata.get("otherRequest"))
+            source = SourceFields(metadata, items, envelope.paging)
+            settings = {"request": _request(metadata, source.fields, notes)}
+            settings |= {"response": {"rows": envelope.rows or "data"}, **source.strategy()}
+        notes += [*source.notes, Qeasy.define_source(self.connection), Qeasy.probe()]
+        return {"connection": self.connection, **settings}
+
+    def _delivery(self, metadata: Metadata, notes: list[Message]) -> dict[str, Any]:
+        target = TargetFields()
+        request = _request(metadata, target.of(nested(metadata.get("request"), metadata.get("otherRequest"))), notes)
+        notes += [*target.notes, Qeasy.define_target(_TARGET, self.name)]
+        return {"reconciliation": self.name, "connection": _TARGET, "request": request}
+
+
+def _shown(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _request(metadata: Metadata, fields: dict[str, Any], notes: list[Message]) -> dict[str, Any]:
+    method, api = str(metadata.get("method") or "POST").upper(), str(metadata["api"]).strip()
+    if method not in _METHODS:
+        notes.append(Qeasy.not_translated("method", method))
+        method = "POST"
+    path = re.sub(r"^https?://[^/]+", "", api)  # the host belongs to the connection
+    if not (path.startswith("/") and is_constant(path)):
+        notes.append(Qeasy.no_path(path))
+        path = "/" + re.sub(r"[^\w./-]", "", path).lstrip("/")
+    return {"method": method, "path": path, "query" if method == "GET" else "json": fields}
+
+
+def translate(texts: Sequence[str], name: str, connection: str, sides: Sequence[Side] = ()) -> Translation:
+    """`sides` are the operator's word, in order, for the objects that don't say whether they read or write."""
+    result, told, unknown = Translation(name, connection), iter(sides), []
+    try:
+        for metadata, under in (found for text in texts for found in objects_in(text)):
+            if is_no_op(metadata):
+                result.notes.append(Qeasy.no_op(metadata.get("api") or metadata["name"]))
+            elif side := side_of(metadata, under) or next(told, None):
+                result.add(metadata, side)
+            else:
+                unknown.append(Qeasy.which_side(metadata["api"]))
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise UsageError(Qeasy.wrong_shape(f"{type(error).__name__}: {error}")) from None
+    if not result.config and (unknown or not result.notes):
+        raise UsageError(unknown[0] if unknown else Qeasy.nothing())
+    result.notes += unknown
+    return result
