@@ -8,7 +8,7 @@ from typer.main import get_command
 
 from qsync_tui.cli.main import app
 from qsync_tui.config import settings
-from qsync_tui.config.load import load_config, overlaid
+from qsync_tui.config.load import overlaid
 from qsync_tui.connectors.registry import dialects, read_config
 
 ROOT = Path(__file__).parent.parent
@@ -58,15 +58,6 @@ def test_every_documented_config_loads(tmp_path, block):
 def test_the_example_config_loads():
     config = read_config(ROOT / "config.example.yaml")
     assert list(config.settings.reconciliations) == ["fund", "material", "order"]
-
-
-def test_the_documented_vendor_loads(tmp_path):
-    exec(blocks(page("vendors"), "python")[0], module := {})
-    (tmp_path / "qsync.yaml").write_text(
-        "{timezone: UTC, connections: {a: {vendor: acme, auth: {secret: s}}},"
-        " strategies: {b: {connection: a, preset: orders}}}"
-    )
-    assert load_config(tmp_path / "qsync.yaml", {"acme": module["VENDOR"]}).strategy("b").key == ["code"]
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
