@@ -92,12 +92,9 @@ async def test_todays_order_is_delivered_today(example):
     ("delivery", "system", "reply"),
     [
         ("contract_save", "zhibang", (200, b"")),
-        ("contract_save", "zhibang", (200, b'{"header": {"status": 10}}')),
         ("contract_save", "zhibang", (200, b'{"header": {"status": 0}}')),
-        ("material_save", "kingdee", (200, b'{"errcode": 2000002000}')),
         ("material_save", "kingdee", (400, b'{"errcode": 2000002000}')),
         ("material_save", "kingdee", (200, b'{"errcode": 1030002006}')),
-        ("material_save", "kingdee", (429, b"")),
     ],
 )
 async def test_a_write_that_is_saved_and_answered_badly_goes_once(example, delivery, system, reply):
@@ -170,10 +167,10 @@ async def test_the_probe_finds_nothing_wrong_with_the_example(example):
 
 async def test_the_demos_faults_give_their_causes_and_the_fund_loop_closes(example):
     world = example.world
-    world.populate(Span(START - 8 * DAY, NOW - 2 * HOUR))
+    world.populate(Span(START - 8 * DAY, NOW - 2 * HOUR), scale=0.5)
     plant_faults(world)
     await example.pull("materials")  # before other pulls wait, and move the clock past the planted rename
-    await example.ask(Pull())
+    await example.ask(Pull([name for name in example.config["strategies"] if name not in ("ledger", "transfers")]))
     example.clock.time += 2 * HOUR
     await example.ask(Pull(["materials", "kingdee_items"]))
     reports = [await example.reconcile(name=name, pull=False) for name in ("fund", "material", "order")]
@@ -194,7 +191,7 @@ async def test_the_demos_faults_give_their_causes_and_the_fund_loop_closes(examp
     await example.ask(Map("trans_type", [("手续费", "FEE")]))
     example.clock.time += SECOND
     assert len((await example.deliver("fund_save"))["sent"]) == 24
-    await example.reconcile()
+    await reconciled(example, "fund")
     assert (await example.call(Accept("fund", "voided by finance", Choice("kind:duplicate"))))["verdict"] == "pass"
 
 

@@ -39,18 +39,19 @@ def incidents(site, day):
     def late_row():  # far beyond the overlap, so only the sweep finds it
         world.add_transfer(site.clock.now() - 5 * HOUR)
 
-    return [
-        (day + 8 * HOUR + 30 * MINUTE, lambda: setattr(world.hupun, "down", True), ("failed", "hupun")),
-        (day + 9 * HOUR, lambda: setattr(world.hupun, "down", False), None),
-        (day + 9 * HOUR + 10 * MINUTE, site.close, None),
-        (day + 9 * HOUR + 20 * MINUTE, new_type, ("unmapped", "fund_flows.transTypeName")),
-        (day + 9 * HOUR + 40 * MINUTE, map_and_write, None),
-        (day + 9 * HOUR + 45 * MINUTE, add_duplicate, ("verdict", "fund")),
-        (day + 10 * HOUR + 20 * MINUTE, void_and_recheck, None),
-        (day + 10 * HOUR + 25 * MINUTE, late_row, None),
-        (day + 10 * HOUR + 30 * MINUTE, "engine down", ("overdue", "schedule")),
-        (day + 11 * HOUR + 30 * MINUTE, "engine up", None),
+    by_minute_after_nine = [
+        (20, lambda: setattr(world.hupun, "down", True), ("failed", "hupun")),
+        (30, lambda: setattr(world.hupun, "down", False), None),
+        (35, site.close, None),
+        (35, new_type, ("unmapped", "fund_flows.transTypeName")),
+        (50, map_and_write, None),
+        (50, add_duplicate, ("verdict", "fund")),
+        (75, void_and_recheck, None),
+        (75, late_row, None),
+        (80, "engine down", ("overdue", "schedule")),
+        (140, "engine up", None),
     ]
+    return [(day + 9 * HOUR + minute * MINUTE, event, alert) for minute, event, alert in by_minute_after_nine]
 
 
 async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
