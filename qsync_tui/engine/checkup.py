@@ -34,6 +34,7 @@ def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | N
     if probed is not None:
         from qsync_tui.engine.probing import probe_all  # loads Polars, which a plain check doesn't need
 
+        place.folder.mkdir(0o700, parents=True, exist_ok=True)
         probes = asyncio.run(probe_all(config, secrets, probed, place.folder, Clock()))
     return Checkup(str(place.config), config.zone.key, schedule, probes)
 

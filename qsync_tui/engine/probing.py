@@ -26,8 +26,7 @@ from qsync_tui.secrets import Secrets
 async def probe_all(
     config: Config, secrets: Secrets, names: list[str], folder: Path, clock: Clock, transport: Transport | None = None
 ) -> list[Probed]:
-    """With no `names`, every strategy."""
-    folder.mkdir(0o700, parents=True, exist_ok=True)  # for a rationed login's token
+    """With no `names`, every strategy. A rationed login's token is kept in `folder`."""
     pool = Pool(clock, folder, transport)
     try:
         prober = _Prober(pool, secrets, clock)

@@ -63,5 +63,6 @@ class ExampleSite(Site):
         """Its problems and its notes, as text."""
         self.save()
         secrets, folder = Secrets(CREDENTIALS | self.variables), self.folder / ".qsync"
+        folder.mkdir(exist_ok=True)
         [report] = await probe_all(read_config(self.path), secrets, [name], folder, self.clock, self.transport)
         return [*map(str, report.problems)], [*map(str, report.notes)]
