@@ -36,9 +36,10 @@ class Profile(Protocol):
     is_vendor: ClassVar[bool]
     credentials: ClassVar[tuple[str, ...]]
     optional_credentials: ClassVar[tuple[str, ...]]
-    options: ClassVar[dict[str, tuple[str, ...]]]
+    options: ClassVar[dict[str, tuple[Any, ...]]]
     defaults: ClassVar[dict[str, Any]]
     presets: ClassVar[dict[str, dict[str, Any]]]
+    write_presets: ClassVar[dict[str, dict[str, Any]]]
 
 
 def url_problem(url: str) -> Message | None:
@@ -140,6 +141,7 @@ class Checker:
             yield from too_many
             return
         own = set.intersection(*map(set, strategy.for_each or [{}]))
+        own |= {"COLUMNS"} if strategy.response.column_names else set()
         known = {*_TIMES, *(_PAGING if strategy.request else ()), *own}
         broken = list(_under((way,), self._asked(strategy.request, strategy.query, known)))
         yield from broken
@@ -259,8 +261,8 @@ def _credentials(connection: Connection, profile: Profile) -> Problems:
     for name, value in connection.options.items():
         if name not in profile.options:
             yield ("options", name), Setting.unknown(suggest(name, profile.options))
-        elif value not in profile.options[name]:
-            yield ("options", name), Setting.unknown_value(suggest(value, profile.options[name]))
+        elif value not in profile.options[name] and ... not in profile.options[name]:
+            yield ("options", name), Setting.unknown_value(suggest(value, map(str, profile.options[name])))
 
 
 def _variables_fit(strategy: Strategy) -> Problems:
