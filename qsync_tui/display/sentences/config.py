@@ -5,10 +5,6 @@ from qsync_tui.messages import Sentence as S
 
 class Setting:
     at_line = S("{0}:{1}: {2}", "{0}:{1}: {2}")
-    no_config = S(
-        "There is no {0}. Write one with `qsync init`, name one with --config, or try `qsync demo`.",
-        "找不到 {0}。可用 `qsync init` 生成，用 --config 指定，或先试试 `qsync demo`。",
-    )
     not_settings = S(
         "expected settings such as `timezone: Asia/Shanghai`.", "应为配置项，例如 `timezone: Asia/Shanghai`。"
     )
@@ -73,10 +69,6 @@ class Setting:
     )
     password_in_url = S(
         "put the user and password under auth, with type: basic.", "请把用户名和密码写在 auth 下，type: basic。"
-    )
-    not_a_notifier = S(
-        "Apprise doesn't know this address. Try json://host/path or dingtalk://…",
-        "Apprise 不认识此地址。可试 json://host/path 或 dingtalk://…",
     )
     one_way_to_read = S(
         "a strategy reads just one of request, table, query and file.",
