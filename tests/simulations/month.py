@@ -2,44 +2,18 @@
 
 import resource
 from collections import Counter
-from urllib.parse import urlsplit
 
 import yaml
 
 from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import Recheck
 from qsync_tui.config.mappings import change_mapping
-from qsync_tui.demo.stage import example_config, write_site
-from qsync_tui.demo.system import Request
-from qsync_tui.demo.world import World
 from qsync_tui.spans import Span
 from qsync_tui.times import DAY, HOUR, MINUTE
-from tests.support.api import START, Raw, Simulated
-from tests.support.site import Site
+from tests.support.api import START
+from tests.support.example import ExampleSite
 
 STEP = 5 * MINUTE
-
-
-def transport_to(world):
-    def respond(sent):
-        headers = {name.lower(): value for name, value in sent.headers.items()}
-        system = world.systems[urlsplit(sent.address).hostname.partition(".")[0]]
-        status, content = system.handle(Request(sent.method, sent.address, headers, sent.body))
-        return Raw(content, status)
-
-    return Simulated(respond)
-
-
-class ExampleSite(Site):
-    def __init__(self, folder, now, history=DAY):
-        super().__init__(folder)
-        self.clock.time = now
-        self.world = World(self.clock)
-        self.transport = transport_to(self.world)
-        self.config = example_config({name: f"http://{name}.test" for name in self.world.systems}, START - history)
-
-    def write(self):
-        write_site(self.folder, self.config)
 
 
 def incidents(site, day):
@@ -65,18 +39,19 @@ def incidents(site, day):
     def late_row():  # far beyond the overlap, so only the sweep finds it
         world.add_transfer(site.clock.now() - 5 * HOUR)
 
-    return [
-        (day + 8 * HOUR + 30 * MINUTE, lambda: setattr(world.hupun, "down", True), ("failed", "hupun")),
-        (day + 9 * HOUR, lambda: setattr(world.hupun, "down", False), None),
-        (day + 9 * HOUR + 10 * MINUTE, site.close, None),
-        (day + 9 * HOUR + 20 * MINUTE, new_type, ("unmapped", "fund_flows.transTypeName")),
-        (day + 9 * HOUR + 40 * MINUTE, map_and_write, None),
-        (day + 9 * HOUR + 45 * MINUTE, add_duplicate, ("verdict", "fund")),
-        (day + 10 * HOUR + 20 * MINUTE, void_and_recheck, None),
-        (day + 10 * HOUR + 25 * MINUTE, late_row, None),
-        (day + 10 * HOUR + 30 * MINUTE, "engine down", ("overdue", "schedule")),
-        (day + 11 * HOUR + 30 * MINUTE, "engine up", None),
+    by_minute_after_nine = [
+        (20, lambda: setattr(world.hupun, "down", True), ("failed", "hupun")),
+        (30, lambda: setattr(world.hupun, "down", False), None),
+        (35, site.close, None),
+        (35, new_type, ("unmapped", "fund_flows.transTypeName")),
+        (50, map_and_write, None),
+        (50, add_duplicate, ("verdict", "fund")),
+        (75, void_and_recheck, None),
+        (75, late_row, None),
+        (80, "engine down", ("overdue", "schedule")),
+        (140, "engine up", None),
     ]
+    return [(day + 9 * HOUR + minute * MINUTE, event, alert) for minute, event, alert in by_minute_after_nine]
 
 
 async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
