@@ -5,7 +5,6 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from benchmarks import screen
 from benchmarks.measuring import QSYNC, Measured, command, expect, medians, report, stop_engine, vendor, with_engine
 from benchmarks.pulls import configure, pull
 from benchmarks.vendor import END, START
@@ -75,6 +74,5 @@ def run(scratch: Path, scale: float) -> None:
         _add(scratch, url, rows)
         try:
             _answer(scratch)
-            screen.run(scratch, rows)
         finally:
             stop_engine(scratch)

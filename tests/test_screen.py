@@ -233,7 +233,7 @@ async def test_half_a_pull_leaves_the_last_true_figures_marked_as_updating(site)
     await pulled(site, rows, documents_of(rows[2:]))
     async with operator_of(site) as operator:
         await operator.press("2", sees=["2 open", "source 4 "])
-        site.flows.rows += later
+        site.flows.rows = rows + later
         site.docs.rows = documents_of(rows[2:] + later)
         site.clock.time += 3 * DAY
         release = hold_back(site.flows, START + 3 * DAY)
@@ -243,7 +243,7 @@ async def test_half_a_pull_leaves_the_last_true_figures_marked_as_updating(site)
             assert (await site.ask(Reconcile("fund"))).summary.open > 10  # someone asks in the middle
             await operator.press("a", *"fine", "enter", sees=["Accepted K0001", "1 open", "source 4 ", "updating"])
             await operator.press("n", *"ask", "enter", sees=["✎ ask", "1 open", "source 4 ", "updating"])
-            await operator.press("1", sees=["missing 1", "0 gaps", "updating"], gone=["extra"])
+            await operator.press("1", sees=["missing  1", "0 gaps", "updating"], gone=["extra"])
         finally:
             release.set()
             await pulling

@@ -261,7 +261,7 @@ async def test_exports_take_the_listed_rows_and_ask_before_replacing(books, tmp_
         await operator.press("ctrl+u", *str(tmp_path / "s2.csv"), "enter", sees="It lists 2 findings")
         await operator.press("enter", "escape", "v", "ctrl+u", *str(tmp_path / "s2.csv"), "enter", sees="Replace")
         await operator.press("escape", sees="Give another name")
-        await operator.press("ctrl+u", *str(tmp_path / "void.csv"), "enter", sees="Wrote")
+        await operator.press("ctrl+u", *str(tmp_path / "void.csv"), "enter", sees="Once the surplus copies are voided")
     assert sorted(cell for row in rows("s2.csv") for cell in row if cell in ("M1", "R3", "BIG")) == ["M1", "R3"]
     assert sorted(cell for row in rows("void.csv") for cell in row if cell in ("keep", "void")) == ["keep", "void"]
 

@@ -209,7 +209,7 @@ class Shell:
         self.changed.set()
 
     def stop_waiting(self) -> None:
-        """What the engine was asked goes on, but opens no more dialogs. The keys that were meant for those are dropped."""
+        """What the engine was asked goes on, but opens no more dialogs, so the keys meant for them are dropped."""
         self.inputs.clear()
         self._flows = {task: dialog for task, dialog in self._flows.items() if dialog and not dialog.answer.done()}
         self.note_flows()
