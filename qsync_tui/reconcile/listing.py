@@ -20,11 +20,22 @@ from qsync_tui.reconcile.verdict import money_in
 _ADDED = {"is_new": pl.lit(False), "first_seen": pl.lit(None, pl.Int64)}
 _ADDED |= dict.fromkeys(("owner", "note"), pl.lit(None, pl.String))
 _SIZE = pl.col("amount").abs().cast(pl.Float64)
+_FEW_VALUES = 50_000
 _ORDERS = {"amount": -_SIZE, "age": pl.coalesce("time", "first_seen"), "day": pl.col("time")}
 
 
 def _no_fields(items: pl.DataFrame, name: str) -> pl.Series:
     return pl.repeat(None, len(items), dtype=pl.String, eager=True)
+
+
+def _sortable(values: pl.Series) -> pl.Series:
+    """Numbers as numbers, so that 9 comes before 10. Text with few values sorts much faster by their ranks."""
+    numbers = values.cast(pl.Float64, strict=False)
+    if numbers.null_count() == values.null_count():
+        return numbers
+    if values.to_frame().select(pl.first().approx_n_unique()).item() > _FEW_VALUES:
+        return values
+    return values.cast(pl.Enum(values.unique().drop_nulls().sort())).to_physical()
 
 
 @dataclass
@@ -60,10 +71,11 @@ class FindingList:
             conditions.append(
                 pl.col("id").is_in(pl.Series(choice.ids, dtype=pl.String).cast(pl.UInt64, strict=False).implode())
             )
-        chosen = self._with([term.field for term in (*terms, by) if term.field]).lazy().filter(conditions)
-        if sort != "amount":
-            order = _ORDERS.get(by.name, pl.col(f"field:{by.field}" if by.field else by.name))
-            chosen = chosen.sort(order, descending=sort.startswith("-"), nulls_last=True, maintain_order=True)
+        rows = self._with([term.field for term in (*terms, by) if term.field])
+        order = _sortable(self.fields[by.field]) if by.field else _ORDERS.get(by.name, pl.col(by.name))
+        chosen = rows.lazy().with_columns(order=order).filter(conditions)
+        if sort != "amount":  # by position too, which is faster than a stable sort
+            chosen = chosen.sort("order", "position", descending=[sort.startswith("-"), False], nulls_last=True)
         found = chosen.select("position", "acceptance").collect()
         places = pl.concat(
             found.filter(each)["position"]
@@ -98,15 +110,20 @@ class FindingList:
         rows = self._with([term.field] if term.field else []).select("currency", "amount", "acceptance", value=value)
         is_open = pl.col("acceptance").is_null()
         amount = pl.when(is_open).then("amount")
+        is_chosen = pl.repeat(False, len(rows), eager=True).scatter(self.places(choice, now).sort(), True)
         sums = (
-            rows[self.places(choice, now)]
+            rows.lazy()
+            .filter(is_chosen)
             .group_by("value", "currency")
             .agg(
                 findings=pl.len(),
                 accepted=(~is_open).sum(),
                 weight=pl.when(is_open).then(_SIZE).sum(),
-                amount=pl.when(amount.count() > 0).then(amount.sum()),
+                amount=amount.sum(),
+                valued=amount.count(),
             )
+            .with_columns(amount=pl.when(pl.col("valued") > 0).then("amount"))
+            .collect()
         )
         money = pl.struct("currency", as_money(pl.col("amount"))).filter(pl.col("amount").is_not_null())
         found = sums.sort("currency").group_by("value").agg(pl.col("findings", "accepted", "weight").sum(), money=money)
