@@ -111,7 +111,12 @@ def _filtering(terminal: _Terminal, rows: pl.DataFrame, filters: dict[str, pl.Ex
 def _sorting(terminal: _Terminal, rows: pl.DataFrame) -> Iterator[float]:
     """Each waits for the key that only the new order brings to the top."""
     largest = rows.filter("missing").sort("fen", descending=True)
-    firsts = {"key": rows, "age": rows.sort("at"), "store": largest.filter(store="S000"), "cause": rows.filter(missing=False)}
+    firsts = {
+        "key": rows,
+        "age": rows.sort("at"),
+        "store": largest.filter(store="S000"),
+        "cause": rows.filter(missing=False),
+    }
     for name, ordered in firsts.items():
         terminal.press(f"s{name}", "Sort by")
         yield terminal.press(_ENTER, ordered["code"][0])

@@ -2,6 +2,7 @@
 
 -- name: open_findings
 -- By kind and cause, and apart for each gap or unmapped value, which the first values of their sentences name.
+-- Only findings have a `first_seen`: the bridge's other lines don't.
 select kind, cause, if(named, value0, null) as place, if(named, value1, null) as value, if(named, value2, null) as mapping,
     currency, count(*) as findings, sum(amount)::varchar as amount, coalesce(sum(abs(amount::double)), 0) as size
 from (

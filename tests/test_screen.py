@@ -136,6 +136,8 @@ async def test_text_that_arrives_before_its_dialog_or_is_pasted_never_acts_as_ke
     async with operator_of(site) as operator:
         await operator.press("2", "a", *"quite a dud run", "enter", sees="Accepted K0002")
         await operator.press("m", *"quad", "enter", sees="m map: not for what is selected")
+        await operator.press("d", *"quad", "enter", sees="fund has no delivery")
+        await operator.press("escape")
         await operator.app.on_event(events.Paste("quad\n"))
         await operator.press("n")
         await operator.app.on_event(events.Paste("call\nthe store\n"))

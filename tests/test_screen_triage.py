@@ -5,6 +5,7 @@ import csv
 import threading
 
 import pytest
+from textual import events
 
 from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import Accept, Choice
@@ -103,8 +104,9 @@ async def test_filtering_sorting_grouping_and_columns(books):
         assert keys_listed(operator) == ["BIG", "M2"]
         await operator.press("S", sees="AMOUNT ▲")
         assert keys_listed(operator) == ["M2", "BIG"]
+        await operator.press("escape", "/", *"duplicate", "enter", sees=["/ kind:duplicate", "1 open"])
         await operator.press("escape", "/", *"amount>400", "escape", sees=["all findings", "10 open"])
-        await operator.press("/", "up", sees="/ kind:missing store:S1")
+        await operator.press("/", "up", "up", sees="/ kind:missing store:S1")
         await operator.press("escape", "s", *"key", "enter", "c", *"way", "enter", sees=["KEY ▲", "coupon"])
         assert keys_listed(operator)[:4] == ["BIG", "D6", "M1", "M2"]
 
@@ -188,6 +190,9 @@ async def test_a_mapping_is_previewed_and_can_be_undone(books):
 async def test_only_the_rows_that_were_previewed_are_sent(books):
     async with operator_of(books) as operator:
         await operator.press("2", "/", *"kind:missing", "enter", "*", "d", sees=["Send 2 rows (760.00)", "held"])
+        await operator.app.on_event(events.Key("alt+y", "y"))  # Esc and then y, as a slow link delivers them
+        await operator.sees("Nothing was sent")
+        await operator.press("d", sees="Send 2 rows (760.00)")
         books.flows.rows[2]["amount"] = "701.00"
         await operator.press("y", sees="nothing was sent")
         assert books.saved == []

@@ -64,6 +64,8 @@ class QsyncApp(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         frame = self.frame
         if isinstance(event, events.Key):
+            if event.key.startswith("alt+") and event.is_printable:  # Esc, and a letter that came too soon after it
+                self._on_press("escape")
             self._on_press(event.character if event.is_printable and event.character else event.key)
         elif isinstance(event, events.Paste):
             self._queue(partial(frame.paste, event.text))

@@ -1,6 +1,7 @@
 """What panels and flows share: the engine's latest word, the open dialogs, and what can be undone."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
@@ -55,7 +56,7 @@ class Undo:
     request: Callable[[], Call[Any]]  # made when it is wanted, for the run that is shown then
 
 
-class Shell:
+class Shell(ABC):
     overview: Overview  # panels are drawn only once there is one
 
     def __init__(self, link: Link, *, read_only: bool) -> None:
@@ -73,21 +74,21 @@ class Shell:
         self._tasks: set[asyncio.Task[None]] = set()
         self._message, self._message_until = Text(), 0.0
 
-    async def go_to(self, place: Place) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    async def go_to(self, place: Place) -> None: ...
 
-    async def go_back(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    async def go_back(self) -> None: ...
 
+    @abstractmethod
     async def update(self) -> None:
         """Asks the engine again for the overview, and for what the panel in view shows."""
-        raise NotImplementedError
 
-    def broke_down(self, error: Exception) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def broke_down(self, error: Exception) -> None: ...
 
-    def to_clipboard(self, text: str) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def to_clipboard(self, text: str) -> None: ...
 
     async def call(self, request: Call[Reply]) -> Reply:
         return await self.link.call(request)

@@ -34,12 +34,19 @@ def listed(rows: Callable[[], Sequence[Row]], id_of: Callable[[Row], str]) -> So
 
 class Table(Generic[Row]):
     def __init__(
-        self, columns: Callable[[], Sequence[Column[Row]]], source: Source[Row], id_of: Callable[[Row], str]
+        self,
+        columns: Callable[[], Sequence[Column[Row]]],
+        source: Source[Row],
+        id_of: Callable[[Row], str],
+        *,
+        follows_top: bool = False,
     ) -> None:
+        """With `follows_top`, the cursor stays on whatever row is first until it has been moved."""
+        self._follows_top = follows_top
         self._source, self.id_of, self._sheet = source, id_of, Sheet(columns)
         self.total = self.cursor = 0
         self.marked: dict[str, Row] = {}
-        self.all_marked = self.moved = False
+        self.all_marked = self._moved = False
         self._rows: Sequence[Row] = []
         self._top = self._offset = self._generation = 0
         self._area = (range(0), range(0))  # the columns and lines of the panel that its rows take
@@ -47,8 +54,13 @@ class Table(Generic[Row]):
         self._starting, self._seeking = True, ""
 
     @property
+    def under_cursor(self) -> Row | None:
+        return self._row_at(self.cursor)
+
+    @property
     def selected(self) -> Row | None:
-        return None if self._starting else self._row_at(self.cursor)
+        """What an action takes: nothing, while the rows are about to be replaced."""
+        return None if self._starting else self.under_cursor
 
     @property
     def chosen(self) -> list[Row]:
@@ -75,7 +87,7 @@ class Table(Generic[Row]):
 
     def restart(self, seeking: str | None = None) -> None:
         """The next load starts at the top, or at the row with that id. The old rows show until then."""
-        self._starting, self._seeking, self.moved, self.all_marked = True, seeking or "", False, False
+        self._starting, self._seeking, self._moved, self.all_marked = True, seeking or "", False, False
         self._generation += 1
 
     def clear(self, seeking: str | None = None) -> None:
@@ -87,7 +99,9 @@ class Table(Generic[Row]):
         self.marked, self.all_marked = {}, False
 
     def _identity(self) -> str | None:
-        return self._seeking or None if self.selected is None else self.id_of(self.selected)
+        if self.selected is None or (self._follows_top and not self._moved):
+            return self._seeking or None
+        return self.id_of(self.selected)
 
     async def reload(self) -> None:
         async with self._loading:
@@ -123,7 +137,7 @@ class Table(Generic[Row]):
         self._sheet.forget(widths_too=False)
 
     def move(self, by: int) -> Flow | None:
-        self.cursor, self.moved = max(min(self.cursor + by, self.total - 1), 0), True
+        self.cursor, self._moved = max(min(self.cursor + by, self.total - 1), 0), True
         return self.reload() if self.total and self.selected is None else None
 
     def mark(self) -> Flow | None:
@@ -135,7 +149,7 @@ class Table(Generic[Row]):
     def click(self, x: int, y: int) -> bool:
         inside, index = x in self._area[0] and y in self._area[1], self._top + y - self._area[1].start
         if inside and self._row_at(index) is not None:
-            self.cursor, self.moved = index, True
+            self.cursor, self._moved = index, True
         return inside
 
     def keys(self) -> Iterator[Key]:

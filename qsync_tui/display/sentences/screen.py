@@ -477,6 +477,10 @@ class Ask:
         "重读来源中这些行前后的数据，以及目标自那时至今的数据。",
     )
 
+    no_delivery = S(
+        "{0} has no delivery. Add one under `deliveries:` in the config, or enter the rows by hand.",
+        "{0} 没有补单配置。请在配置文件的 `deliveries:` 下添加，或手工录入。",
+    )
     which_delivery = S("Which delivery?", "用哪个补单配置？")
     deliver_by = S("Deliver by {0}", "用 {0} 补单")
     none_missing = S("Only missing rows can be delivered, and none is chosen.", "只有漏单可以补单，所选内容中没有。")

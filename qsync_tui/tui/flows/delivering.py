@@ -10,6 +10,7 @@ from qsync_tui.display.parts import QUIET, WARN, money, plain
 from qsync_tui.display.results import delivery_result
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.display.sentences.screen import Ask, Done, Press, Say
+from qsync_tui.errors import UsageError
 from qsync_tui.tui.dialogs import Confirm, Form, Notice
 from qsync_tui.tui.drawing import largest_first
 from qsync_tui.tui.flows.jobs import choose, report, run_job
@@ -21,6 +22,8 @@ MISSING, STALE = "kind:missing", "cause:stale"  # what a delivery can send
 
 
 async def deliver(shell: Shell, reconciliation: str, scopes: Sequence[Scope], sendable: str = MISSING) -> bool:
+    if not shell.deliveries_of(reconciliation):
+        raise UsageError(Ask.no_delivery(reconciliation))
     which = await Which(shell, reconciliation).offer(scopes, f"is:open {sendable}", Ask.none_missing)
     if not (name := await choose(shell, Ask.which_delivery(), shell.deliveries_of(reconciliation))):
         return False

@@ -1,5 +1,6 @@
 """The keys that act on findings: on the marked ones, on the one under the cursor, or on all that are listed."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -76,7 +77,8 @@ class Actions:
         accept = partial(accepting.reopen if reopening else accepting.accept, shell, name, self._scopes())
         yield key("a", Press.reopen if reopening else Press.accept, accept, Does.accept, is_finding)
         yield key("n", Press.note, partial(noting.note, shell, name, self._scopes()), Does.note, is_finding)
-        yield key("d", Press.deliver, self._deliver, Does.deliver, can_send and bool(shell.deliveries_of(name)))
+        deliver = key("d", Press.deliver, self._deliver, Does.deliver, can_send)
+        yield dataclasses.replace(deliver, hinted=bool(shell.deliveries_of(name)))
         is_in_gap = bool(one and one.cause in GAP_CAUSES)
         yield key("r", Press.rerun if is_in_gap else Press.recheck, self._reread, Does.recheck, is_finding)
         yield key("m", Press.map, self._map, Does.map_finding, bool(one and one.cause is Cause.UNMAPPED))

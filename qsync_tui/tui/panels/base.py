@@ -1,5 +1,6 @@
 """What every panel is."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
@@ -16,7 +17,7 @@ from qsync_tui.tui.shell import Place, Shell
 from qsync_tui.tui.table import Table
 
 
-class Panel:
+class Panel(ABC):
     TITLE: ClassVar[Sentence]
     ABOUT: ClassVar[Sentence]
 
@@ -24,11 +25,11 @@ class Panel:
         self.shell, self._focus = shell, 0
 
     @property
-    def tables(self) -> Sequence[Table[Any]]:
-        raise NotImplementedError
+    @abstractmethod
+    def tables(self) -> Sequence[Table[Any]]: ...
 
-    def draw(self, width: int, height: int) -> list[Text]:
-        raise NotImplementedError
+    @abstractmethod
+    def draw(self, width: int, height: int) -> list[Text]: ...
 
     @property
     def focused(self) -> Table[Any]:
@@ -78,8 +79,8 @@ class SubjectPanel(Panel):
 
     _chosen: str | None = None
 
-    def names(self) -> list[str]:
-        raise NotImplementedError
+    @abstractmethod
+    def names(self) -> list[str]: ...
 
     def switch_to(self, name: str) -> None:
         self._chosen = name

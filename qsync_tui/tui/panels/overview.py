@@ -50,17 +50,14 @@ class Overview(Panel):
         def troubled_first() -> list[StrategyView]:
             return sorted(shell.overview.strategies, key=_troubles, reverse=True)
 
-        self.steps = Table(partial(steps.columns, shell), listed(lambda: shell.overview.steps, step_id), step_id)
-        self.strategies = Table(self._strategy_columns, listed(troubled_first, name_of), name_of)
+        self.steps = Table(
+            partial(steps.columns, shell), listed(lambda: shell.overview.steps, step_id), step_id, follows_top=True
+        )
+        self.strategies = Table(self._strategy_columns, listed(troubled_first, name_of), name_of, follows_top=True)
 
     @property
     def tables(self) -> Sequence[Table[Any]]:
         return self.steps, self.strategies
-
-    async def reload(self) -> None:
-        for table in (each for each in self.tables if not each.moved):
-            table.restart()  # until it is moved, the cursor stays on the most pressing
-        await super().reload()
 
     def _strategy_columns(self) -> list[Column[StrategyView]]:
         def duplicates(view: StrategyView) -> Text:

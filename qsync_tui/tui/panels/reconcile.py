@@ -1,6 +1,5 @@
 """Working through a reconciliation's findings: filtering, sorting and grouping them, with the detail of each."""
 
-import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,7 +29,6 @@ from qsync_tui.tui.panels.listing import TITLES, Listing, Listings, term, title_
 from qsync_tui.tui.shell import Place, Shell, Tab
 from qsync_tui.tui.table import Table
 
-_TYPING_PAUSE = 0.12  # seconds
 _WIDE = 140  # from here the pane goes beside the list
 _GROUPED_BY = ("cause", "kind", "day", "owner", "currency")
 
@@ -44,7 +42,6 @@ class Reconcile(SubjectPanel):
         self._earlier: list[tuple[Listing, str | None]] = []  # what Esc goes back to, each with its selected row
         self._sent_here = self._zoomed = False
         self._bar: FilterBar | None = None
-        self._typing: asyncio.Task[None] | None = None
         self._past_filters: list[str] = []
         self._looked: dict[str, int] = {}
 
@@ -147,10 +144,10 @@ class Reconcile(SubjectPanel):
         if self.lists.listing.group_by:
             more = plain(Card.largest_groups(len(self.lists.tiers.tiers)), WARN) if self.lists.tiers.more else Text()
             return [rule(more, self.lists.groups.place, width)]
-        if not (selected := self.lists.findings.selected):
+        if not (selected := self.lists.findings.under_cursor):
             return []
         actions = Actions(self.shell, view.status.name, self.lists).keys()
-        keys = {key.names: key for key in actions if key.applies}
+        keys = {key.names: key for key in actions if key.applies and key.hinted}
         allowed = [keys[name] for name in remedies_of(selected) if name in keys]
         remedies = Text("  ").join(key.hint for key in allowed if not (key.writes and self.shell.read_only))
         return self._detail.draw(view.status.name, selected, remedies, self.lists.findings.place, width, height)
@@ -160,7 +157,9 @@ class Reconcile(SubjectPanel):
 
     def keys(self) -> Iterator[Key]:
         if self._bar:
-            yield from self._typing_keys(self._bar)
+            yield Key("enter", Press.apply, partial(self._finish_typing, self._bar))
+            yield from self._bar.keys()
+            yield Key("escape", Press.cancel, partial(self._cancel_typing, self._bar))
             return
         name, view, table = self.subject, self._view, self.lists.findings
         is_ready, is_grouped = bool(view and view.summary), bool(self.lists.listing.group_by)
@@ -277,65 +276,37 @@ class Reconcile(SubjectPanel):
 
     def _start_typing(self) -> None:
         self._remember()
-        self._bar = FilterBar(self.shell, self.subject or "", self.lists.listing.filter)
-        self._follow_typing()
+        self._bar = FilterBar(
+            self.shell, self.subject or "", self.lists.listing.filter, self._past_filters, self._filter
+        )
+
+    async def _filter(self, text: str) -> None:
+        await self._show(replace(self.lists.listing, filter=text))
 
     def take(self, key: str) -> bool:
-        if taken := bool(self._bar and self._bar.take(key)):
-            self._follow_typing()
-        return taken
+        return bool(self._bar and self._bar.take(key))
 
     def paste(self, text: str) -> None:
         if self._bar:
             self._bar.paste(text)
-            self._follow_typing()
 
-    def _follow_typing(self) -> None:
-        async def follow(bar: FilterBar) -> None:
-            await asyncio.sleep(_TYPING_PAUSE)
-            await bar.load_offers()
-            self.shell.changed.set()
-            await self._show(replace(self.lists.listing, filter=bar.so_far))
-
-        if self._typing:
-            self._typing.cancel()
-        self._typing = self.shell.in_background(follow(self._bar)) if self._bar else None
-
-    def _typing_keys(self, bar: FilterBar) -> Iterator[Key]:
-        async def complete(by: int) -> None:
-            await bar.complete(by)
-            self._follow_typing()
-
-        def recall(by: int) -> None:
-            past = ["", *self._past_filters]
-            bar.field.set(past[((past.index(bar.field.value) if bar.field.value in past else 0) + by) % len(past)])
-            self._follow_typing()
-
-        yield Key("enter", Press.apply, partial(self._finish_typing, bar))
-        yield Key("tab", Press.complete, partial(complete, 1))
-        yield Key("shift+tab", Press.complete, partial(complete, -1), hinted=False)
-        yield Key("up", Press.earlier, partial(recall, -1), applies=bool(self._past_filters))
-        yield Key("down", Press.earlier, partial(recall, 1), hinted=False)
-        yield Key("ctrl+u", Press.clear, lambda: None, sign="^u")  # `take` has it first
-        yield Key("escape", Press.cancel, self._stop_typing)
-
-    def _stop_typing(self) -> Flow:
+    def _cancel_typing(self, bar: FilterBar) -> Flow:
+        bar.stop_following()
         self._bar = None
-        self._follow_typing()
         self.lists.show(*self._earlier.pop())
         return self.reload()
 
     async def _finish_typing(self, bar: FilterBar) -> None:
-        text, self._bar = bar.field.value, None
-        self._follow_typing()
-        await self._show(replace(self.lists.listing, filter=text))
-        if self.lists.problem:
-            self._bar = bar
+        bar.stop_following()
+        await self._filter(text := bar.whole)
+        if self.lists.problem or self._bar is not bar:
             return
+        if not self.lists.table.total and re.fullmatch(r"[^\s:：=<>]+", text):  # perhaps a key that is no finding
+            await self._cancel_typing(bar)
+            await finding.search(self.shell, text)
+            return
+        self._bar = None
+        self._past_filters = [each for each in self._past_filters if each != text] + ([text] if text else [])
         if self._earlier[-1][0] == self.lists.listing:
             self._earlier.pop()
-        self._past_filters = [each for each in (*self._past_filters, text) if each][::-1]
-        self._past_filters = list(dict.fromkeys(self._past_filters))[::-1]
-        if not self.lists.table.total and re.fullmatch(r"[^\s:：=<>]+", text):  # a key that is no finding
-            await self._stop_typing()
-            await finding.search(self.shell, text)
+        self.follow_cursor()

@@ -57,16 +57,16 @@ class Runs(Panel):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._by_people = False
-        self.table = Table(self._columns, lambda view: shell.call(ListRuns(view, self._by_people)), lambda row: row.id)
+        self.table = Table(
+            self._columns,
+            lambda view: shell.call(ListRuns(view, self._by_people)),
+            lambda row: row.id,
+            follows_top=True,
+        )
 
     @property
     def tables(self) -> Sequence[Table[Any]]:
         return [self.table]
-
-    async def reload(self) -> None:
-        if not self.table.cursor:
-            self.table.restart()  # at the top, it follows the latest
-        await super().reload()
 
     def _columns(self) -> list[Column[RunRow]]:
         return [
