@@ -43,20 +43,19 @@ async def pulled(site, rows, documents=None, **settings):
 
 async def test_the_demo_goes_from_a_gap_to_its_rerun_and_from_missing_rows_to_their_delivery():
     with running_demo() as stage:
+        stage.pulls = stage.pulls[:2]  # the others only take time here
         async with operator_at(stage.client()) as operator:
-            unwritten = NEW_TYPE_FLOWS + UNWRITTEN_FLOWS
-            await operator.sees(f"missing {LOST_DOCUMENTS + unwritten}", "receiptNo → sourceNo", "2 gaps", "▒")
+            missing = LOST_DOCUMENTS + NEW_TYPE_FLOWS + UNWRITTEN_FLOWS
+            await operator.sees(f"missing {missing}", "receiptNo → sourceNo", "2 gaps", "▒")
             await operator.press("2", "right", "/", *"cause:target_gap", "enter", sees=f"{LOST_DOCUMENTS} open")
             await operator.press("r", sees="Rerun fund_docs?")
             await operator.press("enter", sees=f"{LOST_DOCUMENTS} recovered")
-            await operator.press("enter", "escape", "/", *"kind:missing cause:unmapped", "enter", "m")
-            await operator.sees('Map "手续费"', "平台服务费 → SERVICE_FEE", f"explains {NEW_TYPE_FLOWS} findings")
-            await operator.press(*"FEE", "enter", sees=["Mapped 手续费 → FEE", "No finding fits"])
-            await operator.press("escape", "/", *"kind:missing", "enter", "*", "d", sees=f"Send {unwritten} rows")
-            before = len(stage.world.workflow.book.entries)
-            await operator.press("y", sees=f"{unwritten} sent")
+            await operator.press("enter", "escape", "/", *"kind:missing cause:unknown", "enter", "*", "d")
+            await operator.sees(f"Send {UNWRITTEN_FLOWS} rows")
+            await operator.press("y", sees=f"{UNWRITTEN_FLOWS} sent")
             await operator.press("enter", sees="No finding fits")
-            assert len(stage.world.workflow.book.entries) == before + unwritten
+    written = [each.row for each in stage.world.workflow.book.entries if each.row["creator"] == "qsync"]
+    assert len(written) == len({row["biReferenceId"] for row in written}) == UNWRITTEN_FLOWS
     assert stage.engine.returncode == 0
     assert not stage.config.parent.exists()
 

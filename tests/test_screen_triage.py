@@ -191,7 +191,7 @@ async def test_only_the_rows_that_were_previewed_are_sent(books):
     async with operator_of(books) as operator:
         await operator.press("2", "/", *"kind:missing", "enter", "*", "d", sees=["Send 2 rows (760.00)", "held"])
         await operator.app.on_event(events.Key("alt+y", "y"))  # Esc and then y, as a slow link delivers them
-        await operator.sees("Nothing was sent")
+        await operator.sees("y copy: not for what is selected")
         await operator.press("d", sees="Send 2 rows (760.00)")
         books.flows.rows[2]["amount"] = "701.00"
         await operator.press("y", sees="nothing was sent")

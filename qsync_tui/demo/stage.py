@@ -68,6 +68,7 @@ def _hasten(config: dict[str, Any]) -> None:
     """Nobody watches a demo for ten minutes."""
     for name in ("finance", "workflow", "settlement"):
         config["connections"][name] |= {"rate_limit": "40/s", "quiet_hours": []}
+    config["strategies"]["fund_docs"]["time_is_stamp"] = True  # so a delivery needn't read all of it again
     config["strategies"]["ledger"]["window"]["pause"] = "1s"
     for offset, (name, strategy) in enumerate(config["strategies"].items()):
         seconds = f"{offset}-59/10" if name.startswith("fund") else str(offset * 7)

@@ -11,6 +11,7 @@ from qsync_tui.engine import server
 from qsync_tui.engine.client import Client, EngineGone
 from qsync_tui.engine.place import listen
 from qsync_tui.messages import speak, verbatim
+from qsync_tui.tui import shell
 from qsync_tui.tui.app import QsyncApp
 from tests.support.waiting import PATIENCE
 
@@ -64,9 +65,9 @@ class _OnlyThisEngine(Client):
 
 @asynccontextmanager
 async def serving(site):
-    """The site's clock stands still, but the engine's rests between refreshes go by."""
+    """The site's clock stands still, but the engine's rests between refreshes go by, and fast."""
     engine, clock, began, before = site.engine, site.clock, time.monotonic(), asyncio.all_tasks()
-    clock.monotonic = lambda: clock.time + int((time.monotonic() - began) * 1000)
+    clock.monotonic = lambda: clock.time + int((time.monotonic() - began) * 20_000)
     started = asyncio.Future()
     started.set_result(engine)
     listening = await server.Server(engine.place, engine.mask, started).open(listen(engine.place))
@@ -88,7 +89,8 @@ async def operator_at(client, size=(80, 24), language="en", **options):
         async with app.run_test(size=size) as pilot:
             operator = Operator(app, pilot)
             await operator.until(lambda: hasattr(app.frame, "overview"), "the engine")
-            yield operator
+            with patch.object(shell, "_MESSAGE_SECONDS", PATIENCE):  # on a busy machine it would fade unseen
+                yield operator
     finally:
         speak("en")
 

@@ -1,6 +1,5 @@
 """What every panel is."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
@@ -17,7 +16,7 @@ from qsync_tui.tui.shell import Place, Shell
 from qsync_tui.tui.table import Table
 
 
-class Panel(ABC):
+class Panel:
     TITLE: ClassVar[Sentence]
     ABOUT: ClassVar[Sentence]
 
@@ -25,11 +24,11 @@ class Panel(ABC):
         self.shell, self._focus = shell, 0
 
     @property
-    @abstractmethod
-    def tables(self) -> Sequence[Table[Any]]: ...
+    def tables(self) -> Sequence[Table[Any]]:
+        raise NotImplementedError
 
-    @abstractmethod
-    def draw(self, width: int, height: int) -> list[Text]: ...
+    def draw(self, width: int, height: int) -> list[Text]:
+        raise NotImplementedError
 
     @property
     def focused(self) -> Table[Any]:
@@ -79,8 +78,8 @@ class SubjectPanel(Panel):
 
     _chosen: str | None = None
 
-    @abstractmethod
-    def names(self) -> list[str]: ...
+    def names(self) -> list[str]:
+        raise NotImplementedError
 
     def switch_to(self, name: str) -> None:
         self._chosen = name
