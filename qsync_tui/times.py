@@ -22,12 +22,14 @@ _DIGITS = re.compile(
     r"(20[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01]))((?:[01][0-9]|2[0-3])(?:[0-5][0-9]){0,2})"
 )
 _LOOSE_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T](\d\d?)(?=:))?")
+_PADDED = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d")
+_MILLISECOND = timedelta(milliseconds=1)
 _YEAR_TWO = -62_104_060_800_000
 _FIRST_MILLISECOND_EPOCH = 10**11  # as seconds this is the year 5138; as milliseconds, 1973
 
 
 def to_ms(time: datetime) -> int:
-    return (time - _EPOCH) // timedelta(milliseconds=1)
+    return (time - _EPOCH) // _MILLISECOND
 
 
 def local(instant: int, zone: tzinfo) -> datetime:
@@ -51,8 +53,8 @@ def parse_text(text: str, zone: tzinfo, time_format: str | None = None) -> int:
     if time_format:
         time = datetime.strptime(text, time_format)
     else:
-        time = datetime.fromisoformat(_LOOSE_DATE.sub(_padded, text, count=1))
-    return to_ms(time if time.tzinfo else time.replace(tzinfo=zone))
+        time = datetime.fromisoformat(text if _PADDED.match(text) else _LOOSE_DATE.sub(_padded, text, count=1))
+    return to_ms(time if time.tzinfo else datetime.combine(time, time.time(), zone))  # `replace` is far slower
 
 
 def _padded(date: re.Match[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime, tzinfo
-from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import wraps
 from typing import Any, Self
 
@@ -21,6 +21,8 @@ from qsync_tui.times import iso, local, row_time
 SECRET, MAPPINGS, ZONE = "_qsync_secret", "_qsync_mappings", "_qsync_zone"
 
 _ARITHMETIC = Context(prec=80)  # the default would round at 28 digits
+_OPERATIONS = {"+": _ARITHMETIC.add, "-": _ARITHMETIC.subtract, "*": _ARITHMETIC.multiply, "/": _ARITHMETIC.divide}
+_OPERATIONS |= {"%": _ARITHMETIC.remainder, "//": _ARITHMETIC.divide_int}
 _STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 _METHODS = {"split", "strip", "lstrip", "rstrip", "startswith", "endswith", "upper", "lower", "partition", "find"}
 _OF_TEXT = {"trim", "upper", "lower", "title", "capitalize", "truncate", "urlencode", "e", "escape", "striptags"}
@@ -126,7 +128,7 @@ def _mapped(context: runtime.Context, value: Any, table: str) -> str:
 def _sparing_null(apply: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(apply)
     def spared(*arguments: Any, **options: Any) -> Any:
-        value = next(each for each in arguments if not isinstance(each, _PASSED))
+        value = arguments[isinstance(arguments[0], _PASSED)]
         return None if value is None or value is NOTHING_YET else apply(*arguments, **options)
 
     return spared
@@ -141,7 +143,7 @@ class _Joins(NodeTransformer):
 
 
 class Language(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset("+-*/%") | {"//"}
+    intercepted_binops = frozenset(_OPERATIONS)
 
     def __init__(self, finalize: Callable[[Any], str]) -> None:
         super().__init__(undefined=StrictUndefined, keep_trailing_newline=True, finalize=finalize, optimized=False)
@@ -160,8 +162,7 @@ class Language(ImmutableSandboxedEnvironment):
         left, right = defined(left), defined(right)
         if not (isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS)):
             raise RenderError(Template.needs_numbers(operator))
-        with localcontext(_ARITHMETIC):
-            result = _decimal(self.binop_table[operator](_exactly(left), _exactly(right)))
+        result = _decimal(_OPERATIONS[operator](_exactly(left), _exactly(right)))
         return int(result) if operator != "/" and isinstance(left, int) and isinstance(right, int) else result
 
     def getattr(self, obj: Any, attribute: str) -> Any:

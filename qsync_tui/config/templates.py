@@ -50,7 +50,13 @@ def compiled(text: str, in_path: bool = False) -> Callable[[dict[str, Any]], Any
         template = language.from_string(kept.set_environment(language))  # type: ignore[arg-type]
     except (TemplateError, RecursionError, SyntaxError, MemoryError) as error:
         raise RenderError(verbatim(getattr(error, "message", None) or type(error).__name__)) from None
-    return lambda variables: getattr(template.make_module(variables, shared=True), _RESULT)
+
+    def value_of(variables: dict[str, Any]) -> Any:
+        context = template.new_context(variables, shared=True)
+        next(template.root_render_func(context), None)
+        return context.vars[_RESULT]
+
+    return value_of
 
 
 def evaluate(text: str, variables: dict[str, Any], in_path: bool = False) -> Any:

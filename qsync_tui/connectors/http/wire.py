@@ -114,7 +114,8 @@ def _as_utf8(reply: Received, errors: str) -> bytes:
         codec = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
         if codec == "iso8859-1" and "\ufffd" not in content.decode(errors="replace"):  # servlets' default label
             codec = "utf-8"
-        return content.decode(_CODECS.get(codec, codec), errors).encode()
+        text = content.decode(_CODECS.get(codec, codec), errors)
+        return content.removeprefix(codecs.BOM_UTF8) if (codec, errors) == ("utf-8", "strict") else text.encode()
     except (UnicodeError, LookupError):
         if errors != "strict":
             return content

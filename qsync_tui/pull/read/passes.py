@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from qsync_tui import limits
 from qsync_tui.connectors.call import CallFailed
@@ -19,7 +20,7 @@ PAGES_TURN = "pages turn"
 class Pass:
     asked: Span | None
     size: int
-    identities: set[Hashable] = field(default_factory=set)
+    identities: set[int] = field(default_factory=set)
     keys: list[str | None] = field(default_factory=list)  # of every row served
     times: list[int | None] = field(default_factory=list)
     lengths: list[int] = field(default_factory=list)  # of the pages that had rows
@@ -60,20 +61,25 @@ class Haul:
     """Every row that a window's passes served, once. A key is a second row at another time, or in one page."""
 
     def __init__(self) -> None:
-        self.rows: dict[Hashable, Row] = {}
-        self.copies: dict[Hashable, list[Row]] = {}
-        self.differing: set[Hashable] = set()  # came again with other content
-        self.by_content: set[Hashable] = set()  # those that are now told apart by it
+        self.rows: dict[int, Row] = {}
+        self.copies: dict[int, list[Row]] = {}
+        self.differing: set[int] = set()  # came again with other content
+        self.by_content: set[int] = set()  # those that are now told apart by it
+        self._numbers: dict[Hashable, int] = {}
+        self._unused = count()
 
-    def identities(self, rows: Sequence[Row]) -> list[Hashable]:
-        plain: list[Hashable] = [(row.key or bytes(row.raw), row.time) for row in rows]
+    def identities(self, rows: Sequence[Row]) -> list[int]:
+        """Each row's number, the same in every pass. Sets of numbers compare much quicker than sets of keys."""
+        number = self._numbers.setdefault
+        plain = list(map(number, [(row.key or bytes(row.raw), row.time) for row in rows], self._unused))
         if not self.by_content:
             return plain
         return [
-            (each, bytes(row.raw)) if each in self.by_content else each for each, row in zip(plain, rows, strict=True)
+            number((each, bytes(row.raw)), next(self._unused)) if each in self.by_content else each
+            for each, row in zip(plain, rows, strict=True)
         ]
 
-    def add(self, identities: Sequence[Hashable], rows: Sequence[Row], repeated: bool) -> None:
+    def add(self, identities: Sequence[int], rows: Sequence[Row], repeated: bool) -> None:
         held = self.rows
         if held.keys().isdisjoint(identities) and not repeated:
             held.update(zip(identities, rows, strict=True))
@@ -82,14 +88,14 @@ class Haul:
             if (old := held.setdefault(identity, row)).raw != row.raw:
                 held[identity] = row
                 self.differing.add(identity)
-        groups: dict[Hashable, list[Row]] = {}
+        groups: dict[int, list[Row]] = {}
         for identity, old in zip(identities, rows, strict=True) if repeated else ():
             groups.setdefault(identity, []).append(old)
         self.copies |= {
             each: group for each, group in groups.items() if len(group) >= max(len(self.copies.get(each, ())), 2)
         }
 
-    def kept(self, proven: set[Hashable] | None) -> list[Row]:
+    def kept(self, proven: set[int] | None) -> list[Row]:
         rows = self.rows
         if proven and len(proven) < len(rows):  # a version seen only before the row changed is not a second row
             keys = {rows[identity].key for identity in proven} - {None}
@@ -105,8 +111,8 @@ class Pager:
     def __init__(self, reader: Reader, haul: Haul, result: Pass) -> None:
         self._reader, self._haul, self._result = reader, haul, result
         self._follows = reader.listing.paging is Paging.CURSOR
-        self._first: set[Hashable] = set()
-        self._previous: set[Hashable] = set()
+        self._first: set[int] = set()
+        self._previous: set[int] = set()
         self._empty: list[str] = []  # the cursors of the latest pages, while they have no rows
 
     async def read(self, on_page: Callable[[Pass], None]) -> None:

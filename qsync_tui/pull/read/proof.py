@@ -1,6 +1,5 @@
 """Reading one listing of one window until it is proven complete, or healing runs out."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from qsync_tui.display.sentences.pulling import Gap, Note
@@ -37,7 +36,7 @@ class Proof:
     first: Pass = field(init=False)
     gap: Message | None = None
     notes: dict[Message, None] = field(default_factory=dict)
-    proven: set[Hashable] = field(default_factory=set)
+    proven: set[int] = field(default_factory=set)
     splits: int = 0
     narrowed: bool = False  # each half brought only its own rows, so the system heeds both times
     unpaged: int = 0  # the rows of a page that came the same whatever page and size were asked for

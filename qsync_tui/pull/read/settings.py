@@ -1,7 +1,5 @@
 """Testing the config against the system. Passes that agree prove nothing if they all ask for the wrong thing."""
 
-from collections.abc import Hashable
-
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.source import Paging, Position
@@ -85,7 +83,7 @@ async def _stays_unread(proof: Proof, rows: list[Row] | None) -> bool:
     # Some servers slice their whole list, so that page 0 holds the rows before the window.
     own = first.asked if not proof.strays(first) and (first.served or first.total == 0) else None
 
-    def unread(rows: list[Row] | None) -> set[Hashable]:
+    def unread(rows: list[Row] | None) -> set[int]:
         inside = [row for row in rows or [] if not own or row.time is None or own.start <= row.time <= own.end]
         return set(proof.haul.identities(inside)) - proof.haul.rows.keys()
 
@@ -133,7 +131,8 @@ async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:
         reading.nothing_before[reader.part] = wide
         return True
     first = (await reader.page(wide, Position(reader.size)))[1] if rows else []
-    if first and (reader.listing.first == 0 or set(Haul().identities(rows or [])) <= set(Haul().identities(first))):
+    identities = Haul().identities
+    if first and (reader.listing.first == 0 or set(identities(rows or [])) <= set(identities(first))):
         reading.learned.add(FIRST_PAGE)
         return True
     reading.tried.add(_WIDE)

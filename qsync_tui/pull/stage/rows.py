@@ -64,6 +64,12 @@ def _of_members(value: dict[str, Any] | list[Any]) -> str:
 
 
 def _texts(values: list[Any]) -> list[str | None]:
+    """`cell_text` of each, without a call for each where all are plain text or whole numbers."""
+    kinds = set(map(type, values))
+    if kinds == {int} or kinds == {exact.Number}:
+        return list(map(str, values))
+    if kinds == {str} and "{" not in (whole := "".join(values)) and "[" not in whole:
+        return values
     return [value if type(value) is str and value[:1] not in "{[" else cell_text(value) for value in values]
 
 
@@ -168,7 +174,8 @@ class Stager:
             return keys, [None] * len(documents)
         if {*map(type, values)} == {int} and all(self.time(edge) == edge for edge in (min(values), max(values))):
             return keys, values  # milliseconds already
-        return keys, list(map(self.time, values))
+        texts = _texts(values)
+        return keys, list(map({text: self.time(text) for text in set(texts)}.__getitem__, texts))
 
     def time_of(self, document: Any) -> int | None:
         return self.time(dig(document, self.strategy.time)) if self.strategy.time else None
