@@ -49,10 +49,10 @@ def peer(folder: Path, script: str, *arguments: object) -> Measured:
     return command(folder, _PEERS_PYTHON, _PEERS / f"{script}.py", *arguments)
 
 
-def with_engine(folder: Path, *arguments: object) -> Measured:
+def with_engine(folder: Path, *arguments: object, as_json: bool = True) -> Measured:
     """A qsync command that has to start its engine. The memory is the command's and the engine's together."""
     try:
-        measured = command(folder, QSYNC, *arguments, "--json")
+        measured = command(folder, QSYNC, *arguments, *["--json"] * as_json)
         engine = command(folder, QSYNC, "status", "--json").output["engine"]["pid"]
         measured.megabytes += int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{engine}/status").read_text())[0]) / 1024
     finally:

@@ -24,17 +24,21 @@ def configure(folder: Path, url: str, step: str = "1d", verify: str = "confirm",
         rows = {"key": key, "time": "transTime", "window": {"start": iso(START, UTC), "step": step}}
         return {"connection": "api", **listing, "paging": {"size": 200}, **rows, "verify": verify}
 
-    def reconciliation(field: str, kind: str) -> dict[str, Any]:
+    def reconciliation(source: str, target: str, kind: str = "text") -> dict[str, Any]:
         sides = {"source": {"strategy": "flows", "key": "fundCode"}}
         sides["target"] = {"strategy": "docs", "key": "biReferenceId"}
-        return sides | {"compare": [{"source": field, "target": field, "as": kind}], "grace": "0"}
+        return sides | {"compare": [{"source": source, "target": target, "as": kind}], "grace": "0"}
 
     config = {
         "timezone": "Asia/Shanghai",
         "memory": memory,
         "connections": {"api": {"url": url, "concurrency": 8, "rate_limit": "100000/s", "errors": {"code": "code"}}},
         "strategies": {"flows": strategy("/flows", "fundCode"), "docs": strategy("/docs", "id")},
-        "reconciliations": {"fund": reconciliation("amount", "decimal"), "stores": reconciliation("storeCode", "text")},
+        "reconciliations": {
+            "fund": reconciliation("amount", "amount", "decimal"),
+            "stores": reconciliation("storeCode", "storeCode"),  # a tenth differ
+            "everything": reconciliation("storeCode", "amount"),  # all differ
+        },
     }
     (folder / "qsync.yaml").write_text(json.dumps(config))
 

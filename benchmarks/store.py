@@ -1,34 +1,38 @@
-"""Ten million rows a side: pulling them, reconciling them, adding to them, and looking at them."""
+"""Ten million rows a side: pulling them, reconciling them, adding to them, and asking about them."""
 
-import sys
 import tempfile
+from functools import partial
 from itertools import count
 from pathlib import Path
 
-from benchmarks import screen
 from benchmarks.measuring import QSYNC, Measured, command, expect, medians, report, stop_engine, vendor, with_engine
 from benchmarks.pulls import configure, pull
 from benchmarks.vendor import END, START
 
-_BARE_JOIN = """
-import duckdb
-print(duckdb.connect("qsync.duckdb", config={"memory_limit": "2GB"}).sql('''
-    select count(*) from (select key from records where strategy = 'flows') as source
-    full join (select data ->> 'biReferenceId' as key from records where strategy = 'docs') as target using (key)
-    where source.key is null or target.key is null
-''').fetchall()[0][0])
-"""
-
 
 def _reconcile(folder: Path, rows: int) -> None:
-    ours, bare = medians(
-        lambda: with_engine(folder, "reconcile", "fund"), lambda: command(folder, sys.executable, "-c", _BARE_JOIN)
-    )
+    [ours] = medians(lambda: with_engine(folder, "reconcile", "fund"))
     found = {group["kind"]: group["findings"] for group in ours.output["groups"]}
     expect(found, dict.fromkeys(("missing", "duplicate", "mismatch"), rows // 1000))
-    report(
-        f"Reconcile {rows:,} rows a side", ours, f"a bare join {bare}", f"{ours.seconds / bare.seconds:.1f}× as long"
+    report(f"Reconcile {rows:,} rows a side", ours)
+
+
+def _many_findings(folder: Path, name: str, about: int) -> None:
+    [ours] = medians(lambda: with_engine(folder, "reconcile", name, as_json=False))
+    expect(
+        command(
+            folder, QSYNC, "sql", f"from findings where reconciliation = '{name}' limit 1 offset {about}", "--json"
+        ).output
+        != [],
+        True,
     )
+    report(f"The same, with {about:,} findings", ours)
+
+
+def _exports(folder: Path, name: str, findings: int) -> None:
+    for suffix in ("csv", "xlsx", "html"):
+        measured = with_engine(folder, "reconcile", name, "--export", f"report.{suffix}", as_json=False)
+        report(f"Reconcile and export {findings:,} findings to {suffix}", measured)
 
 
 def _add(folder: Path, url: str, rows: int) -> None:
@@ -45,15 +49,14 @@ def _add(folder: Path, url: str, rows: int) -> None:
             return into(Path(empty))
 
     ours, empty = medians(lambda: into(folder), into_empty)
-    ratio = f"{ours.seconds / empty.seconds:.1f}× as long"
-    report(f"Pull 1,000 rows into {rows:,}", ours, f"into an empty store {empty}", ratio)
+    report(f"Pull 1,000 rows into {rows:,}", ours, f"into an empty store {empty}")
 
 
-def _answer(folder: Path) -> None:
-    command(folder, QSYNC, "status")
-    status, usage = medians(lambda: command(folder, QSYNC, "status"), lambda: command(folder, QSYNC, "--help"), runs=9)
-    report("`status` on that store, engine running", status)
-    report("`--help`", usage)
+def _answer(folder: Path, rows: int) -> None:
+    command(folder, QSYNC, "reconcile", "fund")
+    for arguments in (["status"], ["explain", f"F{rows // 2:012d}"], ["explain", f"F{rows // 2 + 7:012d}"], ["--help"]):
+        [measured] = medians(partial(command, folder, QSYNC, *arguments), runs=5)
+        report(f"`{' '.join(arguments)}`, engine running", measured)
 
 
 def _fill(folder: Path, url: str, rows: int) -> None:
@@ -68,13 +71,15 @@ def run(scratch: Path, scale: float) -> None:
     with vendor(rows // 10) as url, tempfile.TemporaryDirectory(dir=scratch) as smaller:
         _fill(Path(smaller), url, rows // 10)
         _reconcile(Path(smaller), rows // 10)
+        _many_findings(Path(smaller), "everything", rows // 10)
+        _exports(Path(smaller), "stores", rows // 100)
     with vendor(rows) as url:
         _fill(scratch, url, rows)
         report("The file, with both sides", f"{(scratch / 'qsync.duckdb').stat().st_size >> 20:,} MB")
         _reconcile(scratch, rows)
-        _add(scratch, url, rows)
+        _many_findings(scratch, "stores", rows // 10)
         try:
-            _answer(scratch)
-            screen.run(scratch, rows)
+            _answer(scratch, rows)
         finally:
             stop_engine(scratch)
+        _add(scratch, url, rows)

@@ -24,6 +24,11 @@ def cause(name: Cause) -> pl.Expr:
     return pl.lit(name.value)
 
 
+def lean(rows: pl.DataFrame) -> pl.DataFrame:
+    """A column of nulls takes no room once it is a literal."""
+    return rows.with_columns(pl.lit(None, each.dtype).alias(each.name) for each in rows if not each.count())
+
+
 def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
     """With `key` in the place of its parts. A composite key is the JSON list of them."""
     names = [f"key{index}" for index in range(len(side.key))]

@@ -13,7 +13,7 @@ from qsync_tui.reconcile.judging.items import MEMBER, first_that_fits, items, na
 from qsync_tui.reconcile.judging.lookalikes import Lookalikes
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import differences, differs, keyed, normalised, why_differs
+from qsync_tui.reconcile.values import differences, differs, keyed, lean, normalised, why_differs
 
 SIGNED = pl.when(SOURCE).then(AMOUNT).otherwise(-AMOUNT)
 _KEY = pl.coalesce("key", "key_t", "id", "id_t")
@@ -41,16 +41,13 @@ def judge_groups(everything: pl.DataFrame, terms: Terms) -> Judged:
     sides = pl.concat([single, collapsed(several.filter(PART == int(Part.PAIR)), terms).select(single.columns)])
     live = pl.concat([single, several.select(single.columns)])
 
-    pairs = sides.filter(SOURCE).join(sides.filter(~SOURCE), on="group", how="full", coalesce=True, suffix="_t")
-    pairs = _with_facts(pairs, terms).with_columns(part=int(Part.PAIR), source_hash="hash", target_hash="hash_t")
-    both = pl.col("row").is_not_null() & pl.col("row_t").is_not_null()
-    lookalikes = Lookalikes(everything, several, pairs.filter(both), terms)
-    lacking = lookalikes.of(pairs.filter(pl.col("row_t").is_null()))
+    pairs, lacking, unpaired = (_with_facts(each, terms) for each in _side_by_side(lean(sides).drop("node")))
+    lacking = Lookalikes(everything, several, pairs, terms).of(lacking)
     several = several.with_columns(action=_spared(lacking["resembles"]))
     found = [
-        *_of_pairs(pairs.filter(both), several, terms),
+        *_of_pairs(pairs, several, terms),
         causes.without_target(lacking, terms),
-        causes.without_source(pairs.filter(pl.col("row").is_null()), everything, lacking, terms),
+        causes.without_source(unpaired, everything, lacking, terms),
         _of_copies(several),
     ]
     in_range = everything.filter("in_range", pl.col("in_scope") & (SOURCE | ~pl.col("deleted"))).select("group")
@@ -58,6 +55,25 @@ def judge_groups(everything: pl.DataFrame, terms: Terms) -> Judged:
     if not everything["in_range"].all():
         listed, live = (each.join(in_range, on="group", how="semi") for each in (listed, live))
     return _posted(listed, live, several, alive.filter(~pl.col("in_scope"), "in_range"), terms)
+
+
+def _side_by_side(sides: pl.DataFrame) -> list[pl.DataFrame]:
+    """The groups with both sides, with only the source, and with only the target.
+
+    By gathering, since a join would write out every column that holds a single value.
+    """
+    ours = sides.filter(SOURCE)
+    theirs = sides.filter(~SOURCE).rename(lambda name: name if name == "group" else f"{name}_t")
+    partners, partners_t = _places(ours["group"], theirs["group"]), _places(theirs["group"], ours["group"])
+    both = ours.filter(partners.is_not_null()).hstack(theirs.drop("group")[partners.drop_nulls()])
+    alone = ours.filter(partners.is_null()), theirs.filter(partners_t.is_null())
+    return [both, *(pl.concat([both.clear(), each], how="diagonal") for each in alone)]
+
+
+def _places(groups: pl.Series, among: pl.Series) -> pl.Series:
+    """Where each group is among the others. Groups are row numbers, so a table serves in the place of hashing."""
+    table = pl.repeat(None, (pl.concat([groups, among]).to_frame().max().item() or 0) + 1, dtype=pl.UInt32, eager=True)
+    return table.scatter(among, pl.int_range(len(among), dtype=pl.UInt32, eager=True)).gather(groups)
 
 
 def _spared(resembled: pl.Series) -> pl.Expr:
@@ -76,6 +92,7 @@ def _row_facts(terms: Terms, end: str = "") -> pl.Expr:
 
 
 def _with_facts(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    pairs = pairs.with_columns(part=int(Part.PAIR), source_hash="hash", target_hash="hash_t")
     if not terms.with_facts:
         return pairs
     content = pl.col("hash").fill_null(0) + pl.col("hash_t").fill_null(0)
@@ -221,9 +238,11 @@ def _posted(
     rows = live.select(
         "group", "part", "is_source", "key", "id", "time", "hash", "in_range", "amount", "currency", "rule", *by
     )
-    rows = rows.join(lines, on=["group", "part"], how="left")
-    unsettled = listed.filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
-    counted = rows.filter(SOURCE, "in_range").join(unsettled, on="group", how="anti")
+    place = pl.col("group") * len(Part) + PART.cast(pl.UInt32)
+    rows = rows.with_columns(lines["line"].gather(_places(*(each.select(place).to_series() for each in (rows, lines)))))
+    unsettled = listed.select("group", "kind").filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
+    settled = rows.filter(_places(rows["group"], unsettled["group"]).is_null())
+    counted = settled.filter(SOURCE, "in_range")
     copies = (
         several.filter(pl.col("has_copies"))
         .group_by("group", "is_source")
@@ -238,7 +257,7 @@ def _posted(
     ]
     if by:
         moved = pl.any_horizontal(pl.col(column).drop_nulls().n_unique().over("group") > 1 for column in by)
-        others.append(_by_group(rows.join(unsettled, on="group", how="anti").filter(moved), Kind.MOVED, SIGNED))
+        others.append(_by_group(settled.filter(moved), Kind.MOVED, SIGNED))
     outside = outside.with_columns(line=named(Kind.OUT_OF_SCOPE))
     listed = _with_members(pl.concat([listed, *others]), live, several, terms)
     by_rule = counted["rule"].count()
@@ -308,15 +327,9 @@ def _with_members(listed: pl.DataFrame, live: pl.DataFrame, several: pl.DataFram
 def worth_keeping(listed: pl.DataFrame) -> pl.DataFrame:
     """Largest first. Millions of rows may be outside a `where`, and nobody opens more than the largest."""
     rank = pl.col("kind").cast(pl.Enum([each.value for each in Kind])).to_physical()
-    listed = listed.sort(
-        rank >= len(FINDINGS),
-        AMOUNT.abs().cast(pl.Float64),
-        rank,
-        "key",
-        "side",
-        descending=[False, True, False, False, False],
-        nulls_last=True,
-    )
+    # Ties go by key, so that the order doesn't depend on the rows'.
+    order = listed.select(rank >= len(FINDINGS), -AMOUNT.abs().cast(pl.Float64), rank.alias("rank"), "key", "side")
+    listed = listed[order.select(pl.arg_sort_by(order.columns, nulls_last=True)).to_series()]
     plentiful = pl.col("kind").is_in([Kind.OUT_OF_SCOPE, Kind.TIMING, Kind.TOLERANCE])
     if listed.select(plentiful.sum()).item() > limits.LISTED_ROWS:
         listed = listed.filter(~plentiful | (pl.int_range(pl.len()).over("kind") < limits.LISTED_ROWS))

@@ -1,17 +1,20 @@
 """Pairing by exact key. Pairs that agree, and so move no line of the bridge, are counted and set aside."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
+from threading import Lock
 
 import polars as pl
 
 from qsync_tui.reconcile.pairing.buckets import Buckets
 from qsync_tui.reconcile.tallies import Tally
 from qsync_tui.reconcile.terms import Side, Terms
-from qsync_tui.reconcile.values import differs, keyed, normalised
+from qsync_tui.reconcile.values import differs, keyed, lean, normalised
 
 _BUCKET_ROWS, _MOST_BUCKETS = 130_000, 256
+_AT_ONCE = min(pl.thread_pool_size(), 4)  # buckets; one alone is too small to keep every core busy
 
 
 def row_id(side: Side) -> pl.Expr:
@@ -25,6 +28,7 @@ class Books(ExitStack):
         super().__init__()
         self.terms = terms
         self.tallies = [Tally(side, terms) for side in terms.sides]
+        self._counting = Lock()
         self._count = min(max(terms.source.size, terms.target.size) // _BUCKET_ROWS + 1, _MOST_BUCKETS)
         self._buckets = [
             self.enter_context(closing(Buckets(self._count, terms.memory // 3, scratch))) for _ in terms.sides
@@ -36,19 +40,21 @@ class Books(ExitStack):
             for batch in side.rows(self.terms.cells(side)):
                 tally.see(batch)
                 buckets.add(keyed(batch, side))
-        return pl.concat(map(self._left_of, range(self._count)))
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            return pl.concat(threads.map(self._left_of, range(self._count)))
 
     def _left_of(self, number: int) -> pl.DataFrame:
         sides = [
             normalised(buckets.get(number), side, self.terms)
             for side, buckets in zip(self.terms.sides, self._buckets, strict=True)
         ]
-        for rows, tally in zip(sides, self.tallies, strict=True):
-            tally.add(rows)
+        with self._counting:
+            for rows, tally in zip(sides, self.tallies, strict=True):
+                tally.add(rows)
         source, target = map(_alone, sides)
         pairs = (
-            source.join(target, on="key", suffix="_t")
-            .filter(_settled(self.terms))
+            source.join(target, on="key_hash", suffix="_t")
+            .filter(pl.col("key") == pl.col("key_t"), _settled(self.terms))
             .select("place", "place_t")
             .collect(engine="in-memory")
         )
@@ -60,7 +66,7 @@ class Books(ExitStack):
 
     def _together(self, sides: list[pl.DataFrame]) -> pl.DataFrame:
         return pl.concat(
-            (rows.with_columns(row_id(side)) for rows, side in zip(sides, self.terms.sides, strict=True)),
+            (lean(rows).with_columns(row_id(side)) for rows, side in zip(sides, self.terms.sides, strict=True)),
             how="diagonal",
         )
 
@@ -79,7 +85,7 @@ class Books(ExitStack):
 
     def with_keys(self, left: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
         """`left`, and the rows of these keys that had been set aside."""
-        wanted = keys.unique().to_frame("key").join(left, on="key", how="anti")
+        wanted = keys.unique().to_frame("key").join(left.head(len(left) if len(keys) else 0), on="key", how="anti")
         if wanted.is_empty():
             return left
         by_bucket = wanted.with_columns(bucket=pl.col("key").hash(1) % self._count).partition_by("bucket", as_dict=True)
@@ -100,8 +106,8 @@ def _alone(rows: pl.DataFrame) -> pl.LazyFrame:
     """The rows that are their key's only one."""
     rows = rows.with_row_index("place")
     rows = rows.filter(~pl.col("deleted")) if rows["deleted"].any() else rows
-    hashes = rows["key"].hash()  # a collision only costs a closer look
-    return (rows if hashes.n_unique() == len(rows) else rows.filter(hashes.is_unique())).lazy()
+    rows = rows.with_columns(key_hash=pl.col("key").hash())  # a collision only costs a closer look
+    return (rows if rows["key_hash"].n_unique() == len(rows) else rows.filter(pl.col("key_hash").is_unique())).lazy()
 
 
 def _settled(terms: Terms) -> pl.Expr:
