@@ -210,6 +210,7 @@ async def test_every_size_of_terminal_and_the_mouse(site):
             for keys in ("1", "2", "2/", "2g", "2a", "2?", "3", "4", "5", "6", "7", "8"):
                 await operator.press(*keys)
                 await operator.until(lambda lines=height if width > 20 else 1: len(operator.lines) == lines)
+                assert width == 20 or max(map(cell_len, operator.lines)) <= width
                 await operator.press("escape")
         await operator.pilot.click(offset=(operator.lines[0].index("Reconcile"), 0))
         await operator.sees("K0027")

@@ -126,8 +126,24 @@ class Frame(Shell):
     def _own_keys(self) -> Iterator[Key]:
         if self._connected:
             pairs = bool(self.overview.reconciliations)
-            yield Key("z", Press.undo, partial(undoing.undo, self), Does.undo, bool(self.undos), writes=True)
-            yield Key("x", Press.cancel_job, partial(jobs.cancel, self), Does.cancel_job, bool(self.jobs), writes=True)
+            yield Key(
+                "z",
+                Press.undo,
+                partial(undoing.undo, self),
+                Does.undo,
+                bool(self.undos),
+                writes=True,
+                otherwise=Framing.nothing_to_undo,
+            )
+            yield Key(
+                "x",
+                Press.cancel_job,
+                partial(jobs.cancel, self),
+                Does.cancel_job,
+                bool(self.jobs),
+                writes=True,
+                otherwise=Framing.no_job,
+            )
             yield Key("/,F", Press.find, partial(finding.find, self), Does.find)
             yield Key("u", Press.pull, partial(pulling.pull, self), Does.pull, writes=True)
             yield Key("e", Press.export, partial(exporting.report, self), Does.export_report, pairs)
@@ -158,7 +174,7 @@ class Frame(Shell):
                     self.start(flow)
             elif known and not self.dialogs:
                 self.inputs.clear()  # what follows it was meant for its dialog
-                self.say(plain(Framing.not_here(known[0].shown, known[0].label()), WARN))
+                self.say(plain(known[0].otherwise(known[0].shown, known[0].label()), WARN))
         self._after_input()
 
     def paste(self, text: str) -> None:
@@ -188,6 +204,7 @@ class Frame(Shell):
         if dialog and dialog.WHOLE:
             return Picture([*in_front, status])
         panel = filled(self.panel.draw(width, height - 3) if self._connected else [], height - 3)
+        panel = [fitted(each, width) if each.cell_len > width else each for each in panel]  # never cut unseen
         keys = fitted(line(" ", Text() if dialog else hints(self._panel_keys(), width - 2)), width)
         keys.stylize_before(_BAR)
         return Picture([self._tabs(width), *panel, status, keys], in_front)

@@ -7,7 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from qsync_tui.display.parts import ACCENT, QUIET, line
-from qsync_tui.display.sentences.screen import Press
+from qsync_tui.display.sentences.screen import Framing, Press
 from qsync_tui.messages import Sentence
 from qsync_tui.tui.layout import spread
 
@@ -28,6 +28,7 @@ class Key:
     writes: bool = False  # so read-only mode removes it
     hinted: bool = True
     sign: str = ""
+    otherwise: Sentence = Framing.not_here  # said when it doesn't apply
 
     def is_called(self, name: str) -> bool:
         return name in self.names.split(",")

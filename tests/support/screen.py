@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import traceback
 from contextlib import asynccontextmanager
 from unittest.mock import patch
 
@@ -38,7 +39,7 @@ class Operator:
         """The screen counts only once every key has been taken, and has had its answer."""
         deadline, frame = time.monotonic() + PATIENCE, self.app.frame
         while frame.inputs or not frame.settled.is_set() or frame.changed.is_set() or not condition():
-            assert self.app.fault is None, repr(self.app.fault)
+            assert self.app.fault is None, "".join(traceback.format_exception(self.app.fault))
             assert time.monotonic() < deadline, f"waited for {what}:\n{self.screen}"
             await asyncio.sleep(0.01)
 

@@ -10,6 +10,8 @@ class Framing:
     read_only = S("read-only", "只读")
     left = S("{0} left", "还需 {0}")
     not_here = S("{0} {1}: not for what is selected. ? says more.", "{0} {1}：不适用于当前所选。按 ? 查看说明。")
+    nothing_to_undo = S("Nothing done here is left to undo.", "没有可撤销的操作。")
+    no_job = S("No job is running.", "没有进行中的任务。")
     too_small = S("The terminal is too small.", "终端窗口太小。")
     broke_down = S(
         "The screen broke down ({0}). Running jobs go on. Set QSYNC_DEBUG=1 to see where.",
@@ -30,7 +32,7 @@ class Title:
     bridge = S("Bridge", "调节表")
     strategies = S("{0:strategy|strategies}", "{0} 个方案")
     next_steps = S("Next, by money", "待办（按金额）")
-    totals = S("Totals, by difference", "分项合计（按差额）")
+    totals = S("Totals; a difference is source − target", "分项合计（差额 = 来源 − 目标）")
     duplicate_rates = S("Duplicate rates", "重复率")
     no_mapping = S("Values with no mapping", "没有映射的值")
     all_runs = S("Runs, and what operators did", "运行与操作记录")

@@ -27,6 +27,7 @@ from qsync_tui.tui.panels.listing import field_name, term
 from qsync_tui.tui.shell import Place, Shell, Tab
 from qsync_tui.tui.table import Table, listed
 
+_WIDE = 130
 _EXACT = Context(prec=60)
 
 
@@ -62,6 +63,7 @@ class Bridges(SubjectPanel):
         super().__init__(shell)
         self._bridges: list[Bridge] = []
         self._lines_of: Bridge | None = None
+        self._is_wide = False  # then each total shows its lines too
         self.parts = Table(self._part_columns, listed(lambda: self._bridges, _bridge_id), _bridge_id)
         self.lines = Table(self._line_columns, listed(self._lines, lambda it: it.id), lambda it: it.id)
 
@@ -134,7 +136,7 @@ class Bridges(SubjectPanel):
         def owing_to(kind: Kind, bridge: Bridge) -> object:
             return next(((amount(each.amount), QUIET) for each in bridge.lines if each.kind is kind), "")
 
-        kinds = dict.fromkeys(each.kind for bridge in self._bridges for each in bridge.lines)
+        kinds = dict.fromkeys(each.kind for bridge in self._bridges for each in bridge.lines if self._is_wide)
 
         return [
             Column("", lambda it: (_part(it), "" if it.field else "bold"), least=10),
@@ -154,6 +156,9 @@ class Bridges(SubjectPanel):
     def draw(self, width: int, height: int) -> list[Text]:
         if not (view := self.shell.reconciliation(self.subject)):
             return indented(wrapped(plain(Empty.reconciliations(), QUIET), width - 2))
+        if self._is_wide != (width >= _WIDE):
+            self._is_wide = width >= _WIDE
+            self.parts.forget_drawing()
         lines = self._heading(view, width, height)
         top, room = len(lines), height - len(lines)
         empty = Empty.bridge() if view.summary else Empty.findings_to_come()

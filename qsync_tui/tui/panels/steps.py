@@ -19,6 +19,7 @@ from qsync_tui.tui.drawing import largest_first
 from qsync_tui.tui.flows import accepting, delivering, mapping, noting, pulling
 from qsync_tui.tui.flows.scopes import Scope
 from qsync_tui.tui.keys import Flow, Key, hint
+from qsync_tui.tui.layout import as_many_as_fit
 from qsync_tui.tui.shell import Place, Shell, Tab
 
 _Step = TypeVar("_Step", bound=NextStep)
@@ -38,7 +39,7 @@ def columns(shell: Shell) -> list[Column[NextStep]]:
         return key.hint if key else hint("⏎", Press.open)
 
     return [
-        Column("", partial(_said, shell), least=20, fills=True),
+        Column("", lambda step: partial(_said, shell, step), least=20, fills=True),
         Column("", lambda step: (f"{step.clears.findings:,}" if step.clears.findings else "", "bold"), right=True),
         Column("", worth, right=True, sparse=True),
         Column("", currencies, sparse=True),
@@ -46,7 +47,7 @@ def columns(shell: Shell) -> list[Column[NextStep]]:
     ]
 
 
-def _said(shell: Shell, step: NextStep) -> Text:
+def _said(shell: Shell, step: NextStep, width: int) -> Text:
     match step:
         case RerunStep(gap=gap):
             return line(STATES[gap.status], f" {gap.strategy} {shell.span(gap.start, gap.end)}  ", (gap.reason, QUIET))
@@ -54,8 +55,11 @@ def _said(shell: Shell, step: NextStep) -> Text:
             rows = "" if step.clears.findings else f"  {Say.rows(entry.rows)}"
             return line(("! ", WARN), Say.no_mapping(entry.field, visible_key(entry.value)), (rows, QUIET))
         case FindingsStep(name=name, group=group):
-            shared = "; ".join(sorted(group.shared, key=lambda each: " = " not in each))
-            return line(("✗ ", BAD), f"{name} ", Say.kind_and_cause(group.kind, group.cause), (f"  {shared}", QUIET))
+            said = line(("✗ ", BAD), f"{name} ", Say.kind_and_cause(group.kind, group.cause), "  ")
+            shared = [
+                plain(it.replace(" = ", "="), QUIET) for it in sorted(group.shared, key=lambda it: " = " not in it)
+            ]
+            return said + as_many_as_fit(shared, width - said.cell_len)  # a store's code that is cut names another
         case DoubtStep():
             return line(("? ", WARN), f"{step.name} ", step.said)
         case PullStep():
