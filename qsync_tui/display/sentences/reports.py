@@ -95,3 +95,10 @@ class Paper:
     date = S("Date", "日期")
     nothing = S("Nothing to list.", "无。")
     cut_short = S("… (cut short: too long for Excel)", "……（超出 Excel 的长度上限，已截断）")
+    first_rows = S(
+        "These are the first {0}. The Excel export has them all.", "这里只列出前 {0} 行，Excel 报告中有全部。"
+    )
+    own_time = S(
+        "Each side is counted by its own time, so a document written after midnight falls on the next day.",
+        "两侧各按自己的时间统计，过了午夜才生成的单据计入次日。",
+    )
