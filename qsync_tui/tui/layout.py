@@ -24,6 +24,8 @@ def fitted(content: object, width: int, right: bool = False) -> Text:
     text, width = line(content), max(width, 0)
     if len(text) > 4 * width:  # measuring a very long cell would be slow
         text = text[: 4 * width + 4]
+    if text.cell_len > width:
+        text.rstrip()  # to lose padding is not to be cut
     spare = width - text.cell_len
     if spare < 0:
         text.truncate(width, overflow="ellipsis" if width else "crop")
@@ -39,13 +41,13 @@ def spread(left: Text, right: Text, width: int) -> Text:
     return fitted(left, width - right.cell_len - 1) + " " + right if right else fitted(left, width)
 
 
-def as_many_as_fit(parts: Sequence[Text], width: int, gap: str = "  ") -> Text:
-    """Each whole or not at all, because a number that is cut reads as another number."""
+def as_many_as_fit(parts: Sequence[Text], width: int, more: str = " …") -> Text:
+    """Each whole or not at all, because a number that is cut reads as another number. `more` stands for the rest."""
     for count in range(len(parts), 0, -1):
-        text = Text(gap).join(parts[:count]) + Text(" …" if parts[count:] else "", QUIET)
+        text = Text("  ").join(parts[:count]) + Text(more if parts[count:] else "", QUIET)
         if text.cell_len <= width:
             return text
-    return Text("…" if parts else "", QUIET)
+    return Text(more.strip() if parts else "", QUIET)
 
 
 def in_lines(parts: Sequence[Text], width: int, most: int) -> list[Text]:

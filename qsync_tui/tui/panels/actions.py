@@ -93,6 +93,7 @@ class Actions:
             partial(exporting.void_list, shell, name, self._widest_first()),
             Does.void_list,
             has_copies,
+            hinted=not one or one.kind is Kind.DUPLICATE,
         )
         narrowed = bool(self._lists.listing.filter or self._marked) and any_row
         yield Key(

@@ -105,7 +105,9 @@ def card(shell: Shell, view: ReconciliationView, width: int) -> list[Text]:
         indent = left[0].cell_len + 3
         if (spare := width - 4 - indent - max((each.cell_len for each in right), default=0)) >= 0:
             break
-    right = [line(each, "  ", as_many_as_fit(it.causes, spare - 2)) for each, it in zip(right, kinds, strict=False)]
+    right = [
+        line(each, "  ", as_many_as_fit(it.causes, spare - 2, more="")) for each, it in zip(right, kinds, strict=False)
+    ]
     right = [*right, warning_of(view) or plain("" if right else Card.nothing_open(), GOOD)][:3]
     others = [plain(Card.also_in(joined(each.currency for each in bridges[shown:])), WARN)] if bridges[shown:] else []
     others += [*(Text(" ").join(each.counted) for each in kinds[3:]), *counts_of(summary)[3:]]

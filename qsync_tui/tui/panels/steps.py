@@ -59,7 +59,9 @@ def _said(shell: Shell, step: NextStep, width: int) -> Text:
             shared = [
                 plain(it.replace(" = ", "="), QUIET) for it in sorted(group.shared, key=lambda it: " = " not in it)
             ]
-            return said + as_many_as_fit(shared, width - said.cell_len)  # a store's code that is cut names another
+            return said + as_many_as_fit(
+                shared, width - said.cell_len, more=""
+            )  # a store's code that is cut names another
         case DoubtStep():
             return line(("? ", WARN), f"{step.name} ", step.said)
         case PullStep():
