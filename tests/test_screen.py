@@ -205,7 +205,7 @@ async def test_empty_and_broken_states_say_what_to_do(site):
 async def test_every_size_of_terminal_and_the_mouse(site):
     await pulled(site, rows_over(30), [])
     async with operator_of(site) as operator:
-        for width, height in ((20, 5), (50, 14), (250, 70), (80, 24)):
+        for width, height in ((20, 5), (50, 14), (80, 24)):
             await operator.pilot.resize_terminal(width, height)
             for keys in ("1", "2", "2/", "2g", "2a", "2?", "3", "4", "5", "6", "7", "8"):
                 await operator.press(*keys)

@@ -162,6 +162,15 @@ async def test_findings_that_change_while_a_reason_is_typed_are_shown_again(book
         await operator.press("enter", sees="Accepted 4 findings")
 
 
+async def test_a_row_that_someone_else_has_just_accepted_never_stands_for_all_that_are_listed(books, monkeypatch):
+    async with operator_of(books) as operator:
+        await operator.press("2", "/", *"cause:rounding", "enter", sees="3 open")
+        monkeypatch.setattr(operator.app.frame.panel, "reload", lambda: asyncio.sleep(0))  # it hasn't heard yet
+        await books.ask(Accept("fund", "theirs", Choice(keys=["R1"])))
+        await operator.press("a", *"mine", "enter", sees="None of these is an open finding")
+    assert await accepted(books) == ["R1"]
+
+
 async def test_pairing_with_a_candidate_or_a_marked_row_and_undoing_it(books):
     pairs = "select key, target_id from hand_pairs"
     async with operator_of(books) as operator:

@@ -42,13 +42,14 @@ class Which:
         self.options = Options(Ask.which(), [])
 
     async def offer(self, scopes: Sequence[Scope], narrowing: str = "", nothing: Sentence = Ask.nothing) -> "Which":
+        """The first is what the operator meant. If nothing is left in it, no wider one takes its place."""
         for scope in scopes:
             choice = replace(scope.choice, filter=f"{scope.choice.filter} {narrowing}".strip())
             counted = await self._count(choice)
             if counted.share.findings and all(counted.digest != other.digest for _, other in self._scopes):
                 self._scopes.append((Scope(scope.label, choice), counted))
-        if not self._scopes:
-            raise UsageError(nothing())
+            if not self._scopes:
+                raise UsageError(nothing())
         self._label()
         return self
 

@@ -15,7 +15,7 @@ from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, amount, line, number
 from qsync_tui.display.results import moved_by
 from qsync_tui.display.sentences.reports import Heading, Paper
 from qsync_tui.display.sentences.screen import About, Col, Does, Empty, Meaning, Pane, Press, Title
-from qsync_tui.messages import Sentence, word
+from qsync_tui.messages import word
 from qsync_tui.text import visible_key
 from qsync_tui.tui.columns import Column
 from qsync_tui.tui.flows import exporting
@@ -29,6 +29,21 @@ from qsync_tui.tui.table import Table, listed
 
 _WIDE = 130
 _EXACT = Context(prec=60)
+_MEANINGS = {
+    Kind.MISSING: Meaning.missing,
+    Kind.DUPLICATE: Meaning.duplicate,
+    Kind.ALTERED_KEY: Meaning.altered_key,
+    Kind.MISMATCH: Meaning.mismatch,
+    Kind.EXTRA: Meaning.extra,
+    Kind.DELETED: Meaning.deleted,
+    Kind.NO_KEY: Meaning.no_key,
+    Kind.PENDING: Meaning.pending,
+    Kind.OUT_OF_SCOPE: Meaning.out_of_scope,
+    Kind.TOLERANCE: Meaning.tolerance,
+    Kind.TIMING: Meaning.timing,
+    Kind.MOVED: Meaning.moved,
+    Kind.MATCHED: Meaning.matched,
+}
 
 
 class _Line(NamedTuple):
@@ -49,11 +64,6 @@ def _bridge_id(bridge: Bridge) -> str:
 
 def _part(bridge: Bridge) -> str:
     return f"{bridge.field} {visible_key(bridge.value)}" if bridge.field else str(Col.everything())
-
-
-def _meaning(kind: Kind) -> Sentence:
-    meaning: Sentence = getattr(Meaning, kind.value)
-    return meaning
 
 
 class Bridges(SubjectPanel):
@@ -126,7 +136,7 @@ class Bridges(SubjectPanel):
             Column("", lambda it: it.label),
             Column(Heading.rows(), lambda it: "" if it.rows is None else number(it.rows), right=True),
             Column(currency or Heading.amount(), lambda it: it.amount, right=True),
-            Column("", lambda it: (_meaning(it.kind)(), QUIET) if it.kind else "", least=10, fills=True),
+            Column("", lambda it: (_MEANINGS[it.kind](), QUIET) if it.kind else "", least=10, fills=True),
         ]
 
     def _part_columns(self) -> list[Column[Bridge]]:
