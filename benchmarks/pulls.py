@@ -12,7 +12,9 @@ from benchmarks.vendor import END, START
 from qsync_tui.times import iso
 
 
-def configure(folder: Path, url: str, step: str = "1d", verify: str = "confirm", memory: str = "2GB") -> None:
+def configure(
+    folder: Path, url: str, step: str = "1d", verify: str = "confirm", memory: str = "2GB", stores: str = "storeCode"
+) -> None:
     def strategy(path: str, key: str) -> dict[str, Any]:
         ask = {
             "from": "{{LAST_SYNC_TIME|ms}}",
@@ -36,8 +38,7 @@ def configure(folder: Path, url: str, step: str = "1d", verify: str = "confirm",
         "strategies": {"flows": strategy("/flows", "fundCode"), "docs": strategy("/docs", "id")},
         "reconciliations": {
             "fund": reconciliation("amount", "amount", "decimal"),
-            "stores": reconciliation("storeCode", "storeCode"),  # a tenth differ
-            "everything": reconciliation("storeCode", "amount"),  # all differ
+            "stores": reconciliation("storeCode", stores),  # a tenth differ; or all, beside another field
         },
     }
     (folder / "qsync.yaml").write_text(json.dumps(config))

@@ -71,8 +71,9 @@ def run(scratch: Path, scale: float) -> None:
     with vendor(rows // 10) as url, tempfile.TemporaryDirectory(dir=scratch) as smaller:
         _fill(Path(smaller), url, rows // 10)
         _reconcile(Path(smaller), rows // 10)
-        _many_findings(Path(smaller), "everything", rows // 10)
         _exports(Path(smaller), "stores", rows // 100)
+        configure(Path(smaller), url, stores="amount")
+        _many_findings(Path(smaller), "stores", rows // 10)
     with vendor(rows) as url:
         _fill(scratch, url, rows)
         report("The file, with both sides", f"{(scratch / 'qsync.duckdb').stat().st_size >> 20:,} MB")

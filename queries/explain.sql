@@ -7,9 +7,16 @@ select {{ key(columns) }} as key, coalesce(versions.key, '#' || hash % 100000000
 from versions
 where strategy = $strategy and ended_by is null and
 {% if how == 'key' and columns == ['key'] and not text.startswith('#') %}
-    key_hash = $key_hash and versions.key = $text
+    key_hash = $key_hash::ubigint and versions.key = $text
+{% elif how == 'key' and text.startswith('#') %}
+    ({{ key(columns) }} = $text or key_hash = $key_hash or id = $text)
 {% elif how == 'key' %}
-    ({{ key(columns) }} = $text or key_hash = $key_hash {% if text.startswith('#') %}or id = $text{% endif %})
+    -- Two scans, since each of these alone can skip blocks.
+    rowid in (
+        select rowid from versions where strategy = $strategy and {{ key(columns) }} = $text
+        union all
+        select rowid from versions where strategy = $strategy and key_hash = $key_hash::ubigint
+    )
 {% elif how == 'part' %}
     {{ key(columns) }} ilike $pattern escape '\'
 {% else %}
@@ -26,7 +33,7 @@ select key_hash, hash
 from versions
 where strategy = $strategy and ended_by is null and (
     {% for each in keys %}
-    {% if columns == ['key'] %}key_hash = {{ bind(key_hashes[loop.index0]) }}{% else %}{{ key(columns) }} = {{ bind(each) }}{% endif %} or
+    {% if columns == ['key'] %}key_hash = {{ bind(key_hashes[loop.index0]) }}::ubigint{% else %}{{ key(columns) }} = {{ bind(each) }}{% endif %} or
     {% endfor %}
     {% for each in hashes %}hash = {{ bind(each) }}::ubigint or {% endfor %} false
 )
@@ -35,7 +42,12 @@ where strategy = $strategy and ended_by is null and (
 select key, time, hash, deleted, absence is not null as absent, ended_by is null as current, data,
     coalesce(fields, data) as document, greatest(versions.window_id, ended_by) as changed_by,
     run, start_time, end_time, finished as staged, page_log.pass as read_pass, page_log.page
-from (from versions where strategy = $strategy and key_hash in (select unnest($key_hashes::ubigint[])) order by window_id desc limit $most) as versions
+from (
+    from versions
+    where rowid in (select rowid from versions where strategy = $strategy and key_hash in (select unnest($key_hashes::ubigint[])))
+    order by window_id desc
+    limit $most
+) as versions
 left join window_log on window_log.id = versions.window_id
 left join page_log on page_log.window_id = versions.window_id and page_log.sequence = versions.page
 order by versions.window_id, time, copy

@@ -10,6 +10,10 @@
     {%- elif columns | length == 1 %}{{ columns[0] }}
     {%- else %}to_json([{{ columns | join(', ') }}])::varchar{% endif -%}
 {%- endmacro %}
+{# By rowid, so that only these rows are decompressed. #}
+{% macro among_them() -%}
+    rowid in (select rowid from versions where strategy = $strategy and hash in (select hash from among))
+{%- endmacro %}
 {% macro current() -%}
     strategy = $strategy and ended_by is null and absence is distinct from 'contested'
 {%- endmacro %}
@@ -18,18 +22,19 @@
 select count(*) as rows, count(*) filter (absence = 'contested') as contested from versions where strategy = $strategy and ended_by is null
 
 -- name: rows
-{% from 'sides.macros' import time, current %}
+{% from 'sides.macros' import time, current, among_them %}
 select key as id, hash, {{ time() }} as time, deleted, absence is not null as absent, window_id
     {% for column in columns %}, {{ column }}{% endfor %}
 from versions
 where {% if earlier %}strategy = $strategy and ended_by is not null{% else %}{{ current() }}{% endif %}
-    {% if among %}and hash in (select hash from among){% endif %}
+    {% if among %}and {{ among_them() }}{% endif %}
 
 -- name: documents
+{% from 'sides.macros' import among_them %}
 select distinct on (hash) hash, key as id, data, coalesce(fields, data) as document, place_start, place_end,
     absence is not null or ended_by is not null as absent
 from versions
-where strategy = $strategy and hash in (select hash from among)
+where {{ among_them() }}
 order by ended_by nulls first, absence nulls first
 
 -- name: sample

@@ -9,6 +9,7 @@ import polars as pl
 from qsync_tui.reconcile.terms import Side, Terms
 
 _LARGEST_SUM = 4e19  # two of them still fit the decimal type
+_SMALL = 10**9  # amounts up to this count as this, since making floats of decimals is slow
 _QUARTER = 900_000  # falls whole into a day in every zone
 
 
@@ -39,8 +40,8 @@ class Tally:
 
     def add(self, rows: pl.DataFrame) -> None:
         """Raises `TooLarge` before a sum could overflow."""
-        if self.side.amount:
-            self._magnitude += float(rows["amount"].abs().cast(pl.Float64).sum())
+        large = rows["amount"].filter(rows["amount"].abs() > _SMALL)
+        self._magnitude += float(large.abs().cast(pl.Float64).sum()) + _SMALL * len(rows)
         if self._magnitude >= _LARGEST_SUM:
             raise TooLarge
         wanted = [

@@ -66,8 +66,11 @@ def search(cursor: Cursor, config: Config, text: str, field: str | None = None) 
     places += [(None, Side(strategy=name)) for name in config.settings.strategies if not config.sides_of(name)]
     for how in ("value",) if field else ("key", "part", "value"):
         hits: dict[tuple[str, str], Hit] = {}
+        found: dict[tuple[str, ...], list[Found]] = {}  # reconciliations may share a side
         for name, side in places:
-            for row in rows_called(cursor, config, side, text, how, field):
+            if (shared := (side.strategy, *side.key)) not in found:
+                found[shared] = rows_called(cursor, config, side, text, how, field)
+            for row in found[shared]:
                 hit = Hit(row.key if row.key and row.key.strip(" ") else row.id, name, side.strategy, row.hash)
                 hits.setdefault((hit.key, name or side.strategy), hit)
         if hits:
