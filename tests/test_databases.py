@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import polars as pl
 import pytest
+import yaml
 
 from qsync_tui.api.delivering import Deliver
 from qsync_tui.api.operating import GetStatus
@@ -18,6 +19,7 @@ from tests.support.api import START, ListApi, documents_of, rows_over
 from tests.support.clock import at
 from tests.support.databases import PASSWORD
 from tests.support.site import findings
+from tests.test_docs import blocks, page
 
 pytestmark = pytest.mark.xdist_group("databases")
 WINDOW = {"time": "made", "window": {"start": "2026-05-11"}}
@@ -212,3 +214,13 @@ async def test_a_query_side_inherits_the_doubts_of_what_it_reads_and_is_exported
     assert pl.read_parquet(site.folder / "bi/both.parquet").sort("code")["amount"].to_list() == [
         row["amount"] for row in rows
     ]
+
+
+async def test_the_manuals_postgresql_example_runs_as_written(site, erp):
+    if erp.kind != "postgresql":
+        pytest.skip("PostgreSQL's example")
+    [block] = (each for each in blocks(page("sources"), "yaml") if "postgresql://" in each)
+    site.config |= yaml.safe_load(block.replace("erp.example.com/books", f"127.0.0.1:{erp.port}/postgres"))
+    pulled = (await site.ask(Pull())).strategies
+    assert [(each.status, each.new) for each in pulled] == [("complete", 4), ("complete", 1)]
+    assert "12345678901234567.8900" in pl.read_parquet(site.folder / "bi/vouchers.parquet")["amount"]

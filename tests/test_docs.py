@@ -12,7 +12,7 @@ from qsync_tui.config.load import overlaid
 from qsync_tui.connectors.registry import dialects, read_config
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def page(name):
