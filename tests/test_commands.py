@@ -81,7 +81,8 @@ def test_commands_that_need_no_engine(terminal):
 
 
 def test_clients_start_without_the_data_libraries():
-    script = "import sys, qsync_tui.cli.main; print({'duckdb', 'polars', 'aiohttp', 'pydantic', 'textual'} & set(sys.modules))"
+    heavy = {"duckdb", "polars", "aiohttp", "pydantic", "textual"}
+    script = f"import sys, qsync_tui.cli.main; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 

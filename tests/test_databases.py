@@ -42,7 +42,8 @@ def erp(server, site):
         "drop table if exists vouchers",
         f"create table vouchers (id bigint, ref varchar(40), amount {decimal}, made {time})",
         "insert into vouchers values (9007199254740993, '007 ', '12345678901234567.8900', '2026-05-11 00:00:00'),"
-        " (2, '收款😀', '-0.1000', '2026-05-12 00:00:00'), (3, null, null, '2026-05-12 23:59:59'), (4, '100%', '4.0000', null)",
+        " (2, '收款😀', '-0.1000', '2026-05-12 00:00:00'),"
+        " (3, null, null, '2026-05-12 23:59:59'), (4, '100%', '4.0000', null)",
     )
     return server
 
@@ -184,7 +185,8 @@ async def test_times_with_a_zone_and_json_columns(site, erp):
         pytest.skip("PostgreSQL's types")
     erp.run(
         "alter table vouchers alter made type timestamptz using made at time zone 'UTC'",
-        """alter table vouchers add extra jsonb default '{"fee": 0.10}', add raw bytea default 'x', add rate float8 default 'NaN'""",
+        """alter table vouchers add extra jsonb default '{"fee": 0.10}',
+            add raw bytea default 'x', add rate float8 default 'NaN'""",
     )
     reads(site, table="public.vouchers", fields={"fee": "extra.fee"}, **WINDOW)
     await site.pull("docs")

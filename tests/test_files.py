@@ -155,3 +155,34 @@ def test_a_page_has_no_markup_of_the_users_and_needs_no_network(hostile):
     page = hostile.export(".html").decode()
     assert "&lt;script&gt;alert" in page
     assert not any(tag in page for tag in ("<script", "<link", "<img", 'href="http'))
+
+
+def dated(folder, theirs):
+    (folder / "a.csv").write_text(
+        "no,day,shop\nA,2026-03-02 10:00:00,Café Nord\nB,2026-03-13,\nC,2026-04-01,x\n", "utf-8"
+    )
+    first, second, third = theirs
+    (folder / "b.csv").write_text(
+        f'no,day,shop\nA,"{first}", Cafe\u0301\u00a0Nord \nB,"{second}",\nC,"{third}",x\n', "utf-8"
+    )
+    return Diffed(folder / "a.csv", folder / "b.csv", [("no", "no")], [("day", "day"), ("shop", "shop")])
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        ("02/03/2026 10:00:00", "13/03/2026", "04/01/2026"),
+        ("3/2/2026 10:00", "3/13/2026", "1/4/2026"),
+        ("02.03.2026 10:00:00", "13.03.2026", "04.01.2026"),
+        ("2 Mar 2026 10:00:00", "13-Mar-2026", "4 January 2026"),
+        ("Mar 2, 2026 10:00", "March 13, 2026", "Jan 4, 2026"),
+        ("46083.4166666667", "46094", "46026"),
+    ],
+)
+def test_dates_as_a_spreadsheet_saves_them_agree_and_a_swapped_one_does_not(tmp_path, theirs):
+    assert findings(dated(tmp_path, theirs)) == [("mismatch", "C", "value")]
+
+
+def test_dates_that_could_be_read_either_way_are_refused(tmp_path):
+    with pytest.raises(UsageError, match="02/03/2026 could have its day or its month first"):
+        dated(tmp_path, ("02/03/2026", "03/03/2026", "01/04/2026"))

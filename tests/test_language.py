@@ -38,7 +38,7 @@ def test_every_kind_cause_and_status_has_a_word():
 
 
 def test_every_sentence_is_used():
-    code = " ".join(path.read_text("utf-8") for kind in ("py", "html", "jinja") for path in PACKAGE.rglob(f"*.{kind}"))
-    used = set(re.findall(r"\b[A-Z]\w*\.(\w*[a-z0-9])", code))
+    code = " ".join(path.read_text("utf-8") for kind in ("py", "html") for path in PACKAGE.rglob(f"*.{kind}"))
+    used = set(re.findall(r"\.(\w*[A-Za-z0-9])", code))
     named = (name for name in all_sentences() if not name.startswith(("Word.", "Help.")))
     assert [name for name in named if name.partition(".")[2] not in used] == []

@@ -187,3 +187,10 @@ async def test_a_row_keeps_its_diagnosis_once_its_value_is_mapped(site):
         await site.ask(Map("types", [("收款", "X"), ("手续费", "F")]))
     await site.ask(Map("types", [("收款", "R"), ("手续费", "F")]))
     assert findings(await site.reconcile(pull=False)) == [("missing", "B", "was_unmapped")]
+
+
+@pytest.mark.parametrize(("right", "setting"), [(0, 'fields: {scaled: "{{ amount|decimal / 1000 }}"}'), (5, None)])
+async def test_a_wrong_unit_shows_a_setting_only_where_it_would_spoil_few_rows(site, right, setting):
+    alike = [(f"R{n}", "1") for n in range(right)]
+    books(site, [("A", "1.25"), ("B", "3"), *alike], [("A", "1250"), ("B", "3000"), *alike])
+    assert [each["setting"] for each in (await site.reconcile())["groups"]] == [setting]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -13,9 +14,12 @@ from qsync_tui.cells import Cell
 from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.errors import UsageError, suggest
+from qsync_tui.reconcile.dates import style_of, year_first
 from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.terms import Fields, Rule, Side, Terms
 from qsync_tui.reconcile.verdict import verdict_of
+
+_GLANCE = 1000  # rows
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,10 @@ class Diff:
 
 
 def diff_files(diff: Diff) -> Result:
-    sides, tables = zip(*(_side(diff, index, role) for index, role in enumerate(Role)), strict=True)
     rules = [Rule(fields, "auto") for fields in diff.compare if fields != diff.amount]
+    tables = [_table(diff, index) for index in range(2)]
+    rewrites = _dates_alike(diff, tables, rules)
+    sides = [_side(diff, index, role, tables[index], rewrites[index]) for index, role in enumerate(Role)]
     name = " → ".join(path.name for path in diff.paths)
     result = judge(
         Terms(sides[0], sides[1], rules, by_day=diff.by_day), name, datetime.now(UTC).replace(microsecond=0), UTC
@@ -43,21 +49,46 @@ def diff_files(diff: Diff) -> Result:
     return result
 
 
-def _side(diff: Diff, index: int, role: Role) -> tuple[Side, Table]:
+def _table(diff: Diff, index: int) -> Table:
+    key = [fields[index] for fields in diff.keys]
+    others = (fields[index] for fields in (diff.amount, diff.currency, *diff.compare) if fields)
+    return open_table(diff.paths[index], [*key, *others], sheet=diff.sheets[index], keys=key)
+
+
+def _dates_alike(diff: Diff, tables: list[Table], rules: list[Rule]) -> list[dict[str, pl.Expr]]:
+    """For each side, how to rewrite each compared column."""
+    rewrites: list[dict[str, pl.Expr]] = [{}, {}]
+    if not (rules and all(table.flat for table in tables)) or all(table.typed for table in tables):
+        return rewrites
+    glances = [next(table.columns(), pl.DataFrame()).head(_GLANCE) for table in tables]
+    for number, rule in enumerate(rules) if all(map(len, glances)) else ():
+        styles = [style_of(glance[field]) for glance, field in zip(glances, rule.fields, strict=True)]
+        for index, (table, field) in enumerate(zip(tables, rule.fields, strict=True)):
+            column = partial(_column, table, field)
+            rewrites[index][f"shown{number}"] = year_first(
+                styles[index], styles[not index], column, diff.paths[index].name
+            )
+    return rewrites
+
+
+def _column(table: Table, field: str) -> Iterator[pl.Series]:
+    return (batch[field] for batch in table.columns())
+
+
+def _side(diff: Diff, index: int, role: Role, table: Table, rewrites: dict[str, pl.Expr]) -> Side:
     path, key = diff.paths[index], [fields[index] for fields in diff.keys]
     amount, currency = (fields and fields[index] for fields in (diff.amount, diff.currency))
-    wanted = [*key, *filter(None, [amount, currency]), *(fields[index] for fields in diff.compare)]
-    table = open_table(path, wanted, sheet=diff.sheets[index], keys=key)
 
     def rows(cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
         first = 1
         for batch in _cells_of(table, path, cells):
-            yield batch.with_columns(hash=pl.int_range(first, first + len(batch), dtype=pl.UInt64))
+            rewritten = (batch.select(name).select(rewrite.alias(name))[name] for name, rewrite in rewrites.items())
+            yield batch.with_columns(*rewritten, hash=pl.int_range(first, first + len(batch), dtype=pl.UInt64))
             first += len(batch)
         if first == 1:
             yield pl.DataFrame(schema=dict.fromkeys(cells, pl.String) | {"hash": pl.UInt64})
 
-    return Side(role, path.name, rows, table.rows, key, amount=amount, currency=currency, id_prefix="row "), table
+    return Side(role, path.name, rows, table.rows, key, amount=amount, currency=currency, id_prefix="row ")
 
 
 def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:

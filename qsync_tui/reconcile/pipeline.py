@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from qsync_tui.api.kinds import FINDINGS, Kind, Role
-from qsync_tui.api.reconciling import Group, SideSummary, Summary
+from qsync_tui.api.reconciling import SideSummary, Summary
 from qsync_tui.reconcile import bridge, verdict
 from qsync_tui.reconcile.judging.groups import judge_groups, worth_keeping
 from qsync_tui.reconcile.pairing import by_rule, links
@@ -50,7 +50,8 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
         )
         for tally, surplus in zip(tallies, map(judged.surplus.__getitem__, Role), strict=True)
     ]
-    groups: list[Group] = verdict.groups_of(items)
+    matched, bridges = set_aside + judged.matched, bridge.bridges(judged, tallies) if terms.has_amounts else []
+    groups = verdict.groups_of(items, matched, bridges)
     summary = Summary(
         name=name,
         verdict=verdict.verdict_of(groups, []),
@@ -58,13 +59,13 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
         source=sides[0],
         target=sides[1],
         compared=terms.compared,
-        matched=set_aside + judged.matched,
+        matched=matched,
         matched_by_rule=judged.matched_by_rule,
         pending=items.filter(kind=Kind.PENDING.value).height,
         out_of_scope=sum(tally.out_of_scope for tally in tallies),
         open=sum(group.findings for group in groups),
         groups=groups,
-        bridge=bridge.bridges(judged, tallies) if terms.has_amounts else [],
+        bridge=bridges,
         totals_by=bridge.bridges_by(judged, tallies, terms),
         days=bridge.day_totals(tallies, terms, zone) if terms.by_day else [],
     )

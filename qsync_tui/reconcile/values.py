@@ -84,6 +84,10 @@ def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl
         shown = shown.str.replace_all(BETWEEN_ITEMS, " + ", literal=True)
     else:
         read = read_numbers(text)
+        if rule.kind == "auto" and read.number.has_nulls():  # differences that nobody can see
+            read = read._replace(
+                text=read.text.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ").str.strip_chars(" ")
+            )
     for name, column in zip(("shown", "number", "mark", "text"), (shown, *read), strict=True):
         yield column.alias(f"{name}{index}")
 

@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 from qsync_tui.api.delivering import Deliver
-from qsync_tui.api.kinds import Kind
 from qsync_tui.api.operating import Pause
 from qsync_tui.api.reconciling import Accept, Choice
 from qsync_tui.store import queries
@@ -16,7 +15,7 @@ async def make(folder, stem):
     site = site_with_history(folder)
     await site.reconcile()
     await site.ask(Deliver("save", send=True, keys=["K0001"]))
-    await site.ask(Accept("fund", Choice(kind=Kind.DUPLICATE), "已冲销"))
+    await site.ask(Accept("fund", "已冲销", Choice("kind:duplicate")))
     await site.ask(Pause(["flows"]))
     site.clock.time += MINUTE
     site.flows.rows[3]["remark"] = "改"

@@ -35,7 +35,9 @@ class Soak:
         self.began, self.rng, self.faulty, self.outcomes = time.time(), random.Random(1), True, Counter()
         self.terminal = terminal = Terminal(folder, Server())
         (folder / "clock").mkdir()
-        (folder / "clock/sitecustomize.py").write_text(FAST_CLOCK.format(start=START + HOUR, began=self.began, speed=SPEED))
+        (folder / "clock/sitecustomize.py").write_text(
+            FAST_CLOCK.format(start=START + HOUR, began=self.began, speed=SPEED)
+        )
         terminal.env |= {"PYTHONPATH": str(folder / "clock"), "TERM": "xterm-256color"}
         flows = rows_over(ROWS_A_DAY * days, span=days * DAY)
         terminal.pair(flows, documents_of(flows[:1]), grace="6h", crontab="20 */3 * * *")
@@ -72,7 +74,9 @@ class Soak:
     def open_screen(self):
         ours, theirs = pty.openpty()
         streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "start_new_session": True}
-        self.screens.append((subprocess.Popen([QSYNC], cwd=self.terminal.folder, env=self.terminal.env, **streams), ours))
+        self.screens.append(
+            (subprocess.Popen([QSYNC], cwd=self.terminal.folder, env=self.terminal.env, **streams), ours)
+        )
 
         def drain():
             with suppress(OSError):

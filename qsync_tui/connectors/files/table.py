@@ -21,6 +21,7 @@ class Table:
     def __init__(self, name: str, contents: Contents, notes: Sequence[Message] = ()) -> None:
         self.rows: int = contents.rows  # an estimate
         self.flat: bool = contents.flat  # every wanted name is a plain column of text
+        self.typed = isinstance(contents, ParquetContents)  # no spreadsheet has saved it
         self.notes: list[Message] = list(notes)  # complete once an iterator is exhausted
         self._name, self._contents, self._first_notes = name, contents, notes
 

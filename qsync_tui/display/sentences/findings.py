@@ -119,6 +119,10 @@ class Doubts:
         "amounts are marked {0}, and would be added together; name the `currency`",
         "金额带有 {0} 多种币种符号，不能相加；请指定 `currency`",
     )
+    day_or_month = S(
+        "{0}: in {1}, {2} could have its day or its month first, and the other values don't settle it. Write the dates as 2026-03-02.",
+        "{0}：{1} 列的 {2} 无法判断是日在前还是月在前，其他值也不能确定。请把日期写成 2026-03-02 的形式。",
+    )
     file_lacks = S("{0} has no field {1}. {2}", "{0} 没有字段 {1}。{2}")
     left_behind = S(
         "{0} has acceptances, and is no longer in the config. If this is its new name, they were not carried over",
