@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import Measured, expect, medians, peer, report, vendor, with_engine
+from benchmarks.measuring import Measured, as_fast, expect, medians, peer, report, vendor, with_engine
 from benchmarks.vendor import END, START
 from qsync_tui.times import iso
 
 
-def configure(folder: Path, url: str, step: str = "1d", verify: str = "confirm", memory: str = "2GB") -> None:
+def configure(
+    folder: Path, url: str, step: str = "1d", verify: str = "confirm", memory: str = "2GB", stores: str = "storeCode"
+) -> None:
     def strategy(path: str, key: str) -> dict[str, Any]:
         ask = {
             "from": "{{LAST_SYNC_TIME|ms}}",
@@ -24,17 +26,20 @@ def configure(folder: Path, url: str, step: str = "1d", verify: str = "confirm",
         rows = {"key": key, "time": "transTime", "window": {"start": iso(START, UTC), "step": step}}
         return {"connection": "api", **listing, "paging": {"size": 200}, **rows, "verify": verify}
 
-    def reconciliation(field: str, kind: str) -> dict[str, Any]:
+    def reconciliation(source: str, target: str, kind: str = "text") -> dict[str, Any]:
         sides = {"source": {"strategy": "flows", "key": "fundCode"}}
         sides["target"] = {"strategy": "docs", "key": "biReferenceId"}
-        return sides | {"compare": [{"source": field, "target": field, "as": kind}], "grace": "0"}
+        return sides | {"compare": [{"source": source, "target": target, "as": kind}], "grace": "0"}
 
     config = {
         "timezone": "Asia/Shanghai",
         "memory": memory,
         "connections": {"api": {"url": url, "concurrency": 8, "rate_limit": "100000/s", "errors": {"code": "code"}}},
         "strategies": {"flows": strategy("/flows", "fundCode"), "docs": strategy("/docs", "id")},
-        "reconciliations": {"fund": reconciliation("amount", "decimal"), "stores": reconciliation("storeCode", "text")},
+        "reconciliations": {
+            "fund": reconciliation("amount", "amount", "decimal"),
+            "stores": reconciliation("storeCode", stores),  # a tenth differ; or all, beside another field
+        },
     }
     (folder / "qsync.yaml").write_text(json.dumps(config))
 
@@ -70,7 +75,7 @@ def _beside_dlt(scratch: Path, rows: int, latency: int, verifications: list[str]
         theirs, *results = medians(partial(_dlt, scratch, url, rows), *pulls, runs=5)
         for verify, ours in zip(verifications, results, strict=True):
             work = f"Pull {rows:,} rows, {latency} ms a request, `verify: {verify}`"
-            report(work, ours, f"dlt {theirs}", f"{theirs.seconds / ours.seconds:.1f}× as fast")
+            report(work, ours, f"dlt {theirs}", as_fast(ours, theirs))
 
 
 def run(scratch: Path, scale: float) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from qsync_tui.api.operating import GetStatus
 from qsync_tui.engine import client
 from qsync_tui.errors import QsyncError
 from qsync_tui.times import DAY, HOUR
@@ -49,7 +50,7 @@ def test_an_operators_day(terminal, web):
     assert terminal.run("status", "--check", exits=1).startswith("QSYNC WARNING")
     report = terminal.json("reconcile", "fund", "--export", "r.html", "--void-list", "v.csv", exits=1)
     assert findings(report) == [("duplicate", "K0001", "replayed"), ("missing", "K0000", "unmapped")]
-    assert "<svg" in (terminal.folder / "r.html").read_text() or len(report["totals"]["days"]) == 1
+    assert "Bridge" in (terminal.folder / "r.html").read_text()
     assert "void" in (terminal.folder / "v.csv").read_text()
     assert "Map the value" in terminal.run("explain", "--field", "amount=1.5")
     terminal.run("deliver", "save", "--yes", exits=1)
@@ -60,7 +61,7 @@ def test_an_operators_day(terminal, web):
     assert "PASS" in terminal.run("reconcile", "fund", "--pull")
     assert terminal.json("sql", "select count(*) as n from records") == [{"n": 51}]
     terminal.run("backup", "copy.duckdb")
-    assert "never overwrites" in terminal.run("backup", "copy.duckdb", exits=2)
+    assert "left as it is" in terminal.run("backup", "copy.duckdb", exits=2)
     assert "Did you mean flows" in terminal.run("pull", "flow", exits=2)
     assert "not a time" in terminal.run("pull", "--from", "last tuesday", exits=2)
     assert terminal.client.place.socket.stat().st_mode & 0o777 == 0o600
@@ -80,9 +81,8 @@ def test_commands_that_need_no_engine(terminal):
 
 
 def test_clients_start_without_the_data_libraries():
-    script = (
-        "import sys, qsync_tui.cli.main; print({'duckdb', 'polars', 'httpx', 'pydantic', 'textual'} & set(sys.modules))"
-    )
+    heavy = {"duckdb", "polars", "aiohttp", "pydantic", "textual"}
+    script = f"import sys, qsync_tui.cli.main; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
@@ -159,7 +159,7 @@ def test_an_engine_follows_its_config_and_names_another_version(terminal, monkey
     assert "Did you mean timezone" in terminal.run("status", exits=2)
     monkeypatch.setattr(client, "__version__", "99")
     with pytest.raises(QsyncError, match="and this is 99"):
-        terminal.client.call("status")
+        terminal.client.call(GetStatus())
 
 
 def test_serve_takes_over_fires_a_real_tick_notifies_and_exits_cleanly(terminal, web):

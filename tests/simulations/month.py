@@ -3,40 +3,17 @@
 import resource
 from collections import Counter
 
-import httpx
 import yaml
 
-from qsync_tui.config.mappings import add_mapping
-from qsync_tui.demo.stage import example_config, write_site
-from qsync_tui.demo.system import Request
-from qsync_tui.demo.world import World
+from qsync_tui.api.pulling import Pull
+from qsync_tui.api.reconciling import Recheck
+from qsync_tui.config.mappings import change_mapping
 from qsync_tui.spans import Span
 from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import START
-from tests.support.site import Site
+from tests.support.example import ExampleSite
 
 STEP = 5 * MINUTE
-
-
-def transport_to(world):
-    def respond(request):
-        ask = Request(request.method, str(request.url), dict(request.headers), request.content)
-        status, content = world.systems[request.url.host.partition(".")[0]].handle(ask)
-        return httpx.Response(status, content=content)
-
-    return httpx.MockTransport(respond)
-
-
-class ExampleSite(Site):
-    def __init__(self, folder, now, history=DAY):
-        super().__init__(folder)
-        self.clock.time = now
-        self.world = World(self.clock)
-        self.transport = transport_to(self.world)
-        self.config = example_config({name: f"http://{name}.test" for name in self.world.systems}, START - history)
-
-    def write(self):
-        write_site(self.folder, self.config)
 
 
 def incidents(site, day):
@@ -49,12 +26,12 @@ def incidents(site, day):
         flows.append(world.write_document(flow, site.clock.now()))
 
     def map_and_write():
-        add_mapping(site.engine.config, "trans_type", value, "RECEIPT")
+        change_mapping(site.engine.config, "trans_type", {value: "RECEIPT"})
         world.write_document(flows.pop() | {"transTypeName": "收款"}, site.clock.now())
 
     async def void_and_recheck():
         flows.pop()["status"] = "voided"
-        await site.call("recheck", name="fund", choice={})
+        await site.ask(Recheck("fund"))
 
     def new_type():
         flows.append(world.add_flow(site.clock.now(), written=False, transTypeName=value))
@@ -62,18 +39,19 @@ def incidents(site, day):
     def late_row():  # far beyond the overlap, so only the sweep finds it
         world.add_transfer(site.clock.now() - 5 * HOUR)
 
-    return [
-        (day + 8 * HOUR + 30 * MINUTE, lambda: setattr(world.hupun, "down", True), ("failed", "hupun")),
-        (day + 9 * HOUR, lambda: setattr(world.hupun, "down", False), None),
-        (day + 9 * HOUR + 10 * MINUTE, site.close, None),
-        (day + 9 * HOUR + 20 * MINUTE, new_type, ("unmapped", "fund_flows.transTypeName")),
-        (day + 9 * HOUR + 40 * MINUTE, map_and_write, None),
-        (day + 9 * HOUR + 45 * MINUTE, add_duplicate, ("verdict", "fund")),
-        (day + 10 * HOUR + 20 * MINUTE, void_and_recheck, None),
-        (day + 10 * HOUR + 25 * MINUTE, late_row, None),
-        (day + 10 * HOUR + 30 * MINUTE, "engine down", ("overdue", "schedule")),
-        (day + 11 * HOUR + 30 * MINUTE, "engine up", None),
+    by_minute_after_nine = [
+        (20, lambda: setattr(world.hupun, "down", True), ("failed", "hupun")),
+        (30, lambda: setattr(world.hupun, "down", False), None),
+        (35, site.close, None),
+        (35, new_type, ("unmapped", "fund_flows.transTypeName")),
+        (50, map_and_write, None),
+        (50, add_duplicate, ("verdict", "fund")),
+        (75, void_and_recheck, None),
+        (75, late_row, None),
+        (80, "engine down", ("overdue", "schedule")),
+        (140, "engine up", None),
     ]
+    return [(day + 9 * HOUR + minute * MINUTE, event, alert) for minute, event, alert in by_minute_after_nine]
 
 
 async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
@@ -82,7 +60,7 @@ async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
     site.world.populate(Span(START - DAY, span.end - 2 * HOUR), scale)
     planted = sorted((each for day in faulty_days for each in incidents(site, day)), key=lambda each: each[0])
     expected = Counter(alert for *_, alert in planted if alert)
-    await site.call("pull", names=[])
+    await site.ask(Pull())
     serving, growth = True, []
     for now in range(span.start, span.end, STEP):
         site.clock.time = max(site.clock.time, now)
@@ -99,7 +77,7 @@ async def simulate(folder, span, faulty_days, scale=0.2, skip=None):
             assert Counter((kind, subject) for kind, subject, *_ in alerts) <= expected, alerts
         if (now - span.start) % (5 * DAY) == 0:
             growth.append(_sizes(site, (now - span.start) // DAY))
-    await site.call("pull", names=[])
+    await site.ask(Pull())
     alerts = await site.sql("select kind, subject, cleared is not null from alerts order by id")
     staged = dict(await site.sql("select strategy, count(*) from records group by all"))
     connections = {name: strategy["connection"] for name, strategy in site.config["strategies"].items()}

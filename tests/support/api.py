@@ -1,5 +1,6 @@
 """A list API with every ordinary paging fault, and a loopback server to put it on."""
 
+import asyncio
 import json
 import random
 import threading
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
+from qsync_tui.connectors.http.transport import Received
 from qsync_tui.times import DAY, to_ms
 from tests.support.clock import at
 
@@ -118,9 +120,27 @@ def as_raw(reply):
     return Raw(raw.body.encode() if isinstance(raw.body, str) else raw.body, raw.status, raw.headers)
 
 
+@dataclass
+class Simulated:
+    """A transport with no sockets. `respond` takes a `Sent`, and gives a reply or raises `CallFailed`."""
+
+    respond: Callable
+
+    async def send(self, sent):
+        await asyncio.sleep(0)
+        raw = as_raw(self.respond(sent))
+        return Received(raw.status, {name.lower(): value for name, value in raw.headers.items()}, raw.body)
+
+    async def close(self):
+        pass
+
+
 class Server:
     def __init__(self, tls=None):
         self.routes = routes = {}
+        self.asked = asked = []
+        self.now = None  # gives the time for the Date header; without it there is none
+        server = self
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -131,12 +151,15 @@ class Server:
                 ask = Ask(parse_qsl(url.query)) | (json.loads(body) if body.startswith("{") else dict(parse_qsl(body)))
                 ask = Ask(ask)
                 ask.path, ask.body, ask.headers = self.path, body, self.headers
+                asked.append(ask)
                 reply = routes[url.path](ask) if url.path in routes else Raw("no such path", 404)
                 if reply is HANG_UP:
                     self.close_connection = True
                     return
                 raw = as_raw(reply)
-                self.send_response(raw.status)
+                self.send_response_only(raw.status)
+                if server.now:
+                    self.send_header("Date", self.date_time_string(server.now() / 1000))
                 for name, value in ({"Content-Length": len(raw.body)} | raw.headers).items():
                     self.send_header(name, str(value))
                 self.end_headers()
