@@ -218,3 +218,24 @@ def test_two_tables_of_a_real_datasette(terminal):
         ("mismatch", "流水,229"),
         ("missing", "流水,007"),
     ]
+
+
+def test_a_refused_sign_off_leaves_the_signed_report_alone(terminal):
+    terminal.run("init", "--vendor", "file")
+    terminal.path.write_text(terminal.path.read_text().replace(".xlsx", ".csv"))
+    (terminal.folder / "source.csv").write_text("order_no,date,amount\nA,2026-03-05,10\n")
+    (target := terminal.folder / "target.csv").write_text("document_no,reference,date,amount\nD,A,2026-03-05,10\n")
+    signing = ["sign-off", "main", "--from", "2026-03-01", "--to", "2026-04-01", "--reason", "r", "--export", "m.html"]
+    terminal.run(*signing)
+    signed = (terminal.folder / "m.html").read_bytes()
+    target.write_text(target.read_text().replace(",10", ",11"))
+    assert "FAIL" in terminal.run(*signing, exits=1)
+    assert (terminal.folder / "m.html").read_bytes() == signed
+
+
+def test_diff_names_a_row_by_its_line_in_the_file(terminal):
+    (terminal.folder / "a.csv").write_text("no,amount\nA,10\nB,7\n")
+    (terminal.folder / "b.csv").write_text("凭证明细\n\nno,amount\nA,10\n\nB,7\nA,10\n")
+    [finding] = terminal.json("diff", "a.csv", "b.csv", "--key", "no", "--amount", "amount", exits=1)["findings"]
+    copies = [(each["action"], each["id"]) for each in finding["rows"] if each["side"] == "target"]
+    assert copies == [("keep", "line 4"), ("void", "line 7")]

@@ -7,6 +7,8 @@ import openpyxl
 import pytest
 
 from qsync_tui.api.explaining import Explain
+from qsync_tui.api.operating import GetStatus
+from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import Accept, Choice, Export, Map, Note, Pair, Reconcile
 from qsync_tui.errors import UsageError
 from qsync_tui.times import DAY, HOUR
@@ -136,8 +138,12 @@ async def test_a_sign_off_needs_a_pass_and_a_later_change_opens_an_alert(site):
     site.flows.rows.append({"code": "NEXT", "amount": "1", "at": START + DAY})
     await site.pull(ranges=[(START, None)])
     assert "sign_off" not in dict(await site.alerts())
+    assert (await site.call(Pull()))["notes"] == []
     site.flows.rows[0]["amount"] = site.docs.rows[0]["amount"] = "11"
-    assert (await site.reconcile(ranges=FIRST_DAY, reread=True))["verdict"] == "pass"
+    report = await site.reconcile(ranges=FIRST_DAY, reread=True)
+    assert (report["verdict"], "1 key changed since" in report["notes"][0]) == ("pass", True)
+    assert (await site.call(Pull()))["notes"] == report["notes"]
+    assert (await site.reconcile(pull=False, ranges=[(START + DAY, None)]))["notes"] == []
     assert "sign_off" in dict(await site.alerts())
     assert await site.sql("select changed_keys from sign_offs") == [[["A"]]]
 
@@ -194,3 +200,37 @@ async def test_a_wrong_unit_shows_a_setting_only_where_it_would_spoil_few_rows(s
     alike = [(f"R{n}", "1") for n in range(right)]
     books(site, [("A", "1.25"), ("B", "3"), *alike], [("A", "1250"), ("B", "3000"), *alike])
     assert [each["setting"] for each in (await site.reconcile())["groups"]] == [setting]
+
+
+async def test_accepting_by_a_range_gives_the_verdict_of_what_was_shown(site):
+    books(site, [("A", "1"), ("B", "7", {"at": START + DAY})], [("A", "1"), ("OPENING", "5")])
+    await site.reconcile()
+    done = await site.call(Accept("fund", "opening balance", range=(None, START + DAY)))
+    assert (done["count"], done["verdict"], done["open"], done["period"]) == (1, "fail", 1, None)
+    await site.reconcile(pull=False, ranges=FIRST_DAY)
+    assert (await site.ask(Accept("fund", "", Choice("kind:extra"), undo=True))).count == 1
+    await site.reconcile(pull=False, ranges=FIRST_DAY)
+    done = await site.call(Accept("fund", "opening balance", Choice("kind:extra")))
+    assert (done["verdict"], done["period"][:10]) == ("pass", "2026-05-11")
+
+
+async def test_a_merged_match_shows_its_parts_and_an_export_the_fields_that_rules_use(site):
+    flows = [("A", "10", {"note": "S1"}), ("B", "25", {"note": "S1"}), ("C", "3", {"note": "S2"})]
+    books(site, flows, [("A,B", "35")], match={"same": ["note"], "within": "1d"})["target"]["key_separator"] = ","
+    await site.reconcile(exports=[Export(".csv")])
+    heading, row = (line.split(",") for line in site.files[0].read_text("utf-8-sig").splitlines())
+    assert (heading[-2:], row[1], row[-1]) == (["note", "note 1"], "C", "S2")
+    [story] = (await site.call(Explain("A")))["stories"]
+    assert [(each["key"], Decimal(each["amount"])) for each in story["parts"]] == [("A", 10), ("B", 25), ("A,B", 35)]
+    assert story["fields"] == story["near"] == []
+
+
+async def test_status_says_when_its_verdict_is_older_than_the_rows(site):
+    async def outdated():
+        return (await site.call(GetStatus()))["reconciliations"][0]["outdated"]
+
+    books(site, [("A", "1")], [("A", "1")])
+    await site.reconcile()
+    assert not await outdated()
+    await site.pull(ranges=FIRST_DAY)
+    assert await outdated()

@@ -5,7 +5,7 @@ import pytest
 
 from qsync_tui.api.base import public_json
 from qsync_tui.connectors.registry import read_config
-from qsync_tui.connectors.starter import choices, starter_config
+from qsync_tui.connectors.starter import FILES, choices, starter_config
 from qsync_tui.engine.checkup import check_up
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
@@ -14,7 +14,7 @@ from tests.support.api import START, ListApi, rows_over
 from tests.support.site import Folder
 
 
-@pytest.mark.parametrize("choice", choices())
+@pytest.mark.parametrize("choice", [each for each in choices() if each != FILES])
 def test_each_starter_loads_as_it_is_and_with_its_reconciliation(tmp_path, choice):
     path, text = tmp_path / "qsync.yaml", starter_config(choice)
     path.write_text(text)

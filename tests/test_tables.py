@@ -79,7 +79,7 @@ def xml_row(*cells):
 
 
 def documents(table):
-    return [json.loads(text) for batch in table.documents() for text in batch]
+    return [json.loads(text) for batch in table.documents() for text in batch["text"]]
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def read(saved):
 
     def read(content, wanted=WANTED, keys=None, **options):
         table = open_table(saved(content), wanted, keys=wanted[:1] if keys is None else keys, **options)
-        rows = [row for frame in table.columns() for row in frame.rows()]
+        rows = [row for frame in table.columns() for row in frame.drop("", strict=False).rows()]
         notes = list(table.notes)
         assert [tuple(each[name] for name in wanted) for each in documents(table)] == rows
         assert table.notes == notes
@@ -328,14 +328,14 @@ def test_paths_and_nested_columns_are_not_flat(saved):
 def test_json_lines_pass_untouched(saved):
     lines = ['{"a": 1.10, "a": 12345678901234567890123}', '{"b": "\\ud83d\\ude00 收\u2028"}', "{}"]
     table = open_table(saved("\ufeff" + "\r\n\r\n".join(lines), "a.txt"), ["absent"])
-    assert (table.flat, [text for batch in table.documents() for text in batch]) == (False, lines)
+    assert (table.flat, [text for batch in table.documents() for text in batch["text"]]) == (False, lines)
 
 
 def test_batches_are_bounded_and_late_chinese_is_read(saved):
     path = saved(("no,amount\n" + "7,1\n" * 1_200_000 + "收款,2\n").encode("gbk"))
     table = open_table(path, WANTED, keys=["no"])
     frames = list(table.columns())
-    assert max(map(len, frames)) <= 1_000_000 and frames[-1].row(-1) == ("收款", "2")
+    assert max(map(len, frames)) <= 1_000_000 and frames[-1].row(-1) == ("收款", "2", 1_200_002)
     assert sum(map(len, frames)) == 1_200_001 == pytest.approx(table.rows, rel=0.01)
     assert len(next(table.documents())) == 50_000
 

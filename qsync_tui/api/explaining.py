@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from qsync_tui.api.base import Call
 from qsync_tui.api.kinds import Event, Role
-from qsync_tui.api.reconciling import Acceptance, Finding
+from qsync_tui.api.reconciling import Acceptance, Finding, Member
 from qsync_tui.messages import Message
 
 
@@ -82,6 +82,7 @@ class Story(Struct, frozen=True, kw_only=True):
     acceptances: list[Acceptance] = []
     paired_by: list[Acceptance] = []  # who paired it by hand, and why
     sides: list[SideRows]
+    parts: list[Member] = []  # the rows whose amounts are added up
     fields: list[ComparedField] = []
     mappings: list[MappedValue] = []
     near: list[str] = []

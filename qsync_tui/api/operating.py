@@ -40,6 +40,7 @@ class StrategyStatus(Scheduled, frozen=True, kw_only=True):
 class ReconciliationStatus(Scheduled, frozen=True, kw_only=True):
     verdict: Verdict | None = None
     as_of: datetime | None = None
+    outdated: bool = False  # rows or settings have changed since
     start: datetime | None = field(default=None, name="from")
     end: datetime | None = field(default=None, name="to")
     matched: int | None = None

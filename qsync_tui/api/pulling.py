@@ -44,6 +44,7 @@ class Effect(Struct, frozen=True):
 class Pulls(Struct, frozen=True):
     strategies: list[Pulled]
     effects: list[Effect] = []
+    notes: list[Message] = []
 
 
 class Pull(Call[Pulls], frozen=True):

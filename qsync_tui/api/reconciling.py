@@ -208,6 +208,7 @@ class Changed(Struct, frozen=True):
     verdict: Verdict
     open: int
     acceptance: int | None = None
+    period: str | None = None  # where the verdict is only a range's
 
 
 class Accept(Call[Changed], frozen=True):

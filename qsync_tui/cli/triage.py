@@ -46,7 +46,7 @@ def explain(
 @command("accept", Command.accept)
 def accept(
     name: Annotated[str, argument(Option.accepted)],
-    reason: Annotated[str, option(Option.reason, "--reason")],
+    reason: Annotated[str, option(Option.reason, "--reason", show_default=False)] = "",
     keys: KeysOption = None,
     only: FilterOption = "",
     kind: Annotated[str | None, option(Option.kind, "--kind")] = None,
@@ -83,9 +83,10 @@ def accept(
         from qsync_tui.display.parts import money
 
         done = client.call(Accept(name, reason, choice, (start, end), undo=undo))
+        verdict = Result.for_period(done.verdict, done.period) if done.period else done.verdict
         common.tell(
             (Result.reopened if undo else Result.accepted)(
-                done.count, f" ({money(done.money)})" if done.money else "", done.open, done.verdict
+                done.count, f" ({money(done.money)})" if done.money else "", done.open, verdict
             )
         )
     else:

@@ -142,8 +142,7 @@ class Config:
 
 def cells_of_side(pair: Reconciliation, side: Side) -> Iterator[Cell]:
     is_source = side is pair.source
-    shared = [*pair.totals_by, *(each for rule in pair.match for each in rule.same)]
-    fields = [*side.key, side.amount, side.currency, *side.where, *(each.of(is_source) for each in shared)]
+    fields = [*side.key, side.amount, side.currency, *side.where, *(each.of(is_source) for each in pair.shared)]
     yield from (Cell(each) for each in fields if each)
     yield from (compared_cell(rule.of(is_source), rule.kind) for rule in pair.compare)
 

@@ -282,6 +282,11 @@ class Reconciliation(Scheduled):
         return self.source, self.target
 
     @property
+    def shared(self) -> list[Fields]:
+        """The fields that rows are totalled or matched by."""
+        return [*self.totals_by, *(each for rule in self.match for each in rule.same)]
+
+    @property
     def amount_rule(self) -> Comparison | None:
         """The comparison that stands for the amount: the one of the named amounts, or else a lone decimal one."""
         rules = [rule for rule in self.compare if rule.kind == "decimal" and not rule.mapping]

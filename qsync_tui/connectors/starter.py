@@ -10,7 +10,7 @@ from qsync_tui.config.model import named
 from qsync_tui.connectors.dialect import Assumed, Vendor
 from qsync_tui.connectors.registry import dialects
 
-PLAIN = "rest"
+PLAIN, FILES = "rest", "file"
 
 
 def _vendors() -> dict[str, type[Vendor]]:
@@ -18,11 +18,15 @@ def _vendors() -> dict[str, type[Vendor]]:
 
 
 def choices() -> dict[str, str]:
-    return {PLAIN: "any REST API that pages JSON"} | {name: vendor.title for name, vendor in _vendors().items()}
+    return {PLAIN: "any REST API that pages JSON", FILES: "two exported files"} | {
+        name: vendor.title for name, vendor in _vendors().items()
+    }
 
 
 def starter_config(choice: str) -> str:
     named(Entry.VENDOR, choice, choices())
+    if choice == FILES:
+        return (files(__package__) / "starter_files.yaml").read_text("utf-8")
     # Other brackets than Jinja's own, which the config's templates use.
     environment = Environment("<%", "%>", "<<", ">>", trim_blocks=True, keep_trailing_newline=True)
     template = environment.from_string((files(__package__) / "starter.yaml").read_text("utf-8"))

@@ -10,12 +10,15 @@ from rich.text import Text
 from qsync_tui import limits
 from qsync_tui.api.explaining import ComparedField, Explanation, KeyState, LookedUp, SideRows, Story, Version
 from qsync_tui.api.kinds import Advice, Entry, Role
+from qsync_tui.api.reconciling import Member
 from qsync_tui.display.advice import next_step
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, more, plain, table, when
 from qsync_tui.display.sentences.reports import Heading as H
 from qsync_tui.display.sentences.results import Told
 from qsync_tui.messages import Message, joined, word
 from qsync_tui.text import visible_key
+
+_MOST_SHOWN = 400  # characters of a row
 
 
 def explanation(told: Explanation) -> Iterator[RenderableType]:
@@ -90,6 +93,9 @@ def story(told: Story) -> Iterator[RenderableType]:
             )
     if told.near:
         yield line((Told.other_keys(), QUIET), ", ".join(map(visible_key, told.near[:10])))
+    if told.parts:
+        yield ""
+        yield _parts(told.parts)
     if told.fields:
         yield ""
         yield side_by_side(told.fields)
@@ -102,6 +108,14 @@ def story(told: Story) -> Iterator[RenderableType]:
             line(f"{when(event.made_at, '%m-%d %H:%M:%S')}  {word(event.event)}{step}  ", (event.detail, QUIET))
         )
     yield from _lookups(told.lookups)
+
+
+def _parts(parts: list[Member]) -> RenderableType:
+    rows = [
+        [_value(it.key), *(amount(it.amount) if it.side is role else "" for role in Role), (it.id, QUIET)]
+        for it in parts
+    ]
+    return table([H.key(), H.source(), H.target(), H.id()], rows, right=(1, 2))
 
 
 def side_by_side(fields: list[ComparedField]) -> RenderableType:
@@ -151,6 +165,8 @@ def _version(row: Version, action: Advice | None) -> Iterator[RenderableType]:
         time,
         ("".join(f"  [{mark}]" for mark in marks if mark), WARN),
     )
+    if row.current and (row.key or "#").startswith("#"):  # it has no id to find it by
+        yield _indented(plain(row.data[:_MOST_SHOWN]), 4)
     if row.run:
         page = (
             Told.page_of_pass(row.page, row.pass_) if (row.pass_ or 0) > 1 else Told.page(row.page) if row.page else ""

@@ -45,6 +45,7 @@ def pull_result(result: Pulls) -> Iterator[Text]:
             yield line("  ", state(gap.status), f"  {between(gap.start, gap.end)}: {gap.reason}")
         yield from more(len(pulled.gaps) - _MOST_LINES, Result.more_in_status)
         yield from (line((f"  {note}", QUIET)) for note in pulled.notes)
+    yield from (line((note, WARN)) for note in result.notes)
     for effect in result.effects:
         yield line(
             (effect.name, "bold"),
@@ -138,11 +139,25 @@ def check_result(report: Report) -> Iterator[RenderableType]:
     if summary.groups:
         yield ""
         rows = [
-            [it.kind, it.cause, number(it.findings), number(it.accepted), money(it.money), "; ".join(it.shared)]
+            [
+                it.kind,
+                it.cause,
+                number(it.findings),
+                number(it.accepted) if summary.accepted else "",
+                money(it.money),
+                "; ".join(it.shared),
+            ]
             for it in summary.groups
         ]
         yield table(
-            [H.kind(), H.cause(), H.findings(), H.accepted(), H.open_amount() if summary.bridge else "", H.shared()],
+            [
+                H.kind(),
+                H.cause(),
+                H.findings(),
+                H.accepted() if summary.accepted else "",
+                H.open_amount() if summary.bridge else "",
+                H.shared(),
+            ],
             rows,
             right=(2, 3, 4),
         )

@@ -67,6 +67,9 @@ def status_report(status: SiteStatus) -> Iterator[RenderableType]:
             rows,
             right=(2, 3, 4),
         )
+        for it in status.reconciliations:
+            if it.outdated and not (it.next_run and status.engine.scheduler):
+                yield line((Standing.outdated(it.name), QUIET))
     if status.deliveries:
         yield ""
         yield table(

@@ -13,7 +13,6 @@ from qsync_tui.display.sentences.pulling import Note
 from qsync_tui.messages import Message, Plain, joined
 from qsync_tui.monitor.health import Health, StrategyHealth, Trouble
 from qsync_tui.pull.coverage import Stretch
-from qsync_tui.spans import Span
 from qsync_tui.times import show_span, show_time
 
 _LEAST_REQUESTS = 10  # one error in three requests says nothing
@@ -149,6 +148,6 @@ def _verdicts(health: Health) -> Iterator[Condition]:
 
 def _sign_offs(health: Health) -> Iterator[Condition]:
     for signed in health.changed_since_signing:
-        span = show_span(Span(signed.start, signed.end), health.config.zone, "%Y-%m-%d")
+        span = show_span(signed.span, health.config.zone, "%Y-%m-%d")
         said = Wrong.signed_rows_changed(signed.changed, _some(signed.changed_keys[:_MOST_NAMED], signed.changed))
         yield Condition(AlertKind.SIGN_OFF, f"{signed.reconciliation} {span}", said)

@@ -14,6 +14,7 @@ from qsync_tui.monitor.schedule import Timetable, timetable
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.values import lacking_fields, unmapped_values
 from qsync_tui.pull.state import load_state, staging_of
+from qsync_tui.reconcile.stored.examining import basis_of
 from qsync_tui.reconcile.stored.signing import Signed, changed_since_signing
 from qsync_tui.reconcile.stored.snapshots import Snapshot, standing
 from qsync_tui.reconcile.verdict import added_up
@@ -72,6 +73,7 @@ class Health:
     timetable: Timetable
     strategies: dict[str, StrategyHealth]
     checks: dict[str, Snapshot | None]  # the standing ones
+    outdated: set[str]  # of those
     traffic: list[Traffic]
     troubles: list[Trouble]
     changed_since_signing: list[Signed]
@@ -87,6 +89,7 @@ def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
             for name in config.settings.strategies
         }
         checks = {name: standing(cursor, name) for name in config.settings.reconciliations}
+        outdated = {name for name, check in checks.items() if check and check.basis != basis_of(cursor, config, name)}
         for name, check in checks.items():
             if check and config.deliveries_of(name):
                 pair = config.reconciliation(name)
@@ -100,7 +103,7 @@ def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
                     overdue=read_until - pair.grace,
                 )
         traffic = cursor.rows(Traffic, "monitor.traffic", since=now - HOUR, until=now + HOUR)
-    return Health(config, now, table, strategies, checks, traffic, troubles, signed)
+    return Health(config, now, table, strategies, checks, outdated, traffic, troubles, signed)
 
 
 def _strategy(cursor: Cursor, config: Config, name: str, repeats: Repeats) -> StrategyHealth:
@@ -152,6 +155,7 @@ def reconciliation_status(health: Health, name: str) -> api.ReconciliationStatus
     return api.ReconciliationStatus(
         **scheduled,
         **{part: getattr(summary, part) for part in ("verdict", "as_of", "start", "end", "matched", "pending", "open")},
+        outdated=name in health.outdated,
         money=added_up(each for group in summary.groups for each in group.money),
         source_duplicate_rate=summary.source.duplicate_rate,
         target_duplicate_rate=summary.target.duplicate_rate,

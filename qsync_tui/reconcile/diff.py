@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from qsync_tui.api.kinds import Role
 from qsync_tui.cells import Cell
+from qsync_tui.connectors.files.contents import NUMBER
 from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.errors import UsageError, suggest
@@ -81,20 +82,23 @@ def _side(diff: Diff, index: int, role: Role, table: Table, rewrites: dict[str, 
 
     def rows(cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
         first = 1
-        for batch in _cells_of(table, path, cells):
+        for read, batch in _cells_of(table, path, cells):
             rewritten = (batch.select(name).select(rewrite.alias(name))[name] for name, rewrite in rewrites.items())
-            yield batch.with_columns(*rewritten, hash=pl.int_range(first, first + len(batch), dtype=pl.UInt64))
+            numbers = read[NUMBER] if NUMBER in read else pl.int_range(first, first + len(batch))
+            yield batch.with_columns(*rewritten, hash=numbers.cast(pl.UInt64))
             first += len(batch)
         if first == 1:
             yield pl.DataFrame(schema=dict.fromkeys(cells, pl.String) | {"hash": pl.UInt64})
 
-    return Side(role, path.name, rows, table.rows, key, amount=amount, currency=currency, id_prefix="row ")
+    prefix = "line " if table.has_lines else "row "
+    return Side(role, path.name, rows, table.rows, key, amount=amount, currency=currency, id_prefix=prefix)
 
 
-def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
+def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Each batch as it was read, and its cells."""
     if table.flat:
         yield from (
-            pl.DataFrame({name: batch[cell.field].fill_null("") for name, cell in cells.items()})
+            (batch, pl.DataFrame({name: batch[cell.field].fill_null("") for name, cell in cells.items()}))
             for batch in table.columns()
         )
         return
@@ -102,7 +106,8 @@ def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[p
     from qsync_tui.pull.stage.rows import cell_column, documents_in, with_a_name_twice  # slow to load
 
     unseen, known = {cell.field for cell in cells.values()}, None
-    for texts in table.documents():
+    for read in table.documents():
+        texts = read["text"]
         twice = with_a_name_twice(texts, [cell.field for cell in cells.values()])
         documents = documents_in(
             f"[{texts.str.join(',').item()}]".encode(), ((index, texts[index].encode()) for index in twice)
@@ -113,6 +118,6 @@ def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[p
         )
         unseen -= {cell.field for name, cell in cells.items() if batch[name].count()}
         known = known or (documents and exact.leaves(documents[0]))
-        yield batch
+        yield read, batch
     if unseen and known:
         raise UsageError(Doubts.file_lacks(path, min(unseen), suggest(min(unseen), known)))

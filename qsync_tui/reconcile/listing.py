@@ -51,7 +51,7 @@ class FindingList:
         lacking = {name: value for name, value in _ADDED.items() if name not in self.items}
         self.items = self.items.with_columns(**lacking, position=pl.int_range(pl.len(), dtype=pl.UInt32))
 
-    def _with(self, names: Sequence[str]) -> pl.DataFrame:
+    def with_fields(self, names: Sequence[str]) -> pl.DataFrame:
         with self._lock:
             self.fields |= {name: self.read_field(self.items, name) for name in names if name not in self.fields}
         return self.items.with_columns(self.fields[name].alias(f"field:{name}") for name in set(names))
@@ -71,7 +71,7 @@ class FindingList:
             conditions.append(
                 pl.col("id").is_in(pl.Series(choice.ids, dtype=pl.String).cast(pl.UInt64, strict=False).implode())
             )
-        rows = self._with([term.field for term in (*terms, by) if term.field])
+        rows = self.with_fields([term.field for term in (*terms, by) if term.field])
         order = _sortable(self.fields[by.field]) if by.field else _ORDERS.get(by.name, pl.col(by.name))
         chosen = rows.lazy().with_columns(order=order).filter(conditions)
         if sort != "amount":  # by position too, which is faster than a stable sort
@@ -84,14 +84,14 @@ class FindingList:
         self._last = asked, places
         return places
 
-    def chosen(self, choice: Choice, now: int) -> pl.DataFrame:
-        return self.items[self.places(choice, now)]
+    def chosen(self, choice: Choice, now: int, fields: Sequence[str] = ()) -> pl.DataFrame:
+        return self.with_fields(fields)[self.places(choice, now)]
 
     def money(self, places: pl.Series) -> list[Money]:
         return money_in(self.items.select("currency", "amount")[places])
 
     def findings(self, places: pl.Series, fields: Sequence[str] = ()) -> list[Finding]:
-        rows = self._with(fields)[places]
+        rows = self.with_fields(fields)[places]
         said = (
             detail_of(*row)
             for row in rows.select("said", "value0", "value1", "value2", "near", "near_value").iter_rows()
@@ -107,7 +107,9 @@ class FindingList:
         term = filters.Term(by, ":", "")
         day = local_time(pl.col("time"), self.zone).dt.date()
         value = day if by in ("day", "time", "age") else pl.col(f"field:{term.field}" if term.field else by)
-        rows = self._with([term.field] if term.field else []).select("currency", "amount", "acceptance", value=value)
+        rows = self.with_fields([term.field] if term.field else []).select(
+            "currency", "amount", "acceptance", value=value
+        )
         is_open = pl.col("acceptance").is_null()
         amount = pl.when(is_open).then("amount")
         is_chosen = pl.repeat(False, len(rows), eager=True).scatter(self.places(choice, now).sort(), True)

@@ -36,7 +36,7 @@ class Soak:
         self.terminal = terminal = Terminal(folder, Server())
         (folder / "clock").mkdir()
         (folder / "clock/sitecustomize.py").write_text(
-            FAST_CLOCK.format(start=START + HOUR, began=self.began, speed=SPEED)
+            FAST_CLOCK.format(start=START + 9 * HOUR, began=self.began, speed=SPEED)
         )
         terminal.env |= {"PYTHONPATH": str(folder / "clock"), "TERM": "xterm-256color"}
         flows = rows_over(ROWS_A_DAY * days, span=days * DAY)
@@ -51,7 +51,7 @@ class Soak:
         self.engine, self.screens, self.kill_in_a_write = None, [], False
 
     def now(self):
-        return START + HOUR + int((time.time() - self.began) * 1000 * SPEED)
+        return START + 9 * HOUR + int((time.time() - self.began) * 1000 * SPEED)
 
     def save(self, ask):
         reply, saves = {"code": 0}, True
@@ -126,8 +126,10 @@ class Soak:
 
     def run(self, days):
         terminal, memory = self.terminal, {}
-        terminal.run("reconcile", "fund", "--pull")
+        terminal.run("reconcile", "fund", "--pull", exits=1)
         terminal.run("resume", "save")
+        terminal.client.stop()
+        self.serve()
         for _ in range(3):
             self.open_screen()
         mishaps = (self.sigkill, self.full_disk, self.sigkill_in_a_write, self.config_edit, self.restore)

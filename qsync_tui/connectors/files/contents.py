@@ -9,7 +9,7 @@ import polars as pl
 
 from qsync_tui.connectors.files import limits
 from qsync_tui.connectors.files.decimals import WithPoints
-from qsync_tui.connectors.files.grid import Batches, Grid, untyped
+from qsync_tui.connectors.files.grid import LINE, Batches, Grid, untyped
 from qsync_tui.connectors.files.header import header_of, places_of
 from qsync_tui.connectors.files.json_lines import json_lines
 from qsync_tui.connectors.files.parquet import Parquet
@@ -17,6 +17,8 @@ from qsync_tui.connectors.files.rows import Rows
 from qsync_tui.connectors.files.source import Source
 from qsync_tui.connectors.files.wrapping import unwrapped
 from qsync_tui.messages import Message
+
+NUMBER = ""  # a column beside the wanted ones, where a row's line isn't its place among the rows. No heading is empty.
 
 
 class Asked(NamedTuple):
@@ -27,12 +29,13 @@ class Asked(NamedTuple):
 class Contents(ABC):
     rows: int
     flat = False
+    has_lines = False  # and a quoted cell may span several, so they aren't a spreadsheet's rows
 
     def columns(self) -> Iterator[pl.DataFrame]:
         return iter(())
 
     @abstractmethod
-    def documents(self) -> Iterator[pl.Series]: ...
+    def documents(self) -> Iterator[pl.DataFrame]: ...
 
     def notes(self) -> list[Message]:
         return []
@@ -42,9 +45,9 @@ class JsonContents(Contents):
     def __init__(self, source: Source) -> None:
         self.rows, self._source = source.lines, source
 
-    def documents(self) -> Iterator[pl.Series]:
+    def documents(self) -> Iterator[pl.DataFrame]:
         for texts in json_lines(self._source):
-            yield from (frame.to_series() for frame in texts.to_frame().iter_slices(limits.DOCUMENT_ROWS))
+            yield from texts.to_frame("text").iter_slices(limits.DOCUMENT_ROWS)
 
 
 class _Columnar(Contents):
@@ -64,9 +67,11 @@ class _Columnar(Contents):
     def columns(self) -> Iterator[pl.DataFrame]:
         return self._cleaned(self._wanted)
 
-    def documents(self) -> Iterator[pl.Series]:
+    def documents(self) -> Iterator[pl.DataFrame]:
         for frame in self._cleaned(list(self._places)):
-            yield from (each.to_struct().struct.json_encode() for each in frame.iter_slices(limits.DOCUMENT_ROWS))
+            for rows in frame.iter_slices(limits.DOCUMENT_ROWS):
+                texts = rows.drop(NUMBER, strict=False).to_struct().struct.json_encode()
+                yield pl.DataFrame({"text": texts} | ({NUMBER: rows[NUMBER]} if NUMBER in rows else {}))
 
     def _cleaned(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
         places = list(dict.fromkeys(self._places[name] for name in names))
@@ -77,7 +82,8 @@ class _Columnar(Contents):
         batches = unwrapped(self._batches(places), texts)
         evidence = self._batches(witnesses)
         for frame in map(self._finished, WithPoints(batches, evidence, self._file, amounts, wanted, witnesses)()):
-            yield pl.DataFrame({name: frame[self._places[name]] for name in names})
+            cells = {name: frame[self._places[name]] for name in names}
+            yield pl.DataFrame(cells | ({NUMBER: frame[LINE]} if LINE in frame else {}))
 
 
 class GridContents(_Columnar):
@@ -85,6 +91,7 @@ class GridContents(_Columnar):
         header = header_of(grid, asked.wanted)
         super().__init__(grid.name, header.places, asked, list(dict.fromkeys(header.places.values())))
         self.rows = max(grid.rows - header.index - 1, 0)
+        self.has_lines = bool(grid.separator)
         self._rows = Rows(grid, header, asked.wanted, self._keys)
 
     def _batches(self, places: Sequence[str]) -> Batches:

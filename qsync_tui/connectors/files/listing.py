@@ -59,7 +59,7 @@ class FileSource(Source, Stream):
     def read(self, asked: Span | None) -> Generator[Page, None, None]:
         saved = saved_as(self._path)
         table = open_table(self._path, self._wanted, sheet=self._strategy.sheet, keys=self._keys)
-        yield from map(page_of, table.documents())
+        yield from (page_of(batch["text"]) for batch in table.documents())
         if saved_as(self._path, saved).digest != saved.digest:
             raise UsageError(Link.changed_while_read(self._path))
         yield Page(saved=saved, notes=table.notes)

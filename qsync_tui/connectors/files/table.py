@@ -21,6 +21,7 @@ class Table:
     def __init__(self, name: str, contents: Contents, notes: Sequence[Message] = ()) -> None:
         self.rows: int = contents.rows  # an estimate
         self.flat: bool = contents.flat  # every wanted name is a plain column of text
+        self.has_lines = contents.has_lines
         self.typed = isinstance(contents, ParquetContents)  # no spreadsheet has saved it
         self.notes: list[Message] = list(notes)  # complete once an iterator is exhausted
         self._name, self._contents, self._first_notes = name, contents, notes
@@ -34,8 +35,8 @@ class Table:
                 yield from frame.iter_slices(limits.BATCH_ROWS)
         self.notes[:] = [*self._first_notes, *self._contents.notes()]
 
-    def documents(self) -> Iterator[pl.Series]:
-        """Each row as the text of a JSON object, with all its columns."""
+    def documents(self) -> Iterator[pl.DataFrame]:
+        """Each row as the `text` of a JSON object, with all its columns."""
         with reading(self._name):
             yield from self._contents.documents()
         self.notes[:] = [*self._first_notes, *self._contents.notes()]

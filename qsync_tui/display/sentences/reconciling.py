@@ -55,6 +55,10 @@ class Check:
     counts = S("{0} matched, {1} open, {2} new, {3} cleared", "已对平 {0}，未处理 {1}，新增 {2}，已消除 {3}")
     signed = S("{0} {1}: {2}", "{0} {1}：{2}")
     needs_key = S("Give a key, part of one, or a field's value.", "请给出单号、单号的一部分或某个字段的值。")
+    changed_since_signed = S(
+        "{0} was signed off for {1}, and {2:key} changed since. `qsync status` lists them.",
+        "{0} 的 {1} 已签认，此后有 {2} 个单号发生变动。`qsync status` 会列出它们。",
+    )
     needs_range = S("A sign-off is for a range: give --from and --to.", "签认针对一个期间：请给出 --from 和 --to。")
     empty_range = S("The range is empty: {0} is not before {1}.", "期间为空：{0} 不早于 {1}。")
     before_start = S(

@@ -21,7 +21,10 @@ class Result:
         "If the {0} ones are right, this setting matches them:  {1}", "若“{0}”的都属正常，可用此设置对平：  {1}"
     )
     signed = S("Signed off by {0}. Digest of the rows: {1}", "{0} 已签认。数据摘要：{1}")
-    not_signed = S("Not signed: only a pass can be.", "未签认：只有结论为通过时才能签认。")
+    not_signed = S(
+        "Not signed, and no file written: only a pass can be signed.",
+        "未签认，也未写入文件：只有结论为通过时才能签认。",
+    )
     would_send = S("Preview: {0:row}{1} would be sent to {2}.", "预览：将向 {2} 发送 {0} 行{1}。")
     sent = S("{0} sent{1} to {2}.", "已向 {2} 发送 {0} 行{1}。")
     waiting = S("waiting", "等待中")
@@ -54,6 +57,7 @@ class Result:
         "Reopened {0:finding}{1}. {2} open; the verdict is {3}.",
         "已撤销 {0} 条差异{1}的认可。尚有 {2} 条未处理，结论：{3}。",
     )
+    for_period = S("{0} for {1}", "{0}（仅限 {1}）")
     accepted_gaps = S("Accepted {0:gap}.", "已认可 {0} 个缺口。")
     accepted_doubt = S("Accepted: {0}", "已认可：{0}")
     reopened_doubt = S("Reopened: {0}", "已撤销认可：{0}")
@@ -110,6 +114,10 @@ class Usage:
 class Standing:
     paused = S("paused", "已暂停")
     off = S("off", "未开启")
+    outdated = S(
+        "{0}: things have changed since this verdict. Run: qsync reconcile {0}",
+        "{0}：得出此结论后已有变动。请运行：qsync reconcile {0}",
+    )
     not_run = S("not run", "尚未运行")
     job = S("{0}, by {1}", "{0}（{1}）")
     engine = S("engine {0}, ", "引擎 {0}，")
@@ -142,7 +150,7 @@ class Told:
     as_of = S("As judged at {0}; other rows have changed since.", "这是 {0} 的结论，此后其他行有变动。")
     no_mapping = S("no mapping in {0}", "{0} 中没有映射")
     other_keys = S("  with the keys: ", "  相关单号：")
-    no_row = S("no row with this key", "没有此单号的行")
+    no_row = S("no such row", "没有对应的行")
     more_rows = S("… and {0:more row}", "……另有 {0} 行")
     earlier = S("earlier version", "较早版本")
     deleted = S("deleted", "已删除")

@@ -30,6 +30,7 @@ from qsync_tui.pull.stage.views import define_views
 from qsync_tui.reconcile.stored import accepting
 from qsync_tui.reconcile.stored.checking import effect_since, open_findings
 from qsync_tui.reconcile.stored.examining import strategies_of
+from qsync_tui.reconcile.stored.signing import changed_since_signing
 from qsync_tui.sheets import write_rows
 from qsync_tui.store import adhoc
 from qsync_tui.times import local, show_span
@@ -52,9 +53,11 @@ async def pull(engine: Engine, context: Context, request: Pull) -> Pulls:
         if request.ranges:
             await asyncio.to_thread(_audit_reruns, context, orders)
         outcomes = await pull_in_order(context, orders)
+        signed = await asyncio.to_thread(changed_since_signing, context)
         return Pulls(
             [described(config, each) for each in outcomes],
             [await effect_since(context, name, before[name]) for name in touched],
+            [each.said(config.zone) for each in signed if orders.keys() & strategies_of(config, each.reconciliation)],
         )
 
     title = Running.job(Trigger.RERUN if request.ranges or request.gaps else Trigger.PULL, joined(orders))

@@ -1,6 +1,7 @@
 """Reconciliations, and working through their findings."""
 
 import asyncio
+from collections.abc import Sequence
 
 import polars as pl
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from qsync_tui.api import reconciling as api
 from qsync_tui.api.explaining import Explain, Explanation
 from qsync_tui.api.kinds import Action, Entry, Trigger, Verdict
-from qsync_tui.api.pulling import Pulls
+from qsync_tui.api.pulling import Pulled, Pulls
 from qsync_tui.config.mappings import change_mapping
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
@@ -24,10 +25,11 @@ from qsync_tui.pull.pulling import described
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.reconcile import filters
+from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.reports.writing import write_export
 from qsync_tui.reconcile.stored import accepting, annotating, checking, explaining, rereading
 from qsync_tui.reconcile.stored.examining import Scope, strategies_of
-from qsync_tui.reconcile.stored.signing import sign_off
+from qsync_tui.reconcile.stored.signing import changed_since_signing, sign_off
 from qsync_tui.reconcile.stored.snapshots import Snapshot, list_of, snapshots
 from qsync_tui.reconcile.verdict import money_in
 from qsync_tui.spans import FOREVER, Span
@@ -79,12 +81,32 @@ def _report(context: Context, request: api.Reconcile, scope: Scope, checked: che
                 context, request.name, checked.snapshot, Span(scope.start or 0, scope.end or FOREVER), request.sign_off
             ),
         )
+    summary = _with_signed_changes(context, summary)
     pulls, places = [described(context.config, each) for each in checked.pulls], found.places(request.choice, now)
     for export in request.exports:
-        write_export(
-            export, context.file_to_send(export.suffix), summary, found, request.choice, now, context.language, pulls
-        )
+        _send(context, export, summary, found, request.choice, pulls)
     return api.Report(summary, found.findings(places.head(request.most)), len(places), pulls)
+
+
+def _with_signed_changes(context: Context, summary: api.Summary) -> api.Summary:
+    """Both sides may have changed alike, and still pass."""
+    picked = Span(*summary.picked or (0, FOREVER))
+    changed = (each for each in changed_since_signing(context) if each.reconciliation == summary.name)
+    notes = [each.said(context.config.zone) for each in changed if each.span.overlaps(picked)]
+    return replace(summary, notes=[*summary.notes, *notes])
+
+
+def _send(
+    context: Context,
+    export: api.Export,
+    summary: api.Summary,
+    found: FindingList,
+    choice: api.Choice,
+    pulls: Sequence[Pulled] = (),
+) -> None:
+    fields = list(dict.fromkeys(each.source for each in context.config.reconciliation(summary.name).shared))
+    path = context.file_to_send(export.suffix)
+    write_export(export, path, summary, found, choice, context.clock.now(), context.language, pulls, fields)
 
 
 @answers
@@ -93,10 +115,8 @@ async def export_findings(engine: Engine, context: Context, request: api.ExportF
         by_day = request.export.suffix in (".xlsx", ".html") and not request.export.void_list
         snapshot = await checking.refresh(context, request.name, by_day=by_day)
         found, now = await asyncio.to_thread(list_of, context, request.name, snapshot), context.clock.now()
-        path = context.file_to_send(request.export.suffix)
-        await asyncio.to_thread(
-            write_export, request.export, path, snapshot.summary, found, request.choice, now, context.language
-        )
+        summary = await asyncio.to_thread(_with_signed_changes, context, snapshot.summary)
+        await asyncio.to_thread(_send, context, request.export, summary, found, request.choice)
         return len(found.places(request.choice, now))
 
     require_not_an_input(context.config, request.export.path)
@@ -186,8 +206,9 @@ async def accept(engine: Engine, context: Context, request: api.Accept) -> api.C
     acceptance = await asyncio.to_thread(
         accepting.accept_findings, context, name, shown, chosen, what, request.reason, undo=request.undo
     )
-    now = (await _latest(engine, context, name, request.shown, scope if scope.ranged else _scope_of(shown))).summary
-    return api.Changed(len(chosen), money_in(chosen), now.verdict, now.open, acceptance)
+    now = (await _latest(engine, context, name, request.shown, _scope_of(shown))).summary
+    period = show_span(Span(*now.picked), zone, "%Y-%m-%d") if now.ranged and now.picked else None
+    return api.Changed(len(chosen), money_in(chosen), now.verdict, now.open, acceptance, period)
 
 
 def _scope_of(snapshot: Snapshot) -> Scope:

@@ -1,6 +1,7 @@
 """The report as one HTML page that needs nothing else."""
 
 from collections import Counter
+from dataclasses import replace
 from decimal import Decimal
 from importlib.resources import files
 from pathlib import Path
@@ -48,7 +49,7 @@ def write_page(report: Report, path: Path) -> None:
             kind.value,
             listed(
                 Heading.findings(),
-                Report(summary, report.items.filter(kind=kind.value), report.zone, report.language).findings(),
+                replace(report, items=report.items.filter(kind=kind.value)).findings(),
             ),
         )
         for kind in report.kinds()

@@ -1,7 +1,7 @@
 """The tables that the workbook and the page share, in the reader's language."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from decimal import Decimal, localcontext
@@ -36,6 +36,7 @@ class Report:
     zone: tzinfo
     language: Language
     chosen_by: str = ""
+    fields: Sequence[str] = ()  # of the rows, to list beside each finding
 
     def text(self, cell: Cell) -> str:
         if isinstance(cell, datetime):
@@ -54,11 +55,13 @@ class Report:
         return local_time(instant, self.zone).dt.to_string("%Y-%m-%d %H:%M:%S")
 
     def _headed(
-        self, rows: pl.LazyFrame, columns: dict[Sentence, pl.Expr | str], more: dict[str, pl.Expr] | None = None
+        self, rows: pl.LazyFrame, columns: dict[Sentence, pl.Expr | str], more: Iterable[tuple[str, pl.Expr]]
     ) -> pl.LazyFrame:
-        return rows.select(
-            **{heading().text(self.language).lower(): column for heading, column in columns.items()}, **more or {}
-        )
+        """`more` are under the user's own names, which may repeat."""
+        named = {heading().text(self.language).lower(): column for heading, column in columns.items()}
+        for place, (name, column) in enumerate(more, 1):
+            named[f"{name} {place}" if name in named else name] = column
+        return rows.select(**named)
 
     def kinds(self) -> list[Kind]:
         present = set(self.items["kind"].unique())
@@ -80,6 +83,7 @@ class Report:
                 H.owner: "owner",
                 H.note: "note",
             },
+            ((name, pl.col(f"field:{name}")) for name in self.fields),
         )
 
     def keep_or_void(self) -> pl.LazyFrame:
@@ -97,10 +101,10 @@ class Report:
             H.id: part("id"),
         }
         columns |= {H.written_as: part("key"), H.time: self._time(part("time"))}
-        taken, values = {heading().text(self.language).lower() for heading in columns}, dict[str, pl.Expr]()
-        for index, (name, _) in enumerate(self.summary.compared):
-            unique = f"{name} {index + 1}" if name in taken or name in values else name
-            values[unique] = part("values").list.get(index, null_on_oob=True)
+        values = (
+            (name, part("values").list.get(index, null_on_oob=True))
+            for index, (name, _) in enumerate(self.summary.compared)
+        )
         return self._headed(copies, columns, values)
 
 

@@ -30,10 +30,16 @@ def write_export(
     now: int,
     language: Language,
     pulls: Sequence[Pulled] = (),
+    fields: Sequence[str] = (),
 ) -> None:
+    fields = () if export.void_list or export.suffix == ".json" else fields
     whole = choice == Choice() and export.suffix in (".xlsx", ".html")
-    items = found.items.filter(pl.col("kind") != Kind.MATCHED.value) if whole else found.chosen(choice, now)
-    report = Report(summary, items, found.zone, language, choice.filter)
+    items = (
+        found.with_fields(fields).filter(pl.col("kind") != Kind.MATCHED.value)
+        if whole
+        else found.chosen(choice, now, fields)
+    )
+    report = Report(summary, items, found.zone, language, choice.filter, fields)
     try:
         if export.suffix == ".json":
             _write_json(report, pulls, path)

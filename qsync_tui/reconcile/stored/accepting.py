@@ -76,7 +76,7 @@ def keep_accepted(cursor: Cursor, name: str, findings: pl.DataFrame, settings: s
 
 
 def record(cursor: Cursor, context: Context, name: str, what: Message, reason: str, action: Action) -> int:
-    if not reason.strip():
+    if not reason.strip() and action is not Action.REOPEN:
         raise UsageError(Accepting.needs_reason())
     line = AcceptanceLine(cursor.next_id(), name, what, reason, context.actor, context.clock.now())
     cursor.insert("acceptances", line)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from qsync_tui import exact
 from qsync_tui.api import explaining as api
 from qsync_tui.api.explaining import KeyState
-from qsync_tui.api.kinds import FINDINGS, Event, Kind, Role
+from qsync_tui.api.kinds import FINDINGS, Cause, Event, Kind, Role
 from qsync_tui.api.reconciling import Finding
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.call import CallFailed
@@ -35,6 +35,7 @@ from qsync_tui.store.cursor import Cursor
 from qsync_tui.times import local, moment, show_span
 
 _MOST_STORIES, _MOST_ROWS = 3, 20
+_IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST)
 _QUICKLY_JUDGED = 100_000  # rows
 
 
@@ -185,6 +186,8 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
         )
         compared = side_by_side(terms)
         findings = [line for line in lines if line.kind in FINDINGS]
+        parts = next((line.rows for line in lines if len(line.keys) > 1 or line.cause in _IN_PARTS), [])
+        fields = compared_fields(compared, terms, in_parts=any(line.cause in _IN_PARTS for line in lines))
         writes = cursor.rows(_Write, "journal.story", target=pair.target.strategy, key=key)
         return api.Story(
             key=key,
@@ -201,11 +204,10 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
                 api.SideRows(role, side.strategy, _shown(config, rows), more)
                 for role, side, (rows, more) in zip(Role, pair.sides, found, strict=True)
             ],
-            fields=compared_fields(
-                compared, terms, in_parts=any(line.cause.value in ("split", "by_sum", "by_list") for line in lines)
-            ),
+            parts=parts if terms.has_amounts else [],
+            fields=[each for each in fields if not (parts and each.field == terms.source.amount)],
             mappings=_mappings(terms, exact.loads(live[0][0].document)) if live[0] else [],
-            near=[each for each in keys if each != key],
+            near=[] if parts and terms.has_amounts else [each for each in keys if each != key],
             deliveries=[
                 api.Write(it.delivery, it.step, it.steps, it.event, it.said, local(it.made_at, config.zone))
                 for it in writes

@@ -2,6 +2,7 @@
 
 import hashlib
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from qsync_tui.api.reconciling import SignOff
 from qsync_tui.config.model import Config, cells_of_side
 from qsync_tui.context import Context
 from qsync_tui.display.sentences.reconciling import Check
+from qsync_tui.messages import Message
 from qsync_tui.pull.state import digest, load_state, staging_of
 from qsync_tui.reconcile.stored.sides import column_of, key_columns
 from qsync_tui.reconcile.stored.snapshots import Snapshot
@@ -37,6 +39,13 @@ class Signed(Struct):
     through: int
     changed: int
     changed_keys: list[str]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    def said(self, zone: ZoneInfo) -> Message:
+        return Check.changed_since_signed(self.reconciliation, show_span(self.span, zone, "%Y-%m-%d"), self.changed)
 
 
 class _Line(Struct):

@@ -114,7 +114,7 @@ def _in_order(items: pl.DataFrame) -> pl.DataFrame:
 def _read_field(context: Context, name: str, items: pl.DataFrame, field: str) -> pl.Series:
     """The source row's, or else the target row's."""
     config, pair = context.config, context.config.reconciliation(name)
-    theirs = next((each.target for each in (*pair.totals_by, *pair.compare) if each.source == field), field)
+    theirs = next((each.target for each in (*pair.shared, *pair.compare) if each.source == field), field)
     with context.database.read() as cursor:
         values = field_values(cursor, config, pair.source.strategy, field, items["source_hash"])
         lacking = items["target_hash"].set(values.is_not_null(), None)
@@ -123,7 +123,8 @@ def _read_field(context: Context, name: str, items: pl.DataFrame, field: str) ->
             if lacking.count()
             else values
         )
-        if len(items) and not values.count() and field not in (known := field_names(cursor, config, name, items)):
+        unseen = len(items) and not values.count() and all(each.source != field for each in pair.shared)
+        if unseen and field not in (known := field_names(cursor, config, name, items)):
             raise UsageError(Filter.no_such_field(field, suggest(field, [*BUILT_IN, *known])))
     return values
 
