@@ -221,7 +221,7 @@ async def test_a_merged_match_shows_its_parts_and_an_export_the_fields_that_rule
     heading, row = (line.split(",") for line in site.files[0].read_text("utf-8-sig").splitlines())
     assert (heading[-2:], row[1], row[-1]) == (["note", "note 1"], "C", "S2")
     [story] = (await site.call(Explain("A")))["stories"]
-    assert [(each["key"], Decimal(each["amount"])) for each in story["parts"]] == [("A", 10), ("B", 25), ("A,B", 35)]
+    assert {each["key"]: Decimal(each["amount"]) for each in story["parts"]} == {"A": 10, "B": 25, "A,B": 35}
     assert story["fields"] == story["near"] == []
 
 

@@ -113,7 +113,7 @@ def story(told: Story) -> Iterator[RenderableType]:
 def _parts(parts: list[Member]) -> RenderableType:
     rows = [
         [_value(it.key), *(amount(it.amount) if it.side is role else "" for role in Role), (it.id, QUIET)]
-        for it in parts
+        for it in sorted(parts, key=lambda it: it.side is Role.TARGET)
     ]
     return table([H.key(), H.source(), H.target(), H.id()], rows, right=(1, 2))
 

@@ -29,7 +29,8 @@ class Workbook:
         self.book = book = xlsxwriter.Workbook(
             path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
         )
-        self._heading = book.add_format({"bold": True, "bg_color": "#1f3a5f", "font_color": "#ffffff"})
+        heading = {"bold": True, "bg_color": "#1f3a5f", "font_color": "#ffffff"}
+        self._heading, self._over_numbers = book.add_format(heading), book.add_format(heading | {"align": "right"})
         kinds = {
             str: {"num_format": "@"},
             int: {"num_format": "#,##0"},
@@ -52,9 +53,6 @@ class Workbook:
     def _fitted(self, cell: Cell) -> str:
         text, cut = self._report.text(cell), self._report.text(Paper.cut_short())
         return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - len(cut)] + cut
-
-    def _headings(self, sheet: Any, line: int, headings: Sequence[Cell]) -> None:
-        self._write(sheet, line, headings, {str: self._heading})
 
     def add(self, table: Table) -> None:
         self._add(table.title, table.headings, table.rows, table.totals)
@@ -87,7 +85,7 @@ class Workbook:
                 sheet.set_column(
                     column, column, min(max(self._width(row[column]) for row in (headings, *first)) + 4, 80)
                 )
-            self._headings(sheet, 0, headings)
+            self._write(sheet, 0, headings, {str: self._heading})
             for line, row in enumerate(islice(chain(first, remaining), _SHEET_ROWS), 1):
                 self._write(sheet, line, row, self._total if line - 1 in totals else self._plain)
             sheet.freeze_panes(1, 0)
@@ -116,7 +114,10 @@ class Workbook:
         sheet.write_string(0, 3, report.text(word(summary.verdict)).upper(), badge)
         line = self._labelled(sheet, 2, tables.particulars(report))
         for table in map(tables.bridge, summary.bridge):
-            self._headings(sheet, line + 1, table.headings)
+            for column, heading in enumerate(table.headings):
+                sheet.write_string(
+                    line + 1, column, report.text(heading), self._over_numbers if column else self._heading
+                )
             for index, row in enumerate(table.rows):
                 self._write(
                     sheet,
