@@ -1,13 +1,17 @@
 """The habits of real APIs: each gives every row, or a window that isn't complete."""
 
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 
 from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import AcceptDoubt
+from qsync_tui.pull import following
+from qsync_tui.pull.read import window
 from qsync_tui.times import DAY
 from tests.support.api import START, ListApi, Raw, rows_over
+from tests.support.clock import FakeClock
 
 ROWS = [{"code": f"K{n}"} for n in range(5)]
 KEYS = [row["code"] for row in ROWS]
@@ -163,3 +167,19 @@ async def test_a_page_zero_that_holds_the_rows_before_the_window_is_no_doubt(sit
     rows = rows_over(8, START - DAY, 2 * DAY)
     site.source(ListApi(rows, hook=lambda ask: {"code": 0, "data": {"items": rows[:4]}} if ask["page"] == 0 else None))
     assert (await site.pull())["status"] == "complete"
+
+
+@pytest.mark.parametrize(("rows", "total"), [(0, True), (5, True), (200, True), (200, False), (900, False)])
+async def test_testing_the_settings_adds_three_requests_at_most_to_an_honest_backfill(site, monkeypatch, rows, total):
+    async def requests(name):
+        api = ListApi(rows_over(rows, span=30 * DAY), **({} if total else {"total": None}))
+        site.source(api, name)
+        assert (await site.pull(name))["status"] == "complete"
+        return len(api.asked)
+
+    site.clock = FakeClock(START + 30 * DAY)
+    with_tests = await requests("tested")
+    monkeypatch.setattr(window, "contradiction", AsyncMock(return_value=None))
+    monkeypatch.setattr(following.FollowUp, "run", AsyncMock())
+    without = await requests("trusted")
+    assert without < with_tests <= without + 3
