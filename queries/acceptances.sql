@@ -3,6 +3,11 @@
 -- name: accepted
 select rowid as row, * exclude (reconciliation) from accepted_findings where reconciliation = $name
 
+-- name: left_behind
+select key, min(reconciliation) from accepted_findings
+where kind = 'missing' and not list_contains($names::varchar[], reconciliation)
+group by key
+
 -- name: end
 delete from accepted_findings where rowid in (select row from ended)
 

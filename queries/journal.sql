@@ -21,9 +21,10 @@ with related as (
     select *,
         coalesce(system = $system or $system is null, true) as same_system,
         not list_contains($strategies::varchar[], target) as renamed,
-        same_system and (target = $target or renamed) as own
+        coalesce(write_path = $write_path or list_path = $list_path, false) as same_path,
+        same_system and (target = $target or renamed and same_path) as own
     from outbox
-    where (target = $target or (write_path = $write_path or list_path = $list_path) and (same_system or renamed))
+    where (target = $target or same_path and (same_system or renamed) or renamed and system = $system)
         {% if keys is not none %}and (key in (select unnest($keys::varchar[])) or row_id in (select unnest($row_ids::varchar[]))){% endif %}
 ),
 counted as (

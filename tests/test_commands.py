@@ -239,3 +239,9 @@ def test_diff_names_a_row_by_its_line_in_the_file(terminal):
     [finding] = terminal.json("diff", "a.csv", "b.csv", "--key", "no", "--amount", "amount", exits=1)["findings"]
     copies = [(each["action"], each["id"]) for each in finding["rows"] if each["side"] == "target"]
     assert copies == [("keep", "line 4"), ("void", "line 7")]
+
+
+def test_a_row_with_no_key_in_a_later_batch(terminal):
+    (terminal.folder / "a.csv").write_text("no,amount\nA,1\nB,2\n,3")
+    report = terminal.json("diff", "a.csv", "a.csv", "--key", "no", "--amount", "amount", exits=1)
+    assert (report["matched"], [each["kind"] for each in report["findings"]]) == (2, ["no_key", "no_key"])

@@ -310,9 +310,16 @@ async def respell_the_host(site):
     site.connection["url"] = site.connection["url"].replace("127.0.0.1", "localhost")
 
 
+async def move_to_new_paths(site):
+    site.web.routes |= {f"/v2{path}": route for path, route in site.web.routes.items()}
+    for each in (site.config["strategies"]["docs"], site.config["deliveries"]["save"]):
+        each["request"]["path"] = "/v2" + each["request"]["path"]
+
+
 @pytest.mark.parametrize("renamed", [False, True])
 @pytest.mark.parametrize(
-    "mishap", [delete_database, delete_journal, move_with_a_backup, tear_the_last_line, respell_the_host]
+    "mishap",
+    [delete_database, delete_journal, move_with_a_backup, tear_the_last_line, respell_the_host, move_to_new_paths],
 )
 async def test_no_write_is_forgotten(site, mishap, renamed):
     target = Target(site, rows := rows_over(1))
@@ -478,7 +485,7 @@ async def test_batches_resume_midway(site, fault):
     assert ((await site.reconcile())["verdict"], await site.alerts()) == ("pass", [])
 
 
-@pytest.mark.parametrize(("by_hand", "lines"), [([3, 4], [1, 2, 3, 4, 5]), ([3], [1, 2, 3])])
+@pytest.mark.parametrize(("by_hand", "lines"), [([3, 4], [1, 2, 3, 4, 5]), ([3], [1, 2, 3]), ([4, 5], [1, 2, 4, 5])])
 async def test_lines_that_a_clerk_added_are_not_sent_again(site, by_hand, lines):
     target = in_batches(site)
     target.replies[3] = (Raw("no", 400), False)
@@ -563,3 +570,41 @@ async def test_a_source_that_is_a_query_is_read_again_from_its_systems(site):
     site.flows.rows[:] = site.flows.rows[1:]
     await target.deliver(pull=False)
     assert target.keys == ["K0001"]
+
+
+async def test_a_row_accepted_under_a_name_that_has_gone_is_held(site):
+    target = Target(site, rows_over(2))
+    await site.reconcile()
+    await site.ask(Accept("fund", "in the old ledger", Choice(keys=["K0000"])))
+    target.pair["source"]["where"] = {"code": ["OLD", "K0000", "K0001"]}
+    site.config["reconciliations"], target.settings["reconciliation"] = {"cash": target.pair}, "cash"
+    assert ("accepted under fund" in reasons(await target.deliver())["K0000"], target.keys) == (True, ["K0001"])
+
+
+@pytest.mark.parametrize("shape", ["in a paired list", "excess outside the scope", "no currency", "no amount"])
+async def test_other_documents_that_may_be_the_row(site, shape):
+    target = Target(site, rows_over(1, ccy="CNY", store="S2"))
+    [old] = site.docs.rows
+    if shape == "in a paired list":
+        target.pair["target"]["key_separator"], old["ref"] = ",", "OLD,X、K0000"
+        target.enter(ref="OLD", amount="0")
+    elif shape == "excess outside the scope":
+        site.flows.rows.append({"code": "OUT", "at": START, "amount": "5", "store": "S9"})
+        target.pair["source"]["where"] = {"store": ["S1", "S2"]}
+        target.enter(ref="OUT", amount="6.50")
+    elif shape == "no currency":
+        target.pair["source"]["currency"] = target.pair["target"]["currency"] = "ccy"
+        target.enter(ref="", amount="1.50")
+    else:
+        target.pair["compare"] *= 2
+        target.enter(ref="手工", amount="1.50")
+    assert "pair it if" in reasons(await target.deliver())["K0000"]
+
+
+async def test_a_lookup_that_counts_a_row_and_lists_none_proves_nothing(site):
+    target = Target(site, rows_over(1))
+    target.proves_by("lookup")
+    await site.reconcile()
+    counted = {"code": 0, "data": {"items": [], "total": 1}}
+    site.web.routes["/one"] = lambda ask: target.look_up(ask) if ask["ref"] == "OLD" else counted
+    assert ((await target.deliver())["status"], target.keys) == ("held", [])

@@ -7,6 +7,7 @@ import pytest
 from qsync_tui.api.operating import GetStatus
 from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice
+from qsync_tui.reconcile.stored.doubts import is_another_spelling
 from qsync_tui.times import DAY, HOUR, YEAR
 from tests.support.api import START, Raw, documents_of, rows_over
 from tests.support.site import FIRST_DAY, findings
@@ -143,3 +144,21 @@ async def test_a_clock_that_was_ahead_leaves_no_proof_behind(site, pair):
     site.web.now = site.clock.now
     site.flows.rows.append({"code": "X", "amount": "1", "at": START + 3 * DAY})
     assert findings(await site.reconcile()) == [("missing", "X", "unknown")]
+
+
+@pytest.mark.parametrize(
+    ("value", "other", "alike"),
+    [("deleted", "DEL", True), ("STATUS_VOID", "STATUS_PAID", False), ("STATUS_VOID", "STATUS_VOIDED", True)],
+)
+def test_another_spelling(value, other, alike):
+    assert is_another_spelling(value, other) == alike
+
+
+async def test_a_name_twice_inside_what_a_template_reads_is_no_match(site, pair):
+    site.config["strategies"]["docs"]["fields"] = {"total": "{{ sum.value }}"}
+    pair["compare"][0]["target"] = "total"
+    row = f'{{"id": 1, "ref": "K0000", "at": {START}, "sum": {{"value": "9", "value": "1.50"}}}}'
+    site.docs.hook = lambda ask: Raw(
+        f'{{"code": 0, "data": {{"items": [{row * (ask["page"] == 1 and ask["from"] <= START < ask["to"])}], "total": 0}}}}'
+    )
+    assert ("mismatch", "K0000", "unreadable") in findings(await site.reconcile())

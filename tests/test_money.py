@@ -234,3 +234,45 @@ async def test_status_says_when_its_verdict_is_older_than_the_rows(site):
     assert not await outdated()
     await site.pull(ranges=FIRST_DAY)
     assert await outdated()
+
+
+@pytest.mark.parametrize(
+    ("documents", "settings", "kinds"),
+    [
+        ([("A", "99.99"), ("A", "99.99")], {"tolerance": "0.01"}, ["duplicate"]),
+        ([("A", "60"), ("A", "40")], {"compare": [{"source": "tax", "target": "tax", "as": "sum"}]}, ["mismatch"]),
+        ([("A", "60"), ("A", "40")], {"compare": [{"source": "tax", "target": "tax", "as": "decimal"}]}, []),
+    ],
+)
+async def test_parts_that_each_repeat_the_whole(site, documents, settings, kinds):
+    books(site, [("A", "100", {"tax": 13})], [(*each, {"tax": 13}) for each in documents], many="target").update(
+        settings
+    )
+    assert [kind for kind, *_ in findings(await site.reconcile())] == kinds
+
+
+async def test_with_no_amount_a_key_that_two_documents_list_is_a_duplicate(site):
+    pair = books(site, [("A", "1"), ("B", "2")], [("A,B", "3"), ("A", "1")], {"amount": None})
+    pair["target"]["key_separator"] = ","
+    assert [kind for kind, *_ in findings(await site.reconcile())] == ["duplicate"]
+
+
+async def test_a_rule_pairs_like_with_like(site):
+    flows = [("A", "10", {"to": "x"}), ("B", "10", {"to": "y", "at": START + 2 * HOUR})]
+    documents = [("", "10", {"to": "y"}), ("", "10", {"to": "x", "at": START + 2 * HOUR})]
+    books(site, flows, documents, match={"within": "1d"})["compare"] = [{"source": "to", "target": "to"}]
+    report = await site.reconcile()
+    assert (report["matched_by_rule"], report["findings"]) == (2, [])
+
+
+async def test_an_acceptance_ends_with_its_finding_across_an_edit(site):
+    pair = books(site, [("A", "1", {"to": "X"}), ("B", "2")], [("A", "1", {"to": "X Ltd"})])
+    pair["compare"] = [{"source": "to", "target": "to"}]
+    await site.reconcile()
+    await site.ask(Accept("fund", "known", Choice()))
+    pair["tolerance"] = "0.01"
+    site.docs.rows[0]["to"] = "Stranger"
+    site.docs.rows.append({"id": "late", "ref": "B", "amount": "2", "at": START})
+    assert (await site.reconcile(reread=True))["open"] == 1
+    site.docs.rows.pop()
+    assert (await site.reconcile(reread=True))["open"] == 2

@@ -13,18 +13,18 @@ from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE, Cell, Reading
 from qsync_tui.config.language import RenderError
 from qsync_tui.connectors.http.session import Session
 from qsync_tui.context import Context
-from qsync_tui.deliver.payload import Payload
+from qsync_tui.deliver.payload import Payload, values_in
 from qsync_tui.deliver.rules import Candidate
 from qsync_tui.display.sentences.delivering import Hold
 from qsync_tui.display.sentences.findings import Detail
 from qsync_tui.messages import Message
 from qsync_tui.paths import dig
-from qsync_tui.pull.stage.rows import Stager, allowed, cell_column, count_of, passes
+from qsync_tui.pull.stage.rows import Stager, allowed, cell_column, cell_text, count_of, passes
 from qsync_tui.pull.state import digest
 from qsync_tui.reconcile.listing import FindingList, detail_of
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.reach import Arrival
-from qsync_tui.reconcile.stored.sides import Document, documents, field_values, key_columns
+from qsync_tui.reconcile.stored.sides import Document, documents, field_values, live_rows
 from qsync_tui.spans import Span
 from qsync_tui.store import outbox
 from qsync_tui.store.cursor import Cursor
@@ -75,9 +75,12 @@ class Candidates:
             unfinished = [
                 last for last in outbox.latest(cursor, self.target) if self.keys is None or last.key in self.keys
             ]
+            self._once_accepted = dict(
+                cursor.frame("acceptances.left_behind", names=[*config.settings.reconciliations]).iter_rows()
+            )
             listed = set(wanted.filter(pl.col("key").is_in([last.key for last in unfinished]))["key"])
             self._elsewhere = [last for last in unfinished if last.key not in listed]
-            self._in_target = self._current(cursor, 1, [last.key for last in self._elsewhere])
+            self._in_target = live_rows(cursor, config, self.pair.target, [last.key for last in self._elsewhere])
         self.total = len(self.items) + len(self._unfinished)
 
     def _released(self, cursor: Cursor, items: pl.DataFrame) -> pl.DataFrame:
@@ -98,21 +101,9 @@ class Candidates:
         unfinished = {last.key for last in self._unfinished}
         return [last for last in self._elsewhere if last.key in self._in_target and last.key not in unfinished]
 
-    def _current(self, cursor: Cursor, side: int, keys: list[str]) -> dict[str, int]:
-        """The hash of a live row of each key."""
-        settings = self.pair.sides[side]
-        if not (keys and settings.key):
-            return {}
-        cursor.register("among", pl.DataFrame({"key": keys}))
-        return dict(
-            cursor.frame(
-                "sides.of_keys", strategy=settings.strategy, columns=key_columns(self.context.config, settings)
-            ).iter_rows()
-        )
-
     def __iter__(self) -> Iterator[Candidate]:
         with self.context.database.read() as cursor:
-            sources = self._current(cursor, 0, [last.key for last in self._unfinished])
+            sources = live_rows(cursor, self.context.config, self.pair.source, [last.key for last in self._unfinished])
             blank = (Kind.MATCHED, Cause.BY_KEY, None, None, None, None)
             yield from self._filled(
                 cursor,
@@ -158,8 +149,9 @@ class Candidates:
     def seen_in_target(self, candidate: Candidate, document: Any) -> None:
         candidate.document = document
         if path := self.delivery.batches and self.delivery.batches.arrived:
-            count = count_of(dig(document, path)) or "0"
+            count = count_of(lines := dig(document, path)) or "0"
             candidate.arrived = int(count) if count.isdecimal() else None
+            candidate.shown = frozenset(() if cell_text(lines) == count else values_in(lines))
 
     def _fill(self, candidate: Candidate, item: _Item, row: Document) -> None:
         if item.near:
@@ -172,6 +164,7 @@ class Candidates:
             name: as_read[name] for group in self._stager.strategy.for_each for name in group if name in as_read
         }
         document = self._stager.document(exact.loads(row.data), variables)
+        candidate.accepted_under = self._once_accepted.get(item.key)
         candidate.problem = (
             Hold.no_key() if item.side else Hold.source_lacks() if row.absent else next(self._problems(document), None)
         )

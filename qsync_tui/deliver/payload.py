@@ -1,7 +1,8 @@
 """The requests that deliver one row: the document, then any batches of its detail rows."""
 
 import hashlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +45,12 @@ class Payload:
     def details_before(self, step: int) -> int:
         return sum(map(len, self.batches[: step - 1]))
 
+    def lines_among(self, shown: Set[str]) -> list[bool]:
+        """For each detail row, whether a value that no other of them has is among these."""
+        lines = [values_in(line) for batch in self.batches for line in batch]
+        counts = Counter(value for line in lines for value in line)
+        return [any(counts[value] == 1 for value in line & shown) for line in lines]
+
     def call(self, step: int, replies: Mapping[str, Any]) -> Call:
         """`replies` holds HEADER, the reply to the first request, and TARGET, the document as last read."""
         if step == 0 or not self.delivery.batches:
@@ -58,6 +65,10 @@ class Payload:
     def preview(self, first_step: int = 0) -> list[str]:
         replies = {name: _NotYetKnown(name) for name in ("HEADER", "TARGET")}
         return [self.shown(step, replies) for step in range(first_step, self.steps)]
+
+
+def values_in(lines: Any) -> set[str]:
+    return set(filter(None, exact.leaves({"lines": exact.opened(lines)}).values()))
 
 
 class _NotYetKnown(str):

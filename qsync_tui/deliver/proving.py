@@ -25,7 +25,7 @@ from qsync_tui.spans import FOREVER, Span, merged
 from qsync_tui.store.doubts import Doubt, raise_doubt, settled
 from qsync_tui.times import FURTHEST_ZONES, YEAR, midnight, show_duration, show_span
 
-_SPARE_PAGES = 5  # that a cheap proof may spend on the time around its rows
+_SPARE_REQUESTS = 30  # that a cheap proof may spend on the time around its rows
 
 
 @dataclass
@@ -71,18 +71,22 @@ class Prover:
         started, notes = self._context.clock.now(), []
         if self._strategy.lookup:
             if await self._lookup_works():
-                outcome = await self._pull(
-                    [self._since(await self._cursor(), self._overlap), *await self._spare(rows, NEAR_IN_TIME)]
-                )
+                around, width = await self._spare(rows, NEAR_IN_TIME)
+                outcome = await self._pull([self._since(await self._cursor(), self._overlap), *around])
+                notes += [Sending.too_busy_to_reread(self.name)] * (width < NEAR_IN_TIME)
                 return Proof(
-                    _read_at(started, outcome), self._shortfall(outcome), by_lookup=True, deferred=outcome.deferred
+                    _read_at(started, outcome),
+                    self._shortfall(outcome),
+                    by_lookup=True,
+                    deferred=outcome.deferred,
+                    notes=notes,
                 )
             notes.append(Sending.lookup_untrusted(self.name))
         # Where an earlier write may have landed, not even the config's word is taken.
         if self._context.config.is_stamped(self.name) and not any(row.last and row.last.in_doubt for row in rows):
             spans = [
                 self._since(await asyncio.to_thread(self._last_proof), self._pair.grace),
-                *await self._spare(rows, 0),
+                *(await self._spare(rows, 0))[0],
             ]
             return await self._judged(started, await self._pull(spans, ahead=FURTHEST_ZONES), notes)
         outcome = await self._pull([Span(self._origin, FOREVER)], ahead=YEAR, read_on=True)
@@ -113,7 +117,7 @@ class Prover:
             found = await look_up(self._context.config, self.name, self._source, key, self._pair.target.key)
         except CallFailed as failure:
             return Hold.lookup_failed(failure.said)
-        return Hold.lookup_failed(Sending.lookup_untrusted(self.name)) if found.strangers else found
+        return Hold.lookup_failed(Sending.lookup_untrusted(self.name)) if found.unreliable else found
 
     def is_live(self, document: object) -> bool:
         return not (self._strategy.deleted_when and passes(self._strategy.deleted_when, document))
@@ -154,24 +158,28 @@ class Prover:
         with self._context.database.read() as cursor:
             return max(cursor.number("sides.latest_time", strategy=self.name, before=proven), proven - FURTHEST_ZONES)
 
-    async def _spare(self, rows: Sequence[Candidate], reach: int) -> list[Span]:
-        """The time in which the rows' documents are likeliest to lie, as far as it is cheap to read."""
+    async def _spare(self, rows: Sequence[Candidate], reach: int) -> tuple[list[Span], int]:
+        """The time in which the rows' documents are likeliest to lie, as far as it is cheap to read, and how far."""
         arrival, times = (
             Arrival(self._pair, self._context.config.zone),
             [row.time for row in rows if row.time is not None],
         )
 
-        def cheapest() -> list[Span]:
+        def requests(count: int) -> int:
+            pages = count // self._strategy.paging.size
+            return 2 * pages + 6 if pages else 2  # each pass ends on an empty page
+
+        def cheapest() -> tuple[list[Span], int]:
             with self._context.database.read() as cursor:
-                for width in dict.fromkeys((reach, 0)):
+                for width in dict.fromkeys((reach, reach // 6, 0)):
                     spans = merged(
                         Span(max(time - width, self._origin), max(time + width, arrival.deadline(time)))
                         for time in times
                     )
                     counts = (cursor.number("records.count", strategy=self.name, **span._asdict()) for span in spans)
-                    if len(spans) <= _SPARE_PAGES and sum(counts) <= _SPARE_PAGES * self._strategy.paging.size:
-                        return spans
-            return []
+                    if sum(map(requests, counts)) <= _SPARE_REQUESTS:
+                        return spans, width
+            return [], 0
 
         return await asyncio.to_thread(cheapest)
 

@@ -27,11 +27,13 @@ class Candidate:
     payload: Payload | None = None
     problem: Message | None = None  # why it has no payload, or must not go as it is
     near: Message | None = None  # what the target has that looks like it
+    accepted_under: str | None = None  # a reconciliation that has left the config, perhaps by being renamed
     young: bool = False
     last: Last | None = None
     document: Any = None  # its row in the target
     is_update: bool = False
     arrived: int | None = None  # how many of its detail rows the target shows
+    shown: frozenset[str] = frozenset()  # the values in those, where it lists them
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def decide(row: Candidate, seen: Evidence, policy: Policy) -> Decision:
         return _hold(Hold.nothing_matches())
     if row.near and not (policy.resend or decision.step):
         return _hold(Hold.looks_present(row.near))
+    if row.accepted_under and not (policy.named or decision.step):
+        return _hold(Hold.once_accepted(row.accepted_under))
     return _hold(seen.stale_source) if seen.stale_source else decision
 
 
@@ -152,8 +156,16 @@ def _resume_by_count(
         return _hold(Hold.odd_lines(row.arrived))
     if shown == payload.steps:
         return Decision(Do.WAIT, Hold.in_target(), record=Event.CONFIRMED)
+    if not _are_the_first(row.arrived, payload.lines_among(row.shown), payload.details_before(step + last.in_doubt)):
+        return _hold(Hold.other_lines(row.arrived))
     if shown == last.step and last.event is Event.REFUSED and not policy.by_hand:
         return _hold(Hold.batch_refused(last.step, last.said))
     if shown == last.step and last.in_doubt and not policy.idempotent:
         return _after_doubt(last, shown, overdue, policy)
     return Decision(Do.SEND, step=shown)
+
+
+def _are_the_first(arrived: int, recognised: list[bool], sent: int) -> bool:
+    """A clerk may have added any of the lines. More than were sent count only if they are seen to be the next."""
+    first, rest = recognised[:arrived], recognised[arrived:]
+    return all(first) and not any(rest) if arrived > sent else all(first) or not any(rest)

@@ -36,7 +36,7 @@ def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
     if len(names) > 1:
         key = pl.struct(k=pl.concat_list(names)).struct.json_encode().str.strip_prefix('{"k":').str.strip_suffix("}")
     elif names and (rows[names[0]] >= "!").all():  # none is blank, which is quicker to see than where one is
-        return rows.rename({names[0]: "key"})
+        return rows.with_columns(key=names[0]).drop(names)
     else:
         key = pl.col(names[0]) if names else pl.lit(None, pl.String)
     return rows.with_columns(key=pl.when(~pl.any_horizontal(blank or [True])).then(key)).drop(names)

@@ -104,7 +104,7 @@ def of_group(ours, theirs, listed, respelled, settings):
 
 def without_copies(ours, theirs, listed, respelled, readable, settings):
     def each_is_the_whole(rows, others):
-        return readable and others and all(row.amount == total(others) for row in rows)
+        return readable and others and all(abs(row.amount - total(others)) <= settings.tolerance for row in rows)
 
     kept, documents = ours, theirs
     if "source" not in settings.many or (each_is_the_whole(ours, theirs) and not listed):

@@ -75,6 +75,14 @@ class Hold:
         "the target shows fewer detail rows than it acknowledged; finish it by hand, then use --key and --done",
         "目标显示的明细少于已接收的；请手工补全，再用 --key 和 --done",
     )
+    once_accepted = S(
+        "it was accepted under {0}, which is no longer in the config. Accept it again, or send it by --key",
+        "它曾在 {0} 中被认可，而该对账已不在配置中。请重新认可，或用 --key 指定发送",
+    )
+    other_lines = S(
+        "the target shows {0} detail rows, which may not be the first ones. Finish it by hand, then use --done",
+        "目标中有 {0} 条明细，但未必是最前面的几条。请手工补全，然后用 --done 标记",
+    )
     odd_lines = S(
         "the target has {0:detail row}, which is no whole number of batches; finish it by hand, then use --key and --done",
         "目标中有 {0} 行明细，不是整批；请手工补全，再用 --key 和 --done",
@@ -85,6 +93,10 @@ class Sending:
     whole_read = S(
         "Reading all of {0} took {1:request}. A `lookup`, or `time_is_stamp` if its time is set at each write, takes only a few.",
         "完整重读 {0} 用了 {1} 次请求。配置 `lookup`，或在时间由系统写入时设置 `time_is_stamp`，只需少量请求。",
+    )
+    too_busy_to_reread = S(
+        "{0} has too many rows around these to read them all again. If documents were back-dated or merged there since its last pull, first run: qsync pull {0} --from DATE",
+        "{0} 在这些行前后的数据太多，未全部重读。若上次拉取后有人在那里补录或合并过单据，请先运行：qsync pull {0} --from 日期",
     )
     lookup_untrusted = S(
         "the lookup of {0} doesn't answer by the reconciliation's key", "{0} 的 lookup 不是按对账单号查询的"

@@ -14,20 +14,24 @@ from qsync_tui.pull.stage.rows import Stager, cell_text, key_of
 class Found:
     rows: list[str] = field(default_factory=list)  # as sent
     documents: list[Any] = field(default_factory=list)
-    strangers: bool = False  # rows came that have nothing to do with the key, as when the parameter is ignored
+    unreliable: bool = False  # rows came that have nothing to do with the key, or the reply left some out
 
 
 async def look_up(config: Config, name: str, source: Source, key: str, by: list[str] | None = None) -> Found:
     """The rows that have `key` in the fields `by`, or else in any key of the strategy's. Nothing is staged."""
     strategy, stager, found = config.strategy(name), Stager(config, name), Found()
     fields = [by] if by else [strategy.key, *(side.key for side in config.sides_of(name))]
+    partial = False
     for variables in strategy.parts:
-        for raw in (await source.look_up(key, variables)).raws:
+        page = await source.look_up(key, variables)
+        partial |= bool(page.has_more) or (page.total or 0) > len(page.raws)
+        for raw in page.raws:
             document = stager.document(exact.loads(raw), variables)
             keys = [key_of([cell_text(dig(document, field)) for field in each]) for each in fields]
             if key in keys:
                 found.rows.append(bytes(raw).decode())
                 found.documents.append(document)
             else:
-                found.strangers |= not any(key.casefold() in (each or "").casefold() for each in keys)
+                found.unreliable |= not any(key.casefold() in (each or "").casefold() for each in keys)
+    found.unreliable |= partial and not found.rows
     return found

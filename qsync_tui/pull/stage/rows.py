@@ -24,6 +24,7 @@ from qsync_tui.times import YEAR, row_time
 # Rows that SQL would misread as sent: fractions, and JSON inside a string.
 _FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
 _QUOTE_IN_TEXT = r'\\("|u0022)'
+_INNER_NAME = re.compile(r"""(?:\.|\[\s*['"]|attribute\s*=\s*['"])([^\W\d]\w*)""")  # in a template
 _PLACEHOLDERS_END = YEAR  # systems write "no date" as 1900, 1970 or the year 1
 _QUOTING = msgspec.json.Encoder(enc_hook=lambda value: None if isinstance(value, Failed) else str(value)).encode
 
@@ -153,6 +154,7 @@ class Stager:
         self._watched = {*map(strategy.path_of, set(compared) - self._computed.keys())} | templates.variables_in(
             self._computed
         )
+        self._watched |= {name for text in self._computed.values() for name in _INNER_NAME.findall(text)}
         self._identifying = _decoder(identifying)
         self._needed = _decoder([*identifying, *compared])
         self._identified_as_sent = not (strategy.for_each or set(identifying) & strategy.fields.keys())

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import polars as pl
 
-from qsync_tui.api.kinds import Advice, Role
+from qsync_tui.api.kinds import Advice, Cause, Role
 from qsync_tui.cells import UNREADABLE
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
@@ -72,14 +72,14 @@ def _is_multiple(total: pl.Expr, single: pl.Expr) -> pl.Expr:
     return ((total % divisor == 0) & (total.abs() > single.abs()) & ((total > 0) == (single > 0))).fill_null(False)
 
 
-def _all_full(own: pl.Expr, total: pl.Expr) -> pl.Expr:
+def _all_full(own: pl.Expr, total: pl.Expr, terms: Terms) -> pl.Expr:
     """Whether each of a side's rows is the other side's whole amount."""
-    return pl.col("readable") & (_count(~own) > 0) & _each((~own | (total == AMOUNT)).all())
+    return pl.col("readable") & (_count(~own) > 0) & _each((~own | within(total, AMOUNT, terms.tolerance)).all())
 
 
 def _source_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Keeps the earliest of a key's rows that some document agrees with."""
-    summed = pl.lit(Role.SOURCE in terms.many) & ~(_all_full(SOURCE, pl.col("theirs")) & ~pl.col("linked"))
+    summed = pl.lit(Role.SOURCE in terms.many) & ~(_all_full(SOURCE, pl.col("theirs"), terms) & ~pl.col("linked"))
     rows = rows.with_columns(booked=(~SOURCE).any().over("group", "order"), summed=summed).sort(
         "group", ~pl.col("booked"), maintain_order=True
     )
@@ -98,9 +98,10 @@ def _target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Keeps the earliest document that is valued and spelled as the source has it."""
     in_pair = PART == int(Part.PAIR)
     rows = rows.with_columns(ours=_sum(SOURCE & in_pair))
-    rows = rows.with_columns(
-        summed=(pl.col("linked") | (Role.TARGET in terms.many)) & ~_all_full(~SOURCE, pl.col("ours"))
-    )
+    # Documents that list keys are linked by a key that they share. With no sum to check, it is booked twice.
+    overlapping = _each((~SOURCE & (pl.col("how") == Cause.BY_LIST.value)).any()) & (not terms.has_amounts)
+    may_add_up = (pl.col("linked") & ~overlapping) | (Role.TARGET in terms.many)
+    rows = rows.with_columns(summed=may_add_up & ~_all_full(~SOURCE, pl.col("ours"), terms))
     beside = collapsed(rows.filter(SOURCE & in_pair), terms).join(rows.filter(~SOURCE), on="group", suffix="_t")
     verdicts = beside.select(row="row_t", agrees=~differs(terms), right_amount=~amounts_differ(terms))
     rows = rows.join(verdicts, on="row", how="left", maintain_order="left")
@@ -198,4 +199,7 @@ def _merged_rule(index: int, *, adds_up: bool) -> dict[str, pl.Expr]:
 
 
 def steady_columns(terms: Terms) -> dict[str, pl.Expr]:
-    return {f"steady{index}": _each(pl.col(f"number{index}").n_unique() == 1) for index in range(len(terms.rules))}
+    return {
+        f"steady{index}": _each(pl.col(f"number{index}").n_unique() == 1) & (rule.kind not in ("count", "sum"))
+        for index, rule in enumerate(terms.rules)
+    }

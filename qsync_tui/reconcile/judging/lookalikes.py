@@ -38,21 +38,26 @@ class Lookalikes:
         lacking = lacking.join(lapsed, on="group", how="left").join(
             _listing(lacking, unpaired, terms), on="group", how="left"
         )
-        lacking = self._with_twin(lacking, unpaired.filter(pl.col("key").is_null()), "keyless_twin")
-        others = (
-            [unpaired.filter(pl.col("key").is_not_null()), *self._excesses(documents)]
-            if terms.has_amounts
-            else [unpaired.clear()]
+        linked = documents.filter(pl.any_horizontal(pl.col("how", "altered").is_not_null())).join(
+            unpaired, on="group", how="anti"
         )
-        lacking = self._with_twin(
-            lacking, pl.concat(each.select("group", "id", "time", "amount", "currency") for each in others), "twin"
+        lacking = lacking.join(
+            _listing(lacking, linked, terms).select("group", also_in="listing"), on="group", how="left"
         )
+        keyless, keyed = unpaired.filter(pl.col("key").is_null()), unpaired.filter(pl.col("key").is_not_null())
+        # With no amount, any keyless document may be the row; one with a key must have its numbers.
+        numbers = [f"number{index}" for index, rule in enumerate(terms.rules) if rule.kind == "decimal"]
+        valued = ["amount"] if terms.has_amounts else numbers
+        others = [keyed, *self._excesses(everything)] if terms.has_amounts else [keyed if numbers else keyed.clear()]
+        lacking = _with_twin(lacking, [keyless], ["amount"] * terms.has_amounts, "keyless_twin")
+        lacking = _with_twin(lacking, others, valued, "twin")
         in_parts = pl.col("group").is_in(self._several["group"].implode())
         near = first_that_fits(
             (pl.col("spelled").is_not_null(), {"near": Near.spelled, "near_value": "spelled"}),
             (pl.col("voided"), {"near": Near.voided, "near_value": "lapsed"}),
             (pl.col("lapsed").is_not_null(), {"near": Near.outside, "near_value": "lapsed"}),
             (pl.col("listing").is_not_null(), {"near": Near.listed, "near_value": "listing"}),
+            (pl.col("also_in").is_not_null(), {"near": Near.listed, "near_value": "also_in"}),
             (
                 pl.col("keyless_twin").is_not_null(),
                 {"near": Near.keyless if terms.has_amounts else Near.keyless_unvalued, "near_value": "keyless_twin"},
@@ -66,39 +71,54 @@ class Lookalikes:
             **near, ambiguous=pl.col("candidates").is_not_null(), candidates=pl.coalesce("candidates", found)
         ).rename({"twin_group": "resembles"})
 
-    def _excesses(self, documents: pl.DataFrame) -> list[pl.DataFrame]:
-        """What a key's documents hold beyond its source row: each copy, and all of them together."""
-        copies = self._several.filter(~SOURCE, PART != int(Part.PAIR))
-        over = self._pairs.select("group", excess=pl.col("amount_t") - AMOUNT).filter(pl.col("excess") != 0)
-        return [copies, documents.join(over, on="group").with_columns(amount="excess")]
-
-    def _with_twin(self, lacking: pl.DataFrame, pool: pl.DataFrame, name: str) -> pl.DataFrame:
-        """The nearest in time that has the row's amount. What has no time is near everything."""
-        money = pl.struct("amount", "currency").hash() if self._terms.has_amounts else pl.lit(0, pl.UInt64)
-        valued = AMOUNT.is_not_null() if self._terms.has_amounts else pl.lit(True)
-        pool = pool.filter(valued).select("time", money=money, found="id", found_group="group").sort("time", "found")
-        rows = (
-            lacking.filter(valued).select("group", "time", money=money).join(pool, on="money", how="semi").sort("time")
-        )
-        timed = pl.col("time").is_not_null()
-        found = [
-            rows.filter(timed).join_asof(
-                pool.filter(timed),
-                on="time",
-                by="money",
-                strategy="nearest",
-                tolerance=NEAR_IN_TIME,
-                check_sortedness=False,
-            ),
-            rows.filter(timed).join(pool.filter(~timed).unique("money", keep="first").drop("time"), on="money"),
-            rows.filter(~timed).join(pool.unique("money", keep="first").drop("time"), on="money"),
+    def _excesses(self, everything: pl.DataFrame) -> list[pl.DataFrame]:
+        """What a key's documents hold beyond its source row, in scope or not: each copy, and all of them together."""
+        alive = everything.filter(~pl.col("deleted"))
+        outside = alive.join(alive.filter(SOURCE, ~pl.col("in_scope")), on="group", how="semi")
+        over = pl.concat(
+            [
+                self._pairs.select("group", excess=pl.col("amount_t") - AMOUNT),
+                outside.group_by("group").agg(excess=pl.when(SOURCE).then(-AMOUNT).otherwise(AMOUNT).sum()),
+            ]
+        ).filter(pl.col("excess") != 0)
+        return [
+            self._several.filter(~SOURCE, PART != int(Part.PAIR)),
+            outside.filter(~SOURCE).filter(pl.col("group").is_duplicated()),
+            alive.filter(~SOURCE).join(over, on="group").with_columns(amount="excess"),
         ]
-        best = pl.concat(found).drop_nulls("found").unique("group", keep="first")
-        return lacking.join(
-            best.select("group", pl.col("found").alias(name), pl.col("found_group").alias(f"{name}_group")),
-            on="group",
-            how="left",
-        )
+
+
+def _with_twin(lacking: pl.DataFrame, pools: list[pl.DataFrame], values: list[str], name: str) -> pl.DataFrame:
+    """The nearest in time that has the row's values. No time is near every time, and no currency is any."""
+    valued, money = (
+        pl.all_horizontal(pl.col(values).is_not_null()) if values else pl.lit(True),
+        pl.struct(*values, "currency").hash(),
+    )
+    pool = pl.concat(each.select("group", "id", "time", "currency", *values) for each in pools).filter(valued)
+    wanted, own = lacking.select(wanted=pl.col("currency").unique()), pl.col("currency")
+    unsure = pool.filter(own.is_null() | wanted["wanted"].has_nulls()).join(wanted, how="cross")
+    unsure = unsure.filter(own.is_null() != pl.col("wanted").is_null()).with_columns(currency="wanted").drop("wanted")
+    pool = pl.concat([pool, unsure]).select("time", money=money, found="id", found_group="group").sort("time", "found")
+    rows = lacking.filter(valued).select("group", "time", money=money).join(pool, on="money", how="semi").sort("time")
+    timed = pl.col("time").is_not_null()
+    found = [
+        rows.filter(timed).join_asof(
+            pool.filter(timed),
+            on="time",
+            by="money",
+            strategy="nearest",
+            tolerance=NEAR_IN_TIME,
+            check_sortedness=False,
+        ),
+        rows.filter(timed).join(pool.filter(~timed).unique("money", keep="first").drop("time"), on="money"),
+        rows.filter(~timed).join(pool.unique("money", keep="first").drop("time"), on="money"),
+    ]
+    best = pl.concat(found).drop_nulls("found").unique("group", keep="first")
+    return lacking.join(
+        best.select("group", pl.col("found").alias(name), pl.col("found_group").alias(f"{name}_group")),
+        on="group",
+        how="left",
+    )
 
 
 def _listing(lacking: pl.DataFrame, unpaired: pl.DataFrame, terms: Terms) -> pl.DataFrame:

@@ -79,10 +79,10 @@ def _in_reach(rows: pl.DataFrame, match: Match, terms: Terms) -> pl.DataFrame:
 def _forced(near: pl.DataFrame, reach: int) -> pl.DataFrame:
     """If a set can be paired off at all, it can be in order of time. That is kept where no other way would differ."""
     balanced = (_SOURCE.sum() * 2 == pl.len()) & ~((_SOURCE & ~_KEYLESS).any() & (~_SOURCE & ~_KEYLESS).any())
-    near = near.filter(balanced.over("set")).select("row", "at", "set", "is_source")
+    near = near.filter(balanced.over("set")).select("row", "at", "set", "is_source", "order")
     sources, targets = near.filter(_SOURCE), near.filter(~_SOURCE)
     ours, theirs, lag = _AT, pl.col("at_t"), pl.col("at_t") - _AT
-    pairs = sources.with_columns(row_t=targets["row"], at_t=targets["at"]).filter(
+    pairs = sources.with_columns(row_t=targets["row"], at_t=targets["at"], order_t=targets["order"]).filter(
         (lag.abs() <= reach).all().over("set")
     )
     could_swap = ((ours - theirs.shift()).abs() <= reach) & ((theirs - ours.shift()).abs() <= reach)
@@ -90,4 +90,20 @@ def _forced(near: pl.DataFrame, reach: int) -> pl.DataFrame:
     all_in_reach = (theirs.max() - ours.min() <= reach) & (ours.max() - theirs.min() <= reach)
     # A daily fee is alike from day to day. A lost one would put its neighbours out of step.
     in_step = lag.max() - lag.min() <= min(reach // 4, 12 * HOUR)
-    return pairs.filter((all_in_reach | in_step).over("block")).select("row", "row_t")
+    pairs = pairs.with_columns(free=all_in_reach.over("block")).filter(pl.col("free") | in_step.over("block"))
+    free = pl.col("free") & (pl.col("order") != pl.col("order_t")).any().over("block")
+    return pl.concat([pairs.filter(~free).select("row", "row_t"), _like_with_like(pairs.filter(free))])
+
+
+def _like_with_like(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Where any way of pairing will do, rows that agree in all that is compared go together."""
+    sides = [pairs.select("block", "row", "order"), pairs.select("block", "row_t", order="order_t")]
+    found = []
+    for alike in (["block", "order"], ["block"]):
+        ours, theirs = (each.with_columns(place=pl.int_range(pl.len()).over(alike)) for each in sides)
+        found.append(ours.join(theirs, on=[*alike, "place"]).select("row", "row_t"))
+        sides = [
+            each.join(found[-1], on=row, how="anti", maintain_order="left")
+            for each, row in zip(sides, ("row", "row_t"), strict=True)
+        ]
+    return pl.concat(found)

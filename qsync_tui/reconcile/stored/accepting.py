@@ -17,6 +17,7 @@ from qsync_tui.messages import Message, joined
 from qsync_tui.pull.state import load_state, save_state
 from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.stored.examining import strategies_of
+from qsync_tui.reconcile.stored.sides import live_rows
 from qsync_tui.reconcile.stored.snapshots import AcceptanceLine, Snapshot, acceptances, items_of, snapshots
 from qsync_tui.reconcile.verdict import with_acceptances
 from qsync_tui.spans import Span
@@ -33,7 +34,9 @@ _DUE_AS = {
 }
 
 
-def carried_over(cursor: Cursor, name: str, items: pl.DataFrame, settings: str, picked: Span) -> pl.DataFrame:
+def carried_over(
+    cursor: Cursor, config: Config, name: str, items: pl.DataFrame, settings: str, picked: Span
+) -> pl.DataFrame:
     """Gives each finding its acceptance, and ends those whose finding has gone or changed.
 
     Under other settings the same rows have other facts, so there the rows themselves, or the amount, must be the same.
@@ -47,7 +50,7 @@ def carried_over(cursor: Cursor, name: str, items: pl.DataFrame, settings: str, 
     ways = [
         (accepted, ["kind", "key", "side", "facts"]),
         (edited, ["kind", "content"]),
-        (edited.drop_nulls("amount"), ["kind", "key", "side", "amount"]),
+        (edited.drop_nulls("amount").filter(pl.col("kind") != Kind.MISMATCH.value), ["kind", "key", "side", "amount"]),
     ]
     pairs = pl.concat(
         found.join(each.unique(on), on=on, nulls_equal=True, suffix="_then").select(
@@ -55,9 +58,13 @@ def carried_over(cursor: Cursor, name: str, items: pl.DataFrame, settings: str, 
         )
         for each, on in ways
     ).unique("position", keep="first")
-    gone = accepted.join(pairs, on="row", how="anti").filter(
-        pl.col("time").is_between(*picked, "left").fill_null(True), settings=settings
-    )
+    gone = accepted.join(pairs, on="row", how="anti").filter(pl.col("time").is_between(*picked, "left").fill_null(True))
+    # An edit can hide a finding for a while, so across one it has ended only if its partner has come.
+    ended, pair = [gone.filter(settings=settings)], config.reconciliation(name)
+    for lacked, side in ((Kind.MISSING, pair.target), (Kind.EXTRA, pair.source)):
+        hidden = gone.filter(pl.col("settings") != settings, kind=lacked.value)
+        ended.append(hidden.filter(pl.col("key").is_in([*live_rows(cursor, config, side, hidden["key"].to_list())])))
+    gone = pl.concat(ended)
     renewed = pairs.filter(pl.col("settings") != settings)
     if len(gone) or len(renewed):
         cursor.register("ended", pl.concat([gone.select("row"), renewed.select("row")]))

@@ -72,6 +72,8 @@ def of_strategy(cursor: Cursor, config: Config, name: str) -> Iterator[Doubt]:
 
 def is_another_spelling(value: str, other: str) -> bool:
     """`void` and `voided` are; `valid` and `invalid` are not."""
+    if shared := re.match(r"(.*[^\W\d][\s_.-]).*\0\1", f"{value}\0{other}"):  # as in STATUS_VOID and STATUS_PAID
+        value, other = value.removeprefix(shared[1]), other.removeprefix(shared[1])
     first, second = (
         re.sub(r"[\s_-]|^0+(?=\d)|\.0+$", "", unicodedata.normalize("NFKC", each).casefold()) for each in (value, other)
     )
@@ -80,4 +82,6 @@ def is_another_spelling(value: str, other: str) -> bool:
     if _FLAGS.get(first, first) == _FLAGS.get(second, second):
         return True
     opposed = _NEGATION.findall(first) != _NEGATION.findall(second)
-    return not (opposed or re.search(r"\d", first + second)) and SequenceMatcher(None, first, second).ratio() >= 0.8
+    shortened = (first.startswith(second) or second.startswith(first)) and min(len(first), len(second)) >= 3
+    alike = shortened or SequenceMatcher(None, first, second).ratio() >= 0.8
+    return alike and not (opposed or re.search(r"\d", first + second))

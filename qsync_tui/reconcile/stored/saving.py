@@ -48,7 +48,7 @@ def save(context: Context, examined: Examined, *, automatic: bool = False) -> Sn
     with context.database.write() as cursor:
         settings, kept, check = settings_digest(config, name), snapshots(cursor, name), cursor.next_id()
         format_1.move_acceptances(cursor, config, result, settings)
-        items = carried_over(cursor, name, result.items, settings, picked)
+        items = carried_over(cursor, config, name, result.items, settings, picked)
         summary, settled = _with_doubts(cursor, replace(result.summary, id=check), result.doubts)
         items, summary = _beside_earlier(cursor, items, summary, kept, automatic)
         notes = [] if kept else [*map(Doubts.left_behind, renaming.left_behind(cursor, config))]

@@ -58,6 +58,14 @@ def documents(cursor: Cursor, strategy: str, hashes: pl.Series) -> dict[int, Doc
     return {row.hash: row for row in cursor.rows(Document, "sides.documents", strategy=strategy)}
 
 
+def live_rows(cursor: Cursor, config: Config, side: settings.Side, keys: list[str]) -> dict[str, int]:
+    """The hash of a live row of each key."""
+    if not (keys and side.key):
+        return {}
+    cursor.register("among", pl.DataFrame({"key": keys}))
+    return dict(cursor.frame("sides.of_keys", strategy=side.strategy, columns=key_columns(config, side)).iter_rows())
+
+
 def field_values(cursor: Cursor, config: Config, strategy: str, field: str, hashes: pl.Series) -> pl.Series:
     """In the order of `hashes`."""
     among = hashes.to_frame("hash")
