@@ -8,13 +8,13 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
-MARK = r"(?:US|HK|NT|[ACS])?\$|JP¥|[¥€£元]|CNY|RMB|USD|EUR|GBP|HKD|JPY"
+MARK = r"(?:US|HK|NT|[ACSR])?\$|JP¥|[¥€£元₹₩฿]|CNY|RMB|USD|EUR|GBP|HKD|JPY|CHF|CAD|AUD|NZD|SGD|TWD|MOP|KRW|INR|THB|MYR"
 CURRENCY_OF_MARK = {"元": "¥", "CNY": "¥", "RMB": "¥", "USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "HKD": "HK$"}
 PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?"
 
 # In order: a pattern, and the text that takes its place, followed by its first group.
 TIDYING = (
-    (r"−()", "-"),
+    (r"−()|^–", "-"),
     (rf"^\s*(?:{MARK})\s*-\s*$()|^\s+-\s+$", "0"),  # the accounting format's zero; a bare dash may mean "unknown"
     (r"^\s+()|\s+$", ""),
     (rf"^([-+(]?)\s*(?:{MARK})\s*", ""),
@@ -24,7 +24,7 @@ TIDYING = (
 )
 # The first whose pattern fits: the marks that separate its thousands, and its decimal mark.
 GROUPINGS = (
-    (r"[-+]?[1-9][0-9]{0,2}([, '’][0-9]{3})+(\.[0-9]*)?", "[, '’]", "."),
+    (r"[-+]?[1-9]([0-9]{0,2}([, '’][0-9]{3})+|[0-9]?(,[0-9]{2})+,[0-9]{3})(\.[0-9]*)?", "[, '’]", "."),
     (r"[-+]?([0-9]+|[1-9][0-9]{0,2}([. '’][0-9]{3})+),[0-9]+", "[. '’]", ","),
 )
 

@@ -50,3 +50,6 @@ select json_serialize_sql($query)
 
 -- name: set_zone
 set TimeZone = $zone
+
+-- name: columns_as_text
+{% for name, cast in columns %}#{{ loop.index }}{{ '::varchar' if cast }} as {{ name | identifier }}{{ ', ' if not loop.last }}{% endfor %}

@@ -53,3 +53,6 @@ select value, through from once_unmapped where strategy = $strategy and field = 
 -- name: distinct
 -- A cell's values, in deleted rows too. Null stands for the rows that lack the field.
 select distinct cell{{ cell }} from versions where strategy = $strategy and ended_by is null limit 2000
+
+-- name: unseen
+select (count(*) > 0 and count(cell{{ cell }}) = 0)::integer from versions where strategy = $strategy and ended_by is null

@@ -226,3 +226,40 @@ async def test_the_manuals_postgresql_example_runs_as_written(site, erp):
     pulled = (await site.ask(Pull())).strategies
     assert [(each.status, each.new) for each in pulled] == [("complete", 4), ("complete", 1)]
     assert "12345678901234567.8900" in pl.read_parquet(site.folder / "bi/vouchers.parquet")["amount"]
+
+
+async def test_rows_on_placeholder_dates_are_read_with_the_first_window(site, erp):
+    erp.run("insert into vouchers values (5, 'A', '1', '1900-01-01 00:00:00'), (6, 'B', '1', '9999-12-31 00:00:00')")
+    if erp.kind == "sqlite":
+        erp.run("update vouchers set made = '2026/05/11 09:00' where id = 5", "delete from vouchers where id = 6")
+        erp.run("insert into vouchers values (6, 'B', '1', ''), (7, 'C', '1', '2027-01-01 00:00:00')")
+    reads(site, table="vouchers", **WINDOW)
+    assert (await site.pull("docs"))["status"] == "complete"
+    assert {"5", "6"} <= set(await site.keys("docs"))
+
+
+async def test_a_local_time_in_a_query_is_in_the_connections_zone(site, erp):
+    instant = START // 1000 + 3600  # the day before, in UTC
+    made = {
+        "sqlite": "'2026-05-11 01:00:00'",
+        "postgresql": f"to_timestamp({instant})",
+        "mysql": f"from_unixtime({instant})",
+    }[erp.kind]
+    query = f"select 1 as id, {made} as made from vouchers where id = 2 and {made} >= {{{{LAST_SYNC_TIME|datetime}}}}"
+    reads(site, query=query, **WINDOW)
+    await site.pull("docs")
+    assert await site.sql("select epoch(time)::bigint from records") == [[instant]]
+
+
+async def test_keys_in_binary_padded_and_zero_filled_columns_stay_as_they_show(site, erp):
+    kind, value, shown = {
+        "sqlite": ("blob", "cast('SO-1' as blob)", "SO-1"),
+        "postgresql": ("char(9)", "'SO-1'", "SO-1"),
+        "mysql": ("int(4) zerofill", "7", "0007"),
+    }[erp.kind]
+    erp.run("drop table vouchers", f"create table vouchers (id {kind})", f"insert into vouchers values ({value})")
+    reads(
+        site,
+        query="select id from vouchers where '2026' < {{CURRENT_TIME|datetime}} and '' < {{LAST_SYNC_TIME|datetime}}",
+    )
+    assert ((await site.pull("docs"))["status"], await site.keys("docs")) == ("complete", [shown])

@@ -146,8 +146,8 @@ def test_a_csv_has_no_live_formula(hostile):
     keys = [row["key"] for row in csv.DictReader(io.StringIO(hostile.export(".csv").decode("utf-8-sig")))]
     assert {"'=1+1", "'@SUM(A1)", "00123"} <= set(keys)
     assert hostile.export(".csv", void_list=True).decode("utf-8-sig").splitlines()[1:] == [
-        "'=2,keep,target,row 1,'=2,,1",
-        "'=2,review,target,row 2,'=2,,-1",
+        "'=2,keep,target,line 2,'=2,,1",
+        "'=2,review,target,line 3,'=2,,-1",
     ]
 
 

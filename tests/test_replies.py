@@ -5,7 +5,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from qsync_tui.api.pulling import Pull
+from qsync_tui.api.pulling import AcceptGaps, Pull
 from qsync_tui.api.reconciling import AcceptDoubt
 from qsync_tui.pull import following
 from qsync_tui.pull.read import window
@@ -40,6 +40,8 @@ def paged(more):
     [
         lambda skip: ({"@odata.nextLink": f"/flows?skip={skip}"}, {}),
         lambda skip: ({"_links": {"next": {"href": f"?skip={skip}"}}}, {}),
+        lambda skip: ({"links": [{"rel": "self", "href": "/x"}, {"rel": "next", "href": f"?skip={skip}"}]}, {}),
+        lambda skip: ({"meta": {"paging": {"nextPageUrl": f"flows?skip={skip}"}}}, {}),
         lambda skip: ({}, {"Link": f'</flows?skip=0>; rel="first", </flows?skip={skip}>; rel="next"'}),
     ],
 )
@@ -65,6 +67,9 @@ async def test_a_cursor_from_the_last_row_and_a_total_in_a_header(site):
         Raw(json.dumps({"value": ROWS}), headers={"Content-Range": "items 0-4/9"}),
         {"value": ROWS, "has_more": True},
         {"value": ROWS, "errors": [{"message": "timed out"}]},
+        {"value": ROWS, "errors": ["shard 2 timed out"]},
+        {"value": ROWS, "meta": {"nextPageToken": "abc"}},
+        Raw('{"value": []}', 206),
         {"result": ROWS},
         Raw("<html><body>Please log in</body></html>"),
         Raw('<!DOCTYPE r [<!ENTITY e SYSTEM "qsync.yaml">]><value><code>&e;</code></value>'),
@@ -82,6 +87,8 @@ async def test_a_reply_that_is_partial_or_something_else_is_never_complete(site,
         (Raw(b"", 204), []),
         ({"value": json.dumps(ROWS)}, KEYS),
         ({"value": ROWS[0]}, ["K0"]),
+        ({"value": ROWS, "errors": [], "next": None, "hasMore": "N", "nextReview": "/later"}, KEYS),
+        (Raw(json.dumps({"value": ROWS}).encode("utf-16")), KEYS),
         ({"value": {"3": ROWS[0], "7": ROWS[1]}}, ["K0", "K1"]),
         (
             Raw('{"value": [{"code": "收款"}]}'.encode("gbk"), headers={"Content-Type": "text/json; charset=gb2312"}),
@@ -183,3 +190,65 @@ async def test_testing_the_settings_adds_three_requests_at_most_to_an_honest_bac
     monkeypatch.setattr(following.FollowUp, "run", AsyncMock())
     without = await requests("trusted")
     assert without < with_tests <= without + 3
+
+
+@pytest.mark.parametrize("sign", [{"has_more": "T"}, {"next": "/flows?page=9"}])
+async def test_numbered_pages_that_end_while_the_reply_says_more_are_a_gap(site, sign):
+    listing(site, lambda ask: {"value": ROWS if ask["page"] == "1" else []} | sign, {"query": {"page": "{{PAGE}}"}})
+    assert (await site.pull())["status"] == "gap"
+
+
+async def test_a_page_that_repeats_the_one_before_does_not_end_a_cursor(site):
+    pages = [ROWS[:2], ROWS[2:4], ROWS[2:4], ROWS[4:]]
+
+    def api(ask):
+        at = int(ask.get("after") or 0)
+        return {"value": pages[at], "next": at + 1 if at < 3 else None}
+
+    listing(site, api, {"query": {"after": "{{NEXT}}"}}, next="next")
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", KEYS)
+
+
+@pytest.mark.parametrize("inclusive", [False, True])
+async def test_a_cursor_that_includes_its_row_or_a_total_of_what_is_left_is_no_gap(site, inclusive):
+    rows = rows_over(25)
+
+    def api(ask):
+        left = [
+            row for row in rows if row["code"] > ask.get("after", "") or (inclusive and row["code"] == ask.get("after"))
+        ]
+        return {"value": left[: int(ask["size"])], "left": len(left)}
+
+    query = {"after": "{{LAST_ROW.code}}", "size": "{{PAGE_SIZE}}"}
+    listing(site, api, {"query": query}, total=None if inclusive else "left")
+    assert ((await site.pull())["status"], len(await site.keys())) == ("complete", 25)
+
+
+async def test_a_form_login_that_redirects_and_a_session_that_lapses_to_the_login_page(site):
+    sessions = []
+
+    def log_in(ask):
+        sessions.append(f"id={len(sessions)}")
+        return Raw("", 302, {"Location": "/home", "Set-Cookie": sessions[-1]})
+
+    site.web.routes["/login"] = log_in
+    listing(site, lambda ask: {"value": ROWS} if ask.headers["Cookie"] == sessions[-1] else Raw("<html></html>"))
+    site.connection["auth"] = {"type": "login", "request": {"path": "/login", "form": {"user": "u"}}}
+    assert (await site.pull())["status"] == "complete"
+    sessions.append("lapsed")
+    assert ((await site.pull())["status"], len(sessions)) == ("complete", 3)
+
+
+async def test_details_are_a_gap_where_the_parents_lack_the_field_or_all_come_back_empty(site):
+    site.source(orders := ListApi(rows_over(3)), "orders")
+    lines = {row["code"]: [{"code": f"{row['code']}-1"}] for row in orders.rows}
+    strategy = listing(site, lambda ask: {"value": lines.get(ask["order"], [])}, {"query": {"order": "{{order}}"}})
+    strategy["for_each"] = {"order": (parent := {"strategy": "orders", "field": "cod"})}
+    await site.ask(Pull())
+    assert "field_unseen" in (await site.status())["gaps"][0]["reason"]
+    parent["field"] = "code"
+    assert (await site.pull())["status"] == "complete"
+    lines.clear()
+    assert ((await site.pull(ranges=[(START, None)]))["status"], len(await site.keys())) == ("gap", 3)
+    await site.ask(AcceptGaps("flows", "all three were emptied", []))
+    assert ((await site.pull(ranges=[(START, None)]))["status"], await site.keys()) == ("complete", [])

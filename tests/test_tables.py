@@ -458,3 +458,26 @@ def test_damaged_bytes_are_read_or_refused(saved, form):
         content[start : start + chance.choice([1, 1, 4, 9999])] = chance.randbytes(chance.choice([0, 1, 1, 4]))
         with suppress(UsageError):
             documents(open_table(saved(bytes(content)), WANTED, keys=["no"]))
+
+
+@pytest.mark.parametrize("summary", ["笔数,总金额,\n2,11.00,\n", "币种,笔数,总金额\nCNY,1,5\nUSD,1,6\n"])
+def test_documents_after_a_summary_are_kept(read, summary):
+    rows = read(f"no,amount,fee\n1001,5,\n1002,6,\n{summary}1003,7,\n1004,8,\n")
+    assert [key for key, _ in rows] == ["1001", "1002", "1003", "1004"]
+
+
+def test_a_ledger_with_a_header_of_two_rows_and_its_balances(read):
+    rows = [
+        ("日期", "单号", "摘要", "发生额", None),
+        (None, None, None, "借方", "贷方"),
+        ("3月", None, "期初余额", None, 9),
+    ]
+    content = workbook(ledger=[*rows, ("3月", "A1", "期末余额", 12345678901234.56, None)], more=[("A2", 1)])
+    assert read(content, ["单号", "借方"]) == [("A1", "12345678901234.56")]
+    assert (read.notes["totals"], read.notes["other_sheets"]) == (1, "ledger")
+
+
+def test_a_web_page_gives_the_number_that_excel_saved_behind_a_rounded_one(read):
+    assert read(page([WANTED]) + '<table><tr><td x:num="7">007<td x:num="1200.49">1,200</table>') == [
+        ("007", "1200.49")
+    ]

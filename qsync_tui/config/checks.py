@@ -273,7 +273,7 @@ def _variables_fit(strategy: Strategy) -> Problems:
         yield ("for_each", name), Setting.never_used(name)
     if strategy.window:
         yield from _window(strategy, strategy.window, used)
-    elif used & {"LAST_SYNC_TIME", "PERIOD"}:
+    elif "PERIOD" in used or ("LAST_SYNC_TIME" in used and not strategy.query):  # which then reads all of time
         yield ("window",), Setting.needs_window()
 
 

@@ -110,11 +110,21 @@ class OwnLogin(Dialect):
         request = exact.loads(self.auth["request"])
         method = request.get("method") or ("POST" if request.keys() & {"json", "form"} else "GET")
         parts = (request.get("query") or {}, request.get("json"), request.get("form"), request.get("headers") or {})
-        body = await send(Call(method.upper(), request.get("path", ""), *parts))
+        try:
+            body = await send(Call(method.upper(), request.get("path", ""), *parts))
+        except CallFailed as failure:
+            if failure.status in (301, 302, 303) and "token" not in self.auth:  # a form leads on, with its cookie
+                return Token("")
+            raise
         if self.settings.errors and body.content.strip() and body.raw(self.settings.errors.code) is not None:
             self.check(body)
         value = required(body, self.auth["token"]) if "token" in self.auth else ""
         return Token(value, expiry(self.clock.now(), body.text(self.auth.get("expires_in"))))
+
+    def check(self, body: Body) -> None:
+        if body.content[:200].lstrip().lower().startswith((b"<html", b"<!doctype html")):  # the login page
+            raise CallFailed(Fault.EXPIRED, Reply.not_json(body.excerpt))
+        super().check(body)
 
     def sign(self, call: Call, token: Token | None) -> Call:
         if not (token and token.value):

@@ -24,6 +24,7 @@ def open_source(config: Config, name: str, pool: Pool, secrets: Secrets, clock: 
     from qsync_tui.connectors.databases.drivers import address_of
     from qsync_tui.connectors.databases.listing import DatabaseSource
 
-    address = address_of(config.settings.connections[strategy.connection].url, config.path.parent, secrets)
+    connection = config.settings.connections[strategy.connection]
+    address = address_of(connection.url, config.path.parent, secrets)
     variables = surroundings(config, strategy.connection, secrets)
-    return DatabaseSource(address, strategy, config.start_of(name), variables, secrets.mask, clock)
+    return DatabaseSource(address, strategy, config.start_of(name), connection.timeout, variables, secrets.mask, clock)

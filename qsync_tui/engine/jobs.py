@@ -6,6 +6,8 @@ from collections.abc import Collection, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from polars.exceptions import PanicException
+
 from qsync_tui.api import base as api
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
@@ -31,6 +33,9 @@ class Job:
         return api.Job(
             context.id, self.title, context.actor, context.clock.now() - self.started, list(context.progress.values())
         )
+
+
+BREAKDOWNS = (Exception, PanicException)  # the second would stop the event loop, and every job with it
 
 
 def as_error(error: BaseException, where: object) -> QsyncError:
@@ -67,7 +72,7 @@ class Jobs:
         async def guarded() -> Any:
             try:
                 return await work
-            except Exception as error:
+            except BREAKDOWNS as error:
                 raise as_error(error, title) from None
 
         job = self.by_id[context.id] = Job(

@@ -21,7 +21,7 @@ from qsync_tui.engine import answers  # noqa: F401 (it registers the handlers)
 from qsync_tui.engine.answers.operating import engine_status
 from qsync_tui.engine.calls import HANDLERS
 from qsync_tui.engine.core import Engine
-from qsync_tui.engine.jobs import as_error
+from qsync_tui.engine.jobs import BREAKDOWNS, as_error
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import QsyncError, UsageError
 from qsync_tui.secrets import Masker
@@ -91,7 +91,7 @@ class Server:
             return Answer(msgspec.Raw(encode(await self._reply(envelope, user, files))))
         except _Leaving:
             return Failure(Store.stopping(), QsyncError.exit_status, leaving=True)
-        except Exception as error:
+        except BREAKDOWNS as error:
             known = as_error(error, envelope.call)
             return Failure(known.said.changed(self._mask), known.exit_status)
 

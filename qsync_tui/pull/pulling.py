@@ -10,7 +10,7 @@ from msgspec import Struct
 from qsync_tui import exact
 from qsync_tui.api import pulling as api
 from qsync_tui.api.base import Progress
-from qsync_tui.api.kinds import Entry, RunStatus, Status, WindowKind
+from qsync_tui.api.kinds import DoubtCode, Entry, RunStatus, Status, WindowKind
 from qsync_tui.cells import Cell
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.connectors.http.session import QuietHours
@@ -18,6 +18,7 @@ from qsync_tui.connectors.source import Traffic
 from qsync_tui.context import Context
 from qsync_tui.display.sentences.config import Setting
 from qsync_tui.display.sentences.general import General
+from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.errors import UsageError
 from qsync_tui.paths import dig
 from qsync_tui.pull.coverage import Stretch
@@ -30,7 +31,7 @@ from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.pull.stage.views import define_views, export_rows
 from qsync_tui.pull.state import inputs_digest, load_state, save_state
-from qsync_tui.store.doubts import raise_doubt, settled
+from qsync_tui.store.doubts import Doubt, raise_doubt, settled
 from qsync_tui.store.runs import Run
 
 _TALLIES = ("received", "new", "changed", "unchanged", "deleted", "late", "lacking")
@@ -119,7 +120,20 @@ async def _read_details(runner: Runner, whole: Window, order: Order) -> None:
         others = sum(len(read.window.parents) - len(read.parents) for read in short) - 1
         summary.status = Status.FAILED if any(read.status is Status.FAILED for read in short) else Status.GAP
         summary.reason = General.and_more(short[0].reason, others) if others else short[0].reason
+    elif doubt := await asyncio.to_thread(_parent_field_unseen, runner):
+        summary.status, summary.reason, summary.doubt = Status.GAP, doubt.asked_of(runner.name), doubt
     await runner.commit(summary, 0)
+
+
+def _parent_field_unseen(runner: Runner) -> Doubt | None:
+    """A misspelt field would ask for nothing, and so miss nothing."""
+    assert runner.strategy.parent
+    config, field = runner.context.config, runner.strategy.parent[1].field
+    [source] = config.inputs_of(runner.name)
+    with runner.context.database.read() as cursor:
+        unseen = cursor.number("values.unseen", strategy=source, cell=config.cells[source].index(Cell(field)))
+    doubt = Doubt(DoubtCode.FIELD_UNSEEN, f"{source} {field}", Gap.parent_field_unseen(source, field))
+    return doubt if unseen and (doubt.code, doubt.facts) not in runner.reading.settled else None
 
 
 def _parents_to_read(runner: Runner, *, every: bool) -> list[ParentRow]:

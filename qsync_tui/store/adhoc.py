@@ -1,6 +1,7 @@
 """An operator's own SELECT, which can neither change the database nor reach a file."""
 
 import json
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +18,13 @@ from qsync_tui.display.sentences.engine import Query
 from qsync_tui.errors import UsageError
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
+from qsync_tui.store.queries import text_of
 
 # An allow-list: reading the database file itself through any function would drop its lock.
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "duckdb_views", "duckdb_columns"}
 _WITH_EFFECTS = {"nextval", "setval", "write_log", "setseed"}
 _WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE")
+_UNKNOWN_TO_POLARS = re.compile(r"\b(INTERVAL|UNION|VARIANT)\b")
 _FILE_NAME_MARKS = set("./\\")
 
 
@@ -67,7 +70,9 @@ def streamed(
 ) -> Iterator[pl.LazyFrame]:
     with _guarded(database, query, zone, seconds, only_staged) as cursor:
         relation = cursor.connection.sql(query)
-        yield pl.scan_arrow_c_stream(relation.project("columns(*)::varchar") if as_text else relation)
+        cast = [as_text or bool(_UNKNOWN_TO_POLARS.search(str(kind))) for kind in relation.types]
+        columns = text_of("store.columns_as_text", columns=zip(relation.columns, cast, strict=True))
+        yield pl.scan_arrow_c_stream(relation.project(columns))
 
 
 def columns_named(cursor: Cursor, query: str) -> list[str]:

@@ -128,7 +128,7 @@ class Scenario:
             return "blind spot"
         # Nor a server that answers every request with no rows, and claims none.
         hidden = self.mistake == "times misnamed" and not any(
-            row["at"] >= WINDOW.start + 12 * HOUR for row in self.api.rows
+            WINDOW.start + 12 * HOUR <= row["at"] <= WINDOW.end for row in self.api.rows
         )
         return "blind spot" if hidden else "FALSE COMPLETE"
 

@@ -64,6 +64,7 @@ class Driver:
     quotes: str = '""'
     interrupt: str = "cancel"  # the connection's method
     knows_time: bool = False
+    gives_bytes: bool = True
 
     def load(self, scheme: str) -> Any:
         try:
@@ -95,18 +96,29 @@ def _sqlite(sqlite3: Any, address: Address) -> Any:
 
 def _postgresql(psycopg: Any, address: Address) -> Any:
     settings = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
-    settings |= {"dbname": address.name, "connect_timeout": _CONNECT_WITHIN, "keepalives_idle": 30}
+    settings |= {
+        "dbname": address.name,
+        "connect_timeout": _CONNECT_WITHIN,
+        "keepalives_idle": 30,
+        "client_encoding": "utf8",
+    }
     connection = psycopg.connect(**{name: value for name, value in settings.items() if value} | address.options)
     connection.read_only = True
     return connection
 
 
 def _postgresql_cursor(_: Any, connection: Any) -> Any:
+    from psycopg.adapt import Loader
     from psycopg.types.string import TextLoader
 
+    class Unpadded(Loader):
+        def load(self, data: Any) -> str:
+            return bytes(data).decode().rstrip(" ")
+
     cursor = connection.cursor("qsync")
+    cursor.adapters.register_loader("bpchar", Unpadded)  # char(n), whose padding is no part of the value
     # As the server writes them: exact, and with room for `infinity` and for years that Python lacks.
-    for name in ("numeric", "json", "jsonb", "date", "timestamp", "timestamptz", "interval", "uuid"):
+    for name in ("numeric", "json", "jsonb", "date", "timestamp", "timestamptz", "interval", "uuid", "bytea"):
         cursor.adapters.register_loader(name, TextLoader)
     return cursor
 
@@ -114,7 +126,14 @@ def _postgresql_cursor(_: Any, connection: Any) -> Any:
 def _mysql(pymysql: Any, address: Address) -> Any:
     settings = {"host": address.host, "port": address.port or 3306, "user": address.user, "database": address.name}
     settings |= {"password": address.password.encode(), "charset": "utf8mb4", "connect_timeout": _CONNECT_WITHIN}
+    kinds = pymysql.constants.FIELD_TYPE
+    whole = dict.fromkeys((kinds.TINY, kinds.SHORT, kinds.INT24, kinds.LONG, kinds.LONGLONG), _zero_filled_or_whole)
+    settings["conv"] = pymysql.converters.conversions | whole | {kinds.BIT: int.from_bytes, kinds.TIME: str}
     return _run(pymysql.connect(**settings | {"read_timeout": 600} | address.options), "read_only_mysql")
+
+
+def _zero_filled_or_whole(text: str) -> int | str:
+    return text if text[0] == "0" and text != "0" else int(text)
 
 
 def _mssql(pymssql: Any, address: Address) -> Any:
@@ -140,7 +159,7 @@ def _plain(_: Any, connection: Any) -> Any:
 
 DRIVERS = {
     "sqlite": Driver("sqlite3", _sqlite, _plain, "?", interrupt="interrupt"),
-    "postgresql": Driver("psycopg", _postgresql, _postgresql_cursor, "%s", knows_time=True),
+    "postgresql": Driver("psycopg", _postgresql, _postgresql_cursor, "%s", knows_time=True, gives_bytes=False),
     "mysql": Driver(
         "pymysql", _mysql, lambda module, it: it.cursor(module.cursors.SSCursor), "%s", "``", "close", True
     ),

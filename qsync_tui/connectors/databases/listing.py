@@ -5,7 +5,7 @@ from collections.abc import Generator, Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
-from itertools import starmap
+from itertools import chain, starmap
 from typing import Any
 
 import msgspec
@@ -22,7 +22,7 @@ from qsync_tui.display.sentences.connecting import Sql
 from qsync_tui.secrets import VARIABLE, Masker
 from qsync_tui.spans import BEGINNING, FOREVER, Span
 from qsync_tui.store.queries import text_of
-from qsync_tui.times import DAY, FURTHEST_ZONES, local, row_time
+from qsync_tui.times import DAY, FURTHEST_ZONES, SECOND, YEAR, local, row_time
 
 _BATCH = 25_000
 _BOUND = rf"\{{\{{(?:(?!\}}\}}).)*\}}\}}|{VARIABLE.pattern.replace('(', '(?:')}"
@@ -34,10 +34,17 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 class DatabaseSource(Source):
     def __init__(
-        self, address: Address, strategy: Strategy, start: int, surroundings: dict[str, Any], mask: Masker, clock: Clock
+        self,
+        address: Address,
+        strategy: Strategy,
+        start: int,
+        timeout: int,
+        surroundings: dict[str, Any],
+        mask: Masker,
+        clock: Clock,
     ):
         super().__init__(str(address))
-        self.at, self.strategy, self.start = address, strategy, start
+        self.at, self.strategy, self.start, self.timeout = address, strategy, start, timeout
         self.surroundings, self.mask, self.clock = surroundings, mask, clock
         self.driver = DRIVERS[address.scheme]
         self.module = self.driver.load(address.scheme)
@@ -85,7 +92,7 @@ class DatabaseListing(Stream):
 
     def _pages_of(self, asked: Span | None) -> Generator[Page, None, None]:
         source = self._source
-        server_time = self._value(text_of(f"databases.now_{source.at.scheme}")) if source.driver.knows_time else None
+        server_time = self._begin() if source.driver.knows_time else None
         statement = self._statement(asked)
         cursor = source.driver.streaming(source.module, self._connection)
         cursor.execute(*statement)
@@ -93,8 +100,17 @@ class DatabaseListing(Stream):
         if twice := [name for index, name in enumerate(names) if name in names[:index]]:
             raise RenderError(Sql.column_twice(twice[0]))
         while rows := cursor.fetchmany(_BATCH):
+            rows = _without_bytes(rows) if source.driver.gives_bytes else rows
             yield Page.of(_as_json(names, rows), next=True, server_time=server_time)
         yield Page(server_time=server_time)
+
+    def _begin(self) -> Any:
+        """Puts the session in the connection's zone, which times with no offset are in. Returns the server's time."""
+        source, zone = self._source, self._variables[ZONE]
+        offset = local(source.clock.now(), zone).isoformat()[-6:]
+        values = {"zone": str(zone), "offset": offset, "seconds": source.timeout // SECOND + 1}
+        self._connection.cursor().execute(text_of(f"databases.session_{source.at.scheme}"), values)
+        return self._value(text_of(f"databases.now_{source.at.scheme}"))
 
     def _value(self, statement: str) -> Any:
         cursor = self._connection.cursor()
@@ -109,7 +125,7 @@ class DatabaseListing(Stream):
     def _statement(self, asked: Span | None) -> tuple[str, list[Any]]:
         source, zone = self._source, self._variables[ZONE]
         if self._query:
-            whole = Span(BEGINNING, source.clock.now() + FURTHEST_ZONES) if source.strategy.window else None
+            whole = Span(BEGINNING, source.clock.now() + FURTHEST_ZONES)
             times = time_variables(source.strategy, asked or whole, zone, source.clock.now())
             return self._bound(self._query, self._variables | times)
         if asked and source.latest is None:
@@ -117,8 +133,13 @@ class DatabaseListing(Stream):
         if not asked or source.latest is None:
             return self._bound(self._of_table("table"), {})
         edges = _edges_like(source.latest, Span(asked.start, min(asked.end, FOREVER - 2 * DAY)), zone)
-        template = self._of_table("table_window", with_timeless=asked.holds(source.start))
-        return self._bound(template, dict(zip(("FROM", "TO"), edges, strict=True)), as_they_are=True)
+        plausible = _edges_like(source.latest, Span(YEAR, source.clock.now() + YEAR), zone)
+        form = "____-__-__ __:__:__%" if len(str(edges[0])) > 10 else "____-__-__%"
+        template = self._of_table(
+            "table_window", with_timeless=asked.holds(source.start), as_text=isinstance(source.latest, str)
+        )
+        values = zip(("FROM", "TO", "EARLIEST", "LATEST", "FORM"), (*edges, *plausible, form), strict=True)
+        return self._bound(template, dict(values), as_they_are=True)
 
     def _bound(self, template: str, variables: dict[str, Any], as_they_are: bool = False) -> tuple[str, list[Any]]:
         marker, values = self._source.driver.marker, list[Any]()
@@ -162,6 +183,18 @@ def _edges_like(sample: Any, asked: Span, zone: tzinfo) -> list[Any]:
         days = [start.date() - timedelta(days=1), end.date() + timedelta(days=2)]
         return days if isinstance(sample, date) else list(map(str, days))
     raise RenderError(Sql.odd_times(text))
+
+
+def _without_bytes(rows: list[Any]) -> list[Any]:
+    """Keys are often kept in binary columns. Those that aren't text become hexadecimal."""
+
+    def readable(value: bytes) -> str:
+        text = value.decode(errors="surrogateescape")
+        return text if text.isprintable() else value.hex()
+
+    if bytes not in map(type, chain.from_iterable(rows)):
+        return rows
+    return [[readable(value) if isinstance(value, bytes) else value for value in row] for row in rows]
 
 
 def _as_json(names: list[str], rows: list[Any]) -> bytes:

@@ -87,7 +87,8 @@ class _Columnar(Contents):
 
 
 class GridContents(_Columnar):
-    def __init__(self, grid: Grid, asked: Asked) -> None:
+    def __init__(self, grid: Grid, asked: Asked, notes: Sequence[Message] = ()) -> None:
+        self._notes = notes
         header = header_of(grid, asked.wanted)
         super().__init__(grid.name, header.places, asked, list(dict.fromkeys(header.places.values())))
         self.rows = max(grid.rows - header.index - 1, 0)
@@ -101,7 +102,7 @@ class GridContents(_Columnar):
         return untyped(self._rows.grid, frame)
 
     def notes(self) -> list[Message]:
-        return self._rows.notes
+        return [*self._notes, *self._rows.notes]
 
 
 class ParquetContents(_Columnar):

@@ -71,7 +71,8 @@ def number_text(number: float) -> str:
     """A number as the spreadsheet itself has it: 15 significant digits, and no exponent. Whole ones stay whole."""
     if number % 1 == 0 and abs(number) <= 2**53:
         return str(int(number))
-    text = f"{Decimal(f'{number:.15g}'):f}"
+    loses_cents = 10**13 <= abs(number) <= 2**53
+    text = f"{Decimal(repr(number) if loses_cents else f'{number:.15g}'):f}"
     return text + TYPED if text[-4:-3] == "." else text
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from qsync_tui.connectors.files import limits
 from qsync_tui.connectors.files.grid import TYPED, Grid, Row
@@ -48,6 +49,16 @@ def likeliest(top: Sequence[Row], wanted: Sequence[str]) -> tuple[int, int]:
     widths = {index: _headings(row.cells) for index, row in enumerate(top) if found[index] == most}
     widest = max(widths.values())
     return next(index for index, width in widths.items() if width * 2 > widest or width == widest), most
+
+
+def with_header_joined(top: list[Row], wanted: Sequence[str]) -> list[Row]:
+    """A header of two rows has 借方 and 贷方 below 发生额, and nothing below 单号."""
+    for index in range(1, len(top)) if likeliest(top, wanted)[1] < len(wanted) else ():
+        upper, lower = top[index - 1].cells, top[index].cells
+        cells = [below if below.strip() else above for above, below in zip_longest(upper, lower, fillvalue="")]
+        if found_in(cells, wanted) == len(wanted):
+            return [*top[:index], Row(top[index].line, cells), *top[index + 1 :]]
+    return top
 
 
 def header_of(grid: Grid, wanted: Sequence[str]) -> Header:

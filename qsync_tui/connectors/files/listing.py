@@ -12,6 +12,7 @@ from qsync_tui.connectors.files.table import open_table
 from qsync_tui.connectors.source import Page, Position, Saved, Source, Stream
 from qsync_tui.connectors.staged import page_of
 from qsync_tui.display.sentences.connecting import Link
+from qsync_tui.display.sentences.files import File
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
 from qsync_tui.spans import Span
@@ -19,6 +20,8 @@ from qsync_tui.spans import Span
 
 def saved_as(path: Path, before: Saved | None = None) -> Saved:
     """The file's content is read only if its time or size differs from `before`."""
+    if path.is_fifo():  # opening it would wait for ever
+        raise UsageError(File.no_such_file(path))
     try:
         stat = path.stat()
         at, digest = stat.st_mtime_ns // 1_000_000, xxhash.xxh3_64()

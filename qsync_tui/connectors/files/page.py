@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from qsync_tui.amounts import read_number
 from qsync_tui.connectors.files import limits
 
 _INDENT = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*")
@@ -17,10 +18,13 @@ _BREAK = "\u2028"  # stands for <br> while the line ends of the markup are taken
 class _Cell:
     across: int
     down: int
+    number: str = ""  # what Excel saved beside the text that it showed
     pieces: list[str] = field(default_factory=list)
 
     def text(self) -> str:
         text = " ".join(filter(None, _INDENT.split("".join(self.pieces))))
+        if self.number and (exact := read_number(self.number)) and (shown := read_number(text)) is not None:
+            return self.number if 0 < abs(exact - shown) < 1 else text
         return "" if text.isspace() else text.replace(_BREAK, "\n")
 
 
@@ -55,7 +59,11 @@ class Page:
             # The parser drops a </tr> that had no <tr>, so such a row ends at the width of the one before.
             if not table.in_row or (table.implied and len(table.row) == table.width):
                 self._start_row(table, implied=True)
-            table.cell = _Cell(min(count(attributes, "colspan") or 1, limits.COLUMNS), count(attributes, "rowspan"))
+            table.cell = _Cell(
+                min(count(attributes, "colspan") or 1, limits.COLUMNS),
+                count(attributes, "rowspan"),
+                attributes.get("x:num", ""),
+            )
             table.row.append(table.cell)
             table.cells += 1
 

@@ -65,8 +65,18 @@ def is_summary_heading(cells: Sequence[str], set_apart: bool) -> bool:
     return set_apart or sum(bool(_MEASURE.search(cell)) for cell in filled) > 1
 
 
-def is_under(heading: Sequence[str], cells: Sequence[str]) -> bool:
-    """Whether the row belongs to a summary: nothing beyond its headings, and numbers where they call for them."""
+def is_under(heading: Sequence[str], above: Sequence[str], cells: Sequence[str]) -> bool:
+    """Whether the row belongs to a summary: nothing beyond its headings, and numbers where they call for them.
+
+    After its first row, only more of the same kind do: one for each currency, say. Documents may follow.
+    """
     filled = [(name, cell) for name, cell in zip(heading, cells, strict=True) if cell]
     measures = [cell for name, cell in filled if _MEASURE.search(name)]
-    return bool(measures) and all(name for name, _ in filled) and all(re.fullmatch(NUMBER, c) for c in measures)
+    labels = [place for place, name in enumerate(heading) if name and not _MEASURE.search(name)]
+    alike = labels and all(_has_digits(cells[place]) == _has_digits(above[place]) for place in labels)
+    numbers = bool(measures) and all(re.fullmatch(NUMBER, cell) for cell in measures)
+    return numbers and all(name for name, _ in filled) and bool(above == heading or alike)
+
+
+def _has_digits(cell: str) -> bool:
+    return any(map(str.isdigit, cell))

@@ -70,6 +70,7 @@ class _Walk:
         self.left_out: dict[Sentence, tuple[int, int]] = {}  # each kind's first line and count
         self._rows = rows
         self._summary: tuple[str, ...] = ()  # the heading of the one that the walk is in
+        self._above: tuple[str, ...] = ()  # and its latest row
         self._last_line = 0  # of the batch before
         self._last_left_out = 0
         for line in rows.title_lines:
@@ -105,8 +106,8 @@ class _Walk:
             return None if rows.grid.separator else File.strays
         if repeated := self._repeated(line, cells):
             return repeated
-        if summary and line == before + 1 and remarks.is_under(summary, cells):
-            self._summary = summary
+        if summary and line == before + 1 and remarks.is_under(summary, self._above, cells):
+            self._summary, self._above = summary, cells
             return File.summaries
         if remarks.is_fence(written) or remarks.is_remark(cells):
             return File.remarks
@@ -115,7 +116,7 @@ class _Walk:
         if not before:
             return File.units if remarks.is_units(cells, rows.keys) else None
         if remarks.is_summary_heading(cells, set_apart=line > before + 1 or before == self._last_left_out):
-            self._summary = cells
+            self._summary = self._above = cells
             return File.summaries
         return None
 

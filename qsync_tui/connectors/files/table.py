@@ -8,7 +8,7 @@ import polars as pl
 from qsync_tui.connectors.files import archive, limits
 from qsync_tui.connectors.files.contents import Asked, Contents, GridContents, JsonContents, ParquetContents
 from qsync_tui.connectors.files.formats import Format, format_of, grids_of
-from qsync_tui.connectors.files.header import likeliest
+from qsync_tui.connectors.files.header import likeliest, with_header_joined
 from qsync_tui.connectors.files.source import NoTable, Source, reading, source_of
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError
@@ -82,7 +82,13 @@ def _contents(source: Source, asked: Asked, sheet: str | None) -> Contents:
     grids = grids_of(source, kind, asked.wanted, sheet)
     if not grids:
         raise NoTable(File.empty(source.name))
+    for grid in grids.values():
+        grid.top = with_header_joined(grid.top, asked.wanted)
     found = {name: likeliest(grid.top, asked.wanted)[1] for name, grid in grids.items()}
     if len(holding := [name for name in grids if found[name] == len(asked.wanted)]) > 1:
         raise UsageError(File.several_sheets(source.name, joined(holding)))
-    return GridContents(grids[max(found, key=found.__getitem__)], asked)
+    chosen = max(found, key=found.__getitem__)
+    others = [name for name in grids if name != chosen]
+    return GridContents(
+        grids[chosen], asked, [File.other_sheets(source.name, chosen, joined(others))] if others else []
+    )

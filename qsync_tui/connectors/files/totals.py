@@ -11,7 +11,8 @@ from qsync_tui.connectors.files.numbers import NUMBER, SHOWS_COMMA
 
 _CHINESE = r"[合总總小共累]\s*[计計]"
 _AFTER = r"\s*(?:[:：(（].*|共?\s*\d+\s*[笔条].*)?"
-_PERIOD = rf"本[页日月期季年]度?{_CHINESE}"
+_BALANCE = r"[期年月]初余额|[期年月]末余额|上[期年月]结转|结转下[期年月]|承前页|过次页|(?i:(?:opening|closing) balance)"
+_PERIOD = rf"本[页日月期季年]度?{_CHINESE}|{_BALANCE}"
 _PLAIN = rf"[【\[]?(?:{_PERIOD}|总?{_CHINESE}(?:金额)?|(?i:sub[- ]?totals?|grand totals?))[】\]]?{_AFTER}"
 _NAMED = rf".{{1,40}}[小合总][计計]{_AFTER}"  # 华东店小计
 _WORD = rf"(?:汇总|(?i:totals?|sum)){_AFTER}"  # Total is also an oil company

@@ -10,32 +10,13 @@ from qsync_tui import exact
 from qsync_tui.config.settings import Response
 from qsync_tui.connectors.body import Body, items
 from qsync_tui.connectors.call import CallFailed, Fault
+from qsync_tui.connectors.http.onward import is_yes
 from qsync_tui.connectors.http.wire import http_time
 from qsync_tui.connectors.source import Page
 from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.paths import first_names, steps_of
 
-_YES = ("true", "1", "y", "yes")
-_LINK_HEADER = re.compile(r'<([^>]*)>[^<]*?\brel\s*=\s*"?[^";,]*\bnext\b', re.IGNORECASE)
-_IS_LINK = re.compile(r"https?://|/|\?")
-# The usual ways of saying that there is more, which count even where the config names none.
-_LINKS = (
-    "@odata.nextLink",
-    "odata.nextLink",
-    "__next",
-    "nextLink",
-    "nextRecordsUrl",
-    "next",
-    "next_page",
-    "next_url",
-    "next_page_url",
-    "links.next",
-    "links.next.href",
-    "_links.next.href",
-    "paging.next",
-    "pagination.next",
-)
-_FLAGS = ("has_more", "hasMore", "has_next", "hasNext", "hasNextPage", "pageInfo.hasNextPage")
+_REFUSAL = re.compile("error|fail|denied|expired", re.IGNORECASE)
 
 
 def read_page(body: Body, response: Response, key: Sequence[str]) -> Page:
@@ -45,7 +26,8 @@ def read_page(body: Body, response: Response, key: Sequence[str]) -> Page:
         raise CallFailed(Fault.UNCLEAR, Reply.not_ready(body.excerpt), status=202)
     if body.status == 204:
         return page
-    refuse_errors(body)
+    if steps_of(response.rows)[:1] != ("errors",):
+        refuse_errors(body)
     _read_rows(page, body, response, key)
     in_range = _count(body.headers.get("content-range", "").rpartition("/")[2])
     page.total, page.pages = _count(body.text(response.total)), _count(body.text(response.pages))
@@ -53,11 +35,11 @@ def read_page(body: Body, response: Response, key: Sequence[str]) -> Page:
     present = {name for name, count in counts.items() if count is not None}
     present |= {name for name in ("has_more", "next") if _is_present(body, getattr(response, name))}
     page.present = frozenset(present | ({"rows"} if page.raws else set()))
-    page.total = in_range if page.total is None else page.total
-    if (more := body.text(response.has_more)) is not None:
-        page.has_more = more.lower() in _YES
-    elif body.status == 206 and in_range is None and page.raws:
+    page.total = max((count for count in (page.total, in_range) if count is not None), default=None)
+    if body.status == 206 and in_range is None:
         page.has_more = True
+    elif (more := body.text(response.has_more)) is not None:
+        page.has_more = is_yes(more)
     page.next = None if (following := body.get(response.next)) == "" else following
     return page
 
@@ -65,25 +47,10 @@ def read_page(body: Body, response: Response, key: Sequence[str]) -> Page:
 def refuse_errors(body: Body) -> None:
     """GraphQL gives its errors beside whatever data it could get."""
     errors = body.get("errors")
-    if isinstance(errors, list) and errors and isinstance(errors[0], dict) and "message" in errors[0]:
-        raise CallFailed(Fault.UNCLEAR, Reply.partial(exact.text_of(errors[0]["message"])))
-
-
-def link_to_next(body: Body, response: Response) -> str | None:
-    if linked := _LINK_HEADER.search(body.headers.get("link", "")):
-        return linked[1]
-    return next((text for text in _beside_rows(body, response, _LINKS) if _IS_LINK.match(text)), None)
-
-
-def says_more(body: Body, response: Response) -> bool:
-    return any(text.lower() in _YES for text in _beside_rows(body, response, _FLAGS))
-
-
-def _beside_rows(body: Body, response: Response, names: Sequence[str]) -> Iterator[str]:
-    steps = steps_of(response.rows) if body.status != 204 else ()
-    for depth in range(len(steps)):
-        paths = (".".join([*steps[:depth], name]) for name in names if name != steps[depth])
-        yield from filter(None, map(body.text, paths))
+    first = errors[0] if isinstance(errors, list) and errors else None
+    message = (first or errors).get("message") if isinstance(first or errors, dict) else None
+    if message or first:
+        raise CallFailed(Fault.UNCLEAR, Reply.partial(exact.text_of(message or first)))
 
 
 def _is_present(body: Body, path: str | None) -> bool:
@@ -132,7 +99,7 @@ def _is_empty_element(body: Body, path: str) -> bool:
     parent = body.raw(".".join(steps_of(path)[:-1]))
     members = None if parent is None else body.level(parent)
     if isinstance(members, dict):
-        return all(name.startswith("@") for name in members)
+        return all(name.startswith("@") and not _REFUSAL.search(str(body.level(raw))) for name, raw in members.items())
     return parent is not None and not (isinstance(members, list) or (members or "").strip())
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from qsync_tui import exact
 from qsync_tui.config import templates
 from qsync_tui.config.language import NOTHING_YET, ZONE, RenderError
@@ -11,7 +13,8 @@ from qsync_tui.config.settings import Request, Response, Strategy
 from qsync_tui.connectors.asking import TIMES, time_variables
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault, build_call
-from qsync_tui.connectors.http.envelope import link_to_next, read_page, says_more
+from qsync_tui.connectors.http.envelope import read_page
+from qsync_tui.connectors.http.onward import onward
 from qsync_tui.connectors.http.session import Session
 from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
 from qsync_tui.spans import Span
@@ -65,17 +68,23 @@ class ApiListing(Listing):
         return self.session.mask(str(self.call(asked, position)))
 
     async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> Page:
-        return await self.session.call(self.call(asked, position), self.parse, may_fail=may_fail)
+        page = await self.session.call(self.call(asked, position), self.parse, may_fail=may_fail)
+        if self._by == "LAST_ROW" and position.size > 1 and page.raws and exact.loads(page.raws[0]) == position.next:
+            rest = page.raws[1:]  # the server's "from" includes the row that it was given
+            return replace(page, array=msgspec.json.encode(rest), raws=rest, next=page.next if rest else None)
+        return page
 
     def parse(self, body: Body) -> Page:
         """The one rule for the next page: the last row, else the configured path, else any link that the reply has."""
         page = read_page(body, self.response, self._key)
         if self._by == "LAST_ROW":
             page.next = exact.loads(page.raws[-1]) if page.raws else None
-        elif self.paging is Paging.CURSOR and page.next is None:
-            link = link_to_next(body, self.response)
-            page.next = link if self._by is None else None
-            if page.next is None and page.has_more is None and (link or says_more(body, self.response)):
+        if page.next is None or self.paging is not Paging.CURSOR:
+            signs = onward(body, self.response.rows)
+            page.next = signs.link if self._by is None else page.next
+            unasked = signs.has_cursor and self._by is None and bool(page.raws)
+            followed = self._by is None and signs.link
+            if page.has_more is None and not followed and (signs.link or signs.has_more or unasked):
                 page.has_more = True
         return page
 

@@ -107,9 +107,9 @@ def http_time(header: str) -> int | None:
 
 def _as_utf8(reply: Received, errors: str) -> bytes:
     content = reply.content
-    declared = _CHARSET.search(
-        reply.headers.get("content-type", "").encode(errors="replace") + content[:100].partition(b"{")[0]
-    )
+    opening = b"charset=utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else content[:100]
+    in_markup = b"" if opening.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith((b"{", b"[")) else opening
+    declared = _CHARSET.search(reply.headers.get("content-type", "").encode(errors="replace") + b" " + in_markup)
     try:
         codec = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
         if codec == "iso8859-1" and "\ufffd" not in content.decode(errors="replace"):  # servlets' default label

@@ -104,4 +104,5 @@ class File:
         "{0}: in {1:row}, cells beyond the last heading weren't read, from line {2}",
         "{0}：有 {1} 行在最后一列表头之外还有内容，这些内容未读取，始于第 {2} 行",
     )
+    other_sheets = S("{0}: read the sheet {1}, and not {2}", "{0}：已读取工作表 {1}，未读取 {2}")
     other_members = S("{0} was read, and not {1}", "已读取 {0}，未读取 {1}")

@@ -28,6 +28,7 @@ class Gap:
         "page {0} has rows that no other page has; set paging.first: {0}",
         "第 {0} 页有其他页都没有的行；请设置 paging.first: {0}",
     )
+    parent_field_unseen = S("no row of {0} has {1}, which for_each names", "{0} 中没有任何一行含有 for_each 指定的 {1}")
     path_unseen = S(
         "no reply with rows has had {1}; correct or remove response.{0}",
         "带数据的响应中从未出现 {1}；请更正或删除 response.{0}",

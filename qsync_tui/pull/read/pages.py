@@ -108,7 +108,8 @@ class Reader:
             return page, []
         reading.learned.update(f"{setting}={self.listing.paths[setting]}" for setting in page.present)
         reading.longest_page = max(reading.longest_page, len(page.raws))
-        self.had_full_page |= self.listing.resizable and len(page.raws) >= position.size >= self.size
+        served = len(page.raws)
+        self.had_full_page |= served >= position.size >= self.size if self.listing.resizable else served == self.size
         return page, list(
             map(Row, *reading.stager.identify(page.array, self.variables), page.raws, repeat(line.sequence))
         )

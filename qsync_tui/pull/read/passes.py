@@ -13,6 +13,7 @@ from qsync_tui.spans import Span
 _PAST_THE_END = (404, 416)
 _PERHAPS_PAST_THE_END = (400, 422)
 _NO_CURSOR = ("0", "-1", "False")  # what some servers give in place of null
+_STALE_PAGES = 3  # in a row, behind a cursor that keeps moving
 PAGES_TURN = "pages turn"
 
 
@@ -113,7 +114,9 @@ class Pager:
         self._follows = reader.listing.paging is Paging.CURSOR
         self._first: set[int] = set()
         self._previous: set[int] = set()
-        self._empty: list[str] = []  # the cursors of the latest pages, while they have no rows
+        self._previous_raws: Sequence[object] = ()
+        self._cursors: set[str] = set()  # all that were asked with
+        self._empty = self._stale = 0  # the latest pages, while they have no rows, or only rows that came before
 
     async def read(self, on_page: Callable[[Pass], None]) -> None:
         reader, result = self._reader, self._result
@@ -126,7 +129,7 @@ class Pager:
             on_page(result)
             if self._ends(page, position, fresh):
                 return
-            if len(result.lengths) > most or len(self._empty) > limits.EMPTY_PAGES:
+            if len(result.lengths) > most or self._empty > limits.EMPTY_PAGES:
                 result.hit_max_pages = True
                 return
             # A server may cap the size and still offset by the size asked for, so go on at the size it served.
@@ -138,16 +141,17 @@ class Pager:
 
     def _ends(self, page: Page, position: Position, fresh: bool) -> bool:
         result = self._result
-        if self._follows and page.next is not None and not page.raws:  # a server that filters after paging
-            self._empty.append(repr(position.next))
-            if repr(page.next) not in self._empty and page.has_more is not False:
+        self._cursors.add(repr(position.next))
+        if self._follows and page.next is not None and not fresh:  # a server that filters after paging, or overlaps
+            self._empty, self._stale = self._empty + (not page.raws), self._stale + bool(page.raws)
+            if repr(page.next) not in self._cursors and page.has_more is not False and self._stale <= _STALE_PAGES:
                 return False
         elif fresh and not (self._follows and page.next is None):
-            self._empty.clear()
+            self._empty = self._stale = 0
             return False
         leads_nowhere = self._follows and page.next is not None and str(position.next) not in _NO_CURSOR
         stuck = leads_nowhere and bool(result.echo) and result.total != result.served and len(result.lengths) == 1
-        result.more_at_the_end = bool(page.has_more) or stuck
+        result.more_at_the_end = bool(page.has_more) or stuck or self._stale > _STALE_PAGES
         return True
 
     async def _page_or_end(self, position: Position) -> tuple[Page, list[Row]]:
@@ -171,7 +175,14 @@ class Pager:
         self._haul.add(identities, rows, len(distinct) < len(identities))
         # After a short first page, part of it coming again shows only that the server's pages overlap.
         only_page = len(result.lengths) == 1 and result.served < result.size and not fresh
-        if distinct and (only_page or distinct in (self._first, self._previous)):
+        # Behind a cursor, other content under the same keys may be a second row.
+        differs = self._follows and distinct == self._previous and page.raws != self._previous_raws
+        self._previous_raws = page.raws or self._previous_raws
+        if (
+            distinct
+            and (only_page or distinct in (self._first, self._previous))
+            and not (differs and result.lengths[1:])
+        ):
             result.echo = len(identities)
         elif rows:
             self._reader.ledger.lines[-1].repeats = len(identities) - fresh
@@ -188,8 +199,11 @@ class Pager:
 
     def _note_claims(self, page: Page, position: Position) -> None:
         result = self._result
+        before = result.served - len(page.raws)
+        if self._follows and page.total and result.totals[:1] == [page.total + before]:  # it counts what is left
+            result.totals.append(result.totals[0])
         # Many servers count only for the first page, or give 0 past the end.
-        if page.total or (page.total == 0 and position.index == 0):
+        elif page.total or (page.total == 0 and position.index == 0):
             result.totals.append(page.total)
         if page.pages is not None and (page.raws or position.index == 0) and not result.echo:
             result.pages_claimed = page.pages

@@ -175,7 +175,10 @@ class _Commit:
 
     def _judge_absence(self, found: _Compared) -> None:
         read, losses = self.read, [loss for loss in found.losses if rules.mostly_vanished(*loss)]
-        if losses and self.window.covers and not self.strategy.reads_staged:
+        # One parent's details may all be replaced, but those of several don't all come back empty.
+        all_empty = len(read.parents) > 1 and not read.received_rows
+        if losses and (self.window.covers or all_empty) and not self.strategy.reads_staged:
+            read.parents = []
             known, vanished = map(sum, zip(*losses, strict=True))
             self.done.vanished = True
             read.status, read.reason = Status.GAP, Gap.vanished(vanished, known)
