@@ -89,6 +89,7 @@ async def test_a_reply_that_is_partial_or_something_else_is_never_complete(site,
         ({"value": ROWS[0]}, ["K0"]),
         ({"value": ROWS, "errors": [], "next": None, "hasMore": "N", "nextReview": "/later"}, KEYS),
         (Raw(json.dumps({"value": ROWS}).encode("utf-16")), KEYS),
+        (Raw('<?xml version="1.0" encoding="utf-16"?><value><code>甲</code></value>'), ["甲"]),
         ({"value": {"3": ROWS[0], "7": ROWS[1]}}, ["K0", "K1"]),
         (
             Raw('{"value": [{"code": "收款"}]}'.encode("gbk"), headers={"Content-Type": "text/json; charset=gb2312"}),

@@ -157,7 +157,7 @@ class Soak:
 
     def close(self):
         for process in [*(screen for screen, _ in self.screens), *filter(None, [self.engine])]:
-            process.terminate()
+            process.kill()
             process.wait()
         self.terminal.client.stop()
         self.terminal.web.close()

@@ -118,7 +118,7 @@ def _postgresql_cursor(_: Any, connection: Any) -> Any:
     cursor = connection.cursor("qsync")
     cursor.adapters.register_loader("bpchar", Unpadded)  # char(n), whose padding is no part of the value
     # As the server writes them: exact, and with room for `infinity` and for years that Python lacks.
-    for name in ("numeric", "json", "jsonb", "date", "timestamp", "timestamptz", "interval", "uuid", "bytea"):
+    for name in ("numeric", "json", "jsonb", "date", "time", "timestamp", "timestamptz", "interval", "uuid", "bytea"):
         cursor.adapters.register_loader(name, TextLoader)
     return cursor
 

@@ -21,6 +21,7 @@ _FAULT_OF_STATUS = {401: Fault.EXPIRED, 408: Fault.UNCLEAR, 429: Fault.BUSY}
 _CHARSET = re.compile(rb"""(?:charset|<\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 # Servers use the narrow names for text that needs the wide one. The mark that begins a UTF-8 text is no part of it.
 _CODECS = {"gb2312": "gb18030", "gbk": "gb18030", "ascii": "utf-8-sig", "utf-8": "utf-8-sig"}
+_DEFAULT_LABELS = ("iso8859-1", "cp1252", "utf-16")  # which Java and .NET put on UTF-8
 
 
 class Wire:
@@ -112,7 +113,7 @@ def _as_utf8(reply: Received, errors: str) -> bytes:
     declared = _CHARSET.search(reply.headers.get("content-type", "").encode(errors="replace") + b" " + in_markup)
     try:
         codec = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
-        if codec == "iso8859-1" and "\ufffd" not in content.decode(errors="replace"):  # servlets' default label
+        if codec in _DEFAULT_LABELS and "\ufffd" not in content.decode(errors="replace") and b"\0" not in content:
             codec = "utf-8"
         text = content.decode(_CODECS.get(codec, codec), errors)
         return content.removeprefix(codecs.BOM_UTF8) if (codec, errors) == ("utf-8", "strict") else text.encode()
