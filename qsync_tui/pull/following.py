@@ -80,10 +80,19 @@ class FollowUp:
         reading = self._reading
         doubts = (done.read.doubt for done in self._outcome.windows.values() if done.read.doubt)
         doubt = next((each for each in doubts if each.code is DoubtCode.TIMES_IGNORED), None)
+        failure = None
         if not doubt and reading.with_rows and TIMES not in reading.learned | reading.tried:
-            doubt = await times_ignored(*reading.with_rows[0])
+            try:
+                doubt = await times_ignored(*reading.with_rows[0])
+            except CallFailed as error:
+                failure = error.said
         reading.with_rows.clear()
-        if doubt:
+        if failure:
+            read = merged(self._outcome.windows)
+            self._outcome.windows.clear()
+            for span in read:
+                await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, failure), 0)
+        elif doubt:
             coverage = await asyncio.to_thread(coverage_of, self._context, self._name)
             self._outcome.windows.clear()
             await self._gap(Span(coverage.stretches[0].start, coverage.frontier), doubt)

@@ -85,7 +85,7 @@ class Proof:
         halves = [await self.read(Pass(half, size)) for half in cut]
         if rules.halves_confirm(read, halves):
             self.proven |= read.identities
-            self.narrowed = True
+            self.narrowed |= not any(map(self.strays, halves))
             return []
         if self._narrowing_is_futile(read, halves, times):
             return await self._reread(read, None)

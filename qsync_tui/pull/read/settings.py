@@ -99,11 +99,18 @@ def _step(reader: Reader) -> int:
 
 
 async def _neighbour(reader: Reader, asked: Span | None) -> list[Row] | None:
-    """The rows of the page beside the first; None where the server takes no such page."""
+    """The rows of the page beside the first."""
+    return await _unless_refused(reader, asked, Position(reader.size, _step(reader), _step(reader)), asked)
+
+
+async def _unless_refused(
+    reader: Reader, asked: Span | None, position: Position, good: Span | None
+) -> list[Row] | None:
+    """None where the server takes no such request. An error that passes is no answer, so `good` is asked between."""
     errors: list[str] = []
     for _ in range(3 * _ROUNDS):
         try:
-            return (await reader.page(asked, Position(reader.size, _step(reader), _step(reader)), may_fail=True))[1]
+            return (await reader.page(asked, position, may_fail=True))[1]
         except CallFailed as failure:
             if failure.fault not in (Fault.REFUSED, Fault.UNCLEAR, Fault.UNUSABLE):
                 raise
@@ -111,7 +118,7 @@ async def _neighbour(reader: Reader, asked: Span | None) -> list[Row] | None:
             errors.append(failure.message[:12])
         if (last.status or 500) < 500 or errors[-_ROUNDS:] == errors[-1:] * _ROUNDS:
             return None
-        await reader.page(asked, Position(reader.size))
+        await reader.page(good, Position(reader.size))
     raise last
 
 
@@ -189,13 +196,12 @@ async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt |
     known = {(row.key, row.time or bytes(row.raw)) for row in rows}
     away, answered = max(2 * DAY, 2 * calendar.tick), 0
     for instant in [asked.end + away, *([asked.start - away] if calendar.has_end and asked.start > away else [])]:
-        try:
-            elsewhere = calendar.widened(Span(calendar.floor(instant), calendar.after(instant)))
-            _, others = await reader.page(elsewhere, Position(reader.size), may_fail=True)
-        except CallFailed:
+        elsewhere = calendar.widened(Span(calendar.floor(instant), calendar.after(instant)))
+        if (others := await _unless_refused(reader, elsewhere, Position(reader.size), asked)) is None:
             continue  # a server that refuses a time looks at it
         answered += 1
-        if others and 2 * sum((row.key, row.time or bytes(row.raw)) in known for row in others) > len(others):
+        again = sum((row.key, row.time or bytes(row.raw)) in known for row in others)
+        if again and 2 * again >= min(len(others), len(known)):
             return doubt
     reading.tried.add(TIMES)
     if answered > calendar.has_end:
