@@ -50,10 +50,9 @@ def _run(config: Path | None, request: Reconcile, *, as_json: bool) -> None:
         report = common.run_job(common.client_for(config), asked, files)
         if as_json:
             common.print_json_file(files[-1])
-        if request.sign_off and not report.summary.sign_off:
-            common.say(Result.not_signed())
-            _conclude(report, [], as_json=as_json)  # exits, so an earlier signed report isn't replaced
-    _conclude(report, request.exports, as_json=as_json)
+    if refused := request.sign_off and not report.summary.sign_off:
+        common.say(Result.not_signed())
+    _conclude(report, [] if refused else request.exports, as_json=as_json)
 
 
 @command("reconcile", Command.reconcile)

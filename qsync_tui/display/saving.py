@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +13,10 @@ from qsync_tui.files import replacing
 from qsync_tui.messages import joined
 
 REPORTS, VOID_LISTS, TABLES = (".xlsx", ".html", ".csv"), (".xlsx", ".csv"), (".parquet", ".csv")
+
+
+class _NothingCame(Exception):
+    pass
 
 
 def export_to(path: Path, allowed: tuple[str, ...]) -> Export:
@@ -26,5 +30,8 @@ def export_to(path: Path, allowed: tuple[str, ...]) -> Export:
 
 @contextmanager
 def receiving(path: Path | str | None, mode: int = 0o666) -> Iterator[BinaryIO]:
-    with replacing(Path(path or ""), mode) as scratch, scratch.open("wb") as file:
+    """Where nothing comes, as from a sign-off that is refused, an earlier file stays."""
+    with suppress(_NothingCame), replacing(Path(path or ""), mode) as scratch, scratch.open("wb") as file:
         yield file
+        if not file.seek(0, os.SEEK_END):
+            raise _NothingCame

@@ -84,7 +84,10 @@ def _report(context: Context, request: api.Reconcile, scope: Scope, checked: che
     summary = _with_signed_changes(context, summary)
     pulls, places = [described(context.config, each) for each in checked.pulls], found.places(request.choice, now)
     for export in request.exports:
-        _send(context, export, summary, found, request.choice, pulls)
+        if request.sign_off and not summary.sign_off and export.suffix != ".json":
+            context.file_to_send(export.suffix).touch()
+        else:
+            _send(context, export, summary, found, request.choice, pulls)
     return api.Report(summary, found.findings(places.head(request.most)), len(places), pulls)
 
 

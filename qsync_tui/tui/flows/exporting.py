@@ -116,7 +116,9 @@ async def sign_off(shell: Shell, name: str) -> None:
         signed = summary.sign_off
         outcome = plain(Result.signed(signed.actor, signed.digest), GOOD) if signed else plain(Result.not_signed(), BAD)
         await jobs.report(
-            shell, title, [outcome, *check_heading(summary), *(plain(Result.wrote(it.path)) for it in exports)]
+            shell,
+            title,
+            [outcome, *check_heading(summary), *(plain(Result.wrote(it.path)) for it in exports if signed)],
         )
 
     body = [plain(Ask.signing_means(), QUIET)]
