@@ -158,7 +158,7 @@ async def test_a_name_twice_inside_what_a_template_reads_is_no_match(site, pair)
     site.config["strategies"]["docs"]["fields"] = {"total": "{{ sum.value }}"}
     pair["compare"][0]["target"] = "total"
     row = f'{{"id": 1, "ref": "K0000", "at": {START}, "sum": {{"value": "9", "value": "1.50"}}}}'
-    site.docs.hook = lambda ask: Raw(
-        f'{{"code": 0, "data": {{"items": [{row * (ask["page"] == 1 and ask["from"] <= START < ask["to"])}], "total": 0}}}}'
-    )
+    reply = Raw(f'{{"code": 0, "data": {{"items": [{row}], "total": 1}}}}')
+    site.docs.rows.clear()
+    site.docs.hook = lambda ask: reply if ask["page"] == 1 and ask["from"] <= START < ask["to"] else None
     assert ("mismatch", "K0000", "unreadable") in findings(await site.reconcile())
