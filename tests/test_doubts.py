@@ -162,3 +162,14 @@ async def test_a_name_twice_inside_what_a_template_reads_is_no_match(site, pair)
     site.docs.rows.clear()
     site.docs.hook = lambda ask: reply if ask["page"] == 1 and ask["from"] <= START < ask["to"] else None
     assert ("mismatch", "K0000", "unreadable") in findings(await site.reconcile())
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(1, "inconclusive"), (5, "pass")])
+async def test_the_word_on_a_few_second_documents_covers_no_others(site, pair, seconds, verdict):
+    pair["target"]["where"] = {"book": "A"}
+    copies = [each | {"id": f"B{each['id']}", "book": "B"} for each in site.docs.rows]
+    site.docs.rows += copies[:seconds]
+    await site.reconcile()
+    await site.ask(AcceptDoubt("fund", "second_document", "the group's book"))
+    site.docs.rows.append(copies[-1])
+    assert (await site.reconcile(reread=True))["verdict"] == verdict

@@ -15,6 +15,7 @@ from qsync_tui.messages import Message, joined
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.tallies import Tally
 
+_FEW_SECONDS = 10
 _MOST_VALUES = 50
 
 
@@ -181,9 +182,10 @@ def _second_documents(target: Tally, rows: pl.DataFrame) -> Iterator[Doubt]:
     columns = {f"where{index}": field for index, field in enumerate(target.side.where)}
     if not columns:
         return
-    found = (
-        rows.filter("second").group_by(*columns).agg(pl.len(), pl.col("key").min()).sort(*columns).head(_MOST_VALUES)
-    )
-    for *values, count, key in found.iter_rows():
+    keys = pl.col("key").sort().head(_FEW_SECONDS)
+    found = rows.filter("second").group_by(*columns).agg(pl.len(), keys).sort(*columns).head(_MOST_VALUES)
+    for *values, count, named in found.iter_rows():
         outside = ", ".join(f"{field} = {value or '∅'}" for field, value in zip(columns.values(), values, strict=True))
-        yield Doubt(Doubts.second_document(count, outside, key), DoubtCode.SECOND_DOCUMENT, outside)
+        # The operator's word on a few is about those keys. On many, it is about a second book.
+        facts = repr((outside, named)) if count <= min(_FEW_SECONDS, target.rows // 2) else outside
+        yield Doubt(Doubts.second_document(count, outside, named[0]), DoubtCode.SECOND_DOCUMENT, facts)
