@@ -48,7 +48,8 @@ def refuse_errors(body: Body) -> None:
     """GraphQL gives its errors beside whatever data it could get."""
     errors = body.get("errors")
     first = errors[0] if isinstance(errors, list) and errors else None
-    message = (first or errors).get("message") if isinstance(first or errors, dict) else None
+    error = first or errors
+    message = error.get("message") if isinstance(error, dict) else None
     if message or first:
         raise CallFailed(Fault.UNCLEAR, Reply.partial(exact.text_of(message or first)))
 

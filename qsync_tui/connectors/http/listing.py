@@ -79,13 +79,14 @@ class ApiListing(Listing):
         page = read_page(body, self.response, self._key)
         if self._by == "LAST_ROW":
             page.next = exact.loads(page.raws[-1]) if page.raws else None
-        if page.next is None or self.paging is not Paging.CURSOR:
-            signs = onward(body, self.response.rows)
-            page.next = signs.link if self._by is None else page.next
-            unasked = signs.has_cursor and self._by is None and bool(page.raws)
-            followed = self._by is None and signs.link
-            if page.has_more is None and not followed and (signs.link or signs.has_more or unasked):
-                page.has_more = True
+        if page.next is not None and self.paging is Paging.CURSOR:
+            return page
+        signs = onward(body, self.response.rows)
+        if self._by is None and signs.link:
+            page.next = signs.link
+        elif page.has_more is None:
+            unused_cursor = self._by is None and signs.has_cursor and page.raws
+            page.has_more = True if signs.link or signs.has_more or unused_cursor else None
         return page
 
 
