@@ -11,6 +11,8 @@ from qsync_tui.spans import BEGINNING, FOREVER, Span
 SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
 YEAR = 366 * DAY
 FURTHEST_ZONES = 26 * HOUR
+PLACEHOLDERS_END = YEAR  # systems write "no date" as 1900, 1970 or the year 1
+PLAUSIBLY_AHEAD = 180 * DAY  # a row dated later counts as having no time
 
 _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "ms": 1, "m": MINUTE, "s": SECOND}
 _DURATION_PART = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|[wdhms])\s*")

@@ -233,9 +233,10 @@ async def test_rows_on_placeholder_dates_are_read_with_the_first_window(site, er
     if erp.kind == "sqlite":
         erp.run("update vouchers set made = '2026/05/11 09:00' where id = 5", "delete from vouchers where id = 6")
         erp.run("insert into vouchers values (6, 'B', '1', ''), (7, 'C', '1', '2027-01-01 00:00:00')")
+    erp.run("insert into vouchers values (8, 'D', '1', '2026-12-25 00:00:00')")  # past what is plausible, within a year
     reads(site, table="vouchers", **WINDOW)
     assert (await site.pull("docs"))["status"] == "complete"
-    assert {"5", "6"} <= set(await site.keys("docs"))
+    assert {"5", "6", "8"} <= set(await site.keys("docs"))
 
 
 async def test_a_local_time_in_a_query_is_in_the_connections_zone(site, erp):

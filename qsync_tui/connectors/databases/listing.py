@@ -22,7 +22,7 @@ from qsync_tui.display.sentences.connecting import Sql
 from qsync_tui.secrets import VARIABLE, Masker
 from qsync_tui.spans import BEGINNING, FOREVER, Span
 from qsync_tui.store.queries import text_of
-from qsync_tui.times import DAY, FURTHEST_ZONES, SECOND, YEAR, local, row_time
+from qsync_tui.times import DAY, FURTHEST_ZONES, PLACEHOLDERS_END, PLAUSIBLY_AHEAD, SECOND, local, row_time
 
 _BATCH = 25_000
 _BOUND = rf"\{{\{{(?:(?!\}}\}}).)*\}}\}}|{VARIABLE.pattern.replace('(', '(?:')}"
@@ -133,7 +133,7 @@ class DatabaseListing(Stream):
         if not asked or source.latest is None:
             return self._bound(self._of_table("table"), {})
         edges = _edges_like(source.latest, Span(asked.start, min(asked.end, FOREVER - 2 * DAY)), zone)
-        plausible = _edges_like(source.latest, Span(YEAR, source.clock.now() + YEAR), zone)
+        plausible = _edges_like(source.latest, Span(PLACEHOLDERS_END, source.clock.now() + PLAUSIBLY_AHEAD), zone)
         form = "____-__-__ __:__:__%" if len(str(edges[0])) > 10 else "____-__-__%"
         template = self._of_table(
             "table_window", with_timeless=asked.holds(source.start), as_text=isinstance(source.latest, str)

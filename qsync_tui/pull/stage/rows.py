@@ -19,13 +19,12 @@ from qsync_tui.config.language import MAPPINGS, ZONE, RenderError
 from qsync_tui.config.model import Config
 from qsync_tui.config.values import Filter
 from qsync_tui.paths import ABSENT, dig, first_names, steps_of
-from qsync_tui.times import YEAR, row_time
+from qsync_tui.times import PLACEHOLDERS_END, row_time
 
 # Rows that SQL would misread as sent: fractions, and JSON inside a string.
 _FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
 _QUOTE_IN_TEXT = r'\\("|u0022)'
 _INNER_NAME = re.compile(r"""(?:\.|\[\s*['"]|attribute\s*=\s*['"])([^\W\d]\w*)""")  # in a template
-_PLACEHOLDERS_END = YEAR  # systems write "no date" as 1900, 1970 or the year 1
 _QUOTING = msgspec.json.Encoder(enc_hook=lambda value: None if isinstance(value, Failed) else str(value)).encode
 
 
@@ -187,7 +186,7 @@ class Stager:
         instant = row_time(value, self._zone, self.strategy.time_format)
         if instant is None and self._period_format:
             instant = row_time(value, self._zone, self._period_format)
-        return instant if instant is not None and instant >= _PLACEHOLDERS_END else None
+        return instant if instant is not None and instant >= PLACEHOLDERS_END else None
 
     def _compared_time(self, text: str) -> int | None:
         in_own_format = row_time(text, self._zone, self.strategy.time_format) if self.strategy.time_format else None

@@ -17,10 +17,9 @@ from qsync_tui.pull.stage.rows import allowed
 from qsync_tui.reconcile.terms import Mapped, Match, Rule, Side, Terms
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.queries import pointer
-from qsync_tui.times import DAY, FURTHEST_ZONES
+from qsync_tui.times import FURTHEST_ZONES, PLAUSIBLY_AHEAD
 
 _BATCH = 1_000_000
-_PLAUSIBLY_AHEAD = 180 * DAY
 
 
 class Size(Struct):
@@ -50,7 +49,7 @@ def key_columns(config: Config, side: settings.Side) -> list[str]:
 
 
 def plausible_times(config: Config, strategy: str, now: int) -> dict[str, int]:
-    return {"earliest": config.start_of(strategy) - FURTHEST_ZONES, "latest": now + _PLAUSIBLY_AHEAD}
+    return {"earliest": config.start_of(strategy) - FURTHEST_ZONES, "latest": now + PLAUSIBLY_AHEAD}
 
 
 def documents(cursor: Cursor, strategy: str, hashes: pl.Series) -> dict[int, Document]:
