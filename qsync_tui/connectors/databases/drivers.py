@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
-from qsync_tui.display.sentences.connecting import Sql
+from qsync_tui.display.sentences.databases import Sql
 from qsync_tui.errors import UsageError
 from qsync_tui.secrets import Secrets
 from qsync_tui.store.queries import text_of

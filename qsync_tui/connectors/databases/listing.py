@@ -18,7 +18,7 @@ from qsync_tui.connectors.asking import time_variables
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.databases.drivers import DRIVERS, Address
 from qsync_tui.connectors.source import Page, Position, Source, Stream
-from qsync_tui.display.sentences.connecting import Sql
+from qsync_tui.display.sentences.databases import Sql
 from qsync_tui.secrets import VARIABLE, Masker
 from qsync_tui.spans import BEGINNING, FOREVER, Span
 from qsync_tui.store.queries import text_of
