@@ -94,7 +94,7 @@ def test_a_sum_is_shown_whole_or_not_at_all():
 @pytest.mark.parametrize(
     ("text", "most", "lines"),
     [
-        ("重读 fund 的两侧，再复核。", None, ["重读 fund 的两", "侧，再复核。"]),
+        ("重读 fund 的两侧，再核对。", None, ["重读 fund 的两", "侧，再核对。"]),
         ("one two three four five", None, ["one two three", "four five"]),
         ("x" * 20, None, ["x" * 14, "x" * 6]),
         ("one two three four five", 1, ["one two three…"]),

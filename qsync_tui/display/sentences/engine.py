@@ -90,7 +90,7 @@ class Running:
     cancelled = S("Cancelled. What had finished is kept.", "已取消。已完成的部分都已保留。")
     job_over = S("That job has already ended.", "该任务已结束。")
     job = S("{0} {1}", "{0} {1}")
-    recheck = S("recheck", "复核")
+    recheck = S("recheck", "重新核对")
     export = S("export", "导出")
     backup = S("backup", "备份")
     already_serving = S("qsync serve is already running, as process {0}.", "qsync serve 已在运行，进程号 {0}。")

@@ -143,11 +143,11 @@ class Step:
     refused = S("Fix what the target refused, then deliver the row again.", "先解决目标拒收的原因，再补单。")
     missing = S(
         "Recheck it. If it is still missing, deliver it or enter it in the target.",
-        "先复核；若仍缺失，请补单或在目标中录入。",
+        "先重新核对；若仍缺失，请补单或在目标中录入。",
     )
     extra = S(
         "Find who entered it. Void it in the target and recheck, or accept it.",
-        "查明录入人；在目标中作废后复核，或予以认可。",
+        "查明录入人；在目标中作废后重新核对，或予以认可。",
     )
     merged = S(
         "One document lists several keys. Set the target's key_separator to match them.",
@@ -161,31 +161,31 @@ class Step:
     split = S("The parts add up. Set `many` to match them.", "各笔合计相符。设置 `many` 即可对平。")
     replayed = S(
         "Void the surplus copies (see the keep-or-void list), then recheck.",
-        "作废多余的单据（见保留作废清单），再复核。",
+        "作废多余的单据（见保留作废清单），再重新核对。",
     )
     conflicting = S(
         "The copies differ. Keep the one that agrees with the source, void the rest, recheck.",
-        "各单据内容不同。保留与来源一致的，作废其余，再复核。",
+        "各单据内容不同。保留与来源一致的，作废其余，再重新核对。",
     )
     respelled_copy = S(
         "Void the respelled copy, and fix the writer that altered the key. Then recheck.",
-        "作废单号变形的那张，修正写入程序，再复核。",
+        "作废单号变形的那张，修正写入程序，再重新核对。",
     )
     altered = S(
         "Fix the writer so that it passes the key through unchanged, then correct the target's key.",
         "修正写入程序使单号原样传递，再更正目标中的单号。",
     )
-    value = S("Correct the target and recheck, or accept the difference.", "更正目标后复核，或认可该差异。")
+    value = S("Correct the target and recheck, or accept the difference.", "更正目标后重新核对，或认可该差异。")
     stale = S(
         "The source changed after it was written. Update the target, then recheck.",
-        "写入之后来源有改动。请更新目标，再复核。",
+        "写入之后来源有改动。请更新目标，再重新核对。",
     )
     timezone = S(
         "Check each connection's timezone, and the zone in which the writer sends times.",
         "检查各连接的 timezone，以及写入程序所用的时区。",
     )
     currency = S(
-        "It was booked in another currency. Correct the target, then recheck.", "入账币种不对。请更正目标，再复核。"
+        "It was booked in another currency. Correct the target, then recheck.", "入账币种不对。请更正目标，再重新核对。"
     )
     scale = S(
         "One side is in other units. Correct it, or convert it with a computed field.",
@@ -199,7 +199,7 @@ class Step:
         "A value is no number, or is ambiguous. Correct it, or the template that computes it.",
         "取值不是数字或有歧义。请更正数据或计算它的模板。",
     )
-    deleted = S("Void or disable it in the target, then recheck.", "在目标中作废或停用，再复核。")
+    deleted = S("Void or disable it in the target, then recheck.", "在目标中作废或停用，再重新核对。")
     no_key = S(
         "Give the row its key, pair it, or leave such rows out with `where`.",
         "为该行补上单号、手工配对，或用 `where` 排除此类行。",

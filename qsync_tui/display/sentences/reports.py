@@ -78,7 +78,7 @@ class Paper:
     bridge_in = S("Bridge, {0}", "调节表（{0}）")
     source_total = S("Source total", "来源合计")
     target_total = S("Target total", "目标合计")
-    unexplained = S("Unexplained", "未解释差额")
+    unexplained = S("Unexplained", "校验差")
     total = S("Total", "合计")
     no_time = S("no time", "无时间")
     by_field = S("By {0}", "按 {0}")

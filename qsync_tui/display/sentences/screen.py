@@ -122,7 +122,7 @@ class Press:
     quit = S("quit", "退出")
     range = S("range", "重拉时段")
     raw_rows = S("raw rows", "原始数据")
-    recheck = S("recheck", "复核")
+    recheck = S("recheck", "重新核对")
     reopen = S("reopen", "撤销认可")
     rerun = S("rerun", "重拉")
     resume = S("resume", "恢复")
@@ -185,7 +185,7 @@ class Does:
     pause = S("pause or resume its schedule", "暂停或恢复其调度")
     pull = S("pull every strategy up to now", "把所有方案拉取到当前时间")
     quit = S("quit; running jobs go on", "退出；进行中的任务不受影响")
-    recheck = S("read both sides again, or rerun the gap that hides it", "复核：重读两侧，或重拉导致该差异的缺口")
+    recheck = S("read both sides again, or rerun the gap that hides it", "重新核对：重读两侧，或重拉导致该差异的缺口")
     rerun_gap = S("rerun the gap", "重拉缺口")
     rerun_range = S("rerun a range of time that you type", "输入一个时段并重拉")
     rerun_strategy = S("rerun its gaps, or a range of time that you type", "重拉其缺口，或输入一个时段")
@@ -410,7 +410,7 @@ class Ask:
     none_open = S("None of these is an open finding.", "所选内容中没有未处理的差异。")
     changed_meanwhile = S(
         "These findings have changed meanwhile, so nothing was done. Look at them again.",
-        "这些差异刚刚有变化，未作任何处理。请重新核对。",
+        "这些差异刚刚有变化，未作任何处理。请再看一遍。",
     )
 
     reason = S("Reason", "理由")
@@ -473,7 +473,7 @@ class Ask:
     rerun_range = S("Rerun a range of {0}", "重拉 {0} 的一个时段")
     time_examples = S("2026-03-02, 2026-03-02 14:30 or -2h", "2026-03-02、2026-03-02 14:30 或 -2h")
     now = S("now", "现在")
-    recheck_in = S("Recheck in {0}", "复核 {0} 的差异")
+    recheck_in = S("Recheck in {0}", "重新核对 {0} 的差异")
     rechecking_means = S(
         "Rereads the source around them, and the target from there to now.",
         "重读来源中这些行前后的数据，以及目标自那时至今的数据。",
@@ -550,5 +550,5 @@ class Done:
     undone_on_screen = S("undone on the screen", "在界面上撤销")
     copied = S("Copied {0}", "已复制 {0}")
     exported = S("It lists {0:finding}.", "其中列出 {0} 条差异。")
-    then_recheck = S("Once the surplus copies are voided, recheck them.", "作废多余的单据后，请复核。")
+    then_recheck = S("Once the surplus copies are voided, recheck them.", "作废多余的单据后，请重新核对。")
     nothing_sent = S("Nothing was sent.", "未发送任何内容。")
