@@ -3,8 +3,10 @@
 import html
 import json
 import re
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import ceil
 
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
@@ -12,6 +14,8 @@ from qsync_tui.errors import UsageError
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 MASK = "***"
 _SHORT = 6  # a shorter secret is masked only as a whole word, or `1` would garble every number
+_HOST = re.compile(r"(?:[^/]*//)?[^/?]*")  # with its scheme and port
+_LONG_PIECE = re.compile(r"[^/?&=]{10,}")  # of a path or a query; a shorter one is a word such as `api`
 
 
 class Masker:
@@ -22,11 +26,25 @@ class Masker:
     def add(self, secret: str) -> None:
         if secret and secret not in self._secrets:
             self._secrets |= {secret}
-            longest_first = sorted(self._secrets, key=len, reverse=True)
+            forms = {form for each in self._secrets for form in (each, *_in_base64(each))}
+            longest_first = sorted(forms, key=len, reverse=True)
             self._pattern = re.compile("|".join(map(_as_pattern, longest_first)), re.IGNORECASE | re.ASCII)
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
+
+
+def _in_base64(secret: str) -> list[str]:
+    """What it becomes inside a longer text, at each of the three places where it can start in a group of bytes."""
+    encoded = secret.encode(errors="replace")
+    if len(encoded) < _SHORT:
+        return []
+    forms = []
+    for before in range(3):
+        written = b64encode(bytes(before) + encoded).decode()
+        # A character stands for six bits, and those at the ends are shared with the neighbours.
+        forms.append(written[ceil(before * 8 / 6) : (before + len(encoded)) * 8 // 6])
+    return forms
 
 
 def _as_pattern(secret: str) -> str:
@@ -66,3 +84,14 @@ class Secrets:
 
     def expand(self, text: str, *, secret: bool = True) -> str:
         return VARIABLE.sub(lambda found: self.value(found[1], secret=secret), text)
+
+    def expand_address(self, written: str) -> str:
+        """A variable is a secret in the path or the query. The host is shown, so that a message says where it was."""
+        address = self.expand(written, secret=False)
+        host_ends = len(_HOST.findall(address)[0])
+        for found in VARIABLE.finditer(written):
+            start = len(self.expand(written[: found.start()], secret=False))
+            value = self.value(found[1], secret=start >= host_ends)
+            for piece in _LONG_PIECE.findall(value[max(host_ends - start, 0) :]):  # it may be the whole address
+                self.mask.add(piece)
+        return address

@@ -1,5 +1,6 @@
 """Through the installed `qsync`, a real engine and the real clock."""
 
+import asyncio
 import json
 import os
 import resource
@@ -15,11 +16,12 @@ from pathlib import Path
 import pytest
 
 from qsync_tui.api.operating import GetStatus
+from qsync_tui.clock import Clock
 from qsync_tui.engine import client
 from qsync_tui.errors import QsyncError
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import ListApi, refusal, rows_over
-from tests.support.site import codes, findings
+from tests.support.site import Site, codes, findings
 from tests.support.waiting import until
 
 NOW = int(time.time()) * 1000
@@ -81,7 +83,7 @@ def test_commands_that_need_no_engine(terminal):
 
 
 def test_clients_start_without_the_data_libraries():
-    heavy = {"duckdb", "polars", "aiohttp", "pydantic", "textual"}
+    heavy = {"duckdb", "polars", "aiohttp", "httpx", "pydantic", "textual"}
     script = f"import sys, qsync_tui.cli.main; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
@@ -162,14 +164,23 @@ def test_an_engine_follows_its_config_and_names_another_version(terminal, monkey
         terminal.client.call(GetStatus())
 
 
+async def miss_a_slot(terminal):
+    """Starts the schedule two minutes ago, so that a run is due at once."""
+    earlier = Site(terminal.folder, terminal.web)
+    earlier.config, earlier.clock.time = terminal.config, Clock().now() - 2 * MINUTE
+    await earlier.status()
+    await earlier.close()
+
+
 def test_serve_takes_over_fires_a_real_tick_notifies_and_exits_cleanly(terminal, web):
     heard = []
     web.routes["/hook"] = lambda ask: heard.append(ask["title"]) or {}
-    terminal.source(api := ListApi([], hook=lambda ask: refusal(5, "down")), crontab="* * * * * *")["breakers"] = {
+    terminal.source(api := ListApi([], hook=lambda ask: refusal(5, "down")), crontab="* * * * *")["breakers"] = {
         "failures": "off"
     }
     recent(terminal)
     terminal.config["alerts"] = {"notify": f"{web.url.replace('http', 'json')}/hook"}
+    asyncio.run(miss_a_slot(terminal))
     terminal.run("status")
     with terminal.start("serve") as serve:
         try:

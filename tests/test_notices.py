@@ -117,6 +117,10 @@ async def test_a_steady_stream_keeps_to_the_rate_across_a_restart(site):
         ("dingtalk", None, "error 310000: sign not match for ***. Give the robot the keyword"),
         ("feishu", None, "error 19021: sign match fail. Put the robot's secret"),
         ("wecom", {"errcode": 93000, "errmsg": "invalid webhook url"}, "Copy the robot's address again"),
+        ("dingtalk", {"errcode": 400101, "errmsg": "no such token"}, "Copy the robot's address again"),
+        ("dingtalk", {"errcode": 400013, "errmsg": "群已被解散"}, "add a new one"),
+        ("dingtalk", {"errcode": 430102, "errmsg": "含有不合适的文本"}, "what the robot may send"),
+        ("feishu", {"code": 19024, "msg": "Key Words Not Found"}, "the keyword qsync"),
         ("wecom", Raw("<html>blocked"), "is not whole JSON"),
         ("wecom", Raw("", 403), "HTTP 403"),
     ],
@@ -188,3 +192,12 @@ def test_apprises_addresses_for_robots_are_read_here(address, robot):
 @pytest.mark.parametrize("address", ["dingtalk://", "wecombot://a b", "https://example.com/hook"])
 def test_a_broken_address_is_not_understood(address):
     assert not is_understood(address)
+
+
+async def test_a_text_that_a_robot_refuses_holds_up_no_later_notice(site):
+    chat = Chat(site, "dingtalk")
+    refused = {"errcode": 430101, "errmsg": "含有不安全的外链"}
+    site.web.routes["/robot/send"] = lambda ask: refused if "http://" in ask["text"]["content"] else chat(ask)
+    raise_alerts(site, 1, "HTTP 502 from http://erp")
+    assert await notify(site)
+    assert chat.heard == ["qsync: the robot refused the words of 1 notice; run `qsync status`"]

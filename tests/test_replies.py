@@ -1,5 +1,6 @@
 """The habits of real APIs: each gives every row, or a window that isn't complete."""
 
+import gzip
 import json
 from unittest.mock import AsyncMock
 
@@ -22,6 +23,10 @@ def listing(site, api, request=None, **response):
     strategy = site.source(api, stamp=None, time=None, response={"rows": "value"} | response)
     strategy["request"] = {"path": "/flows"} | (request or {})
     return strategy
+
+
+def labelled(charset):
+    return {"Content-Type": f"text/plain; charset={charset}"}
 
 
 def paged(more):
@@ -88,8 +93,14 @@ async def test_a_reply_that_is_partial_or_something_else_is_never_complete(site,
         ({"value": json.dumps(ROWS)}, KEYS),
         ({"value": ROWS[0]}, ["K0"]),
         ({"value": ROWS, "errors": [], "next": None, "hasMore": "N", "nextReview": "/later"}, KEYS),
-        (Raw(json.dumps({"value": ROWS}).encode("utf-16")), KEYS),
-        (Raw('<?xml version="1.0" encoding="utf-16"?><value><code>甲</code></value>'), ["甲"]),
+        (Raw(json.dumps({"value": ROWS}).encode("utf-16"), headers=labelled("utf-16")), KEYS),
+        (
+            Raw('<?xml version="1.0" encoding="utf-16"?><value><code>甲</code></value>', headers=labelled("utf-8")),
+            ["甲"],
+        ),
+        (Raw('{"value": [{"code": "Köln"}]}', headers=labelled("ISO-8859-1")), ["Köln"]),
+        (Raw('{"value": [{"code": "鲁A"}]}'.encode("gbk"), headers=labelled("GBK")), ["鲁A"]),  # valid UTF-8 as well
+        (Raw(gzip.compress(json.dumps({"value": ROWS}).encode()), headers={"Content-Encoding": "gzip"}), KEYS),
         ({"value": {"3": ROWS[0], "7": ROWS[1]}}, ["K0", "K1"]),
         (
             Raw('{"value": [{"code": "收款"}]}'.encode("gbk"), headers={"Content-Type": "text/json; charset=gb2312"}),
@@ -105,6 +116,14 @@ async def test_a_reply_that_is_partial_or_something_else_is_never_complete(site,
 async def test_a_reply_in_an_odd_form_gives_its_rows(site, reply, keys):
     listing(site, lambda ask: reply)
     assert ((await site.pull())["status"], await site.keys()) == ("complete", keys)
+
+
+@pytest.mark.parametrize("headers", [{}, labelled("utf-8")])
+async def test_a_reply_in_another_encoding_than_it_says_is_refused_until_the_connection_names_it(site, headers):
+    listing(site, lambda ask: Raw('{"value": [{"code": "臺北"}]}'.encode("big5"), headers=headers))
+    assert "set `encoding`" in (await site.pull())["gaps"][0]["reason"]
+    site.connection["encoding"] = "Big5"
+    assert ((await site.pull())["status"], await site.keys()) == ("complete", ["臺北"])
 
 
 @pytest.mark.parametrize("keys", [[], ["007"], ["007", "收款"]])
@@ -225,15 +244,16 @@ async def test_a_cursor_that_includes_its_row_or_a_total_of_what_is_left_is_no_g
     assert ((await site.pull())["status"], len(await site.keys())) == ("complete", 25)
 
 
-async def test_a_form_login_that_redirects_and_a_session_that_lapses_to_the_login_page(site):
+@pytest.mark.parametrize("login_page", ["<html></html>", "<!-- x --><script>location = '/login'</script>"])
+async def test_a_form_login_that_redirects_and_a_session_that_lapses_to_the_login_page(site, login_page):
     sessions = []
 
     def log_in(ask):
-        sessions.append(f"id={len(sessions)}")
+        sessions.append(f'id="{len(sessions)}/=="')
         return Raw("", 302, {"Location": "/home", "Set-Cookie": sessions[-1]})
 
     site.web.routes["/login"] = log_in
-    listing(site, lambda ask: {"value": ROWS} if ask.headers["Cookie"] == sessions[-1] else Raw("<html></html>"))
+    listing(site, lambda ask: {"value": ROWS} if ask.headers["Cookie"] == sessions[-1] else Raw(login_page))
     site.connection["auth"] = {"type": "login", "request": {"path": "/login", "form": {"user": "u"}}}
     assert (await site.pull())["status"] == "complete"
     sessions.append("lapsed")

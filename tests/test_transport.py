@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import pytest
 import trustme
+from cryptography.hazmat.primitives import serialization
 
 from qsync_tui.api.pulling import Pull
 from qsync_tui.errors import UsageError
@@ -154,7 +155,7 @@ async def test_nothing_follows_a_pointer_to_another_host(site, how):
 
 async def test_links_and_redirects_on_the_same_host_are_followed(site, web):
     pages = {"1": (rows_over(2), "/moved?page=2"), "2": (rows_over(2, prefix="L"), None)}
-    web.routes["/moved"] = lambda ask: Raw("", 302, {"Location": f"/flows?page={ask['page']}"})
+    web.routes["/moved"] = lambda ask: Raw("", 302, {"Location": f"/flows?page={ask['page']}#top"})
     site.source(
         lambda ask: {"code": 0} | dict(zip(("items", "next"), pages[ask.get("page", "1")], strict=True)),
         stamp=None,
@@ -179,8 +180,9 @@ async def test_a_reply_past_a_limit_is_refused_at_once(site, row, words):
     assert (words in await reason(site), len(api.asked)) == (True, 1)
 
 
-def behind_a_private_ca(site):
+def behind_a_private_ca(site, configure=lambda authority, context: None):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    configure(authority, context)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(site.folder / "ca.pem")
     site.web = secure = Server(context)
@@ -195,6 +197,75 @@ async def test_a_private_ca(site):
     site.connection["ca"] = "ca.pem"
     assert (await site.pull())["status"] == "complete"
     secure.close()
+
+
+async def test_a_client_certificate(site):
+    def ask_for_one(authority, context):
+        context.verify_mode = ssl.CERT_REQUIRED
+        authority.configure_trust(context)
+        issued = authority.issue_cert("clerk.example.com")
+        issued.cert_chain_pems[0].write_to_path(site.folder / "me.pem")
+        key = serialization.load_pem_private_key(issued.private_key_pem.bytes(), None)
+        locked = serialization.BestAvailableEncryption(b"open-sesame")
+        pem = key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, locked)
+        (site.folder / "me.key").write_bytes(pem)
+
+    secure = behind_a_private_ca(site, ask_for_one)
+    site.connection |= {"ca": "ca.pem", "retries": 0}
+    assert (await site.pull())["status"] == "failed"
+    site.connection["client_certificate"] = {"file": "me.pem", "key": "me.key"}
+    with pytest.raises(UsageError, match="its `password`"):
+        await site.pull()
+    site.connection["client_certificate"]["password"] = "open-sesame"
+    assert (await site.pull())["status"] == "complete"
+    secure.close()
+
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion")
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1, ssl.TLSVersion.TLSv1_2], ids=["TLS 1.0", "old ciphers"])
+async def test_an_old_server_is_taken_only_when_asked_for_and_is_still_verified(site, version):
+    def as_in_2008(authority, context):
+        context.minimum_version = context.maximum_version = version
+        context.set_ciphers("ECDHE-ECDSA-AES128-SHA:@SECLEVEL=0")
+
+    secure = behind_a_private_ca(site, as_in_2008)
+    site.connection["ca"] = "ca.pem"
+    assert "`old_tls: true`" in await reason(site)
+    site.connection |= {"old_tls": True, "ca": None}
+    assert "set `ca`" in await reason(site)
+    site.connection["ca"] = "ca.pem"
+    assert (await site.pull())["status"] == "complete"
+    secure.close()
+
+
+async def test_headers_keep_their_capitals_and_cookies_join_those_of_the_config(site):
+    reply = Raw('{"code": 0, "data": {"items": []}}', headers={"Set-Cookie": "node=2", "X-Note": "\xb3\xc9"})
+    site.source(api := ListApi([], hook=lambda ask: reply))["request"]["query"] = {"name": "a b+c"}
+    site.connection["headers"] = {"ZBAPI-Token": "t", "Cookie": "lang=zh; node=1", "accept": "text/json"}
+    assert (await site.pull(ranges=FIRST_DAY))["status"] == "complete"
+    sent = dict(api.asked[-1].headers.items())
+    assert (sent["ZBAPI-Token"], sent["Cookie"], sent["accept"]) == ("t", "lang=zh; node=2", "text/json")
+    assert "Accept" not in sent
+    assert api.asked[-1].path == "/flows?name=a%20b%2Bc"
+
+
+async def test_a_line_break_in_a_header_is_never_sent(site):
+    site.source(api := ListApi([]))["request"]["headers"] = {"X-Note": "a\r\nX-Other: b"}
+    assert ("line break" in await reason(site), api.asked) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("url", "hook"),
+    [("{}/hook/${{HOOK}}", "Zq81"), ("{}/hook?k=${{HOOK}}", "Zq81"), ("${{HOOK}}", "{}/hook/Zq81xK77mPa")],
+    ids=["path", "query", "whole"],
+)
+async def test_a_secret_in_the_url_is_masked_and_the_host_is_not(site, web, url, hook):
+    site.source(None)
+    site.variables["HOOK"], site.connection["url"] = hook.format(web.url), url.format(web.url)
+    for path in ("/hook/Zq81/flows", "/hook/flows", "/hook/Zq81xK77mPa/flows"):
+        web.routes[path] = lambda ask: Raw(f"{web.url}{ask.path} is closed", 400)
+    said = await reason(site)
+    assert f"{web.url}/hook/" in said and "***" in said and "Zq81" not in said
 
 
 async def test_a_proxy(site, web):

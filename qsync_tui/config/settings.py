@@ -13,6 +13,7 @@ from qsync_tui.config.values import (
     Credential,
     Crontab,
     Duration,
+    Encoding,
     Filter,
     Json,
     Length,
@@ -49,6 +50,12 @@ class Errors(Section):
     reauth: Texts = []
 
 
+class ClientCertificate(Section):
+    file: Text
+    key: Text | None = None
+    password: Text = Field(default="", repr=False)
+
+
 class Connection(Section):
     url: Text
     vendor: Text | None = None
@@ -62,7 +69,10 @@ class Connection(Section):
     timeout: Length = 60 * SECOND
     max_reply_mb: Count = 64
     errors: Errors | None = None
+    encoding: Encoding | None = None
     ca: Text | None = None
+    client_certificate: ClientCertificate | None = None
+    old_tls: bool = False
     proxy: Text | None = Field(default=None, repr=False)
     quiet_hours: QuietHours = []
 

@@ -1,5 +1,6 @@
 """The kinds of value that settings take, each read from the text as typed."""
 
+import codecs
 import difflib
 import re
 from collections.abc import Callable
@@ -67,7 +68,18 @@ def _hours(text: str) -> DailyHours:
     return DailyHours(int(found[1]) * 60 + int(found[2]), int(found[3]) * 60 + int(found[4]))
 
 
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)  # which also refuses a codec that isn't for text
+    except (LookupError, ValueError):
+        raise ValueError(Setting.not_an_encoding(name)) from None
+    return codecs.lookup(name).name
+
+
 def _crontab(text: str) -> str:
+    fields = text.split()
+    if len(fields) in (6, 7):  # Spring and Quartz put the seconds first, and croniter last
+        raise ValueError(Setting.crontab_with_seconds(text, " ".join(fields[1:6]).replace("?", "*")))
     try:
         next_slot(text, 0, UTC)
     except ValueError:
@@ -130,6 +142,7 @@ Length = Annotated[int, _from_text(_positive_duration)]
 Lookback = Annotated[int, _from_text(lambda text: FOREVER if text == "all" else _positive_duration(text))]
 Rates = Annotated[list[Annotated[Rate, _from_text(_rate)]], OneOrMany, Field(min_length=1)]
 QuietHours = Annotated[list[Annotated[DailyHours, _from_text(_hours)]], OneOrMany]
+Encoding = Annotated[str, _from_text(_encoding)]
 Crontab = Annotated[str, _from_text(_crontab)]
 TimeText = Annotated[str, _from_text(_time_text)]
 Ratio = Annotated[float, _from_text(_ratio)]

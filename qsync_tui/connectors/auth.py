@@ -122,7 +122,8 @@ class OwnLogin(Dialect):
         return Token(value, expiry(self.clock.now(), body.text(self.auth.get("expires_in"))))
 
     def check(self, body: Body) -> None:
-        if body.content[:200].lstrip().lower().startswith((b"<html", b"<!doctype html")):  # the login page
+        # In place of the data, it is the login page. With any other error's status, it only explains that error.
+        if body.is_web_page and (body.status < 300 or body.status == 403):
             raise CallFailed(Fault.EXPIRED, Reply.not_json(body.excerpt))
         super().check(body)
 

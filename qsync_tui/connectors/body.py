@@ -3,6 +3,9 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -11,18 +14,23 @@ from qsync_tui import exact, limits
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.paths import dig
+from qsync_tui.times import to_ms
 
 _ONE_LEVEL = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw] | str)
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
+_WEB_PAGE = re.compile(rb"(?is)\s*(?:<(?:!--|\?)[^>]*>\s*)*<(?:!doctype\s+html|html|head|meta|script)[\s>]")
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"{}[]"))
 
 
 class Body:
-    def __init__(self, content: bytes, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
-        """`content` is UTF-8. The names of `headers` are in lower case."""
+    def __init__(
+        self, content: bytes, status: int = 200, headers: Mapping[str, str] | None = None, *, is_utf8: bool = False
+    ) -> None:
+        """The names of `headers` are in lower case. Unless `is_utf8`, XML may declare another encoding."""
         self.content = content
+        self._is_utf8 = is_utf8
         self.status = status
         self.headers = headers or {}
         self.is_xml = False
@@ -37,20 +45,23 @@ class Body:
                 self._whole = self._strict_or_lenient(self.content)
             except RecursionError:
                 raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING)) from None
+            except UnicodeDecodeError:
+                raise CallFailed(Fault.UNCLEAR, Reply.not_text("UTF-8")) from None
             except ValueError:
                 raise CallFailed(Fault.UNCLEAR, Reply.not_json(self.excerpt)) from None
         return self._whole
 
     def _strict_or_lenient(self, content: bytes) -> msgspec.Raw:
-        if content[:200].lstrip().startswith(b"<"):
+        if content[:200].lstrip().startswith(b"<") and not self.is_web_page:
             from qsync_tui.connectors.http.xml import as_json
 
-            self.is_xml, content = True, as_json(content)
+            self.is_xml, content = True, as_json(content, "utf-8" if self._is_utf8 else None)
+        text = content.decode()  # msgspec doesn't check what it leaves unopened
         whole = msgspec.Raw(content)
         with suppress(msgspec.DecodeError):
             self._levels[id(whole)] = whole, _ONE_LEVEL.decode(content)
             return whole
-        return msgspec.Raw(exact.dumps(exact.loads_leniently(content.decode())).encode())
+        return msgspec.Raw(exact.dumps(exact.loads_leniently(text)).encode())
 
     def level(self, value: Any) -> Any:
         """The members of an object or a list, each still as text. A string that holds one is opened too."""
@@ -82,6 +93,11 @@ class Body:
         return exact.text_of(self.get(path))
 
     @property
+    def is_web_page(self) -> bool:
+        """Such as a login page, or a script that leads to one."""
+        return bool(_WEB_PAGE.match(self.content[:2000]))
+
+    @property
     def excerpt(self) -> str:
         # Long enough that masking, which comes before the message is shortened, sees whole secrets.
         return self.content[:20_000].decode(errors="replace").strip() or "∅"
@@ -104,3 +120,12 @@ def items(raw: msgspec.Raw) -> list[msgspec.Raw] | None:
         return _ARRAY.decode(raw)
     except msgspec.ValidationError:
         return None
+
+
+@lru_cache(maxsize=8)
+def http_time(header: str) -> int | None:
+    try:
+        time = parsedate_to_datetime(header)
+    except (ValueError, OverflowError):
+        return None
+    return to_ms(time.replace(tzinfo=time.tzinfo or UTC))

@@ -286,7 +286,7 @@ class _Runner:
         return Delivered(
             name=request.name,
             target=self.delivery.connection,
-            url=url,
+            url=self.session.mask(url),
             status=RunStatus.DEFERRED if deferred else RunStatus.HELD if short else RunStatus.COMPLETE,
             preview=not request.send,
             plan=id,

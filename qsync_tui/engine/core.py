@@ -10,12 +10,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from qsync_tui.api.kinds import AlertKind, Entry
 from qsync_tui.clock import Clock
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.connectors.http.pool import Pool
-from qsync_tui.connectors.http.transport import Transport
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.context import SCHEDULER, Context, Turns
 from qsync_tui.deliver import journal
@@ -41,6 +41,9 @@ from qsync_tui.store.database import Database
 from qsync_tui.times import DAY, SECOND
 
 SCREEN = "screen"  # the actor of the runs that keep a screen current
+if TYPE_CHECKING:
+    from httpx import AsyncBaseTransport
+
 _log = logging.getLogger(__name__)
 _AFTER_A_FAILURE = 10 * SECOND  # before a scheduled job whose slot couldn't be recorded is started again
 _BETWEEN_LOOKS = 0.05  # seconds; short, to catch the pause between two scheduled pulls
@@ -53,7 +56,7 @@ class Engine:
         *,
         serving: bool = False,
         clock: Clock | None = None,
-        transport: Transport | None = None,
+        transport: "AsyncBaseTransport | None" = None,
         mask: Masker | None = None,
     ) -> None:
         self.place, self.serving = place, serving

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qsync_tui.api.pulling import Probed
 from qsync_tui.clock import Clock
@@ -11,7 +11,6 @@ from qsync_tui.config.model import Config
 from qsync_tui.connectors.dialect import Assumed, Dialect
 from qsync_tui.connectors.http.listing import ApiSource
 from qsync_tui.connectors.http.pool import Pool
-from qsync_tui.connectors.http.transport import Transport
 from qsync_tui.connectors.opening import open_source
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.connectors.source import Source
@@ -22,9 +21,17 @@ from qsync_tui.messages import joined
 from qsync_tui.pull.read.probe import probe
 from qsync_tui.secrets import Secrets
 
+if TYPE_CHECKING:
+    from httpx import AsyncBaseTransport
+
 
 async def probe_all(
-    config: Config, secrets: Secrets, names: list[str], folder: Path, clock: Clock, transport: Transport | None = None
+    config: Config,
+    secrets: Secrets,
+    names: list[str],
+    folder: Path,
+    clock: Clock,
+    transport: "AsyncBaseTransport | None" = None,
 ) -> list[Probed]:
     """With no `names`, every strategy. A rationed login's token is kept in `folder`."""
     pool = Pool(clock, folder, transport)

@@ -105,7 +105,8 @@ def _through_robot(context: Context, robot: Robot, notices: list[Notice]) -> Non
     context.secrets.mask.add(robot.token)
     context.secrets.mask.add(robot.secret)
     language = chosen_language(context.config.settings.language)
-    robot.send(digest(notices, robot.most_bytes, language), context.clock.now())
+    plainer = Digest.withheld(len(notices)).text(language)
+    robot.send(digest(notices, robot.most_bytes, language), plainer, context.clock.now())
 
 
 def digest(notices: Sequence[Notice], most_bytes: int, language: Language) -> str:

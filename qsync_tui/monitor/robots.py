@@ -1,16 +1,14 @@
 """The chat robots of DingTalk, WeCom and Feishu. They refuse inside HTTP 200, which Apprise takes for success."""
 
 import hmac
-import json
 import re
+import ssl
 from base64 import b64encode
 from dataclasses import dataclass, field
-from http.client import HTTPException
 from typing import Any, ClassVar
-from urllib.error import HTTPError
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
-from urllib.request import Request, urlopen
+from urllib.parse import parse_qsl, unquote, urlsplit
 
+from qsync_tui import exact
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.display.sentences.connecting import Reply
@@ -36,34 +34,21 @@ class Robot:
     most_bytes: ClassVar[int] = 9000  # of text: under 20,000 even if JSON escapes every character
     remedies: ClassVar[dict[str, Sentence]]  # for the refusals that a person must put right
     rest: ClassVar[int] = MINUTE  # after any other
+    text_refusals: ClassVar[tuple[str, ...]] = ()  # the codes by which it refuses one text, and would take another
 
     def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
         """What to add to the query, and the body."""
         return {}, {"msgtype": "text", "text": {"content": text}}
 
-    def send(self, text: str, now: int) -> None:
-        """Raises `CallFailed`: as `REFUSED` where waiting won't help."""
-        query, message = self.message(text, now)
-        address = self.webhook + (f"&{urlencode(query)}" if query else "")
-        content = json.dumps(message, ensure_ascii=False).encode(errors="replace")
-        # Unlike a connection, this heeds the environment's proxy, as Apprise does.
-        request = Request(address, content, {"Content-Type": "application/json; charset=utf-8"})
-        try:
-            with urlopen(request, timeout=_TIMEOUT) as reply:
-                body = Body(reply.read(_LONGEST_REPLY))
-        except HTTPError as error:
-            with error:
-                said = Undelivered.refused(self.title, Reply.status(str(error.code), error.reason))
-            fault = Fault.BUSY if error.code == 429 or error.code >= 500 else Fault.REFUSED
-            raise CallFailed(fault, said, wait=MINUTE) from None
-        except (OSError, HTTPException, ValueError) as error:
-            reason = getattr(error, "reason", None) or type(error).__name__
-            raise CallFailed(Fault.UNSENT, Undelivered.unreachable(self.title, reason)) from None
-        self._check(body)
+    def send(self, text: str, plainer: str, now: int) -> None:
+        """Raises `CallFailed`: as `REFUSED` where waiting won't help.
 
-    def _check(self, body: Body) -> None:
-        code = body.text("errcode") or body.text("code") or body.text("StatusCode")
-        if code == "0":
+        `plainer` goes if the robot refuses the words of `text`, which would otherwise hold up every later notice.
+        """
+        body = self._post(text, now)
+        if _code(body) in self.text_refusals:
+            body = self._post(plainer, now)
+        if (code := _code(body)) == "0":
             return
         words = body.text("errmsg") or body.text("msg") or body.excerpt
         said = Undelivered.refused(self.title, Reply.error(code or "∅", words))
@@ -71,10 +56,44 @@ class Robot:
             raise CallFailed(Fault.REFUSED, Remedy.after(said, remedy()), wait=MINUTE)
         raise CallFailed(Fault.BUSY, said, wait=self.rest)
 
+    def _post(self, text: str, now: int) -> Body:
+        import httpx  # slow to load, and most engines never notify
+
+        query, message = self.message(text, now)
+        try:
+            # Unlike a connection, this heeds the environment's proxy, as Apprise does.
+            with httpx.stream(
+                "POST",
+                httpx.URL(self.webhook).copy_merge_params(query),
+                content=exact.dumps(message),
+                headers={"Content-Type": "application/json; charset=utf-8"},
+                timeout=_TIMEOUT,
+                verify=ssl.create_default_context(),  # the system's CAs
+            ) as reply:
+                content = next(reply.iter_bytes(_LONGEST_REPLY), b"")
+        except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:  # the last two: a bad proxy
+            reason = str(error) or type(error).__name__
+            raise CallFailed(Fault.UNSENT, Undelivered.unreachable(self.title, reason)) from None
+        if reply.is_success:
+            return Body(content)
+        said = Undelivered.refused(self.title, Reply.status(str(reply.status_code), reply.reason_phrase))
+        is_passing = reply.is_server_error or reply.status_code == httpx.codes.TOO_MANY_REQUESTS
+        raise CallFailed(Fault.BUSY if is_passing else Fault.REFUSED, said, wait=MINUTE)
+
+
+def _code(body: Body) -> str | None:
+    return body.text("errcode") or body.text("code") or body.text("StatusCode")
+
 
 class DingTalk(Robot):
     title = "DingTalk"
-    remedies = {"310000": Undelivered.dingtalk_security}
+    text_refusals = ("430101", "430102", "430103", "430104")
+    remedies = {
+        "310000": Undelivered.dingtalk_security,
+        **dict.fromkeys(("300001", "300005", "400101"), Undelivered.bad_key),
+        **dict.fromkeys(("400013", "400102", "400106"), Undelivered.robot_gone),
+        **dict.fromkeys(text_refusals, Undelivered.text_refused),
+    }
     rest = 10 * MINUTE + 10 * SECOND  # it blocks a robot for ten minutes, as when others share it
 
     def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
@@ -91,7 +110,7 @@ class WeCom(Robot):
 
 class Feishu(Robot):
     title = "Feishu"
-    remedies = {"19021": Undelivered.signature}
+    remedies = {"19001": Undelivered.bad_key, "19021": Undelivered.signature, "19024": Undelivered.keyword}
 
     def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
         seconds = str(now // SECOND)

@@ -11,7 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
-from qsync_tui.connectors.http.transport import Received
+import httpx
+
 from qsync_tui.times import DAY, to_ms
 from tests.support.clock import at
 
@@ -121,18 +122,23 @@ def as_raw(reply):
 
 
 @dataclass
-class Simulated:
+class Sent:
+    method: str
+    address: str
+    headers: httpx.Headers
+    body: bytes
+
+
+@dataclass
+class Simulated(httpx.AsyncBaseTransport):
     """A transport with no sockets. `respond` takes a `Sent`, and gives a reply or raises `CallFailed`."""
 
     respond: Callable
 
-    async def send(self, sent):
+    async def handle_async_request(self, request):
         await asyncio.sleep(0)
-        raw = as_raw(self.respond(sent))
-        return Received(raw.status, {name.lower(): value for name, value in raw.headers.items()}, raw.body)
-
-    async def close(self):
-        pass
+        raw = as_raw(self.respond(Sent(request.method, str(request.url), request.headers, request.content)))
+        return httpx.Response(raw.status, headers=raw.headers, content=raw.body)
 
 
 class Server:

@@ -8,10 +8,9 @@ import msgspec
 
 from qsync_tui import exact
 from qsync_tui.config.settings import Response
-from qsync_tui.connectors.body import Body, items
+from qsync_tui.connectors.body import Body, http_time, items
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.http.onward import is_yes
-from qsync_tui.connectors.http.wire import http_time
 from qsync_tui.connectors.source import Page
 from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.paths import first_names, steps_of

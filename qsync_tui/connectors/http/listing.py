@@ -59,8 +59,7 @@ class ApiListing(Listing):
         except RenderError as error:
             raise CallFailed(Fault.REFUSED, error.said).masked(self.session.mask) from None
         if self._by is None and position.next:
-            wire = self.session.wire
-            call = replace(call, path=wire.follow(str(position.next), wire.address(call)), query={})
+            call = replace(call, path=self.session.wire.follow(str(position.next), call), query={})
         self._built = (asked, position), call
         return call
 

@@ -4,7 +4,7 @@ import asyncio
 import random
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from qsync_tui.clock import Clock
 from qsync_tui.config.language import MAPPINGS, SECRET, ZONE
@@ -14,13 +14,15 @@ from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Dialect
 from qsync_tui.connectors.http.limits import Limits
 from qsync_tui.connectors.http.tokens import Login
-from qsync_tui.connectors.http.wire import Wire
 from qsync_tui.connectors.source import Traffic
 from qsync_tui.display.sentences.connecting import Link as Say
 from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.messages import Message
 from qsync_tui.secrets import Secrets
 from qsync_tui.times import MINUTE, SECOND, local, show_time
+
+if TYPE_CHECKING:
+    from qsync_tui.connectors.http.wire import Wire
 
 _Parsed = TypeVar("_Parsed")
 
@@ -39,7 +41,7 @@ class QuietHours(Exception):
 class Link:
     """What all jobs with the same settings and credentials share."""
 
-    wire: Wire
+    wire: "Wire"
     dialect: Dialect
     login: Login
     limits: Limits
@@ -152,7 +154,7 @@ class Session:
         if failure.fault is not Fault.REFUSED or not failure.content:
             return
         try:
-            self.dialect.check(Body(failure.content))
+            self.dialect.check(Body(failure.content, failure.status or 0))
         except CallFailed as inner:
             if inner.fault in (Fault.BUSY, Fault.EXPIRED, Fault.REFUSED):
                 failure.fault, failure.wait = inner.fault, failure.wait or inner.wait
@@ -181,7 +183,7 @@ class Session:
         began = self.clock.monotonic()
         self.traffic.requests += 1
         try:
-            reply = await self.wire.exchange(call, redirects=redirects)
+            body = await self.wire.exchange(call, redirects=redirects)
         except CallFailed as failure:
             silent = failure.status is None and failure.fault in (Fault.UNSENT, Fault.UNCLEAR)
             weight = self.retries + 1 if self._exhausted >= _STOP_RETRYING_AFTER else 1
@@ -192,4 +194,5 @@ class Session:
             self.traffic.milliseconds += self.clock.monotonic() - began
         self._unanswered = 0
         self.replies += 1
-        return Body(self.dialect.repair(reply.content), reply.status, reply.headers)
+        body.content = self.dialect.repair(body.content)
+        return body

@@ -1,128 +1,192 @@
-"""One HTTP exchange with a connection's host, with every failure named."""
+"""One HTTP exchange with a connection's host, made with httpx, with every failure named."""
 
+import asyncio
 import codecs
 import re
+import ssl
+from contextlib import aclosing
 from dataclasses import replace
-from datetime import UTC
-from email.utils import parsedate_to_datetime
-from functools import lru_cache
-from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit
+
+import httpx
 
 from qsync_tui import __version__, exact
 from qsync_tui.clock import Clock
 from qsync_tui.config.settings import Connection
+from qsync_tui.connectors.body import Body, http_time
 from qsync_tui.connectors.call import Call, CallFailed, Fault, pairs
-from qsync_tui.connectors.http.transport import Received, Sent, Transport
 from qsync_tui.display.sentences.connecting import Link, Reply
-from qsync_tui.times import SECOND, to_ms
+from qsync_tui.messages import Message
+from qsync_tui.times import SECOND, show_duration
 
 _MOST_REDIRECTS = 5
-_FAULT_OF_STATUS = {401: Fault.EXPIRED, 408: Fault.UNCLEAR, 429: Fault.BUSY}
-_CHARSET = re.compile(rb"""(?:charset|<\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-# Servers use the narrow names for text that needs the wide one. The mark that begins a UTF-8 text is no part of it.
-_CODECS = {"gb2312": "gb18030", "gbk": "gb18030", "ascii": "utf-8-sig", "utf-8": "utf-8-sig"}
-_DEFAULT_LABELS = ("iso8859-1", "cp1252", "utf-16")  # which Java and .NET put on UTF-8
+_USUAL_HEADERS = {"User-Agent": f"qsync/{__version__}", "Accept": "application/json", "Accept-Encoding": "gzip"}
+_FAULT_OF_STATUS = {401: Fault.EXPIRED, 408: Fault.UNCLEAR, 425: Fault.BUSY, 429: Fault.BUSY, 499: Fault.UNCLEAR}
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_WIDER = {"gb2312": "gb18030", "gbk": "gb18030"}  # servers use the narrow names for text that needs the wide one
+_PUT_ON_ANYTHING = ("iso8859-1", "cp1252", "ascii", "utf-16")  # the labels that Java and .NET give by default
 
 
 class Wire:
-    def __init__(self, settings: Connection, url: str, headers: dict[str, str], transport: Transport, clock: Clock):
-        self.url, self.transport = url, transport
+    def __init__(
+        self, settings: Connection, url: str, headers: dict[str, str], transport: httpx.AsyncBaseTransport, clock: Clock
+    ) -> None:
+        self.url = url
         self._settings, self._clock = settings, clock
-        self._headers = {"User-Agent": f"qsync/{__version__}", "Accept": "application/json", "Accept-Encoding": "gzip"}
-        self._headers |= headers
+        self._client = httpx.AsyncClient(transport=transport, trust_env=False, timeout=None)
+        self._client.headers.clear()
+        self._headers = headers
 
-    def follow(self, link: str, base: str = "") -> str:
-        """The address of a link that the server gave. Credentials never follow one to another host."""
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    def follow(self, link: str, call: Call) -> str:
+        """The address of a link in the reply to `call`. Credentials never follow one to another host."""
         try:
-            address = urljoin(base or self.url, link)
-            origin = _origin(address)
-        except ValueError:
+            address = self._address(call).join(link).copy_with(fragment=None)
+        except (httpx.InvalidURL, ValueError):
             raise CallFailed(Fault.UNUSABLE, Link.not_an_address(link)) from None
-        if origin != _origin(self.url):
-            raise CallFailed(Fault.UNUSABLE, Link.another_host(f"{origin[0]}://{origin[1]}:{origin[2]}"))
-        return address
+        own = httpx.URL(self.url)
+        if (address.scheme, address.netloc) != (own.scheme, own.netloc):
+            raise CallFailed(Fault.UNUSABLE, Link.another_host(f"{address.scheme}://{address.netloc.decode()}"))
+        return str(address)
 
-    def address(self, call: Call) -> str:
-        whole = call.path.startswith(("http://", "https://")) or not call.path
-        address = (call.path or self.url) if whole else f"{self.url.rstrip('/')}/{call.path.lstrip('/')}"
-        held = dict(parse_qsl(address.partition("?")[2], keep_blank_values=True))  # a link may bring the key along
-        if query := urlencode([pair for pair in pairs(call.query) if pair[0] not in held], quote_via=quote):
-            address += f"{'&' if '?' in address else '?'}{query}"
-        return quote(address, safe="%/:?&=@!$'()*+,;[]~")
-
-    async def exchange(self, call: Call, *, redirects: bool) -> Received:
-        """A 2xx reply, with its content as UTF-8."""
+    async def exchange(self, call: Call, *, redirects: bool) -> Body:
+        """A 2xx reply. Raises `CallFailed`, as `UNSENT` only if no connection was made."""
         for _ in range(_MOST_REDIRECTS + 1):
-            reply = await self.transport.send(self._sent(call))
-            if 200 <= reply.status < 300:
-                return replace(reply, content=_as_utf8(reply, "strict"))
-            if not (redirects and reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers):
+            reply, content = await self._send(self._request(call))
+            if reply.is_success:
+                return self._body(reply, content, "strict")
+            if not (redirects and reply.has_redirect_location):
                 break
-            address = self.follow(reply.headers["location"], self.address(call))
-            call = (
-                Call("GET", address, headers=call.headers)
-                if reply.status == 303
-                else replace(call, path=address, query={})
-            )
-        raise self._failure(reply)
+            # httpx would follow to any host, and would turn a POST into a GET that has lost its times and its page.
+            address = self.follow(reply.headers["location"], call)
+            if reply.status_code == httpx.codes.SEE_OTHER:
+                call = Call("GET", address, headers=call.headers)
+            else:
+                call = replace(call, path=address, query={})
+        raise self._failure(self._body(reply, content, "replace"))
 
-    def _failure(self, reply: Received) -> CallFailed:
-        status, content, wait = (
-            reply.status,
-            _as_utf8(reply, "replace"),
-            self._retry_after(reply.headers.get("retry-after", "")),
-        )
-        default = Fault.UNCLEAR if status >= 500 else Fault.REFUSED if status >= 400 else Fault.UNUSABLE
-        fault = (
-            Fault.BUSY if status == 403 and "retry-after" in reply.headers else _FAULT_OF_STATUS.get(status, default)
-        )
-        said = Reply.status(str(status), content[:20_000].decode(errors="replace").strip() or "∅")
-        return CallFailed(fault, said, status=status, wait=wait, content=content)
+    def _address(self, call: Call) -> httpx.URL:
+        if call.path.startswith(("http://", "https://")):
+            address = httpx.URL(call.path)
+        else:
+            base, mark, query = self.url.partition("?")
+            path = f"{base.rstrip('/')}/{call.path.lstrip('/')}" if call.path else base
+            address = httpx.URL(path.replace("#", "%23") + mark + query)
+        if not call.query:
+            return address
+        held = address.params  # a link may bring the key along
+        added = httpx.QueryParams(tuple(pair for pair in pairs(call.query) if pair[0] not in held))
+        # Not every server reads + as a space.
+        parts = [address.query, str(added).replace("+", "%20").encode()]
+        return address.copy_with(query=b"&".join(filter(None, parts)) or None)
 
-    def _sent(self, call: Call) -> Sent:
-        headers = dict(self._headers)
-        if call.form is not None or call.json is not None:
-            kind = "json" if call.form is None else "x-www-form-urlencoded"
-            headers = {"Content-Type": f"application/{kind}; charset=utf-8"} | headers
-        headers |= {name: exact.text_of(value) or "" for name, value in call.headers.items()}
-        unique = dict({name.lower(): (name, value) for name, value in headers.items()}.values())
-        settings = self._settings
-        return Sent(
-            call.method, self.address(call), unique, call.body.encode(), settings.timeout, settings.max_reply_mb
-        )
+    def _request(self, call: Call) -> httpx.Request:
+        named = dict(_USUAL_HEADERS)
+        if call.form is not None:
+            named["Content-Type"] = "application/x-www-form-urlencoded; charset=utf-8"
+        elif call.json is not None:
+            named["Content-Type"] = "application/json; charset=utf-8"
+        try:
+            headers = httpx.Headers(named, encoding="utf-8")
+            for name, value in (*self._headers.items(), *call.headers.items()):
+                headers[name] = _one_line(exact.text_of(value) or "")
+            own_cookies = headers.pop("Cookie", None)  # beside such a header, httpx would leave out the server's
+            content = call.body.encode()
+            request = self._client.build_request(call.method, self._address(call), headers=headers, content=content)
+        except (httpx.InvalidURL, ValueError) as error:
+            raise CallFailed(Fault.LOCKED_OUT, Link.not_http(error)) from None
+        if own_cookies:
+            request.headers["Cookie"] = _with_cookies(own_cookies, request.headers.get("Cookie", ""))
+        return request
+
+    async def _send(self, request: httpx.Request) -> tuple[httpx.Response, bytes]:
+        timeout = self._settings.timeout
+        try:
+            async with (
+                asyncio.timeout(timeout / SECOND),  # for the whole reply: a trickle must not last for ever
+                aclosing(await self._client.send(request, stream=True)) as reply,
+            ):
+                return reply, await self._content(reply)
+        except httpx.ConnectError as error:
+            raise CallFailed(Fault.UNSENT, _no_connection(request.url, error)) from None
+        except TimeoutError:
+            raise CallFailed(Fault.UNCLEAR, Link.timed_out(show_duration(timeout))) from None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            raise CallFailed(Fault.UNCLEAR, Link.broke(error)) from None
+
+    async def _content(self, reply: httpx.Response) -> bytes:
+        most_mb = self._settings.max_reply_mb
+        announced = int(reply.headers.get("content-length", 0))
+        chunks, size = [], 0
+        async for chunk in reply.aiter_bytes():
+            chunks.append(chunk)
+            size += len(chunk)
+            if max(size, announced) > most_mb << 20:
+                raise CallFailed(Fault.UNUSABLE, Reply.too_large(most_mb))
+        return b"".join(chunks)
+
+    def _body(self, reply: httpx.Response, content: bytes, errors: str) -> Body:
+        headers = dict(reply.headers.items())
+        encoding = self._settings.encoding or _declared_encoding(reply, content)
+        if encoding and encoding != "utf-8":
+            try:
+                content = content.decode(encoding, errors).encode()
+            except (UnicodeError, LookupError):
+                raise CallFailed(Fault.UNCLEAR, Reply.not_text(encoding)) from None
+        return Body(content.removeprefix(codecs.BOM_UTF8), reply.status_code, headers, is_utf8=bool(encoding))
+
+    def _failure(self, body: Body) -> CallFailed:
+        status, headers = body.status, body.headers
+        said = Reply.status(str(status), body.excerpt)
+        if status < 400:
+            fault = Fault.UNUSABLE
+            said = Reply.redirected(str(status), headers["location"]) if "location" in headers else said
+        elif status == 403 and "retry-after" in headers:
+            fault = Fault.BUSY
+        else:
+            fault = _FAULT_OF_STATUS.get(status, Fault.REFUSED if status < 500 else Fault.UNCLEAR)
+        wait = self._retry_after(headers.get("retry-after", ""))
+        return CallFailed(fault, said, status=status, wait=wait, content=body.content)
 
     def _retry_after(self, header: str) -> float | None:
         if header.replace(".", "", 1).isdecimal():
             return min(float(header), 1e8) * SECOND
-        return None if (until := http_time(header)) is None else max(0, until - self._clock.now())
+        until = http_time(header)
+        return None if until is None else max(0, until - self._clock.now())
 
 
-@lru_cache(maxsize=8)
-def http_time(header: str) -> int | None:
-    try:
-        time = parsedate_to_datetime(header)
-    except (ValueError, OverflowError):
+def _declared_encoding(reply: httpx.Response, content: bytes) -> str | None:
+    """A label that says something is believed, since a guess from a few characters could alter a key."""
+    if not reply.charset_encoding:
         return None
-    return to_ms(time.replace(tzinfo=time.tzinfo or UTC))
+    label = codecs.lookup(reply.encoding or "utf-8").name
+    if label not in _PUT_ON_ANYTHING or not content:
+        return _WIDER.get(label, label)
+    import chardet  # slow to load, and seldom needed
+
+    found = chardet.detect(
+        content, include_encodings=("utf-8", "utf-8-sig", label), no_match_encoding=None, max_bytes=len(content)
+    )
+    return found["encoding"] or label
 
 
-def _as_utf8(reply: Received, errors: str) -> bytes:
-    content = reply.content
-    opening = b"charset=utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else content[:100]
-    in_markup = b"" if opening.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith((b"{", b"[")) else opening
-    declared = _CHARSET.search(reply.headers.get("content-type", "").encode(errors="replace") + b" " + in_markup)
-    try:
-        codec = codecs.lookup(declared[1].decode()).name if declared else "utf-8"
-        if codec in _DEFAULT_LABELS and "\ufffd" not in content.decode(errors="replace") and b"\0" not in content:
-            codec = "utf-8"
-        text = content.decode(_CODECS.get(codec, codec), errors)
-        return content.removeprefix(codecs.BOM_UTF8) if (codec, errors) == ("utf-8", "strict") else text.encode()
-    except (UnicodeError, LookupError):
-        if errors != "strict":
-            return content
-        raise CallFailed(Fault.UNCLEAR, Reply.not_text(declared[1].decode() if declared else "UTF-8")) from None
+def _one_line(value: str) -> str:
+    if _CONTROL.search(value):
+        raise CallFailed(Fault.LOCKED_OUT, Link.control_character())
+    return value
 
 
-def _origin(address: str) -> tuple[str, str | None, int]:
-    parts = urlsplit(address)
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+def _with_cookies(own: str, from_server: str) -> str:
+    """The server's take the place of those with the same names."""
+    cookies = [cookie.strip() for cookie in f"{own};{from_server}".split(";") if cookie.strip()]
+    return "; ".join({cookie.partition("=")[0]: cookie for cookie in cookies}.values())
+
+
+def _no_connection(address: httpx.URL, error: httpx.ConnectError) -> Message:
+    host = address.netloc.decode()
+    if isinstance(error.__cause__, ssl.SSLCertVerificationError):
+        return Link.cant_verify(host, error)
+    if isinstance(error.__cause__, ssl.SSLError):
+        return Link.no_common_tls(host, error)
+    return Link.cant_connect(host, error)

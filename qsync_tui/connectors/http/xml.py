@@ -6,16 +6,16 @@ import msgspec
 from lxml import etree
 
 
-def as_json(content: bytes) -> bytes:
-    """Raises ValueError. `content` is UTF-8, whatever it declares."""
+def as_json(content: bytes, encoding: str | None) -> bytes:
+    """Raises ValueError. An `encoding` holds whatever the content declares."""
     parser = etree.XMLParser(
-        encoding="utf-8", resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+        encoding=encoding, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
     try:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise ValueError(error) from None
-    if b"<!DOCTYPE" in content[: content.find(b"</")].upper() or _name(root.tag) == "html":  # entities, or a login page
+    if b"<!DOCTYPE" in content[: content.find(b"</")].upper():  # it could define entities
         raise ValueError(root.tag)
     return msgspec.json.encode({_name(root.tag): _value(root)})
 

@@ -39,7 +39,7 @@ class YonSuite(Vendor):
             "message": "message",
             "ok": [200],  # 0 is a failure
             "retry": [*_THROTTLED, 310504, 202],  # timed out; still working
-            "reauth": [310036],
+            "reauth": [310036, 1090003500065],  # a bad token; an expired one
         },
     }
     remedies = Vendor.remedies | {"310037": Remedy.permission}

@@ -44,6 +44,14 @@ class Setting:
     not_a_zone = S("{0} is not a time zone. {1}", "{0} 不是时区。{1}")
     not_a_rate = S("{0} is not a rate. Write it as 5/s, 100/m or 1/10s.", "{0} 不是频率。请写成 5/s、100/m 或 1/10s。")
     not_hours = S("{0} is not a range of hours. Write it as 23:00-07:00.", "{0} 不是时段。请写成 23:00-07:00。")
+    not_an_encoding = S(
+        "'{0}' is not an encoding. Write one such as utf-8, gbk, big5 or windows-1252.",
+        "'{0}' 不是编码名称。请写 utf-8、gbk、big5、windows-1252 等。",
+    )
+    crontab_with_seconds = S(
+        "'{0}' has more than five fields, and programs differ on which is the seconds. If the first is, write '{1}', with Sunday as 0.",
+        "'{0}' 超过五段，而各程序对哪一段是秒看法不一。若第一段是秒，请写 '{1}'（星期日为 0）。",
+    )
     not_a_crontab = S(
         "'{0}' is not a crontab that ever fires. Write five fields: '*/10 7-23 * * *'.",
         "'{0}' 不是会触发的 crontab。请写五段：'*/10 7-23 * * *'。",

@@ -9,6 +9,15 @@ class Link:
         "can't connect to {0}: {1}. For a private CA, set `ca` on the connection",
         "无法连接 {0}：{1}。如使用私有 CA，请在连接上设置 `ca`",
     )
+    no_common_tls = S(
+        "can't connect to {0}: {1}. If it asks for a certificate, set `client_certificate` on the connection; for an old server on a private network, set `old_tls: true`",
+        "无法连接 {0}：{1}。若对方要求客户端证书，请在连接上设置 `client_certificate`；若是内网的旧服务器，请设置 `old_tls: true`",
+    )
+    control_character = S("a header holds a line break or another control character", "请求头中含有换行或其他控制字符")
+    bad_certificate = S(
+        "Can't use {0} as a client certificate: {1}. Give PEM files, with the `key` and its `password` if it has one.",
+        "无法将 {0} 用作客户端证书：{1}。请提供 PEM 文件，以及私钥 `key` 和它的 `password`（如有）。",
+    )
     timed_out = S("no whole reply within {0}", "{0} 内未收到完整响应")
     broke = S("the connection broke: {0}", "连接中断：{0}")
     not_http = S("the request can't be sent as HTTP: {0}", "该请求无法按 HTTP 发送：{0}")
@@ -30,6 +39,9 @@ class Link:
 
 class Reply:
     status = S("HTTP {0}: {1}", "HTTP {0}：{1}")
+    redirected = S(
+        "HTTP {0}: the server points to {1}; check the url and the path", "HTTP {0}：服务器指向 {1}；请检查 url 和 path"
+    )
     error = S("error {0}: {1}", "错误 {0}：{1}")
     not_ready = S("HTTP 202: the server hasn't got the rows ready: {0}", "HTTP 202：服务器尚未备好数据：{0}")
     partial = S("the reply has errors, so its rows may be partial: {0}", "响应带有错误，数据可能不全：{0}")
@@ -40,7 +52,10 @@ class Reply:
     not_a_list = S("{0} is not a list (see response.rows): {1}", "{0} 不是列表（见 response.rows）：{1}")
     bad_columns = S("{0} doesn't name each column of the rows once", "{0} 未能为每一列给出唯一的名称")
     not_json = S("the reply is not whole JSON or XML: {0}", "响应不是完整的 JSON 或 XML：{0}")
-    not_text = S("the reply is not valid {0} text", "响应不是有效的 {0} 文本")
+    not_text = S(
+        "the reply is not valid {0} text; set `encoding` on the connection",
+        "响应不是有效的 {0} 文本；请在连接上设置 `encoding`",
+    )
     too_deep = S("the reply is nested more than {0} levels deep", "响应嵌套超过 {0} 层")
     too_large = S(
         "the reply is over {0} MB. Lower paging.size, or raise max_reply_mb",

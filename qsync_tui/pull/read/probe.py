@@ -40,7 +40,7 @@ _SAMPLE = 200
 async def probe(config: Config, name: str, source: Source, clock: Clock, mask: Masker) -> Probed:
     strategy, zone, report = config.strategy(name), config.zone_of(name), Probed(name)
     if (urlsplit(source.address).hostname or "").endswith(".example.com"):
-        return Probed(name, source.address, problems=[Probe.placeholder()])
+        return Probed(name, mask(source.address), problems=[Probe.placeholder()])
     reading = Reading(name, source, Stager(config, name), Calendar.of(strategy, zone), clock, Progress(name))
     reader = Reader(reading, source.listing(strategy.parts[0]), strategy.parts[0])
     planned = Planner(strategy.window, reading.calendar, Coverage(config.start_of(name)), clock.now()).plan(Order())
@@ -53,7 +53,7 @@ async def probe(config: Config, name: str, source: Source, clock: Clock, mask: M
     except CallFailed as failure:
         report.problems.append(failure.masked(mask).said)
     report.notes += [*unseen_fields(config, name, report), *caveats(reader)]
-    report.request = report.request or source.address
+    report.request = report.request or mask(source.address)
     report.fields = {path: mask(value) for path, value in report.fields.items()}
     return report
 
