@@ -1,9 +1,10 @@
 """Reading and writing times. Text without an offset is always read in a named zone, never the machine's."""
 
 import re
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
 
+from qsync_tui.dates import EPOCH, read_date, read_written_date
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
 from qsync_tui.spans import BEGINNING, FOREVER, Span
@@ -12,30 +13,20 @@ SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
 YEAR = 366 * DAY
 FURTHEST_ZONES = 26 * HOUR
 PLACEHOLDERS_END = YEAR  # systems write "no date" as 1900, 1970 or the year 1
+YEAR_TWO = -62_104_060_800_000  # the first year that can be shown in every zone
 PLAUSIBLY_AHEAD = 180 * DAY  # a row dated later counts as having no time
 
 _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "ms": 1, "m": MINUTE, "s": SECOND}
 _DURATION_PART = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|[wdhms])\s*")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_EPOCH_TEXT = re.compile(r"[0-9]{9,13}(\.[0-9]+)?")
-_DOT_NET = re.compile(r"/Date\((-?[0-9]{1,15})([-+][0-9]{4})?\)/")
-# As an epoch, such digits would lie in the 1970s or past 2033.
-_DIGITS = re.compile(
-    r"(20[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01]))((?:[01][0-9]|2[0-3])(?:[0-5][0-9]){0,2})"
-)
-_LOOSE_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T](\d\d?)(?=:))?")
-_PADDED = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d")
 _MILLISECOND = timedelta(milliseconds=1)
-_YEAR_TWO = -62_104_060_800_000
-_FIRST_MILLISECOND_EPOCH = 10**11  # as seconds this is the year 5138; as milliseconds, 1973
 
 
 def to_ms(time: datetime) -> int:
-    return (time - _EPOCH) // _MILLISECOND
+    return (time - EPOCH) // _MILLISECOND
 
 
 def local(instant: int, zone: tzinfo) -> datetime:
-    return (_EPOCH + timedelta(milliseconds=instant)).astimezone(zone)
+    return (EPOCH + timedelta(milliseconds=instant)).astimezone(zone)
 
 
 def midnight(instant: int, zone: tzinfo) -> int:
@@ -51,16 +42,16 @@ def parse_duration(text: str) -> int:
     return duration
 
 
-def parse_text(text: str, zone: tzinfo, time_format: str | None = None) -> int:
-    if time_format:
-        time = datetime.strptime(text, time_format)
-    else:
-        time = datetime.fromisoformat(text if _PADDED.match(text) else _LOOSE_DATE.sub(_padded, text, count=1))
+def parse_text(text: str, zone: tzinfo) -> int:
+    """A date or a time that someone typed. A bare number is a slip there, and no epoch."""
+    time = read_written_date(text)
+    if time is None:
+        raise ValueError(text)
+    return _instant(time, zone)
+
+
+def _instant(time: datetime, zone: tzinfo) -> int:
     return to_ms(time if time.tzinfo else datetime.combine(time, time.time(), zone))  # `replace` is far slower
-
-
-def _padded(date: re.Match[str]) -> str:
-    return f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}" + (f" {date[4]:0>2}" if date[4] else "")
 
 
 def parse_argument(text: str, zone: tzinfo, now: int) -> int:
@@ -76,28 +67,18 @@ def parse_argument(text: str, zone: tzinfo, now: int) -> int:
 
 
 def row_time(value: object, zone: tzinfo, time_format: str | None = None) -> int | None:
-    """The one reader of a row's time. None where it has none. Epochs may be seconds or milliseconds."""
+    """A row's time, or None where it has none. `date_columns.read_times` does the same for a column."""
     if type(value) is int and not time_format and 10**12 <= value < 10**13:
         return value
     text = str(value).strip()
     try:
-        instant = parse_text(text, zone, time_format) if time_format else _without_format(text, zone)
+        time = datetime.strptime(text, time_format) if time_format else read_date(text)
     except (ValueError, re.error):
         return None
-    return instant if _YEAR_TWO <= instant < FOREVER else None
-
-
-def _without_format(text: str, zone: tzinfo) -> int:
-    if digits := _DIGITS.fullmatch(text):
-        return parse_text(f"{digits[1]}T{digits[2]}", zone)
-    if _EPOCH_TEXT.fullmatch(text):
-        epoch = Decimal(text)
-        return int(epoch if epoch >= _FIRST_MILLISECOND_EPOCH else epoch * 1000)
-    if wrapped := _DOT_NET.fullmatch(text):
-        return int(wrapped[1])
-    if text.isdecimal() and len(text) != 8:  # ISO's reader would take a digit for the mark between date and time
-        raise ValueError(text)
-    return parse_text(text, zone)
+    if time is None:
+        return None
+    instant = _instant(time, zone)
+    return instant if YEAR_TWO <= instant < FOREVER else None
 
 
 def iso(instant: int, zone: tzinfo) -> str:

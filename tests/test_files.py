@@ -184,5 +184,5 @@ def test_dates_as_a_spreadsheet_saves_them_agree_and_a_swapped_one_does_not(tmp_
 
 
 def test_dates_that_could_be_read_either_way_are_refused(tmp_path):
-    with pytest.raises(UsageError, match="02/03/2026 could have its day or its month first"):
+    with pytest.raises(UsageError, match="01/04/2026 could have its day or its month first"):
         dated(tmp_path, ("02/03/2026", "03/03/2026", "01/04/2026"))

@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 import polars as pl
 import pytest
 
+from qsync_tui.amount_columns import read_numbers
 from qsync_tui.amounts import read_number
 from qsync_tui.config import language, templates
 from qsync_tui.config.language import RenderError
 from qsync_tui.errors import QsyncError
 from qsync_tui.paths import dig
 from qsync_tui.reconcile import filters
-from qsync_tui.reconcile.numbers import read_numbers
 from qsync_tui.times import iso, parse_argument, row_time, to_ms
 from tests.support.api import START
 from tests.support.diffing import Diffed
@@ -34,7 +34,7 @@ def noise(pieces, count, longest=7):
 
 
 def test_a_template_and_the_judge_read_every_amount_alike():
-    texts = noise([*"0019,.-+() e", "000", "¥", "$", "元", "USD", "−", "，", "'"], 30_000)
+    texts = noise([*"0019,.-+() e", "CR", "dr", "(已退款1)", "000", "¥", "$", "元", "USD", "−", "，", "'"], 30_000)
     for text, number in zip(texts, read_numbers(pl.Series(texts)).number, strict=True):
         plain = read_number(text)
         held = plain is not None and abs(plain) < 10**19 and len(f"{plain:f}".partition(".")[2].rstrip("0")) <= 18

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -15,12 +14,9 @@ from qsync_tui.connectors.files.contents import NUMBER
 from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.errors import UsageError, suggest
-from qsync_tui.reconcile.dates import style_of, year_first
 from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.terms import Fields, Rule, Side, Terms
 from qsync_tui.reconcile.verdict import verdict_of
-
-_GLANCE = 1000  # rows
 
 
 @dataclass(frozen=True)
@@ -37,8 +33,7 @@ class Diff:
 def diff_files(diff: Diff) -> Result:
     rules = [Rule(fields, "auto") for fields in diff.compare if fields != diff.amount]
     tables = [_table(diff, index) for index in range(2)]
-    rewrites = _dates_alike(diff, tables, rules)
-    sides = [_side(diff, index, role, tables[index], rewrites[index]) for index, role in enumerate(Role)]
+    sides = [_side(diff, index, role, tables[index]) for index, role in enumerate(Role)]
     name = " → ".join(path.name for path in diff.paths)
     result = judge(
         Terms(sides[0], sides[1], rules, by_day=diff.by_day), name, datetime.now(UTC).replace(microsecond=0), UTC
@@ -56,36 +51,15 @@ def _table(diff: Diff, index: int) -> Table:
     return open_table(diff.paths[index], [*key, *others], sheet=diff.sheets[index], keys=key)
 
 
-def _dates_alike(diff: Diff, tables: list[Table], rules: list[Rule]) -> list[dict[str, pl.Expr]]:
-    """For each side, how to rewrite each compared column."""
-    rewrites: list[dict[str, pl.Expr]] = [{}, {}]
-    if not (rules and all(table.flat for table in tables)) or all(table.typed for table in tables):
-        return rewrites
-    glances = [next(table.columns(), pl.DataFrame()).head(_GLANCE) for table in tables]
-    for number, rule in enumerate(rules) if all(map(len, glances)) else ():
-        styles = [style_of(glance[field]) for glance, field in zip(glances, rule.fields, strict=True)]
-        for index, (table, field) in enumerate(zip(tables, rule.fields, strict=True)):
-            column = partial(_column, table, field)
-            rewrites[index][f"shown{number}"] = year_first(
-                styles[index], styles[not index], column, diff.paths[index].name
-            )
-    return rewrites
-
-
-def _column(table: Table, field: str) -> Iterator[pl.Series]:
-    return (batch[field] for batch in table.columns())
-
-
-def _side(diff: Diff, index: int, role: Role, table: Table, rewrites: dict[str, pl.Expr]) -> Side:
+def _side(diff: Diff, index: int, role: Role, table: Table) -> Side:
     path, key = diff.paths[index], [fields[index] for fields in diff.keys]
     amount, currency = (fields and fields[index] for fields in (diff.amount, diff.currency))
 
     def rows(cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
         first = 1
         for read, batch in _cells_of(table, path, cells):
-            rewritten = (batch.select(name).select(rewrite.alias(name))[name] for name, rewrite in rewrites.items())
             numbers = read[NUMBER] if NUMBER in read else pl.int_range(first, first + len(batch))
-            yield batch.with_columns(*rewritten, hash=numbers.cast(pl.UInt64))
+            yield batch.with_columns(hash=numbers.cast(pl.UInt64))
             first += len(batch)
         if first == 1:
             yield pl.DataFrame(schema=dict.fromkeys(cells, pl.String) | {"hash": pl.UInt64})

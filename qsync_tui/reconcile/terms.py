@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import polars as pl
 from qsync_tui.amounts import EXACTLY, Slack
 from qsync_tui.api.kinds import Role
 from qsync_tui.cells import Cell, Reading, compared_cell
+from qsync_tui.dates import ANY_ORDER, Orders
 from qsync_tui.spans import ALL_TIME, FOREVER, Span
 
 Fields = tuple[str, str]  # one field, by its names in the source and the target
@@ -19,12 +21,18 @@ Fields = tuple[str, str]  # one field, by its names in the source and the target
 Rows = Callable[[Mapping[str, Cell]], Iterator[pl.DataFrame]]
 
 
+class DateStyle(NamedTuple):
+    orders: Orders = ANY_ORDER
+    numbers_too: bool = False  # whether 46094 and 20260313 are dates
+
+
 @dataclass(frozen=True)
 class Rule:
     fields: Fields
     kind: str = "text"  # or decimal, time, count, sum; `auto` is decimal where both are numbers
     tolerance: Slack = EXACTLY
     mapping: Mapping[str, str] | None = None
+    date_styles: Mapping[Role, DateStyle] = field(default_factory=dict)  # known once both sides have been read
 
 
 class Match(NamedTuple):
@@ -79,6 +87,7 @@ class Side:
     id_prefix: str = "#"  # for a row with no id of its own
     earlier: Rows | None = None  # the versions that have been replaced
     substances: Callable[[pl.Series], pl.DataFrame] | None = None  # by `hash`: a digest of all but a row's id and time
+    zone: tzinfo = UTC  # of its times that have no offset
 
     def own(self, fields: Fields) -> str:
         return fields[self.role is Role.TARGET]

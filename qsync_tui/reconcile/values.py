@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from qsync_tui.amount_columns import MONEY, Numbers, read_numbers
 from qsync_tui.amounts import Slack
 from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE
-from qsync_tui.reconcile.numbers import MONEY, Numbers, exactly, read_numbers
-from qsync_tui.reconcile.terms import Rule, Side, Terms
+from qsync_tui.date_columns import read_times, spelled_alike
+from qsync_tui.reconcile.numbers import exactly
+from qsync_tui.reconcile.terms import DateStyle, Rule, Side, Terms
 from qsync_tui.times import HOUR
 
 UNMAPPED = f"{UNREADABLE}unmapped"
@@ -74,22 +76,39 @@ def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl
     shown = text = cell.fill_null("").replace("", "0") if rule.kind in ("count", "sum") else cell.fill_null("")
     if rule.mapping is not None and side.role is Role.SOURCE:
         text = shown.replace_strict({**rule.mapping, "": ""}, default=UNMAPPED, return_dtype=pl.String)
+    style = rule.date_styles.get(side.role, DateStyle())
     if rule.kind == "text":
         read = Numbers(nothing.cast(MONEY), nothing, text)
     elif rule.kind == "time":
         shown = text.str.replace(r"^@-?[0-9]+ ", "")
-        read = Numbers(text.str.extract(r"^@(-?[0-9]+) ").cast(MONEY), nothing, shown)
+        read = Numbers(_instants(text, side, style).cast(MONEY), nothing, shown)
     elif rule.kind == "sum" and text.str.contains(BETWEEN_ITEMS, literal=True).any():
         read = _sums(text)
         shown = shown.str.replace_all(BETWEEN_ITEMS, " + ", literal=True)
+    elif rule.kind == "auto":
+        read = _numbers_or_dates(text, style)
     else:
         read = read_numbers(text)
-        if rule.kind == "auto" and read.number.has_nulls():  # differences that nobody can see
-            read = read._replace(
-                text=read.text.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ").str.strip_chars(" ")
-            )
     for name, column in zip(("shown", "number", "mark", "text"), (shown, *read), strict=True):
         yield column.alias(f"{name}{index}")
+
+
+def _instants(cells: pl.Series, side: Side, style: DateStyle) -> pl.Series:
+    """The store has read all but those that only their column can settle, such as 02/03/2026."""
+    instants = cells.str.extract(r"^@(-?[0-9]+) ").cast(pl.Int64)
+    unread = (instants.is_null() & (cells != "")).arg_true()
+    if unread.is_empty():
+        return instants
+    return instants.scatter(unread, read_times(cells.gather(unread), side.zone, orders=style.orders))
+
+
+def _numbers_or_dates(cells: pl.Series, style: DateStyle) -> Numbers:
+    read = read_numbers(cells)
+    if not (read.number.has_nulls() or style.numbers_too):
+        return read
+    # Differences that nobody can see.
+    text = read.text.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ").str.strip_chars(" ")
+    return read._replace(text=spelled_alike(text, style.orders, numbers_too=style.numbers_too))
 
 
 def _sums(lists: pl.Series) -> Numbers:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from qsync_tui.connectors.files import limits
-from qsync_tui.connectors.files.decimals import WithPoints
+from qsync_tui.connectors.files.decimals import SettledNumbers
 from qsync_tui.connectors.files.grid import LINE, Batches, Grid, untyped
 from qsync_tui.connectors.files.header import header_of, places_of
 from qsync_tui.connectors.files.json_lines import json_lines
@@ -81,7 +81,7 @@ class _Columnar(Contents):
         amounts = [place for place in texts if place not in self._keys]
         batches = unwrapped(self._batches(places), texts)
         evidence = self._batches(witnesses)
-        for frame in map(self._finished, WithPoints(batches, evidence, self._file, amounts, wanted, witnesses)()):
+        for frame in map(self._finished, SettledNumbers(batches, evidence, self._file, amounts, wanted, witnesses)()):
             cells = {name: frame[self._places[name]] for name in names}
             yield pl.DataFrame(cells | ({NUMBER: frame[LINE]} if LINE in frame else {}))
 

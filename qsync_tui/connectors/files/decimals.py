@@ -1,4 +1,10 @@
-"""In a column that writes 12,50, the values 1.200 and 1,200 mean the opposite of what they do elsewhere."""
+"""Numbers that only their column can settle. Each is rewritten as it would be written anywhere else.
+
+in a column with    this        becomes
+35,50               1.200       1200
+35,50               1,200       1.200
+88.00, and no DR    35.50 CR    35.50-      as on a card statement, where only credits are marked
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,29 +12,39 @@ from functools import cached_property
 
 import polars as pl
 
+from qsync_tui.amount_columns import read_numbers
+from qsync_tui.amounts import CREDIT, DEBIT, DRESS, EITHER_WAY, NUMBER_LIKE, SHOWS_COMMA, SHOWS_POINT
 from qsync_tui.connectors.files.grid import LINE, TYPED, Batches, byte_at
-from qsync_tui.connectors.files.numbers import DRESS, NUMBER, SHOWS_COMMA, SHOWS_POINT
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError
 
-_EITHER = rf"^{DRESS}[1-9][0-9]{{0,2}}(?:,[0-9]{{3}}|(?:\.[0-9]{{3}})+){DRESS}$"
+SUMMABLE = pl.Decimal(38, 6)  # leaves room to add up any number of amounts
+_WRAPPING = f"`'=\" \t{TYPED}"
+_MAY_BE_UNSETTLED = rf"\d[.,．，]\d{{3}}|{CREDIT}\s*$"
 
 
 @dataclass
 class _Evidence:
-    comma: str | None = None
+    comma: str | None = None  # a value that has a decimal comma
     point: str | None = None
-    text: bool = False
+    text: bool = False  # some value is no number
+    debits: bool = False
+    unmarked: bool = False  # some amount has neither CR nor DR
 
-    def add(self, cells: pl.Series) -> None:
-        self.comma = self.comma or _first(cells, SHOWS_COMMA)
-        self.point = self.point or _first(cells, SHOWS_POINT)
-        self.text = self.text or not cells.str.contains(f"^(?:{NUMBER}|{DRESS})$").all()
+    def add(self, written: pl.Series) -> None:
+        cells = _bare(written)
+        numbers = cells.filter(_fits(cells, NUMBER_LIKE))
+        self.comma = self.comma or _first(numbers, SHOWS_COMMA)
+        self.point = self.point or _first(numbers, SHOWS_POINT)
+        self.text = self.text or not _fits(cells, f"{NUMBER_LIKE}|{DRESS}").all()
+        self.debits = self.debits or numbers.str.contains(f"{DEBIT}$").any()
+        unmarked = numbers.filter(~numbers.str.contains(f"{CREDIT}$"))
+        self.unmarked = self.unmarked or unmarked.str.contains("[1-9]").any()
 
 
 @dataclass
-class WithPoints:
-    """The batches, with such values written as they would be elsewhere. Only such a value starts a second pass."""
+class SettledNumbers:
+    """The batches, rewritten. Only a value that needs settling starts a second pass."""
 
     source: Batches
     survey: Batches  # the witnesses, as they are written
@@ -39,22 +55,34 @@ class WithPoints:
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         for frame in self.source():
-            yield frame.with_columns(self._rewritten(frame, place) for place in self.places)
+            for place in self.places:
+                if _may_be_unsettled(frame, place):
+                    frame = frame.with_columns(self._with_points(frame, place))
+                    frame = frame.with_columns(self._with_signed_credits(frame[place]))
+            yield frame
 
-    def _rewritten(self, frame: pl.DataFrame, place: str) -> pl.Series:
+    def _with_points(self, frame: pl.DataFrame, place: str) -> pl.Series:
         cells = frame[place]
-        if frame.select((byte_at(place, -3) == ord(".")).all()).item():  # two decimals: no need of a pattern
-            return cells
-        either = cells.str.contains(_EITHER)
-        if not either.any() or not (either := either & ~cells.str.ends_with(TYPED)).any():
+        plain = cells.str.normalize("NFKC")
+        either = _fits(plain, EITHER_WAY)  # never a sheet's own number, which ends with its mark
+        if not either.any():
             return cells
         seen = self._evidence[place]
         if seen.comma and not seen.point:
-            swapped = cells.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
-            return swapped.zip_with(either.fill_null(False), cells)
+            return _swapped(plain).zip_with(either, cells)
         if place in self.wanted:
             line, value = frame.filter(either).select(LINE, place).row(0)
             self._check(seen, (self.file, str(line), self.wanted[place], value.strip()))
+        return cells
+
+    def _with_signed_credits(self, cells: pl.Series) -> pl.Series:
+        credits = _fits(cells, rf"[^-(]*[0-9][^-]*{CREDIT}\s*") & _fits(cells, NUMBER_LIKE)
+        if not credits.any():
+            return cells
+        seen = self._evidence[cells.name]
+        is_amounts = cells.name in self.wanted or not seen.text
+        if is_amounts and seen.unmarked and not seen.debits:
+            return cells.str.replace(rf"\s*{CREDIT}\s*$", "-").zip_with(credits, cells)
         return cells
 
     def _check(self, seen: _Evidence, where: tuple[str, ...]) -> None:
@@ -74,6 +102,31 @@ class WithPoints:
         return evidence
 
 
+def rough_numbers(written: pl.Series) -> pl.Series:
+    """A batch's cells as amounts, or 0, before its whole column is known. They only serve as evidence."""
+    cells = _bare(written)
+    if _fits(cells, SHOWS_COMMA).any():
+        cells = _swapped(cells).zip_with(_fits(cells, EITHER_WAY), cells)
+    return read_numbers(cells).number.cast(SUMMABLE).fill_null(0)
+
+
+def _may_be_unsettled(frame: pl.DataFrame, place: str) -> bool:
+    has_two_decimals = frame.select((byte_at(place, -3) == ord(".")).all()).item()  # far quicker than a pattern
+    return not has_two_decimals and frame[place].str.contains(_MAY_BE_UNSETTLED).any()
+
+
+def _bare(cells: pl.Series) -> pl.Series:
+    return cells.str.normalize("NFKC").str.strip_chars(_WRAPPING)
+
+
+def _swapped(cells: pl.Series) -> pl.Series:
+    return cells.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
+
+
+def _fits(cells: pl.Series, pattern: str) -> pl.Series:
+    return cells.str.contains(f"^(?:{pattern})$").fill_null(False)
+
+
 def _first(cells: pl.Series, pattern: str) -> str | None:
-    found = cells.filter(cells.str.contains(pattern))
-    return found[0].strip().removesuffix(TYPED) if len(found) else None
+    found = cells.filter(_fits(cells, pattern))
+    return found[0] if len(found) else None

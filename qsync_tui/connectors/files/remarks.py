@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from qsync_tui.connectors.files.numbers import NUMBER
+from qsync_tui.amounts import looks_like_number
 
 _SIGNER = "(?:制表|制单|填表|编制|审核|复核|审批|批准|经办|负责|打印|导出|操作)[人员]"
 _CAPTION = (
@@ -74,7 +74,7 @@ def is_under(heading: Sequence[str], above: Sequence[str], cells: Sequence[str])
     measures = [cell for name, cell in filled if _MEASURE.search(name)]
     labels = [place for place, name in enumerate(heading) if name and not _MEASURE.search(name)]
     alike = labels and all(_has_digits(cells[place]) == _has_digits(above[place]) for place in labels)
-    numbers = bool(measures) and all(re.fullmatch(NUMBER, cell) for cell in measures)
+    numbers = bool(measures) and all(map(looks_like_number, measures))
     return numbers and all(name for name, _ in filled) and bool(above == heading or alike)
 
 

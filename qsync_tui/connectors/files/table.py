@@ -22,7 +22,6 @@ class Table:
         self.rows: int = contents.rows  # an estimate
         self.flat: bool = contents.flat  # every wanted name is a plain column of text
         self.has_lines = contents.has_lines
-        self.typed = isinstance(contents, ParquetContents)  # no spreadsheet has saved it
         self.notes: list[Message] = list(notes)  # complete once an iterator is exhausted
         self._name, self._contents, self._first_notes = name, contents, notes
 

@@ -6,8 +6,9 @@ from decimal import Decimal
 
 import polars as pl
 
+from qsync_tui.amounts import looks_like_number
+from qsync_tui.connectors.files.decimals import rough_numbers
 from qsync_tui.connectors.files.grid import LINE, Batches
-from qsync_tui.connectors.files.numbers import NUMBER, SHOWS_COMMA
 
 _CHINESE = r"[合总總小共累]\s*[计計]"
 _AFTER = r"\s*(?:[:：(（].*|共?\s*\d+\s*[笔条].*)?"
@@ -36,7 +37,7 @@ class Totals:
         plain, keyed = re.fullmatch(_PLAIN, cells[at]), any(place in others for place in self._keys)
         if plain and not keyed:
             return True
-        if not all(re.fullmatch(NUMBER, cell) for cell in others.values()):
+        if not all(map(looks_like_number, others.values())):
             return False
         if keyed:  # the number in the key's column may be a count of the rows
             return bool(plain) and self._adds_up(line, tuple(others))
@@ -56,17 +57,10 @@ class Totals:
             labelled = frame.select(pl.any_horizontal(pl.col(pl.String).str.contains(rf"^\W*(?:{LABEL})\W*$")))
             labels = labelled.to_series().fill_null(False)
             for place in places if len(frame) else ():
-                amounts = _roughly(frame[place])
+                amounts = rough_numbers(frame[place])
                 sums = (amounts * (~labels).cast(pl.Int8)).cum_sum()
                 for line, amount, so_far in pl.DataFrame([frame[LINE], amounts, sums.alias("")]).filter(labels).rows():
                     if amount and carried[place] + so_far - amount in starts[place]:
                         yield line
                     starts[place].add(carried[place] + so_far)
                 carried[place] += sums[-1]
-
-
-def _roughly(cells: pl.Series) -> pl.Series:
-    """The cells as amounts, or 0. It is evidence and no more: where it errs, a total is kept as a row."""
-    digits = cells.str.replace_all("[^0-9,]" if cells.str.contains(SHOWS_COMMA).any() else "[^0-9.]", "")
-    amounts = digits.str.replace(",", ".", literal=True).cast(pl.Decimal(24, 6), strict=False).fill_null(0)
-    return amounts.cast(pl.Decimal(38, 6)) * (1 - 2 * cells.str.contains("[-−(（]").cast(pl.Int8))

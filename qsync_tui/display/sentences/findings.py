@@ -120,8 +120,8 @@ class Doubts:
         "金额带有 {0} 多种币种符号，不能相加；请指定 `currency`",
     )
     day_or_month = S(
-        "{0}: in {1}, {2} could have its day or its month first, and the other values don't settle it. Write the dates as 2026-03-02.",
-        "{0}：{1} 列的 {2} 无法判断是日在前还是月在前，其他值也不能确定。请把日期写成 2026-03-02 的形式。",
+        "{0}: in {1}, {2} could have its day or its month first, and the other values don't settle it. Write the dates as 2026-03-02, or in a config compare them `as: time` with a `time_format`.",
+        "{0}：{1} 列的 {2} 无法判断是日在前还是月在前，其他值也不能确定。请把日期写成 2026-03-02 的形式；或在配置中用 `as: time` 比较，并设置 `time_format`。",
     )
     file_lacks = S("{0} has no field {1}. {2}", "{0} 没有字段 {1}。{2}")
     left_behind = S(

@@ -18,6 +18,7 @@ from qsync_tui.config import templates
 from qsync_tui.config.language import MAPPINGS, ZONE, RenderError
 from qsync_tui.config.model import Config
 from qsync_tui.config.values import Filter
+from qsync_tui.date_columns import read_times
 from qsync_tui.paths import ABSENT, dig, first_names, steps_of
 from qsync_tui.times import PLACEHOLDERS_END, row_time
 
@@ -218,6 +219,8 @@ class Stager:
             each = [variables] * len(raws) if isinstance(variables, Mapping) else variables
             documents = list(map(self.document, documents, each))
         keys, times = self._keys_and_times(documents)
+        if self.strategy.time and not self.strategy.time_format and None in times:
+            times = self._settled_by_column(times, _texts(_column(documents, self.strategy.time)))
         hashes = list(map(xxh3_64_intdigest, raws))
         key_hashes = [xxh3_64_intdigest(key.encode()) if key else own for key, own in zip(keys, hashes, strict=True)]
         columns = [data, pl.Series("key", keys, pl.String), pl.Series("time", times, pl.Int64)]
@@ -230,6 +233,12 @@ class Stager:
             for field, values in self.strategy.deleted_when.items()
         ]
         return pl.DataFrame(columns).with_columns(deleted=pl.all_horizontal(flags) if flags else False)
+
+    def _settled_by_column(self, times: list[int | None], texts: list[str | None]) -> list[int | None]:
+        """02/03/2026 is a time only beside a row such as 13/03/2026."""
+        read = read_times(pl.Series(texts, dtype=pl.String), self._zone)
+        read = read.set((read < PLACEHOLDERS_END).fill_null(False), None)
+        return read.fill_null(pl.Series(times, dtype=pl.Int64)).to_list()
 
     def column(self, field: str) -> pl.Expr:
         return pl.col(f"cell{self.cells.index(Cell(field))}")

@@ -8,6 +8,7 @@ from threading import Lock
 
 import polars as pl
 
+from qsync_tui.reconcile.date_habits import DateHabits
 from qsync_tui.reconcile.pairing.buckets import Buckets
 from qsync_tui.reconcile.tallies import Tally
 from qsync_tui.reconcile.terms import Side, Terms
@@ -36,10 +37,13 @@ class Books(ExitStack):
 
     def read(self) -> pl.DataFrame:
         """Returns the rows that need a closer look."""
+        habits = DateHabits(self.terms)
         for side, buckets, tally in zip(self.terms.sides, self._buckets, self.tallies, strict=True):
             for batch in side.rows(self.terms.cells(side)):
                 tally.see(batch)
+                habits.see(batch, side)
                 buckets.add(keyed(batch, side))
+        self.terms = habits.learnt()
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             return pl.concat(threads.map(self._left_of, range(self._count)))
 

@@ -14,6 +14,7 @@ from qsync_tui.config import settings
 from qsync_tui.config.model import Config
 from qsync_tui.paths import steps_of
 from qsync_tui.pull.stage.rows import allowed
+from qsync_tui.reconcile.date_habits import with_date_styles
 from qsync_tui.reconcile.terms import Mapped, Match, Rule, Side, Terms
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.queries import pointer
@@ -130,6 +131,7 @@ def terms_of(cursor: Cursor, config: Config, name: str, now: int, among: pl.Seri
                 mapped,
                 earlier=earlier,
                 substances=rows.substances,
+                zone=config.zone_of(side.strategy),
             )
         )
     rules = [
@@ -142,7 +144,7 @@ def terms_of(cursor: Cursor, config: Config, name: str, now: int, among: pl.Seri
         for rule in pair.compare
         if rule is not pair.amount_rule
     ]
-    return Terms(
+    terms = Terms(
         sides[0],
         sides[1],
         rules,
@@ -153,6 +155,7 @@ def terms_of(cursor: Cursor, config: Config, name: str, now: int, among: pl.Seri
         with_facts=True,
         memory=config.settings.memory_bytes // 2,
     )
+    return terms if among is None else with_date_styles(terms, lambda: terms_of(cursor, config, name, now))
 
 
 def _mapped(cursor: Cursor, config: Config, strategy: str) -> Sequence[Mapped]:
