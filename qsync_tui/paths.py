@@ -14,9 +14,9 @@ _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 @lru_cache(maxsize=4096)
 def steps_of(path: str) -> tuple[str, ...]:
-    """`lines[].sku`, `lines[*].sku` and `lines.0.sku` as their steps."""
-    dotted = re.sub(r"\[(-?[0-9]+)\]", r".\1", re.sub(r"\[\*?\]", f".{EACH}", path))
-    return tuple(step for step in dotted.split(".") if step)
+    """`lines[].sku`, `lines[*].sku` and `lines.0.sku` as their steps. In `party..name` the first name ends in a dot."""
+    dotted = re.sub(r"\.?\[(-?[0-9]+)\]", r".\1", re.sub(r"\.?\[\*?\]", f".{EACH}", path))
+    return tuple(re.findall(r"[^.]+(?:\.(?=\.))?", dotted))
 
 
 def first_names(path: str) -> list[str]:

@@ -54,6 +54,8 @@ def test_every_problem_is_reported_at_once_with_its_line_and_a_hint(load):
         ("hunter2-literal}", "hunter2-literal: x: y}", "not valid YAML"),
         ("{type: bearer, token: hunter2-literal}", "hunter2-literal", "expected a group of settings"),
         ("Asia/Shanghai", "Asia/Shanghia", "Did you mean Asia/Shanghai?"),
+        ("    connection: api", "    crontab: 0 */5 7-23 * * ?\n    connection: api", "write '*/5 7-23 * * *'"),
+        ("{type: bearer, token: hunter2-literal}", "{type: login, request: {}, token: '{{RPLY.a}}'}", "mean REPLY?"),
         ("timezone: Asia/Shanghai", "", "timezone: this setting is required"),
         ("connection: api", "connection: apii", "Did you mean api?"),
         ('"{{PAGE}}"', "{{PAGE}}", "a template needs quotes"),

@@ -221,6 +221,8 @@ async def test_a_row_is_held_where_the_target_has_something_like_it(site, docume
         Raw("", 302, {"Location": "/save"}),
         Raw("{}", 429),
         Raw("{}", 401),
+        Raw("{}", 409),
+        Raw("{}", 499),
         refusal(429, "busy"),
         refusal(500, "系统异常"),
     ],
@@ -236,6 +238,30 @@ async def test_an_unknown_outcome_is_settled_by_reading_after_grace(site, reply,
         target.enter(ref="K0000", amount="1.50")
     await target.deliver(after=MINUTE)
     assert target.keys == ["K0000"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ({"id": 1, "error": {"code": 200, "message": "closed"}}, "unknown"),
+        ([{"id": 1, "error": ["UserError", ["closed"]]}], "unknown"),
+        ({"code": 0, "msg": "请先登录"}, "unknown"),  # on this server, as the first reply showed, 1 is success
+        (Raw("<r><success>false</success></r>"), "unknown"),
+        (Raw("null"), "unknown"),
+        (Raw("<!doctype html><p>closed", 400), "refused"),
+        (Raw("{}", 201), None),
+        (Raw("done"), None),
+        ({"code": 1, "msg": "", "result": {"error": "a field of its own"}}, None),
+    ],
+)
+async def test_with_no_errors_setting_a_write_is_judged_by_the_shape_of_its_reply(site, reply, outcome):
+    target = Target(site, rows_over(2))
+    site.connection["errors"] = None
+    site.connection["auth"] = {"type": "login", "request": {"path": "/login"}}
+    site.web.routes["/login"] = lambda ask: {}
+    first = {"code": 1, "msg": "保存成功"} if isinstance(reply, dict) else {"id": 7}
+    target.replies = {"K0000": (first, True), "K0001": (reply, not outcome)}
+    assert [each["outcome"] for each in (await target.deliver())["failed"]] == ([outcome] if outcome else [])
 
 
 async def test_a_lost_reply_whose_document_is_then_listed_counts_as_sent(site):

@@ -46,7 +46,7 @@ HEALED = {
     "a depth limit": lambda: ListApi(rows_over(85), depth=20),
     "a depth limit, no total, newest first": lambda: ListApi(rows_over(85), depth=20, total=None, descending=True),
     "a depth limit behind one instant": lambda: ListApi(
-        tied(20, 1) + rows_over(5, START + 9 * HOUR, HOUR, "L"), None, depth=20
+        tied(19, 1) + rows_over(5, START + 9 * HOUR, HOUR, "L"), None, depth=20
     ),
     "shuffled ties": lambda: ListApi(tied(42, 6), ties="shuffled"),
     "ties that overlap the same way each time": lambda: ListApi(tied(42, 6), ties="by_page"),

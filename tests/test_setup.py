@@ -9,8 +9,9 @@ from qsync_tui.connectors.starter import FILES, choices, starter_config
 from qsync_tui.engine.checkup import check_up
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
+from qsync_tui.paths import dig
 from qsync_tui.times import DAY
-from tests.support.api import START, ListApi, rows_over
+from tests.support.api import START, ListApi, Raw, rows_over
 from tests.support.site import Folder
 
 
@@ -61,3 +62,19 @@ def test_check_names_every_unset_variable_with_its_line(tmp_path, web):
     folder.connection["auth"] = {"type": "basic", "username": "${WHO}", "password": "${WORD}"}
     with pytest.raises(UsageError, match=r"(?s)qsync.yaml:\d+: .*WHO. is not set.*WORD. is not set"):
         probe(folder)
+
+
+def test_a_probe_suggests_how_to_page_and_tries_the_second_page(tmp_path, web):
+    rows = [{"code": f"K{n}", "party": 7, "party.": {"name": "甲"}} for n in range(3)]
+    first = Raw(json.dumps({"rows": rows, "info": {"endCursor": "c3"}}), headers={"X-Total-Count": 9})
+    folder = Folder(tmp_path, web)
+    folder.connection["errors"] = None
+    request = {"path": "/flows", "query": {"after": "{{NEXT}}"}}
+    response = {"rows": "rows", "next": "info.endCursor"}
+    folder.source(
+        lambda ask: Raw("bad cursor", 400) if ask else first, stamp=None, time=None, request=request, response=response
+    )
+    report = probe(folder)
+    assert (report["likely"]["total"], report["likely"]["next"]) == ("header:x-total-count", "info.endCursor")
+    assert report["problems"] == ["the second page fails: HTTP 400: bad cursor"]
+    assert {path: str(dig(rows[0], path)) for path in report["fields"]} == report["fields"]

@@ -4,6 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from qsync_tui.api.pulling import AcceptGaps, PlanPull
+from qsync_tui.config.precision import precision_of
+from qsync_tui.config.settings import Strategy
 from qsync_tui.cron import next_slot
 from qsync_tui.times import DAY, HOUR, MINUTE, SECOND, iso, row_time
 from tests.support.api import START, ListApi, refusal, rows_over
@@ -196,3 +198,28 @@ def test_a_cron_slot_comes_once_when_the_clocks_change():
 
     assert slots("2026-10-25T00:00+02:00") == ["10-25T02:23:00+02:00", "10-26T02:23:00+01:00"]
     assert slots("2026-03-29T00:00+01:00") == ["03-29T03:23:00+02:00", "03-30T02:23:00+02:00"]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "tick"),
+    [
+        (["%Y", "%m", "%d", "%H", "%M", "%S"], 1000),
+        (["%Y", "%m", "%d", "%H"], HOUR),
+        (["%Y%m", "%d", "%M"], DAY),
+        (["%Y-%m-%d", "%Y-%m-%d %H:%M:%S"], DAY),  # the server may go by either
+        (["%Y", "%m"], None),
+        (["%H:%M"], None),
+    ],
+)
+def test_a_time_in_parts_is_as_fine_as_its_unbroken_run_of_parts(patterns, tick):
+    parts = [f"{{{{LAST_SYNC_TIME|strftime('{pattern}')}}}}" for pattern in patterns]
+    precision = precision_of(Strategy.model_validate({"request": {"json": {"since": parts}}}))
+    assert (precision and precision.tick) == tick
+
+
+async def test_a_server_that_drops_the_offset_of_a_time_gives_a_gap_that_names_the_zone(site):
+    api = ListApi(rows_over(48, span=2 * DAY), zone=ZoneInfo("UTC"))
+    site.source(lambda ask: api(ask | {edge: ask[edge][:19] for edge in ("from", "to")}), stamp="iso")
+    assert "timezone" in (await site.pull())["gaps"][0]["reason"]
+    site.connection["timezone"] = "UTC"
+    assert ((await site.pull())["status"], len(await site.keys())) == ("complete", 48)

@@ -202,6 +202,8 @@ class DoubtCode(StrEnum):
     TIMES_IGNORED = auto()
     PAGING_IGNORED = auto()
     PATH_UNSEEN = auto()
+    REPLY_DIFFERS = auto()
+    UNNAMED_COUNT = auto()
     SILENT = auto()
     FIELD_UNSEEN = auto()
     WHERE_UNMATCHED = auto()

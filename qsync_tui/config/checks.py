@@ -87,6 +87,8 @@ class Checker:
             yield ("auth", "type"), Setting.unknown_auth(suggest(str(connection.auth.get("type", "")), types))
         elif profile := self._profiles.get(connection.dialect):
             yield from _credentials(connection, profile)
+        if connection.dialect == "login" and isinstance(token := connection.auth.get("token"), str):
+            yield from _under(("auth", "token"), self._templates(VARIABLE.sub("", token), ("REPLY", "REQUEST")))
 
     def _strategy(self, strategy: Strategy) -> Problems:
         for field, table in strategy.mapped.items():

@@ -1,6 +1,7 @@
 """The template language: Jinja without the parts whose time or memory could outgrow the row. Numbers are exact."""
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Mapping
 from datetime import datetime, tzinfo
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -15,6 +16,7 @@ from qsync_tui import exact, limits
 from qsync_tui.amounts import read_number
 from qsync_tui.display.sentences.config import Template
 from qsync_tui.messages import Message
+from qsync_tui.secrets import VARIABLE
 from qsync_tui.times import iso, local, row_time
 
 # Names under which a render finds its surroundings, chosen so that no row's field has them.
@@ -135,7 +137,16 @@ def _sparing_null(apply: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _Joins(NodeTransformer):
-    """`~` joins JSON text: a null is nothing, not "None"."""
+    """`~` joins JSON text: a null is nothing, not "None". A `${NAME}` in quotes is joined to the text around it."""
+
+    def visit_Const(self, node: nodes.Const) -> nodes.Node:
+        if not (isinstance(node.value, str) and VARIABLE.search(node.value)):
+            return node
+        parts: list[nodes.Expr] = []
+        for index, piece in enumerate(VARIABLE.split(node.value)):  # the names come at the odd places
+            secret = nodes.Call(nodes.Name(SECRET, "load"), [nodes.Const(piece)], [], None, None)
+            parts.append(secret if index % 2 else nodes.Const(piece))
+        return nodes.Filter(nodes.List(parts), "join", [], [], None, None).set_lineno(node.lineno)
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
         parts = nodes.List([self.visit(part) for part in node.nodes])
@@ -240,5 +251,6 @@ _OF_VALUES: dict[str, Callable[..., Any]] = {
     "replace": _replace,
     "extract": _extract,
     "string": as_text,
+    "base64": lambda value: _bounded(b64encode(as_text(value).encode()).decode()),
 }
 _OWN: dict[str, Callable[..., Any]] = {"mapped": _mapped, "join": _join, "tojson": lambda it: _bounded(exact.dumps(it))}

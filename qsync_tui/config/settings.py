@@ -45,7 +45,7 @@ class Section(BaseModel):
 class Errors(Section):
     code: Text
     message: Text | None = None
-    ok: Texts = ["0"]
+    ok: Annotated[list[Text | None], OneOrMany] = ["0"]  # null: the code comes only with an error
     retry: Texts = []
     reauth: Texts = []
 

@@ -19,6 +19,7 @@ from qsync_tui.secrets import VARIABLE
 EACH, ITEM, AS_TEXT = "$each", "$item", "$text"
 EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.DOTALL)
 
+_EXPRESSION_OR_SECRET = re.compile(f"{EXPRESSION.pattern}|{VARIABLE.pattern}", re.DOTALL)
 _TEXT = Language(as_text)
 _PATH = Language(lambda value: quote(as_text(value), safe=""))
 _RESULT = "qsync_result"
@@ -30,8 +31,8 @@ def is_template(text: str) -> bool:
 
 
 def _with_secrets(text: str) -> str:
-    # A secret enters as a value, so that braces in it are never read as a template.
-    return VARIABLE.sub(rf"{{{{{SECRET}('\1')}}}}", text)
+    """A secret enters as a value, so that braces in it are never read as a template."""
+    return _EXPRESSION_OR_SECRET.sub(lambda found: f"{{{{{SECRET}('{found[2]}')}}}}" if found[2] else found[0], text)
 
 
 @lru_cache(maxsize=4096)

@@ -2,11 +2,17 @@
 
 from base64 import b64encode
 from dataclasses import replace
+from datetime import UTC
+from typing import Any
 from urllib.parse import quote_plus
 
 from qsync_tui import exact
+from qsync_tui.config import templates
+from qsync_tui.config.language import ZONE, RenderError
+from qsync_tui.config.settings import Errors
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
+from qsync_tui.connectors.claims import is_good, shape_of
 from qsync_tui.connectors.dialect import Dialect, Send, Token
 from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.times import SECOND
@@ -26,6 +32,13 @@ def required(body: Body, path: str) -> str:
     if not (value := body.text(path)):
         raise CallFailed(Fault.REFUSED, Reply.lacks_only(path))
     return value
+
+
+def _check_login(body: Body, described: Errors | None) -> None:
+    """Shows the system's reason, and nothing else of the reply, which may hold a secret."""
+    shape = shape_of(body.get(""), None, described)
+    if not (shape.is_hollow or is_good(shape, {})):
+        raise CallFailed(Fault.REFUSED, Reply.holds_error(shape))
 
 
 class Bearer(Dialect):
@@ -91,6 +104,8 @@ class OAuth2(Dialect):
         )
         client = (quote_plus(self.auth[name]) for name in ("client_id", "client_secret"))  # RFC 6749, 2.3.1
         body = await send(_with_basic(self, call, *client) if basic else call)
+        if not body.text("access_token"):
+            _check_login(body, None)
         kept = {"refresh_token": body.text("refresh_token") or refresh} if refresh else {}
         return Token(required(body, "access_token"), expiry(self.clock.now(), body.text("expires_in")), kept)
 
@@ -116,10 +131,24 @@ class OwnLogin(Dialect):
             if failure.status in (301, 302, 303) and "token" not in self.auth:  # a form leads on, with its cookie
                 return Token("")
             raise
-        if self.settings.errors and body.content.strip() and body.raw(self.settings.errors.code) is not None:
+        if not (body.is_data or "token" in self.auth):
+            return Token("")
+        if self.settings.errors and body.raw(self.settings.errors.code) is not None:
             self.check(body)
-        value = required(body, self.auth["token"]) if "token" in self.auth else ""
-        return Token(value, expiry(self.clock.now(), body.text(self.auth.get("expires_in"))))
+        if "token" not in self.auth or templates.is_template(self.auth["token"]) or not body.text(self.auth["token"]):
+            _check_login(body, self.settings.errors)
+        return Token(self._token_in(body, request), expiry(self.clock.now(), body.text(self.auth.get("expires_in"))))
+
+    def _token_in(self, body: Body, request: dict[str, Any]) -> str:
+        if "token" not in self.auth:
+            return ""
+        if not templates.is_template(self.auth["token"]):
+            return required(body, self.auth["token"])
+        variables = {"REPLY": body.get(""), "REQUEST": request, ZONE: self.settings.timezone or UTC}
+        try:
+            return exact.text_of(templates.evaluate(self.auth["token"], variables)) or ""
+        except RenderError as error:
+            raise CallFailed(Fault.REFUSED, error.said) from None
 
     def check(self, body: Body) -> None:
         # In place of the data, it is the login page. With any other error's status, it only explains that error.

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -13,13 +14,14 @@ import msgspec
 from qsync_tui import exact, limits
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.paths import dig
+from qsync_tui.paths import EACH, dig, steps_of
 from qsync_tui.times import to_ms
 
 _ONE_LEVEL = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw] | str)
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 _WEB_PAGE = re.compile(rb"(?is)\s*(?:<(?:!--|\?)[^>]*>\s*)*<(?:!doctype\s+html|html|head|meta|script)[\s>]")
+_FIRST_BYTES = 64
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"{}[]"))
 
@@ -91,6 +93,25 @@ class Body:
 
     def text(self, path: str | None) -> str | None:
         return exact.text_of(self.get(path))
+
+    def envelope(self, rows: str) -> Any:
+        """The reply with its list of rows emptied, and with both values of a name that it has twice."""
+        whole = bytes(self.whole)
+        listed = self.raw(".".join(takewhile(lambda step: step != EACH, steps_of(rows))))
+        text = b"" if listed is None else bytes(listed)
+        # Looking for its first bytes is much quicker than looking for all of them.
+        start = whole.find(text[:_FIRST_BYTES]) if text.startswith(b"[") else -1
+        if start >= 0 and whole.startswith(text, start):
+            whole = whole[:start] + b"[]" + whole[start + len(text) :]
+        try:
+            return exact.loads_leniently(whole.decode())
+        except RecursionError:
+            raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING)) from None
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it sets out to be JSON or XML, rather than words or a web page."""
+        return self.content.lstrip().startswith((b"{", b"[", b"<", b"null")) and not self.is_web_page
 
     @property
     def is_web_page(self) -> bool:

@@ -89,7 +89,7 @@ class Dialect:
         if code in errors.ok:
             return
         if code is None:
-            raise CallFailed(Fault.UNCLEAR, Reply.lacks(errors.code, body.excerpt))
+            raise CallFailed(Fault.UNCLEAR, Reply.lacks_code(errors.code, body.excerpt))
         fault = Fault.BUSY if code in errors.retry else Fault.EXPIRED if code in errors.reauth else Fault.REFUSED
         if fault is Fault.BUSY and re.fullmatch(r"5\d\d|-1", code):
             fault = Fault.UNCLEAR  # worth retrying, but a server that broke down may have acted first

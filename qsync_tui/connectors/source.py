@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from qsync_tui.connectors.body import items
+from qsync_tui.connectors.claims import Count, Shape
 from qsync_tui.messages import Message
 from qsync_tui.spans import Span
 
@@ -48,6 +49,8 @@ class Page:
     status: int | None = None
     server_time: int | None = None  # by the system's own clock
     present: frozenset[str] = frozenset()  # the settings among `Listing.paths` that the reply bore out
+    shape: Shape | None = None  # how the reply says that it went
+    counts: Sequence[Count] = ()  # numbers that may count the rows, where no setting names a total
     stray_list: str | None = None  # a list of rows elsewhere in a reply that had none at `response.rows`
     saved: Saved | None = None
     notes: Sequence[Message] = ()
@@ -69,6 +72,7 @@ class Listing:
 
     paging: Paging
     resizable = False
+    names_pages = False  # the request says which page it wants
     first = 0  # the number of the first page, or the first offset
     paths: Mapping[str, str] = {}  # the settings that say where a reply's evidence lies
 

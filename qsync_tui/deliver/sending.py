@@ -1,15 +1,17 @@
 """Sending one row, with the intent on the disk before each request and the outcome after it."""
 
 import asyncio
+from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from qsync_tui import exact
 from qsync_tui.api.kinds import Event
 from qsync_tui.config.language import RenderError
 from qsync_tui.connectors.body import Body
-from qsync_tui.connectors.call import CallFailed, Fault
-from qsync_tui.connectors.http.envelope import refuse_errors
+from qsync_tui.connectors.call import Call, CallFailed, Fault
+from qsync_tui.connectors.claims import is_good, says_success, shape_of
 from qsync_tui.connectors.http.session import Session, Write
 from qsync_tui.context import Context
 from qsync_tui.deliver.payload import Payload
@@ -19,17 +21,22 @@ from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.messages import Message, verbatim
 from qsync_tui.store.outbox import Last
 
+# The statuses that turn a request away before it is acted on. Others don't: a 409 or a 412 may mean that an earlier
+# copy was saved, a 423 or a 424 that a part was, and a 499 that a gateway gave up waiting.
+_REFUSALS = frozenset({400, 402, 403, 404, 405, 406, 407, 410, 411, 413, 414, 415, 422, 428, 431, 451})
+
 
 def outcome_of(failure: CallFailed) -> Event:
     """Servers save first and complain later, so only HTTP's own refusal is believed."""
     if failure.fault in (Fault.UNSENT, Fault.LOCKED_OUT):
         return Event.UNSENT
-    return Event.REFUSED if failure.fault is Fault.REFUSED and 400 <= (failure.status or 0) < 500 else Event.UNKNOWN
+    return Event.REFUSED if failure.fault is Fault.REFUSED and failure.status in _REFUSALS else Event.UNKNOWN
 
 
 class Sender:
     def __init__(self, context: Context, session: Session, recorder: Recorder) -> None:
         self._context, self._session, self._recorder = context, session, recorder
+        self._good_codes: defaultdict[bool, dict[str, set[str]]] = defaultdict(dict)  # of headers, and of batches
 
     async def send(self, row: Candidate, payload: Payload, first_step: int) -> tuple[Event, Message]:
         """Returns how the last request ended, and the target's words."""
@@ -66,23 +73,44 @@ class Sender:
             attempts += 1
             await self._record(row, payload, step, Event.INTENT, verbatim(payload.shown(step, replies)))
 
+        acknowledgement = partial(self._acknowledgement, call, self._good_codes[step > 0])
         try:
-            return Event.ACKNOWLEDGED, verbatim(
-                session.mask(await session.call(call, _acknowledgement, Write(announce, idempotent)))
-            )
+            reply = await session.call(call, acknowledgement, Write(announce, idempotent))
         except CallFailed as failure:
-            return Event.UNKNOWN if idempotent and attempts > 1 and outcome_of(failure) is Event.UNSENT else outcome_of(
-                failure
-            ), failure.said
+            outcome = outcome_of(failure)
+            if outcome is Event.UNSENT and idempotent and attempts > 1:  # an earlier attempt may have arrived
+                outcome = Event.UNKNOWN
+            return outcome, failure.said
+        return Event.ACKNOWLEDGED, verbatim(session.mask(reply))
+
+    def _acknowledgement(self, call: Call, good: dict[str, set[str]], body: Body) -> str:
+        if body.status == 200 and not body.content.strip():
+            raise CallFailed(Fault.UNCLEAR, Reply.empty())
+        if body.is_web_page and call.json is not None:
+            raise CallFailed(Fault.UNCLEAR, Reply.not_json(body.excerpt))
+        for answer in _answers(body):
+            shape = shape_of(answer, None, self._session.settings.errors)
+            if shape.error:
+                raise CallFailed(Fault.UNCLEAR, Reply.holds_error(shape.error))
+            if shape.is_hollow and body.status != 200:  # "created" says it all
+                continue
+            if not is_good(shape, good):
+                raise CallFailed(Fault.UNCLEAR, Reply.not_saved(body.excerpt))
+            # Without such words, a code may be the new document's own.
+            for path, value in shape.plain_codes.items() if says_success(shape.message) else ():
+                good.setdefault(path, set()).add(value)
+        return body.excerpt
 
     def _header_reply(self, key: str, digest: str) -> str:
         with self._context.database.read() as cursor:
             return next(iter(cursor.column(str, "journal.header_reply", key=key, digest=digest)), "")
 
 
-def _acknowledgement(body: Body) -> str:
-    if body.status == 200 and not body.content.strip():
-        raise CallFailed(Fault.UNCLEAR, Reply.empty())
-    if body.content.lstrip().startswith(b"{") and b'"errors"' in body.content:
-        refuse_errors(body)
-    return body.excerpt
+def _answers(body: Body) -> list[Any]:
+    """A batch of calls gets a list of answers, and XML has its answer inside the root element."""
+    if not body.is_data:
+        return []
+    whole = body.get("")
+    if body.is_xml:
+        return [root for root in whole.values() if root]
+    return [each for each in whole if each] if isinstance(whole, list) else [whole]

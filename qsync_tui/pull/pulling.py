@@ -24,13 +24,15 @@ from qsync_tui.paths import dig
 from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.following import FollowUp
 from qsync_tui.pull.plan.windows import Order, ParentRow, Window
+from qsync_tui.pull.read import lessons
 from qsync_tui.pull.read.window import WindowRead
-from qsync_tui.pull.runner import Outcome, Runner, plan
+from qsync_tui.pull.runner import Outcome, Runner, coverage_of, plan
 from qsync_tui.pull.stage.restage import bring_up_to_date, start_over_if_moved
 from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.pull.stage.views import define_views, export_rows
 from qsync_tui.pull.state import inputs_digest, load_state, save_state
+from qsync_tui.spans import merged
 from qsync_tui.store.doubts import Doubt, raise_doubt, settled
 from qsync_tui.store.runs import Run
 
@@ -61,11 +63,9 @@ async def pull(context: Context, name: str, order: Order) -> Outcome:
         runner = Runner(context, name, run.id, progress)
         try:
             windows = await asyncio.to_thread(_prepare, runner, order)
-            await (
-                _read_details(runner, windows[0], order)
-                if runner.strategy.parent and windows
-                else runner.read_all(windows)
-            )
+            learned_before = frozenset(runner.reading.learned)
+            await _read(runner, windows, order)
+            await _read_overturned(runner, learned_before)
             await FollowUp(runner).run(order)
         except QuietHours:
             runner.outcome.deferred = True
@@ -73,6 +73,29 @@ async def pull(context: Context, name: str, order: Order) -> Outcome:
             _fill_in(run, runner.outcome, runner.reading.source.traffic)
         await asyncio.to_thread(_finish, runner, run)
     return runner.outcome
+
+
+async def _read(runner: Runner, windows: list[Window], order: Order) -> None:
+    if runner.strategy.parent and windows:
+        await _read_details(runner, windows[0], order)
+    else:
+        await runner.read_all(windows)
+
+
+async def _read_overturned(runner: Runner, learned_before: frozenset[str]) -> None:
+    """Reads again the windows that were judged before a later reply showed how to judge them."""
+    context, learned, outcome = runner.context, runner.reading.learned, runner.outcome
+    reads = [done.read for done in (*outcome.windows.values(), *outcome.others)]
+    spans = [read.window.span for read in reads if any(lessons.is_overturned(it, learned) for it in read.premises)]
+    if lessons.overturned(learned) & learned_before:  # any window of an earlier pull may rest on it
+        spans += [stretch.span for stretch in (await asyncio.to_thread(coverage_of, context, runner.name)).stretches]
+    if spans:
+        order = Order(merged(spans))
+        outcome.others.clear()
+        outcome.windows = {span: done for span, done in outcome.windows.items() if span.without(spans)}
+        await _read(runner, await asyncio.to_thread(plan, context, runner.name, order), order)
+    if outcome.status is not RunStatus.FAILED:
+        lessons.mark_reread(learned)
 
 
 def _prepare(runner: Runner, order: Order) -> list[Window]:

@@ -8,25 +8,22 @@ import msgspec
 
 from qsync_tui import exact
 from qsync_tui.config.settings import Response
-from qsync_tui.connectors.body import Body, http_time, items
+from qsync_tui.connectors.body import Body, items
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.http.onward import is_yes
 from qsync_tui.connectors.source import Page
 from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.paths import first_names, steps_of
+from qsync_tui.paths import dig, first_names, steps_of
 
 _REFUSAL = re.compile("error|fail|denied|expired", re.IGNORECASE)
 
 
-def read_page(body: Body, response: Response, key: Sequence[str]) -> Page:
+def read_page(body: Body, envelope: Any, response: Response, key: Sequence[str]) -> Page:
     """`key` tells one row, given as an object, from an object of something else."""
-    page = Page(status=body.status, server_time=http_time(body.headers.get("date", "")))
-    if body.status == 202:
-        raise CallFailed(Fault.UNCLEAR, Reply.not_ready(body.excerpt), status=202)
-    if body.status == 204:
-        return page
-    if steps_of(response.rows)[:1] != ("errors",):
-        refuse_errors(body)
+    for path in filter(None, (response.rows, response.total, response.pages, response.has_more, response.next)):
+        if isinstance(dig(envelope, path), exact.Twice):
+            raise CallFailed(Fault.UNUSABLE, Reply.twice(path))
+    page = Page()
     _read_rows(page, body, response, key)
     in_range = _count(body.headers.get("content-range", "").rpartition("/")[2])
     page.total, page.pages = _count(body.text(response.total)), _count(body.text(response.pages))
@@ -41,16 +38,6 @@ def read_page(body: Body, response: Response, key: Sequence[str]) -> Page:
         page.has_more = is_yes(more)
     page.next = None if (following := body.get(response.next)) == "" else following
     return page
-
-
-def refuse_errors(body: Body) -> None:
-    """GraphQL gives its errors beside whatever data it could get."""
-    errors = body.get("errors")
-    first = errors[0] if isinstance(errors, list) and errors else None
-    error = first or errors
-    message = error.get("message") if isinstance(error, dict) else None
-    if message or first:
-        raise CallFailed(Fault.UNCLEAR, Reply.partial(exact.text_of(message or first)))
 
 
 def _is_present(body: Body, path: str | None) -> bool:

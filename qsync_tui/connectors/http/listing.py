@@ -11,12 +11,14 @@ from qsync_tui.config import templates
 from qsync_tui.config.language import NOTHING_YET, ZONE, RenderError
 from qsync_tui.config.settings import Request, Response, Strategy
 from qsync_tui.connectors.asking import TIMES, time_variables
-from qsync_tui.connectors.body import Body
+from qsync_tui.connectors.body import Body, http_time
 from qsync_tui.connectors.call import Call, CallFailed, Fault, build_call
+from qsync_tui.connectors.claims import Field, Shape, beside, counts_in, is_good, shape_of
 from qsync_tui.connectors.http.envelope import read_page
 from qsync_tui.connectors.http.onward import onward
 from qsync_tui.connectors.http.session import Session
 from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
+from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.spans import Span
 
 _STYLES = {"NEXT": Paging.CURSOR, "LAST_ROW": Paging.CURSOR, "PAGE": Paging.PAGE, "OFFSET": Paging.OFFSET}
@@ -33,6 +35,8 @@ class ApiListing(Listing):
         used = templates.variables_in(request.tree)
         self._by = next((name for name in _STYLES if name in used), None)  # with none, links lead from page to page
         self.paging = _STYLES.get(self._by or "", Paging.CURSOR)
+        self.names_pages = self._by is not None
+        self._is_lookup = "KEY" in variables
         self.resizable = "PAGE_SIZE" in used
         self.first = int(self.paging is Paging.PAGE) if strategy.paging.first is None else strategy.paging.first
         names = ("total", "pages", "has_more", "next")
@@ -52,7 +56,7 @@ class ApiListing(Listing):
         }
         variables |= {"NEXT": position.next, "LAST_ROW": position.next or NOTHING_YET, "PAGE_SIZE": position.size}
         request = (
-            self._request if asked or not self._strategy.window or "KEY" in variables else _without_times(self._request)
+            self._request if asked or not self._strategy.window or self._is_lookup else _without_times(self._request)
         )
         try:
             call = build_call(request, variables)
@@ -74,25 +78,45 @@ class ApiListing(Listing):
         return page
 
     def parse(self, body: Body) -> Page:
+        if body.status == 202:
+            raise CallFailed(Fault.UNCLEAR, Reply.not_ready(body.excerpt), status=202)
+        page = Page() if body.status == 204 else self._page_in(body)
+        page.status, page.server_time = body.status, http_time(body.headers.get("date", ""))
+        return page
+
+    def _page_in(self, body: Body) -> Page:
+        envelope = body.envelope(self.response.rows)
+        shape = shape_of(envelope, self.response.rows, self.session.settings.errors)
+        if shape.error and not self._is_lookup:  # where it may only mean "not found"
+            raise CallFailed(Fault.UNCLEAR, Reply.holds_error(shape.error))
+        page = read_page(body, envelope, self.response, self._key)
+        fields = beside(envelope, self.response.rows)
+        page.shape = shape if page.raws else shape.masked(self.session.mask)
+        if page.total is None:
+            page.counts = counts_in(fields, body.headers)
+        self._find_next(page, fields, body)
+        return page
+
+    def _find_next(self, page: Page, fields: list[Field], body: Body) -> None:
         """The one rule for the next page: the last row, else the configured path, else any link that the reply has."""
-        page = read_page(body, self.response, self._key)
         if self._by == "LAST_ROW":
             page.next = exact.loads(page.raws[-1]) if page.raws else None
         if page.next is not None and self.paging is Paging.CURSOR:
-            return page
-        signs = onward(body, self.response.rows)
+            return
+        signs = onward(fields, body.headers)
         if self._by is None and signs.link:
             page.next = signs.link
         elif page.has_more is None:
             unused_cursor = self._by is None and signs.has_cursor and page.raws
             page.has_more = True if signs.link or signs.has_more or unused_cursor else None
-        return page
 
 
 class ApiSource(Source):
     def __init__(self, session: Session, strategy: Strategy) -> None:
         super().__init__(session.wire.url, session.settings.concurrency, session.traffic)
         self.session, self._strategy = session, strategy
+        self._found: tuple[str, Mapping[str, Any], Shape] | None = None  # the last lookup that brought a row
+        self._not_found: list[Shape] = []  # the system's own ways of saying so
 
     def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> ApiListing:
         strategy = self._strategy
@@ -101,6 +125,28 @@ class ApiSource(Source):
         return ApiListing(self.session, strategy, asked.request, asked.response or strategy.response, variables)
 
     async def look_up(self, key: str, variables: Mapping[str, Any]) -> Page:
+        page = await self._ask_for(key, variables)
+        shape = page.shape or Shape()
+        if page.raws and not shape.error:
+            self._found = key, variables, shape
+        elif page.raws or not await self._means_not_found(shape, key, variables):
+            raise CallFailed(Fault.UNCLEAR, Reply.holds_error(shape)).masked(self.session.mask)
+        return page
+
+    async def _means_not_found(self, shape: Shape, key: str, variables: Mapping[str, Any]) -> bool:
+        """Many systems say so with an error. It is believed if it comes again after a known key has been found."""
+        if not self._found:
+            return not shape.error
+        known_key, known_variables, good = self._found
+        if is_good(shape, {path: [value] for path, value in good.plain_codes.items()}) or shape in self._not_found:
+            return True
+        if (await self._ask_for(known_key, known_variables)).raws:
+            again = await self._ask_for(key, variables)
+            if again.shape == shape and not again.raws:
+                self._not_found.append(shape)
+        return shape in self._not_found
+
+    async def _ask_for(self, key: str, variables: Mapping[str, Any]) -> Page:
         strategy = self._strategy
         assert strategy.lookup and strategy.lookup.request
         response = (strategy.lookup.response or strategy.response).model_copy(update={"absent_is_empty": True})

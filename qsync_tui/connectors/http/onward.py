@@ -1,20 +1,18 @@
 """The usual ways in which a reply says that there is more, which count even where the config names none."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from qsync_tui import exact
-from qsync_tui.connectors.body import Body
-from qsync_tui.paths import steps_of
+from qsync_tui.connectors.claims import Field, plain_name
 
 _NO = ("", "false", "0", "n", "no", "f", "none", "null", "否")
 _LINK_HEADER = re.compile(r'<([^>]*)>[^<]*?\brel\s*=\s*"?[^";,]*\bnext\b', re.IGNORECASE)
-_TELLING = re.compile(rb"next|more", re.IGNORECASE)
 _IS_LINK = re.compile(r"https?://|/|[^\s?]*\?\S*=")
 # Of names in lower case, with nothing but their letters.
 _NEXT = re.compile(r"(odata)?next(page|records)?(link|url|uri|href|token|cursor)?")
-_FLAG = re.compile(r"(has|is)(more|next)(page|pages|data|items|results|records)?|more(data|items|results|records)")
+FLAG = re.compile(r"(has|is)(more|next)(page|pages|data|items|results|records)?|more(data|items|results|records)")
 _ADDRESS = ("href", "link", "url", "uri")
 _DEEPEST = 3
 
@@ -29,38 +27,25 @@ def is_yes(flag: str) -> bool:
     return flag.strip().lower() not in _NO
 
 
-def onward(body: Body, rows: str) -> Onward:
+def onward(beside: list[Field], headers: Mapping[str, str]) -> Onward:
     """From the `Link` header, and from what lies beside the path to the rows."""
-    found = [each for name, value in _beside(body, rows) for each in _signs(name, value, _DEEPEST)]
+    found = [sign for each in beside for sign in _signs(each.name, each.value, _DEEPEST)]
     nexts = [text for name, text in found if _NEXT.fullmatch(name)]
-    linked = _LINK_HEADER.search(body.headers.get("link", ""))
+    linked = _LINK_HEADER.search(headers.get("link", ""))
     return Onward(
         linked[1] if linked else next(filter(_IS_LINK.match, nexts), None),
-        any(is_yes(text) for name, text in found if _FLAG.fullmatch(name)),
+        any(is_yes(text) for name, text in found if FLAG.fullmatch(name)),
         any(is_yes(text) and text != "-1" for text in nexts),
     )
 
 
-def _beside(body: Body, rows: str) -> Iterator[tuple[str, Any]]:
-    steps = steps_of(rows) if body.status != 204 else ()
-    for depth, step in enumerate(steps):
-        members = body.level(body.raw(".".join(steps[:depth])))
-        for name, raw in members.items() if isinstance(members, dict) else ():
-            if name not in (step, rows) and (_TELLING.search(name.encode()) or _TELLING.search(raw)):
-                yield name, exact.loads(raw)
-
-
-def _plain(name: str) -> str:
-    return re.sub("[^a-z]", "", name.lower())
-
-
 def _signs(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
     """Each value with its name. A link that is an object, in a list or not, gives its address."""
-    name = _plain(name)
+    name = plain_name(name)
     if not isinstance(value, dict | list):
         yield name, exact.text_of(value) or ""
     for item in value if isinstance(value, list) else [value]:
-        members = {_plain(inner): each for inner, each in item.items()} if isinstance(item, dict) else {}
+        members = {plain_name(inner): each for inner, each in item.items()} if isinstance(item, dict) else {}
         if members.get("rel") == "next" or _NEXT.fullmatch(name):
             yield from (("next", members[each]) for each in _ADDRESS if isinstance(members.get(each), str))
     for inner, each in value.items() if isinstance(value, dict) and depth else ():

@@ -44,7 +44,16 @@ class Reply:
     )
     error = S("error {0}: {1}", "错误 {0}：{1}")
     not_ready = S("HTTP 202: the server hasn't got the rows ready: {0}", "HTTP 202：服务器尚未备好数据：{0}")
-    partial = S("the reply has errors, so its rows may be partial: {0}", "响应带有错误，数据可能不全：{0}")
+    holds_error = S("the reply holds an error: {0}", "响应带有错误：{0}")
+    not_saved = S(
+        "the reply doesn't say that it was saved: {0}. If that is this system's way of saying so, describe it in the connection's `errors`",
+        "响应没有表明已保存：{0}。若该系统就是这样表示成功的，请在连接的 `errors` 中说明",
+    )
+    twice = S("the reply has {0} twice, with different values", "响应中 {0} 出现了两次，且值不同")
+    lacks_code = S(
+        "the reply has no {0}: {1}. If it comes only with an error, add null to errors.ok",
+        "响应中没有 {0}：{1}。若它只在出错时出现，请在 errors.ok 中加入 null",
+    )
     empty = S("an empty reply", "空响应")
     lacks = S("the reply has no {0}: {1}", "响应中没有 {0}：{1}")
     lacks_only = S("the reply has no {0}", "响应中没有 {0}")

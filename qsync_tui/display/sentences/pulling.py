@@ -10,6 +10,18 @@ class Gap:
     fewer_rows = S("the server claimed {0:row} and gave {1}", "服务器声称 {0} 行，实际给出 {1} 行")
     repeats = S("{0:row} repeated across pages", "{0} 行跨页重复")
     fewer_pages = S("the server claimed {0} pages and gave {1}", "服务器声称 {0} 页，实际给出 {1} 页")
+    counts_more = S(
+        "the reply's {0} is {1}, and {2:row} came; check that the request pages, and name any total in response.total",
+        "响应的 {0} 为 {1}，实际只得到 {2} 行；请检查请求是否分页，并在 response.total 中指明总数",
+    )
+    at_limit = S(
+        "the read ends at {0:row}, where the server has cut other reads short",
+        "读取止于 {0} 行，而服务器曾在同一位置截断其他读取",
+    )
+    reply_differs = S(
+        "a reply with no rows isn't like a good one: {0}; describe the system's codes in the connection's `errors`",
+        "一个没有数据的响应与正常响应不同：{0}；请在连接的 `errors` 中说明该系统的返回码",
+    )
     promised_more = S("the server promised more rows and gave none", "服务器表示还有数据，却没有给出")
     page_twice = S("a full page came twice", "同一整页出现了两次")
     last_page_promised = S("the last page promised more rows", "最后一页仍表示还有数据")
@@ -77,6 +89,7 @@ class Note:
     split = S("split into {0} parts", "拆成了 {0} 段")
     counts_only = S("counts only, with no confirming read", "仅核对了总数，未复读确认")
     other_rows = S("the confirming read found other rows", "复读时读到了不同的行")
+    grew = S("the list grew during the read", "读取期间列表有新增")
     reread_at = S("reread at {0}", "以页长 {0} 重读")
     capped = S("asked for {0}, the server gave {1}; reread at {1}", "请求 {0} 行，服务器只给 {1} 行；已按 {1} 重读")
     short_page = S("a short page came before the last", "末页之前出现了不满的页")
@@ -98,6 +111,15 @@ class Probe:
     no_unique_field = S(
         "key: not set yet, and no one field tells these rows apart; give a list of fields",
         "key：尚未设置，且没有单个字段能区分这些行；请给出多个字段",
+    )
+    second_page = S("the second page fails: {0}", "第二页请求失败：{0}")
+    second_page_same = S(
+        "the second page brings no new row, though the reply says there are more; check the paging parameters",
+        "响应表示还有数据，第二页却没有新的行；请检查分页参数",
+    )
+    more_unasked = S(
+        "the reply says there are more rows, and the request has no PAGE, OFFSET or NEXT to ask for them",
+        "响应表示还有数据，而请求中没有用来翻页的 PAGE、OFFSET 或 NEXT",
     )
     key_unseen = S("key: no row has {0}", "key：没有任何一行含有 {0}")
     key_repeats = S(

@@ -11,12 +11,24 @@ import msgspec
 from qsync_tui.api.base import Progress
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.clock import Clock
-from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
+from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.messages import Message
 from qsync_tui.pull.plan.calendar import Calendar
+from qsync_tui.pull.read import lessons
 from qsync_tui.pull.stage.rows import Stager
+from qsync_tui.pull.state import digest
 from qsync_tui.spans import Span
+from qsync_tui.store.doubts import Doubt
+
+
+class Disbelieved(CallFailed):
+    """A reply without rows that isn't like the good ones. It may be the system's own way of saying "no rows"."""
+
+    def __init__(self, doubt: Doubt) -> None:
+        super().__init__(Fault.REFUSED, doubt.said)
+        self.doubt = doubt
 
 
 class Row(msgspec.Struct, gc=False):
@@ -61,6 +73,11 @@ class Reading:
     with_rows: list[tuple["Reader", Span, list[Row]]] = field(default_factory=list)  # a window or two, to compare
     longest_page: int = 1
 
+    def doubt(self, code: DoubtCode, said: Message, *facts: str) -> Doubt | None:
+        """None where the operator's word has settled it."""
+        doubt = Doubt(code, " ".join([self.scope, *facts]), said)
+        return None if (code, doubt.facts) in self.settled else doubt
+
 
 @dataclass
 class Ledger:
@@ -69,6 +86,7 @@ class Ledger:
     lines: list[PageLine] = field(default_factory=list)
     passes: int = 0
     server_time: int | None = None  # when the first of them was answered
+    premises: set[str] = field(default_factory=set)  # what a later lesson could overturn
 
 
 @dataclass
@@ -95,6 +113,7 @@ class Reader:
         try:
             line.request = self.listing.describe(asked, position)
             page = await self.listing.page(asked, position, may_fail=may_fail)
+            self._heed_shape(page)
         except CallFailed as failure:
             line.status, line.said = failure.status, failure.said
             raise
@@ -113,3 +132,16 @@ class Reader:
         return page, list(
             map(Row, *reading.stager.identify(page.array, self.variables), page.raws, repeat(line.sequence))
         )
+
+    def _heed_shape(self, page: Page) -> None:
+        reading, shape = self.reading, page.shape
+        if shape is None:
+            return
+        if page.raws:
+            lessons.learn_codes(reading.learned, shape)
+        elif not lessons.believes_empty(reading.learned, self.ledger.premises, shape):
+            said = Gap.reply_differs(shape)
+            # The word on one code, or on one message where there is no code, covers no other.
+            facts = digest(shape.codes or shape.message)
+            if doubt := reading.doubt(DoubtCode.REPLY_DIFFERS, said, facts):
+                raise Disbelieved(doubt)

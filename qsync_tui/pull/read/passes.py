@@ -6,9 +6,11 @@ from itertools import count
 
 from qsync_tui import limits
 from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.claims import Count
 from qsync_tui.connectors.source import Page, Paging, Position
-from qsync_tui.pull.read.pages import Reader, Row
+from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
 from qsync_tui.spans import Span
+from qsync_tui.times import SECOND
 
 _PAST_THE_END = (404, 416)
 _PERHAPS_PAST_THE_END = (400, 422)
@@ -32,6 +34,11 @@ class Pass:
     more_after_last_rows: bool = False
     more_at_the_end: bool = False
     hit_max_pages: bool = False
+    order: list[int] = field(default_factory=list)  # of every row served, by its identity
+    counts: Sequence[Count] = ()  # those on the first page that no setting names
+    can_page: bool = True
+    unmet: Count | None = None  # one of them that is believed, and says that there are more
+    at_limit: bool = False  # it ends where the server has cut another read short
 
     @property
     def served(self) -> int:
@@ -156,16 +163,22 @@ class Pager:
 
     async def _page_or_end(self, position: Position) -> tuple[Page, list[Row]]:
         """Some servers answer a page past the end with an error. The counts and the confirming read still apply."""
-        result = self._result
+        reader, result = self._reader, self._result
+        counted = result.total is not None and result.served >= result.total
+        may_be_past_the_end = position.index > 0 and position.next is None
         try:
-            return await self._reader.page(result.asked, position)
+            return await reader.page(result.asked, position)
+        except Disbelieved:
+            if may_be_past_the_end and counted:
+                return Page(), []
         except CallFailed as failure:
-            counted = result.total is not None and result.served >= result.total
             ends = _PAST_THE_END + (_PERHAPS_PAST_THE_END if counted else ())
-            if not (position.index and position.next is None and failure.status in ends):
+            if not (may_be_past_the_end and failure.status in ends):
                 raise
-        self._reader.reading.source.traffic.errors -= 1
-        return Page(), []
+            reader.reading.source.traffic.errors -= 1
+            return Page(), []
+        await reader.reading.clock.sleep(SECOND)  # it may be an error that passes
+        return await reader.page(result.asked, position)
 
     def _note_rows(self, page: Page, rows: list[Row]) -> bool:
         """Returns whether any is new to this pass."""
@@ -188,6 +201,7 @@ class Pager:
             self._reader.ledger.lines[-1].repeats = len(identities) - fresh
             result.repeats_across_pages += len(distinct) - fresh
             result.identities |= distinct
+            result.order += identities
             result.keys += [row.key for row in rows]
             result.times += [row.time for row in rows]
             result.lengths.append(len(rows))
@@ -199,6 +213,9 @@ class Pager:
 
     def _note_claims(self, page: Page, position: Position) -> None:
         result = self._result
+        if position.index == 0:
+            result.counts = page.counts
+            result.can_page = self._reader.listing.names_pages or page.next is not None
         before = result.served - len(page.raws)
         if self._follows and page.total and result.totals[:1] == [page.total + before]:  # it counts what is left
             result.totals.append(result.totals[0])

@@ -15,8 +15,10 @@ from qsync_tui.clock import Clock
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.claims import beside, counts_in, plain_name
 from qsync_tui.connectors.http.envelope import lists_of_objects
 from qsync_tui.connectors.http.listing import ApiListing
+from qsync_tui.connectors.http.onward import FLAG
 from qsync_tui.connectors.source import Paging, Position, Source
 from qsync_tui.display.sentences.pulling import Probe
 from qsync_tui.messages import Message
@@ -25,7 +27,7 @@ from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner
 from qsync_tui.pull.read.assumptions import caveats, contradicted, unseen_fields
 from qsync_tui.pull.read.pages import Reader, Reading
-from qsync_tui.pull.read.settings import hours_off, times_ignored
+from qsync_tui.pull.read.settings import asks_in_a_zone, hours_off, times_ignored
 from qsync_tui.pull.read.window import asked_for
 from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.secrets import Masker
@@ -33,7 +35,7 @@ from qsync_tui.spans import Span
 from qsync_tui.times import MINUTE, row_time, show_time
 
 _KEY_NAME = re.compile(r"(id|code|no|number|key|号)$", re.IGNORECASE)
-_TOTAL_NAME = re.compile(r"total|count", re.IGNORECASE)
+_CURSOR_NAME = re.compile(r"(end|next)(page)?(cursor|token)|pagetoken|cursor")
 _SAMPLE = 200
 
 
@@ -73,6 +75,7 @@ async def _probe_window(reader: Reader, asked: Span | None, zone: tzinfo) -> Pro
         report.problems += _unfit(reader, keys, times, report)
         if asked and listing.paging is not Paging.STREAM:
             report.problems += await _time_problems(reader, asked, sorted(filter(None, times)), zone)
+        report.problems += await _second_page_problems(reader, asked) if isinstance(listing, ApiListing) else []
         report.problems += await contradicted(reader, asked, documents)
     return report
 
@@ -98,16 +101,43 @@ def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
         report.problems.append(
             Probe.set_rows(listing.response.rows, path) if path else failure.masked(listing.session.mask).said
         )
-    counts = (
-        name
-        for name, value in exact.leaves(reply).items()
-        if (value or "").isdecimal() and int(value or 0) >= len(documents)
-    )
-    totals = (
-        name for name in counts if _TOTAL_NAME.search(name) and not re.search(r"(?i)page[^.]*$|\.\d+\.", f".{name}")
-    )
-    report.likely = {"rows": path, "total": next(totals, None)}
+    report.likely = {"rows": path} | _likely_paging(body, path or listing.response.rows, len(documents))
     return documents
+
+
+def _likely_paging(body: Body, rows: str, served: int) -> dict[str, str | None]:
+    envelope = body.envelope(rows) if body.status != 204 else None
+    fields = beside(envelope, rows)
+    counts = [count for count in counts_in(fields, body.headers) if not count.of_pages and count.number >= served]
+    leaves = {path: text for each in fields for path, text in exact.leaves(each.value, each.path).items() if text}
+    names = {path: plain_name(path.rpartition(".")[2]) for path in leaves}
+    paging = {
+        "next": next((path for path, name in names.items() if _CURSOR_NAME.fullmatch(name)), None),
+        "has_more": next((path for path, name in names.items() if FLAG.fullmatch(name)), None),
+    }
+    return {
+        "total": max(counts, key=lambda count: count.number).path if counts else None,
+        **{setting: path for setting, path in paging.items() if path},
+    }
+
+
+async def _second_page_problems(reader: Reader, asked: Span | None) -> list[Message]:
+    """Where the first page says that there is more."""
+    page, rows = await reader.page(asked, Position(reader.size))
+    counted = max([page.total or 0, *(count.number for count in page.counts if not count.of_pages)])
+    if not reader.listing.names_pages and page.next is None:
+        return [Probe.more_unasked()] if page.has_more or counted > len(rows) else []
+    follows = reader.listing.paging is Paging.CURSOR
+    promised = bool(page.has_more) or (page.total or 0) > len(rows)
+    if not rows or not (page.next is not None if follows else promised):
+        return []
+    try:
+        _, second = await reader.page(asked, Position(reader.size, 1, len(rows), page.next if follows else None))
+    except CallFailed as failure:
+        return [Probe.second_page(failure.said)]
+    repeats = bool(second) and {bytes(row.raw) for row in second} <= {bytes(row.raw) for row in rows}
+    is_preset = bool(reader.reading.stager.strategy.preset)  # whose own test says this, with what to do
+    return [Probe.second_page_same()] if repeats and promised and not is_preset else []
 
 
 def _describe(documents: list[Any], asked: Span | None, zone: tzinfo, report: Probed) -> None:
@@ -148,7 +178,7 @@ async def _time_problems(reader: Reader, asked: Span, times: list[int], zone: tz
     if doubt := await times_ignored(reader, asked, (await reader.page(asked, Position(reader.size)))[1]):
         return [doubt.said]
     hours = hours_off(Span(times[0], times[-1]), asked) if times else 0
-    if not times or calendar.tick > MINUTE or not calendar.has_end or not (hours or calendar.wall_clock):
+    if not times or calendar.tick > MINUTE or not calendar.has_end or not (hours or asks_in_a_zone(reader)):
         return []
     # The first page of a long window hides a shift; a request for one row's own minutes shows it.
     middle = times[len(times) // 2]

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.connectors.claims import Count
 from qsync_tui.display.sentences.pulling import Gap, Note
 from qsync_tui.messages import Message
-from qsync_tui.pull.read import rules
+from qsync_tui.pull.read import lessons, rules
 from qsync_tui.pull.read.pages import Reader
 from qsync_tui.pull.read.passes import Haul, Pager, Pass
 from qsync_tui.spans import Span
+from qsync_tui.store.doubts import Doubt
 
 ROWS_AT_ONCE = 20_000  # a larger window is cut up first, so that memory stays flat
 _BASE_REQUESTS, _REQUESTS_PER_PAGE, _MOST_REQUESTS = 200, 40, 20_000
@@ -40,6 +43,7 @@ class Proof:
     splits: int = 0
     narrowed: bool = False  # each half brought only its own rows, so the system heeds both times
     unpaged: int = 0  # the rows of a page that came the same whatever page and size were asked for
+    count_doubt: Doubt | None = None  # the question to ask, if a count that no setting names stays unmet
     _requests: int = 0
     _longest_page: int = 1
     _shown: float = 0
@@ -64,6 +68,7 @@ class Proof:
 
     async def _settle(self, read: Pass, span: Span | None) -> Unproven:
         """Proves `read`, or returns the reads that have to be proven in its place."""
+        read.at_limit = lessons.is_limit(self.reader.reading.learned, read.served)  # perhaps met since it was read
         doubt, calendar = rules.doubt(read), self.reader.reading.calendar
         times = _times_within(read, span) if span else []
         worth_splitting = span and len(read.identities) > (0 if doubt else 1)
@@ -71,7 +76,7 @@ class Proof:
         # A server that ignores the page number could be hiding a cap behind a total that lags.
         if rules.proves_itself(read, self.trust_counts) and not (read.echo and cut):
             self._note(None if rules.proves_itself(read, trust_counts=False) else Note.counts_only())
-            self.proven |= read.identities
+            self._take_as_whole(read)
             return []
         self._note(doubt if read is self.first else None)
         if cut:
@@ -87,12 +92,28 @@ class Proof:
             self.proven |= read.identities
             self.narrowed |= not any(map(self.strays, halves))
             return []
-        if self._narrowing_is_futile(read, halves, times):
+        found_more = bool((halves[0].identities | halves[1].identities) - read.identities)
+        if self._narrowing_is_futile(read, halves, times) or (read.unmet and not found_more):
             return await self._reread(read, None)
+        if found_more:
+            await self._look_for_a_limit(read, halves)
         if not rules.found_again(read, halves):
             self.splits += 1
             self._note(Note.other_rows() if read is self.first and not rules.doubt(read) else None)
         return [(half, half.asked) for half in reversed(halves)]
+
+    async def _look_for_a_limit(self, read: Pass, halves: list[Pass]) -> None:
+        """A read that looked whole has fewer rows than its halves. If it stops there again, the server cut it short."""
+        learned = self.reader.reading.learned
+        in_halves = len(halves[0].identities | halves[1].identities)
+        if rules.doubt(read) or not 1 < read.served < in_halves or any(map(self.strays, halves)):
+            return
+        if (await self.read(Pass(read.asked, read.size))).identities == read.identities:
+            lessons.learn_limit(learned, read.served)
+
+    def _take_as_whole(self, read: Pass) -> None:
+        self.proven |= read.identities
+        self.reader.ledger.premises.add(lessons.whole(read.served))
 
     async def _beyond(self, read: Pass, span: Span, times: list[int]) -> Unproven:
         """A request that says only "since" can't be halved, but it can start later, past a limit on deep paging."""
@@ -111,9 +132,13 @@ class Proof:
                 return [(again, span)]
             fits_a_page = rules.proves_itself(read, trust_counts=False) and again.identities <= read.identities
             if fits_a_page or any(rules.reread_confirms(earlier, again) for earlier in reads):
-                self.proven |= read.identities if fits_a_page else again.identities
+                self._take_as_whole(read if fits_a_page else again)
                 self._note(Note.reread_at(size) if rules.doubt(read) else None)
                 self.unpaged = max(self.unpaged, rules.unpaged(read, again, self.reader.listing.resizable))
+                return []
+            if any(rules.only_grew(earlier, again) for earlier in reads):
+                self._take_as_whole(again)
+                self._note(Note.grew())
                 return []
             reads.append(again)
         return await self._give_up(reads)
@@ -162,6 +187,7 @@ class Proof:
                 Gap.healing_stopped(rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests)
             )
         await Pager(self.reader, self.haul, read).read(self._on_page)
+        self._heed_counts(read)
         if read.hit_max_pages and not is_over:
             raise _Exhausted(Gap.max_pages(self.reader.reading.stager.strategy.paging.max_pages))
         if read is self.first and len(read.lengths) > 1 and (size := max(read.lengths)) < read.size:
@@ -169,6 +195,21 @@ class Proof:
         elif read is self.first and not rules.even(read):
             self._note(Note.short_page())
         return read
+
+    def _heed_counts(self, read: Pass) -> None:
+        reading, premises = self.reader.reading, self.reader.ledger.premises
+        lessons.learn_depth(reading.learned, len(read.identities))
+        read.at_limit = lessons.is_limit(reading.learned, read.served)
+        in_doubt = [count for count in read.counts if self._doubt_of(count, read)]
+        read.unmet = lessons.unmet_count(
+            reading.learned, premises, in_doubt, read.served, len(read.lengths), can_page=read.can_page
+        )
+        if read.unmet:
+            self.count_doubt = self.count_doubt or self._doubt_of(read.unmet, read)
+
+    def _doubt_of(self, count: Count, read: Pass) -> Doubt | None:
+        said = Gap.counts_more(count.path, count.number, read.served)
+        return self.reader.reading.doubt(DoubtCode.UNNAMED_COUNT, said, count.path)
 
     def _on_page(self, read: Pass) -> None:
         self._requests += 1

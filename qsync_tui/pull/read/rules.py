@@ -15,6 +15,14 @@ def flaw(read: Pass) -> Message | None:
         return Gap.fewer_rows(read.total, read.served)
     if read.repeats_across_pages:
         return Gap.repeats(read.repeats_across_pages)
+    return _ends_early(read)
+
+
+def _ends_early(read: Pass) -> Message | None:
+    if read.unmet:
+        return Gap.counts_more(read.unmet.path, read.unmet.number, read.served)
+    if read.at_limit:
+        return Gap.at_limit(read.served)
     if (read.pages_claimed or 0) > max(len(read.lengths), 1):
         return Gap.fewer_pages(read.pages_claimed, len(read.lengths))
     return Gap.promised_more() if read.more_at_the_end else None
@@ -53,6 +61,29 @@ def halves_confirm(read: Pass, halves: Sequence[Pass]) -> bool:
 
 def reread_confirms(read: Pass, again: Pass) -> bool:
     return read.identities == again.identities and not (flaw(read) or flaw(again) or (doubt(read) and doubt(again)))
+
+
+def only_grew(read: Pass, again: Pass) -> bool:
+    """Whether the list was whole in `read`, up to where it then was: `again` has the same rows, and more at one end."""
+    earlier, later = list(dict.fromkeys(read.order)), list(dict.fromkeys(again.order))
+    added = len(later) - len(earlier)
+    # Rows that come in at the head push others onto the next page, where they repeat.
+    at_the_head = later[added:] == earlier and read.repeats_across_pages <= added
+    at_the_tail = later[: len(earlier)] == earlier and not (read.repeats_across_pages or again.repeats_across_pages)
+    totals = read.totals + again.totals
+    return (
+        bool(earlier)
+        and (at_the_head or at_the_tail)
+        and totals == sorted(totals)
+        and all(map(_reached_the_end, (read, again)))
+    )
+
+
+def _reached_the_end(read: Pass) -> bool:
+    """A limit on deep paging ends on a full page, and lets through more rows at one size than at another."""
+    counted = len(read.identities) >= min(read.totals, default=0)
+    ends_short = read.lengths[-1] < max(read.lengths) or len(read.lengths) == 1
+    return counted and ends_short and not (read.echo or _ends_early(read))
 
 
 def unpaged(read: Pass, again: Pass, resizable: bool) -> int:

@@ -1,11 +1,12 @@
 """Testing the config against the system. Passes that agree prove nothing if they all ask for the wrong thing."""
 
 from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.config.precision import precision_of
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.messages import Message
-from qsync_tui.pull.read.pages import Reader, Reading, Row
+from qsync_tui.pull.read.pages import Reader, Row
 from qsync_tui.pull.read.passes import PAGES_TURN, Haul, Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.spans import BEGINNING, Span
@@ -21,13 +22,8 @@ async def contradiction(proof: Proof) -> Message | Doubt | None:
     """What the replies say against the settings. A `Doubt` is what an honest system could also give."""
     found = await _lost_first_page(proof) or await _unseen_path(proof)
     if found or proof.gap:
-        return found
+        return found or proof.count_doubt
     return _ignored_paging(proof) or await _wrong_zone(proof) or await _ignored_times(proof)
-
-
-def _doubt(reading: Reading, code: DoubtCode, said: Message, *facts: str) -> Doubt | None:
-    doubt = Doubt(code, " ".join([reading.scope, *facts]), said)
-    return None if (code, doubt.facts) in reading.settled else doubt
 
 
 async def _unseen_path(proof: Proof) -> Doubt | None:
@@ -38,13 +34,11 @@ async def _unseen_path(proof: Proof) -> Doubt | None:
 
     if not proof.haul.rows:
         path = unseen().get("rows") if reader.stray_list else None
-        return (
-            _doubt(reading, DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path) if path else None
-        )
+        return reading.doubt(DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path) if path else None
     if "next" in unseen() and reader.had_full_page and reader.size > 1:  # its rows may just have filled their page
         await reader.page(proof.first.asked, Position(reader.size - 1))
     lacking = ((name, path) for name, path in unseen().items() if name != "next" or reader.had_full_page)
-    doubts = (_doubt(reading, DoubtCode.PATH_UNSEEN, Gap.path_unseen(name, path), path) for name, path in lacking)
+    doubts = (reading.doubt(DoubtCode.PATH_UNSEEN, Gap.path_unseen(name, path), path) for name, path in lacking)
     return next(filter(None, doubts), None)
 
 
@@ -56,7 +50,7 @@ def _ignored_paging(proof: Proof) -> Doubt | None:
         or proof.reader.listing.paging is Paging.CURSOR
     ):
         return None
-    return _doubt(reading, DoubtCode.PAGING_IGNORED, Gap.paging_ignored(proof.unpaged))
+    return reading.doubt(DoubtCode.PAGING_IGNORED, Gap.paging_ignored(proof.unpaged))
 
 
 async def _lost_first_page(proof: Proof) -> Message | None:
@@ -149,7 +143,7 @@ async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:
 async def _wrong_zone(proof: Proof) -> Message | None:
     """Rows that fit the request only when shifted by hours mean that the edge of the window was never read."""
     asked, calendar = proof.first.asked, proof.reader.reading.calendar
-    if not (asked and calendar.wall_clock and calendar.tick <= MINUTE) or proof.strays(proof.first) <= 1:
+    if not asked or calendar.tick > MINUTE or proof.strays(proof.first) <= 1 or not asks_in_a_zone(proof.reader):
         return None
     times = [time for time in proof.first.times if time is not None]
     if not (hours := hours_off(Span(min(times), max(times)), asked)):
@@ -157,6 +151,12 @@ async def _wrong_zone(proof: Proof) -> Message | None:
     # A filter that is only coarse still brings a row when asked for that row's own time.
     _, rows = await proof.reader.page(calendar.widened(Span(times[0], times[0] + 1)), Position(proof.first.size))
     return None if times[0] in (row.time for row in rows) else Gap.wrong_zone(abs(hours))
+
+
+def asks_in_a_zone(reader: Reader) -> bool:
+    """Times with an offset count too, since a server that compares them as text drops it."""
+    precision = precision_of(reader.reading.stager.strategy)
+    return bool(precision and precision.in_a_zone)
 
 
 def hours_off(rows: Span, asked: Span) -> int:
@@ -190,7 +190,7 @@ async def _ignored_times(proof: Proof) -> Doubt | None:
 async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt | None:
     """Asks for a moment well before the window and for one well after. Neither may bring the window's rows."""
     reading, calendar = reader.reading, reader.reading.calendar
-    if not (doubt := _doubt(reading, DoubtCode.TIMES_IGNORED, Gap.times_ignored())):
+    if not (doubt := reading.doubt(DoubtCode.TIMES_IGNORED, Gap.times_ignored())):
         return None
     # Without a time, only its content tells a row from another day's with the same key.
     known = {(row.key, row.time or bytes(row.raw)) for row in rows}

@@ -15,7 +15,7 @@ from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.messages import Message
 from qsync_tui.pull.plan.windows import Window
-from qsync_tui.pull.read.pages import Ledger, PageLine, Reader, Reading, Row
+from qsync_tui.pull.read.pages import Disbelieved, Ledger, PageLine, Reader, Reading, Row
 from qsync_tui.pull.read.passes import Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.pull.read.settings import contradiction
@@ -48,6 +48,7 @@ class WindowRead:
     saved: Saved | None = None
     inputs: str | None = None
     learned: frozenset[str] = frozenset()
+    premises: frozenset[str] = frozenset()
 
     @property
     def is_whole(self) -> bool:
@@ -86,6 +87,8 @@ class WindowReader:
             reader = Reader(self._reading, listing, part.variables, self._ledger, part.index)
             try:
                 await (self._stream if listing.paging is Paging.STREAM else self._prove)(reader, part)
+            except Disbelieved as disbelieved:
+                self._falls_short(part, Status.GAP, disbelieved.doubt)
             except CallFailed as failure:
                 page = self._ledger.lines[-1].page
                 self._falls_short(part, Status.FAILED, Gap.on_page(page, failure.said) if page > 1 else failure.said)
@@ -93,7 +96,7 @@ class WindowReader:
                     result.spool = None  # part of a stream may be of no state that the system ever had
         result.parents = [parent.value for parent in self._window.parents if parent.value not in self._short]
         result.passes, result.server_time = self._ledger.passes, self._ledger.server_time
-        result.learned = frozenset(self._reading.learned)
+        result.learned, result.premises = frozenset(self._reading.learned), frozenset(self._ledger.premises)
         return result
 
     def _parts(self) -> Iterator[_Part]:
