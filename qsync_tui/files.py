@@ -1,5 +1,6 @@
 """Reading text as people save it, and replacing a file without ever leaving half of one."""
 
+import codecs
 import os
 import re
 import shutil
@@ -7,40 +8,55 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
+from qsync_tui.display.sentences.config import Setting
 from qsync_tui.display.sentences.files import File
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030")
-_LEAST_CONFIDENCE = 0.005  # two Chinese characters score above 0.01; other text that happens to be valid GBK, 0.002
-_WORD = re.compile(rb"(?s)(?:[\x80-\xff].?)+")
-_SAMPLE = 1 << 18
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp949", "cp932", "cp1252")
+_LEAST_CONFIDENCE = 0.005  # UTF-8 with one broken character scores 0.002, as Windows-1252
+_BETWEEN_VALUES = re.compile(rb'[\t\n\r",:;<>]')  # in none of the encodings but UTF-16 is one part of a character
 _users_umask: int | None = None
+
+
+class Encoding(NamedTuple):
+    """As the operator named it."""
+
+    name: str
+    unless_unicode: bool = False  # it was named for two files at once, and one of them may plainly be UTF-8
 
 
 def read_text(path: Path) -> str:
     try:
         content = path.read_bytes()
-        return content.decode(encoding_of(content))
+        return content.decode(encoding_of(content) or "utf-8")
     except OSError as error:
         raise UsageError(General.cant_read(path, error.strerror)) from None
     except UnicodeDecodeError as error:
         raise undecodable(str(path), error) from None
 
 
-def encoding_of(content: bytes) -> str:
-    """The encoding that chardet finds. Where it has no answer, decoding as UTF-8 names the line at fault."""
-    if not (first := _WORD.search(content)):
+def encoding_of(content: bytes) -> str | None:
+    """The encoding that chardet finds, if any. Reading other text as UTF-8 names the line at fault."""
+    if content.isascii():
         return "utf-8"
-    import chardet  # with its models it takes 70 ms, which ASCII can spare
+    import chardet  # with its models it takes 70 ms
 
-    # Digits and repeats drown its statistics, so it gets each word once. UTF-16, full of NULs, can't be cut up so.
-    sample = content[first.start() : first.start() + _SAMPLE]
-    sample = sample if b"\0" in sample[:1024] else b" ".join(dict.fromkeys(_WORD.findall(sample)))
-    sample = b" " + sample if first.start() else sample  # a byte order mark counts only at the start
+    # Digits and repeats drown its statistics, so it gets each value that isn't ASCII, once.
+    sample = b"".join(value + b"," for value in dict.fromkeys(_BETWEEN_VALUES.split(content)) if not value.isascii())
     found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False)
-    return found["encoding"] if found["encoding"] and found["confidence"] >= _LEAST_CONFIDENCE else "utf-8"
+    return found["encoding"] if found["confidence"] >= _LEAST_CONFIDENCE else None
+
+
+def known_encoding(name: str) -> str:
+    """Python's name for it. Raises ValueError."""
+    try:
+        "".encode(name)  # which also refuses a codec that isn't for text
+    except (LookupError, ValueError):
+        raise ValueError(Setting.not_an_encoding(name)) from None
+    return codecs.lookup(name).name
 
 
 def undecodable(name: str, error: UnicodeDecodeError, first_line: int = 1) -> UsageError:

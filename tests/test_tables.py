@@ -346,7 +346,7 @@ REFUSALS = {
     ":3: not valid CSV": 'no,amount\nA,1\n"B,2\nC,3\n',
     ":2: not valid CSV": 'no,amount\n"A"B"C",1\nD,2\n',
     ":3: a character is broken": "no,amount\n门店,1\n".encode() + "总部".encode()[:4] + ",2\n收款,3\n".encode(),
-    ":2: a character is broken": "no,amount\nMüller,1\nZürich,2\n".encode("cp1252"),
+    ":2: a character is broken": "no,amount\nНомер,1\n".encode("cp1251"),
     ":4: amount has both .* so 1,200 is ambiguous": "no;amount\nA;1,5\nB;2.25\nC;1,200\n",
     ":4: amount has both .* so 1.200": workbook({"B4": "1.200", "B5": "1,5", "B6": "2.5"}, a=[(), (), WANTED]),
     ":2: in amount, 1.200 is ambiguous": "no;amount;fee\nA;1.200;0,50\n",
@@ -436,7 +436,7 @@ def test_any_text_is_split_as_the_csv_module_splits_it_or_refused(read, monkeypa
     chance = random.Random(1)
     for _ in range(150):
         monkeypatch.setattr(limits, "BLOCK_BYTES", chance.choice([12, 1 << 20]))
-        body = "".join(chance.choices(['"', '"', ",", "\n", "\n", "\r", "\r\n", "a", "x^", " ", '="a"'], k=9))
+        body = "".join(chance.choices(['"', '"', ",", "\n", "\n", "\r", "\r\n", "a", "x^", " a", '="a"'], k=9))
         text = f"no,amount\nplain-and-long,plain-and-long\n{body}\n"
         try:
             rows = list(csv.reader(io.StringIO(text, newline=""), strict=True))[1:]

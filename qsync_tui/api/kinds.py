@@ -212,3 +212,4 @@ class DoubtCode(StrEnum):
     CURRENCY_MARKS = auto()
     MAX_AGE = auto()
     FUTURE_UNREAD = auto()
+    OWN_TOTAL = auto()

@@ -16,7 +16,7 @@ from qsync_tui.display.sentences.help import Command, Option
 from qsync_tui.display.sentences.reconciling import Check
 from qsync_tui.display.sentences.results import Result, Usage
 from qsync_tui.errors import UsageError
-from qsync_tui.files import replacing
+from qsync_tui.files import Encoding, known_encoding, replacing
 from qsync_tui.messages import spoken
 
 _SHOWN = 50  # findings, where a person is reading
@@ -89,6 +89,16 @@ def _columns(text: str, given_as: str) -> tuple[str, str]:
     return common.name_and_value(text, given_as) if "=" in text else (text, text)
 
 
+def _encodings(given: str | None) -> tuple[Encoding | None, Encoding | None]:
+    if given is None:
+        return None, None
+    try:
+        source, target = (Encoding(known_encoding(name), "=" not in given) for name in _columns(given, "--encoding"))
+    except ValueError as error:
+        raise UsageError(error.args[0]) from None
+    return source, target
+
+
 @command("diff", Command.diff)
 def diff(
     source: Annotated[Path, argument(Option.file)],
@@ -99,6 +109,7 @@ def diff(
     currency: Annotated[str | None, option(Option.currency, "--currency")] = None,
     source_sheet: Annotated[str | None, option(Option.sheet, "--source-sheet")] = None,
     target_sheet: Annotated[str | None, option(Option.sheet, "--target-sheet")] = None,
+    encoding: Annotated[str | None, option(Option.encoding, "--encoding")] = None,
     export: ExportOption = None,
     void_list: VoidListOption = None,
     as_json: JsonOption = False,
@@ -117,7 +128,9 @@ def diff(
     keys, compared = [_columns(each, "--key") for each in key], [_columns(each, "--compare") for each in compare or ()]
     money = (_columns(amount, "--amount") if amount else None, _columns(currency, "--currency") if currency else None)
     by_day = any(each.suffix != ".csv" for each in exports)
-    result = diff_files(Diff((source, target), keys, compared, *money, (source_sheet, target_sheet), by_day))
+    result = diff_files(
+        Diff((source, target), keys, compared, *money, (source_sheet, target_sheet), by_day, _encodings(encoding))
+    )
     summary, found = result.summary, FindingList(result.items, result.summary.as_of.tzinfo)  # type: ignore[arg-type]
     for each in exports:
         with replacing(Path(each.path or "")) as scratch:

@@ -24,9 +24,9 @@ _TIMES = ("LAST_SYNC_TIME", "CURRENT_TIME", "PERIOD")
 _PAGING = ("PAGE", "OFFSET", "NEXT", "PAGE_SIZE", "LAST_ROW")
 _NOT_FOR = {
     "file": {"connection", "window", "for_each", "deletions", "lookup"},
-    "table": {"sheet", "for_each", "deletions"},
-    "query": {"sheet", "deletions"},
-    "request": {"sheet"},
+    "table": {"sheet", "encoding", "for_each", "deletions"},
+    "query": {"sheet", "encoding", "deletions"},
+    "request": {"sheet", "encoding"},
 }
 
 

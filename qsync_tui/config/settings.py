@@ -185,6 +185,7 @@ class Strategy(Scheduled):
     preset: Text | None = None
     file: Text | None = None
     sheet: Text | None = None
+    encoding: Encoding | None = None
     request: Request | None = None
     table: Text | None = None
     query: Text | None = None

@@ -1,6 +1,5 @@
 """The kinds of value that settings take, each read from the text as typed."""
 
-import codecs
 import difflib
 import re
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from qsync_tui.config.document import Unquoted
 from qsync_tui.cron import next_slot
 from qsync_tui.display.sentences.config import Setting
 from qsync_tui.display.sentences.general import General
+from qsync_tui.files import known_encoding
 from qsync_tui.spans import FOREVER
 from qsync_tui.times import parse_duration, parse_text
 
@@ -66,14 +66,6 @@ def _hours(text: str) -> DailyHours:
     if not (found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)\s*[-–]\s*([01]?\d|2[0-4]):([0-5]\d)", text)):
         raise ValueError(Setting.not_hours(text))
     return DailyHours(int(found[1]) * 60 + int(found[2]), int(found[3]) * 60 + int(found[4]))
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)  # which also refuses a codec that isn't for text
-    except (LookupError, ValueError):
-        raise ValueError(Setting.not_an_encoding(name)) from None
-    return codecs.lookup(name).name
 
 
 def _crontab(text: str) -> str:
@@ -142,7 +134,7 @@ Length = Annotated[int, _from_text(_positive_duration)]
 Lookback = Annotated[int, _from_text(lambda text: FOREVER if text == "all" else _positive_duration(text))]
 Rates = Annotated[list[Annotated[Rate, _from_text(_rate)]], OneOrMany, Field(min_length=1)]
 QuietHours = Annotated[list[Annotated[DailyHours, _from_text(_hours)]], OneOrMany]
-Encoding = Annotated[str, _from_text(_encoding)]
+Encoding = Annotated[str, _from_text(known_encoding)]
 Crontab = Annotated[str, _from_text(_crontab)]
 TimeText = Annotated[str, _from_text(_time_text)]
 Ratio = Annotated[float, _from_text(_ratio)]

@@ -12,6 +12,7 @@ from qsync_tui.connectors.body import items
 from qsync_tui.connectors.claims import Count, Shape
 from qsync_tui.messages import Message
 from qsync_tui.spans import Span
+from qsync_tui.store.doubts import Doubt
 
 
 class Paging(Enum):
@@ -54,6 +55,7 @@ class Page:
     stray_list: str | None = None  # a list of rows elsewhere in a reply that had none at `response.rows`
     saved: Saved | None = None
     notes: Sequence[Message] = ()
+    shortfall: Doubt | Message | None = None  # on a stream's last page: its own evidence that rows are lacking
 
     @classmethod
     def of(cls, array: bytes, **evidence: Any) -> "Page":

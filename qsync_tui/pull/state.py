@@ -70,7 +70,7 @@ def scope_of(config: Config, name: str) -> str:
         # A database's address is compared when it is opened, without its password.
         url = connection.url.rstrip("/") if connection and strategy.request else None
         where = (strategy.file, strategy.sheet, strategy.table, _meaning(strategy.query), strategy.response.rows)
-        rows = (*where, *strategy.response.column_names)
+        rows = (*where, *strategy.response.column_names, *filter(None, [strategy.encoding]))
         precision = precision_of(strategy) if strategy.window else None
         in_local_time = strategy.window and (strategy.window.period or (precision and precision.wall_clock))
         times = (

@@ -14,6 +14,7 @@ from qsync_tui.connectors.files.contents import NUMBER
 from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.errors import UsageError, suggest
+from qsync_tui.files import Encoding
 from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.terms import Fields, Rule, Side, Terms
 from qsync_tui.reconcile.verdict import verdict_of
@@ -28,6 +29,7 @@ class Diff:
     currency: Fields | None = None
     sheets: tuple[str | None, str | None] = (None, None)
     by_day: bool = False
+    encodings: tuple[Encoding | None, Encoding | None] = (None, None)
 
 
 def diff_files(diff: Diff) -> Result:
@@ -38,7 +40,8 @@ def diff_files(diff: Diff) -> Result:
     result = judge(
         Terms(sides[0], sides[1], rules, by_day=diff.by_day), name, datetime.now(UTC).replace(microsecond=0), UTC
     )
-    doubts, notes = [doubt.said for doubt in result.doubts], [note for table in tables for note in table.notes]
+    doubts = [*tables[0].doubts, *tables[1].doubts, *(doubt.said for doubt in result.doubts)]
+    notes = [*tables[0].notes, *tables[1].notes]
     result.summary = replace(
         result.summary, doubts=doubts, notes=notes, verdict=verdict_of(result.summary.groups, doubts)
     )
@@ -48,7 +51,9 @@ def diff_files(diff: Diff) -> Result:
 def _table(diff: Diff, index: int) -> Table:
     key = [fields[index] for fields in diff.keys]
     others = (fields[index] for fields in (diff.amount, diff.currency, *diff.compare) if fields)
-    return open_table(diff.paths[index], [*key, *others], sheet=diff.sheets[index], keys=key)
+    return open_table(
+        diff.paths[index], [*key, *others], sheet=diff.sheets[index], keys=key, encoding=diff.encodings[index]
+    )
 
 
 def _side(diff: Diff, index: int, role: Role, table: Table) -> Side:

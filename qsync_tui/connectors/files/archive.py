@@ -1,10 +1,12 @@
-"""The files in a zip."""
+"""The files in a zip, and the one in a gzip."""
 
+import gzip
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import IO
+from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
 
 from qsync_tui.connectors.files import limits
@@ -14,6 +16,7 @@ from qsync_tui.errors import UsageError
 from qsync_tui.files import encoding_of
 
 _ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800
+_GZIP = b"\x1f\x8b\x08"
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\.|~\$)[^./]|/$")
 _SUMMARY = re.compile(r"汇总|匯總|(?<![a-z])(summary|totals)(?![a-z])", re.IGNORECASE)
 
@@ -28,8 +31,30 @@ def check_entries(source: Source, limit: int) -> None:
     listed = entries(source)
     if any(entry.flag_bits & _ENCRYPTED for entry in listed):
         raise UsageError(File.locked(source.name))
-    plausible = max(source.size * limits.ZIP_RATIO, limits.ZIP_RATIO_FREE_BYTES)
-    check_size(source.name, sum(entry.file_size for entry in listed), min(limit, plausible))
+    check_size(source.name, sum(entry.file_size for entry in listed), _plausible(source, limit))
+
+
+def _plausible(source: Source, limit: int) -> int:
+    return min(limit, max(source.size * limits.ZIP_RATIO, limits.ZIP_RATIO_FREE_BYTES))
+
+
+def gunzipped(source: Source) -> Source:
+    """The source itself, if it is no gzip. A gzip's own word on its size can't be trusted, so it is measured."""
+    if next(source.chunks(len(_GZIP)), b"") != _GZIP:
+        return source
+    inner = replace(source, open=partial(_inflated, source), path=None)
+    size, limit = 0, _plausible(source, limits.ZIP_BYTES)
+    for chunk in inner.chunks(limits.BLOCK_BYTES):
+        size += len(chunk)
+        if size > limit:
+            raise UsageError(File.unpacks_too_large(source.name, limit // limits.MB))
+    return replace(inner, size=size)
+
+
+@contextmanager
+def _inflated(source: Source) -> Iterator[IO[bytes]]:
+    with source.open() as stream, gzip.open(stream) as inflated:
+        yield cast(IO[bytes], inflated)
 
 
 def members(source: Source) -> list[tuple[str, Source]]:
@@ -37,10 +62,12 @@ def members(source: Source) -> list[tuple[str, Source]]:
     files = [(_name(entry), entry) for entry in entries(source) if not _LITTER.search(entry.filename)]
     if len(files) > limits.ZIP_MEMBERS:
         raise UsageError(File.too_many_members(source.name, limits.ZIP_MEMBERS))
-    return [
-        (name, Source(f"{source.name}/{name}", entry.file_size, partial(_opened, source, entry)))
-        for name, entry in files
-    ]
+    return [(name, gunzipped(_member(source, name, entry))) for name, entry in files]
+
+
+def _member(source: Source, name: str, entry: ZipInfo) -> Source:
+    opened = partial(_opened, source, entry)
+    return replace(source, name=f"{source.name}/{name}", size=entry.file_size, open=opened, path=None)
 
 
 def is_summary(name: str) -> bool:
@@ -50,7 +77,7 @@ def is_summary(name: str) -> bool:
 def _name(entry: ZipInfo) -> str:
     """Chinese Windows writes names in GBK, and doesn't say so."""
     written = entry.filename.encode("utf-8" if entry.flag_bits & _NAMED_IN_UTF8 else "cp437", "replace")
-    return written.decode(encoding_of(written), "replace")
+    return written.decode(encoding_of(written) or "utf-8", "replace")
 
 
 @contextmanager

@@ -9,13 +9,17 @@ import polars as pl
 
 from qsync_tui.connectors.files import limits
 from qsync_tui.connectors.files.decimals import SettledNumbers
-from qsync_tui.connectors.files.grid import LINE, Batches, Grid, untyped
+from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, places, untyped
 from qsync_tui.connectors.files.header import header_of, places_of
 from qsync_tui.connectors.files.json_lines import json_lines
+from qsync_tui.connectors.files.own_totals import OwnTotals
 from qsync_tui.connectors.files.parquet import Parquet
 from qsync_tui.connectors.files.rows import Rows
 from qsync_tui.connectors.files.source import Source
+from qsync_tui.connectors.files.statements import COLUMNS, Statement, doubts_about, entries_of
 from qsync_tui.connectors.files.wrapping import unwrapped
+from qsync_tui.display.sentences.files import File
+from qsync_tui.errors import UsageError
 from qsync_tui.messages import Message
 
 NUMBER = ""  # a column beside the wanted ones, where a row's line isn't its place among the rows. No heading is empty.
@@ -40,6 +44,9 @@ class Contents(ABC):
     def notes(self) -> list[Message]:
         return []
 
+    def doubts(self) -> list[Message]:
+        return []
+
 
 class JsonContents(Contents):
     def __init__(self, source: Source) -> None:
@@ -55,6 +62,7 @@ class _Columnar(Contents):
         """`texts` are the places that hold text as someone wrote it."""
         self._file, self._places, self._wanted, self._texts = file, places, asked.wanted, texts
         self._keys = [places[name] for name in asked.keys if name in places]
+        self._wanted_at = {places[name]: name for name in asked.wanted if name in places}
         self.flat = all(name in places for name in asked.wanted)
 
     @abstractmethod
@@ -65,25 +73,27 @@ class _Columnar(Contents):
         return frame
 
     def columns(self) -> Iterator[pl.DataFrame]:
-        return self._cleaned(self._wanted)
+        return self._named(self._wanted)
 
     def documents(self) -> Iterator[pl.DataFrame]:
-        for frame in self._cleaned(list(self._places)):
+        for frame in self._named(list(self._places)):
             for rows in frame.iter_slices(limits.DOCUMENT_ROWS):
                 texts = rows.drop(NUMBER, strict=False).to_struct().struct.json_encode()
                 yield pl.DataFrame({"text": texts} | ({NUMBER: rows[NUMBER]} if NUMBER in rows else {}))
 
-    def _cleaned(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
-        places = list(dict.fromkeys(self._places[name] for name in names))
+    def _named(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
+        for frame in self._cleaned(list(dict.fromkeys(self._places[name] for name in names))):
+            cells = {name: frame[self._places[name]] for name in names}
+            yield pl.DataFrame(cells | ({NUMBER: frame[LINE]} if LINE in frame else {}))
+
+    def _cleaned(self, places: Sequence[str]) -> Iterator[pl.DataFrame]:
         texts = [place for place in places if place in self._texts]
         witnesses = [place for place in self._texts if place not in self._keys]
-        wanted = {self._places[name]: name for name in self._wanted if name in self._places}
         amounts = [place for place in texts if place not in self._keys]
         batches = unwrapped(self._batches(places), texts)
         evidence = self._batches(witnesses)
-        for frame in map(self._finished, SettledNumbers(batches, evidence, self._file, amounts, wanted, witnesses)()):
-            cells = {name: frame[self._places[name]] for name in names}
-            yield pl.DataFrame(cells | ({NUMBER: frame[LINE]} if LINE in frame else {}))
+        settled = SettledNumbers(batches, evidence, self._file, amounts, self._wanted_at, witnesses)
+        return map(self._finished, settled())
 
 
 class GridContents(_Columnar):
@@ -99,10 +109,40 @@ class GridContents(_Columnar):
         return self._rows
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
-        return untyped(self._rows.grid, frame)
+        grid = self._rows.grid
+        if grid.separator:
+            return frame
+        for place, name in self._wanted_at.items():
+            for line in frame.filter(pl.col(place) == NO_RESULT)[LINE].head(1):
+                raise UsageError(File.formula_without_result(grid.name, str(line), name))
+        return untyped(grid, frame)
 
     def notes(self) -> list[Message]:
         return [*self._notes, *self._rows.notes]
+
+    def doubts(self) -> list[Message]:
+        rows = self._rows
+        headings = {place: rows.header[int(place)] for place in self._texts if place not in self._keys}
+        return OwnTotals(self._file, headings, self._wanted_at, rows.asides, rows.kept, self._cleaned).doubts()
+
+
+class StatementContents(_Columnar):
+    def __init__(self, file: str, statements: Sequence[Statement], asked: Asked) -> None:
+        super().__init__(file, places_of(file, COLUMNS, asked.wanted), asked, texts=())
+        self._statements = statements
+        self._entries = entries_of(statements)
+        self._entries.columns = places(len(COLUMNS))
+        self.rows = len(self._entries)
+
+    def _batches(self, places: Sequence[str]) -> Batches:
+        return partial(self._entries.iter_slices, limits.BATCH_ROWS)
+
+    def notes(self) -> list[Message]:
+        not_booked = sum(statement.not_booked for statement in self._statements)
+        return [File.not_booked(self._file, not_booked)] if not_booked else []
+
+    def doubts(self) -> list[Message]:
+        return list(doubts_about(self._file, self._statements))
 
 
 class ParquetContents(_Columnar):

@@ -8,12 +8,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 import polars as pl
 
 from qsync_tui.connectors.files import limits
 from qsync_tui.connectors.files.grid import LINE, SPILL, Row, fitted, places
 from qsync_tui.connectors.files.header import likeliest
+from qsync_tui.connectors.files.mishaps import Shape, swallows_rows
 from qsync_tui.connectors.files.source import Source
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError
@@ -23,6 +25,12 @@ _SEPARATORS = ",;\t|"
 # Polars would try to inflate a block that starts so, or would drop the mark.
 _MAGIC = (b"x^", b"x\x01", b"x\xda", codecs.BOM_UTF8)
 _DECLARED = re.compile(rb'"?sep=([!#-~\t])"?[\r\n]', re.IGNORECASE)
+
+
+class _Layout(NamedTuple):
+    width: int  # the headings
+    shape: Shape
+    spaced: bool  # a space follows each separator
 
 
 class Delimited:
@@ -42,17 +50,20 @@ class Delimited:
         self._decoded(above, 1)
         header = self.top[skip - 1].cells if skip else []
         spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+        shape = Shape.of(header, [row.cells for row in self.top[skip:]], width)
+        layout = _Layout(width, shape, spaced)
         offset, unfinished = len(above), b""
-        # Some exporters end each row with a separator or two.
-        trailing = min(max([width, *(len(row.cells) for row in self.top[skip:])]) - width, limits.TRAILING_CELLS)
         for whole in _blocks(self._source, limits.BLOCK_CELLS // width):
             block, offset, unfinished = unfinished + whole[offset:], max(offset - len(whole), 0), b""
-            frame = self._regular(block, width, trailing)
+            frame = self._regular(block, layout)
             if frame is None:
-                block, unfinished = self._mended(block, width, line, spaced)
+                block, unfinished = self._mended(block, layout, line)
                 frame = self._split(block, width + 1).rename({str(width): SPILL})
                 frame = frame.with_columns(pl.col(SPILL).replace("", None))
-            frame, line = _numbered(frame, block, line)
+            frame, next_line = _numbered(frame, block, line)
+            if next_line - line > len(frame):
+                self._check_quotes(frame, width)
+            line = next_line
             yield frame
         if unfinished:
             raise UsageError(File.stray_quote(self.name, str(line)))
@@ -69,39 +80,57 @@ class Delimited:
             truncate_ragged_lines=False,
         )
 
-    def _regular(self, block: bytes, width: int, trailing: int) -> pl.DataFrame | None:
+    def _regular(self, block: bytes, layout: _Layout) -> pl.DataFrame | None:
         """None where Polars refuses the block, or can't be trusted with it: it reads "a"b"c" as abc."""
-        mark = pl.escape_regex(self._mark)
+        width, mark = layout.width, pl.escape_regex(self._mark)
         cell = rf'(?:"(?:[^"]|"")*"|="[^"{mark}\r\n]*"|[^"{mark}\r\n]*)'
         with suppress(pl.exceptions.PolarsError):
-            if block.startswith(_MAGIC):
+            if block.startswith(_MAGIC) or not block.endswith(b"\n"):
                 return None
             if b'"' in block and not _has(block, rf"\A(?:{cell}(?:{mark}|\r?\n))*\z"):
                 return None
             if b"\r" in block and _has(block, r"\r(?:[^\n]|\z)"):
                 return None
-            frame = self._split(block, width + trailing)
+            frame = self._split(block, min(layout.shape.usual, width + limits.TRAILING_CELLS))
             if all(cells.str.contains("^[ \t]*$").all() for cells in frame.get_columns()[width:]):
                 return frame.select(*places(width), pl.lit(None, pl.String).alias(SPILL))
         return None
 
-    def _mended(self, block: bytes, width: int, line: int, spaced: bool) -> tuple[bytes, bytes]:
+    def _mended(self, block: bytes, layout: _Layout, line: int) -> tuple[bytes, bytes]:
         """The block as regular CSV with a SPILL cell, and then the row, if any, that goes on in the next block."""
-        text = self._decoded(block, line)
-        if spaced:  # a space after each separator mustn't hide the quote that opens a cell
-            mark = re.escape(self._mark)
-            text = re.sub(rf'(?<![^{mark}\r\n])( ?)"((?:[^"]++|"")*+)"(?=[{mark}\r\n])', r'"\1\2"', text)
+        text = self._without_padding(self._decoded(block, line), layout)
+        has_line_end = text.endswith(("\n", "\r"))
         lines, mended, done = io.StringIO(text, newline=""), io.StringIO(), 0
         reader = csv.reader(lines, delimiter=self._mark, strict=True)
         writer = csv.writer(mended, delimiter=self._mark, quoting=csv.QUOTE_ALL, lineterminator="\n")
         try:
             for cells in reader:
-                writer.writerow(fitted(cells, width))
+                row = fitted(cells, layout.width)
+                is_cut = not has_line_end and len(cells) < layout.shape.least and "".join(cells).strip()
+                if is_cut or (self._mark == "," and layout.shape.is_shifted(cells)):
+                    row[-1] = str(len(cells))
+                writer.writerow(row)
                 done = reader.line_num
         except csv.Error:
-            if lines.read(1):
+            if lines.read(1):  # otherwise the quoted cell may end in the next block
                 raise UsageError(File.stray_quote(self.name, str(line + done))) from None
         return mended.getvalue().encode(), b"".join(block.splitlines(keepends=True)[done:])
+
+    def _without_padding(self, text: str, layout: _Layout) -> str:
+        """Spaces before an opening quote mustn't hide it, and a tab after a closing one is no part of the cell."""
+        mark = re.escape(self._mark)
+        before = " ?" if layout.spaced else ""
+        after = " \t".replace(self._mark, "")
+        quoted = rf'(?<![^{mark}\r\n])({before})"((?:[^"]++|"")*+)"[{after}]*(?![^{mark}\r\n])'
+        return re.sub(quoted, r'"\1\2"', text)
+
+    def _check_quotes(self, frame: pl.DataFrame, width: int) -> None:
+        cells = pl.col(places(width))
+        enclosed = pl.sum_horizontal(cells.str.count_matches(self._mark, literal=True))
+        suspects = frame.filter(pl.any_horizontal(cells.str.contains("\n", literal=True)), enclosed >= width - 1)
+        for *row, line in suspects.select(cells, LINE).iter_rows():
+            if swallows_rows(row, self._mark):
+                raise UsageError(File.swallowed_rows(self.name, str(line)))
 
     def _decoded(self, block: bytes, line: int) -> str:
         try:

@@ -9,6 +9,7 @@ from qsync_tui.connectors.files.archive import entries
 from qsync_tui.connectors.files.delimited import Delimited
 from qsync_tui.connectors.files.grid import Grid
 from qsync_tui.connectors.files.source import Source
+from qsync_tui.connectors.files.statements import Statement
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -21,11 +22,19 @@ class Format(Enum):
     JSON_LINES = auto()
     XML = auto()
     PAGE = auto()
+    MT940 = auto()
+    CAMT = auto()
+    OFX = auto()
+    BAI2 = auto()
     DELIMITED = auto()
 
 
 _TEXTS = {
     Format.JSON_LINES: re.compile(rb'\s*\{\s*("[^\n]*?"\s*:|\})'),
+    Format.CAMT: re.compile(rb"(?s)\s*(?=<).{0,8000}?<(\w+:)?BkToCstmr(Stmt|AcctRpt|DbtCdtNtfctn)\b"),
+    Format.OFX: re.compile(rb"(?s)\s*(OFXHEADER|(?=<).{0,1000}?<\??OFX\b)"),
+    Format.BAI2: re.compile(rb"01,[^\r\n]*/\s+02,"),
+    Format.MT940: re.compile(rb"(?s)(.{0,2000}?[\r\n])?:20:[^\r\n]*[\r\n]+:2[15]P?:"),
     Format.XML: re.compile(rb"(?s)\s*(?=<).*?<(\w+:)?Workbook\b"),
     Format.PAGE: re.compile(rb"(?is)\s*(?=<).*?<(html|table|tr)\b"),
 }
@@ -40,9 +49,21 @@ def format_of(source: Source) -> Format:
         return Format.WORKBOOK
     if start.startswith(b"PAR1") and b"\0" in start:
         return Format.PARQUET
-    if source.name.lower().endswith((".jsonl", ".ndjson")):  # an empty one has no rows, and a bad line is named
+    if (
+        source.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+    ):  # an empty one has no rows, and a bad line is named
         return Format.JSON_LINES
     return next((kind for kind, pattern in _TEXTS.items() if pattern.match(source.head)), Format.DELIMITED)
+
+
+def statements_of(source: Source, kind: Format) -> list[Statement]:
+    if kind is Format.MT940:
+        from qsync_tui.connectors.files.mt940_statements import mt940_statements
+
+        return mt940_statements(source)
+    from qsync_tui.connectors.files.camt_statements import camt_statements
+
+    return camt_statements(source)
 
 
 def grids_of(source: Source, kind: Format, wanted: Sequence[str], sheet: str | None) -> Mapping[str, Grid]:

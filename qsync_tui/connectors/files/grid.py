@@ -11,9 +11,10 @@ from qsync_tui.connectors.files import limits
 
 # A batch has its cells in columns "0", "1" and so on, which no heading can turn into a Polars pattern, and then:
 LINE = "line"
-SPILL = "spill"  # null, or the number of cells in a row that has something beyond the last heading
+SPILL = "spill"  # null, or the number of cells in a row that has too many for its headings, or that was cut off
 # It follows a sheet's own number 1.234, which no column of decimal commas can make 1234. No XML text can hold it.
 TYPED = "\uffff"
+NO_RESULT = "#UNCALCULATED!"  # a formula that was saved without its result
 
 Batches: TypeAlias = Callable[[], Iterator[pl.DataFrame]]  # each call starts a new pass
 
@@ -59,6 +60,10 @@ def places(width: int) -> list[str]:
 def byte_at(place: str, index: int) -> pl.Expr:
     """A byte of each cell, or 0. It takes a sixth of the time of a pattern."""
     return pl.col(place).cast(pl.Binary).bin.get(index, null_on_oob=True).fill_null(0)
+
+
+def has_digits(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
 
 
 def fitted(cells: list[str], width: int) -> list[str | None]:

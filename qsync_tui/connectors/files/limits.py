@@ -1,10 +1,11 @@
-"""How much is read at once, and how much at all. docs/files.md states the limits."""
+"""How much is read at once, and how much at all. docs/limits.md states the limits."""
 
 MB = 1 << 20
 
 BLOCK_BYTES = 8 * MB
 BLOCK_CELLS = 30_000_000  # a blank line is one byte, and a whole row of empty cells
 HEAD_BYTES = MB
+SAMPLE_BYTES = MB // 4  # for telling the encoding
 BATCH_ROWS = 1_000_000
 DOCUMENT_ROWS = 50_000
 GLANCE_ROWS = 50
@@ -21,6 +22,6 @@ ZIP_RATIO_FREE_BYTES = 32 * MB
 ZIP_MEMBERS = 100
 
 WHOLE_BYTES = 512 * MB  # a workbook once unpacked, or Parquet in a zip
-MARKUP_BYTES = 64 * MB
+MARKUP_BYTES = 64 * MB  # a web page, XML or a bank statement
 SHEET_CELLS = 20_000_000
 SPARSE_CELLS = 2_000_000  # past this span, a sheet's empty rows and columns are looked for before it is loaded

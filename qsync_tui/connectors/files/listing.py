@@ -6,6 +6,7 @@ from typing import Any
 
 import xxhash
 
+from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.files.table import open_table
@@ -15,7 +16,12 @@ from qsync_tui.display.sentences.connecting import Link
 from qsync_tui.display.sentences.files import File
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
+from qsync_tui.files import Encoding
+from qsync_tui.messages import joined
 from qsync_tui.spans import Span
+from qsync_tui.store.doubts import Doubt
+
+_DOUBTS_SHOWN = 3
 
 
 def saved_as(path: Path, before: Saved | None = None) -> Saved:
@@ -61,8 +67,13 @@ class FileSource(Source, Stream):
 
     def read(self, asked: Span | None) -> Generator[Page, None, None]:
         saved = saved_as(self._path)
-        table = open_table(self._path, self._wanted, sheet=self._strategy.sheet, keys=self._keys)
+        strategy = self._strategy
+        encoding = Encoding(strategy.encoding) if strategy.encoding else None
+        table = open_table(self._path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
         yield from (page_of(batch["text"]) for batch in table.documents())
         if saved_as(self._path, saved).digest != saved.digest:
             raise UsageError(Link.changed_while_read(self._path))
-        yield Page(saved=saved, notes=table.notes)
+        said = joined(table.doubts[:_DOUBTS_SHOWN], " ")
+        # The operator's word is about this very file, and not the next download.
+        doubt = Doubt(DoubtCode.OWN_TOTAL, str(saved.digest), said) if table.doubts else None
+        yield Page(saved=saved, notes=table.notes, shortfall=doubt)

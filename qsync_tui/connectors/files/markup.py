@@ -8,39 +8,42 @@ from typing import Any
 from lxml import etree
 
 from qsync_tui.connectors.files import limits
-from qsync_tui.connectors.files.grid import Row, Sheet, number_text
+from qsync_tui.connectors.files.grid import NO_RESULT, Row, Sheet, number_text
 from qsync_tui.connectors.files.page import Page, count
-from qsync_tui.connectors.files.source import NoTable, Source, check_size, damaged
+from qsync_tui.connectors.files.source import NoTable, Source, damaged
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError, suggest
-from qsync_tui.files import undecodable
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
 
 def page_sheet(source: Source) -> Sheet:
+    content = source.whole_text(limits.MARKUP_BYTES)
+    if _stops_inside_a_row(content.lower()):
+        raise UsageError(File.page_cut_off(source.name))
     target: Any = Page()
-    return _sheet(
-        source, _parsed(source, etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, target=target))
-    )
+    parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, target=target)
+    return _sheet(source, _parsed(source, content, parser))
+
+
+def _stops_inside_a_row(page: bytes) -> bool:
+    """It closes its rows, but neither its last one nor the table."""
+    _, closed, rest = page.rpartition(b"</tr>")
+    return bool(closed) and b"<t" in rest and b"</table" not in rest
 
 
 def xml_sheets(source: Source, sheet: str | None) -> dict[str, Sheet]:
-    root = _parsed(source, etree.XMLParser(encoding="utf-8", no_network=True, resolve_entities=False))
+    parser = etree.XMLParser(encoding="utf-8", no_network=True, resolve_entities=False)
+    root = _parsed(source, source.whole_text(limits.MARKUP_BYTES), parser)
     sheets = {each.get(f"{_SS}Name", ""): each for each in root.iter(f"{_SS}Worksheet")}
     if sheet and sheet not in sheets:
         raise NoTable(File.no_sheet(source.name, sheet, suggest(sheet, sheets)))
     return {name: _sheet(source, _xml_rows(sheets[name])) for name in ([sheet] if sheet else sheets)}
 
 
-def _parsed(source: Source, parser: Any) -> Any:
-    check_size(source.name, source.size, limits.MARKUP_BYTES)
-    content = b"".join(source.text())
+def _parsed(source: Source, content: bytes, parser: Any) -> Any:
     try:
-        content.decode()
         root = etree.fromstring(content.lstrip(), parser)
-    except UnicodeDecodeError as error:
-        raise undecodable(source.name, error) from None
     except etree.XMLSyntaxError as error:
         raise damaged(source.name, error) from None
     if fatal := parser.error_log.filter_from_fatals():  # the HTML parser stops there, and keeps what it has
@@ -65,13 +68,16 @@ def _xml_rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
         cells, position = {}, 0
         for cell in row.iterchildren(f"{_SS}Cell"):
             position = max(count(cell.attrib, f"{_SS}Index"), position + 1)
-            cells[position - 1] = _xml_text(cell.find(f"{_SS}Data"))
+            cells[position - 1] = _xml_text(cell)
             position += count(cell.attrib, f"{_SS}MergeAcross")
         yield line, cells
 
 
-def _xml_text(data: Any) -> str:
+def _xml_text(cell: Any) -> str:
+    data = cell.find(f"{_SS}Data")
     text, kind = ("", "") if data is None else ("".join(data.itertext()), data.get(f"{_SS}Type"))
+    if cell.get(f"{_SS}Formula") and not text and kind != "String":
+        return NO_RESULT
     if kind == "Number" and not text.isdecimal():  # Excel writes 35.3 as 35.299999999999997
         with suppress(ValueError):
             return number_text(float(text))

@@ -34,7 +34,7 @@ def read_pairs(path: Path) -> dict[str, str]:
 
 def _grid(path: Path) -> Grid:
     source = source_of(path)
-    if (kind := format_of(source)) in (Format.ZIP, Format.PARQUET, Format.JSON_LINES):
+    if (kind := format_of(source)) not in (Format.DELIMITED, Format.WORKBOOK, Format.XML, Format.PAGE):
         raise UsageError(File.not_a_pair(path, "1"))
     grids = grids_of(source, kind, (), None)
     if len(grids) != 1:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from qsync_tui.amounts import looks_like_number
+from qsync_tui.connectors.files.grid import has_digits
 
 _SIGNER = "(?:制表|制单|填表|编制|审核|复核|审批|批准|经办|负责|打印|导出|操作)[人员]"
 _CAPTION = (
@@ -12,11 +13,18 @@ _CAPTION = (
     r"|[^\d:：]{0,4}(?:负责人|主管|经理|签字|签名|签章|盖章|提示|说明)|出纳|会计|记账|单位|备\s*注|注"
     r"|(?i:(?:prepared|approved|checked|reviewed|signed|printed|exported|generated)(?: \w+)?|notes?|remarks?|signature)"
 )
-_LABELLED = rf"(?:{_CAPTION})\s*[:：].*|{_SIGNER}|#+(?:\s+\D|-|\D.*[:：]).*"
+ROW_WORDS = "rows?|records?|transactions?|entries|payments?"
+COUNT_CAPTION = (
+    r"[^\d\s,:：#]{0,6}(?:[笔单条]数|记录总?数)"
+    rf"|(?i:(?:total )?(?:total|number of|no\. of) (?:{ROW_WORDS})|(?:{ROW_WORDS}|total)[ _]count)"
+)
+_TALLY = rf"{COUNT_CAPTION}|(?:总|合计)金额"
+_LABELLED = rf"(?:{_CAPTION}|{_TALLY})\s*[:：].*|{_TALLY}|{_SIGNER}|#+(?:\s+\D|-|\D.*[:：]).*"
 _FOOTER = (
     r"[-=*_—]{3,}(?:.*[-=*_—]{3})?|:?-{3,}:?|[(（]?(?:以下空白|以下无正文)[)）]?|以上.+|.*仅供参考.*|汇总(?:表|信息|数据)?|"
     r"第\s*\d+\s*页.*|共\s*\d+\s*[笔条页行].*"
-    r"|(?i:page \d+(?: of \d+)?|\(\d+ rows?(?: affected)?\)|end of (?:report|file|statement)|summary|this report .+)"
+    r"|(?i:page \d+(?: of \d+)?|end of (?:report|file|statement)|summary|this report .+)"
+    rf"|(?i:\(?\d+ (?:{ROW_WORDS})(?: affected| selected| exported)?[.)]?)"
 )
 _DATE = r"\d{4}[-/年]\d\d?[-/月]\d\d?日?(?: [\d:]+)?"
 _FENCE = r"(?:```|~~~)\w*"
@@ -42,10 +50,13 @@ def is_remark(cells: Sequence[str]) -> bool:
     filled = list(filter(None, cells))
     if not filled or not re.fullmatch(f"{_LABELLED}|{_FOOTER}", filled[0]):
         return False
+    if all(re.fullmatch(_TALLY, cell) for cell in filled):  # the heading of a summary
+        return False
     counts = bool(re.search(r"[:：].*\d\s*[笔条]", filled[0]))  # 已收入:3笔,100.00元
     return all(
         re.fullmatch(rf"{_LABELLED}|{_FOOTER}|\D{{1,12}}[:：].*|{_DATE}", cell)
         or re.search(f"[:：]$|^{_SIGNER}$", before)
+        or (re.fullmatch(_TALLY, before) and looks_like_number(cell))
         or (counts and cell.endswith("元"))
         for before, cell in pairwise(filled)
     )
@@ -73,10 +84,6 @@ def is_under(heading: Sequence[str], above: Sequence[str], cells: Sequence[str])
     filled = [(name, cell) for name, cell in zip(heading, cells, strict=True) if cell]
     measures = [cell for name, cell in filled if _MEASURE.search(name)]
     labels = [place for place, name in enumerate(heading) if name and not _MEASURE.search(name)]
-    alike = labels and all(_has_digits(cells[place]) == _has_digits(above[place]) for place in labels)
+    alike = labels and all(has_digits(cells[place]) == has_digits(above[place]) for place in labels)
     numbers = bool(measures) and all(map(looks_like_number, measures))
     return numbers and all(name for name, _ in filled) and bool(above == heading or alike)
-
-
-def _has_digits(cell: str) -> bool:
-    return any(map(str.isdigit, cell))

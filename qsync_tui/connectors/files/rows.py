@@ -7,7 +7,8 @@ from heapq import heappop, heappush
 import polars as pl
 
 from qsync_tui.connectors.files import limits, remarks
-from qsync_tui.connectors.files.grid import LINE, SPILL, Grid, byte_at, fitted, places
+from qsync_tui.connectors.files.claims import Aside
+from qsync_tui.connectors.files.grid import LINE, SPILL, Grid, Row, byte_at, fitted, places
 from qsync_tui.connectors.files.header import Header, bare, found_in
 from qsync_tui.connectors.files.totals import LABEL, Totals
 from qsync_tui.display.sentences.files import File
@@ -24,9 +25,12 @@ class Rows:
         self.totals = Totals(self.read, self.keys)
         self.header = self.bared(grid.top[header.index].cells)
         above = [row for row in grid.top[: header.index] if "".join(row.cells).strip()]
-        self.title_lines = [row.line for row in above]
+        self.above = list(_titles(above))
         self.titles = {self.bared(row.cells) for row in above}
+        # These are known once a pass has ended.
         self.notes: list[Message] = []
+        self.asides: list[Aside] = []
+        self.kept = 0
 
         leads = [next(filter(None, title), "") for title in self.titles]
         known = [text for text in [*self.header[: limits.GLANCE_ROWS], *leads] if text]
@@ -34,9 +38,12 @@ class Rows:
         self._mark = rf"""^[\s\ufeff`'="]*(?s:{words})["\s]*$"""
 
     def __call__(self) -> Iterator[pl.DataFrame]:
-        walk = _Walk(self)
+        walk, kept = _Walk(self), 0
         for frame in self.read():
-            yield walk.sifted(*self._marked(frame))
+            documents = walk.sifted(*self._marked(frame))
+            kept += len(documents)
+            yield documents
+        self.asides, self.kept = walk.asides, kept
         self.notes = [kind(self.grid.name, count, str(line)) for kind, (line, count) in walk.left_out.items()]
 
     def bared(self, cells: Sequence[str]) -> tuple[str, ...]:
@@ -68,13 +75,14 @@ class _Walk:
 
     def __init__(self, rows: Rows) -> None:
         self.left_out: dict[Sentence, tuple[int, int]] = {}  # each kind's first line and count
+        self.asides = list(rows.above)
         self._rows = rows
         self._summary: tuple[str, ...] = ()  # the heading of the one that the walk is in
         self._above: tuple[str, ...] = ()  # and its latest row
         self._last_line = 0  # of the batch before
         self._last_left_out = 0
-        for line in rows.title_lines:
-            self._count(File.titles, line)
+        for title in rows.above:
+            self._count(File.titles, title.line)
 
     def sifted(self, frame: pl.DataFrame, marked: list[int]) -> pl.DataFrame:
         if frame.is_empty():
@@ -85,14 +93,23 @@ class _Walk:
         while waiting:
             index = heappop(waiting)
             line, before = lines[index], lines[index - 1] if index else self._last_line
-            if kind := self._kind(line, before, frame.row(index)):
+            row = frame.row(index)
+            if kind := self._kind(line, before, row):
                 self._count(kind, line)
+                self.asides.append(self._aside(kind, line, row))
                 gone.append(line)
                 self._last_left_out = line
             if self._summary and index + 1 < len(frame) and waiting[:1] != [index + 1]:
                 heappush(waiting, index + 1)
         self._last_line = lines[-1]
         return self._checked(frame.filter(~pl.col(LINE).is_in(gone)) if gone else frame)
+
+    def _aside(self, kind: Sentence, line: int, row: Sequence[str]) -> Aside:
+        cells, spills = self._rows.bared(row[: self._rows.width]), row[self._rows.width]
+        if kind is File.headers or cells == self._summary:
+            return Aside(line, ())
+        in_place = not (spills and self._rows.grid.separator)
+        return Aside(line, cells, self._summary, is_total=kind is File.totals and in_place)
 
     def _count(self, kind: Sentence, line: int) -> None:
         first, count = self.left_out.get(kind, (line, 0))
@@ -113,9 +130,10 @@ class _Walk:
             return File.remarks
         if rows.totals.is_total(line, cells):
             return File.totals
-        if not before:
-            return File.units if remarks.is_units(cells, rows.keys) else None
-        if remarks.is_summary_heading(cells, set_apart=line > before + 1 or before == self._last_left_out):
+        if not before and remarks.is_units(cells, rows.keys):
+            return File.units
+        set_apart = bool(before) and (line > before + 1 or before == self._last_left_out)
+        if remarks.is_summary_heading(cells, set_apart):
             self._summary = self._above = cells
             return File.summaries
         return None
@@ -129,16 +147,27 @@ class _Walk:
         return File.titles if cells in rows.titles and any(cells) else None
 
     def _checked(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """In CSV, a cell too many means that the others may have shifted."""
+        """In CSV, a cell too many means that the others may have shifted. A short last row means a cut."""
         grid = self._rows.grid
         if frame[SPILL].null_count() < len(frame):
             for line, cells in frame.drop_nulls(SPILL).select(LINE, SPILL).iter_rows():
+                if int(cells) < self._rows.width:
+                    raise UsageError(File.cut_off(grid.name, str(line), int(cells), self._rows.width))
                 if grid.separator:
                     raise UsageError(
                         File.ragged(grid.name, str(line), int(cells), self._rows.width, repr(grid.separator))
                     )
                 self._count(File.beyond, line)
         return frame
+
+
+def _titles(rows: Sequence[Row]) -> Iterator[Aside]:
+    """A summary table may stand above the header too."""
+    above: list[str] = []
+    for row in rows:
+        cells = [bare(cell)[: limits.LABEL_CHARS] for cell in row.cells]
+        yield Aside(row.line, cells, above if remarks.is_summary_heading(above, set_apart=True) else ())
+        above = cells
 
 
 def _like_code(place: str) -> pl.Expr:

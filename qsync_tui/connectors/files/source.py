@@ -1,4 +1,4 @@
-"""The bytes of a file, or of a member of a zip. They can be read any number of times."""
+"""The bytes of a file, or of a member of a zip or gzip. They can be read any number of times."""
 
 import codecs
 import lzma
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO
 from zipfile import BadZipFile
@@ -17,9 +18,10 @@ from qsync_tui.connectors.files import limits
 from qsync_tui.display.sentences.files import File
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
-from qsync_tui.files import encoding_of
+from qsync_tui.files import Encoding, encoding_of, undecodable
 
-_DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, ValueError)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
+_DAMAGE = (BadZipFile, BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, ValueError)
 _REFUSED_BY_POLARS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
@@ -33,6 +35,7 @@ class Source:
     size: int
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     path: Path | None = None
+    named_encoding: Encoding | None = None
 
     def chunks(self, size: int) -> Iterator[bytes]:
         with self.open() as stream:
@@ -42,11 +45,30 @@ class Source:
         check_size(self.name, self.size, limit)
         return b"".join(self.chunks(limits.BLOCK_BYTES))
 
+    def whole_text(self, limit: int) -> bytes:
+        """As valid UTF-8."""
+        check_size(self.name, self.size, limit)
+        content = b"".join(self.text())
+        try:
+            content.decode()
+        except UnicodeDecodeError as error:
+            raise undecodable(self.name, error) from None
+        return content
+
     @cached_property
     def encoding(self) -> str:
+        named = self.named_encoding
+        if named and not named.unless_unicode:
+            return named.name
+        found = encoding_of(self._first_text())
+        return named.name if named and found not in _UNICODE else found or "utf-8"
+
+    def _first_text(self) -> bytes:
+        """From where the file first has more than ASCII, to the end of a line."""
         with self.open() as stream:
-            chunk = next((each for each in iter(partial(stream.read, limits.MB), b"") if not each.isascii()), b"")
-            return encoding_of(chunk + stream.read(limits.MB))
+            chunks = iter(partial(stream.read, limits.SAMPLE_BYTES), b"")
+            first = next((chunk for chunk in chunks if not chunk.isascii()), b"")
+            return first + next(chunks, b"") + stream.readline(limits.LINE_BYTES)
 
     def text(self, size: int = limits.BLOCK_BYTES) -> Iterator[bytes]:
         """The text as UTF-8. Broken characters stay broken, for the reader that counts lines to refuse."""
@@ -68,7 +90,7 @@ class Source:
         return len(self.head.splitlines()) * max(self.size, limits.HEAD_BYTES) // limits.HEAD_BYTES
 
     def blocks(self) -> Iterator[bytes]:
-        """The text in pieces that end where a line does."""
+        """The text in pieces that end where a line does. A last line with no line end is a piece of its own."""
         rest = b""
         for chunk in self.text(limits.BLOCK_BYTES):
             # A last CR may be half of a CRLF.
@@ -79,10 +101,10 @@ class Source:
             if len(rest) > limits.LINE_BYTES:
                 raise UsageError(File.long_line(self.name, limits.LINE_BYTES // limits.MB))
         if rest := rest.removesuffix(b"\x1a"):  # DOS ends a file so
-            yield rest + b"\n"
+            yield rest
 
 
-def source_of(path: Path) -> Source:
+def source_of(path: Path, encoding: Encoding | None = None) -> Source:
     if not path.is_file():
         raise UsageError(File.no_such_file(path))
     saved = path.stat()
@@ -95,7 +117,7 @@ def source_of(path: Path) -> Source:
         if ((now := path.stat()).st_mtime_ns, now.st_size) != (saved.st_mtime_ns, saved.st_size):
             raise UsageError(File.changed(path))
 
-    return Source(str(path), saved.st_size, opened, path)
+    return Source(str(path), saved.st_size, opened, path, encoding)
 
 
 def check_size(name: str, size: int, limit: int) -> None:
@@ -112,7 +134,7 @@ def reading(name: str) -> Iterator[None]:
     """Turns what the system and the libraries say of a file into a refusal."""
     try:
         yield
-    except OSError as error:
-        raise UsageError(General.cant_read(name, error.strerror or error)) from None
     except (*_DAMAGE, *_REFUSED_BY_POLARS) as error:
         raise damaged(name, error) from None
+    except OSError as error:
+        raise UsageError(General.cant_read(name, error.strerror or error)) from None

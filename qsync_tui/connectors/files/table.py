@@ -6,12 +6,20 @@ from pathlib import Path
 import polars as pl
 
 from qsync_tui.connectors.files import archive, limits
-from qsync_tui.connectors.files.contents import Asked, Contents, GridContents, JsonContents, ParquetContents
-from qsync_tui.connectors.files.formats import Format, format_of, grids_of
+from qsync_tui.connectors.files.contents import (
+    Asked,
+    Contents,
+    GridContents,
+    JsonContents,
+    ParquetContents,
+    StatementContents,
+)
+from qsync_tui.connectors.files.formats import Format, format_of, grids_of, statements_of
 from qsync_tui.connectors.files.header import likeliest, with_header_joined
 from qsync_tui.connectors.files.source import NoTable, Source, reading, source_of
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError
+from qsync_tui.files import Encoding
 from qsync_tui.messages import Message, joined
 
 
@@ -23,6 +31,7 @@ class Table:
         self.flat: bool = contents.flat  # every wanted name is a plain column of text
         self.has_lines = contents.has_lines
         self.notes: list[Message] = list(notes)  # complete once an iterator is exhausted
+        self.doubts: list[Message] = []  # as are these: where the file's own count, totals or balances aren't borne out
         self._name, self._contents, self._first_notes = name, contents, notes
 
     def columns(self) -> Iterator[pl.DataFrame]:
@@ -32,20 +41,31 @@ class Table:
         with reading(self._name):
             for frame in self._contents.columns():
                 yield from frame.iter_slices(limits.BATCH_ROWS)
-        self.notes[:] = [*self._first_notes, *self._contents.notes()]
+            self._conclude()
 
     def documents(self) -> Iterator[pl.DataFrame]:
         """Each row as the `text` of a JSON object, with all its columns."""
         with reading(self._name):
             yield from self._contents.documents()
+            self._conclude()
+
+    def _conclude(self) -> None:
         self.notes[:] = [*self._first_notes, *self._contents.notes()]
+        self.doubts[:] = self._contents.doubts()
 
 
-def open_table(path: Path, wanted: Sequence[str], *, sheet: str | None = None, keys: Sequence[str] = ()) -> Table:
+def open_table(
+    path: Path,
+    wanted: Sequence[str],
+    *,
+    sheet: str | None = None,
+    keys: Sequence[str] = (),
+    encoding: Encoding | None = None,
+) -> Table:
     """`wanted` columns must be there, and tell the header from the titles. `keys` are never rewritten as numbers."""
     asked = Asked(list(dict.fromkeys(wanted)), keys)
     with reading(str(path)):
-        source = source_of(path)
+        source = archive.gunzipped(source_of(path, encoding))
         if format_of(source) is Format.ZIP:
             return _from_zip(source, asked, sheet)
         return Table(source.name, _contents(source, asked, sheet))
@@ -78,6 +98,14 @@ def _contents(source: Source, asked: Asked, sheet: str | None) -> Contents:
         return JsonContents(source)
     if kind is Format.PARQUET:
         return ParquetContents(source, asked)
+    if kind in (Format.MT940, Format.CAMT):
+        return StatementContents(source.name, statements_of(source, kind), asked)
+    if kind in (Format.OFX, Format.BAI2):
+        raise NoTable(File.other_bank_format(source.name, kind.name))
+    return _grid_contents(source, kind, asked, sheet)
+
+
+def _grid_contents(source: Source, kind: Format, asked: Asked, sheet: str | None) -> Contents:
     grids = grids_of(source, kind, asked.wanted, sheet)
     if not grids:
         raise NoTable(File.empty(source.name))
@@ -88,6 +116,7 @@ def _contents(source: Source, asked: Asked, sheet: str | None) -> Contents:
         raise UsageError(File.several_sheets(source.name, joined(holding)))
     chosen = max(found, key=found.__getitem__)
     others = [name for name in grids if name != chosen]
-    return GridContents(
-        grids[chosen], asked, [File.other_sheets(source.name, chosen, joined(others))] if others else []
-    )
+    notes = [File.other_sheets(source.name, chosen, joined(others))] if others else []
+    if kind is not Format.WORKBOOK and not (source.named_encoding or source.encoding.startswith("utf")):
+        notes.append(File.read_as(source.name, source.encoding))
+    return GridContents(grids[chosen], asked, notes)

@@ -8,7 +8,7 @@ import polars as pl
 
 from qsync_tui.amounts import looks_like_number
 from qsync_tui.connectors.files.decimals import rough_numbers
-from qsync_tui.connectors.files.grid import LINE, Batches
+from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches
 
 _CHINESE = r"[合总總小共累]\s*[计計]"
 _AFTER = r"\s*(?:[:：(（].*|共?\s*\d+\s*[笔条].*)?"
@@ -18,7 +18,7 @@ _PLAIN = rf"[【\[]?(?:{_PERIOD}|总?{_CHINESE}(?:金额)?|(?i:sub[- ]?totals?|g
 _NAMED = rf".{{1,40}}[小合总][计計]{_AFTER}"  # 华东店小计
 _WORD = rf"(?:汇总|(?i:totals?|sum)){_AFTER}"  # Total is also an oil company
 LABEL = rf"{_PLAIN}|{_NAMED}|{_WORD}|.{{1,40}}(?:汇总|\s(?i:(?:sub)?total)):?|(?i:(?:sub)?total)\s.{{1,40}}"
-_FILLER = re.compile(r"[-—/]*|共?\s*\d+\s*[笔条].{0,3}")
+_FILLER = re.compile(rf"{NO_RESULT}|[-—/]*|共?\s*\d+\s*[笔条].{{0,3}}")
 
 
 class Totals:
@@ -35,7 +35,7 @@ class Totals:
         if any(cells[:at]) and at not in self._keys and not re.match(_PERIOD, cells[at]):
             return False
         plain, keyed = re.fullmatch(_PLAIN, cells[at]), any(place in others for place in self._keys)
-        if plain and not keyed:
+        if not keyed and (plain or (NO_RESULT in cells and not others)):  # a sum that was never worked out
             return True
         if not all(map(looks_like_number, others.values())):
             return False

@@ -24,7 +24,8 @@ class _Wrap:
 
 
 def _filled(cell: pl.Expr) -> pl.Expr:
-    return cell.filter(cell.str.contains(r"\S"))
+    """WeChat writes / for an empty cell, and doesn't wrap it."""
+    return cell.filter(cell.str.contains(r"\S") & (cell != "/"))
 
 
 def _on_every(on: _Rule, off: _Rule) -> _Wrap:

@@ -81,12 +81,19 @@ class Option:
     )
     keys = S("Only this key. May be repeated.", "只针对此单号，可多次给出。")
     reason = S("Why. It goes on the sign-off, with your name.", "理由，会连同你的账号写入签认报告。")
-    file = S("CSV, Excel, Parquet, JSON Lines, or a zip of one.", "CSV、Excel、Parquet、JSON Lines，或其 zip 压缩包。")
+    file = S(
+        "CSV, Excel, Parquet, JSON Lines, MT940 or CAMT.053, or a zip or gzip of one.",
+        "CSV、Excel、Parquet、JSON Lines、MT940、CAMT.053，或其 zip、gzip 压缩包。",
+    )
     diff_key = S("SOURCE_COLUMN=TARGET_COLUMN. Repeat it for a composite key.", "来源列=目标列。组合单号请多次给出。")
     compare = S("Two columns to compare, as for --key.", "要比较的两列，写法同 --key。")
     amount = S("The amount's columns, as for --key.", "金额所在的列，写法同 --key。")
     currency = S("The currency's columns, as for --key.", "币种所在的列，写法同 --key。")
     sheet = S("Where several sheets have the columns.", "多个工作表都有这些列时，指定其一。")
+    encoding = S(
+        "Of a file that isn't UTF-8, such as big5, where it is misread. SOURCE=TARGET names one for each.",
+        "非 UTF-8 文件被误读时，指定其编码，例如 big5。写成 来源=目标 可分别指定。",
+    )
     explained = S("A key, part of one, a document's id, or a field's value.", "单号、单号的一部分、单据 id 或字段值。")
     search_field = S("Search one field, such as amount=12.50.", "只在一个字段中查找，例如 amount=12.50。")
     accepted = S(

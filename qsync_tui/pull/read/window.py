@@ -138,6 +138,9 @@ class WindowReader:
                 page = both[0][0]
         result.notes |= dict.fromkeys(page.notes)
         result.saved, result.expected_rows = page.saved, result.received_rows
+        why = page.shortfall
+        if why and not (isinstance(why, Doubt) and (why.code, why.facts) in self._reading.settled):
+            self._falls_short(part, Status.GAP, why)
         result.expected_pages = result.received_pages = result.received_pages + 1
 
     async def _stage(self, batch: Batch) -> None:

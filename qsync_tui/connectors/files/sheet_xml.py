@@ -1,0 +1,105 @@
+"""What must be changed in a workbook's XML before calamine reads it.
+
+Calamine reads a formula that was saved without its result as an empty cell, so each such formula gets a mark. And it
+allocates the whole rectangle around a sheet's cells, so the gaps before a far cell are closed up.
+"""
+
+import io
+import re
+from collections.abc import Mapping
+from functools import reduce
+from string import ascii_uppercase
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files.grid import NO_RESULT
+from qsync_tui.display.sentences.files import File
+from qsync_tui.errors import UsageError
+
+_CELL = re.compile(rb"<(?:\w+:)?c[\s>]")
+_EMPTY_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]*/>")
+_PLACED = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)??r=["']"""
+_COLUMN = re.compile(_PLACED + rb"([A-Z]{1,3})\d")
+_ROW = re.compile(_PLACED + rb"[A-Z]{1,3}(\d{1,9})")
+_PLACE = re.compile(rb"(" + _PLACED + rb")([A-Z]{1,3})(\d{1,9})")
+_ANY_FORMULA = re.compile(rb"[<:]f[\s/>]")
+_FORMULA = re.compile(
+    rb"<(?P<prefix>(?:\w+:)?)c(?P<attributes>(?:\s[^<>]*)?)>\s*<(?P=prefix)f\b[^<>]*>(?:[^<]*</(?P=prefix)f>)?\s*"
+    rb"(?P<saved><(?P=prefix)v\b[^<>]*>(?:(?P<result>[^<]*)</(?P=prefix)v>)?)?\s*</(?P=prefix)c>"
+)
+_TYPE = re.compile(rb"""\st=["'](\w+)["']""")
+_TO_BE_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
+_OPEN_FORMULA = re.compile(
+    rb"<table:table-cell(?=[^<>]*table:formula=)(?![^<>]*value-type=)([^<>]*?)(?:/>|>\s*</[^<>]*>)"
+)
+
+
+def prepared(name: str, content: bytes) -> tuple[bytes, dict[int, int]]:
+    """The workbook, and the line that each row came from, if any has moved."""
+    with ZipFile(io.BytesIO(content)) as book:
+        original = {part: book.read(part) for part in book.namelist()}
+    parts = original | _with_formulas_marked({part: xml for part, xml in original.items() if part.endswith(".xml")})
+    closed_up, lines = _closed_up(name, parts)
+    parts |= closed_up
+    if parts == original:
+        return content, {}
+    packed = io.BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as book:
+        for part, xml in parts.items():
+            book.writestr(part, xml)
+    return packed.getvalue(), lines
+
+
+def _with_formulas_marked(parts: Mapping[str, bytes]) -> dict[str, bytes]:
+    mark = NO_RESULT.encode()
+    if b"table:formula" in (document := parts.get("content.xml", b"")):
+        cell = rb'<table:table-cell\1 office:value-type="string"><text:p>%b</text:p></table:table-cell>' % mark
+        return {"content.xml": _OPEN_FORMULA.sub(cell, document)}
+    sheets = {part: xml for part, xml in parts.items() if _ANY_FORMULA.search(xml)}
+    # XlsxWriter and its kin save 0 for every formula, and ask Excel to calculate them all on opening.
+    results = (found["result"] for xml in sheets.values() for found in _FORMULA.finditer(xml))
+    never_calculated = _TO_BE_CALCULATED.search(parts.get("xl/workbook.xml", b"")) and set(results) <= {b"0", b"", None}
+
+    def marked(found: re.Match[bytes]) -> bytes:
+        is_empty_text = found["saved"] and _TYPE.findall(found["attributes"]) == [b"str"]
+        if is_empty_text or (found["result"] and not never_calculated):
+            return found[0]
+        prefix, attributes = found["prefix"], _TYPE.sub(b"", found["attributes"])
+        return b'<%bc%b t="str"><%bv>%b</%bv></%bc>' % (prefix, attributes, prefix, mark, prefix, prefix)
+
+    return {part: _FORMULA.sub(marked, xml) for part, xml in sheets.items()}
+
+
+def _closed_up(name: str, parts: Mapping[str, bytes]) -> tuple[dict[str, bytes], dict[int, int]]:
+    """The sheets without their gaps, if those are wide, and the line that each row came from."""
+    sheets = {part: _EMPTY_CELL.sub(b"", xml) for part, xml in parts.items()}
+    rows = {part: found for part, xml in sheets.items() if (found := set(map(int, _ROW.findall(xml))))}
+    columns = {part: set(_COLUMN.findall(sheets[part])) for part in rows}
+    span = sum(max(rows[part]) * max(map(_position, columns[part])) for part in rows)
+    filled = sum(len(rows[part]) * len(columns[part]) for part in rows)
+    if span <= min(max(limits.SPARSE_CELLS, 2 * filled), limits.SHEET_CELLS):
+        return {}, {}
+    lines = dict(enumerate(sorted(set().union(*rows.values())), 1))
+    moved = {line: row for row, line in lines.items()}
+    span = sum(moved[max(rows[part])] * len(columns[part]) for part in rows)
+    if span > limits.SHEET_CELLS or any(_has_unplaced_cells(sheets[part]) for part in rows):
+        raise UsageError(File.too_many_cells(name, limits.SHEET_CELLS))
+    return {part: _moved(sheets[part], moved, columns[part]) for part in rows}, lines
+
+
+def _has_unplaced_cells(xml: bytes) -> bool:
+    """A cell with no place of its own follows the one before it, and might land on another if that one moved."""
+    return len(_CELL.findall(xml)) > len(_COLUMN.findall(xml))
+
+
+def _moved(xml: bytes, rows: Mapping[int, int], columns: set[bytes]) -> bytes:
+    letters = {column: _letters(position) for position, column in enumerate(sorted(columns, key=_position), 1)}
+    return _PLACE.sub(lambda cell: b"%s%s%d" % (cell[1], letters[cell[2]], rows[int(cell[3])]), xml)
+
+
+def _position(letters: bytes) -> int:
+    return reduce(lambda position, letter: position * 26 + letter - ord("A") + 1, letters, 0)
+
+
+def _letters(position: int) -> bytes:
+    return _letters((position - 1) // 26) + ascii_uppercase[(position - 1) % 26].encode() if position else b""
