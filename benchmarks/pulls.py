@@ -4,6 +4,7 @@ import json
 import tempfile
 from datetime import UTC
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,14 @@ from qsync_tui.times import iso
 
 
 def configure(
-    folder: Path, url: str, step: str = "1d", verify: str = "confirm", memory: str = "2GB", stores: str = "storeCode"
+    folder: Path,
+    url: str,
+    step: str = "1d",
+    verify: str = "confirm",
+    memory: str = "2GB",
+    stores: str = "storeCode",
+    size: int = 200,
+    concurrency: int = 8,
 ) -> None:
     def strategy(path: str, key: str) -> dict[str, Any]:
         ask = {
@@ -24,7 +32,7 @@ def configure(
         }
         listing = {"request": {"path": path, "json": ask}, "response": {"rows": "data.list", "total": "data.total"}}
         rows = {"key": key, "time": "transTime", "window": {"start": iso(START, UTC), "step": step}}
-        return {"connection": "api", **listing, "paging": {"size": 200}, **rows, "verify": verify}
+        return {"connection": "api", **listing, "paging": {"size": size}, **rows, "verify": verify}
 
     def reconciliation(source: str, target: str, kind: str = "text") -> dict[str, Any]:
         sides = {"source": {"strategy": "flows", "key": "fundCode"}}
@@ -34,7 +42,9 @@ def configure(
     config = {
         "timezone": "Asia/Shanghai",
         "memory": memory,
-        "connections": {"api": {"url": url, "concurrency": 8, "rate_limit": "100000/s", "errors": {"code": "code"}}},
+        "connections": {
+            "api": {"url": url, "concurrency": concurrency, "rate_limit": "100000/s", "errors": {"code": "code"}}
+        },
         "strategies": {"flows": strategy("/flows", "fundCode"), "docs": strategy("/docs", "id")},
         "reconciliations": {
             "fund": reconciliation("amount", "amount", "decimal"),
@@ -56,9 +66,9 @@ def pull(folder: Path, name: str, rows: int, start: int = START, end: int = END)
     return measured
 
 
-def _qsync(scratch: Path, url: str, rows: int, **settings: str) -> Measured:
+def _qsync(scratch: Path, url: str, rows: int) -> Measured:
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        configure(Path(folder), url, **settings)
+        configure(Path(folder), url)
         return pull(Path(folder), "flows", rows)
 
 
@@ -69,15 +79,23 @@ def _dlt(scratch: Path, url: str, rows: int) -> Measured:
     return measured
 
 
-def _beside_dlt(scratch: Path, rows: int, latency: int, verifications: list[str]) -> None:
+def _beside_dlt(scratch: Path, rows: int, latency: int) -> None:
     with vendor(rows, latency) as url:
-        pulls = [partial(_qsync, scratch, url, rows, verify=verify) for verify in verifications]
-        theirs, *results = medians(partial(_dlt, scratch, url, rows), *pulls, runs=5)
-        for verify, ours in zip(verifications, results, strict=True):
-            work = f"Pull {rows:,} rows, {latency} ms a request, `verify: {verify}`"
-            report(work, ours, f"dlt {theirs}", as_fast(ours, theirs))
+        theirs, ours = medians(partial(_dlt, scratch, url, rows), partial(_qsync, scratch, url, rows), runs=5)
+    report(f"Pull {rows:,} rows with proof, {latency} ms a request", ours, f"dlt {theirs}", as_fast(ours, theirs))
+
+
+def _requests(scratch: Path, rows: int) -> None:
+    """Two windows in pages of 100, at the default concurrency. A vendor's rate limit makes requests the whole cost."""
+    with vendor(rows) as url, tempfile.TemporaryDirectory(dir=scratch) as name:
+        folder = Path(name)
+        configure(folder, url, step="15d", size=100, concurrency=4)
+        pull(folder, "flows", rows)
+        [run] = with_engine(folder, "sql", "select requests from runs").output
+    report(f"Requests for a proven read of {rows:,} rows", run["requests"], f"a plain read {ceil(rows / 100)}")
 
 
 def run(scratch: Path, scale: float) -> None:
-    _beside_dlt(scratch, int(300_000 * scale), 0, ["confirm", "counts"])
-    _beside_dlt(scratch, int(60_000 * scale), 50, ["confirm"])
+    _requests(scratch, int(10_000 * scale))
+    _beside_dlt(scratch, int(300_000 * scale), 0)
+    _beside_dlt(scratch, int(60_000 * scale), 50)

@@ -3,7 +3,7 @@ import pytest
 from qsync_tui.pull import runner
 from qsync_tui.pull.read import proof
 from qsync_tui.times import DAY, HOUR
-from tests.support.api import HANG_UP, START, ListApi, Raw, once_on_page, refusal, rows_over
+from tests.support.api import HANG_UP, START, ListApi, Raw, once_on_request, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
 
 
@@ -17,7 +17,7 @@ def on_the_edges():
 
 def changing(change):
     api = ListApi(rows_over(45))
-    api.hook = once_on_page(3, lambda: change(api.rows) and None)
+    api.hook = once_on_request(3, lambda: change(api.rows) and None)
     return api
 
 
@@ -55,15 +55,26 @@ HEALED = {
     "a delete and an insert": lambda: changing(delete_and_insert),
     "an update that moves a row": lambda: changing(lambda rows: rows[0].update(at=START + DAY - 1)),
     "an empty page by mistake": lambda: ListApi(
-        rows_over(45), None, hook=once_on_page(2, {"code": 0, "data": {"items": []}})
+        rows_over(45), None, hook=once_on_request(2, {"code": 0, "data": {"items": []}})
     ),
-    "busy inside HTTP 200": lambda: ListApi(rows_over(45), hook=once_on_page(2, refusal(429, "请求过于频繁"))),
-    "HTTP 500": lambda: ListApi(rows_over(45), hook=once_on_page(2, Raw("oops", 500))),
-    "a hang-up": lambda: ListApi(rows_over(45), hook=once_on_page(2, HANG_UP)),
-    "half a body": lambda: ListApi(rows_over(45), hook=once_on_page(2, Raw('{"code":0,"data":{"items":[{"co'))),
-    "a login page": lambda: ListApi(rows_over(45), hook=once_on_page(2, Raw("<html>sign in</html>"))),
-    "an absent list": lambda: ListApi(rows_over(45), hook=once_on_page(2, {"code": 0, "data": None})),
+    "busy inside HTTP 200": lambda: ListApi(rows_over(45), hook=once_on_request(2, refusal(429, "请求过于频繁"))),
+    "HTTP 500": lambda: ListApi(rows_over(45), hook=once_on_request(2, Raw("oops", 500))),
+    "a hang-up": lambda: ListApi(rows_over(45), hook=once_on_request(2, HANG_UP)),
+    "half a body": lambda: ListApi(rows_over(45), hook=once_on_request(2, Raw('{"code":0,"data":{"items":[{"co'))),
+    "a login page": lambda: ListApi(rows_over(45), hook=once_on_request(2, Raw("<html>sign in</html>"))),
+    "an absent list": lambda: ListApi(rows_over(45), hook=once_on_request(2, {"code": 0, "data": None})),
 }
+
+
+@pytest.fixture
+def numbered_pages(monkeypatch):
+    """As for a listing that can't be walked."""
+    monkeypatch.setattr(proof, "can_walk", lambda *_: False)
+
+
+@pytest.mark.parametrize("fault", HEALED)
+async def test_numbered_pages_heal(site, numbered_pages, fault):
+    await test_default_settings_heal(site, fault)
 
 
 @pytest.mark.parametrize("fault", HEALED)
@@ -75,7 +86,7 @@ async def test_default_settings_heal(site, fault):
     assert len(keys) == len(set(keys))
 
 
-async def test_the_ledger_says_what_was_seen_and_done(site):
+async def test_the_ledger_says_what_was_seen_and_done(site, numbered_pages):
     site.source(ListApi(rows_over(45), cap=4))
     assert (await site.pull(ranges=FIRST_DAY))["notes"] == ["asked for 10, the server gave 4; reread at 4"]
     pages = await site.sql("select pass, page, size, status, served, total from pages order by sequence limit 2")
@@ -145,7 +156,7 @@ async def test_pages_that_start_at_zero_are_not_silently_skipped(site):
     assert "paging.first" in (await site.pull(ranges=FIRST_DAY))["gaps"][0]["reason"]
 
 
-async def test_a_failed_page_leaves_a_hole_that_is_retried_while_later_windows_are_kept(site):
+async def test_a_failed_page_leaves_a_hole_that_is_retried_while_later_windows_are_kept(site, numbered_pages):
     api = ListApi(rows_over(50, span=2 * DAY))
     api.hook = lambda ask: Raw("boom", 500) if ask["page"] == 2 and ask["from"] < START else None
     site.source(api)

@@ -14,16 +14,18 @@ CATCHING = {
     "grace": 2,
     "unknown outcomes": 2,
     "the journal": 20,
-    "the confirming read": 18,
+    "the confirming read": 56,
+    "the totals of a walk": 4,
     "the page before the first": 111,
-    "ignored times": 85,
+    "ignored times": 42,
 }
 
 
 async def test_no_faulty_server_or_mistaken_config_gives_a_false_complete(tmp_path):
     outcomes = await paging.run(tmp_path, [*range(1, 201), 4127, 4554, 6970, 7732, 8136])
-    assert set(outcomes) <= {"complete", "gap or failed", "blind spot", "mistaken configs"}
+    assert set(outcomes) <= {"complete", "gap or failed", "blind spot", "mistaken configs", "walked"}
     assert outcomes["complete"] > 80
+    assert outcomes["walked"] > 20
 
 
 async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path):

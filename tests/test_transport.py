@@ -69,7 +69,7 @@ async def test_a_long_retry_after_defers_visibly(site):
 async def test_rate_limits_are_shared_by_every_job(site):
     times = []
     for name in ("a", "b"):
-        site.source(ListApi(rows_over(25), hook=lambda ask: times.append(site.clock.now())), name)
+        site.source(ListApi(rows_over(75), hook=lambda ask: times.append(site.clock.now())), name)
     site.connection |= {"rate_limit": ["3/s", "10/m"], "concurrency": 1}
     await asyncio.gather(site.pull("a"), site.pull("b"))
     assert len(times) > 20

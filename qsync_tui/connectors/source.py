@@ -126,6 +126,10 @@ class Source:
     concurrency: int = 1
     traffic: Traffic = field(default_factory=Traffic)
 
+    def lanes(self) -> int:
+        """How many requests at once it takes to keep the connection busy."""
+        return 1
+
     def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> Listing:
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from qsync_tui.config.model import Config
 from qsync_tui.deliver import journal, proving, rules, runner, sending
 from qsync_tui.deliver.sources import SourceRead
 from qsync_tui.pull.read import rules as read_rules
-from qsync_tui.pull.read import settings
+from qsync_tui.pull.read import settings, walk
 from qsync_tui.times import DAY
 from tests.simulations import delivery, paging
 
@@ -46,6 +46,7 @@ GUARDS = {
         paging,
         patch.object(read_rules, "proves_itself", lambda read, trust_counts: not read_rules.doubt(read)),
     ),
+    "the totals of a walk": (paging, patch.object(walk, "_adds_up", lambda *_: True)),
     "the page before the first": (paging, _silent(settings, "_lost_first_page")),
     "ignored times": (paging, _silent(settings, "_ignored_times")),
 }

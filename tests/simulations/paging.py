@@ -1,5 +1,7 @@
 """Random combinations of faulty servers and mistaken configs, judged against the simulator's own truth.
 
+Rows are added, deleted, edited and dated anew at any request.
+
 Every seed reads a window through the real connector, paging and proof. Those with a mistaken config, and one in ten of
 the others, go through the planner and the store too. One in twenty is cut short at a random request.
 """
@@ -14,6 +16,7 @@ from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Settings
 from qsync_tui.connectors.http.pool import Pool
 from qsync_tui.connectors.opening import open_source
+from qsync_tui.display.sentences.pulling import Note
 from qsync_tui.errors import QsyncError
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Window
@@ -69,8 +72,24 @@ class Scenario:
         self.mistake = rng.choice(MISTAKES) if chance(0.25) else None
         for row in rng.sample(rows, len(rows) // 4) if self.mistake == "key reused" else ():
             row |= {"code": rng.choice(rows)["code"], "at": self.any_time()}
-        self.lasting = {row["n"] for row in rows}  # in the window throughout
+        self.latency = rng.choice((0, 20))  # a slow server gets a long walk shared out
+        if chance(0.3):
+            self.make_orderly()
+        self.lasting = {row["n"] for row in self.api.rows}  # in the window throughout
         self.crash_in, self.crash = None, None
+        self.walked = False
+
+    def make_orderly(self):
+        """A server that invites a walk. Some sort by id, where a few rows that were dated back break the order."""
+        rng, api = self.rng, self.api
+        self.total = "honest"
+        api.total = TOTALS["honest"]
+        times = sorted(self.any_time() for _ in range(rng.randrange(self.size, 14 * self.size)))
+        api.rows = [{"code": f"K{n}", "n": n, "at": at, "v": 0} for n, at in enumerate(times)]
+        if self.chance(0.5):
+            api.order = "n"
+            for row in rng.sample(api.rows, rng.randint(1, 2)):
+                row["at"] = rng.randint(WINDOW.start, row["at"])
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -84,17 +103,18 @@ class Scenario:
         rows = self.api.rows
         if self.changes_left and self.chance(self.churn):
             self.changes_left -= 1
-            change = self.rng.choice(("insert", "delete", "both", "edit", "move"))
+            change = self.rng.choice(("insert", "delete", "both", "edit", "move", "redate"))
             if change in ("insert", "both"):
-                rows.append(
-                    {"code": f"N{self.changes_left}", "n": -self.changes_left - 1, "at": self.any_time(), "v": 0}
-                )
+                # At any time, or after all the others, which leaves a list by id in order of time.
+                at = self.rng.choice((self.any_time(), WINDOW.end - 1))
+                rows.append({"code": f"N{self.changes_left}", "n": 1000 - self.changes_left, "at": at, "v": 0})
             row = self.rng.choice(rows) if rows else {"n": None, "v": 0}
             if change in ("delete", "both", "move"):
                 self.lasting.discard(row["n"])
             if change in ("delete", "both") and rows:
                 rows.remove(row)
-            row |= {"edit": {"v": row["v"] + 1}, "move": {"at": WINDOW.end + HOUR}}.get(change, {})
+            edits = {"edit": {"v": row["v"] + 1}, "move": {"at": WINDOW.end + HOUR}, "redate": {"at": self.any_time()}}
+            row |= edits.get(change, {})
         return self.rng.choice(ERRORS) if self.chance(self.errors) else None
 
     def calm(self):
@@ -148,6 +168,7 @@ async def _read_alone(scenario, site):
     calendar, kept = Calendar.of(config.strategy(name), config.zone), _Kept()
     reading = Reading(name, source, Stager(config, name), calendar, site.clock, Progress(name))
     read = await WindowReader(reading, Window(WINDOW), kept).read()
+    scenario.walked = Note.walked() in read.notes
     return read.is_whole, {json.loads(bytes(raw))["n"] for batch in kept for raw in batch.raws}
 
 
@@ -167,7 +188,12 @@ async def _pull_and_store(scenario, site):
 
 async def run(folder, seeds):
     outcomes, scenario = Counter(), None
-    site = Site(folder, transport=Simulated(lambda sent: scenario.respond(sent)))
+
+    def respond(sent):
+        site.clock.time += scenario.latency
+        return scenario.respond(sent)
+
+    site = Site(folder, transport=Simulated(respond))
     for count, seed in enumerate(seeds):
         if count % 500 == 0:
             await site.close()
@@ -178,6 +204,7 @@ async def run(folder, seeds):
             scenario.crash_in = scenario.rng.randint(1, 12)
         outcome = scenario.judge(*await read(scenario, site))
         outcomes["mistaken configs"] += bool(scenario.mistake)
+        outcomes["walked"] += scenario.walked
         scenario.calm()
         complete, got = await read(scenario, site)
         if not complete and read is _pull_and_store:  # most of a tiny window's rows can really have been deleted

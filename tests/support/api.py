@@ -1,6 +1,7 @@
 """A list API with every ordinary paging fault, and a loopback server to put it on."""
 
 import asyncio
+import itertools
 import json
 import random
 import threading
@@ -64,6 +65,7 @@ class ListApi:
     past_the_end: str = "empty"  # or "last", "first", "null", "404"
     ties: str = "stable"  # or "shuffled", or "by_page": the same for each page, but different between pages
     descending: bool = False
+    order: str = "at"  # the field that it sorts by
     hides: Callable = lambda row: False  # dropped from a page after it was cut
     hook: Callable = lambda ask: None
     asked: list = field(default_factory=list)
@@ -94,7 +96,7 @@ class ListApi:
             rows = [row for row in rows if low <= row["at"] < high]
         if self.ties != "stable":
             (self.rng if self.ties == "shuffled" else random.Random(str(page))).shuffle(rows)
-        return sorted(rows, key=lambda row: row["at"], reverse=self.descending)
+        return sorted(rows, key=lambda row: row[self.order], reverse=self.descending)
 
     def instant(self, value):
         if str(value).isdigit():
@@ -110,6 +112,18 @@ def once_on_page(page, action):
     def hook(ask):
         if int(ask.get("page", 0)) == page and not done:
             done.append(True)
+            return action() if callable(action) else action
+        return None
+
+    return hook
+
+
+def once_on_request(number, action):
+    """A hook that runs `action` at that request, whichever page it asks for."""
+    requests = itertools.count(1)
+
+    def hook(ask):
+        if next(requests) == number:
             return action() if callable(action) else action
         return None
 

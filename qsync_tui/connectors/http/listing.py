@@ -118,6 +118,12 @@ class ApiSource(Source):
         self._found: tuple[str, Mapping[str, Any], Shape] | None = None  # the last lookup that brought a row
         self._not_found: list[Shape] = []  # the system's own ways of saying so
 
+    def lanes(self) -> int:
+        """Beyond what the rate limit lets through in the time of one reply, more would only wait."""
+        latency = self.traffic.milliseconds / max(self.traffic.requests, 1)
+        allowed = min(latency * rate.requests / rate.interval for rate in self.session.settings.rate_limit)
+        return min(self.concurrency, int(allowed))
+
     def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> ApiListing:
         strategy = self._strategy
         asked = strategy.deletions if deletions and strategy.deletions else strategy

@@ -89,6 +89,7 @@ class Note:
     split = S("split into {0} parts", "拆成了 {0} 段")
     counts_only = S("counts only, with no confirming read", "仅核对了总数，未复读确认")
     other_rows = S("the confirming read found other rows", "复读时读到了不同的行")
+    walked = S("proven in one read, in order of time", "按时间顺序读取一遍即已证明完整")
     grew = S("the list grew during the read", "读取期间列表有新增")
     reread_at = S("reread at {0}", "以页长 {0} 重读")
     capped = S("asked for {0}, the server gave {1}; reread at {1}", "请求 {0} 行，服务器只给 {1} 行；已按 {1} 重读")

@@ -6,6 +6,8 @@ A lesson is a line of text in the strategy's `learned` set:
     count data.total        this number has equalled the rows, so it counts them
     limit 200               a read stopped at this many rows, and narrower ones brought more
     beyond 200              a later read got further, so that is no limit now
+    walked 100              pages of this size come full, and the totals held through a walk
+    unordered               a read's rows weren't in order of time
 
 The evidence may come after the window that needed it. So a window notes each premise of its verdict, and is read again
 if a lesson overturns one:
@@ -23,6 +25,7 @@ from collections.abc import Iterable, Set
 
 from qsync_tui.connectors.claims import Count, GoodCodes, Shape, is_good
 
+UNORDERED = "unordered"
 _MOST_CODES = 2  # for one path: a second shows that the field is data
 
 
@@ -73,6 +76,14 @@ def unmet_count(
             premises.add(f"uncounted {count.path}")
             learned.add(f"uncounted {count.path}")
     return None
+
+
+def learn_totals_hold(learned: set[str], size: int) -> None:
+    learned.add(f"walked {size}")
+
+
+def totals_hold(learned: Set[str], size: int) -> bool:
+    return f"walked {size}" in learned
 
 
 def whole(rows: int) -> str:

@@ -22,6 +22,8 @@ from qsync_tui.pull.state import digest
 from qsync_tui.spans import Span
 from qsync_tui.store.doubts import Doubt
 
+WALKS_TO_TRY = 3
+
 
 class Disbelieved(CallFailed):
     """A reply without rows that isn't like the good ones. It may be the system's own way of saying "no rows"."""
@@ -72,6 +74,8 @@ class Reading:
     nothing_before: dict[int, Span] = field(default_factory=dict)  # by part: where the page before the first is empty
     with_rows: list[tuple["Reader", Span, list[Row]]] = field(default_factory=list)  # a window or two, to compare
     longest_page: int = 1
+    lanes_taken: int = 0  # reads that are under way, each with one request at a time
+    walks_to_try: int = WALKS_TO_TRY  # each that gives up takes one away, and one that succeeds restores them
 
     def doubt(self, code: DoubtCode, said: Message, *facts: str) -> Doubt | None:
         """None where the operator's word has settled it."""

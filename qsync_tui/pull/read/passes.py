@@ -16,7 +16,9 @@ _PAST_THE_END = (404, 416)
 _PERHAPS_PAST_THE_END = (400, 422)
 _NO_CURSOR = ("0", "-1", "False")  # what some servers give in place of null
 _STALE_PAGES = 3  # in a row, behind a cursor that keeps moving
-PAGES_TURN = "pages turn"
+PAGES_TURN, FIRST_PAGE = "pages turn", "first page"  # lessons
+
+Served = tuple[Page, list[Row]]
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Pass:
 
     def served_in(self, span: Span) -> int:
         start, end = span
-        return sum(1 for time in self.times if time is None or start <= time < end)
+        return self.served - len([time for time in self.times if time is not None and not start <= time < end])
 
     def repeated_keys(self, span: Span) -> Iterator[str]:
         seen: set[str] = set()
@@ -125,12 +127,16 @@ class Pager:
         self._cursors: set[str] = set()  # all that were asked with
         self._empty = self._stale = 0  # the latest pages, while they have no rows, or only rows that came before
 
-    async def read(self, on_page: Callable[[Pass], None]) -> None:
+    async def first_page(self) -> Served:
+        self._reader.ledger.passes += 1
+        return await self._page_or_end(Position(self._result.size))
+
+    async def read(self, on_page: Callable[[Pass], None], first: Served | None = None) -> None:
+        """`first` is what `first_page` gave, if that has been asked already."""
         reader, result = self._reader, self._result
-        reader.ledger.passes += 1
+        page, rows = first or await self.first_page()
         position, most = Position(result.size), reader.reading.stager.strategy.paging.max_pages
         while True:
-            page, rows = await self._page_or_end(position)
             fresh = self._note_rows(page, rows)
             self._note_claims(page, position)
             on_page(result)
@@ -145,6 +151,7 @@ class Pager:
             position = Position(
                 size, position.index + 1, position.offset + len(rows), page.next if self._follows else None
             )
+            page, rows = await self._page_or_end(position)
 
     def _ends(self, page: Page, position: Position, fresh: bool) -> bool:
         result = self._result
@@ -161,7 +168,7 @@ class Pager:
         result.more_at_the_end = bool(page.has_more) or stuck or self._stale > _STALE_PAGES
         return True
 
-    async def _page_or_end(self, position: Position) -> tuple[Page, list[Row]]:
+    async def _page_or_end(self, position: Position) -> Served:
         """Some servers answer a page past the end with an error. The counts and the confirming read still apply."""
         reader, result = self._reader, self._result
         counted = result.total is not None and result.served >= result.total

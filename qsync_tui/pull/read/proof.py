@@ -1,14 +1,19 @@
 """Reading one listing of one window until it is proven complete, or healing runs out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.claims import Count
+from qsync_tui.connectors.source import Page
 from qsync_tui.display.sentences.pulling import Gap, Note
 from qsync_tui.messages import Message
 from qsync_tui.pull.read import lessons, rules
-from qsync_tui.pull.read.pages import Reader
-from qsync_tui.pull.read.passes import Haul, Pager, Pass
+from qsync_tui.pull.read.pages import WALKS_TO_TRY, Reader, Row
+from qsync_tui.pull.read.passes import FIRST_PAGE, Haul, Pager, Pass, Served
+from qsync_tui.pull.read.walk import Walk, can_walk, in_order
 from qsync_tui.spans import Span
 from qsync_tui.store.doubts import Doubt
 
@@ -44,27 +49,91 @@ class Proof:
     narrowed: bool = False  # each half brought only its own rows, so the system heeds both times
     unpaged: int = 0  # the rows of a page that came the same whatever page and size were asked for
     count_doubt: Doubt | None = None  # the question to ask, if a count that no setting names stays unmet
+    _walked: list[Row] | None = None  # they came once each, so the haul needn't sort them out
     _requests: int = 0
     _longest_page: int = 1
     _shown: float = 0
 
+    @property
+    def rows(self) -> Collection[Row]:
+        """All that came."""
+        return self.haul.rows.values() if self._walked is None else self._walked
+
+    def kept(self, *, is_proven: bool) -> list[Row]:
+        return self.haul.kept(self.proven if is_proven else None) if self._walked is None else self._walked
+
     async def establish(self, asked: Span | None, splits_within: Span | None) -> None:
         """`asked` is None for a read without times, which can still be split if `splits_within` is given."""
         self.first = Pass(asked, self.reader.size)
+        reading = self.reader.reading
+        reading.lanes_taken += 1
         try:
-            unproven: Unproven = [(await self.read(self.first), splits_within)]
-            while unproven:
-                unproven += await self._settle(*unproven.pop())
+            await self._prove(splits_within)
         except _Exhausted as exhausted:
             self.gap = exhausted.said
         finally:
-            self.reader.reading.progress.partial -= self._shown
+            reading.lanes_taken -= 1
+            reading.progress.partial -= self._shown
             self._shown = -1
         if self.splits:
             self._note(Note.split(self.splits + 1))
         lost = len(self.haul.rows) - len(self.proven) - len(self.haul.by_content)
         if not self.gap and lost >= _MORE_THAN_CHURN and rules.mostly_vanished(len(self.haul.rows), lost):
             self.gap = Gap.not_in_narrower_reads(lost)
+
+    async def _prove(self, splits_within: Span | None) -> None:
+        """In one read where the evidence allows, and otherwise with a confirming one."""
+        reader, asked = self.reader, self.first.asked
+        page, rows = await Pager(reader, self.haul, self.first).first_page()
+        if self.may_be_cut and (page.total or 0) > ROWS_AT_ONCE:
+            raise Oversized(page.total or 0)
+        if lessons.totals_hold(reader.reading.learned, reader.size) and rules.holds_all(page, reader.size):
+            self._take_walked(rows, len(rows))
+            return
+        first_page: Served | None = page, rows
+        if asked and self._walks_have_worked() and can_walk(reader, page, rows):
+            if await self._walk(asked, page, rows):
+                return
+            first_page = None  # the list may have changed since
+        unproven: Unproven = [(await self.read(self.first, first_page), splits_within)]
+        if asked and not rules.doubt(self.first) and not in_order([time for time in self.first.times if time]):
+            reader.reading.learned.add(lessons.UNORDERED)
+        while unproven:
+            unproven += await self._settle(*unproven.pop())
+
+    def _walks_have_worked(self) -> bool:
+        """A list by id looks to be in order of time until a row is dated back. Once seen, it is never walked again."""
+        reading = self.reader.reading
+        return reading.walks_to_try > 0 and lessons.UNORDERED not in reading.learned and not self.trust_counts
+
+    async def _walk(self, asked: Span, page: Page, rows: list[Row]) -> bool:
+        reading, total = self.reader.reading, page.total or 0
+        walk = Walk(self.reader, page, rows, lambda: self._show(len(walk.pages) * len(rows) / total))
+        try:
+            walked = await walk.rows(asked)
+        except CallFailed:
+            for each in walk.pages:
+                identities = self.haul.identities(each)
+                self.haul.add(identities, each, len(set(identities)) < len(identities))
+            raise
+        if walked is None:
+            reading.walks_to_try -= 1
+            return False
+        reading.walks_to_try = WALKS_TO_TRY
+        reading.learned.add(FIRST_PAGE)  # the totals would not have stepped down by the rows of any other
+        if len(rows) == self.reader.size:
+            lessons.learn_totals_hold(reading.learned, len(rows))
+        self._note(Note.walked())
+        self._take_walked(walked, len(rows))
+        return True
+
+    def _take_walked(self, rows: list[Row], full_page: int) -> None:
+        """Records them as the first pass, which is what the ledger counts and the settings are tested by."""
+        first = self.first
+        first.keys, first.times = [row.key for row in rows], [row.time for row in rows]
+        first.totals = [len(rows)]
+        first.lengths = [min(full_page, len(rows) - start) for start in range(0, len(rows), full_page or 1)]
+        self._walked = rows
 
     async def _settle(self, read: Pass, span: Span | None) -> Unproven:
         """Proves `read`, or returns the reads that have to be proven in its place."""
@@ -172,13 +241,17 @@ class Proof:
             return not times or strays
         return strays and rules.found_again(read, halves)
 
+    @cached_property
+    def first_strays(self) -> int:
+        return self.strays(self.first)
+
     def strays(self, read: Pass) -> int:
         """How many rows are dated outside the time asked for."""
         if not read.asked:
             return 0
         return read.served - read.served_in(Span(read.asked.start, self.reader.reading.calendar.after(read.asked.end)))
 
-    async def read(self, read: Pass) -> Pass:
+    async def read(self, read: Pass, first_page: Served | None = None) -> Pass:
         pages, is_over = len(self.haul.rows) // self._longest_page, self._shown < 0
         if not is_over and self._requests > min(
             _BASE_REQUESTS + _REQUESTS_PER_PAGE * pages, _MOST_REQUESTS + 2 * pages
@@ -186,7 +259,7 @@ class Proof:
             raise _Exhausted(
                 Gap.healing_stopped(rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests)
             )
-        await Pager(self.reader, self.haul, read).read(self._on_page)
+        await Pager(self.reader, self.haul, read).read(self._on_page, first_page)
         self._heed_counts(read)
         if read.hit_max_pages and not is_over:
             raise _Exhausted(Gap.max_pages(self.reader.reading.stager.strategy.paging.max_pages))
@@ -214,12 +287,15 @@ class Proof:
     def _on_page(self, read: Pass) -> None:
         self._requests += 1
         self._longest_page = max([self._longest_page, *read.lengths[-1:]])
-        if self.may_be_cut and self._requests == 1 and (read.total or 0) > ROWS_AT_ONCE:
-            raise Oversized(read.total or 0)
-        if (total := self.first.total) and self._shown >= 0:
-            shown = min(self._requests / ((1 if self.trust_counts else 2) * (total / self._longest_page + 2)), 0.95)
-            self.reader.reading.progress.partial += shown - self._shown
-            self._shown = shown
+        if total := self.first.total:
+            reads = 1 if self.trust_counts else 2
+            self._show(self._requests / (reads * (total / self._longest_page + 2)))
+
+    def _show(self, done: float) -> None:
+        if self._shown >= 0:
+            done = min(done, 0.95)
+            self.reader.reading.progress.partial += done - self._shown
+            self._shown = done
 
     def _note(self, note: Message | None) -> None:
         if note:

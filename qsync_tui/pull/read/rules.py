@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from qsync_tui.connectors.source import Page
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.messages import Message
 from qsync_tui.pull.read.passes import Pass
@@ -42,6 +43,12 @@ def proves_itself(read: Pass, trust_counts: bool) -> bool:
     return (len(read.lengths) <= 1 and read.served < read.size) or (
         trust_counts and even(read) and not read.reuses_keys
     )
+
+
+def holds_all(page: Page, size: int) -> bool:
+    """For a server whose totals have held through a walk. Of any other, the next page is asked too."""
+    leads_on = page.has_more or page.next is not None or (page.pages or 0) > 1
+    return len(page.raws) == page.total and len(page.raws) < size and not leads_on
 
 
 def even(read: Pass) -> bool:

@@ -7,13 +7,13 @@ from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.messages import Message
 from qsync_tui.pull.read.pages import Reader, Row
-from qsync_tui.pull.read.passes import PAGES_TURN, Haul, Pass
+from qsync_tui.pull.read.passes import FIRST_PAGE, PAGES_TURN, Haul, Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.spans import BEGINNING, Span
 from qsync_tui.store.doubts import Doubt
 from qsync_tui.times import DAY, HOUR, MINUTE
 
-FIRST_PAGE, TIMES = "first page", "times"
+TIMES = "times"
 _WIDE = "wide"
 _ROUNDS = 3  # of the same error, between good replies, before it is taken for the server's answer to such a page
 
@@ -32,7 +32,7 @@ async def _unseen_path(proof: Proof) -> Doubt | None:
     def unseen() -> dict[str, str]:
         return {name: path for name, path in reader.listing.paths.items() if f"{name}={path}" not in reading.learned}
 
-    if not proof.haul.rows:
+    if not proof.rows:
         path = unseen().get("rows") if reader.stray_list else None
         return reading.doubt(DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path) if path else None
     if "next" in unseen() and reader.had_full_page and reader.size > 1:  # its rows may just have filled their page
@@ -75,7 +75,7 @@ async def _stays_unread(proof: Proof, rows: list[Row] | None) -> bool:
     """Asks twice, since a row may have come in since the read."""
     first = proof.first
     # Some servers slice their whole list, so that page 0 holds the rows before the window.
-    own = first.asked if not proof.strays(first) and (first.served or first.total == 0) else None
+    own = first.asked if not proof.first_strays and (first.served or first.total == 0) else None
 
     def unread(rows: list[Row] | None) -> set[int]:
         inside = [row for row in rows or [] if not own or row.time is None or own.start <= row.time <= own.end]
@@ -143,7 +143,7 @@ async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:
 async def _wrong_zone(proof: Proof) -> Message | None:
     """Rows that fit the request only when shifted by hours mean that the edge of the window was never read."""
     asked, calendar = proof.first.asked, proof.reader.reading.calendar
-    if not asked or calendar.tick > MINUTE or proof.strays(proof.first) <= 1 or not asks_in_a_zone(proof.reader):
+    if not asked or calendar.tick > MINUTE or proof.first_strays <= 1 or not asks_in_a_zone(proof.reader):
         return None
     times = [time for time in proof.first.times if time is not None]
     if not (hours := hours_off(Span(min(times), max(times)), asked)):
@@ -173,8 +173,8 @@ async def _ignored_times(proof: Proof) -> Doubt | None:
     reading, first = proof.reader.reading, proof.first
     if not (first.asked and first.served):
         return None
-    rows = list(proof.haul.rows.values())
-    if strays := proof.strays(first):
+    rows = list(proof.rows)
+    if strays := proof.first_strays:
         needed = strays == first.served or TIMES not in reading.tried
         return await times_ignored(proof.reader, first.asked, rows) if needed else None
     elsewhere = any(

@@ -156,9 +156,9 @@ class WindowReader:
             if why := (await contradiction(proof) if tested else None) or proof.gap:
                 self._falls_short(part, Status.GAP, why)
         except CallFailed:
-            await self._keep(proof, part, proof.haul.kept(None))
+            await self._keep(proof, part, proof.kept(is_proven=False))
             raise
-        await self._keep(proof, part, proof.haul.kept(None if why else proof.proven))
+        await self._keep(proof, part, proof.kept(is_proven=not why))
 
     def _splits_within(self) -> Span | None:
         window = self._strategy.window

@@ -1,0 +1,183 @@
+"""Proof in one read, for a listing that has a total, a fine time filter and its rows in order of time.
+
+A walk always asks for the first page, from the last row's time on. With pages of three, and rows at these minutes:
+
+    asked from   total   rows       left behind
+    0            6       1  4  7    1  4           6 - 2 is the next total
+    7            4       7  8  9    7  8           4 - 2 is the next total
+    9            2       9 12       9 12           short, and equal to its total
+    0            6       1  4  7                   the first page again, as it was
+
+No page is deep, and none can shift. A row that lay behind without having been served would make the next total too
+small. A new row could hide that, by coming in at that very moment, but then the closing total is too large. Rows that
+come newest first are walked the other way. On any other evidence the walk gives up, and proves nothing.
+"""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import takewhile
+from math import ceil
+from typing import cast
+
+from qsync_tui.connectors.source import Page, Position
+from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
+from qsync_tui.spans import Span
+from qsync_tui.times import MINUTE
+
+_WORTH_SHARING = 12  # pages still to come. Sharing them out costs about one request more
+
+
+class _Broken(Exception):
+    """The replies aren't those of an orderly list that stands still."""
+
+
+@dataclass(frozen=True)
+class _Step:
+    asked: Span
+    total: int
+    rows: list[Row]
+    is_last: bool
+
+
+def _time(row: Row) -> int:
+    return cast(int, row.time)  # a walk takes no page that has a row without one
+
+
+def _identity(row: Row) -> object:
+    return row.key or bytes(row.raw), row.time
+
+
+def _adds_up(total: int, rows: list[Row], to_come: int) -> bool:
+    return total == len(rows) + to_come
+
+
+def in_order(times: list[int | None]) -> bool:
+    known = [time for time in times if time is not None]
+    return len(known) == len(times) and known in (sorted(known), sorted(known, reverse=True))
+
+
+def can_walk(reader: Reader, page: Page, rows: list[Row]) -> bool:
+    """By the first page, so that a listing which can't be walked costs no request."""
+    calendar = reader.reading.calendar
+    if calendar.periodic or calendar.tick > MINUTE or len(rows) < 2 or not in_order([row.time for row in rows]):
+        return False
+    first, last = _time(rows[0]), _time(rows[-1])
+    goes_on = (page.total or 0) > len(rows) or page.total == len(rows) == reader.size
+    can_narrow = calendar.floor(first) != calendar.floor(last) and (first < last or calendar.has_end)
+    return goes_on and can_narrow
+
+
+class Walk:
+    def __init__(self, reader: Reader, page: Page, rows: list[Row], on_request: Callable[[], None]) -> None:
+        """`page` and its `rows` are the first, which `can_walk` has passed."""
+        self.pages = [rows]  # all that have come, to be kept if a request fails
+        self._reader, self._calendar, self._first, self._on_request = reader, reader.reading.calendar, page, on_request
+        self._newest_first = _time(rows[0]) > _time(rows[-1])
+        self._full = len(rows)  # a server may serve fewer than it is asked for
+        # Many rows at each instant make short steps. Past this, the confirming read is cheaper.
+        most_pages = reader.reading.stager.strategy.paging.max_pages
+        self._requests_left = min(2 * ceil((page.total or 0) / self._full) + 2, most_pages)
+
+    async def rows(self, asked: Span) -> list[Row] | None:
+        """Every row of `asked`, or None if that couldn't be shown."""
+        try:
+            rows = await self._from(self._checked(asked, self._first, self.pages[0]))
+            closing, first_again = await self._reader.page(asked, Position(self._reader.size))
+        except (_Broken, Disbelieved):
+            return None
+        # Rows that share the time at a page's edge may come in any order.
+        edge = self.pages[0][-1].time
+        expected = {_identity(row) for row in self.pages[0] if row.time != edge}
+        return rows if _adds_up(closing.total or 0, rows, 0) and expected <= set(map(_identity, first_again)) else None
+
+    async def _from(self, step: _Step) -> list[Row]:
+        rows: list[Row] = []
+        while not step.is_last:
+            following = await self._after(step)
+            rows += self._left_behind(step, following)
+            step = following
+        return rows + step.rows
+
+    async def _after(self, step: _Step) -> _Step:
+        tick = self._calendar.floor(_time(step.rows[-1]))
+        around = self._calendar.widened(Span(tick, tick + 1))
+        rest = Span(step.asked.start, around.end) if self._newest_first else Span(around.start, step.asked.end)
+        rest = rest.within(step.asked)
+        if rest == step.asked or rest.empty:
+            raise _Broken
+        halves = self._halves(step, rest)
+        return await (self._walk_both(rest, *halves) if halves else self._ask(rest))
+
+    def _left_behind(self, step: _Step, following: _Step) -> list[Row]:
+        """The rows that didn't come again. The total must have stepped down by exactly these."""
+        floor, edge = self._calendar.floor, self._calendar.floor(_time(step.rows[-1]))
+        again = set(map(_identity, takewhile(lambda row: self._holds(self._up_to(step), row), following.rows)))
+        near = list(takewhile(lambda row: self._holds(following.asked, row), reversed(step.rows)))[::-1]
+        # A filter may include its own edge or not, but it can't leave out the last row's time.
+        dropped = [row for row in near if _identity(row) not in again]
+        left = step.rows[: len(step.rows) - len(near)] + dropped
+        if not _adds_up(step.total, left, following.total) or any(floor(_time(row)) == edge for row in dropped):
+            raise _Broken
+        return left
+
+    def _up_to(self, step: _Step) -> Span:
+        """From the time of its first row to that of its last."""
+        return Span(*sorted((_time(step.rows[0]), _time(step.rows[-1]))))
+
+    def _holds(self, asked: Span, row: Row) -> bool:
+        """With the tick at its end, which some filters include."""
+        calendar = self._calendar
+        return asked.start <= _time(row) and (_time(row) < calendar.after(asked.end) or not calendar.has_end)
+
+    async def _ask(self, asked: Span) -> _Step:
+        self._requests_left -= 1
+        if self._requests_left < 0:
+            raise _Broken
+        page, rows = await self._reader.page(asked, Position(self._reader.size))
+        self.pages.append(rows)
+        self._on_request()
+        return self._checked(asked, page, rows)
+
+    def _checked(self, asked: Span, page: Page, rows: list[Row]) -> _Step:
+        times = [row.time for row in rows if row.time is not None]
+        if page.total is None or not len(times) == len(rows) <= page.total:
+            raise _Broken
+        is_sorted = times == sorted(times, reverse=self._newest_first)
+        is_last = len(rows) == page.total < self._full and not page.has_more
+        if not (is_sorted and all(self._holds(asked, row) for row in rows[:1] + rows[-1:]) and (rows or is_last)):
+            raise _Broken
+        return _Step(asked, page.total, rows, is_last)
+
+    def _halves(self, step: _Step, rest: Span) -> tuple[Span, Span] | None:
+        """A walk asks for one page at a time. So a long one is cut in two while the connection has room to spare."""
+        reading = self._reader.reading
+        pages = step.total // len(step.rows) - 1
+        if pages < _WORTH_SHARING or reading.lanes_taken >= reading.source.lanes():
+            return None
+        first, last = _time(step.rows[0]), _time(step.rows[-1])
+        likely_end = min(max(last + (last - first) * pages, rest.start), rest.end)
+        return self._calendar.halves(rest, sorted((last, likely_end)))
+
+    async def _walk_both(self, rest: Span, earlier: Span, later: Span) -> _Step:
+        """What is left, as one last step: the rows of both halves, with those where they overlap once."""
+        reading = self._reader.reading
+        halves = (later, earlier) if self._newest_first else (earlier, later)
+        reading.lanes_taken += 1
+        legs = [asyncio.create_task(self._walk_half(half)) for half in halves]
+        try:
+            try:
+                await asyncio.wait(legs, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                reading.lanes_taken -= 1
+            near, far = await asyncio.gather(*legs)
+        finally:
+            for leg in legs:
+                leg.cancel()
+            await asyncio.gather(*legs, return_exceptions=True)
+        shared = set(map(_identity, takewhile(lambda row: self._holds(halves[1], row), reversed(near))))
+        rows = near + [row for row in far if not shared or _identity(row) not in shared]
+        return _Step(rest, len(rows), rows, is_last=True)
+
+    async def _walk_half(self, half: Span) -> list[Row]:
+        return await self._from(await self._ask(half))
