@@ -6,6 +6,7 @@ import re
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import ceil
 
 from qsync_tui.display.sentences.general import General
@@ -14,6 +15,7 @@ from qsync_tui.errors import UsageError
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 MASK = "***"
 _SHORT = 6  # a shorter secret is masked only as a whole word, or `1` would garble every number
+_SHORTEST_IN_ADDRESS = 4  # less is a version or a company's number, such as `v2`
 _HOST = re.compile(r"(?:[^/]*//)?[^/?]*")  # with its scheme and port
 _LONG_PIECE = re.compile(r"[^/?&=]{10,}")  # of a path or a query; a shorter one is a word such as `api`
 
@@ -26,14 +28,14 @@ class Masker:
     def add(self, secret: str) -> None:
         if secret and secret not in self._secrets:
             self._secrets |= {secret}
-            forms = {form for each in self._secrets for form in (each, *_in_base64(each))}
-            longest_first = sorted(forms, key=len, reverse=True)
+            longest_first = sorted(self._secrets, key=len, reverse=True)
             self._pattern = re.compile("|".join(map(_as_pattern, longest_first)), re.IGNORECASE | re.ASCII)
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
 
 
+@lru_cache(maxsize=256)
 def _in_base64(secret: str) -> list[str]:
     """What it becomes inside a longer text, at each of the three places where it can start in a group of bytes."""
     encoded = secret.encode(errors="replace")
@@ -79,7 +81,8 @@ class Secrets:
         if name not in self.values:
             raise UsageError(General.variable_not_set(name))
         if secret:
-            self.mask.add(self.values[name])
+            for form in (self.values[name], *_in_base64(self.values[name])):
+                self.mask.add(form)
         return self.values[name]
 
     def expand(self, text: str, *, secret: bool = True) -> str:
@@ -91,7 +94,8 @@ class Secrets:
         host_ends = len(_HOST.findall(address)[0])
         for found in VARIABLE.finditer(written):
             start = len(self.expand(written[: found.start()], secret=False))
-            value = self.value(found[1], secret=start >= host_ends)
+            value = self.values[found[1]]
+            self.value(found[1], secret=start >= host_ends and len(value) >= _SHORTEST_IN_ADDRESS)
             for piece in _LONG_PIECE.findall(value[max(host_ends - start, 0) :]):  # it may be the whole address
                 self.mask.add(piece)
         return address

@@ -114,6 +114,20 @@ async def test_a_systems_own_way_of_saying_no_rows_is_asked_about_once(site, emp
     assert (await outcome(site))[0] == "gap"
 
 
+async def test_describing_the_codes_settles_a_reply_that_differs(site):
+    api = ListApi(list(ROWS))
+    undescribed(site, lambda ask: reply if (reply := api(ask))["data"]["items"] else no_rows(code=1002))
+    assert (await outcome(site))[0] == "gap"
+    site.connection["errors"] = {"code": "code", "ok": [0, 1002]}
+    assert await outcome(site) == ("complete", "")
+
+
+async def test_a_page_size_that_comes_back_as_count_counts_nothing(site):
+    api = ListApi(rows_over(10) + rows_over(4, START + DAY, prefix="L"), total=None)
+    undescribed(site, lambda ask: api(ask) | {"count": ask["size"]}, response={"rows": "data.items"})
+    assert await outcome(site) == ("complete", "")
+
+
 async def test_a_parents_own_code_and_status_beside_its_lines_are_data(site):
     site.source(ListApi(rows_over(4)), "orders")
 

@@ -154,7 +154,7 @@ async def test_a_failed_reread_harms_neither_the_rows_nor_the_cursor(site):
     site.source(api := ListApi(rows_over(25)))
     await site.pull()
     before = await site.status()
-    api.hook = lambda ask: refusal(5, "down") if ask["page"] == 2 else None
+    api.hook = lambda ask: refusal(5, "down") if ask["from"] > START else None
     assert (await site.pull(ranges=FIRST_DAY))["status"] == "failed"
     after = await site.status()
     assert (after["records"], after["cursor"], len(after["gaps"])) == (25, before["cursor"], 1)

@@ -52,6 +52,7 @@ class Shape:
     message: str = ""
     error: str | None = None  # the words in an `error` that isn't null
     is_hollow: bool = False  # the whole of it is `null`, `{}`, or only a message
+    is_vouched_for: bool = False  # its code is one that the connection's `errors` calls ok
 
     @property
     def plain_codes(self) -> dict[str, str]:
@@ -73,6 +74,8 @@ def is_good(shape: Shape, good: GoodCodes) -> bool:
     """Whether a reply may be taken at its word that there are no rows, or that a write was saved."""
     if shape.error or shape.is_hollow:
         return False
+    if shape.is_vouched_for:
+        return True
     # A field that differs between good replies is data, such as an order's status.
     steady = {path: values for path, values in good.items() if len(values) == 1}
     unfamiliar = {path: value for path, value in shape.codes.items() if path not in good}
@@ -151,15 +154,13 @@ def shape_of(envelope: Any, rows: str | None, described: Errors | None) -> Shape
     judged = described.code if described and dig(envelope, described.code) is not None else None
     errors = (each.value for each in fields if _ERROR.fullmatch(each.name) and not _holds(each, judged))
     error = next(filter(None, map(_error_words, errors)), None)
-    if judged:
-        return Shape(error=error)
     if any(each.name == "id" for each in fields):  # JSON-RPC's `result` is data
         fields = [each for each in fields if each.path != "result"]
     scalars = list(_scalars(fields))
     codes = {each.path: each.value.lower() for each in scalars if _is_code(each)}
     message = next((each.value for each in scalars if _MESSAGE.fullmatch(each.name)), "")
     only_message = rows is not None and bool(message) and not codes and dig(envelope, rows, ABSENT) is ABSENT
-    return Shape(codes, message, error, only_message and not says_success(message))
+    return Shape(codes, message, error, only_message and not (judged or says_success(message)), bool(judged))
 
 
 def _holds(member: Field, path: str | None) -> bool:

@@ -26,10 +26,11 @@ class Lister(System):
     def listing(self, ask: Row) -> Reply:
         span = int(ask["startdate"]), int(ask["enddate"])
         rows = self.book.between(*span)
-        if self.lost and ask["page"] == 1 and self.lost[0] in rows:
+        if self.lost and ask["page"] > 1 and self.lost[0] in rows:  # a walk has given way to numbered pages
             self._first_asked = self._first_asked or span
+        elif self.lost and self._first_asked and self.lost[0] in rows:
             # Healing asks at once, for ever narrower ranges. A rerun asks for as much again, and a recheck asks later.
-            as_much = self._first_asked is not span and span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]
+            as_much = span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]
             if as_much or time.monotonic() > self._last_asked + 15:
                 self.lost = []
             self._last_asked = time.monotonic()

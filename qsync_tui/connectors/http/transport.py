@@ -17,6 +17,7 @@ from yarl import URL
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 _CHUNK = 64 << 10  # bytes. A compressed one unpacks to a thousand times as many, before the size can be checked
 _BETWEEN_CONNECTIONS = 0.004  # seconds
+_MOST_RETIRED = 16  # sessions that take no new request, and may still have some under way
 
 
 class Network(httpx.AsyncBaseTransport):
@@ -51,6 +52,8 @@ class Network(httpx.AsyncBaseTransport):
         if reply.status == httpx.codes.REQUEST_TIMEOUT and session is self._session:
             self._retired.append(session)
             self._session = None
+            if len(self._retired) > _MOST_RETIRED:
+                await self._retired.pop(0).close()
         return reply
 
     def _new_session(self) -> aiohttp.ClientSession:

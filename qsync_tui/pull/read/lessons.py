@@ -54,7 +54,7 @@ def believes_empty(learned: set[str], premises: set[str], shape: Shape) -> bool:
         if shape.plain_codes and not shape.is_hollow:
             premises.add(f"doubted {codes}")
         return False
-    if not good:
+    if not (good or shape.is_vouched_for):
         premises.add(f"empty {codes}")
         learned.add(f"empty {codes}")
     return True

@@ -273,7 +273,8 @@ class Proof:
         reading, premises = self.reader.reading, self.reader.ledger.premises
         lessons.learn_depth(reading.learned, len(read.identities))
         read.at_limit = lessons.is_limit(reading.learned, read.served)
-        in_doubt = [count for count in read.counts if self._doubt_of(count, read)]
+        echo = read.size if self.reader.listing.resizable else None  # some servers call the page size `count`
+        in_doubt = [count for count in read.counts if count.number != echo and self._doubt_of(count, read)]
         read.unmet = lessons.unmet_count(
             reading.learned, premises, in_doubt, read.served, len(read.lengths), can_page=read.can_page
         )

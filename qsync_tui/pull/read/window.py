@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any
 
@@ -84,7 +84,9 @@ class WindowReader:
         result = self._result
         for part in self._parts():
             listing = self._reading.source.listing(part.variables, deletions=part.deletions)
-            reader = Reader(self._reading, listing, part.variables, self._ledger, part.index)
+            # The deletions are another listing, in another order. What they teach would be wrong for the rows.
+            reading = replace(self._reading, learned=set(self._reading.learned)) if part.deletions else self._reading
+            reader = Reader(reading, listing, part.variables, self._ledger, part.index)
             try:
                 await (self._stream if listing.paging is Paging.STREAM else self._prove)(reader, part)
             except Disbelieved as disbelieved:
