@@ -70,7 +70,9 @@ def _hours(text: str) -> DailyHours:
 
 def _crontab(text: str) -> str:
     fields = text.split()
-    if len(fields) in (6, 7):  # Spring and Quartz put the seconds first, and croniter last
+    # Spring and Quartz put the seconds first, and croniter last. Only a number that is no weekday shows which.
+    ends_in_seconds = len(fields) == 6 and any(int(number) > 7 for number in re.findall(r"[0-9]{1,2}", fields[5]))
+    if len(fields) in (6, 7) and not ends_in_seconds:
         raise ValueError(Setting.crontab_with_seconds(text, " ".join(fields[1:6]).replace("?", "*")))
     try:
         next_slot(text, 0, UTC)

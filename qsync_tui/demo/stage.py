@@ -71,7 +71,7 @@ def _hasten(config: dict[str, Any]) -> None:
     config["strategies"]["fund_docs"]["time_is_stamp"] = True  # so a delivery needn't read all of it again
     config["strategies"]["ledger"]["window"]["pause"] = "1s"
     for offset, (name, strategy) in enumerate(config["strategies"].items()):
-        seconds = f"{offset}-59/10" if name.startswith("fund") else str(offset * 7)
+        seconds = f"{offset}-59/10" if name.startswith("fund") else str(8 + offset * 6)
         strategy |= {"crontab": f"* * * * * {seconds}", "breakers": {}, "sweep": "off"}
     for reconciliation in config["reconciliations"].values():
         reconciliation |= {"grace": "30s", "writer_crontab": None, "crontab": None}
