@@ -256,3 +256,18 @@ def test_a_row_with_no_key_in_a_later_batch(terminal):
     (terminal.folder / "a.csv").write_text("no,amount\nA,1\nB,2\n,3")
     report = terminal.json("diff", "a.csv", "a.csv", "--key", "no", "--amount", "amount", exits=1)
     assert (report["matched"], [each["kind"] for each in report["findings"]]) == (2, ["no_key", "no_key"])
+
+
+@pytest.mark.parametrize(
+    ("polars", "words"),
+    [
+        ("import os, signal; os.kill(os.getpid(), signal.SIGILL)", "polars[rtcompat]"),
+        ("raise ImportError('GLIBC_2.28 not found')", "GLIBC_2.28 not found"),
+    ],
+)
+def test_an_engine_that_cannot_load_its_libraries_says_why(terminal, tmp_path, polars, words):
+    (libraries := tmp_path / "libraries").mkdir()
+    (libraries / "polars.py").write_text(polars)
+    terminal.source(ListApi([]))
+    terminal.env["PYTHONPATH"] = str(libraries)
+    assert words in terminal.run("status", exits=3)

@@ -30,7 +30,7 @@ from qsync_tui.api.operating import Cancel, Stop
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.engine.place import Place, listen
 from qsync_tui.errors import QsyncError, UsageError
-from qsync_tui.messages import spoken
+from qsync_tui.messages import Message, spoken
 from qsync_tui.secrets import VARIABLE
 
 _PAUSE = 0.02
@@ -53,7 +53,16 @@ class Client:
             with suppress(EngineGone):
                 return self._exchange(self._connect_or_start(), request, files, on_progress)
             self._wait_until_gone()
-        return self._exchange(self._connect_or_start(), request, files, on_progress)
+        try:
+            return self._exchange(self._connect_or_start(), request, files, on_progress)
+        except EngineGone as gone:
+            raise EngineGone(self._why_it_died() or gone.said) from None
+
+    @staticmethod
+    def _why_it_died() -> Message | None:
+        from qsync_tui.engine.post_mortem import library_fault
+
+        return library_fault()
 
     def ask_running(self, request: Call[Reply]) -> Reply:
         """As `call`, but never starts an engine."""
@@ -163,13 +172,7 @@ class Client:
                 self.ask_running(Cancel(envelope.id))
             raise
         if isinstance(answer, Failure):
-            raise (
-                EngineGone
-                if answer.leaving
-                else UsageError
-                if answer.exit_status == UsageError.exit_status
-                else QsyncError
-            )(answer.said)
+            raise _error_of(answer)
         reply: Reply = decode(answer.reply, reply_type(type(request)))
         return reply
 
@@ -194,15 +197,11 @@ class Client:
                     on_progress(line.job)
         except TimeoutError:
             raise self._silence() from None
-        except msgspec.DecodeError:  # the first release spoke HTTP
-            raise QsyncError(Running.older_engine(self._peer(connection))) from None
-        except ConnectionError:
+        except (ConnectionError, msgspec.DecodeError):
             pass
-        raise (QsyncError if heard else EngineGone)(Running.gone(self.place.log))
-
-    @staticmethod
-    def _peer(connection: socket.socket) -> str:
-        return str(int.from_bytes(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)[:4], sys.byteorder))
+        if heard:
+            raise QsyncError(self._why_it_died() or Running.gone(self.place.log))
+        raise EngineGone(Running.gone(self.place.log))
 
     def _variables(self) -> list[tuple[str, str]]:
         """The `${NAME}` values that the config asks for. Another account's engine gets none."""
@@ -215,6 +214,13 @@ class Client:
         return [
             (name, os.environb[name.encode()].decode(errors="replace")) for name in set(names) if name in os.environ
         ]
+
+
+def _error_of(failure: Failure) -> QsyncError:
+    if failure.leaving:
+        return EngineGone(failure.said)
+    is_usage = failure.exit_status == UsageError.exit_status
+    return UsageError(failure.said) if is_usage else QsyncError(failure.said)
 
 
 def _encoded(request: object) -> bytes:

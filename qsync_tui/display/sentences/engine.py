@@ -99,9 +99,13 @@ class Running:
         "Apprise doesn't know this address. Try json://host/path or dingtalk://…",
         "Apprise 不认识这个地址。可试试 json://host/path 或 dingtalk://…",
     )
-    older_engine = S(
-        "An engine of an older qsync is still running. End it with `kill {0}`.",
-        "旧版本 qsync 的引擎仍在运行，请用 `kill {0}` 结束它。",
+    old_processor = S(
+        "The engine can't run: this processor lacks AVX2 or other instructions that Polars needs. Run: pip install 'polars[rtcompat]'",
+        "引擎无法运行：本机 CPU 不支持 Polars 所需的 AVX2 等指令。请运行：pip install 'polars[rtcompat]'",
+    )
+    cant_load = S(
+        "The engine can't load its libraries: {0}. Install qsync again. It needs glibc 2.28 or later.",
+        "引擎无法加载依赖库：{0}。请重新安装 qsync，系统需有 glibc 2.28 或更高版本。",
     )
     not_utf8 = S(
         "An argument is not UTF-8 text. Set the terminal's encoding to UTF-8.",
