@@ -1,36 +1,62 @@
--- What qsync asks of a system's own database. Values are bound as `{{ }}` in a strategy's query are.
+-- What qsync asks of a system's own database. `table` and `time` are quoted names, and `bind` binds a value.
 
 -- name: table
 select * from {{ table }}
 
 -- name: table_window
+-- A row is ordinary if its time is written as the column's times are, and is plausible. Only those lie in a window.
+{% macro among(ranges) %}
+({% for start, end in ranges %}{{ " or " if not loop.first }}({{ time }} >= {{ bind(start) }} and {{ time }} <= {{ bind(end) }}){% endfor %})
+{% endmacro %}
+{% macro is_alike() %}
+({% for pattern in patterns %}{{ " or " if not loop.first }}{{ time }} like {{ bind(pattern) }}{% endfor %})
+{% endmacro %}
 select * from {{ table }}
-where ({{ time }} >= {% raw %}{{FROM}}{% endraw %} and {{ time }} <= {% raw %}{{TO}}{% endraw %})
-{% if with_timeless %}
--- Rows that lie in no window: with no time, on a placeholder date, or written unlike the others.
-or {{ time }} is null or {{ time }} < {% raw %}{{EARLIEST}}{% endraw %} or {{ time }} > {% raw %}{{LATEST}}{% endraw %}
-{% if as_text %} or {{ time }} not like {% raw %}{{FORM}}{% endraw %}{% endif %}
+where ({{ among(ranges) }}{% if patterns %} and {{ is_alike() }}{% endif %})
+{% if with_undated %}
+-- As ranges, so that the column's index serves them.
+or {{ time }} is null or {{ time }} < {{ bind(plausible[0][0]) }} or {{ time }} > {{ bind(plausible[-1][1]) }}
+{% for start, _ in plausible[1:] %}
+or ({{ time }} > {{ bind(plausible[loop.index0][1]) }} and {{ time }} < {{ bind(start) }})
+{% endfor %}
+{% if patterns %} or not {{ is_alike() }}{% endif %}
 {% endif %}
 
--- name: table_latest
-select max({{ time }}) from {{ table }}
+-- name: table_times
+{% set rest %}{{ time }} from {{ table }} where {{ time }} is not null{% if latest %} order by {{ time }} desc{% endif %}{% endset %}
+{% if scheme == "mssql" %}select top 200 {{ rest }}
+{% elif scheme == "oracle" %}select * from (select {{ rest }}) where rownum <= 200
+{% else %}select {{ rest }} limit 200
+{% endif %}
 
--- name: read_only_mysql
-set session transaction read only
-
--- name: read_only_oracle
-set transaction read only
+-- name: count
+select count(*) from (
+{{ select }}
+) counted
 
 -- name: session_postgresql
-select set_config('TimeZone', %(zone)s, false), set_config('lock_timeout', %(seconds)s::text || 's', false)
+select set_config('TimeZone', {{ bind(zone) }}, false), set_config('DateStyle', 'ISO', false),
+    set_config('lock_timeout', {{ bind(seconds ~ "s") }}, false)
 
 -- name: session_mysql
 -- Many servers have no table of zones. One that is at the right offset now probably follows the right zone.
-set lock_wait_timeout = %(seconds)s, time_zone = case
-    when convert_tz(now(), '+00:00', %(zone)s) is not null then %(zone)s
-    when convert_tz(utc_timestamp(), '+00:00', %(offset)s) = now() then @@time_zone
-    else %(offset)s
+set sql_select_limit = 18446744073709551615, lock_wait_timeout = {{ bind(seconds) }}, time_zone = case
+    when convert_tz(now(), '+00:00', {{ bind(zone) }}) is not null then {{ bind(zone) }}
+    when convert_tz(utc_timestamp(), '+00:00', {{ bind(offset) }}) = now() then @@time_zone
+    else {{ bind(offset) }}
 end
+
+-- name: session_mssql
+set lock_timeout {{ bind(seconds * 1000) }}
+
+-- name: session_oracle
+set transaction read only
+
+-- name: read_only_mysql
+set session transaction isolation level repeatable read, read only
+
+-- name: cancel_mysql
+kill query %s
 
 -- name: now_postgresql
 select (extract(epoch from now()) * 1000)::bigint

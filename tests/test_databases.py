@@ -1,5 +1,6 @@
 """Real SQLite, PostgreSQL and MariaDB."""
 
+import asyncio
 import json
 import socket
 import sys
@@ -14,11 +15,13 @@ from qsync_tui.api.delivering import Deliver
 from qsync_tui.api.operating import GetStatus
 from qsync_tui.api.pulling import Pull
 from qsync_tui.errors import QsyncError
+from qsync_tui.times import HOUR
 from tests.support import databases
 from tests.support.api import START, ListApi, documents_of, rows_over
 from tests.support.clock import at
 from tests.support.databases import PASSWORD
 from tests.support.site import findings
+from tests.support.waiting import until
 from tests.test_docs import blocks, page
 
 pytestmark = pytest.mark.xdist_group("databases")
@@ -129,14 +132,14 @@ async def test_a_delivery_rereads_a_table(site, erp):
     assert (await site.reconcile(reread=True))["verdict"] == "pass"
 
 
-def cutting(port, after):
+def cutting(port, after, rewrite=lambda sent: sent):
     """The port of a relay that hangs up once the server has sent so many bytes."""
     listener = socket.create_server(("127.0.0.1", 0))
 
     def copy(source, sink, left):
         with suppress(OSError):
             while (left := left - len(data := source.recv(65536))) > 0 and data:
-                sink.sendall(data)
+                sink.sendall(rewrite(data))
             sink.shutdown(socket.SHUT_RDWR)
 
     def relay():
@@ -189,7 +192,7 @@ async def test_times_with_a_zone_and_json_columns(site, erp):
             add raw bytea default 'x', add rate float8 default 'NaN'""",
     )
     reads(site, table="public.vouchers", fields={"fee": "extra.fee"}, **WINDOW)
-    await site.pull("docs")
+    assert (await site.pull("docs"))["gaps"] == []
     assert await site.sql("select fee from staged.docs where id = '2'") == [["0.10"]]
     assert await site.sql("select epoch_ms(time) from records where key = '2'") == [[at("2026-05-12 08:00")]]
 
@@ -264,3 +267,105 @@ async def test_keys_in_binary_padded_and_zero_filled_columns_stay_as_they_show(s
         query="select id from vouchers where '2026' < {{CURRENT_TIME|datetime}} and '' < {{LAST_SYNC_TIME|datetime}}",
     )
     assert ((await site.pull("docs"))["status"], await site.keys("docs")) == ("complete", [shown])
+
+
+async def test_a_servers_cap_on_a_select_is_lifted_and_a_proxys_is_a_gap(site, erp):
+    if erp.kind != "mysql":
+        pytest.skip("MySQL's setting")
+    reads(site, query="select * from vouchers; -- all")
+    erp.run("set global sql_select_limit = 2")
+    try:
+        assert (await site.pull("docs"))["new"] == 4
+    finally:
+        erp.run("set global sql_select_limit = default")
+    capping = cutting(erp.port, 10**9, lambda sent: sent.replace(b"18446744073709551615", b"3".zfill(20)))
+    site.config["connections"]["erp"]["url"] = erp.url.replace(str(erp.port), str(capping))
+    assert "counts 4 rows, and gave 3" in (await site.pull("docs"))["gaps"][0]["reason"]
+    assert len(await site.keys("docs")) == 4
+
+
+async def test_mysqls_own_ways(site, erp):
+    if erp.kind != "mysql":
+        pytest.skip("MySQL's syntax")
+    site.config["connections"]["erp"]["url"] += "?connect_timeout=9&ssl_verify_cert=false"
+    # SQL_NO_CACHE is not allowed in the count's subquery.
+    reads(site, query=r"select sql_no_cache 'it\'s; 5%' as id, cast(0 as decimal(12, 8)) as fee # it's; all")
+    assert (await site.pull("docs"))["status"] == "complete"
+    assert await site.sql("select id, fee from staged.docs") == [["it's; 5%", "0.00000000"]]
+
+
+async def test_a_wrong_password_is_tried_once_for_all_windows_and_strategies(site, erp):
+    if erp.kind != "mysql":
+        pytest.skip("MySQL counts them")
+    site.config["strategies"]["more"] = reads(site, table="vouchers", **WINDOW)
+    site.variables["PASSWORD"] = "mistyped"
+    erp.run("flush status")
+    pulled = (await site.ask(Pull())).strategies
+    assert [each.status for each in pulled] == ["failed", "failed"]
+    assert erp.run("show global status like 'Aborted_connects'")[0][1] == "1"
+
+
+async def test_a_cancelled_pull_ends_its_query_on_the_server(site, erp):
+    if erp.kind == "sqlite":
+        pytest.skip("it has no server")
+    sleep, waiting = {
+        "postgresql": ("pg_sleep(80)", "pg_stat_activity where wait_event = 'PgSleep'"),
+        "mysql": ("sleep(80)", "information_schema.processlist where state = 'User sleep'"),
+    }[erp.kind]
+    reads(site, query=f"select 1 as id, {sleep} as slept")
+    pulling = asyncio.create_task(site.pull("docs"))
+    await asyncio.to_thread(until, lambda: erp.run(f"select 1 from {waiting}"))
+    await asyncio.wait_for(site.engine.jobs.cancel_all(), 40)
+    with pytest.raises(QsyncError, match="ancelled"):
+        await pulling
+    await asyncio.wait_for(asyncio.to_thread(until, lambda: not erp.run(f"select 1 from {waiting}")), 40)
+
+
+async def test_rows_in_no_window_come_with_every_pull_and_go_when_deleted(site, erp):
+    odd = {
+        "sqlite": ["''", "'2026/05/11 09:00'", "'2026-05-11 01:00:00Z'", "7"],
+        "postgresql": ["'infinity'", "'-infinity'", "'12026-01-01'"],
+        "mysql": ["'0000-00-00'"],
+    }[erp.kind]
+    times = dict(enumerate(["null", "'1970-01-01 08:00:00'", "'9999-12-31 00:00:00'", *odd], 10))
+    erp.run(*(f"insert into vouchers (id, made) values ({id}, '2026-05-11 09:00:00')" for id in range(100, 130)))
+    reads(site, table="vouchers", **WINDOW)
+    await site.pull("docs")
+    erp.run(*(f"insert into vouchers (id, made) values ({id}, {time})" for id, time in times.items()))
+    site.clock.time += HOUR
+    pulled = await site.pull("docs")
+    assert (pulled["status"], pulled["new"]) == ("complete", len(times))
+    assert pulled["received"] < 30  # and not the whole table
+
+    erp.run("delete from vouchers where id = 10", "update vouchers set made = '2026-05-11 12:00:00' where id = 4")
+    site.clock.time += HOUR
+    assert (await site.pull("docs"))["status"] == "complete"
+    assert await site.keys("docs", deleted=True) == ["10"]
+    assert await site.sql("select epoch_ms(time) from records where key = '4'") == [[at("2026-05-11 12:00")]]
+
+
+async def test_seconds_and_milliseconds_in_one_column_both_lie_in_their_windows(site, erp):
+    erp.run("drop table vouchers", "create table vouchers (id int, made bigint)")
+    erp.run(f"insert into vouchers values (1, {START // 1000}), (2, {START}), (3, 0)")
+    reads(site, table="vouchers", time="made", window={"start": "1970-01-01T00:00Z", "step": "30000d"})
+    assert (await site.pull("docs"))["new"] == 3
+    soon = site.clock.now() + 1000
+    erp.run(f"insert into vouchers values (4, {soon // 1000}), (5, {soon}), (6, {soon * 1000})")
+    site.clock.time += HOUR
+    pulled = await site.pull("docs")
+    assert (pulled["status"], pulled["new"], pulled["received"]) == ("complete", 3, 4)
+
+
+async def test_postgresql_in_another_date_style_and_with_binary_keys(site, erp):
+    if erp.kind != "postgresql":
+        pytest.skip("PostgreSQL's types")
+    erp.run(
+        "drop table vouchers",
+        "create table vouchers (id bytea, made timestamptz)",
+        r"insert into vouchers values ('V-1', '2026-05-12 01:00Z'), ('\x00ff', 'infinity')",
+    )
+    site.config["connections"]["erp"]["url"] += "?options=-cDateStyle%3DGerman"
+    reads(site, table="vouchers", **WINDOW)
+    assert (await site.pull("docs"))["status"] == "complete"
+    rows = await site.sql("select key, epoch_ms(time) from records order by 1")
+    assert rows == [["00ff", None], ["V-1", at("2026-05-12 09:00")]]

@@ -86,6 +86,7 @@ def sign_off(
 
 
 def _columns(text: str, given_as: str) -> tuple[str, str]:
+    text = text.encode(errors="surrogateescape").decode(errors="replace")  # a Chinese name under an ASCII locale
     return common.name_and_value(text, given_as) if "=" in text else (text, text)
 
 

@@ -21,10 +21,14 @@ def open_source(config: Config, name: str, pool: Pool, secrets: Secrets, clock: 
         return ApiSource(
             pool.session(config, strategy.connection, secrets, strategy.request, *others, scheduled=scheduled), strategy
         )
-    from qsync_tui.connectors.databases.drivers import address_of
-    from qsync_tui.connectors.databases.listing import DatabaseSource
+    from qsync_tui.connectors.databases.address import address_of
+    from qsync_tui.connectors.databases.drivers import DRIVERS
+    from qsync_tui.connectors.databases.listing import Access, DatabaseSource
 
     connection = config.settings.connections[strategy.connection]
-    address = address_of(connection.url, config.path.parent, secrets)
+    address = address_of(connection.url, config.path.parent, secrets, DRIVERS)
+    account = pool.accounts[str(address), address.user, address.password]
+    account.begin(secrets, scheduled=scheduled)
     variables = surroundings(config, strategy.connection, secrets)
-    return DatabaseSource(address, strategy, config.start_of(name), connection.timeout, variables, secrets.mask, clock)
+    access = Access(address, account, connection.timeout, variables, secrets.mask)
+    return DatabaseSource(access, strategy, config.start_of(name), clock)

@@ -101,9 +101,6 @@ class Stream(Listing):
         """Every page but the last has a `next`."""
         raise NotImplementedError
 
-    def interrupt(self) -> None:
-        """Ends a read that is waiting, from another thread."""
-
     async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> Page:
         if position.index == 0 or self._pages is None:
             await self.aclose()
@@ -113,7 +110,6 @@ class Stream(Listing):
 
     async def aclose(self) -> None:
         if self._reading and not self._reading.done():
-            self.interrupt()
             await asyncio.gather(self._reading, return_exceptions=True)
         if self._pages:
             await asyncio.to_thread(self._pages.close)

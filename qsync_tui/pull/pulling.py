@@ -32,6 +32,7 @@ from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.pull.stage.views import define_views, export_rows
 from qsync_tui.pull.state import inputs_digest, load_state, save_state
+from qsync_tui.pull.undated import read_undated
 from qsync_tui.spans import merged
 from qsync_tui.store.doubts import Doubt, raise_doubt, settled
 from qsync_tui.store.runs import Run
@@ -66,6 +67,7 @@ async def pull(context: Context, name: str, order: Order) -> Outcome:
             learned_before = frozenset(runner.reading.learned)
             await _read(runner, windows, order)
             await _read_overturned(runner, learned_before)
+            await read_undated(runner, order)
             await FollowUp(runner).run(order)
         except QuietHours:
             runner.outcome.deferred = True

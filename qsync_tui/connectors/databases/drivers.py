@@ -2,69 +2,45 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass
+from decimal import Decimal
 from importlib import import_module
-from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import quote
 
+from qsync_tui.connectors.databases import lexicons
+from qsync_tui.connectors.databases.address import Address
+from qsync_tui.connectors.databases.lexicons import Lexicon
+from qsync_tui.connectors.databases.table_rows import readable
 from qsync_tui.display.sentences.databases import Sql
 from qsync_tui.errors import UsageError
-from qsync_tui.secrets import Secrets
 from qsync_tui.store.queries import text_of
 
-# The password reaches to the last @, so that it needn't be escaped.
-_URL = re.compile(
-    r"(?P<scheme>\w+)://(?:(?P<user>[^:/@]*)(?::(?P<password>.*))?@)?(?P<host>\[[^]]*]|[^:/?]*)(?::(?P<port>[^/?]*))?"
-    r"(?:/(?P<name>[^?]*))?(?:\?(?P<options>.*))?",
-    re.DOTALL,
-)
 _CONNECT_WITHIN = 15  # seconds
+_TEXT_OPTIONS = re.compile("user|password|database|sid|name")  # text, even where they are all digits
 
 
-@dataclass(frozen=True)
-class Address:
-    scheme: str
-    user: str
-    password: str = field(repr=False)
-    host: str
-    port: int | None
-    name: str
-    options: dict[str, Any] = field(repr=False)
-
-    def __str__(self) -> str:
-        return f"{self.scheme}://{self.host}{f':{self.port}' if self.port else ''}/{self.name}"
-
-
-def address_of(url: str, folder: Path, secrets: Secrets) -> Address:
-    """Split before its variables are filled in, so that a password may hold any character."""
-    found = _URL.fullmatch(url if "://" in url else secrets.expand(url))
-    parts = {
-        name: secrets.expand(text if name == "options" else unquote(text), secret=name == "password")
-        for name, text in (found.groupdict("") if found else {}).items()
-    }
-    scheme = parts.get("scheme", "").lower()
-    scheme = {"postgres": "postgresql", "mariadb": "mysql"}.get(scheme, scheme)
-    if scheme not in DRIVERS or not re.fullmatch(r"[0-9]{0,5}", parts["port"]):
-        raise UsageError(Sql.bad_url())
-    options = dict(parse_qsl(parts["options"]))
-    for secret in (parts["password"], options.get("password", "")):
-        secrets.mask.add(secret)
-    name = str(folder / parts["name"]) if scheme == "sqlite" else parts["name"]
-    port = int(parts["port"]) if parts["port"] else None
-    return Address(scheme, parts["user"], parts["password"], parts["host"].strip("[]"), port, name, options)
+def _plain_cursor(module: Any, connection: Any) -> Any:
+    return connection.cursor()
 
 
 @dataclass(frozen=True)
 class Driver:
+    """Each function takes the driver's module first."""
+
     module: str
-    connect: Callable[[Any, Address], Any]  # from the module, a connection that can't write
-    streaming: Callable[[Any, Any], Any]  # from the module and a connection, a cursor that doesn't fetch ahead
-    marker: str  # for the bound value of number {}
-    quotes: str = '""'
-    interrupt: str = "cancel"  # the connection's method
+    lexicon: Lexicon
+    connect: Callable[[Any, Address], Any]  # a connection that can't write
+    streaming: Callable[[Any, Any], Any] = _plain_cursor  # from a connection, a cursor that doesn't fetch ahead
+    # From another thread, asks the server to end a connection's statement. It must not close the connection: under a
+    # reader, PyMySQL's close waits for the read, and pymssql's aborts the process.
+    cancel: Callable[[Any, Address, Any], None] | None = None
+    is_padded: Callable[[Any, Any], bool] = lambda module, type_code: False
+    refused_logins: tuple[int, ...] = ()  # the codes of errors that count towards locking the account
+    is_server: bool = True  # so it has a session, and something may cut its results short
     knows_time: bool = False
-    gives_bytes: bool = True
+    needs_tidying: bool = True  # its rows may hold bytes or `Decimal`s
 
     def load(self, scheme: str) -> Any:
         try:
@@ -72,19 +48,22 @@ class Driver:
         except ImportError:
             raise UsageError(Sql.no_driver(scheme)) from None
 
-    def quoted(self, name: str) -> str:
-        """Oracle keeps plain names in upper case, so it gets them unquoted."""
-        opening, closing = self.quotes[0], self.quotes[1]
-        parts = name.split(".")
-        if self.module == "oracledb" and all(re.fullmatch(r"[a-z_][a-z0-9_]*", part) for part in parts):
-            return name
-        return ".".join(opening + part.replace(closing, closing * 2) + closing for part in parts)
+    def refuses_login(self, error: Exception) -> bool:
+        code: Any = error
+        while isinstance(code, Exception | tuple):  # pymssql nests the code, and its text, in tuples
+            code = next(iter(code.args if isinstance(code, Exception) else code), None)
+        return getattr(code, "code", code) in self.refused_logins
 
 
-def _run(connection: Any, query: str) -> Any:
-    with connection.cursor() as cursor:
-        cursor.execute(text_of(f"databases.{query}"))
-    return connection
+def _options(address: Address) -> dict[str, Any]:
+    """For the drivers that take numbers and flags only as such. The text `false` would count as true."""
+    options: dict[str, Any] = dict(address.options)
+    for name, text in address.options.items():
+        if text.lower() in ("true", "false") and not _TEXT_OPTIONS.search(name):
+            options[name] = text.lower() == "true"
+        elif text.isdecimal() and not _TEXT_OPTIONS.search(name):
+            options[name] = int(text)
+    return options
 
 
 def _sqlite(sqlite3: Any, address: Address) -> Any:
@@ -95,45 +74,69 @@ def _sqlite(sqlite3: Any, address: Address) -> Any:
 
 
 def _postgresql(psycopg: Any, address: Address) -> Any:
-    settings = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
-    settings |= {
+    given = {
+        "host": address.host,
+        "port": address.port,
+        "user": address.user,
+        "password": address.password,
         "dbname": address.name,
-        "connect_timeout": _CONNECT_WITHIN,
-        "keepalives_idle": 30,
-        "client_encoding": "utf8",
     }
-    connection = psycopg.connect(**{name: value for name, value in settings.items() if value} | address.options)
+    settings = {name: value for name, value in given.items() if value}
+    settings |= {"connect_timeout": _CONNECT_WITHIN, "keepalives_idle": 30, "client_encoding": "utf8"}
+    connection = psycopg.connect(**settings | address.options)
     connection.read_only = True
+    connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ  # a count and its rows see the same table
     return connection
 
 
 def _postgresql_cursor(_: Any, connection: Any) -> Any:
     from psycopg.adapt import Loader
-    from psycopg.types.string import TextLoader
+    from psycopg.types.string import ByteaLoader, TextLoader
 
     class Unpadded(Loader):
         def load(self, data: Any) -> str:
             return bytes(data).decode().rstrip(" ")
 
+    class Readable(ByteaLoader):
+        def load(self, data: Any) -> Any:
+            return readable(super().load(bytes(data)))
+
     cursor = connection.cursor("qsync")
     cursor.adapters.register_loader("bpchar", Unpadded)  # char(n), whose padding is no part of the value
+    cursor.adapters.register_loader("bytea", Readable)
     # As the server writes them: exact, and with room for `infinity` and for years that Python lacks.
-    for name in ("numeric", "json", "jsonb", "date", "time", "timestamp", "timestamptz", "interval", "uuid", "bytea"):
+    for name in ("numeric", "json", "jsonb", "date", "time", "timestamp", "timestamptz", "interval", "uuid"):
         cursor.adapters.register_loader(name, TextLoader)
     return cursor
 
 
 def _mysql(pymysql: Any, address: Address) -> Any:
-    settings = {"host": address.host, "port": address.port or 3306, "user": address.user, "database": address.name}
-    settings |= {"password": address.password.encode(), "charset": "utf8mb4", "connect_timeout": _CONNECT_WITHIN}
     kinds = pymysql.constants.FIELD_TYPE
     whole = dict.fromkeys((kinds.TINY, kinds.SHORT, kinds.INT24, kinds.LONG, kinds.LONGLONG), _zero_filled_or_whole)
-    settings["conv"] = pymysql.converters.conversions | whole | {kinds.BIT: int.from_bytes, kinds.TIME: str}
-    return _run(pymysql.connect(**settings | {"read_timeout": 600} | address.options), "read_only_mysql")
+    others = {kinds.BIT: int.from_bytes, kinds.TIME: str, kinds.NEWDECIMAL: lambda text: f"{Decimal(text):f}"}
+    settings = {
+        "host": address.host,
+        "port": address.port or 3306,
+        "user": address.user,
+        "password": address.password.encode(),
+        "database": address.name,
+        "charset": "utf8mb4",
+        "connect_timeout": _CONNECT_WITHIN,
+        "read_timeout": 600,
+        "conv": pymysql.converters.conversions | whole | others,
+    }
+    connection = pymysql.connect(**settings | _options(address))
+    connection.cursor().execute(text_of("databases.read_only_mysql"))
+    return connection
 
 
 def _zero_filled_or_whole(text: str) -> int | str:
     return text if text[0] == "0" and text != "0" else int(text)
+
+
+def _cancel_mysql(pymysql: Any, address: Address, connection: Any) -> None:
+    with closing(_mysql(pymysql, address)) as other:
+        other.cursor().execute(text_of("databases.cancel_mysql"), [connection.thread_id()])
 
 
 def _mssql(pymssql: Any, address: Address) -> Any:
@@ -143,26 +146,68 @@ def _mssql(pymssql: Any, address: Address) -> Any:
         "port": address.port or 1433,
         "user": address.user,
         "password": address.password,
+        "database": address.name,
+        "login_timeout": _CONNECT_WITHIN,
     }
-    return pymssql.connect(**settings, database=address.name, login_timeout=_CONNECT_WITHIN, **address.options)
+    return pymssql.connect(**settings | _options(address))
 
 
 def _oracle(oracledb: Any, address: Address) -> Any:
-    oracledb.defaults.fetch_decimals, oracledb.defaults.fetch_lobs = True, False
-    settings = {"host": address.host, "port": address.port or 1521, "user": address.user, "password": address.password}
-    return _run(oracledb.connect(**settings, service_name=address.name, **address.options), "read_only_oracle")
-
-
-def _plain(_: Any, connection: Any) -> Any:
-    return connection.cursor()
+    oracledb.defaults.fetch_decimals = True
+    oracledb.defaults.fetch_lobs = False
+    options = _options(address)
+    if options.pop("thick", False):  # through Oracle's own libraries, which alone reach servers before 12.1
+        oracledb.init_oracle_client()
+    settings = {
+        "host": address.host,
+        "port": address.port or 1521,
+        "user": address.user,
+        "password": address.password,
+        "service_name": address.name or None,
+    }
+    return oracledb.connect(**settings | options)
 
 
 DRIVERS = {
-    "sqlite": Driver("sqlite3", _sqlite, _plain, "?", interrupt="interrupt"),
-    "postgresql": Driver("psycopg", _postgresql, _postgresql_cursor, "%s", knows_time=True, gives_bytes=False),
-    "mysql": Driver(
-        "pymysql", _mysql, lambda module, it: it.cursor(module.cursors.SSCursor), "%s", "``", "close", True
+    "sqlite": Driver(
+        "sqlite3",
+        lexicons.SQLITE,
+        _sqlite,
+        cancel=lambda _, address, connection: connection.interrupt(),
+        is_server=False,
     ),
-    "mssql": Driver("pymssql", _mssql, _plain, "%s", "[]", "close"),
-    "oracle": Driver("oracledb", _oracle, _plain, ":{}"),
+    "postgresql": Driver(
+        "psycopg",
+        lexicons.POSTGRESQL,
+        _postgresql,
+        streaming=_postgresql_cursor,
+        cancel=lambda _, address, connection: connection.cancel_safe(),
+        knows_time=True,
+        needs_tidying=False,
+    ),
+    "mysql": Driver(
+        "pymysql",
+        lexicons.MYSQL,
+        _mysql,
+        streaming=lambda pymysql, connection: connection.cursor(pymysql.cursors.SSCursor),
+        cancel=_cancel_mysql,
+        refused_logins=(1045, 1698),
+        knows_time=True,
+    ),
+    "mssql": Driver(
+        "pymssql",
+        lexicons.SQL_SERVER,
+        _mssql,
+        # pymssql doesn't tell char(n) from varchar. SQL Server itself ignores trailing spaces when it compares either.
+        is_padded=lambda pymssql, type_code: bool(type_code == pymssql.STRING),
+        refused_logins=(18456,),
+    ),
+    "oracle": Driver(
+        "oracledb",
+        lexicons.ORACLE,
+        _oracle,
+        cancel=lambda _, address, connection: connection.cancel(),
+        is_padded=lambda oracledb, type_code: type_code in (oracledb.DB_TYPE_CHAR, oracledb.DB_TYPE_NCHAR),
+        refused_logins=(1017,),
+    ),
 }

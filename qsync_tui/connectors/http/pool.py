@@ -1,6 +1,7 @@
 """The connections of one engine, kept open between jobs."""
 
 import hashlib
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -11,6 +12,7 @@ from qsync_tui.config import templates
 from qsync_tui.config.checks import url_problem
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Connection, Request
+from qsync_tui.connectors.databases.accounts import Account
 from qsync_tui.connectors.http.limits import Limits
 from qsync_tui.connectors.http.session import Link, Session
 from qsync_tui.connectors.http.tls import Tls
@@ -36,6 +38,7 @@ class Pool:
         self._clock, self._token_folder, self._injected = clock, token_folder, transport
         self._limits: dict[str, Limits] = {}
         self._links: dict[str, Link] = {}
+        self.accounts: defaultdict[tuple[str, ...], Account] = defaultdict(Account)  # of databases
 
     def session(self, config: Config, name: str, secrets: Secrets, *requests: Request, scheduled: bool) -> Session:
         """Fails now, before anything is sent, if a variable of the connection or of `requests` is not set."""

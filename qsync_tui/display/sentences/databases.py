@@ -13,6 +13,10 @@ class Sql:
         "未安装 {0} 的驱动。请在 qsync 目录下运行：pip install '.[{0}]'",
     )
     failed = S("{0}: {1}", "{0}：{1}")
+    counts_more = S(
+        "the database counts {0:row}, and gave {1}. Lift the limit that it, or a proxy before it, puts on a result, or set a `window` with a smaller `step`",
+        "数据库统计有 {0} 行，实际只返回 {1} 行。请取消数据库或其代理对结果行数的限制，或设置 `step` 更小的 `window`",
+    )
     one_select = S(
         "qsync only reads a database, so a query is one SELECT", "qsync 对数据库只读，query 只能是一条 SELECT"
     )

@@ -1,0 +1,118 @@
+"""One connection to a database, for one read."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from qsync_tui.config.language import RenderError
+from qsync_tui.connectors.databases.address import Address
+from qsync_tui.connectors.databases.drivers import Driver
+from qsync_tui.connectors.databases.lexicons import Slots, Statement
+from qsync_tui.connectors.databases.table_rows import as_json, tidied
+from qsync_tui.display.sentences.databases import Sql
+from qsync_tui.store.queries import text_of
+
+_BATCH = 25_000
+
+
+class Visit:
+    def __init__(self, driver: Driver, module: Any, address: Address, session: dict[str, Any]) -> None:
+        """`session` has the values for the statement that sets the session up."""
+        self._driver, self._module, self._address, self._session = driver, module, address, session
+        self._connection: Any = None
+        self._cursor: Any = None  # kept until the connection is closed, or PyMySQL would first fetch its other rows
+        self._cancelled = False
+
+    def open(self, log_in: Callable[[], Any]) -> None:
+        self._connection = log_in()
+        self._begin()
+
+    def _begin(self) -> None:
+        if self._driver.is_server:
+            self._execute(self._connection.cursor(), self.own(f"session_{self._address.scheme}", **self._session))
+
+    def close(self) -> None:
+        """With no commit."""
+        if self._connection is not None:
+            with suppress(self._module.Error):
+                self._connection.close()
+
+    def cancel(self) -> None:
+        """From another thread. It returns at once, whether or not the server can be reached."""
+        self._cancelled = True
+        threading.Thread(target=self._ask_to_cancel, daemon=True).start()
+
+    def _ask_to_cancel(self) -> None:
+        if self._driver.cancel and self._connection is not None:
+            with suppress(self._module.Error, OSError):  # it may have ended meanwhile
+                self._driver.cancel(self._module, self._address, self._connection)
+
+    def own(self, query: str, **values: Any) -> Statement:
+        """One of qsync's own statements."""
+        slots = Slots()
+        return self._driver.lexicon.bound(text_of(f"databases.{query}", bind=slots, **values), slots)
+
+    def server_time(self) -> int | None:
+        if not self._driver.knows_time:
+            return None
+        return int(self.column(self.own(f"now_{self._address.scheme}"))[0])
+
+    def count(self, select: Statement) -> int | None:
+        """How many rows the server says that the statement has. None where it can't be wrapped in a count."""
+        if not self._driver.is_server:
+            return None
+        try:
+            counts = self.column(Statement(text_of("databases.count", select=select.text), select.values))
+        except self._module.Error as error:  # if the statement itself is at fault, running it says so
+            self._start_over_after(error)
+            return None
+        # A proxy before several shards may give a count for each.
+        return int(sum(counts)) if all(isinstance(count, int | Decimal) for count in counts) else None
+
+    def _start_over_after(self, error: Exception) -> None:
+        try:
+            self._connection.rollback()
+            self._begin()
+        except self._module.Error:  # the connection is lost, and the first error says why
+            raise error from None
+
+    def column(self, statement: Statement) -> list[Any]:
+        """The values of a small result's first column, with numbers and times as such."""
+        with closing(self._driver.streaming(self._module, self._connection)) as cursor:
+            self._execute(cursor, statement)
+            type_code = cursor.description[0][1]
+            return [self._typed(row[0], type_code) for row in cursor.fetchall()]
+
+    def _typed(self, value: Any, type_code: Any) -> Any:
+        if not isinstance(value, str) or type_code is None:
+            return value
+        if type_code == self._module.NUMBER:
+            return Decimal(value)
+        if type_code == self._module.DATETIME:
+            try:
+                return datetime.fromisoformat(value) if " " in value else date.fromisoformat(value)
+            except ValueError:  # such as `infinity`
+                return None
+        return value
+
+    def batches(self, statement: Statement) -> Iterator[bytes]:
+        """The rows, as JSON lists."""
+        driver = self._driver
+        cursor = driver.streaming(self._module, self._connection)
+        self._cursor = cursor
+        self._execute(cursor, statement)
+        columns = cursor.description or ()
+        names = [column[0] for column in columns]
+        if twice := [name for index, name in enumerate(names) if name in names[:index]]:
+            raise RenderError(Sql.column_twice(twice[0]))
+        padded = {place for place, column in enumerate(columns) if driver.is_padded(self._module, column[1])}
+        while rows := cursor.fetchmany(_BATCH):
+            yield as_json(names, tidied(rows, padded) if driver.needs_tidying else rows)
+
+    def _execute(self, cursor: Any, statement: Statement) -> None:
+        if self._cancelled:
+            raise InterruptedError
+        cursor.execute(*statement)
