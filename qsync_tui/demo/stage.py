@@ -135,6 +135,8 @@ def running_demo() -> Iterator[Stage]:
         _hasten(config)
         for section, entries in month_end.config(urls).items():
             config[section] = entries | config[section]
+        # The screen opens on the first reconciliation.
+        config["reconciliations"] = {"fund": config["reconciliations"]["fund"]} | config["reconciliations"]
         path = write_site(folder, config)
         command = [sys.executable, "-P", "-m", "qsync_tui", "serve", "--config", str(path)]
         quiet, die_with_parent = subprocess.DEVNULL, partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
