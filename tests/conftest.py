@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.simulations")
@@ -5,6 +7,12 @@ pytest.register_assert_rewrite("tests.support", "tests.simulations")
 from qsync_tui.times import DAY, HOUR  # noqa: E402
 from tests.support.api import START, Server  # noqa: E402
 from tests.support.site import Site, Terminal  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def own_preferences(tmp_path_factory, monkeypatch):
+    """The screen's theme is kept there."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / uuid4().hex))
 
 
 @pytest.fixture

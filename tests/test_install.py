@@ -26,7 +26,9 @@ def test_a_wheel_built_from_a_git_url_runs_the_main_job(terminal, tmp_path, monk
     pip = (sys.executable, "-m", "pip")
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, f"git+{source.as_uri()}")
     [wheel] = tmp_path.glob("*.whl")
-    assert "qsync_tui/queries/migrations/001_initial.sql" in zipfile.ZipFile(wheel).namelist()
+    shipped = zipfile.ZipFile(wheel).namelist()
+    assert "qsync_tui/queries/migrations/001_initial.sql" in shipped
+    assert "qsync_tui/tui/frame/frame.tcss" in shipped
     run(sys.executable, "-m", "venv", "--without-pip", home)
     run(*pip, "--python", home / "bin/python", "install", "--no-deps", wheel)
     # The dependencies are borrowed, so that no registry is asked. A path line doesn't bring the editable install along.

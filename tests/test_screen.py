@@ -14,7 +14,9 @@ import pytest
 from rich.cells import cell_len
 from rich.text import Text
 from textual import events
-from textual.app import App
+from textual._compositor import ChopsUpdate
+from textual.color import Color
+from textual.worker import WorkerFailed
 
 from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import Reconcile
@@ -25,9 +27,8 @@ from qsync_tui.errors import QsyncError
 from qsync_tui.messages import verbatim
 from qsync_tui.times import DAY, HOUR, MINUTE
 from qsync_tui.tui.app import QsyncApp
-from qsync_tui.tui.canvas import Canvas, Picture
-from qsync_tui.tui.layout import as_many_as_fit, fitted, wrapped
-from qsync_tui.tui.panels.runs import Runs
+from qsync_tui.tui.panels.runs_panel import Runs
+from qsync_tui.tui.widgets.typesetting import as_many_as_fit, fitted, wrapped
 from tests.support.api import START, ListApi, documents_of, rows_over
 from tests.support.screen import operator_at, operator_of, serving
 from tests.support.site import QSYNC
@@ -47,7 +48,8 @@ async def test_the_demo_goes_from_a_gap_to_its_rerun_and_from_missing_rows_to_th
         async with operator_at(stage.client()) as operator:
             missing = LOST_DOCUMENTS + NEW_TYPE_FLOWS + UNWRITTEN_FLOWS
             await operator.sees(f"missing {missing}", "receiptNo → sourceNo", "2 gaps", "▒")
-            await operator.press("2", "right", "/", *"cause:target_gap", "enter", sees=f"{LOST_DOCUMENTS} open")
+            assert "fundCode → biReferenceId" in operator.lines[1]
+            await operator.press("2", "/", *"cause:target_gap", "enter", sees=["[fund]", f"{LOST_DOCUMENTS} open"])
             await operator.press("r", sees="Rerun fund_docs?")
             await operator.press("enter", sees=f"{LOST_DOCUMENTS} recovered")
             await operator.press("enter", "escape", "/", *"kind:missing cause:unknown", "enter", "*", "d")
@@ -69,7 +71,13 @@ async def test_data_is_never_read_as_markup_or_escapes(site):
         await operator.press("2", sees=["[/x]", "[red]A", "[b ", "\\x1b[2Jesc", "␣padded\\u200b", "调拨单DB20260001华"])
         await operator.press("y", sees="Copied [/x]")
         assert operator.app.clipboard == "[/x]"
-        await operator.press("n", *"[b]\x1b", "enter", sees=["✎ [b]\\x1b", "[i]"])
+        await operator.press("n")
+        await operator.paste("[b]\x1b")
+        await operator.sees("Note   [b]�", "[/x] (9")
+        await operator.press("enter", sees=["✎ [b]\\x1b", "[i]", "Noted [/x]"])
+        await operator.press("ctrl+p", *"[/x]", sees=["[/x]", "No action has that name"])
+        await operator.press("escape", "F", *"[", "enter", sees=["4 keys match", "[red]A"])
+        await operator.press("escape")
         await operator.press("a", *"[b", "enter", sees="Accepted [/x]")
         await operator.press("end", "enter", sees=["[/x]  in fund", ": [b"])
         await operator.press("enter", "end", sees=["as sent", "END"])
@@ -102,32 +110,30 @@ def test_a_sum_is_shown_whole_or_not_at_all():
     ],
 )
 def test_lines_break_between_words_and_chinese_characters(text, most, lines):
-    assert [each.plain for each in wrapped(Text(text), 14, most)] == lines
+    assert [each.plain for each in wrapped([Text(text)], 14, most)] == lines
 
 
-@pytest.mark.parametrize(
-    ("after", "sent"),
-    [
-        (["资金 10 rows", "same"], []),
-        (["资金 11 rows", "same"], [(0, 7)]),
-        (["资金 9", "same"], [(0, 12)]),
-        (["资金 10 rows"], [(1, 4)]),
-    ],
-)
-async def test_a_line_is_sent_only_as_far_as_it_changed(after, sent, monkeypatch):
-    def styled(lines):
-        texts = [Text(each) for each in lines]
-        texts[0].highlight_regex(r"\d+", "bold")
-        return Picture(texts)
+async def test_only_what_has_changed_is_sent_to_the_terminal(site, monkeypatch):
+    def lines_of(update):
+        return {y for y, _, _ in update.spans} if isinstance(update, ChopsUpdate) else set(range(24))
 
-    app, canvas, regions = App(), Canvas(), []
-    async with app.run_test():
-        await app.mount(canvas)
-        canvas.paint(styled(["资金 10 rows", "same"]))
-        with monkeypatch.context() as patched:
-            patched.setattr(canvas, "refresh", regions.append)
-            canvas.paint(styled(after))
-    assert [(region.y, region.right) for region in regions] == sent
+    await pulled(site, rows_over(30), [])
+    async with operator_of(site) as operator:
+        sent = set()
+        monkeypatch.setattr(operator.app, "_display", lambda _, update: update and sent.update(lines_of(update)))
+        for panel, text in (("1", "STRATEGY"), ("2", "K0029"), ("3", "VERDICT"), ("7", "Schedules"), ("8", "total")):
+            await operator.press(panel, sees=text)
+            await operator.pilot.pause(0.3)
+            sent.clear()
+            await operator.app.desk.update()
+            await operator.pilot.pause(0.1)
+            assert sent == set(), panel
+        await operator.press("4")
+        await operator.pilot.pause(0.3)
+        sent.clear()
+        await operator.press("j")
+        await operator.pilot.pause(0.1)
+        assert sent == {3, 4}
 
 
 async def test_text_that_arrives_before_its_dialog_or_is_pasted_never_acts_as_keys(site):
@@ -137,9 +143,9 @@ async def test_text_that_arrives_before_its_dialog_or_is_pasted_never_acts_as_ke
         await operator.press("m", *"quad", "enter", sees="m map: not for what is selected")
         await operator.press("d", *"quad", "enter", sees="fund has no delivery")
         await operator.press("escape")
-        await operator.app.on_event(events.Paste("quad\n"))
+        await operator.paste("quad\n")
         await operator.press("n")
-        await operator.app.on_event(events.Paste("call\nthe store\n"))
+        await operator.paste("call\nthe store\n")
         await operator.press("enter", sees="✎ call the store")
     assert await site.sql("select reason from acceptances") == [["quite a dud run"]]
 
@@ -171,8 +177,9 @@ async def test_a_long_list_is_fetched_only_around_the_view(site):
         await operator.press("end", sees=["K0000", "3,000/3,000"])
         await operator.press(*["pageup"] * 12, sees="2,904/3,000")
         assert "K0096" in operator.selected
-        assert len(operator.app.frame.panel.lists.findings._rows) < 100
-        await operator.press("F", "K", "enter", sees="The first 200 keys that match; there may be more")
+        assert len(operator.panel.table.cursor._rows) < 100
+        await operator.press("／", sees="tab complete")
+        await operator.press("escape", "F", "K", "enter", sees="The first 200 keys that match; there may be more")
 
 
 async def test_read_only_has_no_actions(site):
@@ -181,10 +188,11 @@ async def test_read_only_has_no_actions(site):
         await operator.sees("read-only")
         for panel in "123578":
             await operator.press(panel, *"rRdamnupzxS")
-            assert not operator.app.frame.dialogs
+            assert len(operator.app.screen_stack) == 1
             await operator.press("?")
             assert not re.search("rerun|accept, |accept the|deliver m|pull every|sign a", operator.screen)
             await operator.press("escape")
+        await operator.press("ctrl+p", *"accept", sees="No action has that name")
     assert await site.sql("select (from audit select count(*)) + (from looks select count(*))") == [[0]]
 
 
@@ -205,17 +213,94 @@ async def test_empty_and_broken_states_say_what_to_do(site):
 async def test_every_size_of_terminal_and_the_mouse(site):
     await pulled(site, rows_over(30), [])
     async with operator_of(site) as operator:
-        for width, height in ((20, 5), (50, 14), (80, 24)):
+        for width, height in ((20, 5), (50, 14)):
             await operator.pilot.resize_terminal(width, height)
             for keys in ("1", "2", "2/", "2g", "2a", "2?", "3", "4", "5", "6", "7", "8"):
                 await operator.press(*keys)
-                await operator.until(lambda lines=height if width > 20 else 1: len(operator.lines) == lines)
-                assert width == 20 or max(map(cell_len, operator.lines)) <= width
+                assert ("The terminal is" in operator.screen) == (width == 20) or len(keys) > 1
                 await operator.press("escape")
-        await operator.pilot.click(offset=(operator.lines[0].index("Reconcile"), 0))
+        await operator.pilot.resize_terminal(80, 24)
+        await operator.sees("8 Bridge")
+        await operator.click("Reconcile")
         await operator.sees("K0027")
-        await operator.pilot.click(offset=(5, next(y for y, line in enumerate(operator.lines) if "K0027" in line)))
+        await operator.click("K0027")
         await operator.until(lambda: "K0027" in operator.selected)
+        await operator.pilot.click(offset=(79, 11))  # the scroll bar, below its thumb
+        await operator.sees("11/30")
+        await operator.click("g group")
+        await operator.sees("Group by")
+        await operator.click("Kind")
+        await operator.sees("OPEN", "missing")
+
+
+async def test_text_is_selected_with_the_mouse_and_copied(site):
+    await pulled(site, rows_over(3), [])
+    async with operator_of(site) as operator:
+        await operator.press("2", sees="Recheck")
+        for text in ("K0001", "Recheck"):  # in the table, and in the pane
+            y = next(y for y, line in enumerate(operator.lines) if text in line)
+            x = operator.lines[y].index(text)
+            await operator.pilot.hover(offset=(x, y))
+            await operator.pilot.mouse_down(offset=(x, y))
+            await operator.pilot.hover(offset=(x + len(text) - 1, y))
+            await operator.pilot.mouse_up(offset=(x + len(text) - 1, y))
+            await operator.press("ctrl+c", sees="Copied")
+            assert operator.app.clipboard == text
+
+
+@pytest.mark.parametrize(("language", "name"), [("en", "accept"), ("en", "认可"), ("zh", "accept")])
+async def test_the_palette_finds_an_action_by_its_name_in_either_language(site, language, name):
+    await pulled(site, rows_over(3), [])
+    async with operator_of(site, language=language) as operator:
+        await operator.press("2", "ctrl+p", *name, "enter", *"quite due", "enter", sees="≈")
+    assert await site.sql("select reason from acceptances") == [["quite due"]]
+
+
+async def test_the_palette_runs_nothing_that_does_not_apply_to_what_is_in_view(site):
+    await pulled(site, rows_over(3), [])
+    async with operator_of(site) as operator:
+        await operator.press("2", "ctrl+p", *"map", "enter", *"quad", sees="m map: not for what is selected")
+        await operator.press("ctrl+p", *"xyz", "enter", *"quad", sees="K0002")
+        await operator.press("ctrl+p", *"sign", "enter", *"quad", sees=["Source total", "S sign a period off"])
+        await operator.press("ctrl+p", *"runs", "enter", sees="pull flows")
+        await operator.press("2", "enter", "ctrl+p", *"raw", "enter", sees="K0002 as sent")
+
+
+async def test_the_light_theme_reaches_every_panel_and_is_remembered(site):
+    def palest_text(operator):
+        styles = (segment.style for strip in operator.strips for segment in strip if re.search(r"\w", segment.text))
+        return max(Color.from_rich_color(style.color).brightness for style in styles)
+
+    await pulled(site, rows_over(3), [])
+    async with operator_of(site) as operator:
+        await operator.press("2", "1")
+        assert palest_text(operator) > 0.8
+        await operator.press("T")
+        for panel in "12345678":
+            await operator.press(panel)
+            await operator.until(lambda: palest_text(operator) < 0.45)
+    async with operator_of(site) as operator:
+        assert palest_text(operator) < 0.45
+
+
+async def test_the_overview_labels_its_money_and_counts_a_targets_duplicates(site):
+    documents = documents_of((rows := rows_over(5))[1:])
+    site.pair(rows, [*documents, documents[0] | {"id": "again"}])
+    site.config["reconciliations"] |= dict.fromkeys(("b", "c"), site.config["reconciliations"]["fund"])
+    await site.ask(Pull())
+    async with operator_of(site) as operator:
+        await operator.sees("open -1.00", "CLEARS", "AMOUNT", "1 with duplicates")
+        assert "20.0%" in next(line for line in operator.lines if " docs " in line)
+
+
+async def test_windows_opens_on_a_strategy_that_has_a_gap(site):
+    site.pair(rows_over(5))
+    site.docs.hides = lambda row: row["id"] == "D2"
+    await site.ask(Pull())
+    async with operator_of(site) as operator:
+        await operator.press("3", sees="[docs]")
+        assert "▒ gap" in operator.selected
+        await operator.press("left", "1", "3", sees="[flows]")
 
 
 def hold_back(api, start):
@@ -241,7 +326,7 @@ async def test_half_a_pull_leaves_the_last_true_figures_marked_as_updating(site)
         release = hold_back(site.flows, START + 3 * DAY)
         pulling = asyncio.create_task(site.ask(Pull()))
         try:
-            await operator.until(lambda: min(it.status.records for it in operator.app.frame.overview.strategies) > 30)
+            await operator.until(lambda: min(it.status.records for it in operator.overview.strategies) > 30)
             assert (await site.ask(Reconcile("fund"))).summary.open > 10  # someone asks in the middle
             await operator.press("a", *"fine", "enter", sees=["Accepted K0001", "1 open", "source 4 ", "updating"])
             await operator.press("n", *"ask", "enter", sees=["✎ ask", "1 open", "source 4 ", "updating"])
@@ -290,9 +375,10 @@ async def test_a_panel_that_raises_prints_no_local_variable(site, monkeypatch, c
 
     monkeypatch.setattr(Runs, "reload", reload)
     await pulled(site, [])
-    async with serving(site) as client, (app := QsyncApp(client)).run_test():
-        await app.on_event(events.Key("6", "6"))
-        await asyncio.to_thread(until, lambda: app.return_code)
+    with pytest.raises(WorkerFailed):
+        async with serving(site) as client, (app := QsyncApp(client)).run_test():
+            await app.on_event(events.Key("6", "6"))
+            await asyncio.to_thread(until, lambda: app.return_code)
     assert isinstance(app.fault, ValueError)
     assert "hunter2" not in "".join(capsys.readouterr())
 

@@ -8,7 +8,7 @@ import pytest
 from textual import events
 
 from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Accept, Choice
+from qsync_tui.api.reconciling import Accept, Choice, Note, Reconcile
 from qsync_tui.api.screen import DoubtStep, FindingsStep, GetOverview, MapStep, RerunStep
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.times import DAY, HOUR, MINUTE
@@ -65,7 +65,7 @@ async def change(site, seconds=60):
 def keys_listed(operator):
     heading = next(index for index, line in enumerate(operator.lines) if "CAUSE" in line)
     rows = operator.lines[heading + 1 : next(y for y, line in enumerate(operator.lines) if line.startswith("╭"))]
-    return [row.lstrip(" ▸●≈✎+").split()[0] for row in rows if row]
+    return [row.lstrip(" ▸●≈✎+").split()[0] for row in rows if len(row.split()) > 1]
 
 
 @pytest.mark.parametrize(
@@ -138,6 +138,17 @@ async def test_an_undo_reopens_only_what_its_acceptance_took(books):
         await operator.press("end", "a", *"wrong", "enter", sees=["Reopened R1", "3 open"])
 
 
+async def test_an_undo_gives_each_finding_its_earlier_note(books):
+    notes = "select key, owner, note from findings where key like 'R_' order by key"
+    await books.ask(Reconcile("fund"))
+    await books.ask(Note("fund", Choice(keys=["R1"]), "li", "called"))
+    async with operator_of(books) as operator:
+        await operator.press("2", "/", *"cause:rounding -owner:wang", "enter", "*", "n", *"mine", "tab", *"wang")
+        await operator.press("enter", sees=["Noted 3 findings", "No finding fits"])
+        await operator.press("z", "enter", sees=["Undone: Noted 3 findings", "3 open"])
+    assert await books.sql(notes) == [["R1", "li", "called"], ["R2", None, None], ["R3", None, None]]
+
+
 async def test_the_cursor_goes_on_to_the_next_open_finding_and_marks_are_taken_together(books):
     async with operator_of(books) as operator:
         await operator.press("2", "j", "a", *"fine", "enter", sees="Accepted M1")
@@ -153,7 +164,7 @@ async def test_findings_that_change_while_a_reason_is_typed_are_shown_again(book
         await operator.press("2", "/", *"cause:rounding", "enter", "*", "a", *"fine", sees="3 findings (0.03)")
         books.docs.rows[0]["amount"] = "0.99"
         await change(books)
-        await operator.until(lambda: operator.app.frame.overview.reconciliations[0].summary.open == 11)
+        await operator.until(lambda: operator.overview.reconciliations[0].summary.open == 11)
         await operator.press("enter", sees=["changed meanwhile", "4 findings (0.04)", "Reason  fine"])
         assert await accepted(books) == []
         for _ in range(3):  # the run that was counted is no longer kept, but its findings are the same
@@ -165,7 +176,7 @@ async def test_findings_that_change_while_a_reason_is_typed_are_shown_again(book
 async def test_a_row_that_someone_else_has_just_accepted_never_stands_for_all_that_are_listed(books, monkeypatch):
     async with operator_of(books) as operator:
         await operator.press("2", "/", *"cause:rounding", "enter", sees="3 open")
-        monkeypatch.setattr(operator.app.frame.panel, "reload", lambda: asyncio.sleep(0))  # it hasn't heard yet
+        monkeypatch.setattr(operator.panel, "reload", lambda: asyncio.sleep(0))  # it hasn't heard yet
         await books.ask(Accept("fund", "theirs", Choice(keys=["R1"])))
         await operator.press("a", *"mine", "enter", sees="None of these is an open finding")
     assert await accepted(books) == ["R1"]
@@ -217,6 +228,29 @@ async def test_a_preview_that_was_left_never_comes_back_to_catch_a_key(books):
         await operator.sees("Nothing was sent")
         await operator.press("y", sees="Copied M1")
     assert books.saved == []
+
+
+async def test_a_y_that_was_typed_before_the_preview_was_seen_sends_nothing(books):
+    async with operator_of(books) as operator:
+        await operator.press("2", "j", "d", *"y" * 300, sees="Send 1 row")
+    assert books.saved == []
+
+
+async def test_esc_stops_waiting_for_a_slow_engine_and_drops_what_was_typed_ahead(books, monkeypatch):
+    release = threading.Event()
+    async with operator_of(books) as operator:
+        await operator.press("2", sees="10 open")
+        call = operator.app.desk.client.call
+        monkeypatch.setattr(operator.app.desk.client, "call", lambda *asked: release.wait(PATIENCE) and call(*asked))
+        typing = asyncio.create_task(operator.press("a", *"quad", "enter"))
+        async with asyncio.timeout(PATIENCE):
+            while "Esc stops waiting" not in operator.screen:
+                await asyncio.sleep(0.05)
+        await operator.press("escape", "j")
+        release.set()
+        await typing
+        await operator.press("n", sees=["Note in fund", "M1 (700.00)"], gone=["Accept in"])
+    assert await accepted(books) == []
 
 
 async def test_a_job_can_be_cancelled(books):

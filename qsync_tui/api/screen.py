@@ -1,5 +1,6 @@
 """What the screen shows. Times are epoch milliseconds, and a long list comes only as far as it is in view."""
 
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -18,6 +19,10 @@ class InView(Struct, frozen=True):
     offset: int = 0
     most: int = 0
     selected: str | None = None  # the id of the row whose position is wanted
+
+    def of(self, rows: Sequence[Row], id_of: Callable[[Row], str]) -> "Slice[Row]":
+        position = next((index for index, row in enumerate(rows) if id_of(row) == self.selected), None)
+        return Slice(len(rows), list(rows[self.offset : self.offset + self.most]), position)
 
 
 class Slice(Struct, Generic[Row], frozen=True):
@@ -83,7 +88,8 @@ class StrategyView(Struct, frozen=True):
     origin: int
     stretches: list[tuple[int, int, Status]]
     open_gaps: int
-    trend: list[float]  # of the duplicate rate
+    duplicate_rate: float  # the worst of its repeats in a pass, and its surplus rows as a side of a reconciliation
+    trend: list[float]  # of that
 
 
 class ReconciliationView(Struct, frozen=True, kw_only=True):

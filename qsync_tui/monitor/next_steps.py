@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from msgspec import Struct
 
@@ -77,16 +78,6 @@ def gaps_to_show(health: Health, name: str, reading: Collection[str]) -> list[St
 def next_steps(
     cursor: Cursor, health: Health, summaries: Mapping[str, Summary], alerts: Sequence[Alert], reading: Collection[str]
 ) -> list[api.NextStep]:
-    found = {name: open_findings(cursor, summary.id) for name, summary in summaries.items() if summary.open}
-    lines = [line for each in found.values() for line in each]
-    causes = [*_gaps(health, lines, reading), *_unmapped(health, lines)]
-    explained = {line for each in causes for line in each.clears}
-    groups = [each for name in found for each in _groups(summaries[name], found[name], explained)]
-    unread = [
-        api.PullStep(name, id=f"pull {name}")
-        for name, state in health.strategies.items()
-        if not state.coverage.stretches and name not in reading
-    ]
     notices = [
         api.AlertStep(alert, id=f"alert {alert.id}")
         for alert in alerts
@@ -94,11 +85,28 @@ def next_steps(
     ]
     return [
         *(each for each in notices if each.alert.kind in _URGENT),
-        *unread,
+        *_never_pulled(health, reading),
         *(step for summary in summaries.values() for step in _doubts(summary)),
-        *(each.step for each in sorted([*causes, *groups], key=lambda each: each.rank)),
+        *_by_money(cursor, health, summaries, reading),
         *(each for each in notices if each.alert.kind not in _URGENT),
     ]
+
+
+def _never_pulled(health: Health, reading: Collection[str]) -> Iterator[api.PullStep]:
+    for name, state in health.strategies.items():
+        if not state.coverage.stretches and name not in reading:
+            yield api.PullStep(name, id=f"pull {name}")
+
+
+def _by_money(
+    cursor: Cursor, health: Health, summaries: Mapping[str, Summary], reading: Collection[str]
+) -> list[api.NextStep]:
+    found = {name: open_findings(cursor, summary.id) for name, summary in summaries.items() if summary.open}
+    lines = [line for each in found.values() for line in each]
+    causes = [*_gaps(health, lines, reading), *_unmapped(health, lines)]
+    explained = {line for each in causes for line in each.clears}
+    groups = chain.from_iterable(_groups(summaries[name], found[name], explained) for name in found)
+    return [each.step for each in sorted([*causes, *groups], key=lambda each: each.rank)]
 
 
 def _gaps(health: Health, lines: Sequence[OpenFindings], reading: Collection[str]) -> Iterator[_Ranked]:

@@ -1,117 +1,78 @@
-"""The screen in a terminal. Textual reads the keys and writes the cells; `Frame` decides what they are.
+"""The Textual app, and running it in a terminal.
 
-Keys are taken strictly in turn. Over a slow link they arrive in bursts, and with a queue for each widget, a reason that
-was typed ahead of its dialog would run as commands.
+`MainScreen` holds the tabs and the panels. A panel's bindings start *flows*: workers that open dialogs and call the
+engine, one step after another. The `Desk` is what panels and flows share, and the `Gate` keeps keys in order.
 """
 
-import asyncio
+import gc
 import os
 import select
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from time import monotonic
+from collections.abc import Callable, Sequence
 
 from rich.console import Console
 from textual import events
-from textual.app import App, ComposeResult
-from textual.theme import Theme
+from textual.app import App
+from textual.filter import LineFilter
+from textual.widgets import Input
+from textual.worker import WorkerFailed
 
-from qsync_tui.display.parts import ACCENT
 from qsync_tui.display.sentences.screen import Framing
 from qsync_tui.engine.client import Client
 from qsync_tui.errors import QsyncError
-from qsync_tui.tui.canvas import Canvas
-from qsync_tui.tui.frame import PATIENCE, Frame
-from qsync_tui.tui.link import Link
-
-_THEME = Theme("qsync", ACCENT, foreground="#d7dde8", background="#12161f")
+from qsync_tui.tui import themes
+from qsync_tui.tui.desk import Desk
+from qsync_tui.tui.frame.main_screen import MainScreen
+from qsync_tui.tui.gate import Gate
 
 
 class QsyncApp(App[None], inherit_bindings=False):
-    ENABLE_COMMAND_PALETTE = False
+    CSS_PATH = ["frame/frame.tcss", "widgets/widgets.tcss", "dialogs/dialogs.tcss", "panels/panels.tcss"]
+    ENABLE_COMMAND_PALETTE = False  # `MainScreen` opens it, with a prompt in the operator's language
 
     def __init__(self, client: Client, *, read_only: bool = False) -> None:
         super().__init__()
-        self.frame = Frame(Link(client), self._leave, self.copy_to_clipboard, read_only=read_only)
-        self.canvas = Canvas()
-        self.fault: Exception | None = None
-        self._painted: object = None
-        self._has_input = asyncio.Event()
+        self.gate = Gate(self, super().on_event)
+        self.desk = Desk(self, client, self.gate, read_only=read_only)
+        self.fault: BaseException | None = None
+        self.animation_level = "none"
         # Textual's report of a crash prints local variables, which hold rows and may hold secrets.
         self.error_console = Console(quiet=True)
-        self.register_theme(_THEME)
-        self.theme = _THEME.name
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        self.theme = themes.remembered().name
 
-    def compose(self) -> ComposeResult:
-        yield self.canvas
+    def get_default_screen(self) -> MainScreen:
+        return MainScreen(self.desk)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        filters = super().get_line_filters()
+        return filters if self.current_theme.dark else [themes.FOR_LIGHT, *filters]
 
     def on_mount(self) -> None:
-        self.frame.follow_engine()
-        self.frame.in_background(self._take_inputs())
-        self.frame.in_background(self._keep_painting())
-        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self.frame.changed.set())
-
-    async def on_unmount(self) -> None:
-        await self.frame.close()
-
-    def _leave(self, fault: Exception | None) -> None:
-        self.fault = self.fault or fault
-        self.exit(return_code=int(bool(fault)))
+        self.desk.in_background(self, self.gate.let_through)
 
     async def on_event(self, event: events.Event) -> None:
-        frame = self.frame
-        if isinstance(event, events.Key):
-            if event.key.startswith("alt+") and event.is_printable:  # Esc, and a letter that came too soon after it
-                self._on_press("escape")
-            self._on_press(event.character if event.is_printable and event.character else event.key)
-        elif isinstance(event, events.Paste):
-            self._queue(partial(frame.paste, event.text))
-        elif isinstance(event, events.MouseDown):
-            self._queue(partial(frame.click, event.x, event.y))
-        elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
-            self._on_press("down" if isinstance(event, events.MouseScrollDown) else "up")
-        elif not isinstance(event, events.MouseEvent):
+        if isinstance(event, events.Key) and event.key == "ctrl+c":
+            self._copy_or_quit()
+        elif isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.gate.receive(event)
+        elif not isinstance(event, events.AppBlur):  # the selection stays in view while another window is in use
             await super().on_event(event)
 
-    def _on_press(self, name: str) -> None:
-        frame = self.frame
-        if name == "ctrl+c":
-            self._leave(None)
-        elif name == "escape" and not frame.settled.is_set() and monotonic() > frame.working_since + PATIENCE:
-            frame.stop_waiting()
+    def _copy_or_quit(self) -> None:
+        typed = self.focused.selected_text if isinstance(self.focused, Input) else ""
+        if text := typed or self.screen.get_selected_text():
+            self.desk.copy(text)
+            self.clear_selection()
         else:
-            self._queue(partial(frame.press, name))
+            self.exit()
 
-    def _queue(self, take: Callable[[], None]) -> None:
-        self.frame.inputs.append(take)
-        self._has_input.set()
-
-    async def _take_inputs(self) -> None:
-        while True:
-            await self._has_input.wait()
-            await self.frame.settled.wait()
-            if not self.frame.inputs:
-                self._has_input.clear()
-            elif self.frame.settled.is_set():
-                if self._painted is not self.frame.in_front:  # how far a key scrolls depends on what fits
-                    self._paint()
-                self.frame.inputs.popleft()()
-
-    async def _keep_painting(self) -> None:
-        while True:
-            with suppress(TimeoutError):  # a message grows old, and a wait grows long, with no event
-                await asyncio.wait_for(self.frame.changed.wait(), 2 if self.frame.settled.is_set() else PATIENCE / 2)
-            self.frame.changed.clear()
-            self._paint()
-            await asyncio.sleep(0)
-
-    def _paint(self) -> None:
-        if self.canvas.size:
-            self._painted = self.frame.in_front
-            self.canvas.paint(self.frame.draw(*self.canvas.size))
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual has no public way to learn why an app crashed."""
+        self.fault = self.fault or (error.error if isinstance(error, WorkerFailed) else error)
+        super()._handle_exception(error)
 
 
 def run_app(client: Client, *, read_only: bool = False, on_hangup: Callable[[], None] = lambda: None) -> None:
@@ -131,6 +92,9 @@ def run_app(client: Client, *, read_only: bool = False, on_hangup: Callable[[], 
     signal.signal(signal.SIGHUP, leave)
     signal.signal(signal.SIGTERM, lambda *_: app.exit())
     threading.Thread(target=watch_terminal, daemon=True).start()
+    # Drawing makes many small objects. By default Python would stop to look at all others too, for 100 ms at a time.
+    gc.freeze()
+    gc.set_threshold(10_000)
     app.run()
     if app.fault and os.environ.get("QSYNC_DEBUG"):
         raise app.fault

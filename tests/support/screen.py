@@ -6,13 +6,16 @@ import traceback
 from contextlib import asynccontextmanager
 from unittest.mock import patch
 
+from rich.cells import cell_len
 from textual import events
+from textual._context import visible_screen_stack
+from textual.keys import _character_to_key
 
 from qsync_tui.engine import server
 from qsync_tui.engine.client import Client, EngineGone
 from qsync_tui.engine.place import listen
 from qsync_tui.messages import speak, verbatim
-from qsync_tui.tui import shell
+from qsync_tui.tui import desk
 from qsync_tui.tui.app import QsyncApp
 from tests.support.waiting import PATIENCE
 
@@ -24,8 +27,21 @@ class Operator:
         self.app, self.pilot = app, pilot
 
     @property
+    def strips(self):
+        visible_screen_stack.set(list(self.app._background_screens))  # what shows through a dialog
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def lines(self):
-        return [strip.text.rstrip() for strip in self.app.canvas.strips]
+        return [strip.text.rstrip() for strip in self.strips]
+
+    @property
+    def overview(self):
+        return self.app.desk.overview
+
+    @property
+    def panel(self):
+        return self.app.screen_stack[0].panel
 
     @property
     def screen(self):
@@ -37,11 +53,15 @@ class Operator:
 
     async def until(self, condition, what="it"):
         """The screen counts only once every key has been taken, and has had its answer."""
-        deadline, frame = time.monotonic() + PATIENCE, self.app.frame
-        while frame.inputs or not frame.settled.is_set() or frame.changed.is_set() or not condition():
+        deadline = time.monotonic() + PATIENCE
+        while not (self.app.gate.is_idle and condition() and await self._stays_so(condition)):
             assert self.app.fault is None, "".join(traceback.format_exception(self.app.fault))
             assert time.monotonic() < deadline, f"waited for {what}:\n{self.screen}"
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.02)
+
+    async def _stays_so(self, condition):
+        await self.pilot.pause(0)
+        return self.app.gate.is_idle and condition()
 
     async def sees(self, *texts, gone=()):
         def is_so():
@@ -52,8 +72,15 @@ class Operator:
     async def press(self, *keys, sees=(), gone=()):
         """All in one burst, as over a slow link."""
         for key in keys:
-            await self.app.on_event(events.Key(key, key if len(key) == 1 else None))
+            await self.app.on_event(events.Key(_character_to_key(key), key) if len(key) == 1 else events.Key(key, None))
         await self.sees(*([sees] if isinstance(sees, str) else sees), gone=gone)
+
+    async def paste(self, text):
+        await self.app.on_event(events.Paste(text))
+
+    async def click(self, text):
+        y = next(y for y, line in enumerate(self.lines) if text in line)
+        await self.pilot.click(offset=(cell_len(self.lines[y].partition(text)[0]), y))
 
 
 class _OnlyThisEngine(Client):
@@ -89,8 +116,8 @@ async def operator_at(client, size=(80, 24), language="en", **options):
         app = QsyncApp(client, **options)
         async with app.run_test(size=size) as pilot:
             operator = Operator(app, pilot)
-            await operator.until(lambda: hasattr(app.frame, "overview"), "the engine")
-            with patch.object(shell, "_MESSAGE_SECONDS", PATIENCE):  # on a busy machine it would fade unseen
+            await operator.until(lambda: app.desk.is_connected, "the engine")
+            with patch.object(desk, "_MESSAGE_SECONDS", PATIENCE):  # on a busy machine it would fade unseen
                 yield operator
     finally:
         speak("en")
@@ -99,5 +126,5 @@ async def operator_at(client, size=(80, 24), language="en", **options):
 @asynccontextmanager
 async def operator_of(site, **options):
     async with serving(site) as client, operator_at(client, **options) as operator:
-        await operator.until(lambda: not any(each.updating for each in operator.app.frame.overview.reconciliations))
+        await operator.until(lambda: not any(each.updating for each in operator.overview.reconciliations))
         yield operator

@@ -1,14 +1,15 @@
 """The screen's overview, which every panel rests on."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median_low
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from qsync_tui.api import screen as api
-from qsync_tui.api.kinds import Entry
+from qsync_tui.api.kinds import Entry, Role
+from qsync_tui.api.reconciling import Summary
 from qsync_tui.context import Context
 from qsync_tui.engine.calls import always_answers
 from qsync_tui.engine.core import SCREEN, Engine
@@ -45,21 +46,10 @@ def _overview(engine: Engine, context: Context, request: api.GetOverview) -> api
     reading |= _being_read(engine)  # a pull may have begun or ended meanwhile
     alerts = [alert.described(config.zone) for alert in alert_lines]
     with context.database.read() as cursor:
-        trends = trends_of(cursor, health, "panels.repeat_trend")
         pairs = [_reconciliation(engine, context, cursor, health, name, request.shown) for name in health.checks]
         summaries = {each.status.name: each.summary for each in pairs if each.summary}
         steps = next_steps(cursor, health, summaries, alerts, reading)
-    strategies = [
-        api.StrategyView(
-            strategy_status(health, name),
-            name in reading,
-            state.coverage.origin,
-            [(each.start, each.end, each.status) for each in state.coverage.stretches],
-            len(gaps_to_show(health, name, reading)),
-            trends.get(name, [0] * TREND_BUCKETS),
-        )
-        for name, state in health.strategies.items()
-    ]
+        strategies = _strategies(cursor, health, summaries.values(), reading)
     return api.Overview(
         now=health.now,
         zone=config.zone.key,
@@ -73,6 +63,33 @@ def _overview(engine: Engine, context: Context, request: api.GetOverview) -> api
         alerts=sum(not alert.acknowledged_by for alert in alerts),
         steps=steps,
     )
+
+
+def _strategies(
+    cursor: Cursor, health: Health, summaries: Iterable[Summary], reading: set[str]
+) -> list[api.StrategyView]:
+    repeats, surpluses = trends_of(cursor, health, "panels.repeat_trend"), _surpluses(cursor, health, summaries)
+    views = []
+    for name, state in health.strategies.items():
+        status = strategy_status(health, name)
+        rates = [(status.duplicate_rate, repeats.get(name, [0] * TREND_BUCKETS)), *surpluses.get(name, [])]
+        stretches = [(each.start, each.end, each.status) for each in state.coverage.stretches]
+        gaps = len(gaps_to_show(health, name, reading))
+        views.append(api.StrategyView(status, name in reading, state.coverage.origin, stretches, gaps, *max(rates)))
+    return views
+
+
+def _surpluses(
+    cursor: Cursor, health: Health, summaries: Iterable[Summary]
+) -> dict[str, list[tuple[float, list[float]]]]:
+    """By strategy, the duplicate rate and its trend wherever it is a side that has duplicates."""
+    found: dict[str, list[tuple[float, list[float]]]] = {}
+    for summary in summaries:
+        for role, side in ((Role.SOURCE, summary.source), (Role.TARGET, summary.target)):
+            if side.surplus:
+                trend = trends_of(cursor, health, "panels.surplus_trend", check=summary.id).get(role)
+                found.setdefault(side.name, []).append((side.duplicate_rate, trend or [0] * TREND_BUCKETS))
+    return found
 
 
 def _being_read(engine: Engine) -> set[str]:
@@ -91,8 +108,7 @@ def _reconciliation(
     engine: Engine, context: Context, cursor: Cursor, health: Health, name: str, shown: Sequence[api.Shown]
 ) -> api.ReconciliationView:
     pair, run = context.config.reconciliation(name), true_run(engine, cursor, name, shown)
-    since = next((each.since for each in shown if each.name == name), None)
-    since = since or cursor.number("panels.last_look", name=name, actor=context.actor) or None
+    since = _last_look(cursor, context, name, shown)
     new, resolved = change_totals(cursor, name, run.id, since) if run and since else (api.Share(), api.Share())
     reading = engine.sides_being_read(name)
     is_stale = not run or run.basis != basis_of(cursor, context.config, name)
@@ -108,6 +124,12 @@ def _reconciliation(
         new=new.findings,
         resolved=resolved.findings,
     )
+
+
+def _last_look(cursor: Cursor, context: Context, name: str, shown: Sequence[api.Shown]) -> int | None:
+    """An open screen keeps the look that it started from."""
+    since = next((each.since for each in shown if each.name == name), None)
+    return since or cursor.number("panels.last_look", name=name, actor=context.actor) or None
 
 
 def _timeline(health: Health) -> Span:

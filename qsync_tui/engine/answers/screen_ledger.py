@@ -1,6 +1,5 @@
 """The screen's views of what was read and done: windows, pages, duplicates, unmapped values, runs and alerts."""
 
-from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from heapq import nlargest
 
@@ -22,11 +21,6 @@ from qsync_tui.pull.state import load_state
 _MOST_RUNS, _RUNS_IN_A_TREND, _CLOSEST = 2000, 12, 3
 
 
-def _in_view(rows: Sequence[api.Row], view: api.InView, id_of: Callable[[api.Row], str]) -> api.Slice[api.Row]:
-    position = next((index for index, row in enumerate(rows) if id_of(row) == view.selected), None)
-    return api.Slice(len(rows), list(rows[view.offset : view.offset + view.most]), position)
-
-
 @always_answers
 def list_windows(engine: Engine, context: Context, request: api.ListWindows) -> api.Slice[api.WindowRow]:
     name, reading = request.name, Subject(Entry.STRATEGY, request.name) in engine.jobs.busy_subjects()
@@ -39,14 +33,14 @@ def list_windows(engine: Engine, context: Context, request: api.ListWindows) -> 
         if gap.status is not Status.UNREAD or not reading:
             row = by_id.get(gap.window_id) or api.WindowRow(gap.start, gap.end, gap.status, gap.reason)
             rows.append(replace(row, start=gap.start, end=gap.end, status=gap.status, said=row.said or gap.reason))
-    return _in_view(rows + whole, request.view, lambda row: row.id)
+    return request.view.of(rows + whole, lambda row: row.id)
 
 
 @always_answers
 def list_pages(engine: Engine, context: Context, request: api.ListPages) -> api.Slice[api.PageRow]:
     with context.database.read() as cursor:
         rows = cursor.rows(api.PageRow, "panels.pages", window_id=request.window_id)
-    return _in_view(rows, request.view, lambda row: row.id)
+    return request.view.of(rows, lambda row: row.id)
 
 
 @always_answers
@@ -111,7 +105,7 @@ def _closest(context: Context, table: str, value: str) -> list[tuple[str, str]]:
 
 @always_answers
 def list_unmapped(engine: Engine, context: Context, request: api.ListUnmapped) -> api.Slice[api.UnmappedRow]:
-    shown = _in_view(_unmapped(context, health_of(context)), request.view, lambda row: row.id)
+    shown = request.view.of(_unmapped(context, health_of(context)), lambda row: row.id)
     rows = [replace(row, closest=_closest(context, row.unmapped.table, row.unmapped.value)) for row in shown.rows]
     return replace(shown, rows=rows)
 
@@ -137,7 +131,7 @@ def preview_map(engine: Engine, context: Context, request: api.PreviewMap) -> ap
 def list_runs(engine: Engine, context: Context, request: api.ListRuns) -> api.Slice[api.RunRow]:
     with context.database.read() as cursor:
         rows = cursor.rows(api.RunRow, "panels.runs", by_people=request.by_people, most=_MOST_RUNS)
-        shown = _in_view(rows, request.view, lambda row: row.id)
+        shown = request.view.of(rows, lambda row: row.id)
         trends = {
             (kind, name): cursor.rows(api.Pace, "panels.pace", kind=kind, name=name, most=_RUNS_IN_A_TREND)[::-1]
             for kind, name in {(row.kind, row.name) for row in shown.rows if row.requests}
@@ -149,4 +143,4 @@ def list_runs(engine: Engine, context: Context, request: api.ListRuns) -> api.Sl
 def list_alerts(engine: Engine, context: Context, request: api.ListAlerts) -> api.Slice[Alert]:
     with context.database.read() as cursor:
         alerts = [each.described(context.config.zone) for each in alerts_of(cursor, only_open=False)]
-    return _in_view(alerts, request.view, lambda alert: str(alert.id))
+    return request.view.of(alerts, lambda alert: str(alert.id))

@@ -8,15 +8,16 @@ from rich.text import Text
 
 from qsync_tui.api.reconciling import Choice, Finding
 from qsync_tui.api.screen import Counted, CountFindings
-from qsync_tui.display.parts import QUIET, amount, line, money, number, plain
-from qsync_tui.display.sentences.screen import Ask, Say
+from qsync_tui.display.parts import QUIET, amount, line, number, plain
+from qsync_tui.display.sentences.dialogs import Ask
+from qsync_tui.display.sentences.screen import Say
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import Message, Sentence
 from qsync_tui.text import visible_key
-from qsync_tui.tui.drawing import largest_first, sums
-from qsync_tui.tui.fields import Options
-from qsync_tui.tui.layout import aligned
-from qsync_tui.tui.shell import Shell
+from qsync_tui.tui.desk import Desk
+from qsync_tui.tui.dialogs.form import Options
+from qsync_tui.tui.widgets.charts import sums, with_worth
+from qsync_tui.tui.widgets.typesetting import aligned
 
 _MOST_GROUPS = 6
 
@@ -27,17 +28,17 @@ class Scope:
     choice: Choice
 
 
-def scope_of(findings: Sequence[Finding], label: Sentence) -> Scope:
+def choice_of(findings: Sequence[Finding]) -> Choice:
     """Their keys add nothing to their ids, but they are what the audit shows."""
     keys = [each.key for each in findings if each.key]
-    return Scope(label, Choice(keys=keys if len(keys) == len(findings) else None, ids=[each.id for each in findings]))
+    return Choice(keys=keys if len(keys) == len(findings) else None, ids=[each.id for each in findings])
 
 
 class Which:
     """The scopes that have something in them, as one line of a form."""
 
-    def __init__(self, shell: Shell, name: str, *, other_lines: bool = False) -> None:
-        self._shell, self._name, self._other_lines = shell, name, other_lines
+    def __init__(self, desk: Desk, name: str, *, other_lines: bool = False) -> None:
+        self._desk, self._name, self._other_lines = desk, name, other_lines
         self._scopes: list[tuple[Scope, Counted]] = []
         self.options = Options(Ask.which(), [])
 
@@ -57,7 +58,7 @@ class Which:
         self.options.options = [plain(scope.label(counted.share.findings)) for scope, counted in self._scopes]
 
     async def _count(self, choice: Choice) -> Counted:
-        return await self._shell.call(CountFindings(self._shell.among(self._name, choice), self._other_lines))
+        return await self._desk.call(CountFindings(self._desk.among(self._name, choice), self._other_lines))
 
     @property
     def choice(self) -> Choice:
@@ -79,21 +80,27 @@ class Which:
     def in_words(self) -> Message:
         share, largest = self.counted.share, self.counted.largest
         what = visible_key(largest.key) if largest and share.findings == 1 else Say.findings(share.findings)
-        return Say.worth(what, money(largest_first(share.money))) if share.money else Say.just(what)
+        return with_worth(what, share.money)
 
     def describe(self) -> Iterator[Text]:
-        counted, largest = self.counted, self.counted.largest
         yield plain(self.in_words, "bold")
-        if largest and counted.share.findings == 1:
+        largest = self.counted.largest
+        if largest and self.counted.share.findings == 1:
             yield line(Say.kind_and_cause(largest.kind, largest.cause), (f"  {largest.detail}", QUIET))
         elif largest:
-            yield from [plain(f"/ {self.choice.filter}", QUIET)] if self.choice.filter and not self.choice.ids else []
-            rows = [
-                [line("  ", number(each.findings)), Say.kind_and_cause(each.kind, each.cause), sums(each.money)]
-                for each in counted.groups
-            ]
-            yield from aligned(rows[:_MOST_GROUPS], right=(0, 2))
-            yield from [plain(f"  {Say.more(len(rows) - _MOST_GROUPS)}", QUIET)] if rows[_MOST_GROUPS:] else []
-            if largest.amount:  # a small sum may hide large amounts that cancel out
-                worth = f"{amount(largest.amount)} {largest.currency or ''}"
-                yield plain(Ask.largest(visible_key(largest.key), worth), QUIET)
+            yield from self._describe_many(largest)
+
+    def _describe_many(self, largest: Finding) -> Iterator[Text]:
+        groups = self.counted.groups
+        if self.choice.filter and not self.choice.ids:
+            yield plain(f"/ {self.choice.filter}", QUIET)
+        rows = [
+            [line("  ", number(each.findings)), Say.kind_and_cause(each.kind, each.cause), sums(each.money)]
+            for each in groups[:_MOST_GROUPS]
+        ]
+        yield from aligned(rows, right=(0, 2))
+        if len(groups) > _MOST_GROUPS:
+            yield plain(f"  {Say.more(len(groups) - _MOST_GROUPS)}", QUIET)
+        if largest.amount:  # a small sum may hide large amounts that cancel out
+            worth = f"{amount(largest.amount)} {largest.currency or ''}"
+            yield plain(Ask.largest(visible_key(largest.key), worth), QUIET)

@@ -1,1 +1,1 @@
-"""One module for each numbered panel."""
+"""The numbered panels."""

@@ -1,0 +1,40 @@
+"""Giving a value its code."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from qsync_tui.api.reconciling import Map
+from qsync_tui.api.screen import PreviewMap
+from qsync_tui.display.parts import QUIET, line, plain
+from qsync_tui.display.sentences.dialogs import Ask, Done
+from qsync_tui.display.sentences.keys import Press
+from qsync_tui.display.sentences.screen import Say
+from qsync_tui.text import visible_key
+from qsync_tui.tui.desk import Desk, Undo
+from qsync_tui.tui.dialogs.form import Field, Form
+from qsync_tui.tui.flows.undo_flow import did
+from qsync_tui.tui.widgets.charts import with_worth
+
+
+def closest_known(closest: Sequence[tuple[str, str]]) -> Text:
+    pairs = (line(visible_key(value), (" → ", QUIET), code) for value, code in closest)
+    return line((Ask.closest(), QUIET), Text(", ").join(pairs) if closest else "–")
+
+
+async def map_value(desk: Desk, table: str, value: str) -> bool:
+    preview, code = await desk.call(PreviewMap(table, value)), Field(Ask.code(), placeholder=Ask.target_calls_it())
+    explains, shown = preview.explains, visible_key(value)
+
+    def describe() -> Iterator[Text]:
+        yield plain(Ask.in_rows(preview.rows), "bold")
+        if explains.findings:
+            yield plain(Ask.explains(with_worth(Say.findings(explains.findings), explains.money)))
+        yield closest_known(preview.closest)
+        yield line((Ask.adds_to(preview.file), QUIET), f"{shown} → {code.value or '…'}")
+
+    async def send() -> None:
+        await desk.call(Map(table, [(value, code.value)]))
+        await did(desk, Undo(Done.mapped(shown, code.value), lambda: [Map(table, [(value, None)], replace=True)]))
+
+    return await desk.submit(Form(Ask.map_in(shown, table), [code], describe, Press.map), send)

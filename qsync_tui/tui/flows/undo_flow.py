@@ -1,0 +1,32 @@
+"""Taking back an acceptance, a note, a pair or a mapping."""
+
+from qsync_tui.display.parts import GOOD, QUIET, line, plain
+from qsync_tui.display.sentences.dialogs import Ask, Done
+from qsync_tui.display.sentences.keys import Press
+from qsync_tui.errors import UsageError
+from qsync_tui.tui.bindings import hint
+from qsync_tui.tui.desk import Desk, Undo
+from qsync_tui.tui.widgets.typesetting import cut
+
+_WIDEST = 68  # so that the way back still shows at 80 columns
+
+
+async def did(desk: Desk, undo: Undo) -> None:
+    desk.undos.append(undo)
+    desk.say(line(cut((undo.what, GOOD), _WIDEST), "  ", hint("z", Press.undo())))
+    await desk.update()
+
+
+async def undo(desk: Desk) -> None:
+    last = desk.undos[-1]
+    body = [plain(last.what), plain(Ask.both_are_audited(), QUIET)]
+    if not await desk.confirm(Ask.undo(), body, Press.undo):
+        return
+    try:
+        for request in last.requests():
+            await desk.call(request)
+    except UsageError:  # someone got there first, and it mustn't stand in the way of the one before
+        desk.undos.remove(last)
+        raise
+    desk.undos.remove(last)
+    await desk.done(Done.undone(last.what))

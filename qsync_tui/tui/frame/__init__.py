@@ -1,0 +1,1 @@
+"""What surrounds the panels: the tabs, the status line, the palette and the help."""

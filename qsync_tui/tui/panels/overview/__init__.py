@@ -1,0 +1,1 @@
+"""Panel 1: the verdicts, the strategies, and what to do next."""

@@ -1,0 +1,1 @@
+"""What several regions of the screen are made of."""
