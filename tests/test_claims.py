@@ -252,6 +252,14 @@ async def test_a_login_that_is_refused_inside_http_200_shows_the_reason_and_is_t
     assert ("密码不正确" in reason, "hidden-1" in reason, len(web.asked)) == (True, False, 1)
 
 
+@pytest.mark.parametrize(("content", "token"), [("", {"token": "header:X-Token"}), ("<p>welcome<br>", {})])
+async def test_a_login_whose_reply_is_no_data_still_gives_its_session(site, web, content, token):
+    web.routes["/login"] = lambda ask: Raw(content, headers={"X-Token": "T0KEN-1"})
+    site.source(ListApi(list(ROWS)))
+    site.connection["auth"] = {"type": "login", "request": {"path": "/login"}} | token
+    assert await outcome(site) == ("complete", "")
+
+
 async def test_a_secret_in_base64_is_sent_and_masked(site):
     site.variables["KEY"] = "hush-hush-77"
     strategy = unpaged(site, lambda ask: Raw(f"bad {ask['auth']}", 400))

@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import ssl
 import threading
 import time
@@ -178,6 +179,15 @@ async def test_a_reply_past_a_limit_is_refused_at_once(site, row, words):
     site.connection["max_reply_mb"] = 1
     site.source(api := ListApi([], hook=lambda ask: Raw(f'{{"code":0,"data":{{"items":[{{"code":1,"x":{row}}}]}}}}')))
     assert (words in await reason(site), len(api.asked)) == (True, 1)
+
+
+@pytest.mark.parametrize("times", [1, 2])
+async def test_a_small_reply_that_unpacks_to_a_huge_one_is_refused(site, times):
+    site.connection["max_reply_mb"], content = 1, bytes(3 << 20)
+    for _ in range(times):
+        content = gzip.compress(content)
+    site.source(lambda ask: Raw(content, headers={"Content-Encoding": ", ".join(["gzip"] * times)}))
+    assert "max_reply_mb" in await reason(site)
 
 
 def behind_a_private_ca(site, configure=lambda authority, context: None):

@@ -34,8 +34,10 @@ def required(body: Body, path: str) -> str:
     return value
 
 
-def _check_login(body: Body, described: Errors | None) -> None:
+def _check_login(body: Body, described: Errors | None, token: str | None) -> None:
     """Shows the system's reason, and nothing else of the reply, which may hold a secret."""
+    if body.text(token):  # a token at its path says that all went well
+        return
     shape = shape_of(body.get(""), None, described)
     if not (shape.is_hollow or is_good(shape, {})):
         raise CallFailed(Fault.REFUSED, Reply.holds_error(shape))
@@ -104,13 +106,18 @@ class OAuth2(Dialect):
         )
         client = (quote_plus(self.auth[name]) for name in ("client_id", "client_secret"))  # RFC 6749, 2.3.1
         body = await send(_with_basic(self, call, *client) if basic else call)
-        if not body.text("access_token"):
-            _check_login(body, None)
+        _check_login(body, None, "access_token")
         kept = {"refresh_token": body.text("refresh_token") or refresh} if refresh else {}
         return Token(required(body, "access_token"), expiry(self.clock.now(), body.text("expires_in")), kept)
 
     def sign(self, call: Call, token: Token | None) -> Call:
         return with_header(call, "Authorization", f"Bearer {token.value}") if token else call
+
+
+def _login_call(request: dict[str, Any]) -> Call:
+    method = request.get("method") or ("POST" if request.keys() & {"json", "form"} else "GET")
+    parts = (request.get("query") or {}, request.get("json"), request.get("form"), request.get("headers") or {})
+    return Call(method.upper(), request.get("path", ""), *parts)
 
 
 class OwnLogin(Dialect):
@@ -123,21 +130,21 @@ class OwnLogin(Dialect):
 
     async def log_in(self, send: Send, previous: Token | None) -> Token:
         request = exact.loads(self.auth["request"])
-        method = request.get("method") or ("POST" if request.keys() & {"json", "form"} else "GET")
-        parts = (request.get("query") or {}, request.get("json"), request.get("form"), request.get("headers") or {})
         try:
-            body = await send(Call(method.upper(), request.get("path", ""), *parts))
+            body = await send(_login_call(request))
         except CallFailed as failure:
             if failure.status in (301, 302, 303) and "token" not in self.auth:  # a form leads on, with its cookie
                 return Token("")
             raise
         if not (body.is_data or "token" in self.auth):
             return Token("")
-        if self.settings.errors and body.raw(self.settings.errors.code) is not None:
-            self.check(body)
-        if "token" not in self.auth or templates.is_template(self.auth["token"]) or not body.text(self.auth["token"]):
-            _check_login(body, self.settings.errors)
+        self._check_grant(body)
         return Token(self._token_in(body, request), expiry(self.clock.now(), body.text(self.auth.get("expires_in"))))
+
+    def _check_grant(self, body: Body) -> None:
+        if self.settings.errors and body.is_data and body.raw(self.settings.errors.code) is not None:
+            self.check(body)
+        _check_login(body, self.settings.errors, self.auth.get("token"))
 
     def _token_in(self, body: Body, request: dict[str, Any]) -> str:
         if "token" not in self.auth:

@@ -110,8 +110,13 @@ class Body:
 
     @property
     def is_data(self) -> bool:
-        """Whether it sets out to be JSON or XML, rather than words or a web page."""
-        return self.content.lstrip().startswith((b"{", b"[", b"<", b"null")) and not self.is_web_page
+        """Whether it is XML, or sets out to be JSON, rather than words or part of a web page."""
+        if not self.content.lstrip().startswith(b"<"):
+            return self.content.lstrip().startswith((b"{", b"[", b"null"))
+        try:
+            return bool(self.whole)
+        except CallFailed:
+            return False
 
     @property
     def is_web_page(self) -> bool:

@@ -34,7 +34,7 @@ _CODE_VALUE = re.compile(r"-?\d{1,12}|true|false")
 _SUCCESS_CODE = re.compile(r"0+|20[01]|true")
 _FAILURE_CODE = re.compile(r"[45]\d\d|-\d+")
 _SUCCESS_WORDS = re.compile(r"\b(ok|succe\w*|saved|created|no errors?)\b|^(none|null|无)$|(?<![不未])成功|已保存")
-_FAILURE_WORDS = re.compile(r"fail|error|denied|expired|invalid|unsucce|失败|错误|异常|过期|[不未]成功")
+_FAILURE_WORDS = re.compile(r"^false$|fail|error|denied|expired|invalid|unsucce|失败|错误|异常|过期|[不未]成功")
 _LONGEST_MESSAGE = 200
 
 GoodCodes = Mapping[str, Collection[str]]  # by path, the values that good replies have had
@@ -74,8 +74,10 @@ def is_good(shape: Shape, good: GoodCodes) -> bool:
     """Whether a reply may be taken at its word that there are no rows, or that a write was saved."""
     if shape.error or shape.is_hollow:
         return False
-    if shape.is_vouched_for:
-        return True
+    return shape.is_vouched_for or _has_good_codes(shape, good)
+
+
+def _has_good_codes(shape: Shape, good: GoodCodes) -> bool:
     # A field that differs between good replies is data, such as an order's status.
     steady = {path: values for path, values in good.items() if len(values) == 1}
     unfamiliar = {path: value for path, value in shape.codes.items() if path not in good}
@@ -88,15 +90,19 @@ def is_good(shape: Shape, good: GoodCodes) -> bool:
 def _tells_of_failure(codes: Mapping[str, str], message: str) -> bool:
     """By the usual ways of saying so, where there is no good reply to compare with."""
     values = codes.values()
-    if "false" in values or any(_FAILURE_WORDS.search(value) and not says_success(value) for value in values):
+    if any(map(_says_failure, values)):
         return True
     if not codes or says_success(message):
         return False
-    if _FAILURE_WORDS.search(message.lower()):
+    if _says_failure(message):
         return True
     if any(_SUCCESS_CODE.fullmatch(value) or says_success(value) for value in values):
         return False
     return bool(message) or any(map(_FAILURE_CODE.fullmatch, values))
+
+
+def _says_failure(words: str) -> bool:
+    return bool(_FAILURE_WORDS.search(words.lower())) and not says_success(words)
 
 
 def says_success(words: str) -> bool:
@@ -152,15 +158,25 @@ def shape_of(envelope: Any, rows: str | None, described: Errors | None) -> Shape
         return Shape(is_hollow=True)
     fields = beside(envelope, rows)
     judged = described.code if described and dig(envelope, described.code) is not None else None
-    errors = (each.value for each in fields if _ERROR.fullmatch(each.name) and not _holds(each, judged))
-    error = next(filter(None, map(_error_words, errors)), None)
+    codes, message = _codes_and_message(fields)
+    only_message = not (codes or judged) and rows is not None and dig(envelope, rows, ABSENT) is ABSENT
+    is_hollow = only_message and bool(message) and not says_success(message)
+    return Shape(codes, message, _error_among(fields, judged), is_hollow, is_vouched_for=bool(judged))
+
+
+def _codes_and_message(fields: list[Field]) -> tuple[dict[str, str], str]:
     if any(each.name == "id" for each in fields):  # JSON-RPC's `result` is data
         fields = [each for each in fields if each.path != "result"]
     scalars = list(_scalars(fields))
     codes = {each.path: each.value.lower() for each in scalars if _is_code(each)}
-    message = next((each.value for each in scalars if _MESSAGE.fullmatch(each.name)), "")
-    only_message = rows is not None and bool(message) and not codes and dig(envelope, rows, ABSENT) is ABSENT
-    return Shape(codes, message, error, only_message and not (judged or says_success(message)), bool(judged))
+    return codes, next((each.value for each in scalars if _MESSAGE.fullmatch(each.name)), "")
+
+
+def _error_among(fields: list[Field], judged: str | None) -> str | None:
+    for each in fields:
+        if _ERROR.fullmatch(each.name) and not _holds(each, judged) and not _is_no_error(each.value):
+            return _words_of(each.value)
+    return None
 
 
 def _holds(member: Field, path: str | None) -> bool:
@@ -173,17 +189,19 @@ def _is_code(scalar: Field) -> bool:
     return bool(_CODE.fullmatch(scalar.name) or _STATUS.fullmatch(scalar.name))
 
 
-def _error_words(error: Any) -> str | None:
-    """None for the ways in which servers write "no error" there."""
-    first = error[0] if isinstance(error, list) and error else error
-    if isinstance(first, dict) and exact.text_of(first.get("code")) == "0":
-        return None
-    texts = [text for text in exact.leaves(error).values() if text not in (None, "", "0", "false", "[]", "{}")]
-    if all(text and _SUCCESS_WORDS.fullmatch(text.lower()) for text in texts):
-        return None
-    # A server's traceback may come before the reason, and only the start of a long text is shown.
-    messages = [text for path, text in exact.leaves(first).items() if path.endswith("message") and text]
-    return ": ".join(filter(None, messages or texts))
+def _is_no_error(error: Any) -> bool:
+    """The ways in which servers fill the field when all is well."""
+    if isinstance(error, dict) and exact.text_of(error.get("code")) == "0":
+        return True
+    texts = (text.lower() for text in exact.leaves(error).values() if text)
+    return all(text in ("0", "false", "[]", "{}") or _SUCCESS_WORDS.fullmatch(text) for text in texts)
+
+
+def _words_of(error: Any) -> str:
+    """Only its messages where it has some, since a server's traceback may come before them."""
+    texts = {path: text for path, text in exact.leaves(error).items() if text}
+    messages = [text for path, text in texts.items() if path.endswith("message")]
+    return ": ".join(messages or texts.values())
 
 
 def counts_in(fields: list[Field], headers: Mapping[str, str]) -> list[Count]:

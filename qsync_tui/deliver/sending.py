@@ -11,7 +11,7 @@ from qsync_tui.api.kinds import Event
 from qsync_tui.config.language import RenderError
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
-from qsync_tui.connectors.claims import is_good, says_success, shape_of
+from qsync_tui.connectors.claims import Shape, is_good, says_success, shape_of
 from qsync_tui.connectors.http.session import Session, Write
 from qsync_tui.context import Context
 from qsync_tui.deliver.payload import Payload
@@ -90,20 +90,24 @@ class Sender:
             raise CallFailed(Fault.UNCLEAR, Reply.not_json(body.excerpt))
         for answer in _answers(body):
             shape = shape_of(answer, None, self._session.settings.errors)
-            if shape.error:
-                raise CallFailed(Fault.UNCLEAR, Reply.holds_error(shape.error))
-            if shape.is_hollow and body.status != 200:  # "created" says it all
-                continue
-            if not is_good(shape, good):
-                raise CallFailed(Fault.UNCLEAR, Reply.not_saved(body.excerpt))
-            # Without such words, a code may be the new document's own.
-            for path, value in shape.plain_codes.items() if says_success(shape.message) else ():
-                good.setdefault(path, set()).add(value)
+            if body.status == 200 or not shape.is_hollow:  # "created" says it all
+                _check_saved(shape, good, body)
         return body.excerpt
 
     def _header_reply(self, key: str, digest: str) -> str:
         with self._context.database.read() as cursor:
             return next(iter(cursor.column(str, "journal.header_reply", key=key, digest=digest)), "")
+
+
+def _check_saved(shape: Shape, good: dict[str, set[str]], body: Body) -> None:
+    """Adds to the `good` codes."""
+    if shape.error:
+        raise CallFailed(Fault.UNCLEAR, Reply.holds_error(shape.error))
+    if not is_good(shape, good):
+        raise CallFailed(Fault.UNCLEAR, Reply.not_saved(body.excerpt))
+    if says_success(shape.message):  # without such words, a code may be the new document's own
+        for path, value in shape.plain_codes.items():
+            good.setdefault(path, set()).add(value)
 
 
 def _answers(body: Body) -> list[Any]:

@@ -88,7 +88,7 @@ async def _read_overturned(runner: Runner, learned_before: frozenset[str]) -> No
     """Reads again the windows that were judged before a later reply showed how to judge them."""
     context, learned, outcome = runner.context, runner.reading.learned, runner.outcome
     reads = [done.read for done in (*outcome.windows.values(), *outcome.others)]
-    spans = [read.window.span for read in reads if any(lessons.is_overturned(it, learned) for it in read.premises)]
+    spans = [read.window.span for read in reads if lessons.any_overturned(read.premises, learned)]
     if lessons.overturned(learned) & learned_before:  # any window of an earlier pull may rest on it
         spans += [stretch.span for stretch in (await asyncio.to_thread(coverage_of, context, runner.name)).stretches]
     if spans:

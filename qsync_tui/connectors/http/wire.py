@@ -21,6 +21,7 @@ from qsync_tui.times import SECOND, show_duration
 _MOST_REDIRECTS = 5
 _USUAL_HEADERS = {"User-Agent": f"qsync/{__version__}", "Accept": "application/json", "Accept-Encoding": "gzip"}
 _FAULT_OF_STATUS = {401: Fault.EXPIRED, 408: Fault.UNCLEAR, 425: Fault.BUSY, 429: Fault.BUSY, 499: Fault.UNCLEAR}
+_PACKING = re.compile(r"\b(?:gzip|deflate|br|zstd)\b")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _WIDER = {"gb2312": "gb18030", "gbk": "gb18030"}  # servers use the narrow names for text that needs the wide one
 _PUT_ON_ANYTHING = ("iso8859-1", "cp1252", "ascii", "utf-16")  # the labels that Java and .NET give by default
@@ -117,6 +118,10 @@ class Wire:
 
     async def _content(self, reply: httpx.Response) -> bytes:
         most_mb = self._settings.max_reply_mb
+        # httpx unpacks each piece whole, and a piece that is packed twice, or in a stronger way, could fill the memory.
+        packings = _PACKING.findall(reply.headers.get("content-encoding", "").lower())
+        if packings not in ([], ["gzip"], ["deflate"]):
+            raise CallFailed(Fault.UNUSABLE, Reply.packed(", ".join(packings)))
         announced = int(reply.headers.get("content-length", 0))
         chunks, size = [], 0
         async for chunk in reply.aiter_bytes():

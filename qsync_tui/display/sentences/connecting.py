@@ -65,6 +65,10 @@ class Reply:
         "the reply is not valid {0} text; set `encoding` on the connection",
         "响应不是有效的 {0} 文本；请在连接上设置 `encoding`",
     )
+    packed = S(
+        "the reply is packed as {0}, which can't be held to max_reply_mb; qsync takes plain gzip",
+        "响应的压缩方式为 {0}，无法按 max_reply_mb 限制大小；qsync 只接受单层 gzip",
+    )
     too_deep = S("the reply is nested more than {0} levels deep", "响应嵌套超过 {0} 层")
     too_large = S(
         "the reply is over {0} MB. Lower paging.size, or raise max_reply_mb",

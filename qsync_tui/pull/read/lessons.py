@@ -103,7 +103,7 @@ def is_limit(learned: Set[str], rows: int) -> bool:
     return f"limit {rows}" in learned and f"beyond {rows}" not in learned
 
 
-def is_overturned(premise: str, learned: Set[str]) -> bool:
+def _is_overturned(premise: str, learned: Set[str]) -> bool:
     kind, _, value = premise.partition(" ")
     if kind in ("empty", "doubted"):
         good = good_codes(learned)
@@ -113,9 +113,13 @@ def is_overturned(premise: str, learned: Set[str]) -> bool:
     return kind == "whole" and is_limit(learned, int(value))
 
 
+def any_overturned(premises: Iterable[str], learned: Set[str]) -> bool:
+    return any(_is_overturned(premise, learned) for premise in premises)
+
+
 def overturned(learned: Set[str]) -> set[str]:
     """The kept premises whose windows have yet to be read again."""
-    return {each for each in learned if is_overturned(each, learned) and f"reread {each}" not in learned}
+    return {each for each in learned if _is_overturned(each, learned) and f"reread {each}" not in learned}
 
 
 def mark_reread(learned: set[str]) -> None:

@@ -135,6 +135,7 @@ class Pager:
         """`first` is what `first_page` gave, if that has been asked already."""
         reader, result = self._reader, self._result
         page, rows = first or await self.first_page()
+        result.counts, result.can_page = page.counts, reader.listing.names_pages or page.next is not None
         position, most = Position(result.size), reader.reading.stager.strategy.paging.max_pages
         while True:
             fresh = self._note_rows(page, rows)
@@ -220,9 +221,6 @@ class Pager:
 
     def _note_claims(self, page: Page, position: Position) -> None:
         result = self._result
-        if position.index == 0:
-            result.counts = page.counts
-            result.can_page = self._reader.listing.names_pages or page.next is not None
         before = result.served - len(page.raws)
         if self._follows and page.total and result.totals[:1] == [page.total + before]:  # it counts what is left
             result.totals.append(result.totals[0])

@@ -15,18 +15,18 @@ from qsync_tui.clock import Clock
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.claims import beside, counts_in, plain_name
+from qsync_tui.connectors.claims import Field, beside, counts_in, plain_name
 from qsync_tui.connectors.http.envelope import lists_of_objects
 from qsync_tui.connectors.http.listing import ApiListing
 from qsync_tui.connectors.http.onward import FLAG
-from qsync_tui.connectors.source import Paging, Position, Source
+from qsync_tui.connectors.source import Page, Paging, Position, Source
 from qsync_tui.display.sentences.pulling import Probe
 from qsync_tui.messages import Message
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner
 from qsync_tui.pull.read.assumptions import caveats, contradicted, unseen_fields
-from qsync_tui.pull.read.pages import Reader, Reading
+from qsync_tui.pull.read.pages import Reader, Reading, Row
 from qsync_tui.pull.read.settings import asks_in_a_zone, hours_off, times_ignored
 from qsync_tui.pull.read.window import asked_for
 from qsync_tui.pull.stage.rows import Stager
@@ -109,35 +109,44 @@ def _likely_paging(body: Body, rows: str, served: int) -> dict[str, str | None]:
     envelope = body.envelope(rows) if body.status != 204 else None
     fields = beside(envelope, rows)
     counts = [count for count in counts_in(fields, body.headers) if not count.of_pages and count.number >= served]
-    leaves = {path: text for each in fields for path, text in exact.leaves(each.value, each.path).items() if text}
-    names = {path: plain_name(path.rpartition(".")[2]) for path in leaves}
-    paging = {
-        "next": next((path for path, name in names.items() if _CURSOR_NAME.fullmatch(name)), None),
-        "has_more": next((path for path, name in names.items() if FLAG.fullmatch(name)), None),
-    }
-    return {
-        "total": max(counts, key=lambda count: count.number).path if counts else None,
-        **{setting: path for setting, path in paging.items() if path},
-    }
+    likely: dict[str, str | None] = {"total": max(counts, key=lambda count: count.number).path if counts else None}
+    for setting, pattern in (("next", _CURSOR_NAME), ("has_more", FLAG)):
+        if path := next(_paths_named(pattern, fields), None):
+            likely[setting] = path
+    return likely
+
+
+def _paths_named(pattern: re.Pattern[str], fields: list[Field]) -> Iterator[str]:
+    for field in fields:
+        for path, text in exact.leaves(field.value, field.path).items():
+            if text and pattern.fullmatch(plain_name(path.rpartition(".")[2])):
+                yield path
 
 
 async def _second_page_problems(reader: Reader, asked: Span | None) -> list[Message]:
-    """Where the first page says that there is more."""
     page, rows = await reader.page(asked, Position(reader.size))
-    counted = max([page.total or 0, *(count.number for count in page.counts if not count.of_pages)])
-    if not reader.listing.names_pages and page.next is None:
-        return [Probe.more_unasked()] if page.has_more or counted > len(rows) else []
-    follows = reader.listing.paging is Paging.CURSOR
     promised = bool(page.has_more) or (page.total or 0) > len(rows)
-    if not rows or not (page.next is not None if follows else promised):
-        return []
+    if not reader.listing.names_pages and page.next is None:
+        return [Probe.more_unasked()] if promised or _counts_more(page) else []
+    if reader.listing.paging is Paging.CURSOR:
+        following = Position(reader.size, 1, len(rows), page.next) if page.next is not None else None
+    else:
+        following = Position(reader.size, 1, len(rows)) if promised else None
+    return await _try_page(reader, asked, following, rows if promised else []) if following else []
+
+
+def _counts_more(page: Page) -> bool:
+    return any(count.number > (1 if count.of_pages else len(page.raws)) for count in page.counts)
+
+
+async def _try_page(reader: Reader, asked: Span | None, position: Position, before: list[Row]) -> list[Message]:
     try:
-        _, second = await reader.page(asked, Position(reader.size, 1, len(rows), page.next if follows else None))
+        _, rows = await reader.page(asked, position)
     except CallFailed as failure:
         return [Probe.second_page(failure.said)]
-    repeats = bool(second) and {bytes(row.raw) for row in second} <= {bytes(row.raw) for row in rows}
+    repeats = bool(rows) and {bytes(row.raw) for row in rows} <= {bytes(row.raw) for row in before}
     is_preset = bool(reader.reading.stager.strategy.preset)  # whose own test says this, with what to do
-    return [Probe.second_page_same()] if repeats and promised and not is_preset else []
+    return [Probe.second_page_same()] if repeats and not is_preset else []
 
 
 def _describe(documents: list[Any], asked: Span | None, zone: tzinfo, report: Probed) -> None:

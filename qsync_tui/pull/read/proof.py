@@ -89,15 +89,16 @@ class Proof:
             raise Oversized(page.total or 0)
         if lessons.totals_hold(reader.reading.learned, reader.size) and rules.holds_all(page, reader.size):
             self._take_walked(rows, len(rows))
-            return
-        first_page: Served | None = page, rows
-        if asked and self._walks_have_worked() and can_walk(reader, page, rows):
-            if await self._walk(asked, page, rows):
-                return
-            first_page = None  # the list may have changed since
-        unproven: Unproven = [(await self.read(self.first, first_page), splits_within)]
-        if asked and not rules.doubt(self.first) and not in_order([time for time in self.first.times if time]):
-            reader.reading.learned.add(lessons.UNORDERED)
+        elif not (asked and self._walks_have_worked() and can_walk(reader, page, rows)):
+            await self._confirm(splits_within, (page, rows))
+        elif not await self._walk(asked, page, rows):
+            await self._confirm(splits_within, None)  # from a fresh first page: the list may have changed
+
+    async def _confirm(self, splits_within: Span | None, first_page: Served | None) -> None:
+        first = await self.read(self.first, first_page)
+        if first.asked and not rules.doubt(first) and not in_order([time for time in first.times if time]):
+            self.reader.reading.learned.add(lessons.UNORDERED)
+        unproven: Unproven = [(first, splits_within)]
         while unproven:
             unproven += await self._settle(*unproven.pop())
 
@@ -161,11 +162,9 @@ class Proof:
             self.proven |= read.identities
             self.narrowed |= not any(map(self.strays, halves))
             return []
-        found_more = bool((halves[0].identities | halves[1].identities) - read.identities)
-        if self._narrowing_is_futile(read, halves, times) or (read.unmet and not found_more):
+        if self._narrowing_is_futile(read, halves, times):
             return await self._reread(read, None)
-        if found_more:
-            await self._look_for_a_limit(read, halves)
+        await self._look_for_a_limit(read, halves)
         if not rules.found_again(read, halves):
             self.splits += 1
             self._note(Note.other_rows() if read is self.first and not rules.doubt(read) else None)
@@ -199,18 +198,24 @@ class Proof:
             again = await self.read(Pass(read.asked, size))
             if span and len(again.identities) > 1:
                 return [(again, span)]
-            fits_a_page = rules.proves_itself(read, trust_counts=False) and again.identities <= read.identities
-            if fits_a_page or any(rules.reread_confirms(earlier, again) for earlier in reads):
-                self._take_as_whole(read if fits_a_page else again)
-                self._note(Note.reread_at(size) if rules.doubt(read) else None)
-                self.unpaged = max(self.unpaged, rules.unpaged(read, again, self.reader.listing.resizable))
-                return []
-            if any(rules.only_grew(earlier, again) for earlier in reads):
-                self._take_as_whole(again)
-                self._note(Note.grew())
+            if self._is_confirmed(reads, again):
                 return []
             reads.append(again)
         return await self._give_up(reads)
+
+    def _is_confirmed(self, reads: list[Pass], again: Pass) -> bool:
+        read = reads[0]
+        fits_a_page = rules.proves_itself(read, trust_counts=False) and again.identities <= read.identities
+        if fits_a_page or any(rules.reread_confirms(earlier, again) for earlier in reads):
+            self._take_as_whole(read if fits_a_page else again)
+            self._note(Note.reread_at(again.size) if rules.doubt(read) else None)
+            self.unpaged = max(self.unpaged, rules.unpaged(read, again, self.reader.listing.resizable))
+            return True
+        if any(rules.only_grew(earlier, again) for earlier in reads):
+            self._take_as_whole(again)
+            self._note(Note.grew())
+            return True
+        return False
 
     async def _give_up(self, reads: list[Pass]) -> Unproven:
         haul, read = self.haul, reads[0]
@@ -235,6 +240,8 @@ class Proof:
 
     def _narrowing_is_futile(self, read: Pass, halves: list[Pass], times: list[int]) -> bool:
         """Whether narrower requests bring the same rows, so that splitting further would learn nothing."""
+        if read.unmet and halves[0].identities | halves[1].identities <= read.identities:
+            return True  # the count may well be of something else
         unnarrowed = [half for half in halves if half.identities >= read.identities]
         strays = any(self.strays(half) for half in unnarrowed)
         if len(unnarrowed) == len(halves):
@@ -263,10 +270,8 @@ class Proof:
         self._heed_counts(read)
         if read.hit_max_pages and not is_over:
             raise _Exhausted(Gap.max_pages(self.reader.reading.stager.strategy.paging.max_pages))
-        if read is self.first and len(read.lengths) > 1 and (size := max(read.lengths)) < read.size:
-            self._note(Note.capped(read.size, size))
-        elif read is self.first and not rules.even(read):
-            self._note(Note.short_page())
+        if read is self.first:
+            self._note(_about_page_sizes(read))
         return read
 
     def _heed_counts(self, read: Pass) -> None:
@@ -301,6 +306,12 @@ class Proof:
     def _note(self, note: Message | None) -> None:
         if note:
             self.notes[note] = None
+
+
+def _about_page_sizes(read: Pass) -> Message | None:
+    if len(read.lengths) > 1 and max(read.lengths) < read.size:
+        return Note.capped(read.size, max(read.lengths))
+    return None if rules.even(read) else Note.short_page()
 
 
 def _times_within(read: Pass, span: Span) -> list[int]:

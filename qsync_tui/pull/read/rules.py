@@ -89,8 +89,9 @@ def only_grew(read: Pass, again: Pass) -> bool:
 def _reached_the_end(read: Pass) -> bool:
     """A limit on deep paging ends on a full page, and lets through more rows at one size than at another."""
     counted = len(read.identities) >= min(read.totals, default=0)
-    ends_short = read.lengths[-1] < max(read.lengths) or len(read.lengths) == 1
-    return counted and ends_short and not (read.echo or _ends_early(read))
+    full_page = max(read.lengths) if len(read.lengths) > 1 else read.size
+    says_more = read.echo or read.more_after_last_rows or _ends_early(read)
+    return counted and read.lengths[-1] < full_page and not says_more
 
 
 def unpaged(read: Pass, again: Pass, resizable: bool) -> int:

@@ -60,12 +60,11 @@ def in_order(times: list[int | None]) -> bool:
 def can_walk(reader: Reader, page: Page, rows: list[Row]) -> bool:
     """By the first page, so that a listing which can't be walked costs no request."""
     calendar = reader.reading.calendar
-    if calendar.periodic or calendar.tick > MINUTE or len(rows) < 2 or not in_order([row.time for row in rows]):
+    goes_on = (page.total or 0) > len(rows) > 0 or page.total == len(rows) == reader.size
+    if calendar.tick > MINUTE or not goes_on or not in_order([row.time for row in rows]):
         return False
-    first, last = _time(rows[0]), _time(rows[-1])
-    goes_on = (page.total or 0) > len(rows) or page.total == len(rows) == reader.size
-    can_narrow = calendar.floor(first) != calendar.floor(last) and (first < last or calendar.has_end)
-    return goes_on and can_narrow
+    first, last = calendar.floor(_time(rows[0])), calendar.floor(_time(rows[-1]))
+    return first < last or (first > last and calendar.has_end)
 
 
 class Walk:
@@ -140,14 +139,19 @@ class Walk:
         return self._checked(asked, page, rows)
 
     def _checked(self, asked: Span, page: Page, rows: list[Row]) -> _Step:
-        times = [row.time for row in rows if row.time is not None]
-        if page.total is None or not len(times) == len(rows) <= page.total:
+        if page.total is None or len(rows) > page.total or not self._are_as_asked(asked, rows):
             raise _Broken
-        is_sorted = times == sorted(times, reverse=self._newest_first)
         is_last = len(rows) == page.total < self._full and not page.has_more
-        if not (is_sorted and all(self._holds(asked, row) for row in rows[:1] + rows[-1:]) and (rows or is_last)):
+        if not (rows or is_last):
             raise _Broken
         return _Step(asked, page.total, rows, is_last)
+
+    def _are_as_asked(self, asked: Span, rows: list[Row]) -> bool:
+        """Each has a time within `asked`, and they come in the walk's order."""
+        times = [row.time for row in rows if row.time is not None]
+        if len(times) < len(rows) or times != sorted(times, reverse=self._newest_first):
+            return False
+        return all(self._holds(asked, row) for row in rows[:1] + rows[-1:])
 
     def _halves(self, step: _Step, rest: Span) -> tuple[Span, Span] | None:
         """A walk asks for one page at a time. So a long one is cut in two while the connection has room to spare."""
