@@ -121,17 +121,18 @@ def read_clock(text: str) -> time | None:
     found = _CLOCK.fullmatch(text)
     if not found:
         return None
-    hour = int(found["hour"])
-    half = (found["before"] or found["after"] or "").upper()
-    if half in ("PM", "下午") and hour < 12:
-        hour += 12
-    elif half in ("AM", "上午") and hour == 12:
-        hour = 0
+    hour = _of_the_day(int(found["hour"]), found["before"] or found["after"] or "")
     offset = found["offset"] or ("Z" if found["zone"] else "")
     try:
         return time.fromisoformat(f"{hour:02}{found['rest']}{offset}")
     except ValueError:
         return None
+
+
+def _of_the_day(hour: int, half: str) -> int:
+    if half.upper() in ("PM", "下午") and hour < 12:
+        return hour + 12
+    return 0 if half.upper() in ("AM", "上午") and hour == 12 else hour
 
 
 @lru_cache(maxsize=4096)

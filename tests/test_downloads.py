@@ -62,6 +62,7 @@ DAMAGED = [
     (":2: 5 cells under 3", HEAD + "A1,2,450,000.00,\nA2,5,\n"),
     (":3: 5 cells under 3", HEAD + "A1,5,,\nA2,12,50,,\nA3,6,,\n"),
     (":3: 5 cells under 4", "no,name,amount,memo\nA1,Li,5,\nA2,Li, Wei,5,\n"),
+    (":3: 2,450.00 is two cells", HEAD + "A1,5.00\nA2,2,450.00\n"),
     (":2: a stray quote makes", HEAD + 'A1,5,"urgent\nA2,6,\nA3,7,6 ft 2"\nA4,8,\n'),
     (":3: a stray quote makes", 'no;memo;amount\r\nA0;;1\r\nA1;"x;5\r\nA2;y";6\r\n'),
     (":3: the file stops inside a row, after 2 of its 3", HEAD + "A1,5.00,x\nA2,6"),
@@ -93,6 +94,7 @@ WHOLE = {
     "a separator after every row": "no,count,amount\nA1,2,450,\nA2,3,6,\n",
     "a separator after some": HEAD + "A1,450,x,\nA2,6,x\n",
     "an address": HEAD + 'A1,450,"Flat 2\nMill Lane, York, UK"\nA2,6,\n',
+    "a price after a quantity, in some rows": "no,amount,price\nA1,450,120.00\nA2,6\n",
     "no last line end": HEAD + "A1,450,x\nA2,6,",
     "empty cells left off": HEAD + "A1,450\nA2,6",
     "a last remark": HEAD + "A1,450,\nA2,6,\n制表人：李",
@@ -164,6 +166,10 @@ SAYINGS = {
     "counts above": "共3笔记录\n收入：2笔 1264.00元\n支出：1笔 35.50元\n{rows}",
     "a count in English": "{rows}Total records: 3",
     "a count in a cell of its own": "{rows}Record count,3",
+    "a count in a total's label": "{rows}合计(3笔)",
+    "counts of both sides": "{rows}借方笔数：1,贷方笔数：2",
+    "a count and a sum in a remark": "{rows}# 3 payments,1228.50",
+    "a sum in English": "{rows}Total amount: 1228.50",
     "a query's count": "{rows}(3 rows)",
     "a summary table": "{rows}总交易单数,手续费总金额\n`3,`7.00",
     "a summary table above": "总笔数,总金额\n3,1228.50\n{rows}",
@@ -200,6 +206,7 @@ HONEST = {
     "a year to date, and a balance": "no,amount,余额\nA1,5,105\nA2,6,111\n本月合计,11,111\n本年累计,900,111\n",
     "an amount that can't be read": "no,amount\nA1,5\nA2,6 or 7\n合计,11\n",
     "orders with several lines": "no,amount\nA1,5\nA1,6\n共1笔记录\n",
+    "lines, and kinds": "共3笔\n收入：1笔\n支出：1笔\n中性交易：1笔\nno,amount\nA1,5\nA1,6\nA2,1\nA3,1\n",
     "a count on every page": "no,amount\nA1,5\n共2条记录\nno,amount\nA2,6\n共2条记录\n",
     "rows that stand for many": "no,笔数,amount\nD1,40,5\nD2,60,6\n共100笔记录\n",
     "numbers in titles": "最多导出5000条\nLast 90 transactions\n账号：6222\n可用额度：500.00元\nno,amount\nA1,5\n",
@@ -220,11 +227,12 @@ def test_an_honest_total_raises_no_doubt(opened, pieces, form):
     [
         workbook(a=[("no", "amount"), ("A1", 5), ("小计", 5), ("A2", 6), ("小计", 13)]),
         page([("no", "amount"), ("A1", "5"), ("合计", "18")]),
+        "no,amount\nA1,5\n共计1笔，金额合计18.00元\n",
         "no,amount,贷方\nA1,5,\n合计,5,7\n",
         "no,amount,商家实收（元）\nA1,5,4.00\n#交易合计：1笔，商家实收共4.50元\n",
         "no,amount\nA1,5\n总交易单数,总金额\n1,5.00\nno,amount\nA2,6\n总交易单数,总金额\n2,13.00\n",
     ],
-    ids=["a section", "a web page", "another column", "a named column", "the second day"],
+    ids=["a section", "a web page", "in words", "another column", "a named column", "the second day"],
 )
 def test_a_total_that_nothing_explains_is_a_doubt(opened, pieces, content):
     assert len(opened(content).doubts) == 1

@@ -3,7 +3,7 @@
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec.structs import replace
 
@@ -18,6 +18,9 @@ from qsync_tui.display.sentences.results import Result, Usage
 from qsync_tui.errors import UsageError
 from qsync_tui.files import Encoding, known_encoding, replacing
 from qsync_tui.messages import spoken
+
+if TYPE_CHECKING:
+    from qsync_tui.reconcile.pipeline import Result as Judged
 
 _SHOWN = 50  # findings, where a person is reading
 _JSON = Export(".json")
@@ -116,22 +119,34 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     exports = _exports(export, void_list)
-    for path in (
-        each for each in (export, void_list) if each and each.resolve() in (source.resolve(), target.resolve())
-    ):
-        raise UsageError(Check.overwrites_input(path))
+    _check_spared([source, target], [export, void_list])
     if currency and not amount:
         raise UsageError(Usage.currency_needs_amount())
     from qsync_tui.reconcile.diff import Diff, diff_files
+
+    asked = Diff(
+        paths=(source, target),
+        keys=[_columns(each, "--key") for each in key],
+        compare=[_columns(each, "--compare") for each in compare or ()],
+        amount=_columns(amount, "--amount") if amount else None,
+        currency=_columns(currency, "--currency") if currency else None,
+        sheets=(source_sheet, target_sheet),
+        by_day=any(each.suffix != ".csv" for each in exports),
+        encodings=_encodings(encoding),
+    )
+    _report_diff(diff_files(asked), exports, as_json=as_json)
+
+
+def _check_spared(inputs: list[Path], outputs: list[Path | None]) -> None:
+    for path in filter(None, outputs):
+        if path.resolve() in [each.resolve() for each in inputs]:
+            raise UsageError(Check.overwrites_input(path))
+
+
+def _report_diff(result: "Judged", exports: list[Export], *, as_json: bool) -> None:
     from qsync_tui.reconcile.listing import FindingList
     from qsync_tui.reconcile.reports.writing import write_export
 
-    keys, compared = [_columns(each, "--key") for each in key], [_columns(each, "--compare") for each in compare or ()]
-    money = (_columns(amount, "--amount") if amount else None, _columns(currency, "--currency") if currency else None)
-    by_day = any(each.suffix != ".csv" for each in exports)
-    result = diff_files(
-        Diff((source, target), keys, compared, *money, (source_sheet, target_sheet), by_day, _encodings(encoding))
-    )
     summary, found = result.summary, FindingList(result.items, result.summary.as_of.tzinfo)  # type: ignore[arg-type]
     for each in exports:
         with replacing(Path(each.path or "")) as scratch:

@@ -15,8 +15,7 @@ _QUICK_TO_READ = 500_000  # rows
 
 async def read_undated(runner: Runner, order: Order) -> None:
     settings, calendar = runner.strategy.window, runner.reading.calendar
-    is_rerun = order.gaps_only or (order.spans and not (order.read_on or order.unsettled))
-    if not (runner.strategy.table and settings) or settings.max_age or is_rerun:
+    if not (runner.strategy.table and settings) or settings.max_age or _is_rerun(order):
         return
     origin = runner.context.config.start_of(runner.name)
     first = Span(calendar.floor(origin), calendar.after(origin))
@@ -26,6 +25,11 @@ async def read_undated(runner: Runner, order: Order) -> None:
     # One that has gone may only have been given an old date. It is deleted once the whole table has been read.
     if done and done.counts["absent"] and await asyncio.to_thread(_rows_of, runner) <= _QUICK_TO_READ:
         await runner.reread(Span(origin, FOREVER).without(runner.outcome.windows), widest=True)
+
+
+def _is_rerun(order: Order) -> bool:
+    """It names its own windows, and no verdict or delivery waits on it."""
+    return order.gaps_only or (bool(order.spans) and not (order.read_on or order.unsettled))
 
 
 def _rows_of(runner: Runner) -> int:

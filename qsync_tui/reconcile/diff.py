@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from msgspec.structs import replace
@@ -75,19 +76,23 @@ def _side(diff: Diff, index: int, role: Role, table: Table) -> Side:
 
 def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Each batch as it was read, and its cells."""
-    if table.flat:
-        yield from (
-            (batch, pl.DataFrame({name: batch[cell.field].fill_null("") for name, cell in cells.items()}))
-            for batch in table.columns()
-        )
+    if not table.flat:
+        yield from _cells_by_path(table, path, cells)
         return
+    for batch in table.columns():
+        yield batch, pl.DataFrame({name: batch[cell.field].fill_null("") for name, cell in cells.items()})
+
+
+def _cells_by_path(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     from qsync_tui import exact
     from qsync_tui.pull.stage.rows import cell_column, documents_in, with_a_name_twice  # slow to load
 
-    unseen, known = {cell.field for cell in cells.values()}, None
+    fields = [cell.field for cell in cells.values()]
+    unseen = set(fields)
+    first_document: list[Any] = []
     for read in table.documents():
         texts = read["text"]
-        twice = with_a_name_twice(texts, [cell.field for cell in cells.values()])
+        twice = with_a_name_twice(texts, fields)
         documents = documents_in(
             f"[{texts.str.join(',').item()}]".encode(), ((index, texts[index].encode()) for index in twice)
         )
@@ -96,7 +101,8 @@ def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[t
             dict.fromkeys(cells, pl.String),
         )
         unseen -= {cell.field for name, cell in cells.items() if batch[name].count()}
-        known = known or (documents and exact.leaves(documents[0]))
+        first_document = first_document or documents[:1]
         yield read, batch
-    if unseen and known:
+    if unseen and first_document:
+        known = exact.leaves(first_document[0])
         raise UsageError(Doubts.file_lacks(path, min(unseen), suggest(min(unseen), known)))

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -57,12 +58,14 @@ def _inflated(source: Source) -> Iterator[IO[bytes]]:
         yield cast(IO[bytes], inflated)
 
 
-def members(source: Source) -> list[tuple[str, Source]]:
+def members(source: Source) -> dict[str, Source]:
     check_entries(source, limits.ZIP_BYTES)
     files = [(_name(entry), entry) for entry in entries(source) if not _LITTER.search(entry.filename)]
     if len(files) > limits.ZIP_MEMBERS:
         raise UsageError(File.too_many_members(source.name, limits.ZIP_MEMBERS))
-    return [(name, gunzipped(_member(source, name, entry))) for name, entry in files]
+    if twice := [name for name, count in Counter(name for name, _ in files).items() if count > 1]:
+        raise UsageError(File.several_members(source.name, twice[0]))
+    return {name: gunzipped(_member(source, name, entry)) for name, entry in files}
 
 
 def _member(source: Source, name: str, entry: ZipInfo) -> Source:

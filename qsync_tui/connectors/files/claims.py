@@ -16,13 +16,15 @@ from qsync_tui.connectors.files.header import folded
 from qsync_tui.connectors.files.remarks import COUNT_CAPTION, ROW_WORDS
 
 _DIGITS = r"(?P<rows>[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)"
+_COUNTED = "共|[合总小共]计|[已待]?收入|[已待]?支出|交易|退款"  # and not 每页 or 第
 _COUNTS = (
-    re.compile(rf"(?P<label>[^\d\s,;#(]*(?:共|[合总小共]计|[已待]?收入|[已待]?支出|交易|退款))[:\s]*{_DIGITS} ?[笔条]"),
+    re.compile(rf"(?P<label>[^\d\s,;#(]*(?:{_COUNTED}))[:\s(]*{_DIGITS} ?[笔条]"),
     re.compile(rf"(?<![^\s,;#(])(?P<label>{COUNT_CAPTION})[:\s]+{_DIGITS}(?![0-9.])"),
-    re.compile(rf"(?i)(?P<label>^\(?|\btotal\b[:\s(]*(?:of )?|\bof ){_DIGITS} (?:{ROW_WORDS})\b"),
+    re.compile(rf"(?i)(?<!\S)(?P<label>count):{_DIGITS}(?![0-9.])"),
+    re.compile(rf"(?i)(?P<label>^[#(\s]*|\btotal\b[:\s(]*(?:of )?|\bof ){_DIGITS} (?:{ROW_WORDS})\b"),
 )
 _FIGURE = re.compile(r"(?P<label>[^\d,;#:¥$-]+)[:\s]*[¥$]?(?P<figure>-?[0-9][0-9,]*(?:\.[0-9]+|(?=元)))(?![.0-9])")
-_ONE_KIND = re.compile(r"[^本总累]{2,}[合小]计")  # 交易合计 beside 退款合计
+_ONE_KIND = re.compile(r"[^本总累]{2,}[合小]计|.?(?:收入|支出|借方|贷方).*")  # as 交易合计 is, beside 退款合计
 _NOT_ALL_LISTED = re.compile(r"累计|本[年季]|失败|其中|最多|(?i:year|ytd|fail)")
 _BROUGHT_FORWARD = re.compile(r"余额|结转|承前|过次|(?i:balance)")
 _NO_PART_OF_A_NAME = re.compile(r"\(.*\)|[总共笔条]|合计|汇总|金额|额$|total|sum|amount")
@@ -71,9 +73,9 @@ def figures_in(aside: Aside, headings: Mapping[str, str], rows: int) -> Iterator
     text = " ".join(aside.cells)
     if _NOT_ALL_LISTED.search(text):
         return
-    if aside.is_total:
+    if aside.is_total and any(map(looks_like_number, aside.cells)):
         for index, cell in enumerate(aside.cells):
-            if looks_like_number(cell) and re.search(r"\d", cell):
+            if looks_like_number(cell):
                 yield Figure(aside.line, str(index), cell, bool(_BROUGHT_FORWARD.search(text)))
         return
     labelled = _labelled_figures(aside)
@@ -93,7 +95,11 @@ def _labelled_figures(aside: Aside) -> list[tuple[str, str]]:
     if not aside.heading:
         return [(found["label"], found["figure"]) for found in _FIGURE.finditer(_text_of(aside))]
     pairs = zip(aside.heading, aside.cells, strict=False)
-    return [(name, cell) for name, cell in pairs if looks_like_number(cell) and not re.fullmatch(COUNT_CAPTION, name)]
+    return [
+        (name, cell)
+        for name, cell in pairs
+        if looks_like_number(cell) and not re.fullmatch(f"{COUNT_CAPTION}|(?i:count)", name)
+    ]
 
 
 def _name(label: str) -> str:
@@ -111,12 +117,19 @@ def _of_the_only_amount(
 ) -> list[tuple[str, str]]:
     """A figure that names no column is tied to one only where there is one of each, and it is about all the rows."""
     figures = [(label, figure) for label, figure in labelled if read_number(figure) and not _SIDE_MONEY.search(label)]
-    places = [
-        place for place, name in headings.items() if _AMOUNT_HEADING.search(name) and not _SIDE_MONEY.search(name)
-    ]
+    places = [place for place, name in headings.items() if _is_main_amount(name)]
     if len(figures) != 1 or len(places) != 1:
         return []
     [(label, figure)] = figures
-    counts = [count.rows for count in counts_in(aside)]
-    is_about_all = rows in counts if counts else bool(label.strip()) and not _name(label)
-    return [(places[0], figure)] if is_about_all else []
+    return [(places[0], figure)] if _is_about_all(aside, label, rows) else []
+
+
+def _is_main_amount(heading: str) -> bool:
+    return bool(_AMOUNT_HEADING.search(heading)) and not _SIDE_MONEY.search(heading)
+
+
+def _is_about_all(aside: Aside, label: str, rows: int) -> bool:
+    """Its line counts all the rows. Or it counts none, and its label only says that it is a total."""
+    if counts := [count.rows for count in counts_in(aside)]:
+        return rows in counts
+    return bool(label.strip()) and not _name(label)

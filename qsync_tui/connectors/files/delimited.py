@@ -15,7 +15,7 @@ import polars as pl
 from qsync_tui.connectors.files import limits
 from qsync_tui.connectors.files.grid import LINE, SPILL, Row, fitted, places
 from qsync_tui.connectors.files.header import likeliest
-from qsync_tui.connectors.files.mishaps import Shape, swallows_rows
+from qsync_tui.connectors.files.mishaps import MAY_SPLIT_AN_AMOUNT, Shape, swallows_rows
 from qsync_tui.connectors.files.source import Source
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError
@@ -82,19 +82,25 @@ class Delimited:
 
     def _regular(self, block: bytes, layout: _Layout) -> pl.DataFrame | None:
         """None where Polars refuses the block, or can't be trusted with it: it reads "a"b"c" as abc."""
-        width, mark = layout.width, pl.escape_regex(self._mark)
-        cell = rf'(?:"(?:[^"]|"")*"|="[^"{mark}\r\n]*"|[^"{mark}\r\n]*)'
+        width = layout.width
         with suppress(pl.exceptions.PolarsError):
-            if block.startswith(_MAGIC) or not block.endswith(b"\n"):
-                return None
-            if b'"' in block and not _has(block, rf"\A(?:{cell}(?:{mark}|\r?\n))*\z"):
-                return None
-            if b"\r" in block and _has(block, r"\r(?:[^\n]|\z)"):
+            if self._needs_mending(block, layout):
                 return None
             frame = self._split(block, min(layout.shape.usual, width + limits.TRAILING_CELLS))
             if all(cells.str.contains("^[ \t]*$").all() for cells in frame.get_columns()[width:]):
                 return frame.select(*places(width), pl.lit(None, pl.String).alias(SPILL))
         return None
+
+    def _needs_mending(self, block: bytes, layout: _Layout) -> bool:
+        mark = pl.escape_regex(self._mark)
+        cell = rf'(?:"(?:[^"]|"")*"|="[^"{mark}\r\n]*"|[^"{mark}\r\n]*)'
+        if block.startswith(_MAGIC) or not block.endswith(b"\n"):
+            return True
+        if b'"' in block and not _has(block, rf"\A(?:{cell}(?:{mark}|\r?\n))*\z"):
+            return True
+        if b"\r" in block and _has(block, r"\r(?:[^\n]|\z)"):
+            return True
+        return bool(layout.shape.last_amount) and _has(block, MAY_SPLIT_AN_AMOUNT)
 
     def _mended(self, block: bytes, layout: _Layout, line: int) -> tuple[bytes, bytes]:
         """The block as regular CSV with a SPILL cell, and then the row, if any, that goes on in the next block."""
@@ -105,16 +111,22 @@ class Delimited:
         writer = csv.writer(mended, delimiter=self._mark, quoting=csv.QUOTE_ALL, lineterminator="\n")
         try:
             for cells in reader:
-                row = fitted(cells, layout.width)
-                is_cut = not has_line_end and len(cells) < layout.shape.least and "".join(cells).strip()
-                if is_cut or (self._mark == "," and layout.shape.is_shifted(cells)):
-                    row[-1] = str(len(cells))
-                writer.writerow(row)
+                writer.writerow(self._fitted(cells, layout, line + done, has_line_end))
                 done = reader.line_num
         except csv.Error:
             if lines.read(1):  # otherwise the quoted cell may end in the next block
                 raise UsageError(File.stray_quote(self.name, str(line + done))) from None
         return mended.getvalue().encode(), b"".join(block.splitlines(keepends=True)[done:])
+
+    def _fitted(self, cells: list[str], layout: _Layout, line: int, has_line_end: bool) -> list[str | None]:
+        """With a SPILL if it is shifted or cut off, which matters only if it turns out to be a document."""
+        row, shape, has_commas = fitted(cells, layout.width), layout.shape, self._mark == ","
+        if has_commas and (amount := shape.split_amount(cells)):
+            raise UsageError(File.split_amount(self.name, str(line), amount))
+        is_cut = not has_line_end and len(cells) < shape.least and "".join(cells).strip()
+        if is_cut or (has_commas and shape.is_shifted(cells)):
+            row[-1] = str(len(cells))
+        return row
 
     def _without_padding(self, text: str, layout: _Layout) -> str:
         """Spaces before an opening quote mustn't hide it, and a tab after a closing one is no part of the cell."""

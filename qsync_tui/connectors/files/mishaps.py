@@ -16,6 +16,7 @@ from itertools import pairwise
 from qsync_tui.connectors.files.grid import has_digits
 
 _FIRST_GROUP = r"[^\w.]{0,3}(?:[A-Z]{3} ?)?[0-9]{1,3}"
+MAY_SPLIT_AN_AMOUNT = r",[^,.\n]{1,8},[0-9]{3}\.[0-9]"  # in a whole block
 _THOUSANDS = re.compile(rf"{_FIRST_GROUP}\n[0-9]{{3}}(?:\.[0-9]+)?\W{{0,2}}元?")
 _THOUSANDS_AND_DECIMALS = re.compile(rf"{_FIRST_GROUP}\n[0-9]{{3}}\.[0-9]+\W{{0,2}}元?")
 _ONE_VALUE = re.compile(rf"{_THOUSANDS.pattern}|\W{{0,3}}[0-9][0-9.]*\n[0-9]{{1,2}}\W{{0,2}}|.*\w\n \w.*")
@@ -27,19 +28,37 @@ class Shape:
 
     usual: int  # more than the headings, where the exporter ends each row with a separator
     least: int  # fewer, where it leaves empty cells off
+    last_amount: int | None  # the place of the amount that such short rows end with
 
     @classmethod
     def of(cls, header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> "Shape":
-        full = [row for row in rows if len(row) >= width]
-        innocent = [row for row in full if not _joins(row, _THOUSANDS)]
-        innocent = innocent or [row for row in full if not _joins(row, _THOUSANDS_AND_DECIMALS)]
-        lengths = Counter(map(len, innocent or [header]))
+        lengths = Counter(map(len, _innocent([row for row in rows if len(row) >= width]) or [header]))
         usual = max(lengths, key=lambda length: (lengths[length], -length))
         # The last may be the very row that was cut off.
-        return cls(max(usual, width), min([width, *(len(row) for row in rows[:-1] if len(row) > 1)]))
+        least = min([width, *(len(row) for row in rows[:-1] if len(row) > 1)])
+        return cls(max(usual, width), least, _last_amount(rows, width))
 
     def is_shifted(self, cells: Sequence[str]) -> bool:
         return len(cells) > self.usual and _joins(cells, _ONE_VALUE)
+
+    def split_amount(self, cells: Sequence[str]) -> str | None:
+        """Among short rows, one whose amount has run into the next column has no cell too many."""
+        pieces = [] if self.last_amount is None else cells[self.last_amount :][:2]
+        return ",".join(pieces) if _joins(pieces, _THOUSANDS_AND_DECIMALS) else None
+
+
+def _innocent(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """Those that can't have been shifted. If every row has a quantity before a price, those are not thousands."""
+    surely = [row for row in rows if not _joins(row, _THOUSANDS)]
+    return surely or [row for row in rows if not _joins(row, _THOUSANDS_AND_DECIMALS)]
+
+
+def _last_amount(rows: Sequence[Sequence[str]], width: int) -> int | None:
+    short = [row for row in rows if 1 < len(row) < width and not _joins(row, _THOUSANDS)]
+    places = {len(row) - 1 for row in short}
+    if len(places) == 1 and all(re.search(r"[0-9]\.[0-9]", row[-1]) for row in short):
+        return places.pop()
+    return None
 
 
 def _joins(cells: Sequence[str], pattern: re.Pattern[str]) -> bool:

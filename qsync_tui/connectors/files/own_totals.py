@@ -97,25 +97,26 @@ class OwnTotals:
         return {place: _Column(list(lines), sums, above_all_rows, self.rows) for place, sums in sections.items()}
 
     def _unexplained(self, place: str, column: "_Column", figures: list[Figure]) -> Figure | None:
-        brought = [number for each in figures if each.is_brought_forward for number in _readings(each)]
-        totals = [figure for figure in figures if not figure.is_brought_forward and _readings(figure)]
-        left = [figure for figure in totals if not column.bears_out(figure, totals[0], brought[:1])]
+        left = column.not_borne_out(figures)
         if not left or column.is_near(sum(_readings(figure)[0] for figure in left), [column.total]):
             return None  # together they are the whole, as the totals of the stores are
         by_kinds = self._sums_of_kinds(place)
-        return next((each for each in left if not any(column.is_near(n, by_kinds) for n in _readings(each))), None)
+        for figure in left:
+            if not any(column.is_near(number, by_kinds) for number in _readings(figure)):
+                return figure
+        return None
 
     def _sums_of_kinds(self, place: str) -> list[Decimal]:
-        """What the rows come to where each kind of row is added, subtracted or left out."""
-        others = [other for other in self.headings if other != place]
-        kinds: dict[str, dict[Any, Decimal]] = {other: defaultdict(Decimal) for other in [place, *others]}
+        """What the rows come to where each kind of row is added, subtracted or left out.
+
+        The kinds are the values of one other column, or the signs of the amounts themselves.
+        """
+        kinds: dict[str, dict[Any, Decimal]] = {other: defaultdict(Decimal) for other in self.headings}
         for frame in self.read(list(kinds)):
             amounts = _amounts(frame[place])
+            frame = frame.with_columns((amounts > 0).cast(pl.String).alias(place))
             for other in list(kinds):
-                cells = amounts.sign() if other == place else frame[other]
-                for kind, amount in _sums_by(cells, amounts)[: _MOST_KINDS + 1]:
-                    kinds[other][kind] += amount
-                if len(kinds[other]) > _MOST_KINDS or (other != place and cells.str.contains("[0-9]{3}").any()):
+                if not _add_by_kind(kinds[other], frame[other], amounts):
                     del kinds[other]
         return sorted({total for sums in kinds.values() for total in _signed_sums(sums.values())})
 
@@ -132,7 +133,12 @@ class _Column:
         # A spreadsheet rounds each row for showing, and adds up the unrounded ones.
         self._rounding = _CENT * isqrt(rows) if rows > 1 else _ZERO
 
-    def bears_out(self, figure: Figure, first: Figure, brought: list[Decimal]) -> bool:
+    def not_borne_out(self, figures: list[Figure]) -> list[Figure]:
+        brought = [number for each in figures if each.is_brought_forward for number in _readings(each)]
+        totals = [figure for figure in figures if not figure.is_brought_forward and _readings(figure)]
+        return [figure for figure in totals if not self._bears_out(figure, totals[0], brought[:1])]
+
+    def _bears_out(self, figure: Figure, first: Figure, brought: list[Decimal]) -> bool:
         """Whether it is the sum of all the rows, or of those between it and another line that is no document."""
         direction = 1 if first.line in self._above_all_rows else -1  # whether totals stand above their rows or below
         for number in _readings(figure):
@@ -158,12 +164,13 @@ def _rows_stated(counts: list[Count], rows: int) -> int:
     for count in counts:
         if not count.is_part:
             by_label[count.label].append(count.rows)
-    return max(parts, _in_all([_in_all(each, rows) for each in by_label.values()], rows))
+    labelled = [_in_all(each, rows) for each in by_label.values()]
+    return _in_all([parts, *labelled], rows)
 
 
 def _in_all(counts: list[int], rows: int) -> int:
     """Counts add up, unless the largest is the whole: it equals the rows, or it equals the others together."""
-    largest = max(counts, default=0)
+    largest = max(counts)
     return largest if largest == rows or 2 * largest == sum(counts) else sum(counts)
 
 
@@ -183,6 +190,15 @@ def _amounts(cells: pl.Series) -> pl.Series:
 
 def _sums_by(groups: pl.Series, amounts: pl.Series) -> list[tuple[Any, ...]]:
     return pl.DataFrame({"group": groups, "amount": amounts}).group_by("group").sum().rows()
+
+
+def _add_by_kind(sums: dict[Any, Decimal], kinds: pl.Series, amounts: pl.Series) -> bool:
+    """Returns whether the column still looks like kinds: few values, and no numbers of documents or dates."""
+    if kinds.n_unique() > _MOST_KINDS or kinds.str.contains("[0-9]{3}").any():
+        return False
+    for kind, amount in _sums_by(kinds, amounts):
+        sums[kind] += amount
+    return len(sums) <= _MOST_KINDS
 
 
 def _signed_sums(parts: Iterable[Decimal]) -> set[Decimal]:

@@ -48,12 +48,16 @@ def _start(grid: Grid) -> int:
         cells = [folded(cell) for cell in row.cells if cell.strip()]
         if len(cells) < 2 or cells[0].startswith("sep="):
             continue
-        if _CHINESE_CODE.fullmatch(cells[1]) or (_VALUE.fullmatch(cells[0]) and _CODE.fullmatch(cells[1])):
+        if _is_header(cells[0], cells[1]):
             return index + 1
         if _CODE.fullmatch(cells[0]) and _VALUE.fullmatch(cells[1]):
             raise UsageError(File.code_first(grid.name, str(row.line)))
         break
     return int("".join(grid.top[0].cells).lower().startswith("sep="))
+
+
+def _is_header(first: str, second: str) -> bool:
+    return bool(_CHINESE_CODE.fullmatch(second) or (_VALUE.fullmatch(first) and _CODE.fullmatch(second)))
 
 
 def _rows(grid: Grid, skip: int) -> Iterator[pl.DataFrame]:

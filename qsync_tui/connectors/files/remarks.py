@@ -18,13 +18,13 @@ COUNT_CAPTION = (
     r"[^\d\s,:：#]{0,6}(?:[笔单条]数|记录总?数)"
     rf"|(?i:(?:total )?(?:total|number of|no\. of) (?:{ROW_WORDS})|(?:{ROW_WORDS}|total)[ _]count)"
 )
-_TALLY = rf"{COUNT_CAPTION}|(?:总|合计)金额"
+_TALLY = rf"{COUNT_CAPTION}|(?:总|合计)金额|(?i:total amount)"
 _LABELLED = rf"(?:{_CAPTION}|{_TALLY})\s*[:：].*|{_TALLY}|{_SIGNER}|#+(?:\s+\D|-|\D.*[:：]).*"
 _FOOTER = (
     r"[-=*_—]{3,}(?:.*[-=*_—]{3})?|:?-{3,}:?|[(（]?(?:以下空白|以下无正文)[)）]?|以上.+|.*仅供参考.*|汇总(?:表|信息|数据)?|"
     r"第\s*\d+\s*页.*|共\s*\d+\s*[笔条页行].*"
     r"|(?i:page \d+(?: of \d+)?|end of (?:report|file|statement)|summary|this report .+)"
-    rf"|(?i:\(?\d+ (?:{ROW_WORDS})(?: affected| selected| exported)?[.)]?)"
+    rf"|(?i:(?:total:?|#)? ?\(?\d+ (?:{ROW_WORDS})(?: affected| selected| exported)?[.)]?)"
 )
 _DATE = r"\d{4}[-/年]\d\d?[-/月]\d\d?日?(?: [\d:]+)?"
 _FENCE = r"(?:```|~~~)\w*"
@@ -52,14 +52,19 @@ def is_remark(cells: Sequence[str]) -> bool:
         return False
     if all(re.fullmatch(_TALLY, cell) for cell in filled):  # the heading of a summary
         return False
-    counts = bool(re.search(r"[:：].*\d\s*[笔条]", filled[0]))  # 已收入:3笔,100.00元
-    return all(
-        re.fullmatch(rf"{_LABELLED}|{_FOOTER}|\D{{1,12}}[:：].*|{_DATE}", cell)
-        or re.search(f"[:：]$|^{_SIGNER}$", before)
-        or (re.fullmatch(_TALLY, before) and looks_like_number(cell))
-        or (counts and cell.endswith("元"))
-        for before, cell in pairwise(filled)
-    )
+    counts = bool(re.search(rf"[:：].*\d\s*[笔条]|\d (?i:{ROW_WORDS})", filled[0]))  # 已收入:3笔,100.00元
+    return all(_goes_on(before, cell, counts) for before, cell in pairwise(filled))
+
+
+def _goes_on(before: str, cell: str, counts: bool) -> bool:
+    """Whether the cell is part of a remark too."""
+    if re.fullmatch(rf"{_LABELLED}|{_FOOTER}|\D{{1,12}}[:：].*|{_DATE}", cell):
+        return True
+    if re.search(f"[:：]$|^{_SIGNER}$", before):
+        return True
+    if counts:
+        return cell.endswith("元") or (looks_like_number(cell) and "." in cell)
+    return bool(re.fullmatch(_TALLY, before)) and looks_like_number(cell)
 
 
 def is_units(cells: Sequence[str], keys: Sequence[int]) -> bool:
@@ -83,7 +88,11 @@ def is_under(heading: Sequence[str], above: Sequence[str], cells: Sequence[str])
     """
     filled = [(name, cell) for name, cell in zip(heading, cells, strict=True) if cell]
     measures = [cell for name, cell in filled if _MEASURE.search(name)]
+    if not (measures and all(map(looks_like_number, measures)) and all(name for name, _ in filled)):
+        return False
+    return above == heading or _has_like_labels(heading, above, cells)
+
+
+def _has_like_labels(heading: Sequence[str], above: Sequence[str], cells: Sequence[str]) -> bool:
     labels = [place for place, name in enumerate(heading) if name and not _MEASURE.search(name)]
-    alike = labels and all(has_digits(cells[place]) == has_digits(above[place]) for place in labels)
-    numbers = bool(measures) and all(map(looks_like_number, measures))
-    return numbers and all(name for name, _ in filled) and bool(above == heading or alike)
+    return bool(labels) and all(has_digits(cells[place]) == has_digits(above[place]) for place in labels)

@@ -128,13 +128,18 @@ class _Walk:
             return File.summaries
         if remarks.is_fence(written) or remarks.is_remark(cells):
             return File.remarks
+        return self._of_figures(line, before, cells)
+
+    def _of_figures(self, line: int, before: int, cells: tuple[str, ...]) -> Sentence | None:
+        """A total, the units, or the heading of a summary."""
+        rows = self._rows
         if rows.totals.is_total(line, cells):
             return File.totals
         if not before and remarks.is_units(cells, rows.keys):
             return File.units
         set_apart = bool(before) and (line > before + 1 or before == self._last_left_out)
         if remarks.is_summary_heading(cells, set_apart):
-            self._summary = self._above = cells
+            self._summary, self._above = cells, cells
             return File.summaries
         return None
 

@@ -6,7 +6,7 @@ allocates the whole rectangle around a sheet's cells, so the gaps before a far c
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import reduce
 from string import ascii_uppercase
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -32,6 +32,19 @@ _TO_BE_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _OPEN_FORMULA = re.compile(
     rb"<table:table-cell(?=[^<>]*table:formula=)(?![^<>]*value-type=)([^<>]*?)(?:/>|>\s*</[^<>]*>)"
 )
+
+
+class _Sheet:
+    """The rows and columns in which it has anything."""
+
+    def __init__(self, xml: bytes) -> None:
+        self.xml = _EMPTY_CELL.sub(b"", xml)
+        self.rows = set(map(int, _ROW.findall(self.xml)))
+        self.columns = set(_COLUMN.findall(self.xml))
+
+    def has_unplaced_cells(self) -> bool:
+        """A cell with no place of its own follows the one before it, and might land on another if that one moved."""
+        return len(_CELL.findall(self.xml)) > len(_COLUMN.findall(self.xml))
 
 
 def prepared(name: str, content: bytes) -> tuple[bytes, dict[int, int]]:
@@ -72,24 +85,21 @@ def _with_formulas_marked(parts: Mapping[str, bytes]) -> dict[str, bytes]:
 
 def _closed_up(name: str, parts: Mapping[str, bytes]) -> tuple[dict[str, bytes], dict[int, int]]:
     """The sheets without their gaps, if those are wide, and the line that each row came from."""
-    sheets = {part: _EMPTY_CELL.sub(b"", xml) for part, xml in parts.items()}
-    rows = {part: found for part, xml in sheets.items() if (found := set(map(int, _ROW.findall(xml))))}
-    columns = {part: set(_COLUMN.findall(sheets[part])) for part in rows}
-    span = sum(max(rows[part]) * max(map(_position, columns[part])) for part in rows)
-    filled = sum(len(rows[part]) * len(columns[part]) for part in rows)
-    if span <= min(max(limits.SPARSE_CELLS, 2 * filled), limits.SHEET_CELLS):
+    sheets = {part: sheet for part, xml in parts.items() if (sheet := _Sheet(xml)).rows}
+    if not _is_sparse(sheets.values()):
         return {}, {}
-    lines = dict(enumerate(sorted(set().union(*rows.values())), 1))
+    lines = dict(enumerate(sorted(set().union(*(sheet.rows for sheet in sheets.values()))), 1))
     moved = {line: row for row, line in lines.items()}
-    span = sum(moved[max(rows[part])] * len(columns[part]) for part in rows)
-    if span > limits.SHEET_CELLS or any(_has_unplaced_cells(sheets[part]) for part in rows):
+    span = sum(moved[max(sheet.rows)] * len(sheet.columns) for sheet in sheets.values())
+    if span > limits.SHEET_CELLS or any(map(_Sheet.has_unplaced_cells, sheets.values())):
         raise UsageError(File.too_many_cells(name, limits.SHEET_CELLS))
-    return {part: _moved(sheets[part], moved, columns[part]) for part in rows}, lines
+    return {part: _moved(sheet.xml, moved, sheet.columns) for part, sheet in sheets.items()}, lines
 
 
-def _has_unplaced_cells(xml: bytes) -> bool:
-    """A cell with no place of its own follows the one before it, and might land on another if that one moved."""
-    return len(_CELL.findall(xml)) > len(_COLUMN.findall(xml))
+def _is_sparse(sheets: Collection[_Sheet]) -> bool:
+    span = sum(max(sheet.rows) * max(map(_position, sheet.columns)) for sheet in sheets)
+    filled = sum(len(sheet.rows) * len(sheet.columns) for sheet in sheets)
+    return span > min(max(limits.SPARSE_CELLS, 2 * filled), limits.SHEET_CELLS)
 
 
 def _moved(xml: bytes, rows: Mapping[int, int], columns: set[bytes]) -> bytes:

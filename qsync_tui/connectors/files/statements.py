@@ -87,11 +87,17 @@ def _breaks(file: str, statements: Sequence[Statement]) -> Iterator[Message]:
             yield File.statement_lacking(file, stray.number, money(stray.opening or Decimal(0)))
 
 
+def _moves(statement: Statement) -> bool:
+    return statement.opening != statement.closing
+
+
 def _off_the_chain(statements: list[Statement]) -> list[Statement]:
     """Each statement of an account, but its first, opens with what another closed with. Any order will do."""
-    moving = [each for each in statements if each.opening != each.closing] or statements[:1]
-    unmet = Counter(each.opening for each in moving) - Counter(each.closing for each in moving)
+    moving = list(filter(_moves, statements)) or statements[:1]
+    openings = Counter(each.opening for each in moving)
+    closings = Counter(each.closing for each in moving)
+    unmet = openings - closings
     if unmet.total() > 1:
         return [each for each in moving if each.opening in unmet]
-    balances = {balance for each in moving for balance in (each.opening, each.closing)}
+    balances = openings + closings
     return [each for each in statements if each.opening not in balances]

@@ -1,6 +1,6 @@
 """A file as a table of text: the one way in for `diff` and for the `file` strategy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -15,6 +15,7 @@ from qsync_tui.connectors.files.contents import (
     StatementContents,
 )
 from qsync_tui.connectors.files.formats import Format, format_of, grids_of, statements_of
+from qsync_tui.connectors.files.grid import Grid
 from qsync_tui.connectors.files.header import likeliest, with_header_joined
 from qsync_tui.connectors.files.source import NoTable, Source, reading, source_of
 from qsync_tui.display.sentences.files import File
@@ -73,21 +74,29 @@ def open_table(
 
 def _from_zip(source: Source, asked: Asked, sheet: str | None) -> Table:
     members = archive.members(source)
-    named = [(name, member) for name, member in members if name == sheet]
-    holding, refusals = [], []
-    for name, member in named or members:
+    if sheet and sheet in members:
+        holding = _holding(source, {sheet: members[sheet]}, asked, None)
+    else:
+        holding = _holding(source, members, asked, sheet)
+    names = [name for name in holding if not archive.is_summary(name)] or list(holding)
+    if len(names) > 1:
+        raise UsageError(File.several_members(source.name, joined(names)))
+    member = members.pop(names[0])
+    notes = [File.other_members(member.name, joined(members))] if members else []
+    return Table(member.name, holding[names[0]], notes)
+
+
+def _holding(source: Source, members: Mapping[str, Source], asked: Asked, sheet: str | None) -> dict[str, Contents]:
+    """The members that have the wanted columns."""
+    holding, refusals = {}, []
+    for name, member in members.items():
         try:
-            holding.append((name, member, _contents(member, asked, None if named else sheet)))
+            holding[name] = _contents(member, asked, sheet)
         except NoTable as refusal:
             refusals.append(refusal.said)
     if not holding:
         raise UsageError(File.no_member(source.name, joined(refusals[:3], " ")))
-    holding = [each for each in holding if not archive.is_summary(each[0])] or holding
-    if len(holding) > 1:
-        raise UsageError(File.several_members(source.name, joined(name for name, *_ in holding)))
-    _, member, contents = holding[0]
-    others = [name for name, other in members if other is not member]
-    return Table(member.name, contents, [File.other_members(member.name, joined(others))] if others else [])
+    return holding
 
 
 def _contents(source: Source, asked: Asked, sheet: str | None) -> Contents:
@@ -109,14 +118,19 @@ def _grid_contents(source: Source, kind: Format, asked: Asked, sheet: str | None
     grids = grids_of(source, kind, asked.wanted, sheet)
     if not grids:
         raise NoTable(File.empty(source.name))
-    for grid in grids.values():
-        grid.top = with_header_joined(grid.top, asked.wanted)
-    found = {name: likeliest(grid.top, asked.wanted)[1] for name, grid in grids.items()}
-    if len(holding := [name for name in grids if found[name] == len(asked.wanted)]) > 1:
-        raise UsageError(File.several_sheets(source.name, joined(holding)))
-    chosen = max(found, key=found.__getitem__)
+    chosen = _sheet_with_the_columns(source, grids, asked.wanted)
     others = [name for name in grids if name != chosen]
     notes = [File.other_sheets(source.name, chosen, joined(others))] if others else []
     if kind is not Format.WORKBOOK and not (source.named_encoding or source.encoding.startswith("utf")):
         notes.append(File.read_as(source.name, source.encoding))
     return GridContents(grids[chosen], asked, notes)
+
+
+def _sheet_with_the_columns(source: Source, grids: Mapping[str, Grid], wanted: Sequence[str]) -> str:
+    """Or the one with the most of them, whose header will say which it lacks."""
+    for grid in grids.values():
+        grid.top = with_header_joined(grid.top, wanted)
+    found = {name: likeliest(grid.top, wanted)[1] for name, grid in grids.items()}
+    if len(holding := [name for name in grids if found[name] == len(wanted)]) > 1:
+        raise UsageError(File.several_sheets(source.name, joined(holding)))
+    return max(found, key=found.__getitem__)

@@ -30,19 +30,25 @@ class Totals:
         at = next((place for place, cell in enumerate(cells) if re.fullmatch(LABEL, cell)), None)
         if at is None:
             return False
-        others = {place: cell for place, cell in enumerate(cells) if place != at and not _FILLER.fullmatch(cell)}
         # A memo may be 合计 too, but it neither leads the row nor stands for its key.
         if any(cells[:at]) and at not in self._keys and not re.match(_PERIOD, cells[at]):
             return False
-        plain, keyed = re.fullmatch(_PLAIN, cells[at]), any(place in others for place in self._keys)
-        if not keyed and (plain or (NO_RESULT in cells and not others)):  # a sum that was never worked out
+        return self._is_label(line, cells, at)
+
+    def _is_label(self, line: int, cells: Sequence[str], at: int) -> bool:
+        others = {place: cell for place, cell in enumerate(cells) if place != at and not _FILLER.fullmatch(cell)}
+        is_plain = bool(re.fullmatch(_PLAIN, cells[at]))
+        only_numbers = all(map(looks_like_number, others.values()))
+        if not others.keys().isdisjoint(self._keys):  # the number in the key's column may be a count of the rows
+            return is_plain and only_numbers and self._adds_up(line, tuple(others))
+        return is_plain or (only_numbers and self._is_evident(line, cells, at, tuple(others)))
+
+    def _is_evident(self, line: int, cells: Sequence[str], at: int, numbers: tuple[int, ...]) -> bool:
+        """For a word such as Total, which may be a name too."""
+        if NO_RESULT in cells and not numbers:  # a sum that was never worked out
             return True
-        if not all(map(looks_like_number, others.values())):
-            return False
-        if keyed:  # the number in the key's column may be a count of the rows
-            return bool(plain) and self._adds_up(line, tuple(others))
         unmistakable = self._keys and re.fullmatch(_NAMED if at in self._keys else _WORD, cells[at])
-        return bool(unmistakable) or self._adds_up(line, tuple(others))
+        return bool(unmistakable) or self._adds_up(line, numbers)
 
     def _adds_up(self, line: int, places: tuple[int, ...]) -> bool:
         if places not in self._adding_up:

@@ -27,17 +27,22 @@ def workbook_sheets(source: Source, sheet: str | None) -> dict[str, Sheet]:
         content, lines = prepared(source.name, content)
     try:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-            if sheet and sheet not in book.sheet_names:
-                raise NoTable(File.no_sheet(source.name, sheet, suggest(sheet, book.sheet_names)))
-            names = (
-                [sheet] if sheet else [each.name for each in book.sheets_metadata if (each.visible, each.typ) == _SHOWN]
-            )
-            loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+            loaded = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False) for name in _names(source, book, sheet)
+            }
     except calamine.PasswordError:
         raise UsageError(File.locked(source.name)) from None
     except calamine.CalamineError as error:
         raise damaged(source.name, error) from None
     return {name: Sheet(source.name, each.height, partial(_rows, each, lines)) for name, each in loaded.items()}
+
+
+def _names(source: Source, book: calamine.CalamineWorkbook, sheet: str | None) -> list[str]:
+    if not sheet:
+        return [each.name for each in book.sheets_metadata if (each.visible, each.typ) == _SHOWN]
+    if sheet not in book.sheet_names:
+        raise NoTable(File.no_sheet(source.name, sheet, suggest(sheet, book.sheet_names)))
+    return [sheet]
 
 
 def _rows(sheet: calamine.CalamineSheet, lines: Mapping[int, int]) -> Iterator[Row]:

@@ -66,6 +66,10 @@ class File:
         "{0}:{1}: {2:cell} under {3:heading}. Put quotes around a value that holds {4}.",
         "{0} 第 {1} 行：表头只有 {3} 列，这一行却有 {2} 列。含有 {4} 的内容请加上双引号。",
     )
+    split_amount = S(
+        "{0}:{1}: {2} is two cells, and looks like one amount. Put quotes around it. If it is two values, give the first its decimals.",
+        "{0} 第 {1} 行：{2} 被分成了两列，但看起来是一个金额。请加上双引号；如果确实是两个值，请给前一个补上小数位。",
+    )
     stray_quote = S(
         "{0}:{1}: not valid CSV. Look for a stray quote, or download the file again if it stops there.",
         "{0} 第 {1} 行：CSV 格式有误。请检查是否有多余的双引号；如果文件到此中断，请重新下载。",
