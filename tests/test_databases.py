@@ -151,7 +151,6 @@ def cutting(port, after, rewrite=lambda sent: sent):
     return listener.getsockname()[1]
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # PyMySQL's destructors
 async def test_a_connection_lost_in_mid_read_harms_no_stored_row(site, erp):
     if erp.kind == "sqlite":
         pytest.skip("it has no connection to lose")
