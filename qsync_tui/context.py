@@ -37,6 +37,8 @@ class Turns:
         # One window writes while the next is made ready. A longer queue at the database would hold up the screens.
         self.commits = asyncio.Semaphore(2)
         self.editing = threading.Lock()
+        self.signatures = threading.Lock()
+        self.rereads: dict[str, int] = {}  # when the schedule last read each strategy again to settle a doubt
         self.lists: dict[int, Any] = {}  # the findings last looked at, by their run
         self._reading: dict[tuple[str, Span], asyncio.Event] = {}
 

@@ -2,7 +2,9 @@
 
 import os
 import pkgutil
-from collections.abc import Callable, Iterable
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from functools import cache
 from importlib import import_module
@@ -80,6 +82,7 @@ class Sentence:
     """One thing to say, in each language. Its code is the name that its class gives it, such as `Gap.total_moved`.
 
     `{0}` is the first value. Whole numbers get separators, and `{0:row}` or `{0:entry|entries}` counts a noun.
+    `{0:shell}` is quoted for a command.
     """
 
     def __init__(self, en: str, zh: str) -> None:
@@ -96,8 +99,23 @@ class Sentence:
         return self.zh if language == "zh" else self.en
 
 
+class Question(Sentence):
+    """A doubt that the operator's word settles. It is shown with the command that gives the word."""
+
+
+def shell_word(text: str) -> str:
+    """As one argument of a command that the operator may paste. Chinese needs no quotes."""
+    return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else shlex.quote(text)
+
+
 class _Formatter(Formatter):
+    def get_value(self, key: int | str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """A message that an earlier release stored may have fewer values than its sentence has now."""
+        return args[key] if isinstance(key, int) and key < len(args) else ""
+
     def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec == "shell":
+            return shell_word(str(value))
         if not isinstance(value, int):
             return str(value)
         one, _, many = format_spec.partition("|")

@@ -2,7 +2,7 @@
 
 -- name: basis
 select to_json([
-    (select [count(*), max(acceptance)] from hand_pairs where reconciliation = $name),
+    (select [count(*), max(id)] from decisions where action in ('pair', 'unpair')),
     (select [count(*), max(acceptance)] from doubts where list_contains($names::varchar[], name) and acceptance is not null),
     (select [count(*), max(sequence)] from outbox where target = $target),
     (select list(revision order by strategy) from strategy_state where list_contains($names::varchar[], strategy))
@@ -26,6 +26,9 @@ where check_id = $check
         key = $key or list_contains(keys, $key) or len(list_filter(members, lambda member: $key in (member.key, member.id))) > 0
     ){% endif %}
 
+-- name: suspects
+select * exclude (check_id) from suspects where check_id = $check
+
 -- name: changes_by_people
 select count(*) from audit_log
 
@@ -38,20 +41,18 @@ where id in (
     qualify row_number() over (partition by ranged, automatic, actor = 'scheduler' order by id desc) > 1 + (automatic or ranged)::integer
 );
 delete from finding_log where check_id in (select id from checks where reconciliation = $name and not listed);
+delete from suspects where check_id in (select id from checks where reconciliation = $name and not listed);
 -- Those that only kept a screen current are no record of anything.
 delete from checks where reconciliation = $name and automatic and not listed
 
 -- name: names
-select reconciliation as name, arg_max(sides, id) as sides,
-    reconciliation in (select name from acceptances) as has_acceptances
-from checks
-group by reconciliation
+select reconciliation as name, arg_max(sides, id) as sides from checks group by reconciliation
 
 -- name: rename
-{% for table in ('checks', 'finding_changes', 'accepted_findings', 'accepted_in_format_1', 'notes', 'looks', 'hand_pairs', 'sign_off_log') %}
+{% for table in ('checks', 'finding_changes', 'accepted_in_format_1', 'notes', 'looks', 'sign_off_log') %}
 update {{ table }} set reconciliation = $new where reconciliation = $old;
 {% endfor %}
-{% for table in ('doubts', 'acceptances') %}
+{% for table in ('doubts', 'decisions') %}
 update {{ table }} set name = $new where name = $old;
 {% endfor %}
 delete from schedules where kind = 'reconciliation' and name = $new;

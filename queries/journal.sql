@@ -6,7 +6,10 @@ from journal_mark
 -- name: copy
 insert into outbox by name select *, nextval('ids') as id from (from lines anti join outbox using (entry) order by sequence);
 delete from journal_mark;
-insert into journal_mark values ($start, $entry)
+insert into journal_mark values ($start, $stop, $entry)
+
+-- name: lines
+select (select count(*) from outbox) + (select count(*) from decisions)
 
 -- name: all
 select {{ columns | join(', ') }} from outbox order by sequence
@@ -25,7 +28,8 @@ with related as (
         same_system and (target = $target or renamed and same_path) as own
     from outbox
     where (target = $target or same_path and (same_system or renamed) or renamed and system = $system)
-        {% if keys is not none %}and (key in (select unnest($keys::varchar[])) or row_id in (select unnest($row_ids::varchar[]))){% endif %}
+        {% if keys is not none %}and (key in (select unnest($keys::varchar[])) or row_id in (select unnest($row_ids::varchar[]))
+            or row_hash in (select unnest($row_hashes::ubigint[]))){% endif %}
 ),
 counted as (
     select *,
@@ -34,7 +38,7 @@ counted as (
     from related
     window later as (partition by key, own order by sequence desc)
 )
-select key, row_id, delivery, event, step, steps, digest, made_at, said, sends
+select key, row_id, row_hash, delivery, event, step, steps, digest, made_at, said, sends
 from (select *, sum(went) over (partition by key, step)::bigint as sends from counted)
 where is_last and (own or event <> 'confirmed')
 qualify row_number() over (partition by key order by sequence desc) = 1

@@ -7,7 +7,7 @@ select scope, staging, address, coverage, revision, learned, saved, inputs from 
 merge into strategy_state
 using (
     select $strategy as strategy, $scope as scope, $staging as staging, $address as address, $coverage as coverage,
-        $revision as revision, $learned as learned, $saved as saved, $inputs as inputs, 2 as format
+        $revision as revision, $learned as learned, $saved as saved, $inputs as inputs, 3 as format
 )
 using (strategy)
 when matched then update
@@ -16,6 +16,13 @@ when not matched then insert
 -- name: scopes
 select strategy, scope, format from strategy_state
 
+-- name: move_scope
+-- The operator's word on a strategy's doubts is given for its scope.
+update strategy_state set scope = $new, format = 3 where strategy = $strategy;
+update doubts set facts = replace(facts, $old, $new) where contains(facts, $old);
+update decided_rows set facts = replace(facts, $old, $new) where kind = 'doubt' and contains(facts, $old);
+update versions set part = ($parts::integer[])[part + 1] where strategy = $strategy and $by_values and part between 0 and len($parts::integer[]) - 1
+
 -- name: supersede
 update window_log set superseded = true
 where strategy = $strategy and not superseded and start_time >= $start and end_time <= $end
@@ -23,9 +30,6 @@ returning counted_from as start, counted_to as "end"
 
 -- name: furthest_read
 select arg_max(started, (end_time, started)) from window_log where strategy = $strategy
-
--- name: window_times
-select id as window_id, started from window_log where strategy = $strategy
 
 -- name: doubts
 select code, facts, said, acceptance from doubts where name = $name
@@ -66,7 +70,7 @@ select * from (select $strategy, unnest($parents::varchar[]), unnest($digests::v
 {% for table in ('versions', 'strategy_state', 'window_log', 'value_counts', 'value_marks', 'parents', 'once_unmapped') %}
 update {{ table }} set strategy = $new where strategy = $old;
 {% endfor %}
-{% for table in ('doubts', 'acceptances') %}
+{% for table in ('doubts', 'decisions') %}
 update {{ table }} set name = $new where name = $old;
 {% endfor %}
 delete from schedules where kind = 'strategy' and name = $new;

@@ -22,6 +22,9 @@ delete from incoming where position in (select position from numbered where list
 -- name: late
 select count(*) from incoming where time >= $start and time < $proven_until
 
+-- name: first_time
+select min(time) from incoming
+
 -- name: repeats
 with repeated as (select key_hash, count(*) - 1 as again from incoming where key is not null group by key_hash having again > 0)
 select (select count(*) from incoming) as served, (select coalesce(sum(again), 0)::bigint from repeated) as repeats,
@@ -80,6 +83,8 @@ select *,
         when same then 'same'
         -- Not this window's to judge, or staged by a neighbour after this read began.
         when not key_changed and (not inside or deleted or window_id > $seen) then 'kept'
+        -- An export that holds only the latest days has left it behind.
+        when not key_changed and $rolls and time < $first_day and absence is distinct from 'excused' then 'left'
         when not key_changed then if(absence = 'contested', 'dropped', 'absent')
         when succeeded then 'replaced'
         when bool_or(succeeded) over (partition by key, parent) then 'kept'
@@ -94,8 +99,9 @@ select *
 from (
     select
         count(*) filter (fate = 'absent') as absent,
+        count(*) filter (fate = 'absent' and time < $first_day and absence is distinct from 'excused') as earlier,
         count(*) filter (same and (inside or time is null)) as unchanged,
-        count(*) filter (fate not in ('same', 'kept') or absence is not null or misplaced) as touched
+        count(*) filter (fate not in ('same', 'kept', 'left') or absence is not null or misplaced) as touched
     from fates
 ), (
     select
@@ -106,11 +112,11 @@ from (
 ), (
     -- For each `for_each` part, as permissions lapse one entity at a time. A keyless row that changed is one gone
     -- and one new; only a net loss counts.
-    select coalesce(list([known, vanished - coalesce(renewed, 0)]), []) as losses
+    select coalesce(list([part, known, vanished - coalesce(renewed, 0)]), []) as losses
     from (
         select part, count(*) as known, count(*) filter (fate = 'absent') as vanished
         from fates
-        where inside and not deleted and coalesce(absence, '') not in ('excused', 'contested')
+        where inside and not deleted and fate <> 'left' and coalesce(absence, '') not in ('excused', 'contested')
         group by part
     )
     left join (
@@ -124,7 +130,7 @@ from (
 update versions set
     ended_by = if(fate = 'replaced' or (fate = 'dropped' and $whole_read), $window_id, null),
     absence = case
-        when fate = 'same' then null
+        when fate in ('same', 'left') then null
         when fate = 'contested' then 'contested'
         when fate = 'absent' and $whole_read then coalesce(fates.absence, 'absent')
         else fates.absence
@@ -132,7 +138,7 @@ update versions set
     place_start = if(misplaced, fates.start, fates.place_start),
     place_end = if(misplaced, fates."end", fates.place_end)
 from fates
-where versions.rowid = fates.row and (fate not in ('same', 'kept') or fates.absence is not null or misplaced)
+where versions.rowid = fates.row and (fate not in ('same', 'kept', 'left') or fates.absence is not null or misplaced)
 
 -- name: insert
 insert into versions by name
@@ -190,13 +196,22 @@ where strategy = $strategy and ended_by is null and absence = 'absent' and place
 select max(place_start) as start, arg_max(place_end, place_start) as "end", count(*) as rows
 from versions
 where strategy = $strategy and part = $part and ended_by is null and not deleted and place_start >= $oldest and place_start < $before
-    and absence is distinct from 'excused'
+    and {% if still_served %}absence is null{% else %}absence is distinct from 'excused'{% endif %}
 group by place_start // 3600000
 order by start desc
 limit 3
 
 -- name: count
 select count(*) from versions where strategy = $strategy and ended_by is null and place_end > $start and place_start < $end
+
+-- name: moved_later
+-- How many rows have a later time than they once had.
+select count(*) from versions as old
+semi join versions as new on new.strategy = $strategy and new.key_hash = old.key_hash and new.time > old.time
+where old.strategy = $strategy and old.ended_by is not null
+
+-- name: by_day
+select place_start // 86400000, count(*) from versions where strategy = $strategy and ended_by is null group by all
 
 -- name: last_change
 select greatest(max(window_id), max(ended_by)) from versions where strategy = $strategy

@@ -19,14 +19,18 @@
 {%- endmacro %}
 
 -- name: size
-select count(*) as rows, count(*) filter (absence = 'contested') as contested from versions where strategy = $strategy and ended_by is null
+select count(*) as rows, count(*) filter (absence = 'contested') as contested,
+    count(*) filter (absence = 'absent' and not deleted) as absent
+from versions where strategy = $strategy and ended_by is null
 
 -- name: rows
 {% from 'sides.macros' import time, current, among_them %}
 select key as id, hash, {{ time() }} as time, deleted, absence is not null as absent, window_id
     {% for column in columns %}, {{ column }}{% endfor %}
 from versions
-where {% if earlier %}strategy = $strategy and ended_by is not null{% else %}{{ current() }}{% endif %}
+where {% if earlier %}strategy = $strategy and ended_by is not null
+    {% elif through %}strategy = $strategy and window_id <= $through and coalesce(ended_by > $through, true)
+    {% else %}{{ current() }}{% endif %}
     {% if among %}and {{ among_them() }}{% endif %}
 
 -- name: documents
@@ -80,6 +84,23 @@ select {{ key(columns) }} as label, arg_min(hash, place_start)
 from versions
 where {{ current() }} and not deleted and {{ key(columns) }} in (select key from among)
 group by label
+
+-- name: named
+-- The live rows that have a key, an id or a hash of those in `among`.
+{% from 'sides.macros' import current, key %}
+select key, id, hash
+from (
+    select if(trim({{ key(columns) }}) <> '', {{ key(columns) }}, null) as key, coalesce(versions.key, '#' || hash % 1000000000000) as id, hash
+    from versions
+    where {{ current() }} and not deleted
+)
+where key in (select key from among) or id in (select id from among) or hash in (select hash from among)
+
+-- name: live_ids
+select key from versions where strategy = $strategy and ended_by is null and absence is null and key in (select unnest($ids::varchar[]))
+
+-- name: ids
+select distinct on (hash) hash, key as id from versions where strategy = $strategy and hash in (select hash from among)
 
 -- name: latest_time
 select max(time) from versions where strategy = $strategy and ended_by is null and time < $before

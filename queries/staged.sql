@@ -1,7 +1,7 @@
 -- The views `staged.<strategy>`, with a column of exact text for each field.
 
 -- name: names
-select names, staging, through from staged_names where strategy = $strategy
+select names, staging, through, doubled from staged_names where strategy = $strategy
 
 -- name: new_names
 select name
@@ -17,9 +17,22 @@ group by name
 order by min(place), name
 limit $most
 
+-- name: new_doubled
+-- The names that some row has twice.
+select distinct name
+from (
+    select names, unnest(names) as name
+    from (select distinct json_keys(data) as names from versions where strategy = $strategy and ended_by is null and window_id > $through)
+    where len(names) > list_unique(names)
+)
+where len(list_filter(names, lambda other: other = name)) > 1
+
+-- name: doubled
+select unnest(doubled) from staged_names where strategy = $strategy
+
 -- name: define
 delete from staged_names where strategy = $strategy;
-insert into staged_names values ($strategy, $seen, $staging, $through);
+insert into staged_names values ($strategy, $seen, $staging, $through, $doubled);
 -- A view takes no bound values.
 create or replace view staged.{{ strategy | identifier }} as
 select {% for column in columns %}cells[{{ loop.index }}] as {{ column | identifier }}, {% endfor %}

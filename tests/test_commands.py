@@ -66,6 +66,8 @@ def test_an_operators_day(terminal, web):
     assert "left as it is" in terminal.run("backup", "copy.duckdb", exits=2)
     assert "Did you mean flows" in terminal.run("pull", "flow", exits=2)
     assert "not a time" in terminal.run("pull", "--from", "last tuesday", exits=2)
+    assert "--filter" in terminal.run("deliver", "save", "--yes", "--filter", " ", exits=2)
+    assert "--to" in terminal.run("reconcile", "fund", "--to", "2026-05-12", "--to", "2026-05-13", exits=2)
     assert terminal.client.place.socket.stat().st_mode & 0o777 == 0o600
     for _ in range(2):
         terminal.run("stop")

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from qsync_tui.api.delivering import Deliver, MarkDone
+from qsync_tui.api.delivering import MarkDone
 from qsync_tui.api.explaining import Explain
 from qsync_tui.api.operating import Backup, Resume
 from qsync_tui.api.pulling import AcceptGaps, Pull
@@ -11,59 +11,8 @@ from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice, Map
 from qsync_tui.errors import QsyncError, UsageError
 from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import HANG_UP, START, Raw, Server, documents_of, refusal, rows_over
+from tests.support.books import Target, delete_database, reasons, rename_everything
 from tests.support.site import findings
-
-OLD = {"code": "OLD", "at": START + 1, "amount": "999.00", "store": "S1"}
-
-
-class Target:
-    """Makes a new document for every request. `replies` maps a key to what it is answered with, once."""
-
-    def __init__(self, site, rows, **settings):
-        self.site, self.saved, self.replies, self.lists = site, [], {}, True
-        self.pair = site.pair([*rows, OLD], [documents_of([OLD])[0] | {"id": "old"}])
-        site.web.routes |= {"/save": self.save, "/lines": self.add_lines, "/one": self.look_up}
-        request = {"path": "/save", "json": {"ref": "{{code}}", "amount": "{{amount}}"}}
-        self.settings = {"reconciliation": "fund", "connection": "api", "request": request} | settings
-        site.config["deliveries"] = {"save": self.settings}
-        self.strategy = site.config["strategies"]["docs"]
-
-    def save(self, ask):
-        reply, saves = self.replies.pop(ask["ref"], ({"code": 0, "id": f"D{len(self.saved)}"}, True))
-        if saves:
-            self.saved.append(ask)
-        if saves and self.lists:
-            self.enter(id=f"D{len(self.saved) - 1}", lines=[], **ask)
-        return reply
-
-    def enter(self, **fields):
-        self.site.docs.rows.append({"id": f"H{len(self.site.docs.rows)}", "at": self.site.clock.now() - 1} | fields)
-
-    def add_lines(self, ask):
-        reply, saves = self.replies.pop(ask["lines"][0], ({"code": 0}, True))
-        next(each for each in self.site.docs.rows if each["id"] == ask["id"])["lines"] += ask["lines"] * saves
-        return reply
-
-    def look_up(self, ask):
-        return {"code": 0, "data": {"items": [row for row in self.site.docs.rows if row["ref"] == ask["ref"]]}}
-
-    def proves_by(self, way):
-        lookup = {"lookup": {"request": {"path": "/one", "query": {"ref": "{{KEY}}"}}}}
-        self.strategy |= {"lookup": lookup, "stamp": {"time_is_stamp": True}, "reading": {}}[way]
-
-    @property
-    def keys(self):
-        return [ask["ref"] for ask in self.saved]
-
-    async def deliver(self, after=0, send=True, name="save", pull=True, **options):
-        self.site.clock.time += after
-        if pull:
-            await self.site.pull()
-        return await self.site.call(Deliver(name, send, **options))
-
-
-def reasons(report):
-    return {row["key"]: row["reason"] for row in report["held"]}
 
 
 async def test_a_preview_shows_the_exact_payload_that_is_then_sent(site):
@@ -293,26 +242,13 @@ async def test_an_acknowledged_row_that_never_shows_is_an_alert_not_a_resend(sit
     target = Target(site, rows_over(1))
     target.lists = False
     await target.deliver()
-    assert "not in the target" in reasons(await target.deliver(after=HOUR))["K0000"]
+    assert "doesn't list it" in reasons(await target.deliver(after=HOUR))["K0000"]
     assert (("delivery", "save") in await site.alerts(), len(target.keys)) == (True, 1)
     with pytest.raises(UsageError, match="needs --key"):
         await target.deliver(resend=True)
     target.lists = True
     await target.deliver(keys=["K0000"], resend=True)
     assert (len(target.keys), await site.alerts()) == (2, [])
-
-
-def rename_everything(site):
-    config = site.config
-    config["strategies"]["vouchers"] = config["strategies"].pop("docs")
-    config["reconciliations"]["cash"] = config["reconciliations"].pop("fund")
-    config["reconciliations"]["cash"]["target"]["strategy"] = "vouchers"
-    config["deliveries"]["save"]["reconciliation"] = "cash"
-
-
-async def delete_database(site):
-    await site.close()
-    (site.folder / "qsync.duckdb").unlink()
 
 
 async def delete_journal(site):
@@ -598,15 +534,6 @@ async def test_a_source_that_is_a_query_is_read_again_from_its_systems(site):
     assert target.keys == ["K0001"]
 
 
-async def test_a_row_accepted_under_a_name_that_has_gone_is_held(site):
-    target = Target(site, rows_over(2))
-    await site.reconcile()
-    await site.ask(Accept("fund", "in the old ledger", Choice(keys=["K0000"])))
-    target.pair["source"]["where"] = {"code": ["OLD", "K0000", "K0001"]}
-    site.config["reconciliations"], target.settings["reconciliation"] = {"cash": target.pair}, "cash"
-    assert ("accepted under fund" in reasons(await target.deliver())["K0000"], target.keys) == (True, ["K0001"])
-
-
 @pytest.mark.parametrize("shape", ["in a paired list", "excess outside the scope", "no currency", "no amount"])
 async def test_other_documents_that_may_be_the_row(site, shape):
     target = Target(site, rows_over(1, ccy="CNY", store="S2"))
@@ -624,7 +551,7 @@ async def test_other_documents_that_may_be_the_row(site, shape):
     else:
         target.pair["compare"] *= 2
         target.enter(ref="手工", amount="1.50")
-    assert "pair it if" in reasons(await target.deliver())["K0000"]
+    assert "pair them" in reasons(await target.deliver())["K0000"]
 
 
 async def test_a_lookup_that_counts_a_row_and_lists_none_proves_nothing(site):

@@ -7,7 +7,7 @@ import pytest
 from qsync_tui.api.operating import GetStatus
 from qsync_tui.api.pulling import Pull
 from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice
-from qsync_tui.reconcile.stored.doubts import is_another_spelling
+from qsync_tui.reconcile.flags import is_another_spelling
 from qsync_tui.times import DAY, HOUR, YEAR
 from tests.support.api import START, Raw, documents_of, rows_over
 from tests.support.site import FIRST_DAY, findings

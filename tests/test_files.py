@@ -128,7 +128,7 @@ HOSTILE = ["=1+1", "@SUM(A1)", "<script>alert(1)</script>", "00123", "1234567890
 @pytest.fixture
 def hostile(diff):
     return diff(
-        delimited([HEADED[0], ("=2", "1"), ("=2", "-1")]).encode(), source=[(key, "1") for key in [*HOSTILE, "=2"]]
+        delimited([HEADED[0], ("=2", "1"), ("=2", "-3")]).encode(), source=[(key, "1") for key in [*HOSTILE, "=2"]]
     )
 
 
@@ -147,7 +147,7 @@ def test_a_csv_has_no_live_formula(hostile):
     assert {"'=1+1", "'@SUM(A1)", "00123"} <= set(keys)
     assert hostile.export(".csv", void_list=True).decode("utf-8-sig").splitlines()[1:] == [
         "'=2,keep,target,line 2,'=2,,1",
-        "'=2,review,target,line 3,'=2,,-1",
+        "'=2,review,target,line 3,'=2,,-3",
     ]
 
 

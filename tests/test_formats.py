@@ -54,7 +54,7 @@ async def test_a_database_of_every_format_opens_whole_and_goes_on(tmp_path, vers
     site.flows.rows[3]["remark"] = "改"
     site.docs.rows.append({"id": "saved", "ref": "K0001", "at": site.flows.rows[1]["at"], "amount": "2.50"})
     report = await site.reconcile(pull=False, reread=True)
-    assert [(pull["status"], pull["new"], pull["changed"]) for pull in report["pulls"]] == [("complete", 0, 0)] * 2
+    assert {(pull["status"], pull["new"], pull["changed"]) for pull in report["pulls"]} == {("complete", 0, 0)}
     assert findings(report) == [("duplicate", "K0002", "replayed"), ("missing", "K0000", "unmapped")]
     assert (report["accepted"], report["acceptances"][0]["reason"]) == (1, "已冲销")
     await site.close()

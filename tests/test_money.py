@@ -13,20 +13,8 @@ from qsync_tui.api.reconciling import Accept, Choice, Export, Map, Note, Pair, R
 from qsync_tui.errors import UsageError
 from qsync_tui.times import DAY, HOUR
 from tests.support.api import START
+from tests.support.books import books
 from tests.support.site import FIRST_DAY, findings
-
-
-def books(site, flows, documents, side=None, **settings):
-    """Each row is its key, its amount and perhaps more fields."""
-    rows = [{"code": key, "amount": amount, "at": START + HOUR, **dict(*more)} for key, amount, *more in flows]
-    listed = [
-        {"id": f"D{n}", "ref": key, "amount": amount, "at": START + HOUR, **dict(*more)}
-        for n, (key, amount, *more) in enumerate(documents)
-    ]
-    pair = site.pair(rows, listed, compare=[], **settings)
-    for role in ("source", "target"):
-        pair[role] |= {"amount": "amount"} | (side or {})
-    return pair
 
 
 def lines(bridge):
@@ -118,13 +106,13 @@ async def test_a_choice_that_is_not_forced_is_left_to_a_pair_by_hand(site):
     assert [(each["cause"], each["candidates"]) for each in before["findings"] if each["key"] == "A"] == [
         ("ambiguous", ["D0"])
     ]
-    await site.ask(Pair("fund", "A", "D0", "回单已核"))
+    await site.ask(Pair("fund", ["A"], ["D0"], "回单已核"))
     assert findings(await site.reconcile(pull=False)) == [("missing", "B", "unknown")]
     assert "回单已核" in str(await site.call(Explain("A")))
     for key, id in (("B", "D0"), ("B", "D9"), ("Z", "D1")):
         with pytest.raises(UsageError, match=f"{id}|{key}"):
-            await site.ask(Pair("fund", key, id, "no"))
-    await site.ask(Pair("fund", "A", undo=True))
+            await site.ask(Pair("fund", [key], [id], "no"))
+    await site.ask(Pair("fund", ["A"], undo=True))
     assert findings(await site.reconcile(pull=False)) == findings(before)
     assert await site.sql("select action from audit order by action") == [["pair"], ["unpair"]]
 

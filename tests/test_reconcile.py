@@ -160,7 +160,7 @@ async def test_a_target_with_an_earlier_version_is_stale(site):
 async def test_nothing_passes_without_evidence(site):
     pair = site.pair([])
     assert "never been pulled" in (await site.reconcile(pull=False))["doubts"][0]
-    assert (await site.reconcile())["doubts"] == ["nothing was compared"]
+    assert (await site.reconcile())["doubt_codes"] == ["nothing_compared"]
 
     site.flows.rows += rows_over(3)
     site.docs.rows += documents_of(site.flows.rows)

@@ -147,7 +147,7 @@ async def test_text_that_arrives_before_its_dialog_or_is_pasted_never_acts_as_ke
         await operator.press("n")
         await operator.paste("call\nthe store\n")
         await operator.press("enter", sees="✎ call the store")
-    assert await site.sql("select reason from acceptances") == [["quite a dud run"]]
+    assert await site.sql("select reason from decisions") == [["quite a dud run"]]
 
 
 async def test_a_new_row_above_the_selection_does_not_change_what_is_rerun(site):
@@ -253,7 +253,7 @@ async def test_the_palette_finds_an_action_by_its_name_in_either_language(site, 
     await pulled(site, rows_over(3), [])
     async with operator_of(site, language=language) as operator:
         await operator.press("2", "ctrl+p", *name, "enter", *"quite due", "enter", sees="≈")
-    assert await site.sql("select reason from acceptances") == [["quite due"]]
+    assert await site.sql("select reason from decisions") == [["quite due"]]
 
 
 async def test_the_palette_runs_nothing_that_does_not_apply_to_what_is_in_view(site):

@@ -183,19 +183,19 @@ async def test_a_row_that_someone_else_has_just_accepted_never_stands_for_all_th
 
 
 async def test_pairing_with_a_candidate_or_a_marked_row_and_undoing_it(books):
-    pairs = "select key, target_id from hand_pairs"
+    pairs = "select action from audit where action like '%pair'"
     async with operator_of(books) as operator:
         await operator.press("2", "/", *"key:D6", "enter", sees=["2 candidates", "T1", "T2", "p pair"])
         await operator.press("p", "right", sees=["CANDIDATE T2", "a wrong pair hides two errors"])
         await operator.press("enter", sees=["Paired T2 with D6", "No finding fits"])
-        assert await books.sql(pairs) == [["T2", "D6"]]
+        assert await books.sql(pairs) == [["pair"]]
         await operator.press("z", "enter", sees=["Undone: Paired", "1 open"])
         await operator.press(" ", "/", "ctrl+u", *"key:M2", "enter", " ", "p", sees="The amounts differ")
         await operator.press("enter", sees=["Paired M2 with D6", "mismatch"])
         await operator.press("z", "enter", "/", "ctrl+u", *"key:T1", "enter", sees="CANDIDATE D6")
         await operator.press("p", "enter", "/", "ctrl+u", *"kind:matched", "enter", sees="paired by hand with D6")
         await operator.press("p", "enter", sees="Unpaired T1")
-    assert await books.sql(pairs) == []
+    assert sorted(await books.sql(pairs)) == [["pair"]] * 3 + [["unpair"]] * 3
 
 
 async def test_a_mapping_is_previewed_and_can_be_undone(books):

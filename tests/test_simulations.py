@@ -2,18 +2,20 @@
 
 import pytest
 
-from tests.simulations import delivery, guards, kills, paging
+from tests.simulations import business, delivery, guards, kills, paging
 
 # The first seed that goes wrong without each guard.
 CATCHING = {
-    "a matched key first": 10,
-    "the source read again": 3,
+    "a matched key first": 17,
+    "the source read again": 5,
     "reading back": 22,
     "reading ahead": 1,
     "look-alikes": 4,
-    "grace": 2,
+    "grace": 7,
     "unknown outcomes": 2,
     "the journal": 20,
+    "sums of money": 1,
+    "the time before the history": 6,
     "the confirming read": 56,
     "the totals of a walk": 4,
     "the page before the first": 111,
@@ -32,6 +34,12 @@ async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path)
     outcomes = await delivery.run(tmp_path, [1, 2, 3, 4, 10, 22, 34])
     assert outcomes["never twice"] == 7, outcomes
     assert outcomes["crashes"]
+
+
+async def test_a_business_gets_no_wrong_answer_and_all_its_missing_rows(tmp_path):
+    outcomes = await business.run(tmp_path, range(1, 5))
+    assert outcomes["right"] == 4, outcomes
+    assert not [outcome for outcome in outcomes if outcome.startswith("HELD") or outcome == "honest: asked"]
 
 
 async def test_a_killed_engine_books_each_row_once(tmp_path):

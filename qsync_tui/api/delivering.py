@@ -19,6 +19,7 @@ class Planned(Struct, frozen=True):
 class Held(Struct, frozen=True):
     key: str
     reason: Message  # with the way on
+    documents: list[str] = []  # the ids of those that may be its booking
 
 
 class Failed(Struct, frozen=True):
@@ -51,6 +52,7 @@ class Deliver(Call[Delivered], frozen=True):
     choice: Choice | None = None
     resend: bool = False
     plan: str | None = None
+    max_requests: int | None = None  # in the place of the setting
 
 
 class MarkDone(Call[int], frozen=True):

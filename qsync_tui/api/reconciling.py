@@ -227,6 +227,16 @@ class AcceptDoubt(Call[list[Message]], frozen=True):
     code: str
     reason: str
     undo: bool = False
+    only: str | None = None  # the tag of one doubt, where several have that code
+
+
+class AcceptDocuments(Call[None], frozen=True):
+    """The operator's word that these documents book none of the missing rows."""
+
+    name: str
+    ids: list[str]
+    reason: str
+    undo: bool = False
 
 
 class Note(Call[int], frozen=True):
@@ -241,8 +251,8 @@ class Note(Call[int], frozen=True):
 
 class Pair(Call[Changed], frozen=True):
     name: str
-    key: str
-    id: str | None = None
+    keys: list[str]
+    ids: list[str] = []
     reason: str = ""
     undo: bool = False
     shown: int | None = None

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, TypeVar
 
 import msgspec
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from qsync_tui.api.base import Call, Range, Reply, public_json
 from qsync_tui.cli.language import choose_language, default_config
@@ -28,11 +29,26 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 given_before_command: list[Path] = []
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_CLEARED_BY_EMPTY = ("owner", "text", "reason")  # or else refused where they are used, with the reason
 _C1 = re.compile(rb"\xc2([\x80-\x9f])")  # valid in JSON, and they would still drive a terminal
 
 
+class _PlainlyMeant(TyperCommand):
+    """Refuses options that can't mean what they seem to, as when a script's variable is empty."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        values, _, given = self.make_parser(ctx).parse_args(list(args))
+        for each in dict.fromkeys(each for each in given if isinstance(each, TyperOption)):
+            value = values.get(each.name or "")
+            if given.count(each) > 1 and not (each.multiple or each.is_flag):
+                raise UsageError(Usage.given_twice(each.opts[0]))
+            if isinstance(value, str) and not value.strip() and each.name not in _CLEARED_BY_EMPTY:
+                raise UsageError(Usage.empty_option(each.opts[0]))
+        return super().parse_args(ctx, args)
+
+
 def command(name: str, said: Sentence) -> Callable[[_Function], _Function]:
-    return app.command(name, help=str(said()))
+    return app.command(name, cls=_PlainlyMeant, help=str(said()))
 
 
 def option(said: Sentence, *names: str, **settings: Any) -> Any:
@@ -53,6 +69,8 @@ UndoOption = Annotated[bool, option(Option.undo, "--undo")]
 
 
 def config_path(given: Path | None) -> Path:
+    if given and given_before_command:
+        raise UsageError(Usage.given_twice("--config"))
     return given or next(iter(given_before_command), None) or default_config()
 
 

@@ -20,13 +20,16 @@ def deliver(
     plan: Annotated[str | None, option(Option.plan, "--plan")] = None,
     resend: Annotated[bool, option(Option.resend, "--resend")] = False,
     done: Annotated[bool, option(Option.done, "--done")] = False,
+    max_requests: Annotated[int | None, option(Option.max_requests, "--max-requests", min=1)] = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
     client = common.client_for(config)
     if done:
         return common.tell(Result.marked_done(client.call(MarkDone(name, keys or []))))
-    result = common.run_job(client, Deliver(name, yes, keys or [], Choice(only) if only else None, resend, plan))
+    result = common.run_job(
+        client, Deliver(name, yes, keys or [], Choice(only) if only else None, resend, plan, max_requests)
+    )
     if as_json:
         common.print_json(result)
     else:

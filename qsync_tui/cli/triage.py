@@ -5,7 +5,7 @@ from typing import Annotated
 
 from qsync_tui.api.explaining import Explain
 from qsync_tui.api.pulling import AcceptGaps
-from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice, Map, Note, Pair
+from qsync_tui.api.reconciling import Accept, AcceptDocuments, AcceptDoubt, Choice, Map, Note, Pair
 from qsync_tui.cli import common
 from qsync_tui.cli.common import (
     ConfigOption,
@@ -21,7 +21,9 @@ from qsync_tui.cli.common import (
 )
 from qsync_tui.display.sentences.help import Command, Option
 from qsync_tui.display.sentences.results import Result, Usage
+from qsync_tui.engine.client import Client
 from qsync_tui.errors import UsageError
+from qsync_tui.messages import Sentence, joined
 
 
 @command("explain", Command.explain)
@@ -57,40 +59,54 @@ def accept(
     everything: Annotated[bool, option(Option.everything, "--all")] = False,
     gaps: Annotated[bool, option(Option.accept_gaps, "--gaps")] = False,
     doubt: Annotated[str | None, option(Option.doubt, "--doubt")] = None,
+    tag: Annotated[str | None, option(Option.only_doubt, "--only")] = None,
+    ids: Annotated[list[str] | None, option(Option.document_ids, "--id")] = None,
     undo: UndoOption = False,
     config: ConfigOption = None,
 ) -> None:
     client, ranges = common.client_for(config), common.ranges_of(start, end)
-    path, value = common.name_and_value(field, "--field") if field else ("", None)
-    choice = Choice(
-        " ".join(
-            filter(
-                None, [only, common.term("kind", kind), common.term("cause", cause), common.term(f"row.{path}", value)]
-            )
-        ),
-        keys or None,
-    )
-    if doubt:
-        if choice != Choice() or ranges or gaps or everything:
-            raise UsageError(Usage.doubt_alone())
-        for said in client.call(AcceptDoubt(name, doubt, reason, undo)):
-            common.tell((Result.reopened_doubt if undo else Result.accepted_doubt)(said))
+    choice = _choice(only, kind, cause, field, keys)
+    findings = choice != Choice() or everything
+    if doubt or tag:
+        _refuse_if(not doubt or any((findings, ranges, gaps, ids)), Usage.doubt_alone)
+        _accept_doubt(client, AcceptDoubt(name, doubt or "", reason, undo, tag))
+    elif ids:
+        _refuse_if(any((findings, ranges, gaps)), Usage.ids_alone)
+        client.call(AcceptDocuments(name, ids, reason, undo))
+        common.tell((Result.reopened_documents if undo else Result.accepted_documents)(joined(ids)))
     elif gaps:
-        if choice != Choice() or undo:
-            raise UsageError(Usage.gaps_alone())
+        _refuse_if(choice != Choice() or undo, Usage.gaps_alone)
         common.tell(Result.accepted_gaps(client.call(AcceptGaps(name, reason, ranges))))
-    elif choice != Choice() or ranges or everything:
-        from qsync_tui.display.parts import money
-
-        done = client.call(Accept(name, reason, choice, (start, end), undo=undo))
-        verdict = Result.for_period(done.verdict, done.period) if done.period else done.verdict
-        common.tell(
-            (Result.reopened if undo else Result.accepted)(
-                done.count, f" ({money(done.money)})" if done.money else "", done.open, verdict
-            )
-        )
     else:
-        raise UsageError(Usage.which_findings())
+        _refuse_if(not any((findings, ranges)), Usage.which_findings)
+        _accept_findings(client, Accept(name, reason, choice, (start, end), undo=undo))
+
+
+def _refuse_if(is_wrong: bool, said: Sentence) -> None:
+    if is_wrong:
+        raise UsageError(said())
+
+
+def _choice(only: str, kind: str | None, cause: str | None, field: str | None, keys: list[str] | None) -> Choice:
+    terms = [only, common.term("kind", kind), common.term("cause", cause)]
+    if field:
+        path, value = common.name_and_value(field, "--field")
+        terms.append(common.term(f"row.{path}", value))
+    return Choice(" ".join(filter(None, terms)), keys or None)
+
+
+def _accept_doubt(client: Client, request: AcceptDoubt) -> None:
+    for said in client.call(request):
+        common.tell((Result.reopened_doubt if request.undo else Result.accepted_doubt)(said))
+
+
+def _accept_findings(client: Client, request: Accept) -> None:
+    from qsync_tui.display.parts import money
+
+    done = client.call(request)
+    verdict = Result.for_period(done.verdict, done.period) if done.period else done.verdict
+    worth = f" ({money(done.money)})" if done.money else ""
+    common.tell((Result.reopened if request.undo else Result.accepted)(done.count, worth, done.open, verdict))
 
 
 @command("note", Command.note)
@@ -110,15 +126,15 @@ def note(
 @command("pair", Command.pair)
 def pair(
     name: str,
-    key: Annotated[str, option(Option.pair_key, "--key")],
-    id: Annotated[str | None, option(Option.pair_id, "--id")] = None,
+    keys: Annotated[list[str], option(Option.pair_key, "--key")],
+    ids: Annotated[list[str] | None, option(Option.pair_id, "--id")] = None,
     reason: Annotated[str, option(Option.reason, "--reason", show_default=False)] = "",
     undo: UndoOption = False,
     config: ConfigOption = None,
 ) -> None:
-    if not (undo or (id and reason)):
+    if not (undo or (ids and reason)):
         raise UsageError(Usage.pair_needs())
-    done = common.client_for(config).call(Pair(name, key, id, reason, undo))
+    done = common.client_for(config).call(Pair(name, keys, ids or [], reason, undo))
     common.tell((Result.unpaired if undo else Result.paired)(done.open, done.verdict))
 
 

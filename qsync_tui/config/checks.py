@@ -222,6 +222,8 @@ class Checker:
     def _money(self, pair: Reconciliation) -> Problems:
         if bool(pair.source.currency) != bool(pair.target.currency):
             yield ("target" if pair.source.currency else "source", "currency"), Setting.one_currency()
+        if any(pair.amounts) and not all(pair.amounts):
+            yield ("target" if pair.amounts[0] else "source", "amount"), Setting.one_amount()
         if pair.tolerance and pair.tolerance.is_duration:
             yield ("tolerance",), Setting.duration_for_amount()
         for name in ("tolerance", "many", "match", "totals_by") if not all(pair.amounts) else ():

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
-from qsync_tui.amounts import EXACTLY
+from qsync_tui.amounts import EXACTLY, Slack
 from qsync_tui.config.values import (
     Count,
     Credential,
@@ -306,6 +306,10 @@ class Reconciliation(Scheduled):
         return rules[0] if len(rules) == 1 else None
 
     @property
+    def amount_tolerance(self) -> Slack:
+        return self.tolerance or (self.amount_rule.tolerance if self.amount_rule else EXACTLY)
+
+    @property
     def amounts(self) -> tuple[str | None, str | None]:
         rule = self.amount_rule
         return (rule.source, rule.target) if rule else (self.source.amount, self.target.amount)
@@ -329,6 +333,7 @@ class Delivery(Scheduled):
     request: Request
     only: Filter = {}
     max_rows: Count = 1000
+    max_requests: Count = 2000
     idempotent: bool = False
     batches: Batches | None = None
     breakers: DeliveryBreakers = DeliveryBreakers()

@@ -112,11 +112,17 @@ def texts(template: Any) -> Iterator[str]:
 
 @lru_cache(maxsize=4096)
 def parsed(text: str) -> nodes.Template:
-    """Its `repr` is the same however the template is spaced. One that isn't valid is reported elsewhere."""
+    """One that isn't valid is reported elsewhere."""
     try:
         return _TEXT.parse(_with_secrets(text))
     except (TemplateError, RecursionError):
         return _TEXT.parse("")
+
+
+def words_of(text: str) -> list[str]:
+    """The same however the template is spaced, and whichever quotes it uses."""
+    words = ((kind, word) for _, kind, word in _TEXT.lex(text) if kind != "whitespace")
+    return [f'"{word[1:-1]}"' if kind == "string" else word for kind, word in words]
 
 
 def variables_in(template: Any) -> set[str]:

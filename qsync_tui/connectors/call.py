@@ -83,12 +83,14 @@ class CallFailed(Exception):
         status: int | None = None,
         wait: float | None = None,
         content: bytes = b"",
+        server_time: int | None = None,
     ) -> None:
         super().__init__(said)
         self.fault = fault
         self.said = verbatim(said)
         self.status = status  # only where HTTP itself told of the failure
         self.content = content
+        self.server_time = server_time
         self.wait = wait  # milliseconds that the server asked for
 
     @property

@@ -67,6 +67,7 @@ class Traffic:
     requests: int = 0
     errors: int = 0
     milliseconds: int = 0
+    server_time: int | None = None  # in the last reply, by the system's own clock
 
 
 class Listing:

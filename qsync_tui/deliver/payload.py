@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,9 +22,12 @@ class Payload:
     variables: Mapping[str, Any]
     batches: list[list[Any]]
     digest: str  # changes when what would be sent does
+    mask: Callable[[str], str]  # for headers, where a credential may be written out
 
     @classmethod
-    def of(cls, delivery: Delivery, row: Mapping[str, Any], surroundings: Mapping[str, Any]) -> "Payload":
+    def of(
+        cls, delivery: Delivery, row: Mapping[str, Any], surroundings: Mapping[str, Any], mask: Callable[[str], str]
+    ) -> "Payload":
         """Raises `RenderError`. Batches are tried out too, so that no header goes ahead of rows that can't follow."""
         variables = {**row, "ROW": row, **surroundings}
         # Without its secrets, so that rotating one doesn't make every row look changed.
@@ -34,7 +37,7 @@ class Payload:
             details, size = exact.opened(detail_rows(row, delivery.batches.rows)), delivery.batches.size
             batches = [details[start : start + size] for start in range(0, len(details), size)]
         digest = hashlib.sha256(f"{header}{exact.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
-        payload = cls(delivery, variables, batches, digest)
+        payload = cls(delivery, variables, batches, digest, mask)
         payload.preview()
         return payload
 
@@ -60,7 +63,9 @@ class Payload:
 
     def shown(self, step: int, replies: Mapping[str, Any]) -> str:
         """The request with its secrets left out, and the row's own data whole."""
-        return str(self.call(step, {**replies, **_MASKED}))
+        call = self.call(step, {**replies, **_MASKED})
+        headers = "".join(f" [{name}: {exact.text_of(value)}]" for name, value in call.headers.items())
+        return str(call) + self.mask(headers)
 
     def preview(self, first_step: int = 0) -> list[str]:
         replies = {name: _NotYetKnown(name) for name in ("HEADER", "TARGET")}

@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from qsync_tui.api.delivering import Planned
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
 from qsync_tui.display.sentences.delivering import Sending
 from qsync_tui.errors import UsageError
-from qsync_tui.pull.state import digest
 
 
 class Plan(Struct):
@@ -17,8 +17,12 @@ class Plan(Struct):
     resend: bool = False
 
 
-def id_of(url: str, plan: Plan, planned: Sequence[Planned]) -> str:
-    return digest(url, plan.named, plan.resend, sorted((each.key, each.requests) for each in planned))[:12]
+def id_of(context: Context, delivery: str, url: str, plan: Plan, planned: Sequence[Planned]) -> str:
+    """The connection's headers may choose the set of books, so they are part of what was previewed."""
+    connection = context.config.settings.connections[context.config.delivery(delivery).connection]
+    headers = {name: context.secrets.expand(value) for name, value in connection.headers.items()}
+    requests = sorted((each.key, each.requests) for each in planned)
+    return digest(url, headers, plan.named, plan.resend, requests)[:12]
 
 
 def save(context: Context, delivery: str, id: str, plan: Plan) -> None:

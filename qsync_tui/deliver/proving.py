@@ -1,31 +1,36 @@
-"""Reading the target just before a write: the proof that a row is nowhere in it."""
+"""Reading the target just before a write: the proof that a row is nowhere in it.
+
+the target has    a run reads
+neither           all of time: before `window.start`, its history, and a year ahead
+`time_is_stamp`   what is new since the last proof, and once the time before `window.start`
+a `lookup`        each row's key, what is new since the last pull, and the three days around each row
+"""
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from qsync_tui.api.kinds import DoubtCode, Status
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.context import Context
 from qsync_tui.deliver.rules import Candidate
+from qsync_tui.deliver.surroundings import Surroundings, surroundings_of
 from qsync_tui.display.sentences.delivering import Hold, Sending
-from qsync_tui.messages import Message
+from qsync_tui.messages import Message, joined
+from qsync_tui.pull.beyond import read_back_to
+from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order
 from qsync_tui.pull.pulling import pull
 from qsync_tui.pull.read.lookup import Found, look_up
 from qsync_tui.pull.runner import Outcome, coverage_of
 from qsync_tui.pull.stage.commit import SKEW
-from qsync_tui.pull.stage.rows import passes
-from qsync_tui.pull.state import scope_of, vouched_coverage
-from qsync_tui.reconcile.judging.lookalikes import NEAR_IN_TIME
-from qsync_tui.reconcile.reach import Arrival
+from qsync_tui.pull.state import load_state, scope_of, vouched_coverage
+from qsync_tui.reconcile.stored.doubts import way_past_gap
 from qsync_tui.reconcile.stored.sides import common_keys
-from qsync_tui.spans import FOREVER, Span, merged
+from qsync_tui.spans import BEGINNING, FOREVER, Span
 from qsync_tui.store.doubts import Doubt, raise_doubt, settled
 from qsync_tui.times import FURTHEST_ZONES, YEAR, midnight, show_duration, show_span
-
-_SPARE_REQUESTS = 30  # that a cheap proof may spend on the time around its rows
 
 
 @dataclass
@@ -34,14 +39,12 @@ class Proof:
     unproven: Message | None = None
     blind: list[Span] = field(default_factory=list)  # where the operator's word stands in for a read
     by_lookup: bool = False
+    around: Surroundings | None = None  # where only the time around the rows was read
     deferred: bool = False
     notes: list[Message] = field(default_factory=list)
 
-    def against(self, row: Candidate, grace: int) -> Message | None:
-        hidden = row.time is not None and any(
-            span.overlaps(Span(row.time, row.time + grace + 1)) for span in self.blind
-        )
-        return self.unproven or (Hold.blind_time() if hidden else None)
+    def is_blind_to(self, row: Candidate, grace: int) -> bool:
+        return row.time is not None and any(span.overlaps(Span(row.time, row.time + grace + 1)) for span in self.blind)
 
 
 def operators_word(context: Context, strategy: str) -> Message | None:
@@ -49,84 +52,87 @@ def operators_word(context: Context, strategy: str) -> Message | None:
     window = context.config.strategy(strategy).window
     if not (window and window.max_age):
         return None
-    doubt = Doubt(
-        DoubtCode.MAX_AGE,
-        scope_of(context.config, strategy),
-        Hold.past_max_age(strategy, show_duration(window.max_age)),
-    )
+    said = Hold.past_max_age(strategy, show_duration(window.max_age))
+    doubt = Doubt(DoubtCode.MAX_AGE, scope_of(context.config, strategy), said)
     with context.database.write() as cursor:
         raise_doubt(cursor, strategy, doubt)
         return None if (doubt.code, doubt.facts) in settled(cursor, strategy) else doubt.asked_of(strategy)
 
 
 class Prover:
-    def __init__(self, context: Context, reconciliation: str) -> None:
-        self._context, self._reconciliation, config = context, reconciliation, context.config
-        self._pair = config.reconciliation(reconciliation)
+    def __init__(self, context: Context, delivery: str, most_requests: int) -> None:
+        self._context, self._delivery, self._most_requests = context, delivery, most_requests
+        config = context.config
+        self._reconciliation = config.delivery(delivery).reconciliation
+        self._pair = config.reconciliation(self._reconciliation)
         self.name = self._pair.target.strategy
         self._strategy, self._origin = config.strategy(self.name), config.start_of(self.name)
-        self._source = context.source(self.name)
+        self._is_stamped, self._source = config.is_stamped(self.name), context.source(self.name)
 
     async def prove(self, rows: Sequence[Candidate]) -> Proof:
-        started, notes = self._context.clock.now(), []
-        if self._strategy.lookup:
-            if await self._lookup_works():
-                around, width = await self._spare(rows, NEAR_IN_TIME)
-                outcome = await self._pull([self._since(await self._cursor(), self._overlap), *around])
-                notes += [Sending.too_busy_to_reread(self.name)] * (width < NEAR_IN_TIME)
-                return Proof(
-                    _read_at(started, outcome),
-                    self._shortfall(outcome),
-                    by_lookup=True,
-                    deferred=outcome.deferred,
-                    notes=notes,
-                )
-            notes.append(Sending.lookup_untrusted(self.name))
+        by_lookup = bool(self._strategy.lookup) and await self._lookup_works()
         # Where an earlier write may have landed, not even the config's word is taken.
-        if self._context.config.is_stamped(self.name) and not any(row.last and row.last.in_doubt for row in rows):
-            spans = [
-                self._since(await asyncio.to_thread(self._last_proof), self._pair.grace),
-                *(await self._spare(rows, 0))[0],
-            ]
-            return await self._judged(started, await self._pull(spans, ahead=FURTHEST_ZONES), notes)
-        outcome = await self._pull([Span(self._origin, FOREVER)], ahead=YEAR, read_on=True)
-        proof = await self._judged(
-            started, outcome, notes + [Sending.whole_read(self.name, outcome.requests)] * bool(self._strategy.window)
+        if self._is_stamped and (by_lookup or not any(row.last and row.last.in_doubt for row in rows)):
+            proof = await self._since_last_proof()
+        elif by_lookup and self._strategy.window:
+            proof = await self._around(rows)
+        else:
+            proof = await self._all_of_time()
+        if self._strategy.lookup and not by_lookup:
+            proof.notes.insert(0, Sending.lookup_untrusted(self.name))
+        return replace(proof, by_lookup=by_lookup)
+
+    async def _all_of_time(self) -> Proof:
+        proof, outcome = await self._read(
+            Order([Span(self._origin, FOREVER)], read_on=True, ahead=YEAR, back_to=BEGINNING)
         )
+        if self._strategy.window:
+            proof.notes.append(Sending.whole_read(self.name, outcome.requests))
+        return await self._with_older_gaps(proof, reads_past=True)
+
+    async def _since_last_proof(self) -> Proof:
+        def has_read_past() -> bool:
+            with self._context.database.read() as cursor:
+                return read_back_to(BEGINNING) in load_state(cursor, self._context.config, self.name).learned
+
+        since = self._since(await asyncio.to_thread(self._last_proof), self._pair.grace)
+        back_to = None if await asyncio.to_thread(has_read_past) else BEGINNING
+        proof, _ = await self._read(Order([since], ahead=FURTHEST_ZONES, back_to=back_to))
+        return await self._with_older_gaps(proof, reads_past=False)
+
+    async def _around(self, rows: Sequence[Candidate]) -> Proof:
+        around = await asyncio.to_thread(surroundings_of, self._context, self._delivery, rows, self._most_requests)
+        coverage = await asyncio.to_thread(coverage_of, self._context, self.name)
+        history, now = Span(self._origin, FOREVER), self._context.clock.now()
+        spans = [self._since(coverage.closed_until, self._overlap), *(span.within(history) for span in around.spans)]
+        ahead = min(max((span.end - now for span in around.spans), default=0), YEAR)
+        back_to = min((span.start for span in around.spans if span.start < self._origin), default=None)
+        proof, _ = await self._read(Order(spans, ahead=max(ahead, 0), back_to=back_to))
         max_age = self._strategy.window and self._strategy.window.max_age
-        if max_age and self._origin < started - max_age:
+        if max_age and any(span.start < now - max_age for span in around.spans):
             proof.unproven = proof.unproven or await asyncio.to_thread(operators_word, self._context, self.name)
-        return proof
+        return replace(proof, around=around)
 
     async def look_for(self, rows: Sequence[Candidate], since: int) -> Proof:
         """Only to see whether rows that were sent have arrived. It proves nothing that would let one go."""
-        config, started = self._context.config, self._context.clock.now()
-        if not (self._strategy.lookup or config.is_stamped(self.name)):  # some date a document by its row's day
-            days = (self._origin if row.time is None else midnight(row.time, config.zone_of(self.name)) for row in rows)
-            since = min([since, *days])
-        outcome = await self._pull([self._since(since, max(SKEW, self._overlap))])
-        return Proof(
-            _read_at(started, outcome),
-            self._shortfall(outcome),
-            by_lookup=bool(self._strategy.lookup),
-            deferred=outcome.deferred,
-        )
+        if not (self._strategy.lookup or self._is_stamped):  # some date a document by its row's day
+            zone = self._context.config.zone_of(self.name)
+            since = min([since, *(self._origin if row.time is None else midnight(row.time, zone) for row in rows)])
+        proof, _ = await self._read(Order([self._since(since, max(SKEW, self._overlap))]))
+        return replace(proof, by_lookup=bool(self._strategy.lookup))
 
     async def look_up(self, key: str) -> Found | Message:
         try:
             found = await look_up(self._context.config, self.name, self._source, key, self._pair.target.key)
         except CallFailed as failure:
-            return Hold.lookup_failed(failure.said)
-        return Hold.lookup_failed(Sending.lookup_untrusted(self.name)) if found.unreliable else found
-
-    def is_live(self, document: object) -> bool:
-        return not (self._strategy.deleted_when and passes(self._strategy.deleted_when, document))
+            return Hold.lookup_failed(failure.said, self._delivery)
+        return Hold.lookup_failed(Sending.lookup_untrusted(self.name), self._delivery) if found.unreliable else found
 
     async def stage(self, times: Sequence[int]) -> None:
-        """Documents that a lookup found are pulled from where they lie, so that their findings clear."""
+        """Documents that a lookup found are pulled from where they lie, to be judged like any others."""
         now = self._context.clock.now()
-        if times:
-            await self._pull([Span(min(time, now - 1), time + 1) for time in times], ahead=YEAR * (max(times) > now))
+        spans = [Span(min(time, now - 1), time + 1) for time in times]
+        await self._read(Order(spans, ahead=max(max(times) + 1 - now, 0)))
 
     async def _lookup_works(self) -> bool:
         """An empty answer means something only from a lookup that has just found a key."""
@@ -136,8 +142,11 @@ class Prover:
                 return common_keys(cursor, self._context.config, self._reconciliation)
 
         for key in await asyncio.to_thread(known):
-            if isinstance(found := await self.look_up(key), Message) or found.rows:
-                return not isinstance(found, Message)
+            found = await self.look_up(key)
+            if isinstance(found, Message):
+                return False
+            if found.rows:
+                return True
         return False
 
     @property
@@ -147,9 +156,6 @@ class Prover:
     def _since(self, instant: int, earlier: int) -> Span:
         return Span(max(min(instant, self._context.clock.now()) - earlier, self._origin), FOREVER)
 
-    async def _cursor(self) -> int:
-        return (await asyncio.to_thread(coverage_of, self._context, self.name)).closed_until
-
     def _last_proof(self) -> int:
         """A local time may be in the wrong zone. A later write still bears a later stamp than the last seen."""
         proven = coverage_of(self._context, self.name).cursor or self._origin
@@ -158,85 +164,47 @@ class Prover:
         with self._context.database.read() as cursor:
             return max(cursor.number("sides.latest_time", strategy=self.name, before=proven), proven - FURTHEST_ZONES)
 
-    async def _spare(self, rows: Sequence[Candidate], reach: int) -> tuple[list[Span], int]:
-        """The time in which the rows' documents are likeliest to lie, as far as it is cheap to read, and how far."""
-        arrival, times = (
-            Arrival(self._pair, self._context.config.zone),
-            [row.time for row in rows if row.time is not None],
-        )
-
-        def requests(count: int) -> int:
-            pages = count // self._strategy.paging.size
-            return 2 * pages + 6 if pages else 2  # each pass ends on an empty page
-
-        def cheapest() -> tuple[list[Span], int]:
-            with self._context.database.read() as cursor:
-                for width in dict.fromkeys((reach, reach // 6, 0)):
-                    spans = merged(
-                        Span(max(time - width, self._origin), max(time + width, arrival.deadline(time)))
-                        for time in times
-                    )
-                    counts = (cursor.number("records.count", strategy=self.name, **span._asdict()) for span in spans)
-                    if sum(map(requests, counts)) <= _SPARE_REQUESTS:
-                        return spans, width
-            return [], 0
-
-        return await asyncio.to_thread(cheapest)
-
-    async def _pull(self, spans: list[Span], *, ahead: int = 0, read_on: bool = False) -> Outcome:
-        config = self._context.config
-        for name in config.with_inputs(self.name)[:-1]:
-            await pull(
-                self._context,
-                name,
-                Order([Span(config.start_of(name), FOREVER)], unsettled=True, widest=True, ahead=YEAR, read_on=True),
+    async def _read(self, order: Order) -> tuple[Proof, Outcome]:
+        """What a query's target is made from has times of its own, so all of that is read."""
+        context, started, outcomes = self._context, self._context.clock.now(), []
+        for name in context.config.with_inputs(self.name):
+            whole = Order(
+                [Span(context.config.start_of(name), FOREVER)], read_on=True, ahead=YEAR, back_to=order.back_to
             )
-        return await pull(
-            self._context, self.name, Order(spans, unsettled=True, widest=True, ahead=ahead, read_on=read_on)
-        )
+            own = order if name == self.name else whole
+            outcomes.append(await pull(context, name, replace(own, unsettled=True, widest=True)))
+        server_time = outcomes[-1].server_time
+        # A clock that has jumped ahead must not make `grace` seem over.
+        read_at = min(started, server_time + SKEW) if server_time else started
+        unproven = next(filter(None, map(self._shortfall, outcomes)), None)
+        return Proof(read_at, unproven, deferred=any(each.deferred for each in outcomes)), outcomes[-1]
 
     def _shortfall(self, outcome: Outcome) -> Message | None:
         if outcome.deferred:
-            return Hold.quiet_hours()
-        short = [
-            done.read
-            for done in outcome.windows.values()
-            if not done.read.is_whole and done.read.status is not Status.EXPIRED
-        ]
-        short = [
-            read for read in short if read.status is Status.FAILED or not outcome.windows[read.window.span].accepted
-        ]
-        return (
-            Hold.target_gap(self.name, show_span(short[0].window.span, self._context.config.zone), short[0].reason)
-            if short
-            else None
-        )
+            return Hold.quiet_hours(self._delivery)
+        for span, done in outcome.windows.items():
+            read = done.read
+            if read.status is Status.FAILED or (read.status is Status.GAP and not done.accepted):
+                return self._gap(outcome.strategy, Stretch(*span, read.status, read.reason))
+        ahead = None if self._context.config.is_stamped(outcome.strategy) else outcome.unread_ahead
+        questions = [doubt.asked_of(outcome.strategy) for doubt in (outcome.unread_before, ahead) if doubt]
+        return joined(questions, "; ") if questions else None
 
-    async def _judged(self, started: int, outcome: Outcome, notes: list[Message]) -> Proof:
-        def blind() -> tuple[list[Span], Message | None]:
+    def _gap(self, name: str, gap: Stretch) -> Message:
+        config = self._context.config
+        return Hold.target_gap(name, show_span(gap.span, config.zone), gap.reason, way_past_gap(config, name, gap))
+
+    async def _with_older_gaps(self, proof: Proof, *, reads_past: bool) -> Proof:
+        def add() -> None:
             with self._context.database.read() as cursor:
                 coverage = vouched_coverage(cursor, self._context.config, self.name)
-            gaps = [gap for gap in coverage.open_gaps if gap.status is not Status.EXPIRED and not gap.proven]
-            unread = [Span(0, coverage.origin), *(gap.span for gap in coverage.gaps if not gap.proven)]
-            return unread, Hold.target_gap(
-                self.name, show_span(gaps[0].span, self._context.config.zone), gaps[0].reason
-            ) if gaps else None
+            unread = [gap for gap in coverage.gaps if not gap.proven]
+            proof.blind = [gap.span for gap in unread]
+            gaps = [gap for gap in unread if gap.status not in (Status.EXPIRED, Status.ACCEPTED)]
+            if gaps and not proof.unproven:
+                proof.unproven = self._gap(self.name, gaps[0])
+            if reads_past and not proof.unproven:
+                proof.unproven = operators_word(self._context, self.name)
 
-        spans, gap = await asyncio.to_thread(blind)
-        ahead = (
-            outcome.unread_ahead
-            and not self._context.config.is_stamped(self.name)
-            and outcome.unread_ahead.asked_of(self.name)
-        )
-        return Proof(
-            _read_at(started, outcome),
-            self._shortfall(outcome) or gap or ahead or None,
-            spans,
-            deferred=outcome.deferred,
-            notes=notes,
-        )
-
-
-def _read_at(started: int, outcome: Outcome) -> int:
-    """A clock that has jumped ahead must not make `grace` seem over."""
-    return min(started, outcome.server_time + SKEW) if outcome.server_time else started
+        await asyncio.to_thread(add)
+        return proof

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from qsync_tui.api.delivering import Deliver, MarkDone
 from qsync_tui.api.kinds import Action
 from qsync_tui.context import Context
-from qsync_tui.deliver import journal, plans
-from qsync_tui.deliver.recording import Recorder, session_of, target_of
+from qsync_tui.deliver import plans
+from qsync_tui.deliver.recorder import Recorder, session_of, target_of
 from qsync_tui.display.sentences.delivering import Sending
 from qsync_tui.display.sentences.general import General
 from qsync_tui.errors import UsageError
+from qsync_tui.journal import copy, file
 from qsync_tui.messages import joined
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import load_state
@@ -72,8 +73,8 @@ async def mark_done(context: Context, request: MarkDone) -> int:
                 raise UsageError(Sending.done_needs_key(joined(list(unfinished)[:5]) if unfinished else "–"))
             context.audit(cursor, Action.DONE, General.labelled(request.name, joined(request.keys)))
         recorder.confirm((unfinished[key] for key in set(request.keys)), Sending.finished_by_hand(context.actor))
-        journal.sync(context)
+        copy.sync(context)
         return len(set(request.keys))
 
-    async with journal.held(context):
+    async with file.held(context):
         return await asyncio.to_thread(mark)

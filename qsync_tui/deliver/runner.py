@@ -1,8 +1,8 @@
 """One run of a delivery: read the target, read the source, decide row by row, send, and look for what was sent."""
 
 import asyncio
+import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -13,20 +13,21 @@ from qsync_tui.api.reconciling import Money
 from qsync_tui.config.model import Subject
 from qsync_tui.connectors.http.session import QuietHours
 from qsync_tui.context import Context
-from qsync_tui.deliver import journal, plans
+from qsync_tui.deliver import plans
 from qsync_tui.deliver.candidates import Candidates
+from qsync_tui.deliver.lookups import Lookups
 from qsync_tui.deliver.proving import Proof, Prover
-from qsync_tui.deliver.recording import Recorder, session_of, target_of
+from qsync_tui.deliver.recorder import Recorder, session_of, target_of
 from qsync_tui.deliver.requests import plan_of
 from qsync_tui.deliver.rules import Candidate, Decision, Do, Evidence, Policy, decide
 from qsync_tui.deliver.sending import Sender
+from qsync_tui.deliver.sorting import Sorted
 from qsync_tui.deliver.sources import SourceRead
-from qsync_tui.display.sentences.delivering import Hold, Sending
-from qsync_tui.display.sentences.findings import Near
+from qsync_tui.display.sentences.delivering import Hold, Sending, Waiting
+from qsync_tui.journal import copy, file
 from qsync_tui.messages import Message
 from qsync_tui.pull.pulling import count_traffic
 from qsync_tui.pull.stage.commit import SKEW
-from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.sides import common_keys
 from qsync_tui.reconcile.stored.snapshots import list_of
@@ -35,48 +36,17 @@ from qsync_tui.reconcile.verdict import added_up
 _GIVE_UP_AFTER = 5  # rows in a row with no clear answer: each further one would only add doubt
 
 
-@dataclass
-class _Sorted:
-    going: list[tuple[Candidate, Decision]] = field(default_factory=list)
-    staying: list[tuple[Candidate, Decision]] = field(default_factory=list)
-    left: int = 0  # beyond max_rows
-
-    @property
-    def rows(self) -> list[Candidate]:
-        return [row for row, _ in self.going]
-
-    @property
-    def awaited(self) -> list[Candidate]:
-        """Sent before, and not seen since."""
-        return [
-            row
-            for row, _ in self.staying
-            if row.last and not row.problem and row.last.event not in (Event.REFUSED, Event.UNSEEN)
-        ]
-
-    @property
-    def half_sent(self) -> list[Candidate]:
-        return [row for row in self.awaited if row.last and row.last.steps > 1]
-
-    def reasons(self, action: Do) -> list[Held]:
-        return [
-            Held(row.key, decision.reason)
-            for row, decision in self.staying
-            if decision.action is action and decision.reason
-        ]
-
-
 async def deliver(context: Context, request: Deliver) -> Delivered:
     plan = await plan_of(context, request)
     trigger = Trigger.DELIVER if request.send else Trigger.PREVIEW
-    async with journal.held(context), context.run(Subject(Entry.DELIVERY, request.name), trigger) as run:
+    async with file.held(context), context.run(Subject(Entry.DELIVERY, request.name), trigger) as run:
         runner = await asyncio.to_thread(_Runner, context, request, plan, run.id)
         try:
             report = await runner.run()
         finally:
             count_traffic(run, runner.session.traffic)
             run.new = len(runner.sent)
-            await asyncio.to_thread(journal.sync, context)
+            await asyncio.to_thread(copy.sync, context)
         run.status, run.said = report.status, Sending.counts(len(report.sent), len(report.failed), len(report.held))
     return report
 
@@ -88,179 +58,171 @@ class _Runner:
         self.pair = context.config.reconciliation(self.delivery.reconciliation)
         self.session = session_of(context, request.name)
         self.recorder = Recorder(context, request.name, target_of(context, request.name, self.session), run)
-        self.prover, self.source = (
-            Prover(context, self.delivery.reconciliation),
-            SourceRead(context, self.pair.source.strategy),
-        )
-        self.policy = Policy(self.pair.grace, self.delivery.idempotent, not context.scheduled, plan.named, plan.resend)
+        self.prover = Prover(context, request.name, request.max_requests or self.delivery.max_requests)
+        self.source = SourceRead(context, request.name)
+        by_hand = not context.scheduled
+        self.policy = Policy(request.name, self.pair.grace, self.delivery.idempotent, by_hand, plan.named, plan.resend)
         self.sent: list[Candidate] = []
         self.failed: list[Failed] = []
+        self._proof = Proof(context.clock.now())
+        self._lookups: Lookups | None = None
+        self._known_before_proof: set[str] = set()
         self._keys_match = self._plan_changed = False
 
     async def run(self) -> Delivered:
-        # First on the best that a read could show, to learn whether one is needed at all.
-        proof = Proof(self.context.clock.now())
-        rows, deferred = await self._sorted(lambda row: Evidence(proof.read_at)), False
+        await self._judge()
+        self._known_before_proof = set(self._candidates.items["key"])
+        # First on the best that a read could show, to learn whether one is needed at all. A schedule doesn't read
+        # the whole target every few minutes for a row that is held.
+        rows = await self._sorted(self._at_best, with_objections=not self.policy.by_hand)
         try:
-            if rows.going or rows.half_sent:
-                proof = await self.prover.prove([*rows.rows, *rows.awaited])
-                rows = await self._ready(proof)
-            elif rows.awaited:
-                proof = await self.prover.look_for(
-                    rows.awaited, min(row.last.made_at for row in rows.awaited if row.last) - self.policy.grace
-                )
-                rows = await self._ready(proof, may_send=False)
+            rows = await self._after_reading(rows)
             await asyncio.to_thread(self._record_what_was_seen, rows)
             planned = self._planned(rows)
             if self.request.send and rows.going:
                 await self._send(rows)
         except QuietHours:
-            planned, deferred, rows.going = [], True, []
-        return await asyncio.to_thread(self._report, rows, planned, proof, deferred or proof.deferred)
+            planned, rows.going, self._proof.deferred = [], [], True
+        return await asyncio.to_thread(self._report, rows, planned)
 
-    async def _ready(self, proof: Proof, *, may_send: bool = True) -> _Sorted:
-        def evidence(row: Candidate, source: Message | None = None) -> Evidence:
-            return Evidence(proof.read_at, proof.against(row, self.policy.grace), source, self._keys_match)
-
-        rows = await self._sorted(lambda row: evidence(row, None if may_send else Hold.next_run()))
-        # A lookup may yet show that a document is ready for the rest of its lines.
-        if wanted := rows.rows + rows.half_sent * (may_send and proof.by_lookup):
-            await self.source.reread(wanted)
-            rows = await self._sorted(lambda row: evidence(row, self.source.against(row)), again=self.source.changed)
-        if not proof.by_lookup or proof.unproven:
+    async def _after_reading(self, rows: Sorted) -> Sorted:
+        if rows.going or rows.half_sent:
+            self._proof = await self.prover.prove([*rows.rows, *rows.awaited])
+            await self._judge()
+            await self._read_source()
+        elif rows.awaited:
+            first_sent = min(row.last.made_at for row in rows.awaited if row.last)
+            self._proof = await self.prover.look_for(rows.awaited, first_sent - self.policy.grace)
+            await self._judge()
+        else:
             return rows
-        asked = [*rows.rows, *rows.awaited]
-        await self._look_up(asked)
-        decided = [(row, decide(row, evidence(row, self.source.against(row)), self.policy)) for row in asked]
-        staying = [each for each in rows.staying if not any(each[0] is row for row in asked)]
-        return _Sorted(
-            [each for each in decided if each[1].action is Do.SEND],
-            staying + [each for each in decided if each[1].action is not Do.SEND],
-            rows.left,
-        )
+        rows = await self._sorted(self._as_read)
+        if not self._proof.by_lookup or self._proof.unproven:
+            return rows
+        self._lookups = Lookups(self.context, self.request.name, self.prover)
+        if await self._lookups.ask([*rows.rows, *rows.awaited]):
+            await self._judge()
+        return await self._sorted(self._as_read)
 
-    async def _look_up(self, rows: list[Candidate]) -> None:
-        stager, times = Stager(self.context.config, self.prover.name), []
-        for row in rows:
-            found = await self.prover.look_up(row.key)
-            if isinstance(found, Message):
-                row.problem = found
-            elif live := [document for document in found.documents if self.prover.is_live(document)]:
-                times += [] if row.document else [stager.time_of(live[0])]
-                self._candidates.seen_in_target(row, live[0])
-            elif found.documents:
-                row.near = Near.voided(row.key)
-        await self.prover.stage([time for time in times if time is not None])
+    async def _read_source(self) -> None:
+        if self._proof.unproven:
+            return
+        if len(self._candidates.objections.money):
+            await self.source.read_up_to_now()
+            await self._judge()
+        rows = await self._sorted(self._in_the_target)
+        # A lookup may yet show that a document is ready for the rest of its lines.
+        wanted = rows.rows + (rows.half_sent if self._proof.by_lookup else [])
+        if wanted:
+            await self.source.reread(wanted)
+            await self._judge()
 
-    async def _sorted(self, evidence: Callable[[Candidate], Evidence], *, again: bool = True) -> _Sorted:
+    def _at_best(self, row: Candidate) -> Evidence:
+        return Evidence(self._proof.read_at)
+
+    def _in_the_target(self, row: Candidate) -> Evidence:
+        proof = self._proof
+        unproven = proof.unproven or (proof.around.against(row) if proof.around else None)
+        if row.young and row.key not in self._known_before_proof:  # its usual writer may have booked it since
+            unproven = unproven or Hold.next_run(self.request.name)
+        return Evidence(proof.read_at, unproven, None, self._keys_match, proof.is_blind_to(row, self.policy.grace))
+
+    def _as_read(self, row: Candidate) -> Evidence:
+        return dataclasses.replace(self._in_the_target(row), stale_source=self.source.against(row))
+
+    async def _judge(self) -> None:
+        """Takes the findings as they are now."""
         context, name = self.context, self.delivery.reconciliation
-        snapshot = await refresh(context, name) if again else None
+        snapshot = await refresh(context, name)
 
-        def sort() -> _Sorted:
-            if snapshot:
-                self._candidates = Candidates(
-                    context,
-                    self.request.name,
-                    self.recorder.target,
-                    self.session,
-                    list_of(context, name, snapshot),
-                    self.plan.keys,
-                )
+        def take() -> None:
+            found, keys = list_of(context, name, snapshot), self.plan.keys
+            self._candidates = Candidates(
+                context, self.request.name, self.recorder.target, self.session, snapshot.id, found, keys
+            )
+            if self._candidates.total and not self._keys_match:
                 with context.database.read() as cursor:
-                    self._keys_match = self._keys_match or bool(
-                        self._candidates.total and common_keys(cursor, context.config, name)
-                    )
-            return self._sort(evidence)
+                    self._keys_match = bool(common_keys(cursor, context.config, name))
 
-        return await asyncio.to_thread(sort)
+        await asyncio.to_thread(take)
 
-    def _sort(self, evidence: Callable[[Candidate], Evidence]) -> _Sorted:
-        rows, most, barred = _Sorted(), self.delivery.max_rows, 0
-        for row in self._candidates:
-            seen = evidence(row)
-            decision = decide(row, seen, self.policy)
-            (rows.going if decision.action is Do.SEND else rows.staying).append((row, decision))
-            barred += (
-                decision.reason in (seen.unproven, seen.stale_source, Hold.nothing_matches())
-                and decision.action is Do.HOLD
-            )
-            if len(rows.going) + barred >= most:  # what holds those back holds the rest too
-                rows.left = self._candidates.total - len(rows.going) - len(rows.staying)
-                break
-        return rows
+    async def _sorted(self, evidence: Callable[[Candidate], Evidence], *, with_objections: bool = True) -> Sorted:
+        candidates = self._candidates
 
-    def _record_what_was_seen(self, rows: _Sorted) -> None:
-        shown = [(row.last, decision.record) for row, decision in rows.staying if row.last and decision.record]
-        found = [
-            row.last
-            for row, it in rows.staying
-            if row.last
-            and row.last.steps == 1
-            and it.reason == Hold.in_target()
-            and row.last.event is not Event.CONFIRMED
-        ]
-        self.recorder.confirm(
-            [*self._candidates.seen_whole, *found, *(last for last, event in shown if event is Event.CONFIRMED)],
-            Sending.seen(),
-        )
-        self.recorder.record(
-            *(replace(last, event=event, said=Sending.not_seen()) for last, event in shown if event is Event.UNSEEN)
-        )
+        def decided(row: Candidate) -> Decision:
+            if with_objections:
+                candidates.object_to(row)
+            decision = decide(row, evidence(row), self.policy)
+            if self._lookups and (decision.action is Do.SEND or self._lookups.has(row.key)):
+                self._lookups.apply(row, candidates.seen_in_target)
+                decision = decide(row, evidence(row), self.policy)
+            return decision
+
+        return await asyncio.to_thread(Sorted.of, candidates, candidates.total, self.delivery.max_rows, decided)
+
+    def _record_what_was_seen(self, rows: Sorted) -> None:
+        self._candidates.objections.ask()
+        written = [(row.last, decision.record) for row, decision in rows.staying if row.last]
+        arrived = [last for last, event in written if event is Event.CONFIRMED]
+        self.recorder.confirm([*self._candidates.seen_whole, *arrived], Sending.seen())
+        unseen = [last for last, event in written if event is Event.UNSEEN]
+        self.recorder.record(*(replace(last, event=Event.UNSEEN, said=Sending.not_seen()) for last in unseen))
         # The clock was ahead when these were sent, so their grace starts now.
-        self.recorder.record(
-            *(
-                replace(row.last, event=Event.UNKNOWN) if row.last.in_doubt else row.last
-                for row, _ in rows.staying
-                if row.last and row.last.made_at > self.context.clock.now() + SKEW
-            )
-        )
+        ahead = [last for last, _ in written if last.made_at > self.context.clock.now() + SKEW]
+        self.recorder.record(*(replace(last, event=Event.UNKNOWN) if last.in_doubt else last for last in ahead))
 
-    def _planned(self, rows: _Sorted) -> list[Planned]:
+    def _plan_id(self, planned: list[Planned]) -> str:
+        return plans.id_of(self.context, self.request.name, self.session.wire.url, self.plan, planned)
+
+    def _planned(self, rows: Sorted) -> list[Planned]:
         planned = [
-            Planned(row.key, row.payload.digest, row.amount, row.currency, row.payload.preview(it.step))
-            for row, it in rows.going
+            Planned(row.key, row.payload.digest, row.amount, row.currency, row.payload.preview(decision.step))
+            for row, decision in rows.going
             if row.payload
         ]
-        if self.request.plan and self.request.plan != plans.id_of(self.session.wire.url, self.plan, planned):
-            rows.staying += [(row, Decision(Do.HOLD, Hold.plan_changed())) for row in rows.rows]
+        if self.request.plan and self.request.plan != self._plan_id(planned):
+            rows.staying += [(row, Decision(Do.HOLD, Hold.plan_changed(self.request.name))) for row in rows.rows]
             rows.going, self._plan_changed = [], True
             return []
         return planned
 
-    async def _send(self, rows: _Sorted) -> None:
-        context, began, unanswered = self.context, self.context.clock.now(), 0
-        progress = context.progress[self.request.name] = Progress(
-            self.request.name, counts_rows=True, total=len(rows.going)
-        )
+    async def _send(self, rows: Sorted) -> None:
+        began = self.context.clock.now()
         if self.policy.by_hand:
             await asyncio.to_thread(self._audit, len(rows.going))
-        sender, tried = Sender(context, self.session, self.recorder), []
-        for row, decision in rows.going:
-            if unanswered >= _GIVE_UP_AFTER or not row.payload:
-                rows.staying.append((row, Decision(Do.HOLD, Hold.not_tried())))
-                continue
-            answered = self.session.replies
-            event, said = await sender.send(row, row.payload, decision.step)
-            unanswered = (
-                unanswered + 1 if event in (Event.UNKNOWN, Event.UNSENT) and answered == self.session.replies else 0
-            )
-            tried.append((row, event, said))
-            self.sent += [row] * (event is Event.ACKNOWLEDGED)
-            progress.done += 1
-        await asyncio.to_thread(journal.sync, context)
+        tried = await self._send_each(rows)
+        await asyncio.to_thread(copy.sync, self.context)
         seen = await self._look_for([row for row, event, _ in tried if event is not Event.UNSENT], began)
-        for row, event, said in (each for each in tried if each[1] is not Event.ACKNOWLEDGED):
+        for row, event, said in tried:
             if event is Event.UNKNOWN and row.key in seen:
                 self.sent.append(row)
-            else:
+            elif event is not Event.ACKNOWLEDGED:
                 self.failed.append(Failed(row.key, event, said))
+
+    async def _send_each(self, rows: Sorted) -> list[tuple[Candidate, Event, Message]]:
+        name, sender = self.request.name, Sender(self.context, self.session, self.recorder)
+        progress = Progress(name, counts_rows=True, total=len(rows.going))
+        self.context.progress[name] = progress
+        tried, unanswered = [], 0
+        for row, decision in rows.going:
+            if unanswered >= _GIVE_UP_AFTER or not row.payload:
+                rows.staying.append((row, Decision(Do.HOLD, Hold.not_tried(name))))
+                continue
+            replies = self.session.replies
+            event, said = await sender.send(row, row.payload, decision.step)
+            was_silent = event in (Event.UNKNOWN, Event.UNSENT) and replies == self.session.replies
+            unanswered = unanswered + 1 if was_silent else 0
+            tried.append((row, event, said))
+            if event is Event.ACKNOWLEDGED:
+                self.sent.append(row)
+            progress.done += 1
+        return tried
 
     async def _look_for(self, rows: list[Candidate], since: int) -> set[str]:
         """Returns the keys that the target now lists whole."""
-        if rows and not (await self.prover.look_for(rows, since)).unproven:
-            await self._sorted(lambda row: Evidence(0))
-        else:
+        if not rows or (await self.prover.look_for(rows, since)).unproven:
             return set()
+        await self._judge()
         whole = self._candidates.seen_whole
         await asyncio.to_thread(self.recorder.confirm, whole, Sending.seen())
         return {last.key for last in whole}
@@ -271,33 +233,41 @@ class _Runner:
                 cursor, Action.RESEND if self.plan.resend else Action.DELIVER, Sending.audited(self.request.name, rows)
             )
 
-    def _report(self, rows: _Sorted, planned: list[Planned], proof: Proof, deferred: bool) -> Delivered:
-        request, url, id = self.request, self.session.wire.url, None
-        if planned and not request.send:
-            id = plans.id_of(url, self.plan, planned)
-            plans.save(self.context, request.name, id, replace(self.plan, keys=[each.key for each in planned]))
-        held, mentioned = rows.reasons(Do.HOLD), {row.key for row, _ in (*rows.going, *rows.staying)}
-        others = [
-            Held(key, Hold.not_missing())
-            for key in (self.plan.keys or () if not rows.left else ())
-            if key not in mentioned
-        ]
-        short = held or rows.left or self.failed or self._plan_changed
+    def _report(self, rows: Sorted, planned: list[Planned]) -> Delivered:
+        is_preview, held = not self.request.send, rows.reasons(Do.HOLD)
+        notes = [Hold.plan_changed(self.request.name)] if self._plan_changed else []
+        counted = rows.rows if is_preview else self.sent
         return Delivered(
-            name=request.name,
+            name=self.request.name,
             target=self.delivery.connection,
-            url=self.session.mask(url),
-            status=RunStatus.DEFERRED if deferred else RunStatus.HELD if short else RunStatus.COMPLETE,
-            preview=not request.send,
-            plan=id,
-            planned=[] if request.send else planned,
-            money=added_up(
-                Money(row.currency, row.amount) for row in (self.sent if request.send else rows.rows) if row.amount
-            ),
+            url=self.session.mask(self.session.wire.url),
+            status=self._status(bool(held or rows.left)),
+            preview=is_preview,
+            plan=self._saved_plan(planned) if is_preview else None,
+            planned=planned if is_preview else [],
+            money=added_up(Money(row.currency, row.amount) for row in counted if row.amount),
             sent=[row.key for row in self.sent],
             failed=self.failed,
             held=held,
-            waiting=rows.reasons(Do.WAIT) + others,
+            waiting=rows.reasons(Do.WAIT) + self._named_in_vain(rows),
             left=rows.left,
-            notes=[Hold.plan_changed()] * self._plan_changed + ([] if request.send else proof.notes),
+            notes=notes + self._proof.notes if is_preview else notes,
         )
+
+    def _status(self, rows_remain: bool) -> RunStatus:
+        if self._proof.deferred:
+            return RunStatus.DEFERRED
+        return RunStatus.HELD if rows_remain or self.failed or self._plan_changed else RunStatus.COMPLETE
+
+    def _saved_plan(self, planned: list[Planned]) -> str | None:
+        if not planned:
+            return None
+        id = self._plan_id(planned)
+        plans.save(self.context, self.request.name, id, replace(self.plan, keys=[each.key for each in planned]))
+        return id
+
+    def _named_in_vain(self, rows: Sorted) -> list[Held]:
+        if rows.left or not self.plan.keys:
+            return []
+        mentioned = {row.key for row, _ in (*rows.going, *rows.staying)}
+        return [Held(key, Waiting.not_missing()) for key in self.plan.keys if key not in mentioned]

@@ -15,7 +15,7 @@ from qsync_tui.connectors.claims import Shape, is_good, says_success, shape_of
 from qsync_tui.connectors.http.session import Session, Write
 from qsync_tui.context import Context
 from qsync_tui.deliver.payload import Payload
-from qsync_tui.deliver.recording import Recorder
+from qsync_tui.deliver.recorder import Recorder
 from qsync_tui.deliver.rules import Candidate
 from qsync_tui.display.sentences.connecting import Reply
 from qsync_tui.messages import Message, verbatim
@@ -54,7 +54,8 @@ class Sender:
 
     async def _record(self, row: Candidate, payload: Payload, step: int, event: Event, said: Message | None) -> None:
         await asyncio.to_thread(
-            self._recorder.record, Last(row.key, event, step, payload.steps, payload.digest, 0, 0, said, row.row_id)
+            self._recorder.record,
+            Last(row.key, event, step, payload.steps, payload.digest, 0, 0, said, row.row_id, row.row_hash),
         )
 
     async def _step(

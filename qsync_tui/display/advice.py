@@ -59,6 +59,10 @@ def _of_finding(kind: Kind, cause: Cause) -> Sentence:  # noqa: C901 (a table)
             return Step.replayed
         case Cause.CONFLICTING:
             return Step.conflicting
+        case Cause.OUT_OF_SCOPE:
+            return Step.half_in_scope
+        case Cause.UNKNOWN_KEY:
+            return Step.unknown_key
         case Cause.SPLIT:
             return Step.split
         case Cause.VALUE:

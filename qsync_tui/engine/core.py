@@ -18,11 +18,12 @@ from qsync_tui.config.model import Config, Subject
 from qsync_tui.connectors.http.pool import Pool
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.context import SCHEDULER, Context, Turns
-from qsync_tui.deliver import journal
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.engine.jobs import Job, Jobs, as_error
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.journal import copy as journal
+from qsync_tui.journal.decisions import file_by_systems
 from qsync_tui.messages import Message
 from qsync_tui.monitor import schedule
 from qsync_tui.monitor.alerts import AlertLine, alerts_of, update_alerts
@@ -34,7 +35,7 @@ from qsync_tui.monitor.scheduler import due_now, run_due
 from qsync_tui.monitor.upkeep import apply_retention
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.examining import strategies_of
-from qsync_tui.reconcile.stored.format_1 import move_proof
+from qsync_tui.reconcile.stored.old_formats import move_proof
 from qsync_tui.reconcile.stored.renaming import follow_renames
 from qsync_tui.secrets import Masker, Secrets
 from qsync_tui.store.database import Database
@@ -83,6 +84,7 @@ class Engine:
     def _take_up(self, config: Config) -> None:
         move_proof(self._context(config))
         follow_renames(self._context(config))
+        file_by_systems(self._context(config))
         self.config, self.config_error = config, None
 
     def _take_up_pauses(self) -> None:

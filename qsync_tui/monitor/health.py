@@ -14,8 +14,8 @@ from qsync_tui.monitor.schedule import Timetable, timetable
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.values import lacking_fields, unmapped_values
 from qsync_tui.pull.state import load_state, staging_of
-from qsync_tui.reconcile.stored.examining import basis_of
-from qsync_tui.reconcile.stored.signing import Signed, changed_since_signing
+from qsync_tui.reconcile.stored.examining import Signed, basis_of
+from qsync_tui.reconcile.stored.signatures import changed_since_signing
 from qsync_tui.reconcile.stored.snapshots import Snapshot, standing
 from qsync_tui.reconcile.verdict import added_up
 from qsync_tui.store.cursor import Cursor

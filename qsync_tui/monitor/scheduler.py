@@ -1,7 +1,7 @@
 """What the schedule says should run now, and running it."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,7 +19,10 @@ from qsync_tui.pull.pulling import pull
 from qsync_tui.pull.runner import coverage_of
 from qsync_tui.reconcile.stored.checking import reconcile
 from qsync_tui.reconcile.stored.examining import Scope
-from qsync_tui.times import midnight
+from qsync_tui.spans import FOREVER, Span
+from qsync_tui.times import HOUR, midnight
+
+_BETWEEN_REREADS = HOUR  # of a whole history, which may be dear
 
 
 @dataclass(frozen=True)
@@ -88,8 +91,24 @@ async def _run(context: Context, due: Due) -> bool:
         return (await pull(context, name, due.order)).deferred
     if kind is Entry.DELIVERY:
         return (await deliver(context, Deliver(name, send=True))).status is RunStatus.DEFERRED
-    await reconcile(context, name, Scope())
+    checked = await reconcile(context, name, Scope())
+    if await _reread(context, checked.to_reread):
+        await reconcile(context, name, Scope())
     return False
+
+
+async def _reread(context: Context, strategies: Sequence[str]) -> bool:
+    """Nobody is there to type the command that settles a doubt. Returns whether anything was read."""
+    table, last = await asyncio.to_thread(timetable, context), context.turns.rereads
+    due = [
+        name
+        for name in strategies
+        if not (table.is_off(Subject(Entry.STRATEGY, name)) or 0 <= table.now - last.get(name, 0) < _BETWEEN_REREADS)
+    ]
+    for name in due:
+        last[name] = table.now
+        await pull(context, name, Order([Span(context.config.start_of(name), FOREVER)], read_on=True))
+    return bool(due)
 
 
 async def _use_slot(context: Context, due: Due, began: int) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from qsync_tui.context import Context
-from qsync_tui.deliver import journal
+from qsync_tui.journal import copy as journal
 from qsync_tui.pull.state import load_state
 from qsync_tui.times import DAY
 

@@ -1,29 +1,32 @@
-"""Following up what a run's windows left unsettled: keys in two places, absent rows, silence, and the time ahead."""
+"""Following up what a run's windows left unsettled: keys in two places, absent rows, silence, and the time around."""
 
 import asyncio
 from collections.abc import Iterable
 from contextlib import aclosing
 from dataclasses import replace
+from typing import Any
 
 from msgspec import Struct
 
-from qsync_tui.api.kinds import DoubtCode, Status, WindowKind
+from qsync_tui.api.kinds import DoubtCode, Status
+from qsync_tui.config.arrival import lead_in_of
 from qsync_tui.config.settings import Window as WindowSettings
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.source import Position
 from qsync_tui.display.sentences.pulling import Gap
+from qsync_tui.pull.beyond import Beyond, read_back_to
 from qsync_tui.pull.plan.windows import Order, Window
 from qsync_tui.pull.read import rules
 from qsync_tui.pull.read.settings import TIMES, times_ignored
 from qsync_tui.pull.read.window import WindowRead
-from qsync_tui.pull.runner import Runner, coverage_of, planner_of
-from qsync_tui.pull.state import load_state, save_state
+from qsync_tui.pull.runner import Runner, coverage_of
+from qsync_tui.pull.state import load_state, part_number, save_state
 from qsync_tui.spans import FOREVER, Span, merged
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.doubts import Doubt
-from qsync_tui.times import HOUR, YEAR, show_time
+from qsync_tui.times import HOUR, show_time
 
-_FAR_AHEAD = 4_102_444_800_000  # the year 2100
+_FEW_ROWS = 5
 
 
 class _Absent(Struct):
@@ -52,7 +55,7 @@ class FollowUp:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._context, self._name, self._outcome = runner, runner.context, runner.name, runner.outcome
         self._reading, self._calendar = runner.reading, runner.reading.calendar
-        self._looked_ahead = 0
+        self._beyond = Beyond(runner)
 
     async def run(self, order: Order) -> None:
         runner, outcome, settings = self._runner, self._outcome, self._runner.strategy.window
@@ -64,10 +67,13 @@ class FollowUp:
             await runner.reread(
                 Span(done.read.latest, FOREVER) for done in outcome.windows.values() if done.read.latest
             )
-            await self._look_ahead(order.ahead)
+            await self._beyond.look_ahead(order.ahead)
+            await self._look_back(order)
         await self._settle_contested()
         if outcome.counts["changed"]:  # rows that seemed to vanish may have come in a later window
             await runner.reread([span for span, done in outcome.windows.items() if done.vanished])
+        if settings:
+            await self._believe_few_deletions()
         if settings and (outcome.counts["absent"] or order.read_on):
             await self._settle_absent(settings, order)
 
@@ -99,61 +105,66 @@ class FollowUp:
 
     async def _test_silence(self) -> None:
         """New time with no rows is a quiet night only if the system still serves the rows that it served before."""
-        read = [done for done in self._outcome.windows.values() if done.read.is_whole and not done.was_proven]
-        end = max((done.read.window.span.end for done in read), default=0)
-        for part in range(len(self._runner.strategy.parts)) if read else ():
-            if any(
-                done.read.window.span.end >= end and part in done.read.served_parts
-                for done in self._outcome.windows.values()
-            ):
+        windows = self._outcome.windows.values()
+        ends = [done.read.window.span.end for done in windows if done.read.is_whole and not done.was_proven]
+        if not ends:
+            return
+        end = max(ends)
+        serving = {part for done in windows if done.read.window.span.end >= end for part in done.read.served_parts}
+        for part, variables in enumerate(self._runner.strategy.parts):
+            places = [] if part in serving else await asyncio.to_thread(self._latest_places, variables, end)
+            if sum(place.rows for place in places) < 2:
                 continue
-            places = await asyncio.to_thread(self._latest_places, part, end)
-            said = Gap.silent(show_time(places[0].start, self._context.config.zone)) if places else None
-            if not said or sum(place.rows for place in places) < 2:
-                continue
-            doubt = Doubt(DoubtCode.SILENT, f"{self._reading.scope} {part} {places[0].start}", said)
-            if (doubt.code, doubt.facts) not in self._reading.settled and not await self._serves_any(part, places):
+            said = Gap.silent(show_time(places[0].start, self._context.config.zone))
+            doubt = Doubt(DoubtCode.SILENT, f"{self._reading.scope} {part_number(variables)} {places[0].start}", said)
+            if (doubt.code, doubt.facts) not in self._reading.settled and await self._serves_any(part, places) is False:
                 await self._gap(Span(self._calendar.floor(min(places[0].end, end - 1)), end), doubt)
                 return
 
-    def _latest_places(self, part: int, before: int) -> list[_Place]:
-        with self._context.database.read() as cursor:
-            where = {"strategy": self._name, "part": part, "oldest": self._history.start, "before": before}
-            return cursor.rows(_Place, "records.latest_places", **where)
+    async def _believe_few_deletions(self) -> None:
+        """A few rows gone from a window are deletions, and no lapse of permissions, if other windows keep theirs."""
+        few = {span: done for span, done in self._outcome.windows.items() if 0 < done.vanished <= _FEW_ROWS}
+        if not few:
+            return
+        lost = {part for done in few.values() for part in done.parts_with_losses}
+        for part, variables in enumerate(self._runner.strategy.parts):
+            if part_number(variables) in lost:
+                places = await asyncio.to_thread(self._latest_places, variables, FOREVER, still_served=True)
+                if not await self._serves_any(part, places):
+                    return
+        self._runner.few_are_deletions.update(few)
+        await self._runner.reread(few)
 
-    async def _serves_any(self, part: int, places: list[_Place]) -> bool:
+    def _latest_places(self, variables: dict[str, Any], before: int, *, still_served: bool = False) -> list[_Place]:
+        where = {"strategy": self._name, "part": part_number(variables), "oldest": self._history.start}
+        with self._context.database.read() as cursor:
+            return cursor.rows(_Place, "records.latest_places", **where, before=before, still_served=still_served)
+
+    async def _serves_any(self, part: int, places: list[_Place]) -> bool | None:
+        """None where it answers with an error, which shows neither."""
         for place in places:
-            reader, span = (
-                self._runner.reader(part),
-                Span(self._calendar.floor(place.start), self._calendar.ceil(place.end)),
-            )
+            reader = self._runner.reader(part)
+            span = Span(self._calendar.floor(place.start), self._calendar.ceil(place.end))
+            asked = self._calendar.widened(span) if place.start else None
             try:
                 async with aclosing(reader.listing):
-                    page, _ = await reader.page(
-                        self._calendar.widened(span) if place.start else None, Position(reader.size)
-                    )
+                    page, _ = await reader.page(asked, Position(reader.size))
             except CallFailed:
-                return True  # an error is no silence
+                return None
             if page.raws:
                 return True
         return False
 
-    async def _look_ahead(self, length: int) -> None:
-        """Rows get post-dated, and a wrong zone puts the newest ones ahead."""
-        runner, outcome, now = self._runner, self._outcome, self._context.clock.now()
-        if length <= self._looked_ahead or not self._calendar.has_end:
-            return
-        self._looked_ahead, first = length, len(outcome.others)
-        planner = await asyncio.to_thread(planner_of, self._context, self._name)
-        start = min(max(span.end for span in outcome.windows), now)
-        await runner.read_all(
-            planner.beyond(Span(start if now - start < 2 * self._calendar.tick + HOUR else now, now + length))
-        )
-        failed = next((done.read for done in outcome.others[first:] if not done.read.is_whole), None)
-        if failed and (DoubtCode.FUTURE_UNREAD, self._reading.scope) not in self._reading.settled:
-            outcome.unread_ahead = Doubt(
-                DoubtCode.FUTURE_UNREAD, self._reading.scope, Gap.unread_ahead(self._name, failed.reason)
-            )
+    async def _look_back(self, order: Order) -> None:
+        """A source is read from a little before its history, since its first documents book rows of that time."""
+        config, outcome = self._context.config, self._outcome
+        lead_in, origin = lead_in_of(config, self._name), config.start_of(self._name)
+        if order.back_to is not None:
+            await self._beyond.look_back(min(order.back_to, lead_in))
+        elif read_back_to(lead_in) not in self._reading.learned or min(outcome.windows).start <= origin:
+            await self._beyond.look_back(lead_in)
+            outcome.unread_before = None  # without it, such a document is an ordinary finding
+            self._reading.learned.add(read_back_to(lead_in))
 
     async def _settle_contested(self) -> None:
         """A key was served in a new place. Whether it moved, or is there twice, shows only in the old one."""
@@ -192,12 +203,10 @@ class FollowUp:
     @property
     def _history(self) -> Span:
         """Everywhere that a row could have moved to, and still be asked for."""
-        max_age = self._runner.strategy.window and self._runner.strategy.window.max_age
-        oldest = self._calendar.after(self._context.clock.now() - max_age + HOUR) if max_age else 0
-        return Span(max(self._context.config.start_of(self._name), oldest), FOREVER)
+        return Span(max(self._context.config.start_of(self._name), self._beyond.oldest), FOREVER)
 
     def _absent(self, cursor: Cursor) -> _Absent:
-        return cursor.one(_Absent, "records.absent", strategy=self._name, start=self._history.start, end=FOREVER)
+        return cursor.one(_Absent, "records.absent", strategy=self._name, start=self._beyond.oldest, end=FOREVER)
 
     async def _settle_absent(self, settings: WindowSettings, order: Order) -> None:
         """A row is deleted only if one run has read everywhere that it could have moved to."""
@@ -220,9 +229,7 @@ class FollowUp:
         if history.without([*outcome.proven, *(span for span, done in outcome.windows.items() if done.accepted)]):
             return
         if not self._context.config.is_stamped(self._name):
-            await self._look_ahead(YEAR)
-            if not (settings.max_span or settings.period or outcome.unread_ahead) and self._calendar.has_end:
-                await runner.read_all([Window(Span(outcome.started + YEAR, _FAR_AHEAD), WindowKind.BEYOND)])
+            await self._beyond.look_far_ahead()
         if not outcome.unread_ahead and (suspect := await asyncio.to_thread(self._delete_absent)):
             await runner.commit(suspect, 0)
 
@@ -243,7 +250,7 @@ class FollowUp:
                     expected_rows=found.vanished,
                 )
             window_id = cursor.next_id()
-            values = {"strategy": self._name, "window_id": window_id, "start": self._history.start, "end": FOREVER}
+            values = {"strategy": self._name, "window_id": window_id, "start": self._beyond.oldest, "end": FOREVER}
             self._outcome.counts["deleted"] += cursor.number(
                 "records.mark_deleted", **values, listed=False, parents=None
             )

@@ -120,12 +120,12 @@ def _finish(runner: Runner, run: Run) -> None:
     context, name, outcome = runner.context, runner.name, runner.outcome
     with context.database.read() as cursor:
         state = load_state(cursor, context.config, name)
-    if outcome.unread_ahead or not runner.reading.learned <= state.learned:
+    if outcome.questions or not runner.reading.learned <= state.learned:
         with context.database.write() as cursor:
             state = load_state(cursor, context.config, name)
             save_state(cursor, context.config, name, replace(state, learned=state.learned | runner.reading.learned))
-            if outcome.unread_ahead:
-                raise_doubt(cursor, name, outcome.unread_ahead)
+            for doubt in outcome.questions:
+                raise_doubt(cursor, name, doubt)
     if any(outcome.counts[count] for count in ("new", "changed", "deleted")):
         save_value_counts(context.database, context.config, name)
     if outcome.status is RunStatus.COMPLETE:
@@ -219,7 +219,7 @@ def described(config: Config, outcome: Outcome) -> api.Pulled:
         for read in sorted(outcome.shortfalls, key=lambda read: read.window.span)
     ]
     notes = Counter(note for done in (*outcome.windows.values(), *outcome.others) for note in done.read.notes)
-    ahead = [outcome.unread_ahead.asked_of(outcome.strategy)] if outcome.unread_ahead else []
+    questions = [doubt.asked_of(outcome.strategy) for doubt in outcome.questions]
     counts = {name: outcome.counts[name] for name in _TALLIES}
-    said = [*ahead, *(note for note, _ in notes.most_common(8))]
+    said = [*questions, *(note for note, _ in notes.most_common(8))]
     return api.Pulled(outcome.strategy, outcome.status, len(outcome.windows), gaps, notes=said, **counts)

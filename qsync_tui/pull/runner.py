@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from qsync_tui.api.base import Progress
 from qsync_tui.api.kinds import RunStatus, Status, WindowKind
@@ -13,6 +13,7 @@ from qsync_tui.connectors.source import Position
 from qsync_tui.context import Context
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.errors import UsageError
+from qsync_tui.messages import Message
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner, Window, halved
@@ -25,8 +26,9 @@ from qsync_tui.pull.stage.spool import Spool
 from qsync_tui.pull.state import load_state, scope_of
 from qsync_tui.spans import Span, merged
 from qsync_tui.store.doubts import Doubt
-from qsync_tui.times import HOUR, show_duration
+from qsync_tui.times import HOUR, SECOND, show_duration
 
+_CLOCK_JITTER = 2 * SECOND  # a `Date` header has whole seconds
 _SMALL_WINDOW = ROWS_AT_ONCE // 4
 
 
@@ -40,11 +42,17 @@ class Outcome:
     deferred: bool = False
     requests: int = 0
     server_time: int | None = None
+    stopped_at_its_clock: bool = False  # the system refused times that this machine's clock had reached
+    unread_before: Doubt | None = None  # why the time before the history couldn't be read, where that was asked for
     unread_ahead: Doubt | None = None  # why the time after now couldn't be read, where that was asked for
 
     @property
     def shortfalls(self) -> list[WindowRead]:
         return [done.read for done in self.windows.values() if not (done.read.is_whole or done.accepted)]
+
+    @property
+    def questions(self) -> list[Doubt]:
+        return [doubt for doubt in (self.unread_before, self.unread_ahead) if doubt]
 
     @property
     def proven(self) -> list[Span]:
@@ -101,12 +109,25 @@ class Runner:
         readers = 1 if self._pause else source.concurrency * 3 // 2
         self._readers = asyncio.Semaphore(readers)
         self._most_in_hand = 2 * readers - 1  # the others are small windows that wait to be committed
-        self._refused_beyond = False
+        self.windows_beyond = 0  # how many more may be read outside the history
+        self.few_are_deletions: set[Span] = set()  # windows that have lost a few rows while others keep theirs
+        self._unread_beyond: Message | None = None
 
     async def reread(self, spans: Iterable[Span], *, unsettled: bool = False, widest: bool = False) -> None:
         if spans := merged(spans):
             order = Order(spans, unsettled=unsettled, widest=widest)
             await self.read_all(await asyncio.to_thread(plan, self.context, self.name, order))
+
+    async def read_beyond(self, windows: list[Window]) -> Message | None:
+        """The nearest to now first, until one falls short. Returns why it did."""
+        traffic, self._unread_beyond = self.reading.source.traffic, None
+        errors = traffic.errors
+        await self.read_all(self._nearest_first(windows)[: max(self.windows_beyond, 0) + 1])
+        traffic.errors = errors
+        return self._unread_beyond
+
+    def _nearest_first(self, windows: list[Window]) -> list[Window]:
+        return sorted(windows, key=lambda window: abs(window.span.start - self.outcome.started))
 
     async def read_all(self, windows: list[Window]) -> None:
         queue, progress = deque((window, True) for window in windows), self.reading.progress
@@ -136,7 +157,7 @@ class Runner:
         await place.enter_async_context(self._readers)
         span = Span(0, 0) if window.parents else Span(window.span.start, max(window.span.end, 1))
         async with place, context.turns.reading(self.name, span):
-            if window.kind is WindowKind.BEYOND and self._refused_beyond:
+            if window.kind is WindowKind.BEYOND and not self._may_read_beyond():
                 return []
             seen = context.database.writer.last_id
             with Spool(
@@ -146,8 +167,10 @@ class Runner:
                     read = await self._read_into(spool, window, may_be_cut)
                 except Oversized as oversized:
                     return await self._carve(window, oversized.total)
-                if not read.is_whole and (pieces := self._narrower(window, read)):
+                if not read.is_whole and (pieces := self._up_to_its_clock(read) or self._narrower(window, read)):
                     return pieces
+                if not read.is_whole and window.kind is WindowKind.BEYOND:
+                    self._unread_beyond = self._unread_beyond or read.reason
                 if spool.rows <= _SMALL_WINDOW:
                     await place.aclose()
                 await self.commit(read, seen)
@@ -167,20 +190,38 @@ class Runner:
         read.inputs = self.inputs if read.is_whole and window.covers else None
         return read
 
+    def _may_read_beyond(self) -> bool:
+        self.windows_beyond -= 1
+        if self.windows_beyond < 0:
+            self._unread_beyond = self._unread_beyond or Gap.too_many_spans()
+        return self._unread_beyond is None
+
+    def _up_to_its_clock(self, read: WindowRead) -> list[Window]:
+        """A system whose clock is slow takes this machine's present for the future, which it may refuse."""
+        window, calendar, its_time = read.window, self.reading.calendar, self.reading.source.traffic.server_time
+        is_timed = window.kind in (WindowKind.TIMED, WindowKind.OPEN) and calendar.has_end and not calendar.periodic
+        if not (is_timed and its_time and read.status is Status.FAILED and its_time + _CLOCK_JITTER < window.span.end):
+            return []
+        reachable = Span(window.span.start, calendar.before(calendar.floor(its_time)))
+        if reachable.empty:
+            return []
+        self.outcome.stopped_at_its_clock = True
+        return [replace(window, span=reachable)]
+
     def _narrower(self, window: Window, read: WindowRead) -> list[Window]:
         """A system may have a limit on spans that the config doesn't know of."""
         settings, (start, end) = self.strategy.window, window.span
-        if window.is_wide and settings and end - start > settings.step + 2 * HOUR and not read.doubt:
-            halves = halved(window, self.reading.calendar) or ()
-            if pieces := [piece for half in halves for piece in halved(half, self.reading.calendar) or [half]]:
-                return pieces
-        self._refused_beyond |= window.kind is WindowKind.BEYOND
-        return []
+        if not (window.is_wide and settings and end - start > settings.step + 2 * HOUR) or read.doubt:
+            return []
+        halves = halved(window, self.reading.calendar) or ()
+        pieces = [piece for half in halves for piece in halved(half, self.reading.calendar) or [half]]
+        return self._nearest_first(pieces) if window.kind is WindowKind.BEYOND else pieces
 
     async def commit(self, read: WindowRead, seen: int) -> None:
+        believed = not read.window.span.without(self.few_are_deletions)
         async with self.context.turns.commits:
             committing = asyncio.ensure_future(
-                asyncio.to_thread(commit_window, self.context, self.name, self._run, read, seen)
+                asyncio.to_thread(commit_window, self.context, self.name, self._run, read, seen, believed)
             )
             try:
                 done = await asyncio.shield(committing)

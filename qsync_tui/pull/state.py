@@ -1,6 +1,6 @@
 """What the store knows of a strategy. Its proof holds only while the strategy asks for the same thing."""
 
-import hashlib
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,13 +11,14 @@ from qsync_tui.api.kinds import Status
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.config.precision import precision_of
-from qsync_tui.config.settings import Request
 from qsync_tui.connectors.source import Saved
+from qsync_tui.digests import digest
 from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.pull.coverage import Coverage, Stretch
-from qsync_tui.spans import BEGINNING, Span
+from qsync_tui.spans import BEGINNING, FOREVER, Span
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import DAY
 
 
 @dataclass(frozen=True)
@@ -42,49 +43,52 @@ class _Stored(msgspec.Struct):
     inputs: str | None
 
 
-def digest(*settings: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(settings, enc_hook=str, order="sorted")).hexdigest()[:16]
-
-
 def _meaning(tree: Any) -> Any:
     """The same however its templates are spaced."""
     if isinstance(tree, dict):
         return {name: _meaning(item) for name, item in tree.items()}
     if isinstance(tree, list):
         return [_meaning(item) for item in tree]
-    return repr(templates.parsed(tree)) if isinstance(tree, str) and "{" in tree else tree
+    return templates.words_of(tree) if isinstance(tree, str) and "{" in tree else tree
 
 
-def _asked(request: Request) -> object:
-    return request.verb, _meaning(request.tree | {"path": request.path.lstrip("/")})
+def part_number(variables: Mapping[str, Any]) -> int:
+    """What a `for_each` read is known by. Its place in the list would change when another is put before it."""
+    return int(digest(variables)[:7], 16) if variables else 0
 
 
 def scope_of(config: Config, name: str) -> str:
     """A digest of what is asked for, and of what tells the answers apart."""
     if name not in config.digests:
-        strategy = config.strategy(name)
-        connection = config.settings.connections.get(strategy.connection or "")
-        requests = [
-            _asked(each) for each in (strategy.request, strategy.deletions and strategy.deletions.request) if each
-        ]
-        # A database's address is compared when it is opened, without its password.
-        url = connection.url.rstrip("/") if connection and strategy.request else None
-        where = (strategy.file, strategy.sheet, strategy.table, _meaning(strategy.query), strategy.response.rows)
-        rows = (*where, *strategy.response.column_names, *filter(None, [strategy.encoding]))
-        precision = precision_of(strategy) if strategy.window else None
-        in_local_time = strategy.window and (strategy.window.period or (precision and precision.wall_clock))
-        times = (
-            config.zone_of(name).key if in_local_time else None,
-            strategy.table and strategy.window and strategy.time,
-        )
-        default_first = int("PAGE" in templates.variables_in(strategy.asks))
-        paging = (default_first if strategy.paging.first is None else strategy.paging.first, strategy.response.next)
-        parts = (strategy.parts, strategy.parent and (strategy.parent[0], strategy.parent[1].field))
-        # A new key may tell apart rows that the old one merged, so those have to be read again.
-        config.digests[name] = digest(
-            requests, url, rows, times, paging, parts, sorted(map(strategy.path_of, strategy.key))
-        )
+        parts = sorted(map(part_number, config.strategy(name).parts))
+        config.digests[name] = digest(*what_is_asked(config, name, _meaning, parts))
     return config.digests[name]
+
+
+def what_is_asked(config: Config, name: str, meaning: Callable[[Any], Any], parts: object) -> tuple[object, ...]:
+    strategy = config.strategy(name)
+    requests = filter(None, (strategy.request, strategy.deletions.request if strategy.deletions else None))
+    asked = [(each.verb, meaning(each.tree | {"path": each.path.lstrip("/")})) for each in requests]
+    # A database's address is compared when it is opened, without its password.
+    url = config.settings.connections[strategy.connection or ""].url.rstrip("/") if strategy.request else None
+    where = (strategy.file, strategy.sheet, strategy.table, meaning(strategy.query), strategy.response.rows)
+    times = (_zone_asked_in(config, name), strategy.table and strategy.window and strategy.time)
+    first = strategy.paging.first
+    paging = (int("PAGE" in templates.variables_in(strategy.asks)) if first is None else first, strategy.response.next)
+    parent = strategy.parent and (strategy.parent[0], strategy.parent[1].field)
+    # A new key may tell apart rows that the old one merged, so those have to be read again.
+    key = sorted(map(strategy.path_of, strategy.key))
+    rows = (*where, *strategy.response.column_names, *filter(None, [strategy.encoding]))
+    return asked, url, rows, times, paging, (parts, parent), key
+
+
+def _zone_asked_in(config: Config, name: str) -> str | None:
+    """None where the request's times don't depend on it."""
+    strategy = config.strategy(name)
+    if not strategy.window:
+        return None
+    precision = precision_of(strategy)
+    return config.zone_of(name).key if strategy.window.period or (precision and precision.wall_clock) else None
 
 
 def staging_of(config: Config, name: str) -> str:
@@ -132,16 +136,46 @@ def inputs_digest(cursor: Cursor, config: Config, name: str) -> str | None:
 
 
 def vouched_coverage(cursor: Cursor, config: Config, name: str) -> Coverage:
-    """A strategy that is made from others vouches for no time that one of them doesn't."""
+    """A strategy that is made from others has their gaps, and is read no further than they are.
+
+    An input that lacks whole stretches at either end is a question for the operator: see `shorter_inputs`.
+    """
     coverage = load_state(cursor, config, name).coverage
-    others = {each: vouched_coverage(cursor, config, each) for each in config.inputs_of(name)}
+    others = _inputs(cursor, config, name)
     if not (others and coverage.stretches):
         return coverage
+    latest = max(other.frontier for other in others.values())
     for each, other in others.items():
-        for stretch in other.over(Span(other.origin, max(coverage.frontier, other.frontier))):
+        end = other.frontier if _is_left_behind(config, each, other, latest) else max(coverage.frontier, other.frontier)
+        for stretch in other.over(Span(other.origin, end)):
             if stretch.status is not Status.COMPLETE:
                 reason = General.labelled(each, stretch.reason or Gap.not_over())
                 status = Status.OPEN if stretch.start >= other.frontier and other.stretches else stretch.status
                 coverage = coverage.weakened(msgspec.structs.replace(stretch, status=status, reason=reason))
-    origin = min(other.origin for other in others.values())
+    # A table of codes has no times, and so says nothing of where history begins.
+    dated = [other for each, other in others.items() if config.strategy(each).time or other.origin]
+    origin = min((other.origin for other in dated), default=BEGINNING)
     return Coverage(origin, coverage.replacing(Span(BEGINNING, origin), []).stretches)
+
+
+def _inputs(cursor: Cursor, config: Config, name: str) -> dict[str, Coverage]:
+    return {each: vouched_coverage(cursor, config, each) for each in config.inputs_of(name)}
+
+
+def _is_left_behind(config: Config, name: str, coverage: Coverage, latest: int) -> bool:
+    """As last month's export is, beside this month's."""
+    is_export = any(config.strategy(each).file for each in config.with_inputs(name))
+    return is_export and bool(coverage.stretches) and coverage.frontier + DAY < latest
+
+
+def shorter_inputs(cursor: Cursor, config: Config, name: str, needed: Span) -> Iterator[tuple[str, Span]]:
+    """Each input, at any depth, that knows nothing of the start or the end of `needed`, and the time that it lacks."""
+    others = _inputs(cursor, config, name)
+    latest = max((other.frontier for other in others.values()), default=0)
+    for each, other in others.items():
+        before = Span(needed.start, min(other.origin, needed.end))
+        if not before.empty and other.proven_until(before) < before.end:
+            yield each, Span(BEGINNING, other.origin)
+        if _is_left_behind(config, each, other, latest) and other.frontier < needed.end:
+            yield each, Span(other.frontier, FOREVER)
+        yield from shorter_inputs(cursor, config, each, needed)

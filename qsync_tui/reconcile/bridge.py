@@ -10,8 +10,9 @@ import polars as pl
 from qsync_tui.amounts import money
 from qsync_tui.api.kinds import Kind
 from qsync_tui.api.reconciling import Bridge, BridgeLine, DayTotal
-from qsync_tui.reconcile.judging.groups import SIGNED, Judged
+from qsync_tui.reconcile.judging.groups import Judged
 from qsync_tui.reconcile.judging.items import named
+from qsync_tui.reconcile.judging.parts import SIGNED
 from qsync_tui.reconcile.tallies import Tally
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.times import show_time

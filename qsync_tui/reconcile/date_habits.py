@@ -16,7 +16,7 @@ import polars as pl
 from qsync_tui import dates
 from qsync_tui.date_columns import unsure_days
 from qsync_tui.dates import Order, Orders
-from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.display.sentences.findings import Unfit
 from qsync_tui.errors import UsageError
 from qsync_tui.reconcile.terms import DateStyle, Side, Terms
 
@@ -81,7 +81,7 @@ class DateHabits:
                 own, theirs = columns[side.role], columns[other.role]
                 orders = _orders(own, theirs)
                 if day := _unreadable_day(own, theirs, orders):
-                    raise UsageError(Doubts.day_or_month(side.name, side.own(rules[place].fields), day))
+                    raise UsageError(Unfit.day_or_month(side.name, side.own(rules[place].fields), day))
                 styles[side.role] = DateStyle(orders, numbers_too=theirs.mostly(theirs.written))
             rules[place] = replace(rules[place], date_styles=styles)
         return replace(self._terms, rules=rules)

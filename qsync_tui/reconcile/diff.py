@@ -13,7 +13,7 @@ from qsync_tui.api.kinds import Role
 from qsync_tui.cells import Cell
 from qsync_tui.connectors.files.contents import NUMBER
 from qsync_tui.connectors.files.table import Table, open_table
-from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.display.sentences.findings import Unfit
 from qsync_tui.errors import UsageError, suggest
 from qsync_tui.files import Encoding
 from qsync_tui.reconcile.pipeline import Result, judge
@@ -105,4 +105,4 @@ def _cells_by_path(table: Table, path: Path, cells: Mapping[str, Cell]) -> Itera
         yield read, batch
     if unseen and first_document:
         known = exact.leaves(first_document[0])
-        raise UsageError(Doubts.file_lacks(path, min(unseen), suggest(min(unseen), known)))
+        raise UsageError(Unfit.file_lacks(path, min(unseen), suggest(min(unseen), known)))

@@ -52,20 +52,21 @@ def parse(text: str) -> list[Term]:
     words = shlex.shlex(text, posix=True)
     words.whitespace, words.whitespace_split, words.commenters, words.escape = " \t\n\u3000", True, "", ""
     try:
-        found = [(each, _TERM.fullmatch(each)) for each in words]
+        return [_term(each) for each in words]
     except ValueError:
         raise UsageError(Filter.open_quote()) from None
-    return [
-        Term(
-            term[2],
-            term[3] if term[3] in _ORDERS else "=" if "=" in term[3] else ":",
-            term[4],
-            bool(term[1]) != (term[3] == "!="),
-        )
-        if term
-        else Term("", ":", each)
-        for each, term in found
-    ]
+
+
+def _term(text: str) -> Term:
+    if not (found := _TERM.fullmatch(text)):
+        return Term("", ":", text)
+    minus, name, sign, value = found.groups()
+    if name == "row.":
+        raise UsageError(Filter.no_field_name(text))
+    negated = bool(minus) != (sign == "!=")
+    if sign not in _ORDERS:
+        sign = "=" if "=" in sign else ":"
+    return Term(name, sign, value, negated)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class FindingList:
 
     def __post_init__(self) -> None:
         lacking = {name: value for name, value in _ADDED.items() if name not in self.items}
-        self.items = self.items.with_columns(**lacking, position=pl.int_range(pl.len(), dtype=pl.UInt32))
+        self.items = self.items.with_columns(**lacking, position=pl.int_range(pl.len(), dtype=pl.get_index_type()))
 
     def with_fields(self, names: Sequence[str]) -> pl.DataFrame:
         with self._lock:

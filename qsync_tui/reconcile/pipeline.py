@@ -6,15 +6,21 @@ from decimal import Decimal
 from pathlib import Path
 
 import polars as pl
+from msgspec.structs import replace as replace_fields
 
-from qsync_tui.api.kinds import FINDINGS, Kind, Role
+from qsync_tui.api.kinds import FINDINGS, Cause, Kind, Role
 from qsync_tui.api.reconciling import SideSummary, Summary
 from qsync_tui.reconcile import bridge, verdict
-from qsync_tui.reconcile.judging.groups import judge_groups, worth_keeping
-from qsync_tui.reconcile.pairing import by_rule, links
-from qsync_tui.reconcile.pairing.exact import Books
+from qsync_tui.reconcile.judging.companions import documents_beside
+from qsync_tui.reconcile.judging.groups import Judged, judge_groups, worth_keeping
+from qsync_tui.reconcile.judging.suspects import suspects
+from qsync_tui.reconcile.pairing import by_rule, links, scopes
+from qsync_tui.reconcile.pairing.exact import LISTED, Books
+from qsync_tui.reconcile.questions import doubts_of
 from qsync_tui.reconcile.tallies import Tally, TooLarge
 from qsync_tui.reconcile.terms import Terms
+
+_COUNTED = pl.col("in_scope") & pl.col("in_range") & ~pl.col("deleted")
 
 
 @dataclass
@@ -24,7 +30,9 @@ class Result:
     summary: Summary  # its verdict knows of no doubt and no acceptance yet
     doubts: list[verdict.Doubt]
     tallies: list[Tally]
-    strays: pl.Series  # the hashes of the rows that are dated outside the range, and belong to a row inside it
+    strays: pl.DataFrame  # the rows that are dated outside the range, and belong to a row inside it
+    suspects: pl.DataFrame | None = None  # where the terms say that rows are delivered
+    rows: pl.DataFrame | None = None  # where the terms ask for them; those that a rule paired have their `pair`
 
     @property
     def findings(self) -> pl.DataFrame:
@@ -34,30 +42,49 @@ class Result:
 def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path | None = None) -> Result:
     with Books(terms, scratch) as books:
         try:
-            rows = by_rule.paired(links.grouped(books, books.read()), terms)
+            left = books.read()
         except TooLarge:
             ceiling = Decimal(int(min(tally.ceiling() for tally in books.tallies)))
             return judge(replace(terms, ceiling=ceiling), name, as_of, zone, scratch)
-    judged, tallies = judge_groups(rows, terms), books.tallies
-    looked_at = rows.filter("is_source", "in_scope", "in_range", ~pl.col("deleted")).height - rows["brought_in"].sum()
-    set_aside = tallies[0].rows - int(looked_at)
-    items = worth_keeping(judged.items).with_columns(
-        id=pl.struct("kind", "key", "side").hash(), acceptance=pl.lit(None, pl.Int64)
+        terms = books.terms  # with what reading has shown of how each side writes its dates
+        grouped = by_rule.paired(links.grouped(books, left), terms)
+        rows = scopes.scoped(links.by_currency(grouped, terms), terms)
+        beside = documents_beside(books, rows)
+    judged = judge_groups(rows, beside.filter("companion")["row"], terms)
+    lines = worth_keeping(judged.items).with_columns(
+        id=pl.struct("kind", "key", "side", "currency").hash(), acceptance=pl.lit(None, pl.Int64)
     )
-    sides = [
-        SideSummary(
-            tally.side.name, "+".join(tally.side.key), tally.rows, tally.absent, surplus, surplus / (tally.rows or 1)
-        )
-        for tally, surplus in zip(tallies, map(judged.surplus.__getitem__, Role), strict=True)
-    ]
-    matched, bridges = set_aside + judged.matched, bridge.bridges(judged, tallies) if terms.has_amounts else []
+    items = lines.drop("group", "part")
+
+    looked_at, still_in_scope = (len(each.filter("is_source", _COUNTED)) for each in (grouped, rows))
+    summary = _summary(name, as_of, items, judged, books.tallies, set_aside=books.tallies[0].rows - looked_at)
+    summary = replace_fields(
+        summary,
+        out_of_scope=summary.out_of_scope + max(looked_at - still_in_scope, 0),
+        days=bridge.day_totals(books.tallies, terms, zone) if terms.by_day else [],
+    )
+    strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted")).join(judged.rows, on="group", how="semi")
+    doubts = list(doubts_of(summary, books.tallies, rows, beside, judged.rates_in_doubt))
+    result = Result(terms, items, summary, doubts, books.tallies, strays)
+    if terms.delivers:
+        result.suspects = suspects(rows, judged, beside, lines, terms)
+    if terms.lists_rows:
+        result.rows = _all_rows(books, rows, strays)
+    return result
+
+
+def _summary(
+    name: str, as_of: datetime, items: pl.DataFrame, judged: Judged, tallies: list[Tally], set_aside: int
+) -> Summary:
+    terms, matched = tallies[0].terms, set_aside + judged.matched
+    bridges = bridge.bridges(judged, tallies) if terms.has_amounts else []
     groups = verdict.groups_of(items, matched, bridges)
-    summary = Summary(
+    return Summary(
         name=name,
         verdict=verdict.verdict_of(groups, []),
         as_of=as_of,
-        source=sides[0],
-        target=sides[1],
+        source=_side_summary(tallies[0], judged.surplus[Role.SOURCE]),
+        target=_side_summary(tallies[1], judged.surplus[Role.TARGET]),
         compared=terms.compared,
         matched=matched,
         matched_by_rule=judged.matched_by_rule,
@@ -67,13 +94,16 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
         groups=groups,
         bridge=bridges,
         totals_by=bridge.bridges_by(judged, tallies, terms),
-        days=bridge.day_totals(tallies, terms, zone) if terms.by_day else [],
     )
-    return Result(
-        terms,
-        items,
-        summary,
-        list(verdict.doubts_of(summary, tallies, rows)),
-        tallies,
-        judged.rows.filter(~pl.col("in_range"))["hash"],
-    )
+
+
+def _side_summary(tally: Tally, surplus: int) -> SideSummary:
+    rate = surplus / (tally.rows or 1)
+    return SideSummary(tally.side.name, "+".join(tally.side.key), tally.rows, tally.absent, surplus, rate)
+
+
+def _all_rows(books: Books, rows: pl.DataFrame, strays: pl.DataFrame) -> pl.DataFrame:
+    """The live rows of the range, and their partners outside it."""
+    by_rule = rows.filter(how=Cause.BY_RULE.value).select("is_source", "hash", pair=pl.col("group").cast(pl.Int64))
+    listed = pl.concat([*books.in_range, strays.filter(~pl.col("absent"))[LISTED]])
+    return listed.join(by_rule.unique(["is_source", "hash"]), on=["is_source", "hash"], how="left")

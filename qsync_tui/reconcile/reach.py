@@ -1,35 +1,13 @@
 """From the two sides' coverage to what their reads can vouch for."""
 
-from dataclasses import dataclass
-from datetime import tzinfo
-
 from qsync_tui.api.kinds import Status
-from qsync_tui.config.settings import Reconciliation
-from qsync_tui.cron import next_slot, previous_slot
+from qsync_tui.config.arrival import Arrival
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.reconcile.terms import Reach, Shadow
 from qsync_tui.spans import BEGINNING, FOREVER, Span
-from qsync_tui.times import DAY, MINUTE, show_span
+from qsync_tui.times import MINUTE, show_span
 
 READ_TOGETHER = 30 * MINUTE  # rows without a time: how far apart the two sides' reads may be
-
-
-@dataclass(frozen=True)
-class Arrival:
-    """How long a source row may take to reach the target."""
-
-    settings: Reconciliation
-    zone: tzinfo
-
-    def deadline(self, time: int) -> int:
-        writer = self.settings.writer_crontab
-        written = next_slot(writer, time - 1, self.zone) if writer and time < FOREVER else time
-        return min(written + self.settings.grace, FOREVER)
-
-    def due_before(self, instant: int) -> int:
-        """Rows older than this should have arrived by `instant`."""
-        writer, latest = self.settings.writer_crontab, instant - self.settings.grace
-        return previous_slot(writer, latest, self.zone) if writer and latest > 366 * DAY else latest
 
 
 def reach_of(

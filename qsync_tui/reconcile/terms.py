@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from qsync_tui.amounts import EXACTLY, Slack
 from qsync_tui.api.kinds import Role
 from qsync_tui.cells import Cell, Reading, compared_cell
 from qsync_tui.dates import ANY_ORDER, Orders
+from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.spans import ALL_TIME, FOREVER, Span
 
 Fields = tuple[str, str]  # one field, by its names in the source and the target
@@ -19,6 +20,8 @@ Fields = tuple[str, str]  # one field, by its names in the source and the target
 # From the cells that are wanted, by column, to batches of rows. Each row has those columns and `hash`, a number that
 # finds it again. It may have `id`, `time`, `deleted`, `absent` and `window_id`.
 Rows = Callable[[Mapping[str, Cell]], Iterator[pl.DataFrame]]
+PAIR_MEMBERS: dict[str, Any] = {"pair": pl.Int64, "is_source": pl.Boolean, "label": pl.String, "key": pl.String}
+PAIR_MEMBERS |= {"amount": MONEY, "currency": pl.String, "signed": pl.Boolean}
 
 
 class DateStyle(NamedTuple):
@@ -88,6 +91,7 @@ class Side:
     earlier: Rows | None = None  # the versions that have been replaced
     substances: Callable[[pl.Series], pl.DataFrame] | None = None  # by `hash`: a digest of all but a row's id and time
     zone: tzinfo = UTC  # of its times that have no offset
+    values_of: Callable[[str, pl.Series], pl.Series] | None = None  # any field, of the rows with these hashes
 
     def own(self, fields: Fields) -> str:
         return fields[self.role is Role.TARGET]
@@ -103,10 +107,12 @@ class Terms:
     matches: Sequence[Match] = ()
     totals_by: Sequence[Fields] = ()
     reach: Reach = Reach()
-    hand_pairs: Sequence[tuple[str, str]] = ()  # a source row's key, and a target row's id
+    pairs: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PAIR_MEMBERS))  # see pairing/fixed.py
     refusals: Mapping[str, str] = field(default_factory=dict)  # by key: what the target answered to its delivery
     by_day: bool = False
     with_facts: bool = False  # what acceptances need
+    delivers: bool = False  # missing rows may be sent, so all that they could be is listed
+    lists_rows: bool = False  # every row of the range and its partners, which a signature needs
     memory: int = 1 << 30
     ceiling: Decimal = Decimal(10) ** 19  # an amount this large can't be summed exactly
 

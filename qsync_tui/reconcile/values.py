@@ -5,6 +5,7 @@ row, a target row's columns end in `_t`.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -18,7 +19,14 @@ from qsync_tui.reconcile.terms import DateStyle, Rule, Side, Terms
 from qsync_tui.times import HOUR
 
 UNMAPPED = f"{UNREADABLE}unmapped"
-_ABSENT = {"id": pl.String, "time": pl.Int64, "window_id": pl.Int64, "amount_text": pl.String, "currency": pl.String}
+_ABSENT: dict[str, Any] = {
+    "id": pl.String,
+    "time": pl.Int64,
+    "window_id": pl.Int64,
+    "amount_text": pl.String,
+    "currency": pl.String,
+}
+_ABSENT |= {"least": MONEY, "currencies": pl.String}  # of parts that are added up
 _LARGEST_ITEM = 10**14  # so that no list's sum overflows
 
 
@@ -146,11 +154,26 @@ def _marks_clash(name: str) -> pl.Expr:
     return (ours != theirs).fill_null(False)
 
 
+def _other_currency(terms: Terms) -> pl.Expr:
+    if not terms.source.currency:
+        return pl.col("currency").is_not_null()  # false, for each row
+    return pl.col("currency").ne_missing(pl.col("currency_t")) | pl.col("currencies").ne_missing(pl.col("currencies_t"))
+
+
+def _swallows_a_row() -> pl.Expr:
+    """Whether the difference is as large as one of the rows. No tolerance allows for a row that isn't there."""
+    ours, theirs = _both("amount")
+    smallest_row = pl.min_horizontal(*_both("least"), pl.max_horizontal(ours.abs(), theirs.abs()))
+    return (ours != theirs) & ((ours - theirs).abs() >= smallest_row)
+
+
 def amounts_differ(terms: Terms) -> pl.Expr:
-    other_currency = pl.col("currency").ne_missing(pl.col("currency_t"))
     if not terms.has_amounts:
-        return other_currency
-    return ~within(*_both("amount"), terms.tolerance).fill_null(False) | other_currency | _marks_clash("mark")
+        return _other_currency(terms)
+    agree = within(*_both("amount"), terms.tolerance)
+    if terms.tolerance.size:
+        agree &= ~_swallows_a_row()
+    return ~agree.fill_null(False) | _other_currency(terms) | _marks_clash("mark")
 
 
 def _unreadable(index: int) -> pl.Expr:
@@ -186,6 +209,7 @@ def _why_amounts_differ() -> pl.Expr:
         pl.when(
             pl.col("currency").ne_missing(pl.col("currency_t")) & ours.is_not_null() & theirs.is_not_null()
             | _marks_clash("mark")
+            | pl.coalesce(_both("currencies")).is_not_null()
         )
         .then(cause(Cause.CURRENCY))
         .when(ours.is_null() | theirs.is_null())
@@ -255,7 +279,9 @@ def differences(terms: Terms) -> pl.Expr:
         return pl.concat_str(pl.lit(f"{name}: "), ours, pl.lit(" ≠ "), theirs)
 
     money = shown(
-        terms.source.amount or terms.source.currency or "", "amount_text", *["currency"] * bool(terms.source.currency)
+        terms.source.amount or terms.source.currency or "",
+        "amount_text",
+        *["currency", "currencies"] * bool(terms.source.currency),
     )
     parts = [
         pl.when(rule_differs(rule, index)).then(shown(rule.fields[0], f"shown{index}"))

@@ -1,6 +1,6 @@
-"""The verdict, and the doubts that the rows themselves raise against a pass."""
+"""The verdict, and the groups of findings that it rests on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal, localcontext
 from typing import NamedTuple
 
@@ -10,32 +10,24 @@ from msgspec.structs import replace
 from qsync_tui.amounts import money
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, DoubtCode, Kind, Verdict
 from qsync_tui.api.reconciling import Bridge, Group, Money, Summary
-from qsync_tui.display.sentences.findings import Doubts
-from qsync_tui.messages import Message, joined
+from qsync_tui.messages import Message
 from qsync_tui.reconcile.bridge import EXACT
-from qsync_tui.reconcile.tallies import Tally
-
-_FEW_SECONDS = 10
-_MOST_VALUES = 50
 
 
 class Doubt(NamedTuple):
-    """With a `code`, the operator's word can settle it, for as long as its `facts` stay the same."""
+    """It says which command settles it, or else has a `code`: the operator's word then does, while its `facts` hold."""
 
     said: Message
     code: DoubtCode | None = None
     facts: str = ""
+    reread: str | None = None  # a strategy, where reading it again is that command
 
 
 def verdict_of(groups: Sequence[Group], doubts: Sequence[Message]) -> Verdict:
     counting = {group.cause for group in groups if group.findings > group.accepted}
-    return (
-        Verdict.FAIL
-        if counting.difference(GAP_CAUSES)
-        else Verdict.INCONCLUSIVE
-        if doubts or counting
-        else Verdict.PASS
-    )
+    if counting.difference(GAP_CAUSES):
+        return Verdict.FAIL
+    return Verdict.INCONCLUSIVE if doubts or counting else Verdict.PASS
 
 
 def counted_groups(items: pl.DataFrame) -> list[Group]:
@@ -126,66 +118,3 @@ def added_up(amounts: Iterable[Money]) -> list[Money]:
         for each in amounts:
             sums[each.currency] = sums.get(each.currency, 0) + Decimal(each.amount)
     return [Money(currency, money(amount)) for currency, amount in sums.items()]
-
-
-def doubts_of(summary: Summary, tallies: Sequence[Tally], rows: pl.DataFrame) -> Iterator[Doubt]:
-    """`rows` are those that weren't set aside."""
-    for tally in tallies:
-        yield from _fields_unseen(tally)
-        yield from _where_unmatched(tally, rows)
-    yield from _second_documents(tallies[1], rows)
-    if len(marks := sorted(tallies[0].marks | tallies[1].marks)) > 1 and not tallies[0].side.currency:
-        yield Doubt(Doubts.currency_marks(joined(marks)), DoubtCode.CURRENCY_MARKS, repr(marks))
-    if not summary.matched and not summary.groups:
-        yield Doubt(Doubts.nothing_compared())
-    for bridge in (*summary.bridge, *summary.totals_by):
-        if Decimal(bridge.unexplained):
-            yield Doubt(Doubts.unexplained(bridge.unexplained, bridge.currency))
-
-
-def _fields_unseen(tally: Tally) -> Iterator[Doubt]:
-    """Two misspelt paths would agree on every row."""
-    cells, role = tally.terms.cells(tally.side), tally.side.role
-    # A side that lacks a field to total by takes its partner's values.
-    excused = {
-        tally.terms.column_of(each)
-        for each in tally.terms.totals_by
-        if not any(each in match.same for match in tally.terms.matches)
-    }
-    unseen = (
-        cell.field
-        for column, cell in cells.items()
-        if column not in tally.seen | excused and not column.startswith("mapped")
-    )
-    for field in dict.fromkeys(unseen) if tally.staged else ():
-        yield Doubt(Doubts.field_unseen(role, field), DoubtCode.FIELD_UNSEEN, f"{role} {field}")
-
-
-def _where_unmatched(tally: Tally, rows: pl.DataFrame) -> Iterator[Doubt]:
-    """A value that fits no row may be a new store, or a misspelling of the one whose rows were never booked."""
-    side, own = tally.side, pl.col("is_source") == (tally.side is tally.terms.source)
-    fits = [
-        pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())
-    ]
-    for index, (field, values) in enumerate(side.where.items()):
-        if unmatched := [value for value in values if value not in tally.where_seen[field]]:
-            alive = rows.filter(~pl.col("deleted"))
-            alone = alive.filter(own, "in_range", ~fits[index], *fits[:index], *fits[index + 1 :]).join(
-                alive.filter(~own), on="group", how="anti"
-            )
-            for other in alone[f"where{index}"].fill_null("").unique().sort().head(_MOST_VALUES):
-                said = Doubts.where_unmatched(side.role, field, joined(unmatched), other or "∅")
-                yield Doubt(said, DoubtCode.WHERE_UNMATCHED, repr((side.role.value, field, unmatched, other)))
-
-
-def _second_documents(target: Tally, rows: pl.DataFrame) -> Iterator[Doubt]:
-    columns = {f"where{index}": field for index, field in enumerate(target.side.where)}
-    if not columns:
-        return
-    keys = pl.col("key").sort().head(_FEW_SECONDS)
-    found = rows.filter("second").group_by(*columns).agg(pl.len(), keys).sort(*columns).head(_MOST_VALUES)
-    for *values, count, named in found.iter_rows():
-        outside = ", ".join(f"{field} = {value or '∅'}" for field, value in zip(columns.values(), values, strict=True))
-        # The operator's word on a few is about those keys. On many, it is about a second book.
-        facts = repr((outside, named)) if count <= min(_FEW_SECONDS, target.rows // 2) else outside
-        yield Doubt(Doubts.second_document(count, outside, named[0]), DoubtCode.SECOND_DOCUMENT, facts)

@@ -18,7 +18,7 @@ from qsync_tui.store import queries
 
 Row = TypeVar("Row")
 # Each table's column for the English of its `said`, which the views show.
-_ENGLISH = {"run_log": "message", "alert_log": "message", "window_log": "reason", "acceptances": "what"}
+_ENGLISH = {"run_log": "message", "alert_log": "message", "window_log": "reason", "decisions": "what"}
 _ENGLISH |= {"audit_log": "detail", "outbox": "detail"}
 
 
@@ -106,8 +106,9 @@ class Cursor:
     def register(self, name: str, frame: pl.DataFrame) -> None:
         self.connection.register(name, _Frame(frame))
 
-    def insert(self, table: str, row: msgspec.Struct) -> None:
-        self.run("store.insert", table=table, row=_with_english(table, msgspec.structs.asdict(row)))
+    def insert(self, table: str, row: msgspec.Struct | dict[str, Any]) -> None:
+        values = row if isinstance(row, dict) else msgspec.structs.asdict(row)
+        self.run("store.insert", table=table, row=_with_english(table, values))
 
     def update(self, table: str, where: Mapping[str, Any], **changes: Any) -> None:
         self.run("store.update", table=table, where=where, changes=_with_english(table, changes))

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.digests import digest
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.messages import Message
 from qsync_tui.store.cursor import Cursor
@@ -14,8 +15,13 @@ class Doubt(Struct, frozen=True):
     said: Message
     acceptance: int | None = None
 
-    def asked_of(self, name: str) -> Message:
-        return Doubts.or_accept(self.said, name, self.code.value)
+    @property
+    def tag(self) -> str:
+        return digest(self.facts)[:6]
+
+    def asked_of(self, name: str, *, alone: bool = True) -> Message:
+        """One that isn't `alone` in having its code can be answered apart from the others."""
+        return Doubts.or_accept(self.said, name, self.code.value, "" if alone else f" --only {self.tag}")
 
 
 def settled(cursor: Cursor, name: str) -> dict[tuple[DoubtCode, str], int]:

@@ -32,6 +32,7 @@ class Last(Struct, frozen=True):
     sends: int = 1  # of this step, that may have landed
     said: Message | None = None
     row_id: str | None = None
+    row_hash: int | None = None  # of the source row as sent, which no edit of a `key` changes
 
     @property
     def in_doubt(self) -> bool:
@@ -48,7 +49,12 @@ class Last(Struct, frozen=True):
 
 
 def latest(
-    cursor: Cursor, target: Target, keys: Sequence[str] | None = None, row_ids: Sequence[str] = ()
+    cursor: Cursor,
+    target: Target,
+    keys: Sequence[str] | None = None,
+    row_ids: Sequence[str] = (),
+    row_hashes: Sequence[int] = (),
 ) -> list[Last]:
     """Of these keys and rows, or else of all that haven't been seen whole in the target."""
-    return cursor.rows(Last, "journal.latest", **msgspec.structs.asdict(target), keys=keys, row_ids=list(row_ids))
+    rows = {"keys": keys, "row_ids": list(row_ids), "row_hashes": list(row_hashes)}
+    return cursor.rows(Last, "journal.latest", **msgspec.structs.asdict(target), **rows)

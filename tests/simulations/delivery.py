@@ -18,7 +18,7 @@ from qsync_tui.api.delivering import Deliver
 from qsync_tui.api.operating import Backup
 from qsync_tui.api.pulling import Pull
 from qsync_tui.connectors.call import CallFailed, Fault
-from qsync_tui.deliver.recording import Recorder
+from qsync_tui.deliver.recorder import Recorder
 from qsync_tui.errors import QsyncError
 from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, Raw, Simulated, refusal
@@ -38,7 +38,7 @@ REPLIES = [
     (Fault.UNSENT, False),
     (Raw("{}", 422), False),
 ]
-WAYS_ON = ("--resend", "--done", "reconcile --pull")
+WAYS_ON = ("--resend", "--done", "--pull", "qsync accept")
 
 
 class Books:

@@ -5,12 +5,15 @@ from unittest.mock import AsyncMock, patch
 
 from qsync_tui.api.kinds import Event
 from qsync_tui.config.model import Config
-from qsync_tui.deliver import journal, proving, rules, runner, sending
+from qsync_tui.deliver import proving, rules, runner, sending
+from qsync_tui.deliver.holds import UnexplainedMoney
 from qsync_tui.deliver.sources import SourceRead
+from qsync_tui.journal import copy, file
+from qsync_tui.pull.beyond import Beyond
 from qsync_tui.pull.read import rules as read_rules
 from qsync_tui.pull.read import settings, walk
 from qsync_tui.times import DAY
-from tests.simulations import delivery, paging
+from tests.simulations import business, delivery, paging
 
 
 def _deciding(row=None, seen=None, policy=None):
@@ -25,11 +28,11 @@ def _silent(owner, name):
     return patch.object(owner, name, AsyncMock(return_value=None))
 
 
-def _forgetful(context, sync=journal.sync):
+def _forgetful(context, sync=copy.sync):
     """The journal goes with the database."""
     with context.database.read() as cursor:
-        if not cursor.number("journal.last_sequence") and not context.progress:
-            journal.path_of(context).unlink(missing_ok=True)
+        if not cursor.number("journal.lines") and not context.progress:
+            file.path_of(context).unlink(missing_ok=True)
     sync(context)
 
 
@@ -38,10 +41,12 @@ GUARDS = {
     "the source read again": (delivery, patch.multiple(SourceRead, reread=AsyncMock(), against=lambda *_: None)),
     "reading back": (delivery, patch.object(Config, "is_stamped", lambda *_: True)),
     "reading ahead": (delivery, patch.object(proving, "YEAR", DAY)),
-    "look-alikes": (delivery, _deciding(row={"near": None})),
+    "look-alikes": (delivery, _deciding(row={"objection": None})),
     "grace": (delivery, _deciding(policy={"grace": 0})),
     "unknown outcomes": (delivery, patch.object(sending, "outcome_of", lambda failure: Event.REFUSED)),
-    "the journal": (delivery, patch.object(journal, "sync", _forgetful)),
+    "the journal": (delivery, patch.object(copy, "sync", _forgetful)),
+    "sums of money": (business, patch.object(UnexplainedMoney, "could_be", lambda *_: None)),
+    "the time before the history": (business, _silent(Beyond, "look_back")),
     "the confirming read": (
         paging,
         patch.object(read_rules, "proves_itself", lambda read, trust_counts: not read_rules.doubt(read)),

@@ -1,7 +1,7 @@
 """The judge's rules again, slowly and obviously: one group of rows at a time, in plain Python."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation, localcontext
 from fractions import Fraction
 
@@ -32,7 +32,7 @@ class Settings:
 
 
 def total(rows):
-    if any(row.amount is None for row in rows):
+    if any(row.amount is None for row in rows) or len(currencies(rows)) > 1:
         return None
     return sum((row.amount for row in rows), Decimal(0))
 
@@ -43,12 +43,21 @@ def expected(sources, targets, settings):
     with localcontext(prec=80):
         findings += [("no_key", row.id, row.amount, None) for row in sources if not row.key]
         findings += [("no_key", row.id, row.amount and -row.amount, None) for row in targets if not row.key]
-        for ours, theirs, listed, respelled in groups(sources, targets, settings):
+        for ours, theirs, keys in groups(sources, targets, settings):
             key = min(row.key for row in ours or theirs)
-            found = [(kind, key, *rest) for kind, *rest in of_group(ours, theirs, listed, respelled, settings)]
+            found = [(kind, key, *rest) for kind, *rest in of_group(ours, theirs, keys, settings)]
             findings += found
             matched += 0 if found else len(ours)
     return matched, Counter(findings)
+
+
+@dataclass
+class Keys:
+    """The documents that list keys, those with a key spelt otherwise, and those that list one that doesn't exist."""
+
+    listing: set
+    respelled: set
+    unknown: set
 
 
 def groups(sources, targets, settings):
@@ -73,33 +82,63 @@ def groups(sources, targets, settings):
         clusters = [cluster for cluster in clusters if not cluster & linked] + [linked.union(*touched)]
     for cluster in clusters:
         theirs = [row for row in leads_to if leads_to[row] & cluster]
-        yield [row for row in sources if row.key in cluster], theirs, bool(listing & {*theirs}), respelled & {*theirs}
+        ours = [row for row in sources if row.key in cluster]
+        notes = Keys(listing, respelled, {row for row in listing & {*theirs} if leads_to[row] - keys})
+        may_add_up = listing & {*theirs} or len(settings.many) == 2
+        if may_add_up and currencies(ours) == currencies(theirs):
+            for currency in currencies(ours):
+                yield *([row for row in rows if row.currency == currency] for rows in (ours, theirs)), notes
+        else:
+            yield ours, theirs, notes
 
 
-def of_group(ours, theirs, listed, respelled, settings):
+def not_cancelled(ours, theirs):
+    """Each reversal takes a document of its own store if it can, and of those the last before it."""
+    if {row.amount > 0 for row in ours if row.amount} == {True, False}:
+        return theirs
+    cancelled = []
+    for amount, currency in {(row.amount, row.currency) for row in theirs if row.amount}:
+        own, opposite = (
+            [it for it in theirs if (it.amount, it.currency) == (each, currency)] for each in (amount, -amount)
+        )
+        stores, last = {row.store or "" for row in opposite}, max((row.id for row in opposite), default="")
+        own.sort(key=lambda row: ((row.store or "") in stores, row.id < last, row.id), reverse=True)
+        cancelled += own[: len(opposite)]
+    return [row for row in theirs if row not in cancelled]
+
+
+def of_group(ours, theirs, keys, settings):
+    netted = bool(theirs) and not not_cancelled(ours, theirs)
+    theirs = theirs if netted else not_cancelled(ours, theirs)
+    listed, respelled = bool(keys.listing & {*theirs}), keys.respelled
+    many = (*settings.many, "target") if netted else settings.many
     everything = ours + theirs
-    readable = total(everything) is not None and len({row.currency for row in everything}) == 1
-    several = (len(ours) > 1 and "source" not in settings.many) or (len(theirs) > 1 and "target" not in settings.many)
+    readable = total(everything) is not None
+    several = (len(ours) > 1 and "source" not in many) or (len(theirs) > 1 and "target" not in many)
     adds_up = readable and ours and theirs and abs(total(ours) - total(theirs)) <= settings.tolerance
     if adds_up and several and not listed and len({row.amount for row in everything}) > 1:
         return [("duplicate", total(ours) - total(theirs), None)]  # parts that no setting allows
 
-    kept, documents = without_copies(ours, theirs, listed, respelled, readable, settings)
+    kept, documents = without_copies(ours, theirs, listed, respelled, readable, replace(settings, many=many))
     found = surplus([row for row in ours if row not in kept], +1)
     found += surplus([row for row in theirs if row not in documents], -1)
     if readable and kept and documents:
         again = is_multiple(total(documents), total(kept)) and len(documents) > 1
         if again or (is_multiple(total(kept), total(documents)) and len(kept) > 1 and not listed):
             return [*found, ("duplicate", total(kept) - total(documents), None)]
-    if not documents:
-        return [*found, ("missing", total(kept), None)]
-    if not kept:
-        return [*found, ("extra", total(documents) and -total(documents), None)]
-    if respelled & {*documents} and documents == theirs:
+    if respelled & {*documents} and documents == theirs and kept:
         found.append(("altered_key", None, None))
-    if faults(kept, documents, settings)[0]:
-        found.append(("mismatch", difference(kept, documents), cause(kept, documents, settings)))
-    return found
+    return found + of_pair(kept, documents, keys, settings)
+
+
+def of_pair(ours, theirs, keys, settings):
+    if not theirs:
+        return [("missing", total(ours), None)]
+    if not ours:
+        return [("extra", total(theirs) and -total(theirs), None)]
+    if faults(ours, theirs, settings)[0]:
+        return [("mismatch", difference(ours, theirs), cause(ours, theirs, settings))]
+    return [("mismatch", difference(ours, theirs), "unknown_key")] if keys.unknown & {*theirs} else []
 
 
 def without_copies(ours, theirs, listed, respelled, readable, settings):
@@ -122,8 +161,7 @@ def values(row):
 def surplus(rows, sign):
     if not rows:
         return []
-    known = total(rows) is not None and len({row.currency for row in rows}) == 1
-    return [("duplicate", sign * total(rows) if known else None, None)]
+    return [("duplicate", total(rows) and sign * total(rows), None)]
 
 
 def is_multiple(whole, single):
@@ -139,11 +177,19 @@ def faults(ours, theirs, settings):
     if not ours:
         return False, False
     unknown = total(ours) is None or total(theirs) is None
-    money = unknown or currencies(ours) != currencies(theirs) or abs(total(ours) - total(theirs)) > settings.tolerance
+    money = unknown or currencies(ours) != currencies(theirs) or is_beyond_tolerance(ours, theirs, settings)
     return money or {row.store or "" for row in ours} != {row.store or "" for row in theirs}, money
 
 
+def is_beyond_tolerance(ours, theirs, settings):
+    apart = abs(total(ours) - total(theirs))
+    parts = [abs(row.amount) for rows in (ours, theirs) if len(rows) > 1 for row in rows if row.amount]
+    return apart > settings.tolerance or 0 < apart >= min([*parts, max(abs(total(ours)), abs(total(theirs)))])
+
+
 def difference(ours, theirs):
+    if len(currencies(ours)) > 1 or len(currencies(theirs)) > 1:
+        return None
     if currencies(ours) != currencies(theirs):
         return total(ours)
     return None if total(ours) is None or total(theirs) is None else total(ours) - total(theirs)
@@ -151,6 +197,8 @@ def difference(ours, theirs):
 
 def cause(ours, theirs, settings):
     first, second = total(ours), total(theirs)
+    if len(currencies(ours)) > 1 or len(currencies(theirs)) > 1:
+        return "currency"
     if first is None or second is None:
         return "unreadable"
     if currencies(ours) != currencies(theirs):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from qsync_tui.clock import Clock
 from qsync_tui.config.language import MAPPINGS, SECRET, ZONE
 from qsync_tui.config.model import Config
-from qsync_tui.connectors.body import Body
+from qsync_tui.connectors.body import Body, http_time
 from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Dialect
 from qsync_tui.connectors.http.limits import Limits
@@ -189,10 +189,12 @@ class Session:
             weight = self.retries + 1 if self._exhausted >= _STOP_RETRYING_AFTER else 1
             self._unanswered = self._unanswered + weight if silent else 0
             self._last_failure = failure.said
+            self.traffic.server_time = failure.server_time
             raise
         finally:
             self.traffic.milliseconds += self.clock.monotonic() - began
         self._unanswered = 0
         self.replies += 1
+        self.traffic.server_time = http_time(body.headers.get("date", ""))
         body.content = self.dialect.repair(body.content)
         return body

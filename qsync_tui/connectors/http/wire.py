@@ -152,7 +152,8 @@ class Wire:
         else:
             fault = _FAULT_OF_STATUS.get(status, Fault.REFUSED if status < 500 else Fault.UNCLEAR)
         wait = self._retry_after(headers.get("retry-after", ""))
-        return CallFailed(fault, said, status=status, wait=wait, content=body.content)
+        server_time = http_time(headers.get("date", ""))
+        return CallFailed(fault, said, status=status, wait=wait, content=body.content, server_time=server_time)
 
     def _retry_after(self, header: str) -> float | None:
         if header.replace(".", "", 1).isdecimal():

@@ -149,6 +149,10 @@ class Setting:
     )
     needs_amounts = S("needs an `amount` on both sides.", "需要两侧都指定 `amount`。")
     needs_times = S("needs a `time` on both sides' strategies.", "需要两侧的方案都指定 `time`。")
+    one_amount = S(
+        "is needed, since the other side names an amount; with only one, no money would be compared",
+        "必须设置，因为另一侧指定了金额；只有一侧时不会比较任何金额",
+    )
     one_currency = S(
         "name it on both sides. For a system with one currency, stage it: fields: {{ccy: \"{{{{'CNY'}}}}\"}}.",
         "两侧都要指定。单一币种的系统可用 fields: {{ccy: \"{{{{'CNY'}}}}\"}} 生成该字段。",

@@ -105,12 +105,26 @@ class Option:
     field = S("Such as storeCode=S017.", "例如 storeCode=S017。")
     everything = S("Every open finding that was last shown.", "最近一次显示的全部未处理差异。")
     accept_gaps = S("Accept a strategy's gaps, not findings.", "认可方案的缺口，而不是差异。")
+    document_ids = S(
+        "A document in the target that books none of the missing rows, and so holds none. Repeatable.",
+        "目标中与各漏单均无关的单据，认可后不再因它暂扣漏单。可重复。",
+    )
+    only_doubt = S(
+        "With --doubt: the tag of one, where several have that code.",
+        "与 --doubt 同用：同一代码有多个疑点时，指定其中一个。",
+    )
+    max_requests = S(
+        "With a lookup: how many requests reading around the rows may take.",
+        "配置了 lookup 时：重读各行前后数据最多可用的请求数。",
+    )
     doubt = S("The code of a doubt that only you can settle.", "只有人工才能确认的疑点代码。")
     undo = S("Take it back.", "撤销。")
     owner = S("Who is on it. '' takes the owner away.", "负责人。'' 表示清除。")
     text = S("The note. '' takes it away.", "备注内容。'' 表示清除。")
-    pair_key = S("The source row's key, or its id where it has none.", "来源行的单号；没有单号时用其 id。")
-    pair_id = S("The target row's id.", "目标行的 id。")
+    pair_key = S(
+        "The source row's key, or its id where it has none. Repeatable.", "来源行的单号；没有单号时用其 id。可重复。"
+    )
+    pair_id = S("The target row's id. Repeatable.", "目标行的 id。可重复。")
     map_value = S("A value as the source has it.", "来源中的值。")
     map_code = S("Its code in the target.", "它在目标中的编码。")
     map_file = S("Many values and their codes, in two columns.", "包含值和编码两列的文件。")

@@ -72,10 +72,7 @@ class Gap:
     short = S("{0} of {1:page}, {2:row} short: {3}", "{1} 页中只得到 {0} 页，少 {2} 行：{3}")
     on_page = S("page {0}: {1}", "第 {0} 页：{1}")
     expired = S("older than the {0} that can be asked for", "超出可查询的 {0}")
-    unread_ahead = S(
-        "{0} can't be asked about the future ({1}), where a post-dated row could lie; set `time_is_stamp` if none can",
-        "无法向 {0} 查询未来的日期（{1}），那里可能有后填日期的单据；若不可能，请设置 `time_is_stamp`",
-    )
+    too_many_spans = S("that would take too many requests", "所需请求过多")
     too_many_windows = S(
         "That is more than {0} windows. Raise window.step, or start later.",
         "窗口超过 {0} 个。请调大 window.step，或推迟起点。",

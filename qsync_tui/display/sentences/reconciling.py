@@ -9,6 +9,7 @@ class Filter:
     no_such_value = S("There is no {0} called {1}. {2}", "{0} 没有 {1} 这个取值。{2}")
     no_such_field = S("No row of these findings has a field {0}. {1}", "这些差异的数据中没有字段 {0}。{1}")
     not_a_number = S("{0} takes a number, and {1} is none.", "{0} 应为数字，{1} 不是。")
+    no_field_name = S("{0} names no field. Write it as row.store:S1.", "{0} 缺少字段名。请写成 row.store:S1 的形式。")
     bad_age = S("Write an age as age>2d or age<6h.", "账龄请写成 age>2d 或 age<6h。")
     all = S("all", "全部")
     marked = S("marked", "已标记")
@@ -20,6 +21,16 @@ class Accepting:
     findings = S("{0:finding} ({1})", "{0} 条差异（{1}）")
     gap = S("the gap {0} ({1})", "缺口 {0}（{1}）")
     doubt = S("the doubt {0} ({1})", "疑点 {0}（{1}）")
+    cleared = S("{0:accepted finding} cleared", "{0} 条已认可的差异已消除")
+    documents = S("the documents {0} book no missing row", "单据 {0} 不是任何漏单的入账")
+    no_such_suspect = S(
+        "No missing row of {0} is held by a document with the id {1}.", "{0} 中没有因 id 为 {1} 的单据而暂扣的漏单。"
+    )
+    no_accepted_document = S("{0} has no accepted document with the id {1}.", "{0} 中没有 id 为 {1} 的已认可单据。")
+    changed_since_shown = S(
+        "{0} has changed since it was last shown, so nothing was accepted. Look again: qsync reconcile {1:shell}",
+        "{0} 在上次显示之后有变化，未予认可。请重新查看：qsync reconcile {1:shell}",
+    )
     none_open = S("No open finding of {0} fits that.", "{0} 没有符合条件的未处理差异。")
     none_accepted = S("No accepted finding of {0} fits that.", "{0} 没有符合条件的已认可差异。")
     none_fits = S("No finding of {0} fits that.", "{0} 没有符合条件的差异。")
@@ -39,7 +50,6 @@ class Accepting:
 
 class Pairing:
     paired = S("{0} paired with {1}", "{0} 与 {1} 配对")
-    unpaired = S("{0}: {1} is no longer paired by hand", "{0}：已撤销 {1} 的手工配对")
     not_paired = S("{0} wasn't paired by hand.", "{0} 没有手工配对。")
     no_key = S("{0} has no key {1}.", "{0} 中没有单号 {1}。")
     no_id = S("{0} has no live row with the id {1}.", "{0} 中没有 id 为 {1} 的有效行。")

@@ -58,6 +58,8 @@ class Result:
         "已撤销 {0} 条差异{1}的认可。尚有 {2} 条未处理，结论：{3}。",
     )
     for_period = S("{0} for {1}", "{0}（仅限 {1}）")
+    accepted_documents = S("Accepted: no missing row is held for {0} any longer.", "已认可：不再因 {0} 暂扣任何漏单。")
+    reopened_documents = S("Undone: {0} may hold missing rows again.", "已撤销：{0} 可能再次暂扣漏单。")
     accepted_gaps = S("Accepted {0:gap}.", "已认可 {0} 个缺口。")
     accepted_doubt = S("Accepted: {0}", "已认可：{0}")
     reopened_doubt = S("Reopened: {0}", "已撤销认可：{0}")
@@ -79,6 +81,11 @@ class Result:
 
 
 class Usage:
+    given_twice = S("{0} is given twice, and takes one value.", "{0} 给了两次，但它只接受一个值。")
+    empty_option = S("{0} is empty. Give it a value, or leave it out.", "{0} 为空。请给出取值，或去掉该选项。")
+    ids_alone = S(
+        "--id is the word on documents, so it takes no other choice.", "--id 针对单据，不能与其他筛选条件同用。"
+    )
     needs_terminal = S(
         "The screen needs a terminal (over SSH, add -t). For scripts, see qsync --help.",
         "界面需要终端（SSH 请加 -t）。脚本用法见 qsync --help。",

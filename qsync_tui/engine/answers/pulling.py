@@ -27,10 +27,10 @@ from qsync_tui.pull.pulling import described, pull_in_order, require_key
 from qsync_tui.pull.runner import plan
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.stage.views import define_views
-from qsync_tui.reconcile.stored import accepting
+from qsync_tui.reconcile.stored import words
 from qsync_tui.reconcile.stored.checking import effect_since, open_findings
 from qsync_tui.reconcile.stored.examining import strategies_of
-from qsync_tui.reconcile.stored.signing import changed_since_signing
+from qsync_tui.reconcile.stored.signatures import changed_since_signing, said_of
 from qsync_tui.sheets import write_rows
 from qsync_tui.store import adhoc
 from qsync_tui.times import local, show_span
@@ -57,7 +57,11 @@ async def pull(engine: Engine, context: Context, request: Pull) -> Pulls:
         return Pulls(
             [described(config, each) for each in outcomes],
             [await effect_since(context, name, before[name]) for name in touched],
-            [each.said(config.zone) for each in signed if orders.keys() & strategies_of(config, each.reconciliation)],
+            [
+                said_of(each, config.zone)
+                for each in signed
+                if orders.keys() & strategies_of(config, each.reconciliation)
+            ],
         )
 
     title = Running.job(Trigger.RERUN if request.ranges or request.gaps else Trigger.PULL, joined(orders))
@@ -95,7 +99,7 @@ def plan_pull(engine: Engine, context: Context, request: PlanPull) -> Plans:
 @answers
 def accept_gaps(engine: Engine, context: Context, request: AcceptGaps) -> int:
     context.config.strategy(request.name)
-    return accepting.accept_gaps(
+    return words.accept_gaps(
         context, request.name, spans_of(context, request.ranges or [(None, None)], 0), request.reason
     )
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 from msgspec.structs import replace
@@ -27,10 +28,10 @@ from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.reconcile import filters
 from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.reports.writing import write_export
-from qsync_tui.reconcile.stored import accepting, annotating, checking, explaining, rereading
+from qsync_tui.reconcile.stored import acceptances, checking, explaining, hand_pairs, notes, rereading, words
 from qsync_tui.reconcile.stored.examining import Scope, strategies_of
-from qsync_tui.reconcile.stored.signing import changed_since_signing, sign_off
-from qsync_tui.reconcile.stored.snapshots import Snapshot, list_of, snapshots
+from qsync_tui.reconcile.stored.signatures import changed_since_signing, said_of, sign_off
+from qsync_tui.reconcile.stored.snapshots import Snapshot, items_of, list_of, snapshots
 from qsync_tui.reconcile.verdict import money_in
 from qsync_tui.spans import FOREVER, Span
 from qsync_tui.times import iso, show_span
@@ -56,13 +57,8 @@ async def reconcile(engine: Engine, context: Context, request: api.Reconcile) ->
         spans = await asyncio.to_thread(rereading.of_range, context, name, scope) if request.reread or signing else None
         spans = rereading.with_whole_target(context, name, spans) if spans and signing else spans
         by_day = any(export.suffix in (".xlsx", ".html") for export in request.exports)
-        return await asyncio.to_thread(
-            _report,
-            context,
-            request,
-            scope,
-            await checking.reconcile(context, name, scope, reread=spans, by_day=by_day),
-        )
+        checked = await checking.reconcile(context, name, scope, reread=spans, by_day=by_day, lists_rows=signing)
+        return await asyncio.to_thread(_report, context, request, scope, checked)
 
     title = Running.job(Action.SIGN_OFF if signing else Trigger.RECONCILE, name)
     return await engine.jobs.run(context, title, _subjects(context, name, reread=request.reread or signing), work())
@@ -74,13 +70,10 @@ def _report(context: Context, request: api.Reconcile, scope: Scope, checked: che
         context.clock.now(),
         list_of(context, request.name, checked.snapshot),
     )
-    if request.sign_off and summary.verdict is Verdict.PASS:
-        summary = replace(
-            summary,
-            sign_off=sign_off(
-                context, request.name, checked.snapshot, Span(scope.start or 0, scope.end or FOREVER), request.sign_off
-            ),
-        )
+    if request.sign_off and checked.rows is not None and summary.verdict is Verdict.PASS:
+        span = Span(scope.start or 0, scope.end or FOREVER)
+        signature = sign_off(context, request.name, checked.snapshot, checked.rows, span, request.sign_off)
+        summary = replace(summary, sign_off=signature)
     summary = _with_signed_changes(context, summary)
     pulls, places = [described(context.config, each) for each in checked.pulls], found.places(request.choice, now)
     for export in request.exports:
@@ -95,8 +88,8 @@ def _with_signed_changes(context: Context, summary: api.Summary) -> api.Summary:
     """Both sides may have changed alike, and still pass."""
     picked = Span(*summary.picked or (0, FOREVER))
     changed = (each for each in changed_since_signing(context) if each.reconciliation == summary.name)
-    notes = [each.said(context.config.zone) for each in changed if each.span.overlaps(picked)]
-    return replace(summary, notes=[*summary.notes, *notes])
+    said = [said_of(each, context.config.zone) for each in changed if each.span.overlaps(picked)]
+    return replace(summary, notes=[*summary.notes, *said])
 
 
 def _send(
@@ -201,17 +194,35 @@ async def accept(engine: Engine, context: Context, request: api.Accept) -> api.C
         for sign, edge in ((">=", scope.start), ("<", scope.end))
         if edge and not request.choice.keys
     ]
-    narrowed = " ".join([request.choice.filter, *edges, "is:accepted" if request.undo else "is:open"])
+    narrowed = " ".join([request.choice.filter, *edges, "" if request.undo else "is:open"])
     chosen = (await _chosen(context, name, shown, replace(request.choice, filter=narrowed))).filter(filters.IS_FINDING)
+    if request.undo:
+        chosen, rows = await asyncio.to_thread(acceptances.to_reopen, context, name, chosen)
     if chosen.is_empty():
         raise UsageError((Accepting.none_accepted if request.undo else Accepting.none_open)(name))
     what = _in_words(context, len(chosen), request.choice, scope)
-    acceptance = await asyncio.to_thread(
-        accepting.accept_findings, context, name, shown, chosen, what, request.reason, undo=request.undo
-    )
+    if request.undo:
+        decide = partial(acceptances.reopen_findings, context, name, chosen, rows)
+    else:
+        await asyncio.to_thread(_require_as_last_shown, context, request, shown, chosen)
+        decide = partial(acceptances.accept_findings, context, name, shown, chosen)
+    acceptance = await asyncio.to_thread(decide, what, request.reason)
     now = (await _latest(engine, context, name, request.shown, _scope_of(shown))).summary
     period = show_span(Span(*now.picked), zone, "%Y-%m-%d") if now.ranged and now.picked else None
     return api.Changed(len(chosen), money_in(chosen), now.verdict, now.open, acceptance, period)
+
+
+def _require_as_last_shown(context: Context, request: api.Accept, latest: Snapshot, chosen: pl.DataFrame) -> None:
+    """A key is accepted as it is now, unless the operator last saw it otherwise."""
+    with context.database.read() as cursor:
+        seen = next((each for each in snapshots(cursor, request.name) if each.by_hand), None)
+        if request.shown or not seen or seen.id == latest.id:
+            return
+        before = items_of(cursor, seen, "kind", "key", "amount", "facts").filter(filters.IS_FINDING)
+    columns = ["kind", "key", "amount", "facts"] if seen.settings == latest.settings else ["kind", "key", "amount"]
+    changed = chosen.join(before, on="key", how="semi").join(before, on=columns, how="anti", nulls_equal=True)
+    if len(changed):
+        raise UsageError(Accepting.changed_since_shown(changed["key"][0], request.name))
 
 
 def _scope_of(snapshot: Snapshot) -> Scope:
@@ -221,7 +232,13 @@ def _scope_of(snapshot: Snapshot) -> Scope:
 
 @answers
 def accept_doubt(engine: Engine, context: Context, request: api.AcceptDoubt) -> list[Message]:
-    return accepting.accept_doubt(context, request)
+    return words.accept_doubt(context, request)
+
+
+@answers
+async def accept_documents(engine: Engine, context: Context, request: api.AcceptDocuments) -> None:
+    context.config.reconciliation(request.name)
+    await asyncio.to_thread(words.accept_documents, context, request, await checking.refresh(context, request.name))
 
 
 @answers
@@ -231,7 +248,7 @@ async def note(engine: Engine, context: Context, request: api.Note) -> int:
     chosen = await _chosen(context, request.name, snapshot, request.choice)
     if chosen.is_empty() or set(request.choice.keys or ()) - {*chosen["key"], *chosen["keys"].explode()}:
         raise UsageError(Accepting.none_fits(request.name))
-    await asyncio.to_thread(annotating.note, context, request, chosen, _in_words(context, len(chosen), request.choice))
+    await asyncio.to_thread(notes.note, context, request, chosen, _in_words(context, len(chosen), request.choice))
     return len(chosen)
 
 
@@ -239,7 +256,7 @@ async def note(engine: Engine, context: Context, request: api.Note) -> int:
 async def pair(engine: Engine, context: Context, request: api.Pair) -> api.Changed:
     for side in context.config.reconciliation(request.name).sides:
         await asyncio.to_thread(bring_up_to_date, context, side.strategy)
-    await asyncio.to_thread(annotating.pair, context, request)
+    await asyncio.to_thread(hand_pairs.unpair if request.undo else hand_pairs.pair, context, request)
     summary = (await _latest(engine, context, request.name, request.shown)).summary
     return api.Changed(1, [], summary.verdict, summary.open)
 

@@ -26,18 +26,15 @@ class Order:
     unsettled: bool = False  # read even the time that hasn't settled
     widest: bool = False  # in as few windows as the vendor allows
     ahead: int = 0  # also read this far past now
+    back_to: int | None = None  # also read from here up to where the history begins
 
     @property
     def trigger(self) -> Trigger:
-        return (
-            Trigger.RERUN
-            if self.spans
-            else Trigger.GAPS
-            if self.gaps_only
-            else Trigger.SWEEP
-            if self.lookback
-            else Trigger.PULL
-        )
+        if self.spans:
+            return Trigger.RERUN
+        if self.gaps_only:
+            return Trigger.GAPS
+        return Trigger.SWEEP if self.lookback else Trigger.PULL
 
 
 class ParentRow(NamedTuple):

@@ -14,6 +14,7 @@ from qsync_tui.pull.stage.rows import Stager, cell_text, key_of
 class Found:
     rows: list[str] = field(default_factory=list)  # as sent
     documents: list[Any] = field(default_factory=list)
+    others: list[Any] = field(default_factory=list)  # that came for the key, and have it inside theirs
     unreliable: bool = False  # rows came that have nothing to do with the key, or the reply left some out
 
 
@@ -31,7 +32,9 @@ async def look_up(config: Config, name: str, source: Source, key: str, by: list[
             if key in keys:
                 found.rows.append(bytes(raw).decode())
                 found.documents.append(document)
+            elif any(key.casefold() in (each or "").casefold() for each in keys):
+                found.others.append(document)
             else:
-                found.unreliable |= not any(key.casefold() in (each or "").casefold() for each in keys)
+                found.unreliable = True
     found.unreliable |= partial and not found.rows
     return found

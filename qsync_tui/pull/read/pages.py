@@ -13,12 +13,12 @@ from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.clock import Clock
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
+from qsync_tui.digests import digest
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.messages import Message
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.read import lessons
 from qsync_tui.pull.stage.rows import Stager
-from qsync_tui.pull.state import digest
 from qsync_tui.spans import Span
 from qsync_tui.store.doubts import Doubt
 

@@ -127,7 +127,8 @@ async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:
     start = max(asked.start - 16 * window.step, BEGINNING) if not (window.max_age or window.max_span) else asked.start
     longest = window.max_span - 2 * HOUR if window.max_span else reading.clock.now() + DAY - start
     wide = Span(start, max(asked.end, reading.calendar.floor(start + longest)))
-    rows = await _neighbour(reader, wide)
+    # It reaches into the future, which a system may refuse while it serves the window itself.
+    rows = await _unless_refused(reader, wide, Position(reader.size, _step(reader), _step(reader)), asked)
     if rows == []:
         reading.nothing_before[reader.part] = wide
         return True

@@ -8,8 +8,9 @@ import polars as pl
 from msgspec import Struct
 
 from qsync_tui.api.base import encode
-from qsync_tui.api.kinds import Status, WindowKind
+from qsync_tui.api.kinds import DoubtCode, Status, WindowKind
 from qsync_tui.context import Context
+from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.display.sentences.pulling import Gap, Note
 from qsync_tui.messages import Message, Plain, joined
 from qsync_tui.pull.coverage import Coverage, Stretch
@@ -18,11 +19,11 @@ from qsync_tui.pull.read import rules
 from qsync_tui.pull.read.pages import PageLine
 from qsync_tui.pull.read.window import WindowRead
 from qsync_tui.pull.stage.spool import Spool
-from qsync_tui.pull.state import State, load_state, save_state, staging_of
+from qsync_tui.pull.state import State, load_state, save_state, scope_of, staging_of
 from qsync_tui.spans import FOREVER, Span, merged
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.store.doubts import raise_doubt
-from qsync_tui.times import HOUR, MINUTE
+from qsync_tui.store.doubts import Doubt, raise_doubt, settled
+from qsync_tui.times import HOUR, MINUTE, midnight, show_time
 
 _SAMPLE_KEYS = 20
 SKEW = 2 * MINUTE  # allowed between this machine's clock and a system's
@@ -35,7 +36,8 @@ class Committed:
     read: WindowRead
     window_id: int = 0
     accepted: bool = False
-    vanished: bool = False
+    vanished: int = 0  # rows, where so many are gone that it is a gap
+    parts_with_losses: list[int] = field(default_factory=list)
     was_proven: bool = False  # an earlier read had covered all of it
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -47,7 +49,8 @@ class _Compared(Struct):
     familiar: int
     changed: int
     on_time: int
-    losses: list[tuple[int, int]]
+    earlier: int  # of the absent ones, those dated before an export's first day
+    losses: list[tuple[int, int, int]]  # for each part: its number, its known rows, and how many have vanished
 
 
 class _Repeats(Struct):
@@ -80,17 +83,18 @@ class _WindowLine(_Repeats):
     superseded: bool
 
 
-def commit_window(context: Context, name: str, run: int, read: WindowRead, seen: int) -> Committed:
-    """`seen` is the last window that had been committed when the read began."""
+def commit_window(context: Context, name: str, run: int, read: WindowRead, seen: int, believed: bool) -> Committed:
+    """`seen` is the last window that had been committed when the read began. `believed` absences are no gap."""
     if read.spool is None:
         with context.database.write() as cursor:
-            return _Commit(context, name, read, cursor).run(run, seen)
+            return _Commit(context, name, read, cursor, believed).run(run, seen)
     with read.spool.cursor.writing():
-        return _Commit(context, name, read, read.spool.cursor).run(run, seen)
+        return _Commit(context, name, read, read.spool.cursor, believed).run(run, seen)
 
 
 class _Commit:
-    def __init__(self, context: Context, name: str, read: WindowRead, cursor: Cursor) -> None:
+    def __init__(self, context: Context, name: str, read: WindowRead, cursor: Cursor, believed: bool) -> None:
+        self.believed = believed
         self.context, self.name, self.read, self.cursor = context, name, read, cursor
         self.strategy, self.window = context.config.strategy(name), read.window
         self.done = Committed(read, cursor.next_id())
@@ -155,7 +159,8 @@ class _Commit:
             if spool.rows:
                 cursor.run("records.insert", **values, compared=False)
             return
-        found = cursor.one(_Compared, "records.compare", **values, seen=seen, oldest=self._oldest_to_check())
+        export = {"first_day": self._first_day(), "rolls": self._is_known_to_roll()}
+        found = cursor.one(_Compared, "records.compare", **values, **export, seen=seen, oldest=self._oldest_to_check())
         counts.update(changed=found.changed, unchanged=found.unchanged, absent=found.absent)
         counts.subtract({"new": found.familiar, "late": found.on_time})
         if found.touched:
@@ -164,6 +169,15 @@ class _Commit:
             cursor.run("records.insert", **values, compared=True)
         if whole_read and found.absent:
             self._judge_absence(found)
+
+    def _first_day(self) -> int:
+        """An export says nothing of the time before its first row's day, as when it holds the last 30 days."""
+        first = self.cursor.number("records.first_time") if self.read.saved else 0
+        return midnight(first, self.context.config.zone_of(self.name)) if first else 0
+
+    def _is_known_to_roll(self) -> bool:
+        word = (DoubtCode.ROLLING_EXPORT, scope_of(self.context.config, self.name))
+        return bool(self.read.saved) and word in settled(self.cursor, self.name)
 
     def _oldest_to_check(self) -> int:
         """From when a row's old place can be read again, to learn whether it moved or its key was used twice."""
@@ -174,15 +188,21 @@ class _Commit:
         return int(not self.context.config.lacks_own_id(self.name))
 
     def _judge_absence(self, found: _Compared) -> None:
-        read, losses = self.read, [loss for loss in found.losses if rules.mostly_vanished(*loss)]
+        read, config = self.read, self.context.config
+        losses = [(part, known, gone) for part, known, gone in found.losses if rules.mostly_vanished(known, gone)]
         # One parent's details may all be replaced, but those of several don't all come back empty.
         all_empty = len(read.parents) > 1 and not read.received_rows
-        if losses and (self.window.covers or all_empty) and not self.strategy.reads_staged:
-            read.parents = []
-            known, vanished = map(sum, zip(*losses, strict=True))
-            self.done.vanished = True
-            read.status, read.reason = Status.GAP, Gap.vanished(vanished, known)
-            read.expected_rows = read.received_rows + vanished
+        may_have_lapsed = (self.window.covers or all_empty) and not (self.strategy.reads_staged or self.believed)
+        if found.earlier:
+            first_day = show_time(self._first_day(), config.zone, "%Y-%m-%d")
+            said = Doubts.rolling_export(self.strategy.file, first_day, found.earlier, self.name)
+            read.doubt = Doubt(DoubtCode.ROLLING_EXPORT, scope_of(config, self.name), said)
+            read.status, read.reason = Status.GAP, read.doubt.asked_of(self.name)
+        elif losses and may_have_lapsed:
+            parts, known, vanished = zip(*losses, strict=True)
+            self.done.vanished, self.done.parts_with_losses = sum(vanished), list(parts)
+            read.status, read.reason = Status.GAP, Gap.vanished(sum(vanished), sum(known))
+            read.parents, read.expected_rows = [], read.received_rows + sum(vanished)
         elif self.whole or read.parents:
             everywhere = self.values | {"start": 0, "end": FOREVER}
             self.done.counts["deleted"] += self.cursor.number("records.mark_deleted", **everywhere, listed=False)

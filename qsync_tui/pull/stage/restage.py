@@ -7,10 +7,11 @@ import polars as pl
 
 from qsync_tui import exact
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.commit import SKEW
 from qsync_tui.pull.stage.rows import Stager
-from qsync_tui.pull.state import digest, load_state, save_state, staging_of
+from qsync_tui.pull.state import load_state, save_state, staging_of
 from qsync_tui.spans import FOREVER, Span
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.times import FURTHEST_ZONES

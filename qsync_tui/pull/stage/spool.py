@@ -11,6 +11,7 @@ import polars as pl
 
 from qsync_tui.cells import UNREADABLE
 from qsync_tui.pull.stage.rows import Stager
+from qsync_tui.pull.state import part_number
 from qsync_tui.spans import Span
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
@@ -49,7 +50,7 @@ class Spool:
         return frame.with_columns(
             position=pl.int_range(self.rows, self.rows + pl.len()),
             page=pages,
-            part=pl.lit(batch.part, pl.Int32),
+            part=pl.lit(part_number(self._stager.strategy.parts[batch.part]), pl.Int32),
             parent=pl.lit(batch.parent, pl.String),
             copy=pl.lit(0, pl.Int32),
             gone=False,

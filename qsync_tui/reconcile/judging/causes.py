@@ -6,7 +6,7 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind, Role
 from qsync_tui.cells import BETWEEN_ITEMS
-from qsync_tui.display.sentences.findings import Detail
+from qsync_tui.display.sentences.findings import Detail, Near
 from qsync_tui.reconcile.judging.items import Case, first_that_fits, items, named
 from qsync_tui.reconcile.pairing.spellings import SCIENTIFIC
 from qsync_tui.reconcile.terms import Shadow, Terms
@@ -59,6 +59,10 @@ def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
             },
         ),
         (
+            pl.col("near") == Near.outside.code,
+            missing | {"cause": Cause.OUT_OF_SCOPE, "said": Detail.missing},
+        ),
+        (
             pl.col("listing").str.strip_chars().str.contains(SEPARATORS),
             missing | {"cause": Cause.MERGED, "said": Detail.missing},
         ),
@@ -102,6 +106,9 @@ def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.Da
     )
     holding = lacking.group_by(group="listing_group").agg(holds=pl.col("key").sort().head(5).str.join(", "))
     rows = rows.join(deleted, on="group", how="left").join(holding, on="group", how="left")
+    rows = rows.filter(~(_has("deleted_hash") & pl.col("netted_t")))  # deleted there, and reversed here
+    outside = everything.filter("is_source", ~pl.col("deleted"), ~pl.col("in_scope"))
+    rows = rows.join(outside.group_by("group").agg(outside_hash=pl.col("hash").min()), on="group", how="left")
     latest = pl.coalesce(
         "time", pl.col("window_id").replace_strict(dict(reach.late_windows), default=None, return_dtype=pl.Int64)
     )
@@ -111,6 +118,7 @@ def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.Da
     extra: Case = {"kind": Kind.EXTRA, "value0": "id"}
     unsure: Case = {"cause": Cause.AMBIGUOUS, "said": Detail.ambiguous, "value0": pl.col("candidates").list.join(", ")}
     cases = first_that_fits(
+        (_has("outside_hash"), extra | {"cause": Cause.OUT_OF_SCOPE, "said": Detail.source_outside}),
         (
             _has("deleted_hash"),
             {"kind": Kind.DELETED, "cause": Cause.DELETED_AT_SOURCE, "said": Detail.deleted, "value0": "id"},
@@ -152,7 +160,7 @@ def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.Da
         key=pl.coalesce("key", "id"),
         side=side,
         amount=-pl.col("amount"),
-        source_hash="deleted_hash",
+        source_hash=pl.coalesce("outside_hash", "deleted_hash"),
         time=pl.coalesce("deleted_time", "time"),
     )
 
@@ -186,7 +194,13 @@ def _with_unmapped(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Adds each row's first value that has no mapping, and the first that had none when the row was staged."""
     found = [
         pl.DataFrame(
-            schema={"group": pl.UInt32, "value": pl.String, "field": pl.String, "table": pl.String, "now": pl.Boolean}
+            schema={
+                "group": pl.get_index_type(),
+                "value": pl.String,
+                "field": pl.String,
+                "table": pl.String,
+                "now": pl.Boolean,
+            }
         )
     ]
     for index, mapped in enumerate(terms.source.mapped):

@@ -19,7 +19,7 @@ MEMBER = pl.Struct(
     }
 )
 SCHEMA: dict[str, Any] = {
-    "group": pl.UInt32,
+    "group": pl.get_index_type(),
     "part": pl.Int32,
     **dict.fromkeys(("kind", "cause", "key", "side"), pl.String),
     "time": pl.Int64,
@@ -31,6 +31,9 @@ SCHEMA: dict[str, Any] = {
     "facts": pl.String,
     "content": pl.UInt64,
 }
+NO_PART = pl.lit(-1)  # for a line that carries none of its rows' money to the bridge
+# An aggregate: what a group is called.
+GROUP_KEY = pl.coalesce(pl.col("key").filter(pl.col("is_source")).min(), pl.col("key").min(), pl.col("id").min())
 Case = dict[str, pl.Expr | Kind | Cause | Sentence | str | None]  # a value for each column; a text names a column
 
 

@@ -1,170 +1,101 @@
-"""What the target has that may be a missing row in another shape. A delivery holds such rows."""
+"""The unexplained documents that look like a missing row: they bear its key, or have its amount near its time.
+
+They give a finding its cause and its candidates for pairing. `deliver/holds.py` goes further, and tries sums.
+"""
 
 import polars as pl
 
 from qsync_tui.display.sentences.findings import Near
-from qsync_tui.reconcile.judging.copies import AMOUNT, PART, SOURCE, Part
-from qsync_tui.reconcile.judging.items import first_that_fits
+from qsync_tui.reconcile.judging.items import first_that_fits, named
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, is_in
+from qsync_tui.reconcile.judging.unexplained import worth
+from qsync_tui.reconcile.pairing.mentions import mentions
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.times import DAY
 
 NEAR_IN_TIME = 3 * DAY
-_WORD = r"[0-9A-Z]+"
+_LONGEST_SHOWN = 100  # characters of a key, which may list thousands
 
 
-def _plain(key: pl.Expr) -> pl.Expr:
-    return key.str.normalize("NFKC").str.to_uppercase()
+def key_bearers(lacking: pl.DataFrame, money: pl.DataFrame, everything: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """The documents that each missing row could be, whatever their money and time.
 
+    For each `lacking` group, the document's `row`, and a sentence as `near` and `near_value`; the likeliest first.
+    """
+    key = pl.col("key")
+    shown = pl.when(key.str.len_chars() > _LONGEST_SHOWN).then(key.str.head(_LONGEST_SHOWN) + "…").otherwise(key)
+    documents = money.unique("row", maintain_order=True).select("row", "group", "id", "key", shown=shown)
+    deleted = everything.filter(~SOURCE, pl.col("deleted")).select("row", "group", "id")
+    missing = lacking.select("group", "key", "spelled", "candidates", lacking="group")
 
-def _marked(key: pl.Expr) -> pl.Expr:
-    """With a mark at each end of each word, one key is inside another only as whole words: SO-1 isn't in SO-10."""
-    return _plain(key).str.strip_chars().str.replace_all(_WORD, "\x01${0}\x02")
-
-
-class Lookalikes:
-    def __init__(self, everything: pl.DataFrame, several: pl.DataFrame, pairs: pl.DataFrame, terms: Terms) -> None:
-        self._everything, self._several, self._pairs, self._terms = everything, several, pairs, terms
-
-    def of(self, lacking: pl.DataFrame) -> pl.DataFrame:
-        """Adds `near` and its value, the ids `listed_in` and `keyless_twin`, and the group that it `resembles`."""
-        everything, terms = self._everything if len(lacking) else self._everything.clear(), self._terms
-        documents = everything.filter(~SOURCE, ~pl.col("deleted"))
-        unpaired = documents.join(everything.filter(SOURCE, ~pl.col("deleted")), on="group", how="anti")
-        lapsed = (
-            everything.filter(~SOURCE, pl.col("deleted") | ~pl.col("in_scope"))
-            .group_by("group")
-            .agg(lapsed=pl.col("id").min(), voided=pl.col("deleted").all())
-        )
-        lacking = lacking.join(lapsed, on="group", how="left").join(
-            _listing(lacking, unpaired, terms), on="group", how="left"
-        )
-        linked = documents.filter(pl.any_horizontal(pl.col("how", "altered").is_not_null())).join(
-            unpaired, on="group", how="anti"
-        )
-        lacking = lacking.join(
-            _listing(lacking, linked, terms).select("group", also_in="listing"), on="group", how="left"
-        )
-        keyless, keyed = unpaired.filter(pl.col("key").is_null()), unpaired.filter(pl.col("key").is_not_null())
-        # With no amount, any keyless document may be the row; one with a key must have its numbers.
-        numbers = [f"number{index}" for index, rule in enumerate(terms.rules) if rule.kind == "decimal"]
-        valued = ["amount"] if terms.has_amounts else numbers
-        others = [keyed, *self._excesses(everything)] if terms.has_amounts else [keyed if numbers else keyed.clear()]
-        lacking = _with_twin(lacking, [keyless], ["amount"] * terms.has_amounts, "keyless_twin")
-        lacking = _with_twin(lacking, others, valued, "twin")
-        in_parts = pl.col("group").is_in(self._several["group"].implode())
-        near = first_that_fits(
-            (pl.col("spelled").is_not_null(), {"near": Near.spelled, "near_value": "spelled"}),
-            (pl.col("voided"), {"near": Near.voided, "near_value": "lapsed"}),
-            (pl.col("lapsed").is_not_null(), {"near": Near.outside, "near_value": "lapsed"}),
-            (pl.col("listing").is_not_null(), {"near": Near.listed, "near_value": "listing"}),
-            (pl.col("also_in").is_not_null(), {"near": Near.listed, "near_value": "also_in"}),
-            (
-                pl.col("keyless_twin").is_not_null(),
-                {"near": Near.keyless if terms.has_amounts else Near.keyless_unvalued, "near_value": "keyless_twin"},
-            ),
-            (pl.col("twin").is_not_null(), {"near": Near.same_amount, "near_value": "twin"}),
-            (in_parts, {"near": Near.several, "near_value": "id"}),
-            (pl.col("absent"), {"near": Near.absent, "near_value": "id"}),
-        )
-        found = pl.concat_list("listed_in", "keyless_twin", "twin").list.drop_nulls()
-        return lacking.with_columns(
-            **near, ambiguous=pl.col("candidates").is_not_null(), candidates=pl.coalesce("candidates", found)
-        ).rename({"twin_group": "resembles"})
-
-    def _excesses(self, everything: pl.DataFrame) -> list[pl.DataFrame]:
-        """What a key's documents hold beyond its source row, in scope or not: each copy, and all of them together."""
-        alive = everything.filter(~pl.col("deleted"))
-        outside = alive.join(alive.filter(SOURCE, ~pl.col("in_scope")), on="group", how="semi")
-        over = pl.concat(
-            [
-                self._pairs.select("group", excess=pl.col("amount_t") - AMOUNT),
-                outside.group_by("group").agg(excess=pl.when(SOURCE).then(-AMOUNT).otherwise(AMOUNT).sum()),
-            ]
-        ).filter(pl.col("excess") != 0)
-        return [
-            self._several.filter(~SOURCE, PART != int(Part.PAIR)),
-            outside.filter(~SOURCE).filter(pl.col("group").is_duplicated()),
-            alive.filter(~SOURCE).join(over, on="group").with_columns(amount="excess"),
-        ]
-
-
-def _with_twin(lacking: pl.DataFrame, pools: list[pl.DataFrame], values: list[str], name: str) -> pl.DataFrame:
-    """The nearest in time that has the row's values. No time is near every time, and no currency is any."""
-    valued, money = (
-        pl.all_horizontal(pl.col(values).is_not_null()) if values else pl.lit(True),
-        pl.struct(*values, "currency").hash(),
-    )
-    pool = pl.concat(each.select("group", "id", "time", "currency", *values) for each in pools).filter(valued)
-    wanted, own = lacking.select(wanted=pl.col("currency").unique()), pl.col("currency")
-    unsure = pool.filter(own.is_null() | wanted["wanted"].has_nulls()).join(wanted, how="cross")
-    unsure = unsure.filter(own.is_null() != pl.col("wanted").is_null()).with_columns(currency="wanted").drop("wanted")
-    pool = pl.concat([pool, unsure]).select("time", money=money, found="id", found_group="group").sort("time", "found")
-    rows = lacking.filter(valued).select("group", "time", money=money).join(pool, on="money", how="semi").sort("time")
-    timed = pl.col("time").is_not_null()
-    found = [
-        rows.filter(timed).join_asof(
-            pool.filter(timed),
-            on="time",
-            by="money",
-            strategy="nearest",
-            tolerance=NEAR_IN_TIME,
-            check_sortedness=False,
-        ),
-        rows.filter(timed).join(pool.filter(~timed).unique("money", keep="first").drop("time"), on="money"),
-        rows.filter(~timed).join(pool.unique("money", keep="first").drop("time"), on="money"),
+    listed = mentions(missing["key"], documents, len(terms.source.key))
+    listed = listed.join(missing.select("lacking", mentioned="key"), on="mentioned").join(documents, on="row")
+    rivals = missing.select("lacking", id="candidates").explode("id")
+    ways = [
+        (missing.select("lacking", key="spelled").join(documents, on="key"), Near.spelled, "shown"),
+        (missing.join(deleted, on="group"), Near.voided, "id"),
+        (missing.join(documents, on="group"), Near.outside, "id"),
+        (listed, Near.listed, "shown"),
+        (rivals.join(documents, on="id"), Near.rival, "id"),
     ]
-    best = pl.concat(found).drop_nulls("found").unique("group", keep="first")
-    return lacking.join(
-        best.select("group", pl.col("found").alias(name), pl.col("found_group").alias(f"{name}_group")),
-        on="group",
-        how="left",
+    found = (rows.sort("id").select("lacking", "row", near=named(said), near_value=value) for rows, said, value in ways)
+    return pl.concat(found).unique(["lacking", "row"], keep="first", maintain_order=True)
+
+
+def with_lookalikes(lacking: pl.DataFrame, money: pl.DataFrame, bearers: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """Adds `near` and its value, `candidates` for pairing, and what `causes.py` tells causes apart by."""
+    told = bearers.filter(pl.col("near") != Near.rival.code).unique("lacking", keep="first")
+    told = told.join(money.select("row", bearer="id", bearer_group="group").unique("row"), on="row", how="left")
+    lacking = lacking.join(told.drop("row"), left_on="group", right_on="lacking", how="left")
+
+    valued = lacking.with_columns(worth(terms))
+    keyless = _twins(valued, money.filter(pl.col("key").is_null()), by_amount=terms.has_amounts)
+    keyed = _twins(valued, money.filter(pl.col("key").is_not_null()), by_amount=True)
+    lacking = lacking.join(keyless.select("group", keyless_twin="twin"), on="group", how="left")
+    lacking = lacking.join(keyed.select("group", "twin"), on="group", how="left")
+
+    near = first_that_fits(
+        (pl.col("near").is_not_null(), {"near": "near", "near_value": "near_value"}),
+        (
+            pl.col("keyless_twin").is_not_null(),
+            {"near": Near.keyless if terms.has_amounts else Near.keyless_unvalued, "near_value": "keyless_twin"},
+        ),
+        (pl.col("twin").is_not_null(), {"near": Near.same_amount, "near_value": "twin"}),
+    )
+    is_listed = pl.col("near") == Near.listed.code
+    found = pl.concat_list(pl.when(is_listed).then("bearer"), "keyless_twin", "twin").list.drop_nulls()
+    return lacking.with_columns(
+        **near,
+        listing=pl.when(is_listed).then("near_value"),
+        listing_group=pl.when(is_listed).then("bearer_group"),
+        ambiguous=pl.col("candidates").is_not_null(),
+        candidates=pl.coalesce("candidates", found),
     )
 
 
-def _listing(lacking: pl.DataFrame, unpaired: pl.DataFrame, terms: Terms) -> pl.DataFrame:
-    """For each missing key, a document whose key has it inside."""
-    keys, documents = (
-        lacking.select("group", "key").drop_nulls(),
-        unpaired.select("id", "key", document="group").drop_nulls("key"),
-    )
-    if len(terms.source.key) > 1:  # the part that differs is the one that may list several
-        keys, documents = (
-            each.with_columns(text=pl.col("key").str.json_decode(pl.List(pl.String))) for each in (keys, documents)
-        )
-        found = [
-            _inside(*(_by_part(each, index) for each in (keys, documents))) for index in range(len(terms.source.key))
-        ]
-    else:
-        found = [_inside(*(each.with_columns(text="key", rest=pl.lit("")) for each in (keys, documents)))]
-    return pl.concat(found).sort("listed_in").unique("group", keep="first")
+def spared_copies(lacking: pl.DataFrame, money: pl.DataFrame, terms: Terms) -> pl.Series:
+    """The groups whose surplus copy may be a missing row under the wrong key, or may have been reversed already."""
+    is_copy = is_in(Part.TARGET_COPIES)
+    copies = money.filter(is_copy)
+    if copies.is_empty():
+        return copies["group"]
+    resembled = _twins(lacking.with_columns(worth(terms)), copies, by_amount=True)["twin_group"]
+    reversed_copies = _twins(copies.with_columns(-AMOUNT), money.filter(~is_copy, AMOUNT != 0), by_amount=True)
+    return pl.concat([resembled.alias("group"), reversed_copies["group"]])
 
 
-def _by_part(keys: pl.DataFrame, index: int) -> pl.DataFrame:
-    parts = pl.col("text")
-    return keys.with_columns(
-        text=parts.list.get(index),
-        rest=pl.concat_list(parts.list.head(index), parts.list.slice(index + 1)).list.join("\x1f"),
-    )
+def _twins(rows: pl.DataFrame, money: pl.DataFrame, *, by_amount: bool) -> pl.DataFrame:
+    """For each `group` of `rows`, the id of the nearest piece of its amount, as `twin`. No time is near every time."""
+    value = pl.struct("currency", "amount" if by_amount else pl.lit(0)).hash()
+    if by_amount:
+        rows, money = rows.drop_nulls("amount"), money.drop_nulls("amount")
+    pool = money.select("time", value=value, twin="id", twin_group="group").sort("time", "twin")
+    rows = rows.select("group", "time", value=value).join(pool, on="value", how="semi").sort("time")
 
-
-def _inside(keys: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
-    text = pl.col("text")
-    # Searching for a million keys takes seconds, so only those are sought whose last word some document has.
-    words = documents.select(word=_plain(text).str.extract_all(_WORD)).explode("word").drop_nulls().unique()
-    keys = (
-        keys.clear()
-        if documents.is_empty()
-        else keys.with_columns(word=_plain(text).str.extract(rf"({_WORD})[^0-9A-Z]*$"))
+    timed = pl.col("time").is_not_null()
+    nearest = rows.filter(timed).join_asof(
+        pool.filter(timed), on="time", by="value", strategy="nearest", tolerance=NEAR_IN_TIME, check_sortedness=False
     )
-    keys = (
-        pl.concat([keys.join(words, on="word", how="semi"), keys.filter(pl.col("word").is_null())])
-        if len(keys)
-        else keys
-    )
-    keys = keys.select("group", "rest", sought=_marked(text)).filter(pl.col("sought") != "")
-    sought = keys["sought"].unique().implode()
-    inside = _marked(text).str.extract_many(sought, overlapping=True) if len(keys) else pl.lit([], pl.List(pl.String))
-    holders = documents.select("rest", listed_in="id", listing="key", listing_group="document", sought=inside).explode(
-        "sought"
-    )
-    return keys.join(holders, on=["sought", "rest"]).select("group", "listed_in", "listing", "listing_group")
+    timeless_twins = rows.filter(timed).join(pool.filter(~timed).unique("value", keep="first").drop("time"), on="value")
+    of_timeless_rows = rows.filter(~timed).join(pool.unique("value", keep="first").drop("time"), on="value")
+    return pl.concat([nearest, timeless_twins, of_timeless_rows]).drop_nulls("twin").unique("group", keep="first")

@@ -1,4 +1,14 @@
-"""Pairing rows that have no key, by amount, fields and time. A wrong pair hides two errors, so doubt pairs nothing."""
+"""Pairing rows that have no key, by amount, fields and time. A wrong pair hides two errors, so doubt pairs nothing.
+
+With `within: 1d`, and every amount 100.00:
+
+    source rows       keyless documents  result
+    Monday            Tuesday            a pair, since neither has another choice
+    Monday, Monday    Monday, Tuesday    two pairs, since it makes no difference which goes with which
+    Monday, Tuesday   Tuesday            no pair; each row gets the document as its candidate
+"""
+
+from itertools import product
 
 import polars as pl
 
@@ -13,33 +23,39 @@ _SOURCE, _KEYLESS, _AT = pl.col("is_source"), pl.col("key").is_null(), pl.col("a
 
 def paired(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Puts each pair in one group, with its `rule`. A row that has rivals gets its `candidates`."""
-    alone = (
-        rows.filter(~pl.col("deleted")).filter(pl.col("group").is_unique(), "in_scope", pl.col("amount").is_not_null())
-        if terms.matches
-        else rows.clear()
-    )
-    pairs = [pl.DataFrame(schema={"row": pl.UInt32, "partner": pl.UInt32, "rule": pl.Int32})]
-    unsure = [pl.DataFrame(schema={"row": pl.UInt32, "candidates": pl.List(pl.String)})]
-    for number, match in enumerate(terms.matches, 1):
-        near = _in_reach(alone, match, terms)
-        found = _forced(near, match.within or 0).with_columns(rule=pl.lit(number, pl.Int32))
-        pairs.append(
-            pl.concat(
-                [found.select("row", partner="row", rule="rule"), found.select(row="row_t", partner="row", rule="rule")]
-            )
-        )
-        rivals = near.group_by("set", is_source=~_SOURCE).agg(candidates=pl.col("id").head(_MOST_CANDIDATES))
-        unsure.append(near.join(rivals, on=["set", "is_source"]).select("row", "candidates"))
-        alone = alone.join(pairs[-1], on="row", how="anti")
     if not terms.matches:
         return rows.with_columns(rule=pl.lit(None, pl.Int32), candidates=pl.lit(None, pl.List(pl.String)))
+    alive = rows.filter(~pl.col("deleted"))
+    if terms.target.where:
+        alive = _without_small_companions(alive)
+    alone = alive.filter(pl.col("group").is_unique(), pl.col("amount").is_not_null())
+    # A source row out of scope competes for a document in scope, unless it has a document of its own outside.
+    rounds = [_SOURCE | pl.col("in_scope")]
+    if terms.source.where and terms.target.where:
+        rounds.insert(0, ~pl.col("in_scope"))
+    pairs, unsure = [], []
+    for (number, match), takes_part in product(enumerate(terms.matches, 1), rounds):
+        near = _in_reach(alone.filter(takes_part), match, terms)
+        found = _forced(near, match.within or 0)
+        both = pl.concat([found.select("row", partner="row"), found.select(row="row_t", partner="row")])
+        pairs.append(both.with_columns(rule=pl.lit(number, pl.Int32)))
+        rivals = near.group_by("set", is_source=~_SOURCE).agg(candidates=pl.col("id").head(_MOST_CANDIDATES))
+        unsure.append(near.join(rivals, on=["set", "is_source"]).select("row", "candidates"))
+        alone = alone.join(both, on="row", how="anti")
+
     doubtful = pl.concat(unsure).unique("row", keep="first").join(pl.concat(pairs), on="row", how="anti")
-    rows = rows.join(pl.concat(pairs), on="row", how="left", maintain_order="left").join(
-        doubtful, on="row", how="left", maintain_order="left"
-    )
+    rows = rows.join(pl.concat(pairs), on="row", how="left", maintain_order="left")
+    rows = rows.join(doubtful, on="row", how="left", maintain_order="left")
     made = pl.col("rule").is_not_null()
     group = pl.when(made).then(pl.col("group").gather(pl.col("partner"))).otherwise("group")
     return rows.with_columns(group=group, how=pl.when(made).then(cause(Cause.BY_RULE)).otherwise("how")).drop("partner")
+
+
+def _without_small_companions(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row that has only its fee or its delivery note, outside the target's `where`, still lacks a booking."""
+    size = pl.col("amount").abs()
+    is_small = size.fill_null(0) * 2 < size.filter(_SOURCE).max().over("group")
+    return rows.filter(_SOURCE | pl.col("in_scope") | ~is_small.fill_null(False))
 
 
 def _in_reach(rows: pl.DataFrame, match: Match, terms: Terms) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from qsync_tui.reconcile.terms import Side, Terms
 from qsync_tui.reconcile.values import differs, keyed, lean, normalised
 
 _BUCKET_ROWS, _MOST_BUCKETS = 130_000, 256
+LISTED = ["is_source", "id", "key", "hash", "time", "amount", "currency", "in_scope"]
 _AT_ONCE = min(pl.thread_pool_size(), 4)  # buckets; one alone is too small to keep every core busy
 
 
@@ -29,6 +30,7 @@ class Books(ExitStack):
         super().__init__()
         self.terms = terms
         self.tallies = [Tally(side, terms) for side in terms.sides]
+        self.in_range: list[pl.DataFrame] = []  # every live row, where the terms ask for that
         self._counting = Lock()
         self._count = min(max(terms.source.size, terms.target.size) // _BUCKET_ROWS + 1, _MOST_BUCKETS)
         self._buckets = [
@@ -63,6 +65,9 @@ class Books(ExitStack):
             .collect(engine="in-memory")
         )
         left = [_without(rows, places) for rows, places in zip(sides, pairs, strict=True)]
+        if self.terms.lists_rows:
+            live = [rows.filter("in_range", ~pl.col("deleted"), ~pl.col("absent")) for rows in sides]
+            self.in_range.append(self._together(live)[LISTED])
         rows = self._together(left)
         if not rows["deleted"].any():
             return rows
@@ -81,29 +86,27 @@ class Books(ExitStack):
             rows = self._buckets[0].get(number, columns)
             yield rows.filter(~pl.col("deleted") if "deleted" in rows else True)["key"].drop_nulls()
 
-    def keys_of_documents(self, ids: list[str]) -> pl.Series:
-        found = (
-            self._buckets[1].get(number).filter(row_id(self.terms.target).is_in(ids)) for number in range(self._count)
-        )
+    def keys_of_documents(self, ids: pl.Series) -> pl.Series:
+        is_wanted = row_id(self.terms.target).is_in(ids.implode())
+        found = (self._buckets[1].get(number).filter(is_wanted) for number in range(self._count))
         return pl.concat(rows["key"] for rows in found).drop_nulls()
 
     def with_keys(self, left: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
         """`left`, and the rows of these keys that had been set aside."""
-        wanted = keys.unique().to_frame("key").join(left.head(len(left) if len(keys) else 0), on="key", how="anti")
-        if wanted.is_empty():
+        if keys.is_empty():
             return left
-        by_bucket = wanted.with_columns(bucket=pl.col("key").hash(1) % self._count).partition_by("bucket", as_dict=True)
-        sides = [
-            normalised(
-                pl.concat(
-                    buckets.get(number).join(part, on="key", how="semi") for (number,), part in by_bucket.items()
-                ),
-                side,
-                self.terms,
-            )
-            for side, buckets in zip(self.terms.sides, self._buckets, strict=True)
-        ]
-        return pl.concat([left, self._together(sides)])
+        wanted = keys.to_frame("key").join(left, on="key", how="anti")["key"]
+        return pl.concat([left, self.rows_of(wanted)], how="diagonal") if len(wanted) else left
+
+    def rows_of(self, keys: pl.Series) -> pl.DataFrame:
+        """Both sides' rows of these keys, of which there is at least one."""
+        wanted = keys.unique().to_frame("key").with_columns(bucket=pl.col("key").hash(1) % self._count)
+        by_bucket = wanted.partition_by("bucket", as_dict=True).items()
+        sides = []
+        for side, buckets in zip(self.terms.sides, self._buckets, strict=True):
+            rows = pl.concat(buckets.get(number).join(part, on="key", how="semi") for (number,), part in by_bucket)
+            sides.append(normalised(rows, side, self.terms))
+        return self._together(sides)
 
 
 def _alone(rows: pl.DataFrame) -> pl.LazyFrame:
@@ -120,7 +123,8 @@ def _settled(terms: Terms) -> pl.Expr:
 
     totalled = (same(column) | pl.col(f"{column}_t").is_null() for column in map(terms.column_of, terms.totals_by))
     cancel_out = pl.all_horizontal(same("currency"), same("amount") if terms.has_amounts else True, *totalled)
-    agree = pl.when("in_scope").then(pl.col("in_scope_t") & ~differs(terms)).otherwise(True)
+    both_outside = ~pl.col("in_scope_t") | (not terms.target.where)
+    agree = pl.when("in_scope").then(pl.col("in_scope_t") & ~differs(terms)).otherwise(both_outside)
     return same("in_range") & (~pl.col("in_range") | (cancel_out & agree))
 
 

@@ -1,50 +1,54 @@
-"""Joining rows into groups: by hand, by exact key, by the keys that a row lists, and by altered keys.
+"""Joining rows into groups: by fixed pairs, by exact key, by the keys that a row lists, and by altered keys.
 
-Each row has a `node`, which is its key or stands in for one. Links join nodes, and a `group` is a connected set.
+Each row has a `node`, which is its key or stands in for one. Links join nodes, and a `group` is a connected set:
+
+    side    key    node   links            group
+    source  A      A                       0
+    source  B      B                       0
+    target  A,B    A,B    to A and to B    0
+    source  C      C                       3
+    target  c      c      to C, altered    3
 """
-
-import re
 
 import polars as pl
 
 from qsync_tui.api.kinds import Cause
 from qsync_tui.reconcile.pairing import spellings
 from qsync_tui.reconcile.pairing.exact import Books
+from qsync_tui.reconcile.pairing.fixed import with_fixed_pairs
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.reconcile.values import cause
 
 _MOST_NAMED = 5
-_LINKS = {"node": pl.String, "other": pl.String, "how": pl.String}
 _SOURCE, _ALIVE = pl.col("is_source"), ~pl.col("deleted")
+_FIXED = pl.col("pairs").is_not_null()
+_FREE = _SOURCE | ~_FIXED  # a document in a fixed pair no longer goes by its key
 
 
 def grouped(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
-    """Adds `row`, `group`, `how` (unless by exact key), `altered` and `spelled` (near keys too unsure to pair)."""
-    terms = books.terms
-    if terms.hand_pairs:
-        keys, ids = map(list, zip(*terms.hand_pairs, strict=True))
-        rows = books.with_keys(rows, pl.concat([pl.Series("key", keys), books.keys_of_documents(ids)]))
-    by_hand = _by_hand(rows, terms)
-    listed = _listed(rows.filter(~_is_paired(by_hand)), terms)
+    """Adds `row`, `node`, `group`, `how` (unless by exact key), `altered`, `spelled` and `unknown_key`.
+
+    `spelled` has near keys that are too unsure to pair, and `unknown_key` those listed that the other side lacks.
+    """
+    rows = with_fixed_pairs(books, rows)
+    listed = _listed(rows.filter(_FREE), books.terms)
     rows = books.with_keys(rows, listed["other"])
-    altered, unsure, rows = _altered(books, rows, by_hand, listed)
+    altered, unsure = _altered(books, rows.filter(_FREE), listed)
+    rows = books.with_keys(rows, altered["other"])
 
-    node = pl.when(_is_paired(by_hand)).then("\0hand " + pl.col("id")).otherwise("key")
+    by_id = _FIXED & (~_SOURCE | pl.col("key").is_null())
+    node = pl.when(by_id).then(pl.format("\0row {} {}", "is_source", "id")).otherwise("key")
     rows = rows.with_row_index("row").with_columns(node=node)
-    hand_links = by_hand.select(node="\0hand " + pl.col("id"), other="key", how=cause(Cause.BY_HAND))
-    named = _SOURCE & pl.col("key").is_null() & pl.col("id").is_in(by_hand["key"].implode())
-    rows = rows.with_columns(node=pl.when(named).then("id").otherwise("node")) if len(by_hand) else rows
-    links = pl.concat([hand_links, listed, altered.select("node", "other", how=pl.lit(None, pl.String))])
-    rows = _with_groups(rows, links)
-
-    of_node = altered.select("node", "altered")
-    in_lists = listed.join(of_node, left_on="other", right_on="node").select("node", "altered")
-    marks = pl.concat([of_node, in_lists]).sort("altered").unique("node", keep="first").with_columns(is_source=False)
-    hows = links.drop_nulls("how").select("node", "how").unique("node")
-    rows = _beside(_beside(_beside(rows, marks, ["node", "is_source"]), hows, ["node"]), unsure, ["key", "is_source"])
-    return (
-        _scoped(rows) if terms.source.where or terms.target.where else rows.with_columns(brought_in=False, second=False)
+    fixed = rows.filter(_FIXED).explode("pairs").select("node", other=pl.format("\0pair {}", "pairs"))
+    rows = _with_groups(
+        rows.drop("pairs"), pl.concat(each.select("node", "other") for each in (fixed, listed, altered))
     )
+
+    rows = _beside(rows, _alterations(altered, listed), ["node", "is_source"])
+    rows = _beside(rows, _lists(rows, listed, altered), ["node", "is_source"])
+    rows = _beside(rows, unsure, ["key", "is_source"])
+    how = pl.coalesce("how", pl.when("is_list").then(cause(Cause.BY_LIST)))
+    return rows.with_columns(how=how).drop("is_list")
 
 
 def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: list[str]) -> pl.DataFrame:
@@ -53,68 +57,73 @@ def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: list[str]) -> pl.DataFra
     return rows.join(more, on=on, how="left", maintain_order="left")
 
 
-def _by_hand(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
-    """The pairs whose rows are both still there."""
-    pairs = pl.DataFrame(terms.hand_pairs, {"key": pl.String, "id": pl.String}, orient="row")
-    if pairs.is_empty():
-        return pairs
-    sources = rows.filter(_SOURCE, _ALIVE).select(key=pl.coalesce("key", "id"))
-    return pairs.join(sources, on="key", how="semi").join(rows.filter(~_SOURCE, _ALIVE), on="id", how="semi")
-
-
-def _is_paired(by_hand: pl.DataFrame) -> pl.Expr:
-    return ~_SOURCE & _ALIVE & pl.col("id").is_in(by_hand["id"].implode()) if len(by_hand) else pl.lit(False)
-
-
 def _listed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """From each key that lists others, and has no exact partner, to those others."""
-    found = [pl.DataFrame(schema=_LINKS)]
+    found = [pl.DataFrame(schema={"node": pl.String, "other": pl.String, "is_source": pl.Boolean})]
     for side, own in zip(terms.sides, (_SOURCE, ~_SOURCE), strict=True):
-        if separator := side.key_separator:
-            lists = rows.filter(own, _ALIVE, pl.col("key").str.contains(separator, literal=True)).select("key").unique()
-            lists = lists.join(rows.filter(~own, _ALIVE), on="key", how="anti")
-            tight = pl.col("key").str.replace_all(rf"\s*{re.escape(separator).replace(chr(92) + ' ', ' ')}\s*", "\0")
-            links = lists.select(node="key", other=tight.str.split("\0"), how=cause(Cause.BY_LIST)).explode("other")
-            found.append(links.filter(pl.col("other") != ""))
+        if not side.key_separator:
+            continue
+        lists = rows.filter(own, _ALIVE, pl.col("key").str.contains(side.key_separator, literal=True))
+        lists = lists.select("key", "is_source").unique().join(rows.filter(~own, _ALIVE), on="key", how="anti")
+        keys = pl.col("key").str.replace_all(rf"\s*{pl.escape_regex(side.key_separator)}\s*", "\0").str.split("\0")
+        links = lists.select(node="key", other=keys, is_source="is_source").explode("other")
+        found.append(links.filter(pl.col("other") != ""))
     return pl.concat(found)
 
 
-def _altered(
-    books: Books, rows: pl.DataFrame, by_hand: pl.DataFrame, listed: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The target keys that fit just one source key; those near but unsure; and `rows`, with those it needs."""
-    parts = max(len(books.terms.source.key), 1)
+def _lists(rows: pl.DataFrame, listed: pl.DataFrame, altered: pl.DataFrame) -> pl.DataFrame:
+    """For each key that lists others, the first few of them that the other side doesn't have in any spelling."""
+    others = rows.head(len(rows) if len(listed) else 0).filter(_ALIVE).select(other="key", is_source=~_SOURCE)
+    documents_respelled = altered.select(other="node", is_source=False)
+    sources_respelled = altered.select("other", is_source=True)
+    known = pl.concat([others, documents_respelled, sources_respelled]).unique().with_columns(known=True)
+    unknown = pl.col("other").filter(pl.col("known").is_null()).head(_MOST_NAMED).str.join(", ")
+    found = listed.join(known, on=["other", "is_source"], how="left", maintain_order="left")
+    return found.group_by("node", "is_source").agg(unknown_key=unknown.replace("", None), is_list=True)
 
-    def keys(own: pl.Expr) -> pl.DataFrame:
-        whole = rows.filter(own, ~_is_paired(by_hand)).select("key").drop_nulls()
-        named = listed.join(whole, left_on="node", right_on="key", how="semi").select(key="other")
+
+def _alterations(altered: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
+    """How each document's key, or one that it lists, was altered."""
+    own = altered.select("node", "altered")
+    in_lists = listed.join(own, left_on="other", right_on="node").select("node", "altered")
+    return pl.concat([own, in_lists]).sort("altered").unique("node", keep="first").with_columns(is_source=False)
+
+
+def _single_keys(rows: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
+    """The rows' keys, with each list taken apart."""
+    whole = rows.select("key").drop_nulls()
+    if listed.is_empty():
+        return whole
+    named = listed.join(whole, left_on="node", right_on="key", how="semi").select(key="other")
+    return pl.concat([whole.join(listed, left_on="key", right_on="node", how="anti"), named])
+
+
+def _altered(books: Books, rows: pl.DataFrame, listed: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The target keys that fit just one source key, and the keys of either side that are near but unsure."""
+    parts = len(books.terms.source.key)
+    documents = _single_keys(rows.filter(~_SOURCE, _ALIVE), listed)
+    orphans = documents.join(_single_keys(rows.filter(_SOURCE), listed), on="key", how="anti")["key"].unique()
+    if orphans.is_empty() or not parts:
         return (
-            pl.concat([whole.join(listed, left_on="key", right_on="node", how="anti"), named]) if len(listed) else whole
+            pl.DataFrame(schema={"node": pl.String, "other": pl.String, "altered": pl.String}),
+            pl.DataFrame(schema={"key": pl.String, "is_source": pl.Boolean, "spelled": pl.String}),
         )
+    sources = _single_keys(rows.filter(_SOURCE, _ALIVE), listed)
+    lacking = sources.join(documents, on="key", how="anti")["key"].unique()
 
-    documents, sources = keys(~_SOURCE & _ALIVE), keys(_SOURCE)
-    orphans = documents.join(sources, on="key", how="anti")["key"].unique()
-    altered = pl.DataFrame(schema={"node": pl.String, "other": pl.String, "altered": pl.String})
-    if orphans.is_empty() or not books.terms.source.key:
-        return altered, pl.DataFrame(schema={"key": pl.String, "is_source": pl.Boolean, "spelled": pl.String}), rows
-    lacking = keys(_SOURCE & _ALIVE).join(documents, on="key", how="anti")["key"].unique()
-    both_ways = (
-        spellings.leads(orphans, books.source_keys(), parts),
-        spellings.rounded_at_source(lacking, orphans, parts),
-    )
-    wanted, offers = (pl.concat(each, how="diagonal") for each in zip(*both_ways, strict=True))
+    wanted, offers = spellings.leads(orphans, books.source_keys(), parts)
+    rounded_wanted, rounded_offers = spellings.rounded_at_source(lacking, orphans, parts)
+    wanted = pl.concat([wanted, rounded_wanted], how="diagonal")
+    offers = pl.concat([offers, rounded_offers], how="diagonal")
     offers = offers.with_columns(lacks=pl.col("key").is_in(lacking.implode()))
     fits = _fitting(wanted, offers)
+
     # Where a rounded source key fits several documents, they are not copies of one.
-    rivals = both_ways[1][0].filter(pl.len().over("lead") > 1)["orphan"]
+    rivals = rounded_wanted.filter(pl.len().over("lead") > 1)["orphan"]
     sure = fits.filter(pl.col("keys").list.len() == 1, ~pl.col("orphan").is_in(rivals.implode()))
     sure = sure.select(node="orphan", other=pl.col("keys").list.first())
     altered = sure.with_columns(altered=spellings.alteration(pl.col("other"), pl.col("node"), parts))
-    return (
-        altered,
-        _unsure(wanted.join(sure, left_on="orphan", right_on="node", how="anti"), offers, fits),
-        books.with_keys(rows, sure["other"]),
-    )
+    return altered, _unsure(wanted.join(sure, left_on="orphan", right_on="node", how="anti"), offers, fits)
 
 
 def _fitting(wanted: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
@@ -126,34 +135,31 @@ def _fitting(wanted: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _unsure(wanted: pl.DataFrame, offers: pl.DataFrame, fits: pl.DataFrame) -> pl.DataFrame:
-    of_sources = (
-        offers.join(wanted.group_by("lead").agg(pl.col("orphan").min()), on="lead")
-        .group_by("key")
-        .agg(spelled=pl.col("orphan").min())
-    )
-    of_targets = fits.join(wanted, on="orphan", how="semi").select(
-        key="orphan", spelled=pl.col("keys").list.join('", "')
-    )
+    first_orphans = wanted.group_by("lead").agg(pl.col("orphan").min())
+    of_sources = offers.join(first_orphans, on="lead").group_by("key").agg(spelled=pl.col("orphan").min())
+    of_targets = fits.join(wanted, on="orphan", how="semi")
+    of_targets = of_targets.select(key="orphan", spelled=pl.col("keys").list.join('", "'))
     return pl.concat([of_sources.with_columns(is_source=True), of_targets.with_columns(is_source=False)])
 
 
 def _with_groups(rows: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     """A group's number is that of one of its rows."""
-    rows = rows.with_columns(
-        group=pl.when(pl.col("node").is_null()).then("row").otherwise(pl.col("row").min().over("node"))
-    )
+    by_node = pl.when(pl.col("node").is_null()).then("row").otherwise(pl.col("row").min().over("node"))
+    rows = rows.with_columns(group=by_node)
     if links.is_empty():
         return rows
     nodes = pl.concat([links["node"], links["other"].alias("node")]).unique().to_frame().with_row_index("number")
     ends = links.join(nodes, on="node").join(nodes, left_on="other", right_on="node").select("number", "number_right")
     nodes = nodes.select("node", root=_roots(len(nodes), *ends))
     linked = rows.join(nodes, on="node").select("row", joined=pl.col("row").min().over("root"))
-    return rows.with_columns(rows["group"].scatter(linked["row"], linked["joined"])) if len(linked) else rows
+    if linked.is_empty():
+        return rows
+    return rows.with_columns(rows["group"].scatter(linked["row"], linked["joined"]))
 
 
 def _roots(count: int, first: pl.Series, second: pl.Series) -> pl.Series:
     """The least node of each node's connected set. Each round hooks roots onto lesser ones, halving them."""
-    roots = pl.int_range(count, dtype=pl.UInt32, eager=True)
+    roots = pl.int_range(count, dtype=pl.get_index_type(), eager=True)
     while True:
         ends = pl.DataFrame({"a": roots.gather(first), "b": roots.gather(second)}).filter(pl.col("a") != pl.col("b"))
         if ends.is_empty():
@@ -164,17 +170,15 @@ def _roots(count: int, first: pl.Series, second: pl.Series) -> pl.Series:
             roots = higher
 
 
-def _scoped(rows: pl.DataFrame) -> pl.DataFrame:
-    """A document is in scope as its source row is, and a document that lists a key in scope brings the others in."""
-    in_scope = pl.col("in_scope")
-
-    def any_of(condition: pl.Expr) -> pl.Expr:
-        return (condition & _ALIVE).any().over("group")
-
-    wanted, is_listed = any_of(_SOURCE & in_scope), any_of(pl.col("how") == Cause.BY_LIST.value)
-    followed = ~_SOURCE & any_of(_SOURCE) & ~wanted
-    return rows.with_columns(
-        brought_in=_SOURCE & _ALIVE & ~in_scope & wanted & is_listed & pl.col("in_range"),
-        second=~_SOURCE & _ALIVE & ~in_scope & wanted & any_of(~_SOURCE & in_scope) & any_of(pl.col("in_range")),
-        in_scope=pl.when(_SOURCE).then(in_scope | (wanted & is_listed)).otherwise(in_scope & ~followed),
-    )
+def by_currency(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """Where both sides of a group may add up, and have the same several currencies, each currency is a group."""
+    if not terms.source.currency:
+        return rows
+    mixed = rows.filter(_ALIVE).filter(pl.col("currency").n_unique().over("group") > 1)
+    may_add_up = pl.col("how").is_not_null().any() | (len(terms.many) == len(terms.sides))
+    on_both_sides = (_SOURCE.n_unique().over("group", "currency") == len(terms.sides)).alias("on_both_sides")
+    mixed = mixed.with_columns(on_both_sides).filter((may_add_up & pl.col("on_both_sides").all()).over("group"))
+    if mixed.is_empty():
+        return rows
+    apart = mixed.select("row", group=pl.col("row").min().over("group", "currency"))
+    return rows.with_columns(rows["group"].scatter(apart["row"], apart["group"]))

@@ -14,6 +14,7 @@ from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.display.sentences.reconciling import Check
 from qsync_tui.pull.runner import Outcome
 from qsync_tui.reconcile.filters import IS_FINDING
+from qsync_tui.reconcile.pipeline import Result
 from qsync_tui.reconcile.stored import rereading
 from qsync_tui.reconcile.stored.examining import Examined, Scope, basis_of, examine, strategies_of
 from qsync_tui.reconcile.stored.saving import save
@@ -25,10 +26,18 @@ from qsync_tui.reconcile.verdict import Doubt
 class Checked:
     snapshot: Snapshot
     pulls: Sequence[Outcome] = ()
+    rows: pl.DataFrame | None = None  # of the range, where they were asked for
+    to_reread: Sequence[str] = ()  # the strategies of which another read would settle a doubt
 
 
 async def reconcile(
-    context: Context, name: str, scope: Scope, *, reread: rereading.Spans | None = None, by_day: bool = False
+    context: Context,
+    name: str,
+    scope: Scope,
+    *,
+    reread: rereading.Spans | None = None,
+    by_day: bool = False,
+    lists_rows: bool = False,
 ) -> Checked:
     """A run that is kept in the ledger."""
     pulls = await rereading.reread(context, name, reread) if reread else []
@@ -36,29 +45,37 @@ async def reconcile(
         context.turns.locks["check", name],
         context.run(Subject(Entry.RECONCILIATION, name), Trigger.RECONCILE) as run,
     ):
-        examined = await _examine(context, name, scope, by_day)
-        if reread and len(strays := examined.result.strays):
-            partners = await asyncio.to_thread(rereading.places_beside, context, name, reread, strays)
-            if more := await rereading.reread(context, name, partners):
-                pulls, examined = pulls + more, await _examine(context, name, scope, by_day)
-        said = [doubt.said for doubt in examined.result.doubts]
+        examined = await _examine(context, name, scope, by_day, lists_rows)
+        if reread and (more := await _read_partners(context, name, reread, examined.result)):
+            pulls += more
+            examined = await _examine(context, name, scope, by_day, lists_rows)
+        doubts = examined.result.doubts
         for outcome in (each for each in pulls if each.shortfalls):
-            if not any(outcome.shortfalls[0].reason in each.values for each in said):
-                examined.result.doubts.append(
-                    Doubt(Doubts.reread_failed(outcome.strategy, outcome.shortfalls[0].reason))
-                )
+            reason = outcome.shortfalls[0].reason
+            if not any(reason in doubt.said.values for doubt in doubts):
+                doubts.append(Doubt(Doubts.reread_failed(outcome.strategy, reason)))
         snapshot = await asyncio.to_thread(save, context, examined)
         summary = snapshot.summary
         run.status, run.said = (
             RunStatus(summary.verdict.value),
             Check.counts(summary.matched, summary.open, summary.new, summary.cleared),
         )
-    return Checked(snapshot, pulls)
+    to_reread = list(dict.fromkeys(doubt.reread for doubt in doubts if doubt.reread))
+    return Checked(snapshot, pulls, examined.result.rows, to_reread)
 
 
-async def _examine(context: Context, name: str, scope: Scope, by_day: bool = False) -> Examined:
+async def _read_partners(context: Context, name: str, read: rereading.Spans, result: Result) -> list[Outcome]:
+    """Those that lie outside what was read, or may."""
+    pulls = await rereading.look_back(context, name, result.findings)
+    if len(strays := result.strays["hash"]):
+        places = await asyncio.to_thread(rereading.places_beside, context, name, read, strays)
+        pulls += await rereading.reread(context, name, places)
+    return pulls
+
+
+async def _examine(context: Context, name: str, scope: Scope, by_day: bool, lists_rows: bool = False) -> Examined:
     await rereading.rerun_queries(context, strategies_of(context.config, name))
-    return await asyncio.to_thread(examine, context, name, scope, by_day=by_day)
+    return await asyncio.to_thread(examine, context, name, scope, by_day=by_day, lists_rows=lists_rows)
 
 
 def if_current(context: Context, name: str) -> Snapshot | None:

@@ -1,24 +1,25 @@
 """Judging a reconciliation's staged rows as they stand. Nothing is saved here."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import msgspec
 
 from qsync_tui.api import pulling as api
-from qsync_tui.api.kinds import GAP_CAUSES, Event
+from qsync_tui.api.kinds import Action, Event
+from qsync_tui.config.arrival import Arrival
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.findings import Doubts
-from qsync_tui.pull.coverage import Coverage
+from qsync_tui.digests import digest
+from qsync_tui.journal import decisions
+from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.stage.restage import bring_up_to_date
-from qsync_tui.pull.state import digest, load_state, scope_of, staging_of, vouched_coverage
+from qsync_tui.pull.state import load_state, scope_of, staging_of, vouched_coverage
 from qsync_tui.reconcile.pipeline import Result, judge
-from qsync_tui.reconcile.reach import READ_TOGETHER, Arrival, reach_of
+from qsync_tui.reconcile.reach import READ_TOGETHER, reach_of
 from qsync_tui.reconcile.stored import doubts
+from qsync_tui.reconcile.stored.hand_pairs import fixed_pairs, hand_pairs
 from qsync_tui.reconcile.stored.sides import terms_of
 from qsync_tui.reconcile.stored.traits import with_shared_traits
-from qsync_tui.reconcile.verdict import Doubt
 from qsync_tui.spans import Span
 from qsync_tui.store import outbox
 from qsync_tui.store.cursor import Cursor
@@ -29,6 +30,7 @@ from qsync_tui.times import local, moment
 class Scope:
     start: int | None = None
     end: int | None = None
+    through: int | None = None  # as the rows were once this window had been committed
 
     @property
     def ranged(self) -> bool:
@@ -41,6 +43,34 @@ class Examined:
     basis: str
     through: int  # the last window that it knows of
     acceptances: set[int]  # of the gaps and pairs that it rests on
+
+
+class Signed(msgspec.Struct):
+    """A signature, and how far its rows have been watched."""
+
+    id: int
+    reconciliation: str
+    start: int
+    end: int
+    actor: str
+    reason: str
+    made_at: int
+    digest: str
+    bridge: str
+    settings: str | None
+    through: int
+    changed: int
+    changed_keys: list[str]
+    in_journal: bool
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+def signatures_of(cursor: Cursor, config: Config, name: str) -> list[Signed]:
+    ids = decisions.ids_of(cursor, config, name, Action.SIGN_OFF)
+    return cursor.rows(Signed, "sign_offs.standing", name=name, ids=ids)
 
 
 def strategies_of(config: Config, name: str) -> list[str]:
@@ -66,9 +96,8 @@ def basis_of(cursor: Cursor, config: Config, name: str) -> str:
     stored = cursor.column(str, "findings.basis", name=name, names=[name, *strategies], target=pair.target.strategy)
     mapped = [(field, dict(config.mappings[table])) for field, table in config.mapped_fields[pair.source.strategy]]
     paths = [config.resolve(file) for each in strategies if (file := config.strategy(each).file)]
-    return digest(
-        stored, settings_digest(config, name), mapped, [path.exists() and path.stat().st_ctime_ns for path in paths]
-    )
+    changed = [path.exists() and path.stat().st_ctime_ns for path in paths]
+    return digest(stored, settings_digest(config, name), mapped, changed, bool(config.deliveries_of(name)))
 
 
 def last_change(cursor: Cursor, config: Config, name: str) -> int:
@@ -77,7 +106,7 @@ def last_change(cursor: Cursor, config: Config, name: str) -> int:
     )
 
 
-def examine(context: Context, name: str, scope: Scope, *, by_day: bool = False) -> Examined:
+def examine(context: Context, name: str, scope: Scope, *, by_day: bool = False, lists_rows: bool = False) -> Examined:
     config, strategies = context.config, strategies_of(context.config, name)
     while True:
         for each in strategies:
@@ -85,76 +114,57 @@ def examine(context: Context, name: str, scope: Scope, *, by_day: bool = False) 
         with context.database.read() as cursor:
             # A job that began under another config may have staged rows since.
             if all(load_state(cursor, config, each).staging == staging_of(config, each) for each in strategies):
-                return _examine(cursor, context, name, scope, by_day)
+                return _examine(cursor, context, name, scope, by_day, lists_rows)
 
 
-def _examine(cursor: Cursor, context: Context, name: str, scope: Scope, by_day: bool) -> Examined:
+def _examine(cursor: Cursor, context: Context, name: str, scope: Scope, by_day: bool, lists_rows: bool) -> Examined:
     config, now, pair = context.config, context.clock.now(), context.config.reconciliation(name)
     basis, through = basis_of(cursor, config, name), last_change(cursor, config, name)
-    source, target = coverages = [vouched_coverage(cursor, config, side.strategy) for side in pair.sides]
-    reach = reach_of(Arrival(pair, config.zone), source, target, scope.start, scope.end, now)
-    if (read_at := cursor.number("ledger.furthest_read", strategy=pair.source.strategy)) and not config.strategy(
-        pair.target.strategy
-    ).time:
-        late = cursor.frame("sides.late_windows", strategy=pair.target.strategy, after=read_at + READ_TOGETHER)
-        reach = replace(reach, late_windows=dict(late.iter_rows()))
+    coverages = [vouched_coverage(cursor, config, side.strategy) for side in pair.sides]
+    reach = reach_of(Arrival(pair, config.zone), coverages[0], coverages[1], scope.start, scope.end, now)
     unfinished = outbox.latest(cursor, outbox.Target(pair.target.strategy, [*config.settings.strategies]))
-    refusals = {
-        last.key: last.said.text("en")
-        for last in unfinished
-        if last.said and last.event in (Event.REFUSED, Event.UNKNOWN)
-    }
-    by_hand = cursor.frame("acceptances.pairs", name=name)
-    terms = replace(terms_of(cursor, config, name, now), reach=reach, refusals=refusals, by_day=by_day)
-    result = judge(
-        replace(terms, hand_pairs=by_hand.drop("acceptance").rows()),
-        name,
-        local(now, config.zone),
-        config.zone,
-        context.scratch,
+    by_hand = hand_pairs(cursor, config, name)
+    terms = replace(
+        terms_of(cursor, config, name, now, through=scope.through),
+        reach=replace(reach, late_windows=_late_windows(cursor, config, name)),
+        refusals=_refusals(unfinished),
+        pairs=fixed_pairs(cursor, config, name, by_hand, [each.id for each in signatures_of(cursor, config, name)]),
+        by_day=by_day,
+        lists_rows=lists_rows,
+        delivers=bool(config.deliveries_of(name)),
     )
+    result = judge(terms, name, local(now, config.zone), config.zone, context.scratch)
+    result.doubts = doubts.against_a_pass(cursor, config, result, coverages, unfinished)
 
-    needs = list(zip(pair.sides, coverages, (reach.vouched, reach.target_needed), strict=True))
-    found = [
-        doubt
-        for side, coverage, span in needs
-        for doubt in doubts.of_coverage(cursor, config, side.strategy, coverage, span)
-    ]
-    found += [Doubt(Doubts.no_common_time())] if reach.vouched.empty and not found else []
-    found += [doubt for each in strategies_of(config, name) for doubt in doubts.of_strategy(cursor, config, each)]
-    half_delivered = sum(last.midway or (last.steps > 1 and last.in_doubt) for last in unfinished)
-    result.doubts = [*found, *_of_rows(result, half_delivered), *result.doubts]
-    if not result.doubts and any(group.cause in GAP_CAUSES for group in result.summary.groups):
-        result.doubts.append(Doubt(Doubts.gap_may_hide()))
-
-    vouched, summary = Span(reach.vouched.start, max(reach.vouched)), result.summary
-    sides = (
-        msgspec.structs.replace(side, coverage=_stretches(config, coverage, span))
-        for side, (_, coverage, span) in zip((summary.source, summary.target), needs, strict=True)
-    )
-    about = {
-        "start": moment(vouched.start or None, config.zone),
-        "end": moment(None if vouched.empty else vouched.end, config.zone),
-    }
-    groups = with_shared_traits(cursor, result, vouched, config.zone)
+    vouched = Span(reach.vouched.start, max(reach.vouched))
+    needed = [coverages[0].over(reach.vouched), coverages[1].over(reach.target_needed)]
     result.summary = msgspec.structs.replace(
-        summary,
-        **dict(zip(("source", "target"), sides, strict=True)),
-        **about,
-        groups=groups,
+        result.summary,
+        source=msgspec.structs.replace(result.summary.source, coverage=_described(config, needed[0])),
+        target=msgspec.structs.replace(result.summary.target, coverage=_described(config, needed[1])),
+        start=moment(vouched.start or None, config.zone),
+        end=moment(None if vouched.empty else vouched.end, config.zone),
+        groups=with_shared_traits(cursor, result, vouched, config.zone),
         by=context.actor,
         picked=reach.picked,
         ranged=scope.ranged,
     )
-    gaps = {stretch.acceptance for _, coverage, span in needs for stretch in coverage.over(span) if stretch.acceptance}
-    return Examined(result, basis, through, gaps | set(by_hand["acceptance"]))
+    gaps = {stretch.acceptance for stretches in needed for stretch in stretches if stretch.acceptance}
+    return Examined(result, basis, through, gaps | set(by_hand["decision"]))
 
 
-def _of_rows(result: Result, half_delivered: int) -> Iterator[Doubt]:
-    yield from (Doubt(Doubts.absent(tally.absent, tally.side.name)) for tally in result.tallies if tally.absent)
-    if half_delivered:
-        yield Doubt(Doubts.half_delivered(half_delivered))
+def _late_windows(cursor: Cursor, config: Config, name: str) -> dict[int, int]:
+    source, target = (side.strategy for side in config.reconciliation(name).sides)
+    read_at = cursor.number("ledger.furthest_read", strategy=source)
+    if not read_at or config.strategy(target).time:
+        return {}
+    return dict(cursor.frame("sides.late_windows", strategy=target, after=read_at + READ_TOGETHER).iter_rows())
 
 
-def _stretches(config: Config, coverage: Coverage, span: Span) -> list[api.Stretch]:
-    return [stretch.described(config.zone) for stretch in coverage.over(span)]
+def _refusals(unfinished: list[outbox.Last]) -> dict[str, str]:
+    failed = (last for last in unfinished if last.event in (Event.REFUSED, Event.UNKNOWN))
+    return {last.key: last.said.text("en") for last in failed if last.said}
+
+
+def _described(config: Config, stretches: list[Stretch]) -> list[api.Stretch]:
+    return [stretch.described(config.zone) for stretch in stretches]

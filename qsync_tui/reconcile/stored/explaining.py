@@ -25,6 +25,7 @@ from qsync_tui.pull.state import load_state
 from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.examining import basis_of, settings_digest
+from qsync_tui.reconcile.stored.hand_pairs import hand_pairs, pairs_of_key
 from qsync_tui.reconcile.stored.search import Hit, key_hash, search
 from qsync_tui.reconcile.stored.sides import key_columns, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, standing, with_notes
@@ -197,9 +198,7 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
             findings=findings,
             paired=[line for line in lines if line.kind not in FINDINGS],
             acceptances=acceptances(cursor, config, {line.acceptance_id for line in findings if line.acceptance_id}),
-            paired_by=acceptances(
-                cursor, config, set(cursor.frame("acceptances.pairs", name=name).filter(key=key)["acceptance"])
-            ),
+            paired_by=acceptances(cursor, config, set(pairs_of_key(hand_pairs(cursor, config, name), key)["decision"])),
             sides=[
                 api.SideRows(role, side.strategy, _shown(config, rows), more)
                 for role, side, (rows, more) in zip(Role, pair.sides, found, strict=True)

@@ -7,26 +7,28 @@ from msgspec import Struct
 from qsync_tui.api.kinds import Action, Entry
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
 from qsync_tui.display.sentences.reconciling import Accepting
-from qsync_tui.pull.state import digest, scope_of
-from qsync_tui.store.cursor import Cursor
+from qsync_tui.journal.decisions import address_of
+from qsync_tui.pull.state import scope_of
 
 
 class _Known(Struct):
     name: str
     sides: str | None
-    has_acceptances: bool
 
 
 def sides_digest(config: Config, name: str) -> str:
-    return digest(
-        [(scope_of(config, side.strategy), side.key, side.where) for side in config.reconciliation(name).sides]
-    )
+    """The two systems, and after a space what is taken from them."""
+    sides = config.reconciliation(name).sides
+    systems = digest([address_of(config, side.strategy) for side in sides])
+    return f"{systems} {digest([(side.key, side.where) for side in sides])}"
 
 
-def left_behind(cursor: Cursor, config: Config) -> list[str]:
-    known = cursor.rows(_Known, "findings.names")
-    return [each.name for each in known if each.has_acceptances and each.name not in config.settings.reconciliations]
+def _renamed_pairs(stored: Mapping[str, str | None], configured: Mapping[str, str]) -> list[tuple[str, str]]:
+    """One that was edited too is known by its systems alone."""
+    systems = [{name: (sides or "").partition(" ")[0] for name, sides in each.items()} for each in (stored, configured)]
+    return _renames(stored, configured) or _renames(systems[0], systems[1])
 
 
 def _renames(stored: Mapping[str, str | None], configured: Mapping[str, str]) -> list[tuple[str, str]]:
@@ -42,7 +44,7 @@ def follow_renames(context: Context) -> None:
         scopes = dict(cursor.frame("ledger.scopes").select("strategy", "scope").iter_rows())
         known = {each.name: each.sides for each in cursor.rows(_Known, "findings.names")}
     strategies = _renames(scopes, {name: scope_of(config, name) for name in config.settings.strategies})
-    pairs = _renames(known, {name: sides_digest(config, name) for name in config.settings.reconciliations})
+    pairs = _renamed_pairs(known, {name: sides_digest(config, name) for name in config.settings.reconciliations})
     for kind, renames, queries in (
         (Entry.STRATEGY, strategies, ("ledger", "journal")),
         (Entry.RECONCILIATION, pairs, ("findings",)),

@@ -4,16 +4,17 @@ import asyncio
 
 import polars as pl
 
-from qsync_tui.api.kinds import Role
+from qsync_tui.api.kinds import Kind, Role
+from qsync_tui.config.arrival import Arrival
 from qsync_tui.context import Context
+from qsync_tui.pull.beyond import read_back_to
 from qsync_tui.pull.plan.windows import Order
 from qsync_tui.pull.pulling import pull
 from qsync_tui.pull.runner import Outcome
 from qsync_tui.pull.state import inputs_digest, load_state
-from qsync_tui.reconcile.reach import Arrival
 from qsync_tui.reconcile.stored.examining import Scope
 from qsync_tui.reconcile.stored.sides import plausible_times
-from qsync_tui.spans import ALL_TIME, FOREVER, Span, merged
+from qsync_tui.spans import ALL_TIME, BEGINNING, FOREVER, Span, merged
 from qsync_tui.times import HOUR, YEAR
 
 Spans = dict[Role, list[Span]]
@@ -101,6 +102,23 @@ async def reread(context: Context, name: str, spans: Spans) -> list[Outcome]:
             ahead = YEAR if at_one_go and wanted[-1].end > context.clock.now() and role is Role.TARGET else 0
             outcomes.append(await pull(context, each, Order(wanted, read_on=True, ahead=ahead)))
     return outcomes
+
+
+async def look_back(context: Context, name: str, findings: pl.DataFrame) -> list[Outcome]:
+    """Where a source lists rows by their last change, a missing one may be old, and booked before the history."""
+    source, target = (side.strategy for side in context.config.reconciliation(name).sides)
+    delivery_would = context.config.deliveries_of(name) and not context.config.strategy(target).lookup
+
+    def is_worth_it() -> bool:
+        with context.database.read() as cursor:
+            was_read = read_back_to(BEGINNING) in load_state(cursor, context.config, target).learned
+            return not was_read and bool(delivery_would or cursor.number("records.moved_later", strategy=source))
+
+    has_missing = not findings.filter(kind=Kind.MISSING.value).is_empty()
+    if not (has_missing and context.config.strategy(target).window and await asyncio.to_thread(is_worth_it)):
+        return []
+    origin = context.config.start_of(target)
+    return [await pull(context, target, Order([Span(origin, origin + HOUR)], widest=True, back_to=BEGINNING))]
 
 
 async def rerun_queries(context: Context, strategies: list[str]) -> None:

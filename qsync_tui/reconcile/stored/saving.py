@@ -1,5 +1,7 @@
 """Keeping a run: which of its findings are accepted, new or cleared, and which doubts stand."""
 
+from collections import Counter
+
 import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,11 +10,10 @@ from qsync_tui.api.base import encode, public_json
 from qsync_tui.api.kinds import Cause
 from qsync_tui.api.reconciling import Summary
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.reconcile.filters import IS_FINDING
-from qsync_tui.reconcile.stored import format_1, renaming
-from qsync_tui.reconcile.stored.accepting import carried_over
+from qsync_tui.reconcile.stored import old_formats, renaming
+from qsync_tui.reconcile.stored.acceptances import carried_over
 from qsync_tui.reconcile.stored.examining import Examined, settings_digest
 from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, list_of, snapshots
 from qsync_tui.reconcile.verdict import Doubt, with_acceptances
@@ -47,14 +48,15 @@ def save(context: Context, examined: Examined, *, automatic: bool = False) -> Sn
         save_value_counts(context.database, config, result.terms.source.name)
     with context.database.write() as cursor:
         settings, kept, check = settings_digest(config, name), snapshots(cursor, name), cursor.next_id()
-        format_1.move_acceptances(cursor, config, result, settings)
-        items = carried_over(cursor, config, name, result.items, settings, picked)
+        old_formats.move_acceptances(cursor, context, result, settings)
+        items = carried_over(cursor, context, name, result.items, settings, picked)
         summary, settled = _with_doubts(cursor, replace(result.summary, id=check), result.doubts)
         items, summary = _beside_earlier(cursor, items, summary, kept, automatic)
-        notes = [] if kept else [*map(Doubts.left_behind, renaming.left_behind(cursor, config))]
         ids = examined.acceptances | settled | set(items["acceptance"].drop_nulls().unique())
-        summary = replace(with_acceptances(summary, items), acceptances=acceptances(cursor, config, ids), notes=notes)
+        summary = replace(with_acceptances(summary, items), acceptances=acceptances(cursor, config, ids))
         cursor.append("finding_log", items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64)))
+        if result.suspects is not None and not summary.ranged:
+            cursor.append("suspects", result.suspects.with_columns(check_id=pl.lit(check, pl.Int64)))
         about = (
             now,
             summary.ranged,
@@ -81,18 +83,17 @@ def _with_doubts(cursor: Cursor, summary: Summary, doubts: list[Doubt]) -> tuple
     """Returns the acceptances of those that the operator has settled, too."""
     name, settled = summary.name, stored_doubts.settled(cursor, summary.name)
     cursor.run("ledger.drop_open_doubts", name=name)
-    said, codes, ids = [], [], set()
-    for doubt in doubts:
-        if not doubt.code:
-            said.append(doubt.said)
-        elif (doubt.code, doubt.facts) in settled:
-            ids.add(settled[doubt.code, doubt.facts])
-        else:
+    ids = {settled[doubt.code, doubt.facts] for doubt in doubts if doubt.code and (doubt.code, doubt.facts) in settled}
+    standing = [doubt for doubt in doubts if (doubt.code, doubt.facts) not in settled]
+    codes, said = Counter(doubt.code for doubt in standing if doubt.code), []
+    for doubt in standing:
+        if doubt.code:
             asked = stored_doubts.Doubt(doubt.code, doubt.facts, doubt.said)
             stored_doubts.raise_doubt(cursor, name, asked)
-            said.append(asked.asked_of(name))
-            codes.append(doubt.code)
-    return replace(summary, doubts=said, doubt_codes=list(dict.fromkeys(codes))), ids
+            said.append(asked.asked_of(name, alone=codes[doubt.code] == 1))
+        else:
+            said.append(doubt.said)
+    return replace(summary, doubts=said, doubt_codes=list(codes)), ids
 
 
 def _beside_earlier(

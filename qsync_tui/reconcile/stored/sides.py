@@ -7,7 +7,6 @@ import polars as pl
 from msgspec import Struct
 
 from qsync_tui import exact
-from qsync_tui.amounts import EXACTLY
 from qsync_tui.api.kinds import Role
 from qsync_tui.cells import Cell
 from qsync_tui.config import settings
@@ -26,6 +25,7 @@ _BATCH = 1_000_000
 class Size(Struct):
     rows: int
     contested: int
+    absent: int
 
 
 class Document(Struct):
@@ -58,6 +58,13 @@ def documents(cursor: Cursor, strategy: str, hashes: pl.Series) -> dict[int, Doc
     return {row.hash: row for row in cursor.rows(Document, "sides.documents", strategy=strategy)}
 
 
+def own_ids(cursor: Cursor, strategy: str, hashes: pl.Series) -> pl.Series:
+    """In the order of `hashes`."""
+    among = hashes.to_frame("hash")
+    cursor.register("among", among.drop_nulls())
+    return among.join(cursor.frame("sides.ids", strategy=strategy), on="hash", how="left", maintain_order="left")["id"]
+
+
 def live_rows(cursor: Cursor, config: Config, side: settings.Side, keys: list[str]) -> dict[str, int]:
     """The hash of a live row of each key."""
     if not (keys and side.key):
@@ -85,16 +92,24 @@ class StoredRows:
     now: int
     earlier: bool = False
     among: pl.Series | None = None  # only the rows with these hashes
+    through: int | None = None  # as they were once this window had been committed
 
     def __call__(self, cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
         columns = {name: column_of(self.config, self.strategy, cell) or "" for name, cell in cells.items()}
         if self.among is not None:
             self.cursor.register("among", self.among.to_frame("hash"))
         values = {"strategy": self.strategy, "columns": sorted({*columns.values()} - {"key"}), "earlier": self.earlier}
-        values |= {"among": self.among is not None, **plausible_times(self.config, self.strategy, self.now)}
+        values |= {
+            "through": self.through,
+            "among": self.among is not None,
+            **plausible_times(self.config, self.strategy, self.now),
+        }
         for batch in self.cursor.batches(_BATCH, "sides.rows", **values):
             wanted = {name: "id" if column == "key" else column for name, column in columns.items()}
             yield batch.select("id", "hash", "time", "deleted", "absent", "window_id", **wanted)
+
+    def values_of(self, field: str, hashes: pl.Series) -> pl.Series:
+        return field_values(self.cursor, self.config, self.strategy, field, hashes)
 
     def substances(self, hashes: pl.Series) -> pl.DataFrame:
         strategy = self.config.strategy(self.strategy)
@@ -107,12 +122,14 @@ class StoredRows:
         ).with_columns(pl.col("substance").hash())
 
 
-def terms_of(cursor: Cursor, config: Config, name: str, now: int, among: pl.Series | None = None) -> Terms:
+def terms_of(
+    cursor: Cursor, config: Config, name: str, now: int, among: pl.Series | None = None, through: int | None = None
+) -> Terms:
     pair = config.reconciliation(name)
     amounts = pair.amounts if all(pair.amounts) else (None, None)
     sides = []
     for role, side, amount in zip(Role, pair.sides, amounts, strict=True):
-        rows = StoredRows(cursor, config, side.strategy, now, among=among)
+        rows = StoredRows(cursor, config, side.strategy, now, among=among, through=through)
         size = cursor.one(Size, "sides.size", strategy=side.strategy).rows if among is None else len(among)
         where = {field: allowed(values) for field, values in side.where.items()}
         mapped = _mapped(cursor, config, side.strategy) if role is Role.SOURCE else ()
@@ -131,6 +148,7 @@ def terms_of(cursor: Cursor, config: Config, name: str, now: int, among: pl.Seri
                 mapped,
                 earlier=earlier,
                 substances=rows.substances,
+                values_of=rows.values_of,
                 zone=config.zone_of(side.strategy),
             )
         )
@@ -148,7 +166,7 @@ def terms_of(cursor: Cursor, config: Config, name: str, now: int, among: pl.Seri
         sides[0],
         sides[1],
         rules,
-        tolerance=pair.tolerance or (pair.amount_rule.tolerance if pair.amount_rule else EXACTLY),
+        tolerance=pair.amount_tolerance,
         many=[role for role in Role if pair.many in (role.value, "both")],
         matches=[Match([(each.source, each.target) for each in match.same], match.within) for match in pair.match],
         totals_by=[(each.source, each.target) for each in pair.totals_by],

@@ -69,7 +69,7 @@ def items_of(cursor: Cursor, snapshot: Snapshot, *columns: str, key: str | None 
 
 
 def acceptances(cursor: Cursor, config: Config, ids: set[int]) -> list[Acceptance]:
-    lines = cursor.rows(AcceptanceLine, "acceptances.listed", ids=sorted(ids)) if ids else []
+    lines = cursor.rows(AcceptanceLine, "decisions.listed", ids=sorted(ids)) if ids else []
     return [
         Acceptance(each.id, each.name, each.said, each.reason, each.actor, local(each.made_at, config.zone))
         for each in lines
@@ -77,7 +77,7 @@ def acceptances(cursor: Cursor, config: Config, ids: set[int]) -> list[Acceptanc
 
 
 def with_notes(cursor: Cursor, name: str, items: pl.DataFrame) -> pl.DataFrame:
-    notes, items = cursor.frame("acceptances.notes", name=name), items.drop("owner", "note", strict=False)
+    notes, items = cursor.frame("decisions.notes", name=name), items.drop("owner", "note", strict=False)
     return items.join(notes, on="key", how="left", maintain_order="left") if len(notes) else items
 
 

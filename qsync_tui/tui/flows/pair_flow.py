@@ -42,9 +42,9 @@ async def pair(desk: Desk, name: str, findings: Sequence[Finding]) -> bool:
     async def send() -> None:
         source, target = rows()
         key = source.key or source.id
-        await desk.call(Pair(name, key, target.id, reason.value, shown=desk.run_of(name)))
+        await desk.call(Pair(name, [key], [target.id], reason.value, shown=desk.run_of(name)))
         what = Done.paired(visible_key(key), visible_key(target.id))
-        await did(desk, Undo(what, lambda: [Pair(name, key, target.id, undo=True, shown=desk.run_of(name))]))
+        await did(desk, Undo(what, lambda: [Pair(name, [key], [target.id], undo=True, shown=desk.run_of(name))]))
 
     return await desk.submit(Form(Ask.pair_in(name), [which, reason], describe, Press.pair), send)
 
@@ -63,5 +63,5 @@ def _lone_row(evidence: Evidence) -> Record | None:
 
 async def unpair(desk: Desk, name: str, line: Finding) -> None:
     if line.key and await desk.confirm(Ask.unpair(visible_key(line.key)), [plain(line.detail)]):
-        await desk.call(Pair(name, line.key, undo=True, shown=desk.run_of(name)))
+        await desk.call(Pair(name, [line.key], undo=True, shown=desk.run_of(name)))
         await desk.done(Done.unpaired(visible_key(line.key)))

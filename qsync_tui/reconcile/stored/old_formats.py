@@ -1,4 +1,4 @@
-"""Proof and acceptances that format 1 filed under digests of its own, moved to today's."""
+"""Proof and acceptances that formats 1 and 2 filed under digests of their own, moved to today's."""
 
 import hashlib
 from collections.abc import Iterator
@@ -10,24 +10,29 @@ import polars as pl
 from qsync_tui import exact
 from qsync_tui.amounts import read_number
 from qsync_tui.api.base import encode
-from qsync_tui.api.kinds import Cause, Kind, Role
+from qsync_tui.api.kinds import Action, Cause, Kind, Role
+from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Comparison
 from qsync_tui.connectors.files.listing import saved_as
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
+from qsync_tui.journal.decisions import new_decision
 from qsync_tui.paths import dig
 from qsync_tui.pull.stage.rows import cell_text, key_of
-from qsync_tui.pull.state import digest, load_state, scope_of
+from qsync_tui.pull.state import load_state, part_number, scope_of, what_is_asked
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.pipeline import Result
-from qsync_tui.reconcile.stored.accepting import keep_accepted
+from qsync_tui.reconcile.stored.acceptances import keep_accepted
 from qsync_tui.reconcile.stored.sides import documents
+from qsync_tui.reconcile.stored.snapshots import AcceptanceLine
 from qsync_tui.store.cursor import Cursor
 
+_FORMAT = 3
 _CAUSES = [True, *(cause.value for cause in Cause)]  # a missing row's cause was left out
 
 
-def _scope(config: Config, name: str) -> str:
+def _scope_in_format_1(config: Config, name: str) -> str:
     strategy = config.strategy(name)
     asked = [
         (each.method, each.tree)
@@ -39,24 +44,45 @@ def _scope(config: Config, name: str) -> str:
     return digest(asked, source, strategy.key, strategy.deleted_when, config.lacks_own_id(name))
 
 
+def _meaning_in_format_2(tree: Any) -> Any:
+    if isinstance(tree, dict):
+        return {name: _meaning_in_format_2(item) for name, item in tree.items()}
+    if isinstance(tree, list):
+        return [_meaning_in_format_2(item) for item in tree]
+    return repr(templates.parsed(tree)) if isinstance(tree, str) and "{" in tree else tree
+
+
+def _scope_in_format_2(config: Config, name: str) -> str:
+    return digest(*what_is_asked(config, name, _meaning_in_format_2, config.strategy(name).parts))
+
+
 def move_proof(context: Context) -> None:
+    """A strategy is known by its old scope, since it may have been renamed as well."""
     config = context.config
     with context.database.read() as cursor:
-        scopes = cursor.frame("ledger.scopes").filter(format=1).drop("format").rows()
-    for name in (
-        name for name, scope in scopes if name in config.settings.strategies and scope == _scope(config, name)
-    ):
-        with context.database.write() as cursor:
-            cursor.update("strategy_state", {"strategy": name}, scope=scope_of(config, name), format=2)
-            file, read_at = config.strategy(name).file, load_state(cursor, config, name).coverage.frontier
-            if file and config.resolve(file).is_file() and (saved := saved_as(config.resolve(file))).at <= read_at:
+        stored = cursor.frame("ledger.scopes").filter(pl.col("format") < _FORMAT).rows()
+    for stored_name, scope, version in stored:
+        scope_then = _scope_in_format_1 if version == 1 else _scope_in_format_2
+        same = [name for name in config.settings.strategies if scope_then(config, name) == scope]
+        if same:
+            _move_proof(context, stored_name, stored_name if stored_name in same else same[0], scope, version)
+
+
+def _move_proof(context: Context, stored_name: str, name: str, scope: str, version: int) -> None:
+    config, strategy = context.config, context.config.strategy(name)
+    parts = {"parts": [*map(part_number, strategy.parts)], "by_values": strategy.parts != [{}]}
+    with context.database.write() as cursor:
+        cursor.run("ledger.move_scope", strategy=stored_name, old=scope, new=scope_of(config, name), **parts)
+        if version == 1 and strategy.file and config.resolve(strategy.file).is_file():
+            saved = saved_as(config.resolve(strategy.file))
+            if saved.at <= load_state(cursor, config, name).coverage.frontier:
                 cursor.update("strategy_state", {"strategy": name}, saved=encode(saved).decode())
 
 
-def move_acceptances(cursor: Cursor, config: Config, result: Result, settings: str) -> None:
+def move_acceptances(cursor: Cursor, context: Context, result: Result, settings: str) -> None:
     """Those that a run over all of the time doesn't find have ended with their findings."""
-    name = result.summary.name
-    if not (accepted := dict(cursor.frame("acceptances.in_format_1", name=name).iter_rows())):
+    config, name = context.config, result.summary.name
+    if not (accepted := dict(cursor.frame("decisions.in_format_1", name=name).iter_rows())):
         return
     findings, moved = result.findings, dict[int, int]()
     listed = findings["members"].explode().struct.field("hash")
@@ -73,12 +99,14 @@ def move_acceptances(cursor: Cursor, config: Config, result: Result, settings: s
             key, also = None, entries[0][2] or own[0][1] or own[1][1]
         for facts in accepted.keys() & _digests(kind, key, also, entries):
             moved[index] = facts
-    found = findings[list(moved)].with_columns(
-        acceptance=pl.Series([accepted[facts] for facts in moved.values()], dtype=pl.Int64)
-    )
-    keep_accepted(cursor, name, found, settings)
+    for acceptance in sorted({accepted[facts] for facts in moved.values()}):
+        original = cursor.one(AcceptanceLine, "decisions.listed", ids=[acceptance])
+        decision = new_decision(context, name, Action.ACCEPT, original.said, original.reason)
+        decision.actor, decision.made_at, decision.settings = original.actor, original.made_at, settings
+        covered = findings[[index for index, facts in moved.items() if accepted[facts] == acceptance]]
+        keep_accepted(cursor, context, decision, covered, audited=False)
     cursor.run(
-        "acceptances.moved_from_format_1",
+        "decisions.moved_from_format_1",
         name=name,
         all=not (result.summary.ranged or result.doubts),
         facts=[*moved.values()],

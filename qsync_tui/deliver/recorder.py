@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 from uuid import uuid4
 
+from msgspec.structs import replace
+
 from qsync_tui.api.kinds import Event
 from qsync_tui.connectors.http.session import Session
 from qsync_tui.context import Context
-from qsync_tui.deliver import journal
+from qsync_tui.digests import digest
+from qsync_tui.journal import copy, file
+from qsync_tui.journal.lines import Write
 from qsync_tui.messages import Message
-from qsync_tui.pull.state import digest
 from qsync_tui.store.outbox import Last, Target
 
 
@@ -34,45 +37,37 @@ def target_of(context: Context, name: str, session: Session) -> Target:
 class Recorder:
     def __init__(self, context: Context, delivery: str, target: Target, run: int) -> None:
         self.target, self._context, self._delivery, self._run = target, context, delivery, run
-        journal.sync(context)
+        copy.sync(context)
         with context.database.read() as cursor:
             self._sequence = cursor.number("journal.last_sequence")
 
     def record(self, *events: Last) -> None:
         """Each as of now."""
-        now, target, lines = self._context.clock.now(), self.target, []
-        for each in events:
-            self._sequence = max(self._sequence + 1, now * 1000)
-            about = (
-                self._delivery,
-                target.target,
-                target.system,
-                target.write_path,
-                target.list_path,
-                each.key,
-                each.row_id,
-            )
-            lines.append(
-                journal.Line(
-                    uuid4().hex,
-                    self._sequence,
-                    now,
-                    self._run,
-                    *about,
-                    each.event,
-                    each.step,
-                    each.steps,
-                    each.digest,
-                    each.said,
-                )
-            )
-        if lines:
-            journal.append(journal.path_of(self._context), lines)
+        if events:
+            file.append(file.path_of(self._context), [self._line(each) for each in events])
+
+    def _line(self, event: Last) -> Write:
+        now, target = self._context.clock.now(), self.target
+        self._sequence = max(self._sequence + 1, now * 1000)
+        return Write(
+            entry=uuid4().hex,
+            sequence=self._sequence,
+            made_at=now,
+            run=self._run,
+            delivery=self._delivery,
+            target=target.target,
+            system=target.system,
+            write_path=target.write_path,
+            list_path=target.list_path,
+            key=event.key,
+            row_id=event.row_id,
+            row_hash=event.row_hash,
+            event=event.event,
+            step=event.step,
+            steps=event.steps,
+            digest=event.digest,
+            said=event.said,
+        )
 
     def confirm(self, lasts: Iterable[Last], said: Message) -> None:
-        self.record(
-            *(
-                Last(each.key, Event.CONFIRMED, each.steps - 1, each.steps, each.digest, 0, 0, said, each.row_id)
-                for each in lasts
-            )
-        )
+        self.record(*(replace(each, event=Event.CONFIRMED, step=each.steps - 1, said=said) for each in lasts))

@@ -1,0 +1,82 @@
+"""Asking the target for each row's key, just before the row goes.
+
+Whatever comes back is pulled from where it lies, and judged like any other document. Only one that the listing doesn't
+give has to speak for itself.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import polars as pl
+
+from qsync_tui.context import Context
+from qsync_tui.deliver.proving import Prover
+from qsync_tui.deliver.rules import Candidate, Objection
+from qsync_tui.display.sentences.delivering import Hold
+from qsync_tui.messages import Message
+from qsync_tui.paths import dig
+from qsync_tui.pull.read.lookup import Found
+from qsync_tui.pull.stage.rows import Stager, cell_text, key_of, passes
+from qsync_tui.reconcile.pairing.mentions import mentions
+
+
+class Lookups:
+    def __init__(self, context: Context, delivery: str, prover: Prover) -> None:
+        self._context, self._delivery, self._prover = context, delivery, prover
+        config = context.config
+        self._side = config.reconciliation(config.delivery(delivery).reconciliation).target
+        self._stager = Stager(config, self._side.strategy)
+        self._found: dict[str, Found | Message] = {}
+        self._staged: set[str] = set()  # the ids of the documents that came, and are in the store
+
+    async def ask(self, rows: Sequence[Candidate]) -> bool:
+        """Returns whether more of the target was read."""
+        documents = []
+        for row in rows:
+            found = self._found[row.key] = await self._prover.look_up(row.key)
+            if not isinstance(found, Message) and not row.document:
+                documents += [*found.documents, *found.others]
+        times = [time for time in map(self._stager.time_of, documents) if time is not None]
+        if times:
+            await self._prover.stage(times)
+        await asyncio.to_thread(self._note_staged, documents)
+        return bool(times)
+
+    def _note_staged(self, documents: list[Any]) -> None:
+        ids = list(filter(None, map(self._id_of, documents)))
+        with self._context.database.read() as cursor:
+            self._staged = set(cursor.column(str, "sides.live_ids", strategy=self._side.strategy, ids=ids))
+
+    def _key_in(self, document: Any, fields: list[str]) -> str | None:
+        return key_of([cell_text(dig(document, field)) for field in fields])
+
+    def _id_of(self, document: Any) -> str | None:
+        return self._key_in(document, self._stager.strategy.key)
+
+    def has(self, key: str) -> bool:
+        return key in self._found
+
+    def apply(self, row: Candidate, seen_in_target: Callable[[Candidate, Any], None]) -> None:
+        found = self._found.get(row.key)
+        if found is None:
+            row.problem = row.problem or Hold.next_run(self._delivery)
+        elif isinstance(found, Message):
+            row.problem = found
+        elif booking := next(filter(self._is_booking, found.documents), None):
+            seen_in_target(row, booking)
+        elif unjudged := self._unjudged(row.key, [*found.documents, *found.others]):
+            row.objection = Objection(Hold.looked_up(unjudged, self._delivery, row.key))
+
+    def _is_booking(self, document: Any) -> bool:
+        flag = self._stager.strategy.deleted_when
+        return passes(self._side.where, document) and not (flag and passes(flag, document))
+
+    def _unjudged(self, key: str, documents: list[Any]) -> str | None:
+        """The key of one that bears this key, and that the judge hasn't seen."""
+        keys = [self._key_in(each, self._side.key) for each in documents if self._id_of(each) not in self._staged]
+        if not keys:
+            return None
+        holders = pl.Series("key", keys, pl.String).to_frame().with_row_index("row")
+        bearing = mentions(pl.Series([key]), holders, len(self._side.key))
+        return keys[bearing["row"][0]] if len(bearing) else None

@@ -1,0 +1,132 @@
+"""What stands against sending a missing row, once the operator's word has been applied to the judge's suspects."""
+
+from collections import defaultdict
+from decimal import Decimal
+
+import polars as pl
+
+from qsync_tui.api.kinds import FINDINGS, Action, DoubtCode, Kind, Role
+from qsync_tui.config.model import Config
+from qsync_tui.context import Context
+from qsync_tui.deliver.holds import Nearness, Suspicion, UnexplainedMoney
+from qsync_tui.deliver.rules import Objection
+from qsync_tui.display.sentences.delivering import Hold, Why
+from qsync_tui.journal import decisions
+from qsync_tui.messages import Message, joined, shell_word
+from qsync_tui.pull.state import vouched_coverage
+from qsync_tui.reconcile.judging.lookalikes import NEAR_IN_TIME
+from qsync_tui.reconcile.questions import kind_of_second
+from qsync_tui.reconcile.stored.hand_pairs import hand_pairs
+from qsync_tui.reconcile.stored.words import DOCUMENT
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.store.doubts import Doubt, raise_doubt, settled
+
+_MANY = 5  # documents: then the operator is asked about their kind, and an amount that they share says nothing
+_MOST_SHOWN = 5
+
+
+class Objections:
+    def __init__(self, cursor: Cursor, context: Context, name: str, run: int, findings: pl.DataFrame) -> None:
+        """`findings` are those of that run of the reconciliation `name`, with their acceptances as they are now."""
+        self._context, self._name = context, name
+        config, self._pair = context.config, context.config.reconciliation(name)
+        self._decided = _decided_rows(cursor, config, name)
+        suspects = cursor.frame("findings.suspects", check=run)
+        missing = suspects.filter("is_source")
+        documents = self._unexplained(cursor, suspects.filter(~pl.col("is_source")), findings)
+
+        self._bearers: defaultdict[str, list[tuple[str, Message]]] = defaultdict(list)
+        for key, id, near, value in documents.drop_nulls("bears").select("bears", "id", "near", "near_value").rows():
+            self._bearers[key].append((id, Message(near, (value,))))
+        self._amounts = dict(missing.select("id", "amount").iter_rows())
+        self.money = self._by_kind(cursor, documents.filter(pl.col("bears").is_null()))
+        self._sums = UnexplainedMoney(self.money, missing, self._nearness(cursor))
+        self._common_kinds = self.money.filter(
+            ~pl.col("by_itself"), pl.len().over("outside") >= _MANY, pl.col("outside") != ""
+        )
+        self._questions: dict[str, Doubt] = {}
+
+    def _nearness(self, cursor: Cursor) -> Nearness:
+        config, pair = self._context.config, self._pair
+        return Nearness(
+            reach=max(NEAR_IN_TIME, pair.grace),
+            tolerance=pair.amount_tolerance,
+            has_currencies=bool(pair.source.currency),
+            is_stamped=config.is_stamped(pair.target.strategy),
+            rows_may_be_unread=bool(vouched_coverage(cursor, config, pair.source.strategy).open_gaps),
+        )
+
+    def _unexplained(self, cursor: Cursor, documents: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
+        """Those without the operator's word: on their finding, on themselves, or on their kind of second document."""
+        accepted = findings.filter(pl.col("acceptance").is_not_null()).select(finding="id")
+        words = decisions.standing(cursor, self._context.config, self._name, Action.ACCEPT).filter(kind=DOCUMENT)
+        documents = documents.join(accepted, on="finding", how="anti")
+        documents = documents.join(words.select("id", whole="amount"), on=["id", "whole"], how="anti", nulls_equal=True)
+        known, kinds = settled(cursor, self._name), documents.select("outside", "share").drop_nulls().unique()
+        is_known = [(DoubtCode.SECOND_DOCUMENT, kind_of_second(*kind)) in known for kind in kinds.iter_rows()]
+        return documents.join(kinds.filter(pl.Series(is_known, dtype=pl.Boolean)), on=["outside", "share"], how="anti")
+
+    def _by_kind(self, cursor: Cursor, money: pl.DataFrame) -> pl.DataFrame:
+        """One of a kind that books other things may still be a row under the wrong type, if it has its amount."""
+        known = settled(cursor, self._pair.target.strategy)
+        kinds = money["outside"].drop_nulls().unique()
+        others = [kind for kind in kinds if (DoubtCode.OTHER_DOCUMENTS, self._facts_of(kind)) in known]
+        money = money.with_columns(by_itself=pl.col("outside").is_in(others).fill_null(False))
+        return money.filter(~pl.col("by_itself") | (pl.len().over("outside", "amount") < _MANY))
+
+    def _facts_of(self, kind: str) -> str:
+        return f"{decisions.address_of(self._context.config, self._pair.source.strategy)} {kind}"
+
+    def decided(self, key: str, id: str | None, hash: int) -> Message | None:
+        """Why a row that was once accepted or paired still can't go. It is known by its key, its id or its content."""
+        names = (("key", key), ("id", id), ("hash", hash))
+        found = next((self._decided[each] for each in names if each in self._decided), None)
+        if not found:
+            return None
+        action, name = found
+        name = name if name in self._context.config.settings.reconciliations else self._name
+        return (Hold.once_accepted if action is Action.ACCEPT else Hold.once_paired)(name, key)
+
+    def perhaps_booked(self, key: str, time: int | None, currency: str | None) -> Objection | None:
+        if bearers := self._bearers.get(key):
+            return self._objection(bearers[0][1], tuple(dict.fromkeys(id for id, _ in bearers)))
+        suspicion = self._sums.could_be(time, self._amounts.get(key, Decimal(0)), currency)
+        if not suspicion:
+            return None
+        shown = joined(suspicion.documents[:_MOST_SHOWN])
+        if suspicion.adds_up:
+            return self._objection(Why.adds_up(shown), suspicion.documents)
+        return self._of_kind(suspicion) or self._objection(Why.may_contain(suspicion.among, shown), suspicion.documents)
+
+    def _objection(self, said: Message, ids: tuple[str, ...]) -> Objection:
+        options = " ".join(f"--id {shell_word(id)}" for id in ids[:_MOST_SHOWN])
+        return Objection(Hold.perhaps_booked(said, self._name, options), ids)
+
+    def _of_kind(self, suspicion: Suspicion) -> Objection | None:
+        common = self._common_kinds.filter(pl.col("id").is_in(suspicion.documents))
+        if common.is_empty():
+            return None
+        kind, target = common["outside"].min(), self._pair.target.strategy
+        said = Hold.other_documents(target, kind)
+        doubt = self._questions.setdefault(str(kind), Doubt(DoubtCode.OTHER_DOCUMENTS, self._facts_of(str(kind)), said))
+        return Objection(doubt.asked_of(target, alone=self._common_kinds["outside"].n_unique() == 1))
+
+    def ask(self) -> None:
+        """Keeps the questions that the held rows' reasons show, so that they can be answered."""
+        for doubt in self._questions.values():
+            with self._context.database.write() as cursor:
+                raise_doubt(cursor, self._pair.target.strategy, doubt)
+
+
+def _decided_rows(cursor: Cursor, config: Config, name: str) -> dict[tuple[str, object], tuple[Action, str]]:
+    """The source rows said to be booked in this target. For a missing row that outlasts its finding."""
+    accepted = decisions.standing(cursor, config, name, Action.ACCEPT, any_name=True)
+    stands = ~pl.col("cleared") | (pl.col("kind") == Kind.MISSING.value)
+    accepted = accepted.filter(pl.col("kind").is_in(FINDINGS), stands)
+    paired = hand_pairs(cursor, config, name, any_name=True).filter(side=Role.SOURCE.value)
+    found: dict[tuple[str, object], tuple[Action, str]] = {}
+    for action, rows in ((Action.ACCEPT, accepted), (Action.PAIR, paired)):
+        for column in ("key", "id", "hash"):
+            named = rows.select(column, "name").drop_nulls().iter_rows()
+            found |= {(column, value): (action, under) for value, under in named}
+    return found

@@ -1,0 +1,54 @@
+"""The time around some rows that must be read in the target before they go, and what reading it would cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from qsync_tui.context import Context
+from qsync_tui.deliver.rules import Candidate
+from qsync_tui.display.sentences.delivering import Hold
+from qsync_tui.messages import Message
+from qsync_tui.reconcile.judging.lookalikes import NEAR_IN_TIME
+from qsync_tui.spans import ALL_TIME, Span, merged
+from qsync_tui.times import DAY
+
+_READS = 2  # of each page, where it has to be confirmed
+
+
+@dataclass
+class Surroundings:
+    delivery: str
+    reach: int
+    spans: list[Span] = field(default_factory=list)
+    too_dear: dict[str, int] = field(default_factory=dict)  # by key: the requests that its own time would take
+
+    def span_of(self, row: Candidate) -> Span:
+        return ALL_TIME if row.time is None else Span(row.time - self.reach, row.time + self.reach + 1)
+
+    def against(self, row: Candidate) -> Message | None:
+        """A row is never sent on a shorter read."""
+        if not self.span_of(row).without(self.spans):
+            return None
+        if requests := self.too_dear.get(row.key):
+            return Hold.too_dear(requests, self.delivery, str(requests))
+        return Hold.next_run(self.delivery)
+
+
+def surroundings_of(context: Context, delivery: str, rows: Sequence[Candidate], most_requests: int) -> Surroundings:
+    """Of the rows in their order, as far as `most_requests` reach. The cost is reckoned from the rows staged so far."""
+    config = context.config
+    pair = config.reconciliation(config.delivery(delivery).reconciliation)
+    size = config.strategy(pair.target.strategy).paging.size
+    with context.database.read() as cursor:
+        by_day = cursor.frame("records.by_day", strategy=pair.target.strategy).iter_rows()
+        costs = {day: _READS * (count // size + 1) for day, count in by_day}
+
+    found, days = Surroundings(delivery, max(NEAR_IN_TIME, pair.grace)), set[int]()
+    for row in rows:
+        span = found.span_of(row)
+        own = {day for day in costs if span.start - DAY < day * DAY < span.end}
+        if sum(map(costs.__getitem__, days | own)) <= most_requests:
+            days |= own
+            found.spans = merged([*found.spans, span])
+        elif (alone := sum(map(costs.__getitem__, own))) > most_requests:
+            found.too_dear[row.key] = alone
+    return found

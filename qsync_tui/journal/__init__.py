@@ -1,0 +1,1 @@
+"""What was written or decided, in a file beside the config that outlives any database."""

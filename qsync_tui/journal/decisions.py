@@ -1,0 +1,88 @@
+"""Recording what an operator decides, and finding it again after a restore, a rename or an edit.
+
+A decision belongs to the reconciliation whose name it bears. Once that name has left the config, it belongs to any
+that compares the same two systems.
+"""
+
+from typing import Any
+from uuid import uuid4
+
+import polars as pl
+from msgspec.structs import replace
+
+from qsync_tui.api.kinds import Action
+from qsync_tui.config.model import Config
+from qsync_tui.context import Context
+from qsync_tui.digests import digest
+from qsync_tui.display.sentences.reconciling import Accepting
+from qsync_tui.errors import UsageError
+from qsync_tui.journal import file
+from qsync_tui.journal.copy import add_decision
+from qsync_tui.journal.lines import Decision, packed, whole
+from qsync_tui.messages import Message
+from qsync_tui.store.cursor import Cursor
+
+_IDENTITY = ("kind", "side", "key", "id", "currency")
+
+
+def address_of(config: Config, name: str) -> str:
+    """A digest of where a strategy's rows come from, whatever it is called and however they are read."""
+    strategy = config.strategy(name)
+    if strategy.reads_staged:
+        return digest(sorted(address_of(config, each) for each in config.inputs_of(name)))
+    url = config.settings.connections[strategy.connection].url if strategy.connection else ""
+    host = url.rpartition("@")[2].rstrip("/")  # a database's url has its password
+    listing = strategy.request.path.strip("/") if strategy.request else strategy.table or strategy.query
+    return digest(host, listing, strategy.file, strategy.sheet)
+
+
+def filing(config: Config, name: str) -> dict[str, Any]:
+    """What the decisions about a strategy or a reconciliation are filed under."""
+    found: dict[str, Any] = {"name": name, "config": config.path.name}
+    if pair := config.settings.reconciliations.get(name):
+        source, target = pair.source.strategy, pair.target.strategy
+        found |= {"source": source, "source_at": address_of(config, source)}
+        found |= {"target": target, "target_at": address_of(config, target)}
+    return found
+
+
+def require_reason(reason: str) -> None:
+    if not reason.strip():
+        raise UsageError(Accepting.needs_reason())
+
+
+def new_decision(context: Context, name: str, action: Action, said: Message, reason: str = "") -> Decision:
+    now = context.clock.now()
+    return Decision(uuid4().hex, now, context.actor, action, said=said, reason=reason, **filing(context.config, name))
+
+
+def record(cursor: Cursor, context: Context, decision: Decision, rows: pl.DataFrame, *, audited: bool = True) -> int:
+    """On the disk first, so that the database never knows more than the journal. Returns its id."""
+    file.append(file.path_of(context), [replace(decision, rows=packed(whole(rows)))])
+    seen = [rows[name] for name in ("seen_under", "seen_facts") if name in rows]
+    return add_decision(cursor, decision, whole(rows).hstack(seen), audited=audited)
+
+
+def undoing(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows of a decision that takes these standing ones back."""
+    return rows.select(*_IDENTITY, undoes="entry")
+
+
+def standing(cursor: Cursor, config: Config, name: str, action: Action, *, any_name: bool = False) -> pl.DataFrame:
+    """The rows that were accepted or paired, the latest first. With `any_name`, all that are about the same target."""
+    values = filing(config, name) | {"names": [*config.settings.reconciliations]}
+    return cursor.frame("decisions.standing", **values, action=action, any_name=any_name)
+
+
+def ids_of(cursor: Cursor, config: Config, name: str, action: Action) -> list[int]:
+    values = filing(config, name) | {"names": [*config.settings.reconciliations]}
+    return cursor.column(int, "decisions.own", **values, action=action)
+
+
+def file_by_systems(context: Context) -> None:
+    """Earlier formats knew a decision by its reconciliation's name alone."""
+    with context.database.read() as cursor:
+        unfiled = set(cursor.column(str, "decisions.unfiled"))
+    for name in unfiled & context.config.settings.reconciliations.keys():
+        with context.database.write() as cursor:
+            cursor.run("decisions.file_by_systems", **filing(context.config, name))

@@ -1,0 +1,117 @@
+"""Documents that stand beside a row's booking, and which of them are its companions.
+
+A companion bears one row's key, lacks its amount, and is of a kind that booked rows have too. With `where` on type:
+
+    row  amount   document  type     amount   kind                       companion
+    A    100.00   A         fee      0.60     type = fee, small          yes: B has one too
+    B    80.00    B         fee      0.48     type = fee, small          yes
+    B    80.00    CK-B      note              type = note, CK~, small    if a tenth of the rows have one
+    C    50.00    C         fee      50.00    type = fee, whole          never: it may be C's booking
+    D    70.00    D         refund   -70.00   type = refund, opposite    no: the operator is asked about the kind
+"""
+
+from enum import StrEnum, auto
+
+import polars as pl
+
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE
+from qsync_tui.reconcile.pairing.exact import Books
+from qsync_tui.reconcile.pairing.mentions import mentions
+from qsync_tui.reconcile.pairing.scopes import outside_values
+from qsync_tui.reconcile.terms import Terms
+from qsync_tui.reconcile.values import within
+
+_HABIT = 2  # booked rows
+_SHARE_OF_ROWS = 0.1  # where another document's own number could be a row's key by chance
+_SHARE_OF_ROWS_IF_LARGE = 0.5  # where the document could be a second booking, less a fee
+_IN_SCOPE, _OWED = pl.col("in_scope"), pl.col("owed")
+_KIND = ("outside", "around", "share")
+
+
+class Share(StrEnum):
+    """A document's amount, beside its row's."""
+
+    SMALL = auto()  # under half, or none at all
+    LARGE = auto()
+    WHOLE = auto()  # or can't be told from it
+    OPPOSITE = auto()
+
+
+def documents_beside(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
+    """Each one's `row`, the key of its `owner`, its kind, and whether it is a `companion`.
+
+    A `second` document is outside `where`, with the very key of a row that is booked inside it.
+    """
+    terms, alive = books.terms, rows.filter(~pl.col("deleted"))
+    if not (terms.delivers or terms.source.where or terms.target.where):
+        alive = alive.clear()
+    documents = alive.filter(~SOURCE).with_columns(outside=outside_values(terms))
+    owners = _owners(alive, "group", terms)
+    same_key = documents.filter(~_IN_SCOPE).join(owners, on="group").with_columns(around=pl.lit(""))
+    # Where one booking lists several keys, each of them may still have a fee of its own.
+    of_one_key = _owners(alive.join(same_key, on="key", how="semi"), "key", terms).select(
+        "key", "owner", "one_key", "owed"
+    )
+    same_key = same_key.update(of_one_key, on="key")
+    unpaired = documents.join(owners, on="group", how="anti").filter(~_IN_SCOPE | terms.delivers)
+    found = _with_share(pl.concat([same_key, _mentioning(books, unpaired)], how="diagonal"), terms)
+
+    share, is_same_key = pl.col("share"), pl.col("around") == ""
+    seen = pl.col("owner").filter("booked").n_unique().over(_KIND)
+    rows_in_all = books.tallies[0].rows
+    is_usual = (
+        pl.when(share == Share.SMALL.value)
+        .then(is_same_key | (seen >= _SHARE_OF_ROWS * rows_in_all))
+        .otherwise((share == Share.LARGE.value) & (seen >= _SHARE_OF_ROWS_IF_LARGE * rows_in_all))
+    )
+    found = found.with_columns(companion=(seen >= _HABIT) & is_usual & pl.col("one_key"))
+    second = is_same_key & pl.col("booked_inside") & ~pl.col("companion")
+    return found.select("row", "owner", *_KIND, "companion", second=second)
+
+
+def _owners(rows: pl.DataFrame, by: str, terms: Terms) -> pl.DataFrame:
+    """What is known of the source rows of each group, or of each key."""
+    owed = AMOUNT.filter(SOURCE).sum()
+    inside = (~SOURCE & _IN_SCOPE).any() & (SOURCE & _IN_SCOPE).any()
+    owners = rows.group_by(by).agg(
+        owner=pl.coalesce("key", "id").filter(SOURCE).min(),
+        one_key=pl.col("key").filter(SOURCE).n_unique() == 1,
+        owed=pl.when(AMOUNT.filter(SOURCE).null_count() == 0).then(owed),
+        owed_in=pl.col("currency").filter(SOURCE).first(),
+        booked=inside | (~SOURCE & within(owed, AMOUNT, terms.tolerance)).any(),
+        booked_inside=inside & pl.col("in_range").any(),
+    )
+    return owners.drop_nulls("owner")
+
+
+def _mentioning(books: Books, documents: pl.DataFrame) -> pl.DataFrame:
+    """Those whose key has just one source key inside it, with that row."""
+    if not (documents["key"].count() >= _HABIT and books.terms.has_amounts):
+        return documents.clear()
+    keys = pl.concat(books.source_keys())
+    found = mentions(keys, documents, len(books.terms.source.key)).filter(pl.col("row").is_unique())
+    found = found.filter(pl.len().over("around") >= _HABIT)
+    if found.is_empty():
+        return documents.clear()
+    rows = books.rows_of(found["mentioned"]).filter(~pl.col("deleted"))
+    owners = _owners(rows.with_columns(mentioned="key"), "mentioned", books.terms)
+    return documents.join(found, on="row").join(owners, on="mentioned")
+
+
+def _with_share(documents: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """A row's documents of one kind count together, since a booking may be in parts."""
+    is_blank = pl.col("amount_text").fill_null("") == ""
+    other_currency = (pl.col("currency") != pl.col("owed_in")).fill_null(False)
+    is_whole = within(_OWED, AMOUNT, terms.tolerance).fill_null(~is_blank) | other_currency | (not terms.has_amounts)
+    documents = documents.with_columns(is_whole=is_whole)
+    total = AMOUNT.sum().over("owner", "outside", "around", "is_whole")
+    share = (
+        pl.when(pl.col("is_whole") | (within(_OWED, total, terms.tolerance) & (total != 0)))
+        .then(pl.lit(Share.WHOLE.value))
+        .when((total.abs() * 2 < _OWED.abs()) | (total == 0) | (_OWED == 0))
+        .then(pl.lit(Share.SMALL.value))
+        .when((total > 0) != (_OWED > 0))
+        .then(pl.lit(Share.OPPOSITE.value))
+        .otherwise(pl.lit(Share.LARGE.value))
+    )
+    return documents.with_columns(share=share)

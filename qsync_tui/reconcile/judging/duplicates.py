@@ -1,0 +1,48 @@
+"""A `duplicate` finding for each part of a group but its pair."""
+
+import polars as pl
+
+from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.display.sentences.findings import Detail
+from qsync_tui.reconcile.judging.causes import side_of
+from qsync_tui.reconcile.judging.items import GROUP_KEY, first_that_fits, items, named
+from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
+from qsync_tui.reconcile.judging.sums import first_few
+
+_MOST_IDS = 20
+
+
+def duplicates(several: pl.DataFrame) -> pl.DataFrame:
+    several = several.filter(~is_in(Part.CANCELLED))
+    one_currency = pl.col("currency").n_unique() == 1
+    parts = (
+        several.filter(~is_in(Part.PAIR))
+        .group_by("group", "part")
+        .agg(
+            amount=pl.when(AMOUNT.null_count() == 0, one_currency).then(SIGNED.sum()),
+            currency=pl.when(one_currency).then(pl.col("currency").first()),
+            is_source=SOURCE.sum() > (~SOURCE).sum(),
+            time=pl.col("time").max(),  # it belongs to the day on which the surplus was written
+            target_hash=pl.col("hash").filter(~SOURCE).last(),
+        )
+    )
+    sides = several.group_by("group", "is_source").agg(
+        count=pl.len(),
+        ids=first_few(pl.col("id"), ", ", _MOST_IDS),
+        alike=pl.col("alike").first(),
+        altered=pl.col("altered").max(),
+        spelling=pl.col("key").filter(pl.col("altered").is_not_null()).min(),
+    )
+    groups = several.group_by("group").agg(key=GROUP_KEY, source_hash=pl.col("hash").filter(SOURCE).first())
+    parts = parts.join(sides, on=["group", "is_source"]).join(groups, on="group")
+
+    respelled = pl.col("altered").is_not_null() & ~is_in(Part.BOOKED_AGAIN)
+    cases = first_that_fits(
+        (is_in(Part.SPLIT), {"cause": Cause.SPLIT, "said": Detail.split}),
+        (respelled, {"cause": "altered", "said": Detail.respelled_copies, "value2": "spelling"}),
+        (pl.col("alike") & SOURCE, {"cause": Cause.REPLAYED, "said": Detail.source_copies}),
+        (pl.col("alike"), {"cause": Cause.REPLAYED, "said": Detail.target_copies}),
+        (SOURCE, {"cause": Cause.CONFLICTING, "said": Detail.source_copies}),
+        (True, {"cause": Cause.CONFLICTING, "said": Detail.target_copies}),
+    )
+    return items(parts, **cases, kind=named(Kind.DUPLICATE), side=side_of(SOURCE), value0="count", value1="ids")

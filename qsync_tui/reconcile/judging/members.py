@@ -1,0 +1,50 @@
+"""The rows behind each line: who they are, and the facts that an acceptance agrees to."""
+
+import polars as pl
+
+from qsync_tui.reconcile.judging.causes import side_of
+from qsync_tui.reconcile.judging.items import MEMBER
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part
+from qsync_tui.reconcile.numbers import as_money
+from qsync_tui.reconcile.terms import Terms
+
+
+def _row_facts(terms: Terms, end: str = "") -> pl.Expr:
+    """Not a row's time or other fields: an edited remark must not reopen an accepted finding."""
+    own_id = pl.when(~pl.col(f"id{end}").str.starts_with("#")).then(f"id{end}")
+    values = (f"{name}{end}" for name in ("key", "currency", *terms.shown_columns))
+    return pl.concat_str(own_id, *values, separator="\x1f", ignore_nulls=True)
+
+
+def with_facts(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """For two sides in one row, either of which may be empty."""
+    pairs = pairs.with_columns(part=int(Part.PAIR), source_hash="hash", target_hash="hash_t")
+    if not terms.with_facts:
+        return pairs
+    facts = pl.concat_str(_row_facts(terms), _row_facts(terms, "_t"), separator="\x1e")
+    return pairs.with_columns(facts=facts, content=pl.col("hash").fill_null(0) + pl.col("hash_t").fill_null(0))
+
+
+def with_members(lines: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """Lists the rows of each group that isn't simply one key on each side. They are its facts, too."""
+    odd = live.filter(pl.any_horizontal(pl.col("how", "altered").is_not_null())).select("group")
+    rows = live.join(odd, on="group", how="semi").join(several, on="group", how="anti")
+    rows = rows.with_columns(action=pl.lit(None, pl.String)).sort("is_source", descending=True)
+    rows = pl.concat([rows, several.select(rows.columns)])
+    if rows.is_empty():
+        return lines.with_columns(members=pl.lit(None, pl.List(MEMBER)), keys=pl.lit(None, pl.List(pl.String)))
+
+    values = pl.concat_list(terms.shown_columns) if terms.shown_columns else pl.lit([], pl.List(pl.String))
+    member = pl.struct(
+        "action", side_of(SOURCE).alias("side"), "id", "key", "time", as_money(AMOUNT), values.alias("values"), "hash"
+    )
+    rows = rows.with_columns(member=member.cast(MEMBER), facts=_row_facts(terms))
+    groups = rows.group_by("group").agg(
+        members="member",
+        keys=pl.coalesce("key", "id").filter(SOURCE | ~SOURCE.any()).unique().sort(),
+        all_facts=pl.col("facts").sort().str.join("\x1e"),
+        all_content=pl.col("hash").sum(),
+    )
+    lines = lines.join(groups, on="group", how="left")
+    lines = lines.with_columns(facts=pl.coalesce("all_facts", "facts"), content=pl.coalesce("all_content", "content"))
+    return lines.drop("all_facts", "all_content")

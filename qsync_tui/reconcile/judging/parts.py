@@ -1,0 +1,38 @@
+"""The parts that a group of rows is judged in. Each part is one finding at most."""
+
+from enum import IntEnum
+
+import polars as pl
+
+SOURCE, AMOUNT, PART = pl.col("is_source"), pl.col("amount"), pl.col("part")
+SIGNED = pl.when(SOURCE).then(AMOUNT).otherwise(-AMOUNT)  # what a row adds to the source less the target
+
+
+class Part(IntEnum):
+    PAIR = 0
+    SOURCE_COPIES = 1
+    TARGET_COPIES = 2
+    SPLIT = 3  # the whole group: parts that add up, with no setting that allows it
+    BOOKED_AGAIN = 4  # the whole group: one side's parts add up to the other's several times over
+    CANCELLED = 5  # documents and their reversals
+
+
+def is_in(*parts: Part) -> pl.Expr:
+    return PART.is_in([int(part) for part in parts])
+
+
+def moved_to(part: Part, condition: pl.Expr) -> pl.Expr:
+    return pl.when(condition).then(int(part)).otherwise(PART).alias("part")
+
+
+def group_sum(rows: pl.Expr) -> pl.Expr:
+    return pl.when(rows).then(AMOUNT).sum().over("group")
+
+
+def group_count(rows: pl.Expr) -> pl.Expr:
+    return rows.sum().over("group")
+
+
+def in_order(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each group's earliest row first. Of two at one time, id 9 comes before id 10."""
+    return rows.sort("group", "time", pl.col("id").str.len_bytes(), "id", "order", nulls_last=True)

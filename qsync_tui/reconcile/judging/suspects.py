@@ -1,0 +1,47 @@
+"""What a delivery must know before it sends a missing row: all that the row could be in the target.
+
+    is_source  id   amount  bears  means
+    false      D7   200.00         a piece of unexplained money
+    false      D9           K5     a document that bears the missing key K5
+    true       K4   120.00         a row with no document, which such money may include
+
+`deliver/holds.py` applies the operator's word to these, and decides.
+"""
+
+import polars as pl
+
+from qsync_tui.reconcile.judging.groups import Judged
+from qsync_tui.reconcile.judging.parts import SOURCE
+from qsync_tui.reconcile.judging.unexplained import worth
+from qsync_tui.reconcile.terms import Terms
+from qsync_tui.times import DAY
+
+LONGEST_SUMMARY = 35 * DAY  # a month's voucher, entered some days after its end
+_MARGIN = 2 * LONGEST_SUMMARY
+_MONEY = ("id", "time", "amount", "currency", "whole", "repeats", "finding", "outside", "share")
+_BEARING = ("bears", "near", "near_value")
+
+
+def suspects(
+    rows: pl.DataFrame, judged: Judged, beside: pl.DataFrame, lines: pl.DataFrame, terms: Terms
+) -> pl.DataFrame:
+    """`beside` is from `companions.py`. `lines` are the findings, whose `id` each document gets as its `finding`."""
+    findings = lines.select("group", "part", finding="id").unique(["group", "part"])
+    money = judged.money.join(findings, on=["group", "part"], how="left")
+    money = money.with_columns(finding=pl.when(pl.col("outside").is_null()).then("finding"))
+    money = money.join(beside.select("row", "share"), on="row", how="left")
+
+    documents = money.select("row", "finding", "outside", "share").unique("row")
+    bearers = judged.bearers.join(judged.lacking.select(lacking="group", bears=pl.coalesce("key", "id")), on="lacking")
+    bearers = bearers.join(rows.select("row", "id", whole="amount"), on="row").join(documents, on="row", how="left")
+
+    alive = rows.filter(~pl.col("deleted"))
+    booked = alive.filter(~SOURCE).join(beside.filter("companion"), on="row", how="anti")
+    unbooked = alive.filter(SOURCE).join(booked, on="group", how="anti")
+    unbooked = pl.concat([unbooked, alive.filter(SOURCE).join(judged.lacking, on="group", how="semi")]).unique("row")
+    unbooked = unbooked.select("is_source", "time", worth(terms), "currency", id=pl.coalesce("key", "id"))
+
+    earliest = judged.lacking.select(pl.col("time").fill_null(0).min()).item()
+    is_recent = (pl.col("time") >= (earliest or 0) - _MARGIN).fill_null(True) & (earliest is not None)
+    found = [money.filter(is_recent), bearers.sort("row"), unbooked.filter(is_recent, len(money) > 0)]
+    return pl.concat(found, how="diagonal").select(pl.col("is_source").fill_null(False), *_MONEY, *_BEARING)

@@ -1,0 +1,76 @@
+"""The keep-or-void list: what to do with each copy of a duplicate.
+
+Advice is checked by its result. For a source row of 100:
+
+    documents       advice                  the books then have
+    100, 100        keep, void              100
+    100, 100, -30   keep, void, review      70, which is nearer than 170
+    100, 100, -60   keep, review, review    140, since 40 would be further off
+    100, 90         keep, review            190: only a copy of the kept amount is voided
+"""
+
+import polars as pl
+
+from qsync_tui.api.kinds import Advice, Role
+from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, group_count, is_in
+from qsync_tui.reconcile.terms import Terms
+
+_SIDE = ("group", "is_source")
+_IS_COPY = is_in(Part.SOURCE_COPIES, Part.TARGET_COPIES)
+_IS_VOIDED = pl.col("action") == Advice.VOID.value
+
+
+def advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """Adds each copy's `action`, whether its side `has_copies`, and whether that side's rows are all `alike`."""
+    content = pl.col("order") ^ pl.col("substance")
+    worth = AMOUNT.hash() ^ pl.col("currency").hash() if terms.has_amounts else content
+    rows = _with_substance(rows, terms).with_columns(
+        worth=worth, has_copies=_IS_COPY.any().over(_SIDE), alike=content.n_unique().over(_SIDE) == 1
+    )
+
+    kept_agrees = (~_IS_COPY & pl.col("agrees")).any().over(_SIDE)
+    kept_is_right = pl.when(SOURCE | (group_count(SOURCE) == 0)).then("alike").otherwise(kept_agrees)
+    all_are_there = ~pl.col("absent").any().over(_SIDE)
+    sure = pl.col("has_copies") & kept_is_right & all_are_there & (AMOUNT.is_not_null() | (not terms.has_amounts))
+    is_same_as_kept = pl.col("worth") == pl.when(~_IS_COPY).then("worth").max().over(_SIDE)
+    is_listed = pl.col("has_copies") | (is_in(Part.BOOKED_AGAIN) & (pl.len().over(_SIDE) > 1))
+    action = (
+        pl.when(sure & ~_IS_COPY)
+        .then(pl.lit(Advice.KEEP.value))
+        .when(sure & is_same_as_kept)
+        .then(pl.lit(Advice.VOID.value))
+        .when(is_listed)
+        .then(pl.lit(Advice.REVIEW.value))
+    )
+    return rows.with_columns(action=action)
+
+
+def checked(rows: pl.DataFrame, outside: pl.DataFrame, spared: pl.Series) -> pl.DataFrame:
+    """Takes back the advice to void wherever following it could take the books further from the source.
+
+    `outside` has the documents beyond `where` that are no companions, since a reversal may be of another type.
+    `spared` are the groups whose copy may be a missing row under the wrong key, or may have been reversed with no key.
+    """
+    reversed_outside = outside.join(
+        rows.select("group", "currency", amount=-AMOUNT), on=["group", "currency", "amount"], how="semi"
+    )
+    doubtful = pl.concat([spared.alias("group"), reversed_outside["group"]]).drop_nulls()
+
+    before = SIGNED.sum().over("group", "currency")
+    after = pl.when(~_IS_VOIDED.fill_null(False)).then(SIGNED).sum().over("group", "currency")
+    is_unsafe = (after.abs() > before.abs()) | (~SOURCE & pl.col("group").is_in(doubtful.implode()))
+    action = pl.when(_IS_VOIDED & is_unsafe).then(pl.lit(Advice.REVIEW.value)).otherwise("action")
+    return rows.with_columns(action=action)
+
+
+def _with_substance(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """With no amount to go by, copies are alike only if all of them is."""
+    found = [
+        side.substances(rows.filter(own)["hash"]).with_columns(is_source=side.role is Role.SOURCE)
+        for side, own in zip(terms.sides, (SOURCE, ~SOURCE), strict=True)
+        if side.substances and not terms.has_amounts and len(rows)
+    ]
+    if not found:
+        return rows.with_columns(substance=pl.lit(0, pl.UInt64))
+    rows = rows.join(pl.concat(found), on=["hash", "is_source"], how="left", maintain_order="left")
+    return rows.with_columns(pl.col("substance").fill_null(0))

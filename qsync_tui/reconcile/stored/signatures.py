@@ -1,0 +1,179 @@
+"""Signing a range off, and noticing when it changes afterwards.
+
+A signature watches the verdict, and the keys and the money of its rows and their partners, whatever their dates:
+
+    after March is signed                                  alert
+    an order goes from paid to shipped, both in scope      no
+    an order is cancelled, and so leaves the scope         yes
+    a March row's document, dated in April, is altered     yes
+    a row and its document are altered alike               yes
+    an accepted missing row gets its document in April     no
+"""
+
+import hashlib
+from dataclasses import replace
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from qsync_tui.api.base import public_json
+from qsync_tui.api.kinds import GAP_CAUSES, Action
+from qsync_tui.api.reconciling import SignOff
+from qsync_tui.config.model import Config
+from qsync_tui.context import Context
+from qsync_tui.display.sentences.reconciling import Check
+from qsync_tui.journal import decisions
+from qsync_tui.journal.lines import Decision, Signature, whole
+from qsync_tui.messages import Message, verbatim
+from qsync_tui.pull.state import load_state, staging_of
+from qsync_tui.reconcile.filters import IS_FINDING
+from qsync_tui.reconcile.judging.causes import side_of
+from qsync_tui.reconcile.stored.acceptances import with_standing
+from qsync_tui.reconcile.stored.examining import Scope, Signed, examine, settings_digest, signatures_of
+from qsync_tui.reconcile.stored.sides import StoredRows, key_columns, terms_of
+from qsync_tui.reconcile.stored.snapshots import Snapshot
+from qsync_tui.reconcile.values import keyed, normalised
+from qsync_tui.spans import Span
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.times import local, show_span
+
+_MOST_KEYS = 200
+_WATCHED = ["side", "key", "amount", "currency", "in_scope"]
+_LABEL = pl.coalesce("key", "id").alias("label")
+
+
+def said_of(signed: Signed, zone: ZoneInfo) -> Message:
+    return Check.changed_since_signed(signed.reconciliation, show_span(signed.span, zone, "%Y-%m-%d"), signed.changed)
+
+
+def _as_signed(rows: pl.DataFrame) -> pl.DataFrame:
+    return whole(rows.with_columns(kind=pl.lit("signed"), side=side_of(pl.col("is_source"))))
+
+
+def sign_off(context: Context, name: str, snapshot: Snapshot, rows: pl.DataFrame, span: Span, reason: str) -> SignOff:
+    """Of the `rows` that `snapshot` saw, whatever has been pulled since."""
+    bridge = public_json(snapshot.summary.bridge).decode()
+    hashes = rows.sort("is_source", "hash").select("is_source", "hash").write_csv()
+    digest = hashlib.sha256(f"{span.start} {span.end} {hashes} {bridge}".encode()).hexdigest()
+    decision = _decision(context, name, Signature(*span, digest, bridge), reason)
+    with context.database.write() as cursor:
+        id = decisions.record(cursor, context, decision, _as_signed(rows))
+        cursor.update("sign_off_log", {"id": id}, through=snapshot.through)
+    return SignOff(id, context.actor, reason, local(decision.made_at, context.config.zone), digest)
+
+
+def _decision(context: Context, name: str, signature: Signature, reason: str) -> Decision:
+    shown = verbatim(show_span(Span(signature.start, signature.end), context.config.zone, "%Y-%m-%d"))
+    decision = decisions.new_decision(context, name, Action.SIGN_OFF, shown, reason)
+    decision.signature, decision.settings = signature, settings_digest(context.config, name)
+    return decision
+
+
+def changed_since_signing(context: Context) -> list[Signed]:
+    """Looks again only at ranges in which some row has come, gone or been missed."""
+    config = context.config
+    with context.turns.signatures:
+        with context.database.read() as cursor:
+            signed = [each for name in config.settings.reconciliations for each in signatures_of(cursor, config, name)]
+        for each in signed:
+            _look_again(context, each)
+    return [each for each in signed if each.changed]
+
+
+def _look_again(context: Context, signed: Signed) -> None:
+    with context.database.read() as cursor:
+        through = _readable_through(cursor, context.config, signed)
+    if through is None:
+        return
+    if not signed.in_journal:
+        _move_to_journal(context, signed)
+    elif through <= signed.through:
+        return
+    if signed.changed or _is_touched(context, signed):
+        keys = _changed_keys(context, signed)
+        signed.changed, signed.changed_keys = len(keys), keys.head(_MOST_KEYS).to_list()
+    with context.database.write() as cursor:
+        changes = {"through": through, "changed": signed.changed, "changed_keys": signed.changed_keys}
+        cursor.update("sign_off_log", {"id": signed.id}, **changes)
+
+
+def _readable_through(cursor: Cursor, config: Config, signed: Signed) -> int | None:
+    """The sides' last change. None while they are being restaged, or a new database hasn't yet read the range."""
+    revisions = []
+    for side in config.reconciliation(signed.reconciliation).sides:
+        state = load_state(cursor, config, side.strategy)
+        is_unread = not signed.through and state.coverage.proven_until(signed.span) < signed.end
+        if is_unread or state.staging != staging_of(config, side.strategy):
+            return None
+        revisions.append(state.revision)
+    return max(revisions)
+
+
+def _is_touched(context: Context, signed: Signed) -> bool:
+    config, values = context.config, {"id": signed.id, "since": signed.through, **signed.span._asdict()}
+    with context.database.read() as cursor:
+        return not signed.through or any(
+            cursor.number("sign_offs.touched", strategy=side.strategy, columns=key_columns(config, side), **values)
+            for side in config.reconciliation(signed.reconciliation).sides
+        )
+
+
+def _changed_keys(context: Context, signed: Signed) -> pl.Series:
+    config, name = context.config, signed.reconciliation
+    result = examine(context, name, Scope(signed.start, signed.end), lists_rows=True).result
+    assert result.rows is not None
+    with context.database.read() as cursor:
+        then, now = cursor.frame("decisions.rows", id=signed.id), _as_signed(result.rows)
+        gone, come = _without(then, now, ["side", "hash"]), _without(now, then, ["side", "hash"])
+        touched = pl.concat([gone, come]).select(_LABEL)
+        items = with_standing(cursor, config, name, result.items, settings_digest(config, name))
+        as_read_now = _under_current_settings(cursor, context, name, gone)
+
+    # A row is as it was if it has the values that were signed, or those that today's settings give the signed row.
+    gone, come = _without(gone, come, _WATCHED), _without(come, gone, _WATCHED)
+    as_read_now = as_read_now.join(gone, on=["side", "hash"], how="semi")
+    alike = as_read_now.join(_without(as_read_now, come, _WATCHED), on=["side", "hash"], how="anti")
+    gone, come = gone.join(alike, on=["side", "hash"], how="anti"), _without(come, alike, _WATCHED)
+
+    is_dated_inside = pl.col("time").is_between(*signed.span, "left")
+    is_open = IS_FINDING & pl.col("acceptance").is_null() & ~pl.col("cause").is_in(GAP_CAUSES)
+    is_of_the_range = pl.col("time").is_not_null() | pl.col("key").is_in(then["key"].implode())
+    findings = items.filter(is_open, is_of_the_range).select(label="key") if len(touched) else touched
+    changes = [gone.filter("in_scope").select(_LABEL), come.filter("in_scope", is_dated_inside).select(_LABEL)]
+    if signed.settings != settings_digest(config, name):  # a new setting makes findings of rows that haven't changed
+        findings = findings.join(touched, on="label", how="semi")
+    return pl.concat([*changes, findings])["label"].unique().sort()
+
+
+def _without(rows: pl.DataFrame, others: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    """Each of the others takes away one row that is like it."""
+    copy = pl.int_range(pl.len()).over(columns).alias("copy")
+    rows, others = rows.with_columns(copy), others.with_columns(copy)
+    return rows.join(others, on=[*columns, "copy"], how="anti", nulls_equal=True).drop("copy")
+
+
+def _under_current_settings(cursor: Cursor, context: Context, name: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """Signed rows that have been replaced since, as far as their versions are still kept."""
+    now = context.clock.now()
+    terms = terms_of(cursor, context.config, name, now, rows["hash"])
+    found: list[pl.DataFrame] = []
+    for side in terms.sides:
+        earlier = StoredRows(cursor, context.config, side.name, now, earlier=True, among=rows["hash"])
+        batches = (normalised(keyed(batch, side), side, terms) for batch in earlier(terms.cells(side)))
+        found += map(_as_signed, batches)
+    return pl.concat(found).unique(["side", "hash"])
+
+
+def _move_to_journal(context: Context, signed: Signed) -> None:
+    """Format 2 kept no more than digests of the rows. They are taken again, as they were when it last looked."""
+    scope = Scope(signed.start, signed.end, through=signed.through)
+    rows = examine(context, signed.reconciliation, scope, lists_rows=True).result.rows
+    assert rows is not None
+    # Those that had changed by then match no row, and so stay changed until the range is signed again.
+    changed = pl.DataFrame({"key": signed.changed_keys}, {"key": pl.String}).with_columns(is_source=True, in_scope=True)
+    signature = Signature(signed.start, signed.end, signed.digest, signed.bridge)
+    decision = _decision(replace(context, actor=signed.actor), signed.reconciliation, signature, signed.reason)
+    decision.made_at = signed.made_at
+    with context.database.write() as cursor:
+        decided = pl.concat([_as_signed(rows), _as_signed(changed).head(len(changed))])
+        signed.id = decisions.record(cursor, context, decision, decided, audited=False)

@@ -1,0 +1,57 @@
+-- What operators decided moves to two tables that are a copy of the journal, as `outbox` is for writes.
+
+alter table acceptances rename to decisions;
+alter table decisions add column entry varchar;       -- its name in the journal. `id` is this database's own
+alter table decisions add column action varchar;
+alter table decisions add column config varchar;      -- the name of the config's file
+alter table decisions add column source varchar;      -- the two strategies' names
+alter table decisions add column target varchar;
+alter table decisions add column source_at varchar;   -- digests of where they are read from
+alter table decisions add column target_at varchar;
+alter table decisions add column settings varchar;    -- a digest
+alter table decisions add column signature varchar;   -- JSON
+update decisions set
+    entry = md5(concat_ws(' ', id, made_at, actor, reason)),
+    action = if(id in (select acceptance from hand_pairs), 'pair', 'accept');
+
+-- Only ever added to, but for the two `seen` columns.
+create table decided_rows (
+    decision bigint not null,
+    kind varchar not null,            -- a finding's kind, or 'document', 'doubt', 'pair' or 'signed'
+    undoes varchar,                   -- the entry of the decision that this takes the row out of
+    side varchar, key varchar, id varchar, hash ubigint, time bigint, amount decimal(38, 18), currency varchar,
+    facts varchar, content ubigint, detail varchar, in_scope boolean, pair bigint,
+    seen_under varchar,               -- the settings under which this database last had the finding,
+    seen_facts varchar                -- and its facts then
+);
+insert into decided_rows by name
+select acceptance as decision, kind, key, side, time, amount, facts, content, settings as seen_under, facts as seen_facts
+from accepted_findings;
+insert into decided_rows by name
+select acceptance as decision, 'pair' as kind, 'source' as side, key from hand_pairs;
+insert into decided_rows by name
+select acceptance as decision, 'pair' as kind, 'target' as side, target_id as id from hand_pairs;
+insert into decided_rows by name
+select acceptance as decision, 'doubt' as kind, name as key, code as id, facts, said as detail from doubts where acceptance is not null;
+drop table accepted_findings;
+drop table hand_pairs;
+
+-- A signature's rows are taken again from `versions`, as they were when it was last looked at.
+drop table signed_rows;
+
+-- All that a missing row could be in the target, for the standing findings of a reconciliation that delivers.
+create table suspects (
+    check_id bigint not null, is_source boolean not null, id varchar, time bigint, amount decimal(38, 18), currency varchar,
+    whole decimal(38, 18),            -- the document's own amount, of which `amount` may be the excess
+    repeats boolean,                  -- it is a surplus copy with the amount of its key's booking
+    finding ubigint, outside varchar, share varchar, bears varchar, near varchar, near_value varchar
+);
+update checks set basis = '';
+
+alter table outbox add column row_hash ubigint;
+drop table journal_mark;
+-- The last line copied, and its place in the file.
+create table journal_mark (start bigint not null, stop bigint not null, entry varchar not null);
+
+alter table staged_names add column doubled varchar[];   -- names that some row has twice, in one case or another
+delete from staged_names
