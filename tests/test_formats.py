@@ -13,15 +13,17 @@ from qsync_tui.store import queries
 from qsync_tui.store.database import Database
 from qsync_tui.times import HOUR
 from tests.formats import site_with_history
+from tests.formats.decided import site_with_decisions
+from tests.support.books import delete_database
 from tests.support.site import findings
 
 VIEWS = ("records", "history", "runs", "windows", "pages", "findings", "deliveries", "alerts", "audit")
 
 
-def unpacked(folder, version):
+def unpacked(folder, version, make_site=site_with_history):
     stem = Path(__file__).with_name("formats") / str(version)
     (folder / "qsync.duckdb").write_bytes(gzip.decompress(stem.with_suffix(".duckdb.gz").read_bytes()))
-    site = site_with_history(folder)
+    site = make_site(folder)
     site.config = yaml.safe_load(stem.with_suffix(".yaml").read_bytes())
     site.clock.time += HOUR
     return site
@@ -57,6 +59,21 @@ async def test_a_database_of_every_format_opens_whole_and_goes_on(tmp_path, vers
     assert {(pull["status"], pull["new"], pull["changed"]) for pull in report["pulls"]} == {("complete", 0, 0)}
     assert findings(report) == [("duplicate", "K0002", "replayed"), ("missing", "K0000", "unmapped")]
     assert (report["accepted"], report["acceptances"][0]["reason"]) == (1, "已冲销")
+    await site.close()
+
+
+@pytest.mark.parametrize("loses_database", [False, True])
+async def test_the_decisions_of_format_2_stand_and_its_signature_is_still_watched(tmp_path, loses_database):
+    site = unpacked(tmp_path, "2_decided", site_with_decisions)
+    assert ((await site.status())["cursor"], await site.alerts()) == ("2026-05-13T00:00:00+08:00", [])
+    if loses_database:
+        await delete_database(site)
+    report = await site.reconcile(reread=True)
+    assert (report["verdict"], report["accepted"], report["matched"], await site.alerts()) == ("pass", 2, 4, [])
+    assert await site.sql("select reason from sign_offs") == [["五月"]]
+    site.flows.rows[5]["amount"] = site.docs.rows[4]["amount"] = "9"
+    await site.reconcile(reread=True)
+    assert await site.sql("select changed_keys from sign_offs") == [[["K0005"]]]
     await site.close()
 
 

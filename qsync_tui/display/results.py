@@ -132,9 +132,10 @@ def check_result(report: Report) -> Iterator[RenderableType]:
     summary = report.summary
     yield from pull_result(Pulls(report.pulls))
     yield from check_heading(summary)
-    for bridge in summary.bridge:
+    for bridge in summary.bridge[:_MOST_LINES]:
         yield ""
         yield bridge_table(bridge)
+    yield from more(len(summary.bridge) - _MOST_LINES, Result.more_in_export)
     yield from _totals_by(summary)
     if summary.groups:
         yield ""

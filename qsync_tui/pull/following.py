@@ -159,9 +159,12 @@ class FollowUp:
         """A source is read from a little before its history, since its first documents book rows of that time."""
         config, outcome = self._context.config, self._outcome
         lead_in, origin = lead_in_of(config, self._name), config.start_of(self._name)
+        first = min(outcome.windows, key=lambda span: (span.start, -span.end))
+        # The first instant alone is read with each pull of a table, for its undated rows.
+        reread_start = first.start <= origin and first.end > self._calendar.after(origin)
         if order.back_to is not None:
             await self._beyond.look_back(min(order.back_to, lead_in))
-        elif read_back_to(lead_in) not in self._reading.learned or min(outcome.windows).start <= origin:
+        elif read_back_to(lead_in) not in self._reading.learned or reread_start:
             await self._beyond.look_back(lead_in)
             outcome.unread_before = None  # without it, such a document is an ordinary finding
             self._reading.learned.add(read_back_to(lead_in))

@@ -52,7 +52,7 @@ def list_findings(engine: Engine, context: Context, request: api.ListFindings) -
 def _can_show(found: FindingList, name: str) -> bool:
     """A column whose field no row has any longer is left out, where a filter on it would be a mistake."""
     with suppress(UsageError):
-        found.findings(pl.Series(dtype=pl.UInt32), [name.removeprefix("row.")])
+        found.findings(pl.Series(dtype=pl.get_index_type()), [name.removeprefix("row.")])
         return True
     return False
 

@@ -32,7 +32,7 @@ def grouped(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
     """
     rows = with_fixed_pairs(books, rows)
     listed = _listed(rows.filter(_FREE), books.terms)
-    rows = books.with_keys(rows, listed["other"])
+    rows = books.with_keys(rows, _apart(listed)["other"])
     altered, unsure = _altered(books, rows.filter(_FREE), listed)
     rows = books.with_keys(rows, altered["other"])
 
@@ -40,9 +40,9 @@ def grouped(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
     node = pl.when(by_id).then(pl.format("\0row {} {}", "is_source", "id")).otherwise("key")
     rows = rows.with_row_index("row").with_columns(node=node)
     fixed = rows.filter(_FIXED).explode("pairs").select("node", other=pl.format("\0pair {}", "pairs"))
-    rows = _with_groups(
-        rows.drop("pairs"), pl.concat(each.select("node", "other") for each in (fixed, listed, altered))
-    )
+    to_lists = listed.select("node", other="list")
+    from_lists = _apart(listed).select(node="list", other="other")
+    rows = _with_groups(rows.drop("pairs"), pl.concat([fixed, to_lists, from_lists, altered.select("node", "other")]))
 
     rows = _beside(rows, _alterations(altered, listed), ["node", "is_source"])
     rows = _beside(rows, _lists(rows, listed, altered), ["node", "is_source"])
@@ -58,17 +58,23 @@ def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: list[str]) -> pl.DataFra
 
 
 def _listed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
-    """From each key that lists others, and has no exact partner, to those others."""
-    found = [pl.DataFrame(schema={"node": pl.String, "other": pl.String, "is_source": pl.Boolean})]
+    """Each key that lists others and has no exact partner, with those others and a short name for its `list`."""
+    found = [pl.DataFrame(schema={"node": pl.String, "other": pl.List(pl.String), "is_source": pl.Boolean})]
     for side, own in zip(terms.sides, (_SOURCE, ~_SOURCE), strict=True):
         if not side.key_separator:
             continue
         lists = rows.filter(own, _ALIVE, pl.col("key").str.contains(side.key_separator, literal=True))
         lists = lists.select("key", "is_source").unique().join(rows.filter(~own, _ALIVE), on="key", how="anti")
         keys = pl.col("key").str.replace_all(rf"\s*{pl.escape_regex(side.key_separator)}\s*", "\0").str.split("\0")
-        links = lists.select(node="key", other=keys, is_source="is_source").explode("other")
-        found.append(links.filter(pl.col("other") != ""))
-    return pl.concat(found)
+        others = keys.list.filter(pl.element() != "")
+        found.append(lists.select(node="key", other=others, is_source="is_source"))
+    listed = pl.concat(found).filter(pl.col("other").list.len() > 0)
+    return listed.with_columns(list=pl.format("\0list {}", pl.int_range(pl.len())))
+
+
+def _apart(listed: pl.DataFrame) -> pl.DataFrame:
+    """A line for each listed key. It goes by the list's short name, since a voucher may list thousands."""
+    return listed.select("list", "is_source", "other").explode("other")
 
 
 def _lists(rows: pl.DataFrame, listed: pl.DataFrame, altered: pl.DataFrame) -> pl.DataFrame:
@@ -78,14 +84,16 @@ def _lists(rows: pl.DataFrame, listed: pl.DataFrame, altered: pl.DataFrame) -> p
     sources_respelled = altered.select("other", is_source=True)
     known = pl.concat([others, documents_respelled, sources_respelled]).unique().with_columns(known=True)
     unknown = pl.col("other").filter(pl.col("known").is_null()).head(_MOST_NAMED).str.join(", ")
-    found = listed.join(known, on=["other", "is_source"], how="left", maintain_order="left")
-    return found.group_by("node", "is_source").agg(unknown_key=unknown.replace("", None), is_list=True)
+    found = _apart(listed).join(known, on=["other", "is_source"], how="left", maintain_order="left")
+    found = found.group_by("list").agg(unknown_key=unknown.replace("", None), is_list=True)
+    return listed.select("list", "node", "is_source").join(found, on="list").drop("list")
 
 
 def _alterations(altered: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
     """How each document's key, or one that it lists, was altered."""
     own = altered.select("node", "altered")
-    in_lists = listed.join(own, left_on="other", right_on="node").select("node", "altered")
+    in_lists = _apart(listed).join(own, left_on="other", right_on="node").select("list", "altered").unique()
+    in_lists = listed.join(in_lists, on="list").select("node", "altered")
     return pl.concat([own, in_lists]).sort("altered").unique("node", keep="first").with_columns(is_source=False)
 
 
@@ -94,7 +102,7 @@ def _single_keys(rows: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
     whole = rows.select("key").drop_nulls()
     if listed.is_empty():
         return whole
-    named = listed.join(whole, left_on="node", right_on="key", how="semi").select(key="other")
+    named = _apart(listed.join(whole, left_on="node", right_on="key", how="semi")).select(key="other")
     return pl.concat([whole.join(listed, left_on="key", right_on="node", how="anti"), named])
 
 
