@@ -29,6 +29,35 @@ or ({{ time }} > {{ bind(plausible[loop.index0][1]) }} and {{ time }} < {{ bind(
 {% else %}select {{ rest }} limit 200
 {% endif %}
 
+-- name: primary_key
+{% if scheme == "sqlite" %}
+select name from pragma_table_info({{ bind(name) }}) where pk > 0 order by pk
+{% elif scheme == "postgresql" %}
+-- Its information_schema shows no constraints to an account that can only read.
+select attname from pg_index join pg_attribute on attrelid = indrelid and attnum = any(indkey)
+where indisprimary and indrelid = to_regclass(
+    {% if schema %}quote_ident({{ bind(schema) }}) || '.' || {% endif %}quote_ident({{ bind(name) }})
+)
+order by attnum
+{% elif scheme == "mysql" %}
+select column_name from information_schema.statistics
+where index_name = 'PRIMARY' and table_name = {{ bind(name) }}
+    and table_schema = {% if schema %}{{ bind(schema) }}{% else %}database(){% endif %}
+
+order by seq_in_index
+{% elif scheme == "mssql" %}
+select col_name(i.object_id, c.column_id) from sys.indexes i
+join sys.index_columns c on c.object_id = i.object_id and c.index_id = i.index_id
+where i.is_primary_key = 1 and i.object_id = object_id({{ bind(schema ~ "." ~ name if schema else name) }})
+order by c.key_ordinal
+{% else %}
+select column_name from all_constraints join all_cons_columns using (owner, constraint_name, table_name)
+where constraint_type = 'P' and table_name = upper({{ bind(name) }})
+    and owner = {% if schema %}upper({{ bind(schema) }}){% else %}user{% endif %}
+
+order by position
+{% endif %}
+
 -- name: count
 select count(*) from (
 {{ select }}

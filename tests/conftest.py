@@ -45,3 +45,12 @@ def terminal(tmp_path, web):
     terminal = Terminal(folder, web)
     yield terminal
     terminal.client.stop()
+
+
+@pytest.fixture
+async def newcomer(tmp_path, web):
+    from tests.support.newcomer import Newcomer
+
+    newcomer = Newcomer(tmp_path, web)
+    yield newcomer
+    await newcomer.close()

@@ -137,13 +137,51 @@ def test_a_value_cannot_leave_its_place_in_a_path():
         ("  kinds: {收款: IN}  # central\n", '  kinds: {收款: IN, 手续费: "010"}  # central\n'),
         ("  kinds: {}\n", '  kinds: {手续费: "010"}\n'),
         ("  kinds:\n", '  kinds: {手续费: "010"}\n'),
-        ("  kinds:\r\n    a: b", '  kinds:\r\n    a: b\r\n    手续费: "010"'),
+        ("  kinds:\n    a: b", '  kinds:\n    a: b\n    手续费: "010"'),
     ],
 )
-def test_adding_a_mapping_disturbs_nothing_else(load, table, after):
-    config = load(f"{BASE}mappings:\n{table}")
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_adding_a_mapping_disturbs_nothing_else(load, table, after, newline):
+    config = load(f"{BASE}mappings:\n{table}".replace("\n", newline))
     change_mapping(config, "kinds", {"手续费": "010"})
-    assert config.path.read_bytes().decode() == f"{BASE}mappings:\n{after}"
+    assert config.path.read_bytes().decode() == f"{BASE}mappings:\n{after}".replace("\n", newline)
+
+
+@pytest.mark.parametrize("table", ["{010: a, 10: b}", "\n    010: a  # first\n    10: b"])
+def test_any_text_can_be_mapped_changed_and_taken_out(load, table):
+    texts = [
+        "null",
+        "~",
+        "1.10",
+        "no",
+        "<<",
+        "a: b",
+        "a, b",
+        "#",
+        " x ",
+        "'",
+        '"',
+        "\\",
+        "{{ x }}",
+        "a\nb",
+        "\x1b",
+        "\x85",
+    ]
+    texts += ["- a", "*a", "[", "收款：", "😀", "\u2028", "\ufeffa", "2026-05-11", "?", "a?b", "=", "\t"]
+    config = load(f"{BASE}mappings:\n  kinds: {table}\n")
+    change_mapping(config, "kinds", {"010": None, "10": "c"} | {text: text for text in texts}, replace=True)
+    config = read_config(config.path)
+    assert config.mappings["kinds"] == {"10": "c"} | {text: text for text in texts}
+    change_mapping(config, "kinds", dict.fromkeys(texts), replace=True)
+    assert read_config(config.path).mappings["kinds"] == {"10": "c"}
+
+
+def test_a_change_that_an_alias_would_spread_is_refused(load):
+    text = f"{BASE}mappings:\n  kinds: &both {{a: b}}\n  others: *both\n"
+    config = load(text)
+    with pytest.raises(UsageError, match="by hand"):
+        change_mapping(config, "kinds", {"c": "d"})
+    assert config.path.read_text() == text
 
 
 def test_a_mapping_file_as_excel_saves_it(load, tmp_path):

@@ -6,6 +6,7 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from urllib.parse import quote
 
 import polars as pl
 import pytest
@@ -368,3 +369,16 @@ async def test_postgresql_in_another_date_style_and_with_binary_keys(site, erp):
     assert (await site.pull("docs"))["status"] == "complete"
     rows = await site.sql("select key, epoch_ms(time) from records order by 1")
     assert rows == [["00ff", None], ["V-1", at("2026-05-12 09:00")]]
+
+
+async def test_init_and_the_probe_set_a_table_up(server, newcomer):
+    server.run(
+        "drop table if exists bills",
+        "create table bills (memo varchar(9), book int, no int, updated date, made date, primary key (book, no))",
+        "insert into bills values ('a1', 1, 1, '2026-05-12', '2026-05-11'), ('b2', 1, 2, '2026-05-12', '2026-05-11')",
+    )
+    newcomer.init("bills", url=server.url.replace("${PASSWORD}", quote(PASSWORD, safe="")), table="bills")
+    strategy = await newcomer.finish("bills")
+    assert (strategy["key"], strategy["time"]) == (["book", "no"], "made")
+    assert list(newcomer.saved_variables.values()) == ([] if server.kind == "sqlite" else [PASSWORD])
+    assert PASSWORD not in newcomer.path.read_text()

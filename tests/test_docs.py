@@ -8,7 +8,7 @@ from typer.main import get_command
 
 from qsync_tui.cli.main import app
 from qsync_tui.config import settings
-from qsync_tui.config.load import overlaid
+from qsync_tui.config.document import overlaid
 from qsync_tui.connectors.registry import dialects, read_config
 
 ROOT = Path(__file__).parent.parent

@@ -1,12 +1,9 @@
 """Against FastAPI on uvicorn, so that our own simulators aren't the only witnesses."""
 
-import socket
-import threading
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import pytest
-import uvicorn
 from fastapi import Cookie, FastAPI, HTTPException, Query, Response
 from fastapi.middleware.gzip import GZipMiddleware
 from pydantic import BaseModel
@@ -16,7 +13,7 @@ from qsync_tui.engine.probing import probe_all
 from qsync_tui.secrets import Secrets
 from qsync_tui.times import HOUR
 from tests.support.api import START
-from tests.support.waiting import until
+from tests.support.asgi import serving
 
 FIRST = datetime.fromtimestamp(START / 1000, UTC)
 SESSION = "a b/c=="  # which the framework has to put in quotes
@@ -63,20 +60,14 @@ def books(site):
     orders = [Document(code=f"单{n}", at=FIRST + timedelta(minutes=30 * n), amount=f"{n}.10") for n in range(1, 70)]
     books = {"orders": orders, "vouchers": orders[2:]}
     orders[0] = orders[0].model_copy(update={"code": "too long"})
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        server = uvicorn.Server(uvicorn.Config(shop(books), log_config=None, access_log=False))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        until(lambda: server.started)
-        site.connection |= {"url": f"http://127.0.0.1:{listener.getsockname()[1]}", "errors": None}
+    with serving(shop(books)) as url:
+        site.connection |= {"url": url, "errors": None}
         site.connection["auth"] = {"type": "login", "request": {"method": "POST", "path": "/login"}}
         query = {"since": "{{LAST_SYNC_TIME|iso}}", "until": "{{CURRENT_TIME|iso}}"}
         for name in books:
             request = {"path": f"/{name}", "query": query | {"page": "{{PAGE}}", "size": "{{PAGE_SIZE}}"}}
             site.source(None, name, request=request, response={"rows": "items", "total": "total"})
         yield books
-        server.should_exit = True
-        thread.join()
 
 
 async def test_from_the_probe_to_a_delivery(site, books):

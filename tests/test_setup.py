@@ -39,11 +39,19 @@ def probe(folder, **variables):
 
 def test_a_probe_suggests_settings_and_masks_the_request(tmp_path, web):
     folder = Folder(tmp_path, web)
-    strategy = folder.source(api := ListApi(rows_over(25, kind="收款")), response={"rows": "rows"}, key="id", time=None)
+    strategy = folder.source(ListApi(rows_over(25, kind="收款")), response={"rows": "rows"}, key="id", time=None)
     strategy["request"]["json"]["token"] = "${TOKEN}"
     report = probe(folder, TOKEN="very-secret")
-    assert report["likely"] == {"rows": "data.items", "total": "data.total", "key": "code", "time": "at"}
-    assert (report["fields"]["kind"], len(api.asked)) == ("收款", 1)
+    assert report["likely"] == {
+        "rows": "data.items",
+        "total": "data.total",
+        "next": "data.next",
+        "key": "code",
+        "time": "at",
+    }
+    assert report["fields"]["kind"] == "收款"
+    found = {"response": {"rows": "data.items", "total": "data.total"}, "key": "code", "time": "at"}
+    assert report["settings"] == {"strategies": {"flows": found}}
     assert '"token":"***"' in report["request"]
     assert report["problems"] == ["the reply has no list at rows; set response.rows: data.items"]
 

@@ -110,6 +110,8 @@ class Probed(Struct):
     likely: dict[str, str | None] = {}
     problems: list[Message] = []
     notes: list[Message] = []
+    settings: dict[str, Any] = {}  # found by asking, to merge into the config
+    saved: bool = False  # they have been, and the rest describes the result
 
 
 class NextRuns(Struct, frozen=True):

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from qsync_tui.api.setting_up import Origin
 from qsync_tui.cli import common
 from qsync_tui.cli.common import ConfigOption, JsonOption, argument, command, option
 from qsync_tui.config.qeasy.objects import Side
@@ -15,8 +16,19 @@ from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.help import Command, Option
 from qsync_tui.display.sentences.qeasy import Qeasy
 from qsync_tui.display.sentences.results import Result, Usage
+from qsync_tui.display.sentences.setting_up import Draft, Found
+from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import joined
+
+_ANY_STRATEGY = ("--name", "--timezone")
+_GOES_WITH = {
+    "--curl": (*_ANY_STRATEGY, "--from"),
+    "--openapi": (*_ANY_STRATEGY, "--from", "--operation", "--param", "--url"),
+    "--table": (*_ANY_STRATEGY, "--url"),
+    "--file": _ANY_STRATEGY,
+    "--vendor": (),
+}
 
 
 def require_terminal() -> None:
@@ -37,13 +49,58 @@ def demo() -> None:
 
 @command("init", Command.init)
 def init(
+    curl: Annotated[str | None, option(Option.curl, "--curl")] = None,
+    openapi: Annotated[str | None, option(Option.openapi, "--openapi")] = None,
+    operation: Annotated[str | None, option(Option.operation, "--operation")] = None,
+    parameters: Annotated[list[str] | None, option(Option.parameter, "--param")] = None,
+    url: Annotated[str | None, option(Option.url, "--url")] = None,
+    table: Annotated[str | None, option(Option.table, "--table")] = None,
+    file: Annotated[str | None, option(Option.file, "--file")] = None,
+    name: Annotated[str | None, option(Option.strategy_name, "--name")] = None,
+    start: Annotated[str | None, option(Option.history, "--from")] = None,
+    timezone: Annotated[str | None, option(Option.timezone, "--timezone")] = None,
     vendor: Annotated[str | None, option(Option.vendor, "--vendor")] = None,
     config: ConfigOption = None,
 ) -> None:
+    given = {"--curl": curl, "--openapi": openapi, "--table": table, "--file": file, "--vendor": vendor}
+    given |= {"--operation": operation, "--url": url, "--name": name, "--from": start, "--timezone": timezone}
+    way = _one_way([each for each in given if given[each]] + (["--param"] if parameters else []))
+    if way == "--vendor":
+        _write_starter(common.config_path(config), vendor)
+        return
+    if curl == "-":
+        curl = sys.stdin.read()
+    values = [common.name_and_value(each, "--param") for each in parameters or ()]
+    _add(common.config_path(config), Origin(name, curl, openapi, operation, values, url, table, file, start, timezone))
+
+
+def _one_way(given: list[str]) -> str:
+    way = next((each for each in given if each in _GOES_WITH), "--vendor")
+    if stray := [each for each in given if each not in (way, *_GOES_WITH[way])]:
+        ways = [each for each, options in _GOES_WITH.items() if stray[0] in options]
+        raise UsageError(Draft.goes_with(stray[0], joined(ways)) if ways else Draft.one_way(way, stray[0]))
+    if way == "--table" and "--url" not in given:
+        raise UsageError(Draft.goes_with("--table", "--url"))
+    return way
+
+
+def _add(path: Path, origin: Origin) -> None:
+    from qsync_tui.clock import Clock
+    from qsync_tui.display.parts import indented
+    from qsync_tui.onboarding.drafts import add_strategy
+
+    added = add_strategy(path, origin, Place(path).file_variables(), Clock().now())
+    common.say(Draft.added(added.name, path))
+    common.show(indented(added.yaml))
+    for said in added.notes:
+        common.say(said)
+    common.say(Found.next_pull(added.name) if origin.file else Draft.next_probe(added.name))
+
+
+def _write_starter(path: Path, vendor: str | None) -> None:
     from qsync_tui.connectors.starter import PLAIN, choices, starter_config
     from qsync_tui.files import replacing
 
-    path = common.config_path(config)
     if path.exists():
         raise UsageError(Usage.exists(path))
     if vendor is None and sys.stdin.isatty():
@@ -60,27 +117,31 @@ def init(
 def check(
     strategies: Annotated[list[str] | None, argument(Option.probed)] = None,
     probe: Annotated[bool, option(Option.probe, "--probe")] = False,
+    write: Annotated[bool, option(Option.write, "--write")] = False,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
+    from qsync_tui.config.editing import as_yaml
     from qsync_tui.display.checkup import checkup_report
     from qsync_tui.engine.checkup import check_up
 
     place = common.client_for(config).place
     if not place.config.is_file():
         raise UsageError(Running.no_config(place.config))
-    answer = check_up(place, os.environ, (strategies or []) if probe or strategies else None)
+    if write and not (probe or strategies):
+        raise UsageError(Draft.goes_with("--write", "--probe"))
+    answer = check_up(place, os.environ, (strategies or []) if probe or strategies else None, write=write)
     if as_json:
         common.print_json(answer)
     else:
-        common.show(checkup_report(answer))
+        common.show(checkup_report(answer, as_yaml))
     common.finish(not any(each.problems for each in answer.probes))
 
 
 @command("import-qeasy", Command.import_qeasy)
 def import_qeasy(
     files: Annotated[list[Path] | None, argument(Option.qeasy_files)] = None,
-    name: Annotated[str, option(Option.qeasy_name, "--name")] = "imported",
+    name: Annotated[str, option(Option.strategy_name, "--name")] = "imported",
     connection: Annotated[str, option(Option.qeasy_connection, "--connection")] = "source",
     sides: Annotated[list[Side] | None, option(Qeasy.side_option, "--side")] = None,
 ) -> None:

@@ -45,7 +45,7 @@ class Document:
             raise UsageError(joined((_at(self.path, *problem) for problem in found), "\n"))
 
     def read(self) -> dict[str, Any]:
-        root = compose(read_text(self.path), self.path)
+        root = _compose(read_text(self.path), self.path)
         if not isinstance(root, yaml.MappingNode):
             raise UsageError(_at(self.path, 1, Setting.not_settings()))
         try:
@@ -97,11 +97,23 @@ class Document:
         return merged
 
 
+def overlaid(base: Any, override: Any) -> Any:
+    """`override` on top of `base`. A null takes a setting of the base away."""
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return _copied(override)
+    joined = _copied(base) | {name: overlaid(base.get(name), value) for name, value in override.items()}
+    return {name: value for name, value in joined.items() if value is not None or name not in base}
+
+
+def _copied(value: Any) -> Any:
+    return {name: _copied(item) for name, item in value.items()} if isinstance(value, dict) else value
+
+
 def _at(path: Path, line: int, said: Message) -> Message:
     return Setting.at_line(path, str(line), said)
 
 
-def compose(text: str, path: Path) -> yaml.Node | None:
+def _compose(text: str, path: Path) -> yaml.Node | None:
     try:
         node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:

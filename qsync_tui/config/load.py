@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from qsync_tui.config.checks import Checker, Profile
-from qsync_tui.config.document import Document, Location
+from qsync_tui.config.document import Document, Location, overlaid
 from qsync_tui.config.mappings import read_mappings
 from qsync_tui.config.model import SECTIONS, Config
 from qsync_tui.config.settings import Settings
@@ -46,18 +46,6 @@ def load_config(path: Path, profiles: Mapping[str, Profile], changes: dict[str, 
     Checker(config, names, profiles).report_to(document)
     document.raise_problems()
     return config
-
-
-def overlaid(base: Any, override: Any) -> Any:
-    """`override` on top of `base`. A null takes a setting of the base away."""
-    if not (isinstance(base, dict) and isinstance(override, dict)):
-        return _copied(override)
-    joined = _copied(base) | {name: overlaid(base.get(name), value) for name, value in override.items()}
-    return {name: value for name, value in joined.items() if value is not None or name not in base}
-
-
-def _copied(value: Any) -> Any:
-    return {name: _copied(item) for name, item in value.items()} if isinstance(value, dict) else value
 
 
 def _entries(raw: dict[str, Any], section: str) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def _from_text(read: Callable[[str], Any]) -> PlainValidator:
     return PlainValidator(validate)
 
 
-def _zone(name: str) -> ZoneInfo:
+def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
@@ -130,7 +130,7 @@ OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list) else 
 Text = Annotated[str, _from_text(str)]
 Texts = Annotated[list[Text], OneOrMany]
 Count = Annotated[int, Field(ge=1)]
-Zone = Annotated[ZoneInfo, _from_text(_zone)]
+Zone = Annotated[ZoneInfo, _from_text(zone_named)]
 Duration = Annotated[int, _from_text(parse_duration)]
 Length = Annotated[int, _from_text(_positive_duration)]
 Lookback = Annotated[int, _from_text(lambda text: FOREVER if text == "all" else _positive_duration(text))]

@@ -85,6 +85,11 @@ def more(count: int, where: Sentence) -> Iterator[Text]:
         yield line("  ", (where(count), QUIET))
 
 
+def indented(text: str) -> Iterator[Text]:
+    """Lines of a config, to be copied as they are."""
+    return (line("  ", (each, ACCENT)) for each in text.splitlines())
+
+
 def table(headings: Sequence[Message | str], rows: Iterable[Sequence[object]], right: Iterable[int] = ()) -> Table:
     """The columns at the places `right` are set to the right."""
     grid, numbers = Table(box=None, pad_edge=False, header_style=f"bold {QUIET}", show_header=any(headings)), set(right)

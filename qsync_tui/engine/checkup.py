@@ -19,7 +19,7 @@ from qsync_tui.times import local
 _NEXT_RUNS = 3
 
 
-def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | None) -> Checkup:
+def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | None, *, write: bool = False) -> Checkup:
     """`probed` names the strategies to probe; an empty list means all."""
     config = read_config(place.config)
     secrets = Secrets({**place.file_variables(), **environment})
@@ -35,7 +35,7 @@ def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | N
         from qsync_tui.engine.probing import probe_all  # loads Polars, which a plain check doesn't need
 
         place.folder.mkdir(0o700, parents=True, exist_ok=True)
-        probes = asyncio.run(probe_all(config, secrets, probed, place.folder, Clock()))
+        probes = asyncio.run(probe_all(config, secrets, probed, place.folder, Clock(), write=write))
     return Checkup(str(place.config), config.zone.key, schedule, probes)
 
 

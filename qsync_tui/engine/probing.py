@@ -5,8 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from qsync_tui.api.pulling import Probed
 from qsync_tui.clock import Clock
+from qsync_tui.config.editing import change_config
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.dialect import Assumed, Dialect
 from qsync_tui.connectors.http.listing import ApiSource
@@ -18,6 +21,8 @@ from qsync_tui.display.sentences.pulling import Probe
 from qsync_tui.display.sentences.vendors import Preset
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import joined
+from qsync_tui.onboarding.discovery import discovered
+from qsync_tui.onboarding.trials import Trial
 from qsync_tui.pull.read.probe import probe
 from qsync_tui.secrets import Secrets
 
@@ -32,12 +37,15 @@ async def probe_all(
     folder: Path,
     clock: Clock,
     transport: "AsyncBaseTransport | None" = None,
+    *,
+    write: bool = False,
 ) -> list[Probed]:
     """With no `names`, every strategy. A rationed login's token is kept in `folder`."""
     pool = Pool(clock, folder, transport)
     try:
         prober = _Prober(pool, secrets, clock)
-        return [await prober.report(config, name) for name in names or config.settings.strategies]
+        report = prober.finished if write else prober.report
+        return [await report(config, name) for name in names or config.settings.strategies]
     finally:
         await pool.close()
 
@@ -46,10 +54,21 @@ class _Prober:
     def __init__(self, pool: Pool, secrets: Secrets, clock: Clock) -> None:
         self._pool, self._secrets, self._clock = pool, secrets, clock
 
+    async def finished(self, config: Config, name: str) -> Probed:
+        """Saves the settings that it finds, and says how the strategy reads with them."""
+        report = await self.report(config, name)
+        if not report.settings:
+            return report
+        changed = read_config(config.path, report.settings)
+        change_config(config.path, report.settings)
+        _, after = await self._probe(changed, name)
+        return replace(after, settings=report.settings, saved=True)
+
     async def report(self, config: Config, name: str) -> Probed:
         if inputs := config.inputs_of(name):
             return Probed(name, notes=[Probe.needs_rows_of(joined(inputs))])
         source, report = await self._probe(config, name)
+        report.settings = await discovered(Trial(config, name, self._open, self._clock.now()), source, report)
         # A login that was refused is never tried again: some accounts lock.
         if (report.rows and not report.problems) or not isinstance(source, ApiSource) or source.session.login.refused:
             return report
@@ -62,10 +81,14 @@ class _Prober:
         return report
 
     async def _probe(self, config: Config, name: str) -> tuple[Source, Probed]:
+        source = self._open(config, name)
+        return source, await probe(config, name, source, self._clock, self._secrets.mask)
+
+    def _open(self, config: Config, name: str) -> Source:
         source = open_source(config, name, self._pool, self._secrets, self._clock, scheduled=False)
         if isinstance(source, ApiSource):
             source.session.retries = min(source.session.retries, 1)  # someone is waiting
-        return source, await probe(config, name, source, self._clock, self._secrets.mask)
+        return source
 
 
 def _other_readings(config: Config, name: str, dialect: Dialect, *, failed: bool) -> Iterator[tuple[str, Any]]:

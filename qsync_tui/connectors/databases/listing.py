@@ -64,6 +64,17 @@ class DatabaseSource(Source):
         finally:
             await listing.aclose()
 
+    def primary_key(self) -> list[str]:
+        """The table's, by the database's own catalog. A view has none."""
+        visit = self.new_visit()
+        try:
+            visit.open(self.log_in)
+            return visit.primary_key(self.strategy.table or "")
+        except self.errors:  # an account may have no right to the catalog
+            return []
+        finally:
+            visit.close()
+
     def log_in(self) -> Any:
         return self.access.account.log_in(self._connect)
 

@@ -72,6 +72,13 @@ class Visit:
         # A proxy before several shards may give a count for each.
         return int(sum(counts)) if all(isinstance(count, int | Decimal) for count in counts) else None
 
+    def primary_key(self, table: str) -> list[str]:
+        schema, _, name = table.rpartition(".")
+        if self._address.scheme == "sqlite":
+            # The guard on an operator's queries would refuse its catalog. The file is still open for reading only.
+            self._connection.set_authorizer(None)
+        return self.column(self.own("primary_key", scheme=self._address.scheme, schema=schema, name=name))
+
     def _start_over_after(self, error: Exception) -> None:
         try:
             self._connection.rollback()

@@ -193,4 +193,7 @@ class Mapping:
         "{0} 已映射为 {1}。未做任何更改；如要更改，请加 --replace。",
     )
     blank = S("A mapping needs both a value and a code.", "映射需要同时给出值和编码。")
-    by_hand = S("Can't change {0} as {1} writes it. Edit it by hand.", "无法按 {1} 的写法修改 {0}，请手工编辑。")
+    by_hand = S(
+        "Can't make this change in {0} as it is written, so it is left as it is. Edit it by hand.",
+        "按 {0} 现在的写法无法自动修改，文件未作改动。请手工编辑。",
+    )

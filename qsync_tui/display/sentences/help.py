@@ -13,7 +13,10 @@ class Command:
         "退出码：0 一切正常；1 有缺口、暂扣的行或结论未通过；2 用法、配置或输入有误；3 无法运行。",
     )
     demo = S("Open the panels on simulated vendors with planted faults.", "用预置了故障的模拟系统打开界面。")
-    init = S("Write a short, commented config to start from.", "生成一份带注释的初始配置。")
+    init = S(
+        "Add a strategy from a curl command, an OpenAPI document, a table or a file; or write a config to fill in.",
+        "根据 curl 命令、OpenAPI 文档、数据表或文件添加方案；或生成一份待填写的初始配置。",
+    )
     check = S("Validate the config, and print the next scheduled runs.", "校验配置，并列出下次运行时间。")
     import_qeasy = S(
         "Turn Qeasy (轻易云) metadata into a strategy and a delivery.", "把轻易云的元数据转换为方案和补单配置。"
@@ -60,12 +63,30 @@ class Option:
     read_only = S("Open the screen without its actions.", "打开界面，但禁用所有操作。")
     version = S("Print the version.", "显示版本。")
     vendor = S("A vendor's name, or rest. Asked for if not given.", "厂商名称，或 rest。不填则会询问。")
+    curl = S(
+        "A command that lists the rows, as a browser copies it. It is read, never run. - takes it from stdin.",
+        "一条能列出数据的命令，可从浏览器复制。只解析，不执行。写 - 则从标准输入读取。",
+    )
+    openapi = S("An OpenAPI or Swagger document, as JSON or YAML.", "OpenAPI 或 Swagger 文档，JSON 或 YAML 均可。")
+    operation = S(
+        "With --openapi: the one that lists the rows, by its id or as 'POST /orders/search'.",
+        "与 --openapi 同用：列出数据的操作，写其 id，或写成 'POST /orders/search'。",
+    )
+    parameter = S("With --openapi: a parameter's NAME=VALUE. Repeatable.", "与 --openapi 同用：参数名=值。可重复。")
+    url = S(
+        "With --table, the database. With --openapi, the server.",
+        "与 --table 同用时为数据库，与 --openapi 同用时为服务器。",
+    )
+    table = S("A table or a view.", "数据表或视图。")
+    strategy_name = S("What to call the strategy.", "方案的名称。")
+    history = S("Where an API's history begins.", "接口历史数据的起点。")
+    timezone = S("For a new config. Default: Asia/Shanghai.", "用于新建的配置，默认 Asia/Shanghai。")
+    write = S("Save the settings that were found in the config.", "把找到的设置保存到配置中。")
     probed = S("Which to probe. Default: all.", "试读哪些方案，默认全部。")
-    probe = S("Ask for one page of each, and describe it.", "各请求一页，并说明其内容。")
+    probe = S("Ask for a few pages of each, and find the settings that it lacks.", "各试读几页，并找出所缺的设置。")
     qeasy_files = S(
         "The source object, the target, or both. Default: stdin.", "源对象、目标对象或两者，默认读标准输入。"
     )
-    qeasy_name = S("What to call the strategy.", "方案的名称。")
     qeasy_connection = S("The source's connection in your config.", "配置中来源的连接名。")
     strategies = S("Default: all of them.", "默认全部。")
     gaps = S("Rerun only what isn't complete.", "只重拉不完整的部分。")

@@ -1,6 +1,5 @@
 """`qsync check --probe`: asks for a page, and says what is in it and what the settings should be."""
 
-import re
 from collections.abc import Iterator
 from contextlib import aclosing
 from datetime import tzinfo
@@ -15,10 +14,7 @@ from qsync_tui.clock import Clock
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.claims import Field, beside, counts_in, plain_name
-from qsync_tui.connectors.http.envelope import lists_of_objects
 from qsync_tui.connectors.http.listing import ApiListing
-from qsync_tui.connectors.http.onward import FLAG
 from qsync_tui.connectors.source import Page, Paging, Position, Source
 from qsync_tui.display.sentences.pulling import Probe
 from qsync_tui.messages import Message
@@ -26,16 +22,15 @@ from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner
 from qsync_tui.pull.read.assumptions import caveats, contradicted, unseen_fields
+from qsync_tui.pull.read.likelihoods import columns_of, likely_key, likely_paging, likely_rows, time_columns
 from qsync_tui.pull.read.pages import Reader, Reading, Row
 from qsync_tui.pull.read.settings import asks_in_a_zone, hours_off, times_ignored
 from qsync_tui.pull.read.window import asked_for
 from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.secrets import Masker
 from qsync_tui.spans import Span
-from qsync_tui.times import MINUTE, row_time, show_time
+from qsync_tui.times import MINUTE, show_time
 
-_KEY_NAME = re.compile(r"(id|code|no|number|key|号)$", re.IGNORECASE)
-_CURSOR_NAME = re.compile(r"(end|next)(page)?(cursor|token)|pagetoken|cursor")
 _SAMPLE = 200
 
 
@@ -87,9 +82,7 @@ def _parsed(body: Body) -> Body:
 
 
 def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
-    reply = body.get("") if body.status != 204 else None
-    lists = dict(lists_of_objects(reply))
-    path = max(lists, key=lambda each: len(lists[each]), default=None)
+    path = likely_rows(body.get("")) if body.status != 204 else None
     try:
         page = listing.parse(body)
         documents = [exact.loads(raw) for raw in page.raws]
@@ -97,30 +90,12 @@ def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
         unseen = [name for name in listing.paths if name not in page.present and name != "next" and documents]
         report.problems += [Probe.path_unseen(name, listing.paths[name]) for name in unseen]
     except CallFailed as failure:
-        documents = lists.get(path or "", [])
+        documents = exact.opened(body.get(path)) or []
         report.problems.append(
             Probe.set_rows(listing.response.rows, path) if path else failure.masked(listing.session.mask).said
         )
-    report.likely = {"rows": path} | _likely_paging(body, path or listing.response.rows, len(documents))
+    report.likely = {"rows": path} | likely_paging(body, path or listing.response.rows, len(documents))
     return documents
-
-
-def _likely_paging(body: Body, rows: str, served: int) -> dict[str, str | None]:
-    envelope = body.envelope(rows) if body.status != 204 else None
-    fields = beside(envelope, rows)
-    counts = [count for count in counts_in(fields, body.headers) if not count.of_pages and count.number >= served]
-    likely: dict[str, str | None] = {"total": max(counts, key=lambda count: count.number).path if counts else None}
-    for setting, pattern in (("next", _CURSOR_NAME), ("has_more", FLAG)):
-        if path := next(_paths_named(pattern, fields), None):
-            likely[setting] = path
-    return likely
-
-
-def _paths_named(pattern: re.Pattern[str], fields: list[Field]) -> Iterator[str]:
-    for field in fields:
-        for path, text in exact.leaves(field.value, field.path).items():
-            if text and pattern.fullmatch(plain_name(path.rpartition(".")[2])):
-                yield path
 
 
 async def _second_page_problems(reader: Reader, asked: Span | None) -> list[Message]:
@@ -150,22 +125,11 @@ async def _try_page(reader: Reader, asked: Span | None, position: Position, befo
 
 
 def _describe(documents: list[Any], asked: Span | None, zone: tzinfo, report: Probed) -> None:
-    flat = [exact.leaves(exact.opened(document)) for document in documents]
-    paths = dict.fromkeys(path for row in flat for path in row if not re.search(r"\.[1-9]\d*(\.|$)", path))
-    columns = {path: [row.get(path) for row in flat] for path in paths}
-    read = {
-        path: [row_time(value, zone) for value in values]
-        for path, values in columns.items()
-        if not _KEY_NAME.search(path)
-    }
-    times = {path: list(filter(None, values)) for path, values in read.items() if all(values)}
-    unique = [
-        path
-        for path, values in columns.items()
-        if all(values) and len(set(values)) == len(values) and path not in times
-    ]
+    columns = columns_of(documents)
+    times = time_columns(columns, zone)
     fits = {path: sum(map(asked.holds, values)) if asked else 0 for path, values in times.items()}
-    report.likely["key"] = min(unique, key=lambda path: (not _KEY_NAME.search(path), "." in path), default=None)
+    key = likely_key(columns, list(times))
+    report.likely["key"] = f"[{', '.join(key)}]" if key[1:] else next(iter(key), None)
     report.likely["time"] = " | ".join(path for path, count in fits.items() if count == max(fits.values())) or None
     report.fields = {path: next(filter(None, values), "") for path, values in columns.items()}
 
