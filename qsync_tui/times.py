@@ -33,6 +33,11 @@ def midnight(instant: int, zone: tzinfo) -> int:
     return to_ms(local(instant, zone).replace(hour=0, minute=0, second=0, microsecond=0, fold=0))
 
 
+def next_midnight(instant: int, zone: tzinfo) -> int:
+    """A day may have 23 or 25 hours, so this goes by the noon after."""
+    return midnight(midnight(instant, zone) + DAY + DAY // 2, zone)
+
+
 def parse_duration(text: str) -> int:
     if text == "0":
         return 0

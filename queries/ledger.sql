@@ -67,7 +67,7 @@ insert into parents
 select * from (select $strategy, unnest($parents::varchar[]), unnest($digests::varchar[]) as digest) where digest is not null
 
 -- name: rename
-{% for table in ('versions', 'strategy_state', 'window_log', 'value_counts', 'value_marks', 'parents', 'once_unmapped') %}
+{% for table in ('versions', 'strategy_state', 'window_log', 'value_counts', 'value_marks', 'parents', 'once_unmapped', 'balance_checks') %}
 update {{ table }} set strategy = $new where strategy = $old;
 {% endfor %}
 {% for table in ('doubts', 'decisions') %}

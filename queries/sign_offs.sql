@@ -22,7 +22,7 @@ where not exists (
 order by made_at, id
 
 -- name: pairs
-select decision * 4294967296 + pair as pair, side, key, id, hash, amount, currency
+select decision * 4294967296 + pair as pair, side, key, id, hash, amount, currency, how, fee
 from decided_rows
 where decision in (select unnest($ids::bigint[])) and pair is not null
 

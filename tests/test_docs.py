@@ -52,6 +52,9 @@ def test_every_documented_config_loads(tmp_path, block):
     first = yaml.safe_load(blocks(page("configuration"), "yaml")[0])
     config = overlaid(first, yaml.safe_load(block))
     (tmp_path / "qsync.yaml").write_text(yaml.safe_dump(config))
+    for pattern in re.findall(r"file: (\S*\*\S*)", block):
+        (file := tmp_path / pattern.replace("*", "1")).parent.mkdir(exist_ok=True)
+        file.touch()
     assert read_config(tmp_path / "qsync.yaml").settings.strategies.keys() == config["strategies"].keys()
 
 

@@ -34,6 +34,7 @@ class Kind(StrEnum):
     PENDING = auto()
     OUT_OF_SCOPE = auto()
     TOLERANCE = auto()
+    FEE = auto()
     TIMING = auto()
     MOVED = auto()  # matched, under different values of a `totals_by` field
     MATCHED = auto()  # otherwise than by one exact key
@@ -82,8 +83,11 @@ class Cause(StrEnum):
     BY_LIST = auto()
     BY_SUM = auto()
     BY_RULE = auto()
+    BY_TOTAL = auto()  # of a day's rows
+    BY_REVERSAL = auto()
 
 
+BY_RULES = (Cause.BY_RULE, Cause.BY_TOTAL, Cause.BY_REVERSAL)
 GAP_CAUSES = (Cause.TARGET_GAP, Cause.SOURCE_GAP)
 
 
@@ -224,3 +228,4 @@ class DoubtCode(StrEnum):
     PAST_UNREAD = auto()
     FUTURE_UNREAD = auto()
     OWN_TOTAL = auto()
+    BALANCE = auto()

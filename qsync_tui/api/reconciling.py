@@ -101,6 +101,7 @@ class SideSummary(Struct, frozen=True):
     surplus: int = 0
     duplicate_rate: float = 0
     coverage: list[Stretch] = []
+    label: str | None = None
 
 
 class Acceptance(Struct, frozen=True):

@@ -11,8 +11,19 @@ from qsync_tui.config import templates
 from qsync_tui.config.document import Document, Location
 from qsync_tui.config.language import RenderError
 from qsync_tui.config.model import SECTIONS, Config
+from qsync_tui.config.patterns import files_of, would_be_read
 from qsync_tui.config.precision import precision_of
-from qsync_tui.config.settings import Connection, Delivery, Parent, Reconciliation, Request, Strategy, Window
+from qsync_tui.config.settings import (
+    Amount,
+    Connection,
+    Delivery,
+    MatchRule,
+    Parent,
+    Reconciliation,
+    Request,
+    Strategy,
+    Window,
+)
 from qsync_tui.display.sentences.config import Setting
 from qsync_tui.errors import suggest
 from qsync_tui.messages import Message
@@ -95,6 +106,7 @@ class Checker:
             yield from self._reference(("mapped", field), table, "mappings")
         yield from _under(("fields",), self._fields(strategy.fields))
         yield from self._export(strategy)
+        yield from _running_balance(strategy)
         ways = [way for way in _NOT_FOR if getattr(strategy, way)]
         if len(ways) != 1:
             yield (ways[1] if ways else "request",), Setting.one_way_to_read() if ways else Setting.required()
@@ -106,6 +118,8 @@ class Checker:
             yield from self._staged_query(strategy)
         elif not strategy.file:
             yield from self._asking(strategy, ways[0])
+        elif not files_of(self._config.resolve(strategy.file)):
+            yield ("file",), Setting.no_file_fits(strategy.file)
 
     def _fields(self, fields: Mapping[str, str]) -> Problems:
         computed = [name for name, text in fields.items() if templates.is_template(text)]
@@ -123,9 +137,10 @@ class Checker:
         used = [each.file for each in strategies] + [each.export for each in strategies if each is not strategy]
         if not strategy.export.lower().endswith((".parquet", ".csv")):
             yield ("export",), Setting.bad_export()
-        elif resolve(strategy.export).resolve() in {
-            p.resolve() for p in (*self._config.files, *map(resolve, filter(None, used)))
-        }:
+        elif any(
+            would_be_read(resolve(strategy.export), each)
+            for each in (*self._config.files, *map(resolve, filter(None, used)))
+        ):
             yield ("export",), Setting.export_overwrites()
 
     def _staged_query(self, strategy: Strategy) -> Problems:
@@ -202,6 +217,7 @@ class Checker:
                 yield (role, "key"), Setting.key_or_match()
             if side.key_separator and len(side.key) != 1:
                 yield (role, "key_separator"), Setting.separator_needs_one()
+            yield from _under((role,), _amount(side.amount))
         if pair.source.key and pair.target.key and len(pair.source.key) != len(pair.target.key):
             yield ("target", "key"), Setting.key_lengths()
         if pair.source == pair.target:
@@ -215,9 +231,9 @@ class Checker:
             if rule.kind == "time" and rule.tolerance.is_share:
                 yield ("compare", index, "tolerance"), Setting.percent_for_time()
         strategies = [self._settings.strategies.get(side.strategy) for side in pair.sides]
+        has_times = all(each.time for each in strategies if each)
         for index, match in enumerate(pair.match):
-            if match.within is not None and not all(each.time for each in strategies if each):
-                yield ("match", index, "within"), Setting.needs_times()
+            yield from _under(("match", index), _match_rule(match, has_times))
 
     def _money(self, pair: Reconciliation) -> Problems:
         if bool(pair.source.currency) != bool(pair.target.currency):
@@ -226,7 +242,7 @@ class Checker:
             yield ("target" if pair.amounts[0] else "source", "amount"), Setting.one_amount()
         if pair.tolerance and pair.tolerance.is_duration:
             yield ("tolerance",), Setting.duration_for_amount()
-        for name in ("tolerance", "many", "match", "totals_by") if not all(pair.amounts) else ():
+        for name in ("tolerance", "many", "match", "totals_by", "skip_zero") if not all(pair.amounts) else ():
             if getattr(pair, name):
                 yield (name,), Setting.needs_amounts()
 
@@ -251,6 +267,28 @@ class Checker:
             cycle = error.args[1]
             path = " → ".join(subject.name for subject in reversed(cycle))
             yield (SECTIONS[cycle[0].kind], cycle[0].name, "depends_on"), Setting.cycle(path)
+
+
+def _match_rule(rule: MatchRule, has_times: bool) -> Problems:
+    if not has_times and (rule.sum or rule.within is not None):
+        yield ("sum" if rule.sum else "within",), Setting.needs_times()
+    if rule.sum and rule.reversal:
+        yield ("reversal",), Setting.sum_or_reversal()
+    if rule.fee is not None and not rule.sum:
+        yield ("sum",), Setting.needed_by("fee")
+
+
+def _amount(amount: Amount | None) -> Problems:
+    if amount and not 0 < len(amount.fields) == len(set(amount.fields)):
+        yield ("amount",), Setting.each_field_once()
+
+
+def _running_balance(strategy: Strategy) -> Problems:
+    yield from _amount(strategy.amount)
+    if strategy.balance and not strategy.amount:
+        yield ("amount",), Setting.needed_by("balance")
+    if strategy.account and not strategy.balance:
+        yield ("balance",), Setting.needed_by("account")
 
 
 def _credentials(connection: Connection, profile: Profile) -> Problems:

@@ -39,6 +39,7 @@ def load_config(path: Path, profiles: Mapping[str, Profile], changes: dict[str, 
     raw = overlaid(document.read(), changes) if changes else document.read()
     _apply_vendors(raw, profiles, document)
     _drop_unknown(raw, Settings, (), document)
+    _hand_down_money(raw)
     names = {section: list(_entries(raw, section)) for section in ("connections", "mappings", *SECTIONS.values())}
     settings = _validate(raw, document)
     mappings, files = read_mappings(settings.mappings, document)
@@ -75,6 +76,17 @@ def _apply_vendors(raw: dict[str, Any], profiles: Mapping[str, Profile], documen
         if isinstance(delivery, dict):
             profile = vendor_of.get(str(delivery.get("connection")))
             deliveries[name] = _with_preset(delivery, profile, ("deliveries", name), document)
+
+
+def _hand_down_money(raw: dict[str, Any]) -> None:
+    """A side takes its strategy's amount and currency, unless it names its own."""
+    strategies = _entries(raw, "strategies")
+    for pair in _entries(raw, "reconciliations").values():
+        for role in ("source", "target") if isinstance(pair, dict) else ():
+            side = _entries(pair, role)
+            strategy = _entries(strategies, str(side.get("strategy")))
+            if handed := {name: strategy[name] for name in ("amount", "currency") if name in strategy}:
+                pair[role] = handed | side
 
 
 def _with_preset(entry: dict[str, Any], profile: Profile | None, location: Location, document: Document) -> Any:

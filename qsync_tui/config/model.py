@@ -95,6 +95,19 @@ class Config:
         pairs = self.settings.reconciliations.values()
         return [side for pair in pairs for side in pair.sides if side.strategy == strategy]
 
+    def currency_of(self, strategy: str) -> str | None:
+        """The field that the strategy names, or that a reconciliation names for it."""
+        return self.strategy(strategy).currency or next(
+            filter(None, (it.currency for it in self.sides_of(strategy))), None
+        )
+
+    def balance_fields(self, name: str) -> list[str]:
+        """Those that the running balance is checked by."""
+        strategy = self.strategy(name)
+        if not (strategy.balance and strategy.amount):
+            return []
+        return [*strategy.amount.fields, strategy.balance, *strategy.account, *filter(None, [self.currency_of(name)])]
+
     def is_stamped(self, strategy: str) -> bool:
         """Whether the system sets the rows' time at each write, so that none is dated back or ahead."""
         return self.strategy(strategy).time_is_stamp or any(side.time_is_stamp for side in self.sides_of(strategy))
@@ -129,6 +142,7 @@ class Config:
         for name, strategy in self.settings.strategies.items():
             cells[name] |= {Cell(each) for each in (*strategy.deleted_when, *strategy.required)}
             cells[name] |= {Cell(each, Reading.ITEMS) for each, _ in self.mapped_fields[name]}
+            cells[name] |= set(map(Cell, self.balance_fields(name)))
             if parent := strategy.parent:
                 cells[self.inputs_of(name)[0]].add(Cell(parent[1].field))
         for name, pair in self.settings.reconciliations.items():
@@ -142,7 +156,13 @@ class Config:
 
 def cells_of_side(pair: Reconciliation, side: Side) -> Iterator[Cell]:
     is_source = side is pair.source
-    fields = [*side.key, side.amount, side.currency, *side.where, *(each.of(is_source) for each in pair.shared)]
+    fields = [
+        *side.key,
+        *(side.amount.fields if side.amount else ()),
+        side.currency,
+        *side.where,
+        *(each.of(is_source) for each in pair.shared),
+    ]
     yield from (Cell(each) for each in fields if each)
     yield from (compared_cell(rule.of(is_source), rule.kind) for rule in pair.compare)
 

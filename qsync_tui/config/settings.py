@@ -19,6 +19,7 @@ from qsync_tui.config.values import (
     Length,
     Lookback,
     OneOrMany,
+    Percentage,
     QuietHours,
     Rate,
     Rates,
@@ -180,6 +181,29 @@ class Scheduled(Section):
     depends_on: Texts = []
 
 
+class Amount(Section):
+    """One field, or several that are added and taken away."""
+
+    plus: Texts = []
+    minus: Texts = []
+
+    @property
+    def fields(self) -> list[str]:
+        return [*self.plus, *self.minus]
+
+    @property
+    def signs(self) -> list[int]:
+        return [1 for _ in self.plus] + [-1 for _ in self.minus]
+
+    @property
+    def name(self) -> str:
+        """Such as `credit − debit`."""
+        return " − ".join([" + ".join(self.plus), *self.minus]).strip()
+
+
+_Amount = Annotated[Amount, BeforeValidator(lambda value: value if isinstance(value, dict) else {"plus": value})]
+
+
 class Strategy(Scheduled):
     connection: Text | None = None
     preset: Text | None = None
@@ -196,6 +220,10 @@ class Strategy(Scheduled):
     time: Text | None = None
     time_format: Text | None = None
     time_is_stamp: bool = False
+    amount: _Amount | None = None
+    currency: Text | None = None
+    balance: Text | None = None
+    account: Texts = []
     window: Window | None = None
     fields: dict[str, Text] = {}
     required: Texts = []
@@ -246,7 +274,8 @@ class Side(Section):
     strategy: Text
     key: Texts = []
     key_separator: Annotated[Text, Field(min_length=1)] | None = None
-    amount: Text | None = None
+    label: Text | None = None
+    amount: _Amount | None = None
     currency: Text | None = None
     where: Filter = {}
     time_is_stamp: bool = False
@@ -275,6 +304,9 @@ class Comparison(Fields):
 class MatchRule(Section):
     same: _SharedFields = []
     within: Duration | None = None
+    sum: Literal["source", "target"] | None = None
+    fee: Percentage | None = None
+    reversal: bool = False
 
 
 class Reconciliation(Scheduled):
@@ -282,6 +314,7 @@ class Reconciliation(Scheduled):
     target: Side
     compare: list[Comparison] = []
     tolerance: Tolerance | None = None
+    skip_zero: bool = False
     totals_by: _SharedFields = []
     many: Literal["source", "target", "both"] | None = None
     match: Annotated[list[MatchRule], OneOrMany] = []
@@ -301,8 +334,8 @@ class Reconciliation(Scheduled):
     def amount_rule(self) -> Comparison | None:
         """The comparison that stands for the amount: the one of the named amounts, or else a lone decimal one."""
         rules = [rule for rule in self.compare if rule.kind == "decimal" and not rule.mapping]
-        named = [(side.amount, is_source) for side, is_source in zip(self.sides, (True, False), strict=True)]
-        rules = [rule for rule in rules if all(field in (None, rule.of(is_source)) for field, is_source in named)]
+        for side, is_source in ((self.source, True), (self.target, False)):
+            rules = [rule for rule in rules if not side.amount or side.amount.name == rule.of(is_source)]
         return rules[0] if len(rules) == 1 else None
 
     @property
@@ -310,9 +343,15 @@ class Reconciliation(Scheduled):
         return self.tolerance or (self.amount_rule.tolerance if self.amount_rule else EXACTLY)
 
     @property
-    def amounts(self) -> tuple[str | None, str | None]:
-        rule = self.amount_rule
-        return (rule.source, rule.target) if rule else (self.source.amount, self.target.amount)
+    def amounts(self) -> tuple[Amount | None, Amount | None]:
+        if rule := self.amount_rule:
+            return Amount(plus=[rule.source]), Amount(plus=[rule.target])
+        return self.source.amount, self.target.amount
+
+    @property
+    def amount_names(self) -> tuple[str | None, str | None]:
+        ours, theirs = self.amounts
+        return ours.name if ours else None, theirs.name if theirs else None
 
 
 class Batches(Section):

@@ -103,6 +103,14 @@ def _ratio(text: str) -> float:
     return ratio
 
 
+def _percentage(text: str) -> Decimal:
+    """With its sign, since a fee of 0.6 could be a share, a percentage or an amount."""
+    found = _NUMBER_OR_PERCENT.fullmatch(text)
+    if not (found and found[2] and Decimal(found[1]) < 100):
+        raise ValueError(Setting.not_a_percentage(text))
+    return Decimal(found[1]) / 100
+
+
 def _tolerance(text: str) -> Slack:
     if found := _NUMBER_OR_PERCENT.fullmatch(text):
         slack = Slack(Decimal(found[1]) / (100 if found[2] else 1), is_share=bool(found[2]))
@@ -136,6 +144,7 @@ Length = Annotated[int, _from_text(_positive_duration)]
 Lookback = Annotated[int, _from_text(lambda text: FOREVER if text == "all" else _positive_duration(text))]
 Rates = Annotated[list[Annotated[Rate, _from_text(_rate)]], OneOrMany, Field(min_length=1)]
 QuietHours = Annotated[list[Annotated[DailyHours, _from_text(_hours)]], OneOrMany]
+Percentage = Annotated[Decimal, _from_text(_percentage)]
 Encoding = Annotated[str, _from_text(known_encoding)]
 Crontab = Annotated[str, _from_text(_crontab)]
 TimeText = Annotated[str, _from_text(_time_text)]

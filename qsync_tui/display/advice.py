@@ -13,7 +13,7 @@ def next_step(kind: Kind, cause: Cause) -> Message:
             return _of_finding(kind, cause)()
         case Kind.PENDING:
             return Step.wait()
-        case Kind.OUT_OF_SCOPE | Kind.TOLERANCE | Kind.TIMING | Kind.MOVED | Kind.MATCHED:
+        case Kind.OUT_OF_SCOPE | Kind.TOLERANCE | Kind.FEE | Kind.TIMING | Kind.MOVED | Kind.MATCHED:
             return Step.nothing()
     assert_never(kind)
 
@@ -37,7 +37,15 @@ def _of_finding(kind: Kind, cause: Cause) -> Sentence:  # noqa: C901 (a table)
             return Step.respelled_copy if kind is Kind.DUPLICATE else Step.altered
         case Cause.SOURCE | Cause.TARGET:
             return Step.no_key
-        case Cause.BY_KEY | Cause.BY_HAND | Cause.BY_LIST | Cause.BY_SUM | Cause.BY_RULE:
+        case (
+            Cause.BY_KEY
+            | Cause.BY_HAND
+            | Cause.BY_LIST
+            | Cause.BY_SUM
+            | Cause.BY_RULE
+            | Cause.BY_TOTAL
+            | Cause.BY_REVERSAL
+        ):
             return Step.nothing
         case Cause.TARGET_GAP:
             return Step.target_gap

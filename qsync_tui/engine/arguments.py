@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qsync_tui.api.base import Range
 from qsync_tui.config.model import Config
+from qsync_tui.config.patterns import would_be_read
 from qsync_tui.context import Context
 from qsync_tui.display.sentences.reconciling import Check
 from qsync_tui.errors import UsageError
@@ -40,5 +41,5 @@ def orders_of(context: Context, names: Sequence[str], ranges: Sequence[Range], g
 
 def require_not_an_input(config: Config, path: str | None) -> None:
     staged = [config.resolve(each.file) for each in config.settings.strategies.values() if each.file]
-    if path and Path(path).resolve() in {each.resolve() for each in (*config.files, *staged)}:
+    if path and any(would_be_read(Path(path), each) for each in (*config.files, *staged)):
         raise UsageError(Check.overwrites_input(Path(path).name))

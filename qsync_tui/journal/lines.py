@@ -19,6 +19,8 @@ DECIDED: dict[str, Any] = {
     "detail": pl.String,
     "in_scope": pl.Boolean,
     "pair": pl.Int64,
+    "how": pl.String,
+    "fee": pl.Decimal(38, 18),
 }
 
 

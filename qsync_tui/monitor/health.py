@@ -13,7 +13,7 @@ from qsync_tui.context import Context
 from qsync_tui.monitor.schedule import Timetable, timetable
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.values import lacking_fields, unmapped_values
-from qsync_tui.pull.state import load_state, staging_of
+from qsync_tui.pull.state import load_state, own_coverage, staging_of
 from qsync_tui.reconcile.stored.examining import Signed, basis_of
 from qsync_tui.reconcile.stored.signatures import changed_since_signing
 from qsync_tui.reconcile.stored.snapshots import Snapshot, standing
@@ -108,10 +108,11 @@ def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
 
 def _strategy(cursor: Cursor, config: Config, name: str, repeats: Repeats) -> StrategyHealth:
     state, counts = load_state(cursor, config, name), cursor.one(Counts, "records.counts", strategy=name)
+    coverage = own_coverage(cursor, config, name)
     if state.staging != staging_of(config, name) or not counts.records:
-        return StrategyHealth(state.coverage, counts, repeats, [], {}, restaging=bool(counts.records))
+        return StrategyHealth(coverage, counts, repeats, [], {}, restaging=bool(counts.records))
     return StrategyHealth(
-        state.coverage,
+        coverage,
         counts,
         repeats,
         unmapped_values(cursor, config, name),

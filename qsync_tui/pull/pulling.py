@@ -21,7 +21,7 @@ from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.errors import UsageError
 from qsync_tui.paths import dig
-from qsync_tui.pull.coverage import Stretch
+from qsync_tui.pull.balances import check_balances
 from qsync_tui.pull.following import FollowUp
 from qsync_tui.pull.plan.windows import Order, ParentRow, Window
 from qsync_tui.pull.read import lessons
@@ -31,9 +31,9 @@ from qsync_tui.pull.stage.restage import bring_up_to_date, start_over_if_moved
 from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.pull.stage.views import define_views, export_rows
-from qsync_tui.pull.state import inputs_digest, load_state, save_state
+from qsync_tui.pull.state import balance_gaps, inputs_digest, load_state, save_state
 from qsync_tui.pull.undated import read_undated
-from qsync_tui.spans import merged
+from qsync_tui.spans import Span, merged
 from qsync_tui.store.doubts import Doubt, raise_doubt, settled
 from qsync_tui.store.runs import Run
 
@@ -69,6 +69,7 @@ async def pull(context: Context, name: str, order: Order) -> Outcome:
             await _read_overturned(runner, learned_before)
             await read_undated(runner, order)
             await FollowUp(runner).run(order)
+            await asyncio.to_thread(_check_balances, runner)
         except QuietHours:
             runner.outcome.deferred = True
         finally:
@@ -114,6 +115,15 @@ def _prepare(runner: Runner, order: Order) -> list[Window]:
     if runner.strategy.reads_staged:
         define_views(context, context.config.inputs_of(name), runner.strategy.query)
     return plan(context, name, order)
+
+
+def _check_balances(runner: Runner) -> None:
+    context, name = runner.context, runner.name
+    check_balances(context, name)
+    with context.database.read() as cursor:
+        frontier = load_state(cursor, context.config, name).coverage.frontier if runner.strategy.balance else 0
+        gaps = (gap.cut_to(Span(gap.start, frontier)) for gap in balance_gaps(cursor, context.config, name))
+        runner.outcome.breaks = [gap for gap in gaps if gap.status is Status.GAP]
 
 
 def _finish(runner: Runner, run: Run) -> None:
@@ -192,7 +202,7 @@ def count_traffic(run: Run, traffic: Traffic) -> None:
 
 def _fill_in(run: Run, outcome: Outcome, traffic: Traffic) -> None:
     run.status, run.windows, outcome.requests = outcome.status, len(outcome.windows), traffic.requests
-    run.said = next((read.reason for read in outcome.shortfalls), None)
+    run.said = next((gap.reason for gap in outcome.gaps), None)
     for name in _TALLIES:
         setattr(run, name, outcome.counts[name])
     count_traffic(run, traffic)
@@ -214,10 +224,7 @@ async def pull_in_order(context: Context, orders: dict[str, Order]) -> list[Outc
 
 
 def described(config: Config, outcome: Outcome) -> api.Pulled:
-    gaps = [
-        Stretch(*read.window.span, read.status, read.reason).described(config.zone)
-        for read in sorted(outcome.shortfalls, key=lambda read: read.window.span)
-    ]
+    gaps = [gap.described(config.zone) for gap in outcome.gaps]
     notes = Counter(note for done in (*outcome.windows.values(), *outcome.others) for note in done.read.notes)
     questions = [doubt.asked_of(outcome.strategy) for doubt in outcome.questions]
     counts = {name: outcome.counts[name] for name in _TALLIES}

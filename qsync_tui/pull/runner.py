@@ -14,7 +14,7 @@ from qsync_tui.context import Context
 from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import Message
-from qsync_tui.pull.coverage import Coverage
+from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner, Window, halved
 from qsync_tui.pull.read.pages import Reader, Reading
@@ -39,6 +39,7 @@ class Outcome:
     windows: dict[Span, Committed] = field(default_factory=dict)  # the last read of each stretch of the history
     others: list[Committed] = field(default_factory=list)  # reads that leave the coverage alone
     counts: Counter[str] = field(default_factory=Counter)
+    breaks: list[Stretch] = field(default_factory=list)  # in the running balance of all the strategy's rows
     deferred: bool = False
     requests: int = 0
     server_time: int | None = None
@@ -49,6 +50,11 @@ class Outcome:
     @property
     def shortfalls(self) -> list[WindowRead]:
         return [done.read for done in self.windows.values() if not (done.read.is_whole or done.accepted)]
+
+    @property
+    def gaps(self) -> list[Stretch]:
+        reads = [Stretch(*read.window.span, read.status, read.reason) for read in self.shortfalls]
+        return sorted([*reads, *self.breaks], key=lambda gap: gap.span)
 
     @property
     def questions(self) -> list[Doubt]:
@@ -66,7 +72,7 @@ class Outcome:
 
     @property
     def status(self) -> RunStatus:
-        statuses = {read.status for read in self.shortfalls}
+        statuses = {gap.status for gap in self.gaps}
         short = RunStatus.FAILED if Status.FAILED in statuses else RunStatus.GAP
         return RunStatus.DEFERRED if self.deferred else short if statuses else RunStatus.COMPLETE
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from qsync_tui.api.base import decode, encode
-from qsync_tui.api.kinds import Status
+from qsync_tui.api.kinds import DoubtCode, Status
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.config.precision import precision_of
@@ -18,6 +18,7 @@ from qsync_tui.display.sentences.pulling import Gap
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.spans import BEGINNING, FOREVER, Span
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.store.doubts import settled
 from qsync_tui.times import DAY
 
 
@@ -41,6 +42,39 @@ class _Stored(msgspec.Struct):
     learned: str
     saved: str | None
     inputs: str | None
+
+
+class Balances(msgspec.Struct):
+    """What a strategy's running balance showed. Amounts are exact text."""
+
+    basis: str = ""  # a digest of the rows and the settings that were checked
+    gaps: list[Stretch] = []
+    openings: dict[str, str] = {}  # by account
+    unaccounted: list[tuple[str, int, str]] = []  # each break's account, time and amount
+
+
+def balances_of(cursor: Cursor, name: str) -> Balances:
+    found = cursor.column(str, "balances.found", strategy=name)
+    return decode(found[0], Balances) if found else Balances()
+
+
+def balance_gaps(cursor: Cursor, config: Config, name: str) -> list[Stretch]:
+    """One that the operator has given their word on is an accepted gap."""
+    if not config.strategy(name).balance:
+        return []
+    words, gaps = settled(cursor, name), []
+    for gap in balances_of(cursor, name).gaps:
+        word = words.get((DoubtCode.BALANCE, gap.facts))
+        gaps.append(msgspec.structs.replace(gap, status=Status.ACCEPTED, acceptance=word) if word else gap)
+    return gaps
+
+
+def own_coverage(cursor: Cursor, config: Config, name: str) -> Coverage:
+    """What the reads proved, less what the running balance denies."""
+    coverage = load_state(cursor, config, name).coverage
+    for gap in sorted(balance_gaps(cursor, config, name), key=lambda gap: gap.status is Status.GAP):
+        coverage = coverage.weakened(gap)
+    return coverage
 
 
 def _meaning(tree: Any) -> Any:
@@ -140,7 +174,7 @@ def vouched_coverage(cursor: Cursor, config: Config, name: str) -> Coverage:
 
     An input that lacks whole stretches at either end is a question for the operator: see `shorter_inputs`.
     """
-    coverage = load_state(cursor, config, name).coverage
+    coverage = own_coverage(cursor, config, name)
     others = _inputs(cursor, config, name)
     if not (others and coverage.stretches):
         return coverage

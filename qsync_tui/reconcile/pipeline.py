@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 from msgspec.structs import replace as replace_fields
 
-from qsync_tui.api.kinds import FINDINGS, Cause, Kind, Role
+from qsync_tui.api.kinds import BY_RULES, FINDINGS, Kind, Role
 from qsync_tui.api.reconciling import SideSummary, Summary
 from qsync_tui.reconcile import bridge, verdict
 from qsync_tui.reconcile.judging.companions import documents_beside
@@ -19,8 +19,10 @@ from qsync_tui.reconcile.pairing.exact import LISTED, Books
 from qsync_tui.reconcile.questions import doubts_of
 from qsync_tui.reconcile.tallies import Tally, TooLarge
 from qsync_tui.reconcile.terms import Terms
+from qsync_tui.times import DAY
 
 _COUNTED = pl.col("in_scope") & pl.col("in_range") & ~pl.col("deleted")
+_SMALL_GROUP = 100
 
 
 @dataclass
@@ -48,7 +50,7 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
             return judge(replace(terms, ceiling=ceiling), name, as_of, zone, scratch)
         terms = books.terms  # with what reading has shown of how each side writes its dates
         grouped = by_rule.paired(links.grouped(books, left), terms)
-        rows = scopes.scoped(links.by_currency(grouped, terms), terms)
+        rows = scopes.without_zeros(scopes.scoped(links.by_currency(grouped, terms), terms), terms)
         beside = documents_beside(books, rows)
     judged = judge_groups(rows, beside.filter("companion")["row"], terms)
     lines = worth_keeping(judged.items).with_columns(
@@ -99,11 +101,17 @@ def _summary(
 
 def _side_summary(tally: Tally, surplus: int) -> SideSummary:
     rate = surplus / (tally.rows or 1)
-    return SideSummary(tally.side.name, "+".join(tally.side.key), tally.rows, tally.absent, surplus, rate)
+    return SideSummary(
+        tally.side.name, "+".join(tally.side.key), tally.rows, tally.absent, surplus, rate, label=tally.side.label
+    )
 
 
 def _all_rows(books: Books, rows: pl.DataFrame, strays: pl.DataFrame) -> pl.DataFrame:
     """The live rows of the range, and their partners outside it."""
-    by_rule = rows.filter(how=Cause.BY_RULE.value).select("is_source", "hash", pair=pl.col("group").cast(pl.Int64))
+    # A large total is left to its rule, unless later rows could reach it. No other is likely to equal it.
+    reach = max((match.within or DAY for match in books.terms.matches), default=0) + DAY
+    is_exposed = (pl.len() <= _SMALL_GROUP) | (pl.col("time").max() >= books.terms.reach.picked.end - 2 * reach)
+    by_rule = rows.filter(pl.col("how").is_in(BY_RULES)).filter(is_exposed.over("group"))
+    by_rule = by_rule.select("is_source", "hash", "how", "fee", pair=pl.col("group").cast(pl.Int64))
     listed = pl.concat([*books.in_range, strays.filter(~pl.col("absent"))[LISTED]])
     return listed.join(by_rule.unique(["is_source", "hash"]), on=["is_source", "hash"], how="left")

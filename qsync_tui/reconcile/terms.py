@@ -21,7 +21,7 @@ Fields = tuple[str, str]  # one field, by its names in the source and the target
 # finds it again. It may have `id`, `time`, `deleted`, `absent` and `window_id`.
 Rows = Callable[[Mapping[str, Cell]], Iterator[pl.DataFrame]]
 PAIR_MEMBERS: dict[str, Any] = {"pair": pl.Int64, "is_source": pl.Boolean, "label": pl.String, "key": pl.String}
-PAIR_MEMBERS |= {"amount": MONEY, "currency": pl.String, "signed": pl.Boolean}
+PAIR_MEMBERS |= {"amount": MONEY, "currency": pl.String, "signed": pl.Boolean, "how": pl.String, "fee": MONEY}
 
 
 class DateStyle(NamedTuple):
@@ -41,6 +41,9 @@ class Rule:
 class Match(NamedTuple):
     same: Sequence[Fields]
     within: int | None
+    summed: Role | None = None
+    fee: Decimal | None = None  # a share of the source's amount
+    reversal: bool = False
 
 
 class Mapped(NamedTuple):
@@ -83,7 +86,7 @@ class Side:
     size: int  # about how many
     key: Sequence[str]
     key_separator: str | None = None
-    amount: str | None = None
+    amount: str | None = None  # its field, or what its `signed` fields are called together
     currency: str | None = None
     where: Mapping[str, Sequence[str]] = field(default_factory=dict)
     mapped: Sequence[Mapped] = ()
@@ -92,6 +95,8 @@ class Side:
     substances: Callable[[pl.Series], pl.DataFrame] | None = None  # by `hash`: a digest of all but a row's id and time
     zone: tzinfo = UTC  # of its times that have no offset
     values_of: Callable[[str, pl.Series], pl.Series] | None = None  # any field, of the rows with these hashes
+    signed: Mapping[str, int] = field(default_factory=dict)  # fields that are added (1) or taken away (-1)
+    label: str | None = None
 
     def own(self, fields: Fields) -> str:
         return fields[self.role is Role.TARGET]
@@ -104,8 +109,10 @@ class Terms:
     rules: Sequence[Rule] = ()
     tolerance: Slack = EXACTLY
     many: Sequence[Role] = ()
+    skip_zero: bool = False
     matches: Sequence[Match] = ()
     totals_by: Sequence[Fields] = ()
+    zone: tzinfo = UTC  # whose days are meant
     reach: Reach = Reach()
     pairs: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PAIR_MEMBERS))  # see pairing/fixed.py
     refusals: Mapping[str, str] = field(default_factory=dict)  # by key: what the target answered to its delivery
@@ -129,6 +136,9 @@ class Terms:
         """The fields that rows are totalled or matched by. Each has the column `field` and its place here."""
         return list(dict.fromkeys([*self.totals_by, *(each for match in self.matches for each in match.same)]))
 
+    def columns_of(self, match: Match) -> list[str]:
+        return [self.column_of(fields) for fields in match.same]
+
     def column_of(self, fields: Fields) -> str:
         return f"field{self.shared.index(fields)}"
 
@@ -144,9 +154,11 @@ class Terms:
 
     def cells(self, side: Side) -> dict[str, Cell]:
         cells = {f"key{index}": Cell(name) for index, name in enumerate(side.key)}
-        cells |= {
-            column: Cell(name) for column, name in (("amount_text", side.amount), ("currency", side.currency)) if name
-        }
+        cells |= {f"signed{index}": Cell(name) for index, name in enumerate(side.signed)}
+        if side.amount and not side.signed:
+            cells["amount_text"] = Cell(side.amount)
+        if side.currency:
+            cells["currency"] = Cell(side.currency)
         cells |= {
             f"shown{index}": compared_cell(side.own(rule.fields), rule.kind) for index, rule in enumerate(self.rules)
         }

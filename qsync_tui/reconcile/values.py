@@ -14,8 +14,9 @@ from qsync_tui.amounts import Slack
 from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE
 from qsync_tui.date_columns import read_times, spelled_alike
-from qsync_tui.reconcile.numbers import exactly
+from qsync_tui.reconcile.numbers import as_money, exactly
 from qsync_tui.reconcile.terms import DateStyle, Rule, Side, Terms
+from qsync_tui.signed_amounts import read_signed
 from qsync_tui.times import HOUR
 
 UNMAPPED = f"{UNREADABLE}unmapped"
@@ -57,7 +58,8 @@ def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
         *(pl.lit(None, kind).alias(name) for name, kind in _ABSENT.items() if name not in rows),
         *(pl.lit(False).alias(name) for name in ("deleted", "absent") if name not in rows),
     )
-    amounts, (start, end) = read_numbers(rows["amount_text"]), terms.reach.picked
+    rows, amounts = _with_amounts(rows, side)
+    start, end = terms.reach.picked
     conditions = [
         pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())
     ]
@@ -77,6 +79,15 @@ def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
         in_scope=pl.all_horizontal(conditions or [True]),
         is_source=side.role is Role.SOURCE,
     )
+
+
+def _with_amounts(rows: pl.DataFrame, side: Side) -> tuple[pl.DataFrame, Numbers]:
+    if not side.signed:
+        return rows, read_numbers(rows["amount_text"])
+    columns = [f"signed{index}" for index in range(len(side.signed))]
+    amounts = read_signed(rows[columns].get_columns(), [*side.signed.values()])
+    text = pl.coalesce(as_money(pl.lit(amounts.number)), amounts.text)
+    return rows.drop(columns).with_columns(amount_text=text), amounts
 
 
 def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl.Series]:

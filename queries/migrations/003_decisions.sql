@@ -20,7 +20,8 @@ create table decided_rows (
     kind varchar not null,            -- a finding's kind, or 'document', 'doubt', 'pair' or 'signed'
     undoes varchar,                   -- the entry of the decision that this takes the row out of
     side varchar, key varchar, id varchar, hash ubigint, time bigint, amount decimal(38, 18), currency varchar,
-    facts varchar, content ubigint, detail varchar, in_scope boolean, pair bigint,
+    facts varchar, content ubigint, detail varchar, in_scope boolean,
+    pair bigint, how varchar, fee decimal(38, 18),   -- for a signed row that a rule paired
     seen_under varchar,               -- the settings under which this database last had the finding,
     seen_facts varchar                -- and its facts then
 );
@@ -54,4 +55,7 @@ drop table journal_mark;
 create table journal_mark (start bigint not null, stop bigint not null, entry varchar not null);
 
 alter table staged_names add column doubled varchar[];   -- names that some row has twice, in one case or another
-delete from staged_names
+delete from staged_names;
+
+-- What a strategy's running balance showed when its rows last changed.
+create table balance_checks (strategy varchar not null, found varchar not null);

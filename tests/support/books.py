@@ -1,5 +1,7 @@
 """Two small systems to reconcile, and a target to deliver to."""
 
+import os
+
 from qsync_tui.api.delivering import Deliver
 from qsync_tui.times import HOUR
 from tests.support.api import START, documents_of
@@ -81,3 +83,9 @@ def rename_everything(site):
 async def delete_database(site):
     await site.close()
     (site.folder / "qsync.duckdb").unlink()
+
+
+def save(site, name, text):
+    """An export, saved at the site's present time."""
+    (path := site.folder / name).write_text(text, "utf-8")
+    os.utime(path, (site.clock.time / 1000,) * 2)

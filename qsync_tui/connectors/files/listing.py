@@ -9,6 +9,8 @@ import xxhash
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
+from qsync_tui.config.patterns import files_of
+from qsync_tui.connectors.files.overlaps import Overlaps
 from qsync_tui.connectors.files.table import open_table
 from qsync_tui.connectors.source import Page, Position, Saved, Source, Stream
 from qsync_tui.connectors.staged import page_of
@@ -25,21 +27,29 @@ _DOUBTS_SHOWN = 3
 
 
 def saved_as(path: Path, before: Saved | None = None) -> Saved:
-    """The file's content is read only if its time or size differs from `before`."""
-    if path.is_fifo():  # opening it would wait for ever
+    """Of a file, or of all that fit a pattern. They are read only if their times or sizes differ from `before`."""
+    files = files_of(path)
+    if not files or path.is_fifo():  # opening a pipe would wait for ever
         raise UsageError(File.no_such_file(path))
     try:
-        stat = path.stat()
-        at, digest = stat.st_mtime_ns // 1_000_000, xxhash.xxh3_64()
+        stats = [each.stat() for each in files]
+        at, size = max(each.st_mtime_ns for each in stats) // 1_000_000, sum(each.st_size for each in stats)
         # Copying a file can keep its time of saving, but not its time of change.
-        if before and (before.at, before.size, before.changed) == (at, stat.st_size, stat.st_ctime_ns):
+        changed = max(each.st_ctime_ns for each in stats)
+        if before and (before.at, before.size, before.changed) == (at, size, changed):
             return before
-        with path.open("rb") as file:
-            for block in iter(lambda: file.read(1 << 20), b""):
-                digest.update(block)
+        return Saved(at, size, changed, _digest_of(files))
     except OSError as error:
         raise UsageError(General.cant_read(path, error.strerror)) from None
-    return Saved(at, stat.st_size, stat.st_ctime_ns, digest.intdigest())
+
+
+def _digest_of(files: list[Path]) -> int:
+    digest = xxhash.xxh3_64()
+    for path in files:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return digest.intdigest()
 
 
 class FileSource(Source, Stream):
@@ -67,13 +77,21 @@ class FileSource(Source, Stream):
 
     def read(self, asked: Span | None) -> Generator[Page, None, None]:
         saved = saved_as(self._path)
-        strategy = self._strategy
+        strategy, files, overlaps = self._strategy, files_of(self._path), Overlaps(self._wanted)
         encoding = Encoding(strategy.encoding) if strategy.encoding else None
-        table = open_table(self._path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
-        yield from (page_of(batch["text"]) for batch in table.documents())
+        notes, doubts, doubted = [], [], []
+        for path in files:
+            table = open_table(path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
+            for batch in table.documents():
+                yield page_of(overlaps.new_among(batch["text"]) if len(files) > 1 else batch["text"])
+            overlaps.next_file()
+            notes += table.notes
+            doubts += table.doubts
+            if table.doubts:
+                doubted.append(path)
         if saved_as(self._path, saved).digest != saved.digest:
             raise UsageError(Link.changed_while_read(self._path))
-        said = joined(table.doubts[:_DOUBTS_SHOWN], " ")
-        # The operator's word is about this very file, and not the next download.
-        doubt = Doubt(DoubtCode.OWN_TOTAL, str(saved.digest), said) if table.doubts else None
-        yield Page(saved=saved, notes=table.notes, shortfall=doubt)
+        # The operator's word is about these very files, and not the next download.
+        said = joined(doubts[:_DOUBTS_SHOWN], " ")
+        doubt = Doubt(DoubtCode.OWN_TOTAL, str(_digest_of(doubted)), said) if doubts else None
+        yield Page(saved=saved, notes=notes, shortfall=doubt)

@@ -148,6 +148,16 @@ class Setting:
         "is the same as the source, so the reconciliation could never fail.", "与来源相同，对账永远不会失败。"
     )
     needs_amounts = S("needs an `amount` on both sides.", "需要两侧都指定 `amount`。")
+    no_file_fits = S("no file fits the pattern {0}.", "没有文件符合 {0}。")
+    each_field_once = S(
+        "name at least one field in `plus` or `minus`, and each only once.",
+        "`plus` 或 `minus` 中至少要有一个字段，且不能重复。",
+    )
+    not_a_percentage = S("{0} is not a percentage, such as 0.6%.", "{0} 不是百分比，应形如 0.6%。")
+    sum_or_reversal = S(
+        "a rule has `sum` or `reversal`, and not both. Make two rules.",
+        "一条规则不能同时有 `sum` 和 `reversal`，请分成两条。",
+    )
     needs_times = S("needs a `time` on both sides' strategies.", "需要两侧的方案都指定 `time`。")
     one_amount = S(
         "is needed, since the other side names an amount; with only one, no money would be compared",

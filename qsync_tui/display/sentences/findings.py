@@ -46,6 +46,9 @@ class Detail:
     by_list = S("matched on the sum of listed keys, with {0}", "按所列单号的合计与 {0} 对平")
     by_sum = S("matched on the sum of its parts, with {0}", "按各笔合计与 {0} 对平")
     by_rule = S("paired with {0} by match rule {1}", "按第 {1} 条匹配规则与 {0} 配对")
+    by_total = S("a day's rows add up to {0}, by a match rule", "按匹配规则，当日合计与 {0} 对平")
+    by_reversal = S("{0} cancel each other", "{0} 互相冲销")
+    fee = S("the fee on {0}", "{0} 的手续费")
     by_signature = S("paired with {0} by a match rule, and signed so", "按匹配规则与 {0} 配对，且已签认")
     tolerated = S("{0} against {1}, within tolerance", "{0} 对 {1}，在容差之内")
     timing = S("{0} is dated outside the range, and its partner inside", "{0} 的日期在期间之外，对方在期间之内")
@@ -70,6 +73,8 @@ class Near:
     rival = S(
         "a match rule can't tell whether the target's {0} is its booking", "匹配规则无法确定目标中的 {0} 是否为其入账"
     )
+    equals_difference = S("the difference equals {0}", "差额恰好等于 {0}")
+    add_up = S("{0} add up to it, and can be paired with it", "{0} 的合计恰好与之相等，可手工配对")
     beside = S("{0}; {1}", "{0}；{1}")
 
 
@@ -77,6 +82,9 @@ class Way:
     """The way past a gap."""
 
     pull = S("run: qsync pull {0}", "请运行：qsync pull {0}")
+    export_again = S(
+        "export the file again, and run: qsync pull {0:shell}", "请重新导出文件后运行：qsync pull {0:shell}"
+    )
     rerun = S("run: qsync pull {0} --from {1} --to {2}", "请运行：qsync pull {0} --from {1} --to {2}")
     accept_gaps = S(
         'if you can do without it: qsync accept {0:shell} --gaps --reason "…"',

@@ -136,3 +136,18 @@ class Probe:
         "{0}: a wrong zone. Set the connection's timezone (it is {1})",
         "{0}：时区不对。请设置连接的 timezone（当前为 {1}）",
     )
+
+
+class Balance:
+    broken = S(
+        "the running balance leaves {0} unaccounted for between {1} and {2}: it is {3} after the first, and {4} before the second. A line may be lost",
+        "余额不连续，{1} 与 {2} 之间差 {0}：前一行之后余额为 {3}，后一行之前余额为 {4}。可能缺少流水",
+    )
+    many_breaks = S(
+        "the running balance breaks in {0:place}, so check the signs of `amount`, and name the `account` if there are several",
+        "余额有 {0} 处不连续，请检查 `amount` 的正负号；若有多个账户，请设置 `account`",
+    )
+    no_number = S(
+        "the amount or the balance is no number in {0:row}, such as {1} ({2})",
+        "有 {0} 行的金额或余额不是数字，如 {1}（{2}）",
+    )

@@ -208,6 +208,7 @@ class Meaning:
     pending = S("too recent to have arrived", "刚发生，尚在途中")
     out_of_scope = S("outside `where`", "不在 `where` 范围内")
     tolerance = S("matched, within tolerance", "已对平，差额在容差之内")
+    fee = S("taken from the source's amount, by a match rule", "按匹配规则从来源金额中扣除")
     timing = S("matched, with one side outside the range", "已对平，但一侧在期间之外")
     moved = S("matched, but totalled elsewhere", "已对平，但两侧归属不同")
     matched = S("matched in another shape", "以其他形式对平")

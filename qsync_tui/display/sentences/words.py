@@ -22,6 +22,7 @@ class Word:
     pending = S("pending", "在途")
     out_of_scope = S("out of scope", "范围外")
     tolerance = S("tolerance", "容差内")
+    fee = S("fee", "手续费")
     timing = S("timing", "跨期")
     moved = S("moved", "串户")
     matched = S("matched", "已对平")
@@ -61,6 +62,8 @@ class Word:
     by_list = S("by listed keys", "按所列单号")
     by_sum = S("by sum", "按合计")
     by_rule = S("by rule", "按规则")
+    by_total = S("by a day's total", "按当日合计")
+    by_reversal = S("reversed", "已冲销")
 
     pass_ = S("pass", "通过")
     fail = S("fail", "未通过")

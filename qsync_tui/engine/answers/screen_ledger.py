@@ -16,7 +16,7 @@ from qsync_tui.engine.core import Engine
 from qsync_tui.monitor.alerts import alerts_of
 from qsync_tui.monitor.health import Health, health_of
 from qsync_tui.monitor.next_steps import by_unmapped_value, open_findings, share_of
-from qsync_tui.pull.state import load_state
+from qsync_tui.pull.state import own_coverage
 
 _MOST_RUNS, _RUNS_IN_A_TREND, _CLOSEST = 2000, 12, 3
 
@@ -25,7 +25,7 @@ _MOST_RUNS, _RUNS_IN_A_TREND, _CLOSEST = 2000, 12, 3
 def list_windows(engine: Engine, context: Context, request: api.ListWindows) -> api.Slice[api.WindowRow]:
     name, reading = request.name, Subject(Entry.STRATEGY, request.name) in engine.jobs.busy_subjects()
     with context.database.read() as cursor:
-        gaps = load_state(cursor, context.config, name).coverage.gaps
+        gaps = own_coverage(cursor, context.config, name).gaps
         logged = cursor.rows(api.WindowRow, "panels.windows", strategy=name, ids=[gap.window_id for gap in gaps])
         whole = cursor.rows(api.WindowRow, "panels.windows", strategy=name, ids=None)
     by_id, rows = {row.window_id: row for row in logged}, []

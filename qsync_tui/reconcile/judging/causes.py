@@ -7,7 +7,7 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind, Role
 from qsync_tui.cells import BETWEEN_ITEMS
 from qsync_tui.display.sentences.findings import Detail, Near
-from qsync_tui.reconcile.judging.items import Case, first_that_fits, items, named
+from qsync_tui.reconcile.judging.items import Case, first_that_fits, items, named, with_offer
 from qsync_tui.reconcile.pairing.spellings import SCIENTIFIC
 from qsync_tui.reconcile.terms import Shadow, Terms
 from qsync_tui.spans import Span
@@ -92,12 +92,13 @@ def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         ),
         (True, missing | {"cause": Cause.UNKNOWN, "said": Detail.missing}),
     )
-    return items(rows, **cases, key=pl.coalesce("key", "id"), side=pl.when(keyless).then(pl.lit(Role.SOURCE.value)))
+    side = pl.when(keyless).then(pl.lit(Role.SOURCE.value))
+    return items(with_offer(rows), **cases, key=pl.coalesce("key", "id"), side=side)
 
 
 def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     reach, keyless = terms.reach, pl.col("key").is_null()
-    own = ("key", "id", "time", "amount", "currency", "window_id", "spelled", "candidates")
+    own = ("key", "id", "time", "amount", "currency", "window_id", "spelled", "candidates", "offer", "offered")
     rows = pairs.with_columns(pl.col(f"{name}_t").alias(name) for name in own)
     deleted = (
         everything.filter("is_source", "deleted")
@@ -155,7 +156,7 @@ def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.Da
     )
     side = pl.when(keyless).then(pl.lit(Role.TARGET.value))
     return items(
-        rows,
+        with_offer(rows),
         **cases,
         key=pl.coalesce("key", "id"),
         side=side,

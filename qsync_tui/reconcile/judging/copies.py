@@ -12,7 +12,17 @@ For a source row of 100:
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Role
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, group_count, group_sum, in_order, is_in, moved_to
+from qsync_tui.reconcile.judging.parts import (
+    AMOUNT,
+    IN_TOTAL,
+    SOURCE,
+    Part,
+    group_count,
+    group_sum,
+    in_order,
+    is_in,
+    moved_to,
+)
 from qsync_tui.reconcile.judging.sums import collapsed
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.reconcile.values import amounts_differ, differs, within
@@ -48,7 +58,7 @@ def _is_booked_again() -> pl.Expr:
     ours, theirs = group_sum(SOURCE & _IN_PAIR), group_sum(~SOURCE & _IN_PAIR)
     in_target = _is_multiple(theirs, ours) & (group_count(~SOURCE & _IN_PAIR) > 1)
     in_source = _is_multiple(ours, theirs) & (group_count(SOURCE & _IN_PAIR) > 1) & ~_LINKED
-    return _IN_PAIR & _READABLE & (in_target | in_source)
+    return _IN_PAIR & _READABLE & ~IN_TOTAL & (in_target | in_source)
 
 
 def _is_multiple(total: pl.Expr, single: pl.Expr) -> pl.Expr:
@@ -66,6 +76,7 @@ def _with_source_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Keeps the earliest of a key's rows that some document agrees with."""
     rows = rows.with_columns(whole=group_sum(~SOURCE), booked=(~SOURCE).any().over("group", "order"))
     summed = (_LINKED | ~_are_all_whole(SOURCE, terms)) & (Role.SOURCE in terms.many)
+    summed |= IN_TOTAL & pl.col("key").is_null()
     rows = rows.with_columns(summed=summed).sort("group", ~pl.col("booked"), maintain_order=True)
     comes_again = ~pl.struct("group", "is_source", "node").is_first_distinct()
     surplus = SOURCE & _IN_PAIR & pl.when("summed").then(_COUNTED_BEFORE).otherwise(comes_again)
@@ -79,7 +90,7 @@ def _with_target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     lists_keys = (~SOURCE & (pl.col("how") == Cause.BY_LIST.value)).any().over("group")
     is_unchecked = lists_keys & (not terms.has_amounts)
     may_add_up = (_LINKED & ~is_unchecked) | pl.col("netted") | (Role.TARGET in terms.many)
-    rows = rows.with_columns(summed=may_add_up & ~_are_all_whole(~SOURCE, terms))
+    rows = rows.with_columns(summed=IN_TOTAL | (may_add_up & ~_are_all_whole(~SOURCE, terms)))
 
     beside = collapsed(rows.filter(SOURCE & _IN_PAIR), terms).join(rows.filter(~SOURCE), on="group", suffix="_t")
     verdicts = beside.select(row="row_t", agrees=~differs(terms), right_amount=~amounts_differ(terms))

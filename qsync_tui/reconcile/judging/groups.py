@@ -13,23 +13,23 @@ from dataclasses import dataclass
 import polars as pl
 
 from qsync_tui import limits
-from qsync_tui.api.kinds import FINDINGS, Cause, Kind, Role
+from qsync_tui.api.kinds import BY_RULES, FINDINGS, Cause, Kind, Role
 from qsync_tui.display.sentences.findings import Detail
 from qsync_tui.reconcile.judging import causes, lookalikes, voids
 from qsync_tui.reconcile.judging.copies import parted
 from qsync_tui.reconcile.judging.duplicates import duplicates
 from qsync_tui.reconcile.judging.items import GROUP_KEY, NO_PART, items, named
 from qsync_tui.reconcile.judging.members import with_facts, with_members
-from qsync_tui.reconcile.judging.pairs import lines_of_pairs
+from qsync_tui.reconcile.judging.pairs import less_fees, lines_of_pairs
 from qsync_tui.reconcile.judging.parts import AMOUNT, PART, SIGNED, SOURCE, Part, in_order, is_in
-from qsync_tui.reconcile.judging.reversals import with_reversals
+from qsync_tui.reconcile.judging.reversals import lines_of_reversals, with_reversals
 from qsync_tui.reconcile.judging.sums import collapsed, rates_in_doubt, with_steady_numbers
 from qsync_tui.reconcile.judging.unexplained import unexplained_money
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.reconcile.values import lean, signature
 
 _IN_SCOPE, _IN_RANGE = pl.col("in_scope"), pl.col("in_range")
-_POSTED = ("group", "part", "is_source", "key", "id", "time", "hash", "in_range", "amount", "currency", "how")
+_POSTED = ("group", "part", "is_source", "key", "id", "time", "hash", "in_range", "amount", "currency", "how", "fee")
 
 
 @dataclass
@@ -48,11 +48,14 @@ class Judged:
 def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) -> Judged:
     """`companions` are the `row` numbers of documents that are no bookings."""
     alive = everything.filter(~pl.col("deleted")).with_columns(part=pl.lit(int(Part.PAIR), pl.Int32), netted=False)
-    single, several = _by_size(alive.filter(_IN_SCOPE), terms)
+    is_reversed = pl.col("how").eq_missing(Cause.BY_REVERSAL.value)
+    cancelled = alive.filter(_IN_SCOPE, is_reversed).with_columns(part=pl.lit(int(Part.CANCELLED), pl.Int32))
+    single, several = _by_size(alive.filter(_IN_SCOPE, ~is_reversed), terms)
     summed = collapsed(several.filter(is_in(Part.PAIR)), terms).select(single.columns)
     sides = lean(pl.concat([single, summed])).drop("node")
     pairs, lacking, unpaired = (with_facts(each, terms) for each in _side_by_side(sides))
-    live = pl.concat([single, several.select(single.columns)])
+    pairs = less_fees(pairs)
+    live = pl.concat([single, several.select(single.columns), cancelled])
 
     outside = alive.filter(~_IN_SCOPE)
     is_booking = ~pl.col("row").is_in(companions.implode())
@@ -69,6 +72,7 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
             causes.without_target(lacking, terms),
             causes.without_source(unpaired, everything, lacking, terms),
             duplicates(several),
+            lines_of_reversals(cancelled),
         ]
     )
     if not everything["in_range"].all():
@@ -79,14 +83,14 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
     rows = _on_their_lines(live, lines, terms)
     unsettled = lines.select("group", "kind").filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
     settled = rows.filter(_places(rows["group"], unsettled["group"]).is_null())
-    counted = settled.filter(SOURCE, _IN_RANGE)
+    counted = settled.filter(SOURCE, _IN_RANGE, ~is_reversed)
     outside = outside.filter(_IN_RANGE).with_columns(line=named(Kind.OUT_OF_SCOPE))
     lines = pl.concat([lines, _other_lines(rows, settled, outside, terms)])
     return Judged(
         items=with_members(lines, live, several, terms),
-        rows=pl.concat([rows, outside.select(rows.columns).drop("part")], how="diagonal"),
+        rows=pl.concat([rows, _fee_postings(rows), outside.select(rows.columns).drop("part")], how="diagonal"),
         matched=len(counted),
-        matched_by_rule=len(counted.filter(how=Cause.BY_RULE.value)),
+        matched_by_rule=len(counted.filter(pl.col("how").is_in(BY_RULES))),
         surplus=_surplus(several),
         rates_in_doubt=list(rates_in_doubt(several.join(settled, on="group", how="semi"), terms)),
         lacking=lacking,
@@ -133,6 +137,19 @@ def _on_their_lines(live: pl.DataFrame, lines: pl.DataFrame, terms: Terms) -> pl
     place = pl.col("group") * len(Part) + PART.cast(pl.get_index_type())
     places = _places(rows.select(place).to_series(), lines.select(place).to_series())
     return rows.with_columns(line=lines["kind"].gather(places))
+
+
+def _fee_postings(rows: pl.DataFrame) -> pl.DataFrame:
+    """A fee is moved from its group's line to a line of its own, by two postings in the target that cancel.
+
+    It falls in the range that has the document, and in any other is a matter of timing.
+    """
+    fees = rows.filter(pl.col("fee") != 0).drop("in_range")
+    documents = rows.filter(~SOURCE).join(fees, on="group", how="semi").group_by("group").agg(due=_IN_RANGE.any())
+    fees = fees.join(documents, on="group").with_columns(is_source=False, in_range=True, is_fee=True)
+    own_line = pl.when("due").then(named(Kind.FEE)).otherwise(named(Kind.TIMING))
+    moved = [fees.with_columns(amount="fee"), fees.with_columns(amount=-pl.col("fee"), line=own_line)]
+    return pl.concat(moved).drop("due")
 
 
 def _surplus(several: pl.DataFrame) -> dict[Role, int]:

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.display.sentences.findings import Near
 from qsync_tui.messages import Sentence
 from qsync_tui.reconcile.numbers import MONEY
 
@@ -46,6 +47,16 @@ def items(rows: pl.DataFrame, **columns: pl.Expr | str | None) -> pl.DataFrame:
     rows = rows.select(*(name for name in SCHEMA if name in rows and name not in columns), **columns)
     return rows.select(
         pl.col(name).cast(kind) if name in rows else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items()
+    )
+
+
+def with_offer(rows: pl.DataFrame) -> pl.DataFrame:
+    """What `pairing/offers.py` has found is said beside the finding. Rows that add up are its candidates."""
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("near", "near_value") if name not in rows)
+    return rows.with_columns(
+        near=pl.coalesce("offer", "near"),
+        near_value=pl.coalesce(pl.col("offered").list.join(", "), "near_value"),
+        candidates=pl.when(pl.col("offer") == Near.add_up.code).then("offered").otherwise("candidates"),
     )
 
 

@@ -5,12 +5,22 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.display.sentences.findings import Detail
 from qsync_tui.reconcile.judging.causes import by_excel
-from qsync_tui.reconcile.judging.items import NO_PART, first_that_fits, items, named
+from qsync_tui.reconcile.judging.items import NO_PART, first_that_fits, items, named, with_offer
 from qsync_tui.reconcile.judging.parts import AMOUNT, Part, is_in
+from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.reconcile.values import differences, differs, keyed, normalised, why_differs
 
 _UNKNOWN_KEY = pl.coalesce("unknown_key_t", "unknown_key")
+
+
+def less_fees(pairs: pl.DataFrame) -> pl.DataFrame:
+    """What the target should have is the source's amount less the fee."""
+    fee = pl.coalesce("fee", "fee_t")
+    text = pl.format("{} = {} − {}", as_money(AMOUNT - fee), as_money(AMOUNT), as_money(fee))
+    return pairs.with_columns(
+        amount=pl.coalesce(AMOUNT - fee, AMOUNT), amount_text=pl.coalesce(text, "amount_text"), fee=fee
+    )
 
 
 def lines_of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
@@ -29,6 +39,7 @@ def lines_of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> 
             _altered_keys(pairs, several),
             _matches(whole),
             _tolerated(whole),
+            _fees(pairs.filter(pl.col("fee") != 0)),
         ]
     )
 
@@ -47,7 +58,10 @@ def _mismatches(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         (_UNKNOWN_KEY.is_not_null(), {"kind": Kind.MISMATCH, "cause": "why", "said": Detail.differs_with_unknown_key}),
         (True, {"kind": Kind.MISMATCH, "cause": "why", "said": Detail.differs}),
     )
-    return _lines(pairs.with_columns(why=why_differs(terms)), **cases, value0=differences(terms), value1=_UNKNOWN_KEY)
+    pairs = pairs.with_columns(
+        why=why_differs(terms), offer=pl.coalesce("offer", "offer_t"), offered=pl.coalesce("offered", "offered_t")
+    )
+    return _lines(with_offer(pairs), **cases, value0=differences(terms), value1=_UNKNOWN_KEY)
 
 
 def _stale(differing: pl.DataFrame, terms: Terms) -> pl.Series:
@@ -94,6 +108,7 @@ def _with_how(pairs: pl.DataFrame, several: pl.DataFrame) -> pl.DataFrame:
 def _matches(pairs: pl.DataFrame) -> pl.DataFrame:
     how = pl.col("how")
     made = first_that_fits(
+        (how == Cause.BY_TOTAL.value, {"said": Detail.by_total}),
         (pl.col("rule").is_not_null(), {"said": Detail.by_rule, "value1": pl.col("rule").cast(pl.String)}),
         (how == Cause.BY_RULE.value, {"said": Detail.by_signature}),
         (how == Cause.BY_HAND.value, {"said": Detail.by_hand}),
@@ -102,6 +117,11 @@ def _matches(pairs: pl.DataFrame) -> pl.DataFrame:
     )
     otherwise = pairs.filter(how != Cause.BY_KEY.value)
     return _lines(otherwise, **made, part=NO_PART, kind=named(Kind.MATCHED), cause="how", value0="id_t")
+
+
+def _fees(pairs: pl.DataFrame) -> pl.DataFrame:
+    made = {"kind": named(Kind.FEE), "cause": named(Cause.BY_TOTAL), "said": named(Detail.fee)}
+    return _lines(pairs, **made, part=NO_PART, amount="fee", value0="id_t")
 
 
 def _tolerated(pairs: pl.DataFrame) -> pl.DataFrame:

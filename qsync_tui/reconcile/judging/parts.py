@@ -4,8 +4,11 @@ from enum import IntEnum
 
 import polars as pl
 
+from qsync_tui.api.kinds import Cause
+
 SOURCE, AMOUNT, PART = pl.col("is_source"), pl.col("amount"), pl.col("part")
 SIGNED = pl.when(SOURCE).then(AMOUNT).otherwise(-AMOUNT)  # what a row adds to the source less the target
+IN_TOTAL = pl.col("how").eq_missing(Cause.BY_TOTAL.value)  # a `sum` rule put the row in its group
 
 
 class Part(IntEnum):

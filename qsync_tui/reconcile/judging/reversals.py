@@ -11,6 +11,10 @@ Where every document is cancelled, they stay and are `netted`: together they are
 
 import polars as pl
 
+from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.display.sentences.findings import Detail
+from qsync_tui.reconcile.judging.causes import side_of
+from qsync_tui.reconcile.judging.items import GROUP_KEY, NO_PART, items, named
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, group_count, moved_to
 from qsync_tui.reconcile.terms import Terms
 
@@ -43,3 +47,12 @@ def _cancelled(documents: pl.DataFrame, terms: Terms) -> pl.Series:
     is_alike = plus.n_unique().over(*_SAME_SIZE, *texts) == 2
     documents = documents.sort(is_alike, place < last_opposite, place, descending=True)
     return documents.filter(pl.int_range(pl.len()).over(*_SAME_SIZE, "plus") < pl.col("opposites"))["row"]
+
+
+def lines_of_reversals(rows: pl.DataFrame) -> pl.DataFrame:
+    """For rows that a `reversal` rule has cancelled, so that the operator can ask what became of them."""
+    found = rows.group_by("group", "currency").agg(
+        key=GROUP_KEY, time=pl.col("time").min(), value0=pl.col("id").sort().str.join(", "), is_source=SOURCE.first()
+    )
+    made = {"kind": named(Kind.MATCHED), "cause": named(Cause.BY_REVERSAL), "said": named(Detail.by_reversal)}
+    return items(found, **made, part=NO_PART, side=side_of(SOURCE))

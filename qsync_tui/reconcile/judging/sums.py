@@ -76,7 +76,9 @@ def collapsed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         "key": pl.col("key").min(),
         "id": first_few(pl.col("id"), ", ", _MOST_IDS),
     }
-    merged |= {name: pl.col(name).max() for name in ("mark", "altered", "how", "absent", "spelled", "unknown_key")}
+    merged |= {
+        name: pl.col(name).max() for name in ("mark", "altered", "how", "absent", "spelled", "unknown_key", "fee")
+    }
     for index, rule in enumerate(terms.rules):
         merged |= _merged_rule(index, adds_up=rule.kind in ("decimal", "auto", "count", "sum"))
     firsts = (pl.col(name).first() for name in rows.columns if name not in (*merged, "group", "is_source"))

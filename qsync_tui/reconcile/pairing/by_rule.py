@@ -1,125 +1,152 @@
-"""Pairing rows that have no key, by amount, fields and time. A wrong pair hides two errors, so doubt pairs nothing.
+"""The `match` rules, which pair rows that no key has paired. They run in their order, and each row is used once.
 
-With `within: 1d`, and every amount 100.00:
+    rule              source        target    result
+    within: 1d        100           100       a pair, if one of them has no key and the choice is forced
+    sum: source       60, 40        100       one group: see `totals.py`
+    reversal: true    80, -80                 the two cancel
 
-    source rows       keyless documents  result
-    Monday            Tuesday            a pair, since neither has another choice
-    Monday, Monday    Monday, Tuesday    two pairs, since it makes no difference which goes with which
-    Monday, Tuesday   Tuesday            no pair; each row gets the document as its candidate
+Each rule gives some rows a `leader`, the row whose group they join. Last of all, a day's rows and a row that are each
+other's only candidate are joined although they differ.
 """
 
-from itertools import product
+from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
 from qsync_tui.api.kinds import Cause
+from qsync_tui.reconcile.numbers import MONEY
+from qsync_tui.reconcile.pairing import choices
+from qsync_tui.reconcile.pairing.offers import offers
+from qsync_tui.reconcile.pairing.totals import DailyTotals
 from qsync_tui.reconcile.terms import Match, Terms
 from qsync_tui.reconcile.values import cause, signature
-from qsync_tui.times import HOUR
 
 _MOST_CANDIDATES = 10
-_SOURCE, _KEYLESS, _AT = pl.col("is_source"), pl.col("key").is_null(), pl.col("at")
+_SOURCE, _AMOUNT, _IN_SCOPE = pl.col("is_source"), pl.col("amount"), pl.col("in_scope")
+_ROW = pl.get_index_type()
+_JOINED: dict[str, Any] = {"row": _ROW, "leader": _ROW, "made": pl.String, "rule": pl.Int32, "taken": MONEY}
+_UNSURE: dict[str, Any] = {"row": _ROW, "candidates": pl.List(pl.String)}
+_OFFERED: dict[str, Any] = {"row": _ROW, "offer": pl.String, "offered": pl.List(pl.String)}
 
 
 def paired(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
-    """Puts each pair in one group, with its `rule`. A row that has rivals gets its `candidates`."""
+    """Puts the rows of each match in one group, with its `rule`. A row that has rivals gets its `candidates`."""
     if not terms.matches:
-        return rows.with_columns(rule=pl.lit(None, pl.Int32), candidates=pl.lit(None, pl.List(pl.String)))
+        added = {"rule": pl.Int32, **_UNSURE, **_OFFERED}
+        return rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in added.items() if name != "row")
+    pool = _Pool(_unpaired(rows, terms), terms)
+    for number, match in enumerate(terms.matches, 1):
+        pool.apply(number, match)
+    for number, match in enumerate(terms.matches, 1):
+        if match.summed:
+            pool.settle_totals(number, match)
+    return _regrouped(rows, pool)
+
+
+def _unpaired(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """The live rows whose key the other side lacks. One is `alone` if its own side hasn't the key again either."""
     alive = rows.filter(~pl.col("deleted"))
     if terms.target.where:
         alive = _without_small_companions(alive)
-    alone = alive.filter(pl.col("group").is_unique(), pl.col("amount").is_not_null())
-    # A source row out of scope competes for a document in scope, unless it has a document of its own outside.
-    rounds = [_SOURCE | pl.col("in_scope")]
-    if terms.source.where and terms.target.where:
-        rounds.insert(0, ~pl.col("in_scope"))
-    pairs, unsure = [], []
-    for (number, match), takes_part in product(enumerate(terms.matches, 1), rounds):
-        near = _in_reach(alone.filter(takes_part), match, terms)
-        found = _forced(near, match.within or 0)
-        both = pl.concat([found.select("row", partner="row"), found.select(row="row_t", partner="row")])
-        pairs.append(both.with_columns(rule=pl.lit(number, pl.Int32)))
-        rivals = near.group_by("set", is_source=~_SOURCE).agg(candidates=pl.col("id").head(_MOST_CANDIDATES))
-        unsure.append(near.join(rivals, on=["set", "is_source"]).select("row", "candidates"))
-        alone = alone.join(both, on="row", how="anti")
-
-    doubtful = pl.concat(unsure).unique("row", keep="first").join(pl.concat(pairs), on="row", how="anti")
-    rows = rows.join(pl.concat(pairs), on="row", how="left", maintain_order="left")
-    rows = rows.join(doubtful, on="row", how="left", maintain_order="left")
-    made = pl.col("rule").is_not_null()
-    group = pl.when(made).then(pl.col("group").gather(pl.col("partner"))).otherwise("group")
-    return rows.with_columns(group=group, how=pl.when(made).then(cause(Cause.BY_RULE)).otherwise("how")).drop("partner")
+    one_side = (_SOURCE.min() == _SOURCE.max()).over("group")
+    alive = alive.filter(one_side, pl.col("how").is_null())
+    counts = ~(_AMOUNT.eq_missing(0) & terms.skip_zero)
+    return alive.with_columns(alone=pl.col("group").is_unique(), order=signature(terms)).filter(counts)
 
 
 def _without_small_companions(rows: pl.DataFrame) -> pl.DataFrame:
     """A row that has only its fee or its delivery note, outside the target's `where`, still lacks a booking."""
-    size = pl.col("amount").abs()
+    size = _AMOUNT.abs()
     is_small = size.fill_null(0) * 2 < size.filter(_SOURCE).max().over("group")
-    return rows.filter(_SOURCE | pl.col("in_scope") | ~is_small.fill_null(False))
+    return rows.filter(_SOURCE | _IN_SCOPE | ~is_small.fill_null(False))
 
 
-def _in_reach(rows: pl.DataFrame, match: Match, terms: Terms) -> pl.DataFrame:
-    """The rows that have a possible partner, each with the `set` of all that compete with it."""
-    reach, same = match.within or 0, [terms.column_of(fields) for fields in match.same]
-    alike = pl.col("row").min().over("currency", "amount", *same)
-    rows = rows.with_columns(at=pl.lit(0, pl.Int64) if match.within is None else "time").drop_nulls(["at", *same])
-    rows = rows.select("row", "id", "key", "is_source", "at", alike=alike, order=signature(terms)).sort(
-        "alike", "at", "order", "id"
+@dataclass
+class _Pool:
+    """The rows that are still unpaired, and what the rules have made of the others."""
+
+    rows: pl.DataFrame
+    terms: Terms
+    joined: list[pl.DataFrame] = field(default_factory=lambda: [pl.DataFrame(schema=_JOINED)])
+    unsure: list[pl.DataFrame] = field(default_factory=lambda: [pl.DataFrame(schema=_UNSURE)])
+    offered: list[pl.DataFrame] = field(default_factory=lambda: [pl.DataFrame(schema=_OFFERED)])
+    skipped: list[pl.Series] = field(default_factory=lambda: [pl.Series("row", dtype=_ROW)])
+
+    def apply(self, number: int, match: Match) -> None:
+        if match.reversal:
+            self._take(self._reversals(match), number, Cause.BY_REVERSAL)
+            return
+        # A source row out of scope competes for a document in scope, unless it has a document of its own outside.
+        rounds = [_SOURCE | _IN_SCOPE]
+        if self.terms.source.where and self.terms.target.where:
+            rounds.insert(0, ~_IN_SCOPE)
+        for takes_part in rounds:
+            if match.summed:
+                self._exact_totals(number, match, takes_part)
+            else:
+                self._take(self._one_to_one(match, takes_part), number, Cause.BY_RULE)
+
+    def _take(self, found: pl.DataFrame, number: int, how: Cause) -> None:
+        found = found.with_columns(made=cause(how), rule=pl.lit(number, pl.Int32))
+        self.joined.append(found)
+        self.rows = self.rows.join(found, on="row", how="anti")
+
+    def _singles(self, match: Match) -> pl.DataFrame:
+        at = pl.lit(0, pl.Int64) if match.within is None else pl.col("time")
+        return self.rows.filter("alone").drop_nulls(["amount", *self.terms.columns_of(match)]).with_columns(at=at)
+
+    def _one_to_one(self, match: Match, takes_part: pl.Expr) -> pl.DataFrame:
+        alike, reach = ["currency", "amount", *self.terms.columns_of(match)], match.within or 0
+        near = choices.in_reach(self._singles(match).filter(takes_part), alike, reach)
+        rivals = near.group_by("set", is_source=~_SOURCE).agg(candidates=pl.col("id").head(_MOST_CANDIDATES))
+        self.unsure.append(near.join(rivals, on=["set", "is_source"]).select("row", "candidates"))
+        return _both_rows(choices.forced(near, reach))
+
+    def _reversals(self, match: Match) -> pl.DataFrame:
+        """A side's rows above zero are paired with its rows below, as if those were another side."""
+        rows = self._singles(match).filter(_IN_SCOPE, _AMOUNT != 0)
+        rows = rows.with_columns(side="is_source", is_source=_AMOUNT > 0, size=_AMOUNT.abs(), key=None, order=0)
+        alike, reach = ["side", "currency", "size", *self.terms.columns_of(match)], match.within or 0
+        return _both_rows(choices.forced(choices.in_reach(rows, alike, reach), reach))
+
+    def _exact_totals(self, number: int, match: Match, takes_part: pl.Expr) -> None:
+        self._take(DailyTotals(self.rows.filter(takes_part), match, self.terms).equal(), number, Cause.BY_TOTAL)
+        if self.terms.tolerance.size:
+            totals = DailyTotals(self.rows.filter(takes_part), match, self.terms)
+            self._take(totals.within_tolerance(), number, Cause.BY_TOTAL)
+
+    def settle_totals(self, number: int, match: Match) -> None:
+        """For the days whose total no row has."""
+        if self.terms.skip_zero:
+            self.skipped.append(DailyTotals(self.rows.filter(_IN_SCOPE), match, self.terms).coming_to_nothing())
+            self.rows = self.rows.filter(~pl.col("row").is_in(self.skipped[-1].implode()))
+        totals = DailyTotals(self.rows.filter(_IN_SCOPE), match, self.terms)
+        differing = totals.only_candidates()
+        self.unsure.append(totals.rivals(_MOST_CANDIDATES))
+        self.offered.append(offers(totals, differing))
+        self._take(differing, number, Cause.BY_TOTAL)
+
+
+def _both_rows(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([pairs.select("row", leader="row"), pairs.select(row="row_t", leader="row")])
+
+
+def _regrouped(rows: pl.DataFrame, pool: _Pool) -> pl.DataFrame:
+    joined = pl.concat(pool.joined, how="diagonal")
+    joined = joined.with_columns(joins=rows["group"].gather(joined["leader"])).drop("leader")
+    unsure = pl.concat(pool.unsure).unique("row", keep="first").join(joined, on="row", how="anti")
+    for added in (joined, unsure, pl.concat(pool.offered).unique("row", keep="first")):
+        rows = rows.join(added, on="row", how="left", maintain_order="left")
+
+    # A row takes along the fees and the like that bear its key.
+    is_companion = ~_SOURCE & ~_IN_SCOPE & pl.col("key").is_not_null()
+    follows = pl.when(is_companion).then(pl.col("joins").filter(_SOURCE).min().over("group"))
+    is_skipped = pl.col("row").is_in(pl.concat(pool.skipped).implode())
+    rows = rows.with_columns(
+        group=pl.coalesce("joins", follows, "group"),
+        how=pl.coalesce("made", "how"),
+        fee=pl.coalesce("taken", "fee"),
+        in_scope=_IN_SCOPE & ~is_skipped,
     )
-    # One axis for all the rows, on which whatever can't be paired is just out of reach.
-    steps = (
-        pl.when(pl.col("alike") == pl.col("alike").shift())
-        .then(_AT.diff().clip(upper_bound=reach + 1))
-        .otherwise(reach + 1)
-    )
-    rows = rows.with_columns(at=steps.cum_sum())
-
-    def before(kind: pl.Expr) -> pl.Expr:
-        return pl.when(kind).then(_AT).forward_fill()
-
-    def after(kind: pl.Expr) -> pl.Expr:
-        return pl.when(kind).then(_AT).backward_fill()
-
-    def near(kind: pl.Expr) -> pl.Expr:
-        return (pl.min_horizontal(_AT - before(kind), after(kind) - _AT) <= reach).fill_null(False)
-
-    # Two rows that both have keys are never a pair.
-    partners = (
-        own & pl.when(_KEYLESS).then(near(~own)).otherwise(near(~own & _KEYLESS)) for own in (_SOURCE, ~_SOURCE)
-    )
-    rows = rows.filter(pl.any_horizontal(partners))
-    spanned = pl.min_horizontal(after(own) - before(~own).shift() for own in (_SOURCE, ~_SOURCE)) <= reach
-    return rows.with_columns(set=(~spanned.fill_null(False)).cum_sum())
-
-
-def _forced(near: pl.DataFrame, reach: int) -> pl.DataFrame:
-    """If a set can be paired off at all, it can be in order of time. That is kept where no other way would differ."""
-    balanced = (_SOURCE.sum() * 2 == pl.len()) & ~((_SOURCE & ~_KEYLESS).any() & (~_SOURCE & ~_KEYLESS).any())
-    near = near.filter(balanced.over("set")).select("row", "at", "set", "is_source", "order")
-    sources, targets = near.filter(_SOURCE), near.filter(~_SOURCE)
-    ours, theirs, lag = _AT, pl.col("at_t"), pl.col("at_t") - _AT
-    pairs = sources.with_columns(row_t=targets["row"], at_t=targets["at"], order_t=targets["order"]).filter(
-        (lag.abs() <= reach).all().over("set")
-    )
-    could_swap = ((ours - theirs.shift()).abs() <= reach) & ((theirs - ours.shift()).abs() <= reach)
-    pairs = pairs.with_columns(block=(~could_swap.fill_null(False)).cum_sum())
-    all_in_reach = (theirs.max() - ours.min() <= reach) & (ours.max() - theirs.min() <= reach)
-    # A daily fee is alike from day to day. A lost one would put its neighbours out of step.
-    in_step = lag.max() - lag.min() <= min(reach // 4, 12 * HOUR)
-    pairs = pairs.with_columns(free=all_in_reach.over("block")).filter(pl.col("free") | in_step.over("block"))
-    free = pl.col("free") & (pl.col("order") != pl.col("order_t")).any().over("block")
-    return pl.concat([pairs.filter(~free).select("row", "row_t"), _like_with_like(pairs.filter(free))])
-
-
-def _like_with_like(pairs: pl.DataFrame) -> pl.DataFrame:
-    """Where any way of pairing will do, rows that agree in all that is compared go together."""
-    sides = [pairs.select("block", "row", "order"), pairs.select("block", "row_t", order="order_t")]
-    found = []
-    for alike in (["block", "order"], ["block"]):
-        ours, theirs = (each.with_columns(place=pl.int_range(pl.len()).over(alike)) for each in sides)
-        found.append(ours.join(theirs, on=[*alike, "place"]).select("row", "row_t"))
-        sides = [
-            each.join(found[-1], on=row, how="anti", maintain_order="left")
-            for each, row in zip(sides, ("row", "row_t"), strict=True)
-        ]
-    return pl.concat(found)
+    return rows.drop("joins", "made", "taken")

@@ -13,9 +13,8 @@ and their money, and none of them has been paired by hand since.
 
 import polars as pl
 
-from qsync_tui.api.kinds import Cause
+from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.reconcile.pairing.exact import Books
-from qsync_tui.reconcile.values import cause
 
 _SOURCE = pl.col("is_source")
 _ROW = ["is_source", "label"]
@@ -23,7 +22,7 @@ LABEL = pl.when(_SOURCE).then(pl.coalesce("key", "id")).otherwise("id")
 
 
 def with_fixed_pairs(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
-    """Adds the `pairs` that each row stands in, and `how` they were made. Takes back rows that were set aside."""
+    """Adds each row's `pairs`, `how` they were made and their `fee`. Takes back rows that were set aside."""
     members = books.terms.pairs
     if members.is_empty():
         return without_pairs(rows)
@@ -35,7 +34,9 @@ def with_fixed_pairs(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_pairs(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(pairs=pl.lit(None, pl.List(pl.Int64)), how=pl.lit(None, pl.String))
+    return rows.with_columns(
+        pairs=pl.lit(None, pl.List(pl.Int64)), how=pl.lit(None, pl.String), fee=pl.lit(None, MONEY)
+    )
 
 
 def _standing(members: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
@@ -47,5 +48,4 @@ def _standing(members: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     signed = signed.join(rows, on=[*_ROW, "key", "amount", "currency"], how="semi", nulls_equal=True)
     signed = signed.join(by_hand, on=_ROW, how="anti").filter(pl.len().over("pair") == pl.col("size"))
 
-    how = pl.when(pl.col("signed").first()).then(cause(Cause.BY_RULE)).otherwise(cause(Cause.BY_HAND))
-    return pl.concat([by_hand, signed.drop("size")]).group_by(_ROW).agg(pairs="pair", how=how)
+    return pl.concat([by_hand, signed.drop("size")]).group_by(_ROW).agg(pl.col("how", "fee").first(), pairs="pair")

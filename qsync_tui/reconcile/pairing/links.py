@@ -13,6 +13,7 @@ Each row has a `node`, which is its key or stands in for one. Links join nodes, 
 import polars as pl
 
 from qsync_tui.api.kinds import Cause
+from qsync_tui.connected import roots_of
 from qsync_tui.reconcile.pairing import spellings
 from qsync_tui.reconcile.pairing.exact import Books
 from qsync_tui.reconcile.pairing.fixed import with_fixed_pairs
@@ -158,24 +159,11 @@ def _with_groups(rows: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
         return rows
     nodes = pl.concat([links["node"], links["other"].alias("node")]).unique().to_frame().with_row_index("number")
     ends = links.join(nodes, on="node").join(nodes, left_on="other", right_on="node").select("number", "number_right")
-    nodes = nodes.select("node", root=_roots(len(nodes), *ends))
+    nodes = nodes.select("node", root=roots_of(len(nodes), *ends))
     linked = rows.join(nodes, on="node").select("row", joined=pl.col("row").min().over("root"))
     if linked.is_empty():
         return rows
     return rows.with_columns(rows["group"].scatter(linked["row"], linked["joined"]))
-
-
-def _roots(count: int, first: pl.Series, second: pl.Series) -> pl.Series:
-    """The least node of each node's connected set. Each round hooks roots onto lesser ones, halving them."""
-    roots = pl.int_range(count, dtype=pl.get_index_type(), eager=True)
-    while True:
-        ends = pl.DataFrame({"a": roots.gather(first), "b": roots.gather(second)}).filter(pl.col("a") != pl.col("b"))
-        if ends.is_empty():
-            return roots
-        hooks = ends.group_by(high=pl.max_horizontal("a", "b")).agg(low=pl.min_horizontal("a", "b").min())
-        roots = roots.scatter(hooks["high"], hooks["low"])
-        while not (higher := roots.gather(roots)).equals(roots):
-            roots = higher
 
 
 def by_currency(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:

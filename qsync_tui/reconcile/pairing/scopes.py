@@ -46,6 +46,16 @@ def scoped(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     return rows
 
 
+def without_zeros(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """With `skip_zero`, rows that have no partner and come to nothing are out of scope."""
+    if not terms.skip_zero:
+        return rows
+    one_side = _SOURCE.min() == _SOURCE.max()
+    nothing = (_AMOUNT.sum() == 0) & (_AMOUNT.null_count() == 0) & (pl.col("currency").n_unique() == 1)
+    groups = rows.filter(_ALIVE, _IN_SCOPE).group_by("group").agg(skipped=one_side & nothing).filter("skipped")
+    return rows.with_columns(in_scope=_IN_SCOPE & ~pl.col("group").is_in(groups["group"].implode()))
+
+
 def _following_documents(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """A row follows its document if it has the same values itself, or lacks those fields and has the same amount."""
     outside = rows.filter(_ALIVE).filter(_any_in_group(_SOURCE), ~_any_in_group(~_SOURCE & _IN_SCOPE))

@@ -72,6 +72,8 @@ def _of_coverage(cursor: Cursor, config: Config, name: str, coverage: Coverage, 
 def way_past_gap(config: Config, name: str, gap: Stretch) -> Message:
     if gap.status is Status.EXPIRED:
         return Way.accept_gaps(name)
+    if gap.facts and config.strategy(name).file:
+        return Way.export_again(name)
     names = " ".join(map(shell_word, config.with_inputs(name)))
     if gap.status is Status.OPEN or config.inputs_of(name):
         return Way.pull(names)

@@ -6,23 +6,25 @@ import polars as pl
 from msgspec import Struct
 
 from qsync_tui import exact
+from qsync_tui.amounts import money
 from qsync_tui.api.explaining import ComparedField, MappedValue
 from qsync_tui.api.kinds import GAP_CAUSES, Cause, Role
 from qsync_tui.api.reconciling import Finding
 from qsync_tui.api.screen import Evidence, GapAt, Record
 from qsync_tui.config.model import Config
-from qsync_tui.config.settings import Reconciliation
+from qsync_tui.config.settings import Amount, Reconciliation
 from qsync_tui.paths import dig
-from qsync_tui.pull.state import load_state, staging_of
+from qsync_tui.pull.state import load_state, own_coverage, staging_of
 from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.stored.explaining import compared_fields, side_by_side
 from qsync_tui.reconcile.stored.sides import key_columns, terms_of
 from qsync_tui.reconcile.stored.snapshots import acceptances
+from qsync_tui.signed_amounts import read_signed
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.times import show_span, show_time
 
 _MOST_FIELDS, _LONGEST_VALUE = 200, 500  # more than a pane shows; the key's story has them whole
-_IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST)
+_IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST, Cause.BY_TOTAL)
 
 
 class _Row(Struct):
@@ -51,7 +53,7 @@ def evidence_of(cursor: Cursor, config: Config, name: str, found: FindingList, p
         source=_record(config, name, Role.SOURCE, source[0]) if source else None,
         target=_record(config, name, Role.TARGET, target[0]) if target else None,
         aligned=_aligned(pair, times),
-        amounts=pair.amounts,
+        amounts=pair.amount_names,
         times=times,
         compared=_compared(cursor, config, name, finding, [*source, *target], now) if source and target else [],
         candidates=[_record(config, name, lacking, row) for row in candidates],
@@ -78,19 +80,28 @@ def _rows(cursor: Cursor, config: Config, name: str, role: Role, hashes: Sequenc
 
 def _record(config: Config, name: str, role: Role, row: _Row) -> Record:
     pair, values = config.reconciliation(name), exact.leaves(exact.opened(exact.loads(row.document)))
-    amount_field = pair.amounts[role is Role.TARGET]
     time_field = config.strategy(pair.sides[role is Role.TARGET].strategy).time or ""
     if row.time and (values.get(time_field) or "").isdecimal():  # nobody can read an epoch
         values[time_field] = show_time(row.time, config.zone)
     fields = [(path, value and value[:_LONGEST_VALUE]) for path, value in list(values.items())[:_MOST_FIELDS]]
     key = row.key if row.key and row.key.strip(" ") else None
-    return Record(role, row.id, key, row.time, values.get(amount_field or ""), fields)
+    return Record(role, row.id, key, row.time, _amount_in(values, pair.amounts[role is Role.TARGET]), fields)
+
+
+def _amount_in(values: dict[str, str | None], amount: Amount | None) -> str | None:
+    if not amount:
+        return None
+    cells = [pl.Series([values.get(field)], dtype=pl.String) for field in amount.fields]
+    if amount.signs == [1]:
+        return values.get(amount.name)
+    read = read_signed(cells, amount.signs)
+    return read.text[0] if read.number[0] is None else money(read.number[0])
 
 
 def _aligned(pair: Reconciliation, times: tuple[str | None, str | None]) -> list[tuple[str, str]]:
     shared = [*pair.compare, *pair.totals_by, *(each for rule in pair.match for each in rule.same)]
     names = [
-        pair.amounts,
+        pair.amount_names,
         times,
         *((each.source, each.target) for each in shared),
         *zip(pair.source.key, pair.target.key, strict=False),
@@ -123,7 +134,7 @@ def _unmapped(config: Config, strategy: str, row: _Row) -> list[MappedValue]:
 def _gap(cursor: Cursor, config: Config, name: str, cause: Cause, shown: str) -> GapAt | None:
     """The one that the finding's sentence names, if that still stands."""
     strategy = config.reconciliation(name).sides[cause is Cause.TARGET_GAP].strategy
-    for gap in load_state(cursor, config, strategy).coverage.gaps:
+    for gap in own_coverage(cursor, config, strategy).gaps:
         if show_span(gap.span, config.zone) == shown:
             return GapAt(strategy, gap.start, gap.end, gap.status, gap.reason)
     return None

@@ -1,6 +1,7 @@
 """Judging a reconciliation's staged rows as they stand. Nothing is saved here."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import msgspec
 
@@ -8,9 +9,11 @@ from qsync_tui.api import pulling as api
 from qsync_tui.api.kinds import Action, Event
 from qsync_tui.config.arrival import Arrival
 from qsync_tui.config.model import Config
+from qsync_tui.config.patterns import files_of
 from qsync_tui.context import Context
 from qsync_tui.digests import digest
 from qsync_tui.journal import decisions
+from qsync_tui.pull.balances import check_balances
 from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import load_state, scope_of, staging_of, vouched_coverage
@@ -80,9 +83,9 @@ def strategies_of(config: Config, name: str) -> list[str]:
 def settings_digest(config: Config, name: str) -> str:
     """Of all that decides what a finding's values are. Names of strategies don't."""
     pair = config.reconciliation(name)
-    unnamed = pair.model_dump(
-        exclude={"crontab": True, "depends_on": True, "source": {"strategy"}, "target": {"strategy"}}, warnings=False
-    )
+    names = {"strategy", "label"}
+    left_out: dict[str, Any] = {"crontab": True, "depends_on": True, "source": names, "target": names}
+    unnamed = pair.model_dump(exclude=left_out, exclude_defaults=True, warnings=False)
     strategies = [
         (scope_of(config, each), staging_of(config, each), config.start_of(each))
         for each in strategies_of(config, name)
@@ -96,8 +99,10 @@ def basis_of(cursor: Cursor, config: Config, name: str) -> str:
     stored = cursor.column(str, "findings.basis", name=name, names=[name, *strategies], target=pair.target.strategy)
     mapped = [(field, dict(config.mappings[table])) for field, table in config.mapped_fields[pair.source.strategy]]
     paths = [config.resolve(file) for each in strategies if (file := config.strategy(each).file)]
-    changed = [path.exists() and path.stat().st_ctime_ns for path in paths]
-    return digest(stored, settings_digest(config, name), mapped, changed, bool(config.deliveries_of(name)))
+    changed = [path.exists() and path.stat().st_ctime_ns for each in paths for path in files_of(each)]
+    balances = [(config.strategy(each).balance, config.strategy(each).account) for each in strategies]
+    shown = [side.label for side in pair.sides], bool(config.deliveries_of(name))
+    return digest(stored, settings_digest(config, name), mapped, changed, balances, shown)
 
 
 def last_change(cursor: Cursor, config: Config, name: str) -> int:
@@ -111,6 +116,7 @@ def examine(context: Context, name: str, scope: Scope, *, by_day: bool = False, 
     while True:
         for each in strategies:
             bring_up_to_date(context, each)
+            check_balances(context, each)
         with context.database.read() as cursor:
             # A job that began under another config may have staged rows since.
             if all(load_state(cursor, config, each).staging == staging_of(config, each) for each in strategies):

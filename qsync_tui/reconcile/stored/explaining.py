@@ -21,7 +21,7 @@ from qsync_tui.messages import Message
 from qsync_tui.paths import dig
 from qsync_tui.pull.read.lookup import look_up
 from qsync_tui.pull.stage.restage import bring_up_to_date
-from qsync_tui.pull.state import load_state
+from qsync_tui.pull.state import own_coverage
 from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.examining import basis_of, settings_digest
@@ -36,7 +36,7 @@ from qsync_tui.store.cursor import Cursor
 from qsync_tui.times import local, moment, show_span
 
 _MOST_STORIES, _MOST_ROWS = 3, 20
-_IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST)
+_IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST, Cause.BY_TOTAL)
 _QUICKLY_JUDGED = 100_000  # rows
 
 
@@ -126,7 +126,7 @@ def _hits(context: Context, request: api.Explain) -> list[Hit]:
 def _how_far(context: Context) -> list[api.Extent]:
     config = context.config
     with context.database.read() as cursor:
-        coverages = {name: load_state(cursor, config, name).coverage for name in config.settings.strategies}
+        coverages = {name: own_coverage(cursor, config, name) for name in config.settings.strategies}
     return [
         api.Extent(
             name,

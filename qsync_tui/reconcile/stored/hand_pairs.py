@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from qsync_tui.api.kinds import Action, Role
+from qsync_tui.api.kinds import Action, Cause, Role
 from qsync_tui.api.reconciling import Pair
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
@@ -12,6 +12,7 @@ from qsync_tui.errors import UsageError
 from qsync_tui.journal import decisions
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.messages import joined
+from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.reconcile.stored.sides import key_columns
 from qsync_tui.reconcile.terms import PAIR_MEMBERS
 from qsync_tui.store.cursor import Cursor
@@ -54,7 +55,10 @@ def fixed_pairs(
     cursor: Cursor, config: Config, name: str, by_hand: pl.DataFrame, signatures: list[int]
 ) -> pl.DataFrame:
     signed = _labelled(cursor, config, name, cursor.frame("sign_offs.pairs", ids=signatures))
-    both = [by_hand.with_columns(pair="decision", signed=False), signed.with_columns(signed=True)]
+    by_hand = by_hand.with_columns(
+        pair="decision", signed=False, how=pl.lit(Cause.BY_HAND.value), fee=pl.lit(None, MONEY)
+    )
+    both = [by_hand, signed.with_columns(signed=True)]
     return pl.concat(each.with_columns(is_source=_IS_SOURCE).select(*PAIR_MEMBERS) for each in both)
 
 

@@ -142,13 +142,15 @@ def terms_of(
                 size,
                 side.key,
                 side.key_separator,
-                amount,
+                amount.name if amount else None,
                 side.currency,
                 where,
                 mapped,
                 earlier=earlier,
                 substances=rows.substances,
                 values_of=rows.values_of,
+                signed=_signed(amount),
+                label=side.label,
                 zone=config.zone_of(side.strategy),
             )
         )
@@ -168,12 +170,25 @@ def terms_of(
         rules,
         tolerance=pair.amount_tolerance,
         many=[role for role in Role if pair.many in (role.value, "both")],
-        matches=[Match([(each.source, each.target) for each in match.same], match.within) for match in pair.match],
+        matches=[*map(_match, pair.match)],
+        zone=config.zone,
         totals_by=[(each.source, each.target) for each in pair.totals_by],
+        skip_zero=pair.skip_zero,
         with_facts=True,
         memory=config.settings.memory_bytes // 2,
     )
     return terms if among is None else with_date_styles(terms, lambda: terms_of(cursor, config, name, now))
+
+
+def _match(rule: settings.MatchRule) -> Match:
+    same = [(each.source, each.target) for each in rule.same]
+    return Match(same, rule.within, Role(rule.sum) if rule.sum else None, rule.fee, rule.reversal)
+
+
+def _signed(amount: settings.Amount | None) -> dict[str, int]:
+    if not amount or amount.signs == [1]:
+        return {}
+    return dict(zip(amount.fields, amount.signs, strict=True))
 
 
 def _mapped(cursor: Cursor, config: Config, strategy: str) -> Sequence[Mapped]:

@@ -17,10 +17,11 @@ from qsync_tui.journal import decisions
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.journal.lines import Decision
 from qsync_tui.messages import Message, joined
-from qsync_tui.pull.state import load_state, save_state
+from qsync_tui.pull.state import balance_gaps, load_state, save_state
 from qsync_tui.reconcile.stored.examining import strategies_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot
 from qsync_tui.spans import Span
+from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.doubts import Doubt
 from qsync_tui.times import show_span
 
@@ -34,9 +35,14 @@ def accept_gaps(context: Context, name: str, spans: list[Span], reason: str) -> 
         state = load_state(cursor, config, name)
         coverage = state.coverage
         gaps = [gap.cut_to(span) for span in spans for gap in coverage.open_gaps if gap.span.overlaps(span)]
-        if not gaps:
+        breaks = [gap for gap in balance_gaps(cursor, config, name) if any(map(gap.span.overlaps, spans))]
+        facts = {gap.facts for gap in breaks if gap.status is Status.GAP}
+        if not (gaps or facts):
             raise UsageError(Accepting.no_gap(name))
         require_reason(reason)
+        acceptance = 0
+        if doubts := [(name, each) for each in cursor.rows(Doubt, "ledger.doubts", name=name) if each.facts in facts]:
+            acceptance = _give_word(cursor, context, AcceptDoubt(name, DoubtCode.BALANCE, reason), doubts)
         for gap in gaps:
             what = Accepting.gap(show_span(gap.span, config.zone, "%Y-%m-%d"), gap.reason)
             decision = decisions.new_decision(context, name, Action.ACCEPT, what, reason)
@@ -46,7 +52,7 @@ def accept_gaps(context: Context, name: str, spans: list[Span], reason: str) -> 
             # Rows that vanished there no longer hold the window back; the next whole read marks them deleted.
             cursor.run("records.excuse", strategy=name, start=gap.start, end=gap.end)
         save_state(cursor, config, name, replace(state, coverage=coverage, revision=acceptance))
-    return len(gaps)
+    return len(gaps) + len(facts)
 
 
 def _doubted(config: Config, name: str) -> list[str]:
@@ -80,12 +86,15 @@ def accept_doubt(context: Context, request: AcceptDoubt) -> list[Message]:
         if not doubts:
             none = Accepting.no_settled_doubt if request.undo else Accepting.no_open_doubt
             raise UsageError(none(request.name, request.code))
-        said = [doubt.said for _, doubt in doubts]
-        what = Accepting.doubt(request.code, joined(said[:_MOST_SHOWN], " / "))
-        rows = [("doubt", name, request.code, doubt.facts, encode(doubt.said).decode()) for name, doubt in doubts]
-        decided = pl.DataFrame(rows, ["kind", "key", "id", "facts", "detail"], orient="row")
-        decisions.record(cursor, context, _word(context, request, what), decided)
-    return said
+        _give_word(cursor, context, request, doubts)
+    return [doubt.said for _, doubt in doubts]
+
+
+def _give_word(cursor: Cursor, context: Context, request: AcceptDoubt, doubts: list[tuple[str, Doubt]]) -> int:
+    what = Accepting.doubt(str(request.code), joined([doubt.said for _, doubt in doubts[:_MOST_SHOWN]], " / "))
+    rows = [("doubt", name, doubt.code.value, doubt.facts, encode(doubt.said).decode()) for name, doubt in doubts]
+    decided = pl.DataFrame(rows, ["kind", "key", "id", "facts", "detail"], orient="row")
+    return decisions.record(cursor, context, _word(context, request, what), decided)
 
 
 def accept_documents(context: Context, request: AcceptDocuments, standing: Snapshot) -> None:

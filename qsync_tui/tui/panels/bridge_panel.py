@@ -43,6 +43,7 @@ _MEANINGS = {
     Kind.PENDING: Meaning.pending,
     Kind.OUT_OF_SCOPE: Meaning.out_of_scope,
     Kind.TOLERANCE: Meaning.tolerance,
+    Kind.FEE: Meaning.fee,
     Kind.TIMING: Meaning.timing,
     Kind.MOVED: Meaning.moved,
     Kind.MATCHED: Meaning.matched,
