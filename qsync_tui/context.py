@@ -56,6 +56,14 @@ class Turns:
 
 
 @dataclass(frozen=True)
+class Grant:
+    """A second person's approval, of an action with these facts."""
+
+    approver: str
+    facts: str
+
+
+@dataclass(frozen=True)
 class Context:
     config: Config
     database: Database
@@ -66,6 +74,7 @@ class Context:
     secrets: Secrets = field(default_factory=Secrets)
     actor: str = SCHEDULER
     scheduled: bool = False
+    grant: Grant | None = None
     language: Language = "en"
     id: str = field(default_factory=lambda: uuid4().hex)
     progress: dict[str, Progress] = field(default_factory=dict)

@@ -23,6 +23,12 @@ class UsageError(QsyncError):
     exit_status = 2
 
 
+class Waits(QsyncError):
+    """Nothing is wrong, and nothing was done: a second person must approve it first."""
+
+    exit_status = 1
+
+
 def suggest(name: str, known: Iterable[str]) -> Message:
     """A hint for a name that isn't one of `known`."""
     names = list(known)

@@ -13,3 +13,4 @@ LISTED_ROWS = 100_000  # kept to look at, for each line of the bridge that is no
 SEARCH_HITS = 200  # keys that one search lists
 SILENCE = 10  # seconds that a command waits for a word from the engine
 STAGED_COLUMNS = 1000
+OPEN_ITEMS = 2000  # listed in a statement, or as brought forward; the sums are whole

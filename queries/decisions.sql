@@ -29,7 +29,7 @@
 -- name: standing
 -- The rows of one action's decisions that nobody has undone. An accepted finding that has gone is `cleared`.
 {% from 'decisions.macros' import own, about_target, taken_back %}
-select decided.rowid as row, decided.*, entry, name, settings, {{ taken_back("'clear'") }} as cleared
+select decided.rowid as row, decided.*, entry, name, settings, until, reason, {{ taken_back("'clear'") }} as cleared
 from decided_rows as decided
 join decisions on decisions.id = decision
 where action = $action and undoes is null and kind <> 'doubt' and {{ about_target() if any_name else own() }}
@@ -68,13 +68,13 @@ where name = $name and config is null
 select distinct name from decisions where config is null
 
 -- name: listed
-select id, name, said, reason, actor, made_at from decisions where list_contains($ids::bigint[], id) order by id
+select id, name, said, reason, actor, made_at, until, approved_by from decisions where list_contains($ids::bigint[], id) order by id
 
 -- name: mark
--- In every list of findings that is kept. `chosen` holds findings of one of them.
+-- In lists of findings that are kept. `chosen` holds findings of one of them.
 update finding_log as finding set acceptance = $acceptance
 from chosen
-where check_id in (select id from checks where reconciliation = $name and listed)
+where check_id in (select unnest($checks::bigint[]))
     {% for column in ('kind', 'key', 'side', 'currency') + (('facts', 'amount') if acceptance else ()) %}
     and finding.{{ column }} is not distinct from chosen.{{ column }}
     {% endfor %}
@@ -84,6 +84,12 @@ select facts, max(acceptance) from accepted_in_format_1 where reconciliation = $
 
 -- name: moved_from_format_1
 delete from accepted_in_format_1 where reconciliation = $name and ($all or facts in (select unnest($facts::ubigint[])))
+
+-- name: carries
+select count(*) from decisions where until is not null
+
+-- name: approvals
+select * exclude (waiting) from approvals where waiting order by id
 
 -- name: notes
 select key, owner, note from notes where reconciliation = $name

@@ -3,6 +3,8 @@
 -- name: basis
 select to_json([
     (select [count(*), max(id)] from decisions where action in ('pair', 'unpair')),
+    -- What is carried changes with each decision, and as days pass.
+    (select if(count(until) > 0, [count(*) filter (action <> 'clear'), count(*) filter (until < $now)], null) from decisions),
     (select [count(*), max(acceptance)] from doubts where list_contains($names::varchar[], name) and acceptance is not null),
     (select [count(*), max(sequence)] from outbox where target = $target),
     (select list(revision order by strategy) from strategy_state where list_contains($names::varchar[], strategy))
@@ -25,6 +27,19 @@ where check_id = $check
     {% if key is not none %}and (
         key = $key or list_contains(keys, $key) or len(list_filter(members, lambda member: $key in (member.key, member.id))) > 0
     ){% endif %}
+
+-- name: of_rows
+-- The lines that the rows in `among` are on, each with the hashes of its other side's rows.
+with members as (
+    select position, unnest(list_transform(members, lambda member: member.hash)) as hash
+    from finding_log where check_id = $check and members is not null
+)
+select kind, cause, amount, currency, acceptance is not null as accepted,
+    coalesce([member.hash for member in members if member.side = $other], [{{ other }}_hash]) as partners
+from finding_log
+where check_id = $check and (
+    {{ role }}_hash in (select hash from among) or position in (select position from members semi join among using (hash))
+)
 
 -- name: suspects
 select * exclude (check_id) from suspects where check_id = $check

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from msgspec import Struct, field
 
 from qsync_tui.api.base import Call
-from qsync_tui.api.kinds import Event, Role
+from qsync_tui.api.kinds import Cause, Event, Kind, Role
 from qsync_tui.api.reconciling import Acceptance, Finding, Member
 from qsync_tui.messages import Message
 
@@ -72,6 +72,21 @@ class LookedUp(Struct, frozen=True):
     error: Message | None = None
 
 
+class TrailStep(Struct, frozen=True, kw_only=True):
+    """What became of some rows in one reconciliation."""
+
+    reconciliation: str
+    status: Kind
+    cause: Cause
+    amount: str | None
+    currency: str | None
+    accepted: bool
+    strategy: str  # of the other side
+    label: str | None
+    partners: list[str]  # the ids of the first few
+    rows: int  # how many partners there are
+
+
 class Story(Struct, frozen=True, kw_only=True):
     key: str
     name: str
@@ -88,6 +103,7 @@ class Story(Struct, frozen=True, kw_only=True):
     near: list[str] = []
     deliveries: list[Write] = []
     lookups: list[LookedUp] = []
+    trail: list[TrailStep] = []
 
 
 class Match(Struct, frozen=True):
@@ -109,6 +125,7 @@ class Explanation(Struct, frozen=True):
     stories: list[Story]
     read: list[Extent]
     lookups: list[LookedUp]
+    trail: list[TrailStep] = []  # that of the first story
 
 
 class Explain(Call[Explanation], frozen=True):

@@ -56,6 +56,7 @@ class Cause(StrEnum):
     OUT_OF_SCOPE = auto()  # its partner is
     REPLAYED = auto()
     CONFLICTING = auto()
+    PAID_TWICE = auto()
     SPLIT = auto()
     WHITESPACE = auto()
     QUOTING = auto()
@@ -102,6 +103,7 @@ class Advice(StrEnum):
 
     KEEP = auto()
     VOID = auto()
+    REFUND = auto()
     REVIEW = auto()
 
 
@@ -171,6 +173,9 @@ class Action(StrEnum):
     RESUME = auto()
     ACKNOWLEDGE = auto()
     RENAME = auto()
+    ASK = auto()  # for an approval
+    APPROVE = auto()
+    REFUSE = auto()
 
 
 class Event(StrEnum):
@@ -229,3 +234,4 @@ class DoubtCode(StrEnum):
     FUTURE_UNREAD = auto()
     OWN_TOTAL = auto()
     BALANCE = auto()
+    BALANCES_DIFFER = auto()

@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct, field
 
 from qsync_tui.api.base import Call, Job
-from qsync_tui.api.kinds import AlertKind, RunStatus, Verdict
+from qsync_tui.api.kinds import Action, AlertKind, RunStatus, Verdict
 from qsync_tui.api.pulling import Stretch
 from qsync_tui.api.reconciling import Money
 from qsync_tui.messages import Message
@@ -74,12 +74,25 @@ class EngineStatus(Struct, frozen=True):
     database: str
 
 
+class Approval(Struct, frozen=True):
+    """A request that waits for a second person."""
+
+    id: int
+    action: Action
+    name: str
+    actor: str
+    made_at: datetime
+    what: Message
+    shown: list[Message]
+
+
 class SiteStatus(Struct, frozen=True):
     engine: EngineStatus
     strategies: list[StrategyStatus]
     reconciliations: list[ReconciliationStatus]
     deliveries: list[DeliveryStatus]
     alerts: list[Alert]
+    approvals: list[Approval] = []
 
 
 class GetStatus(Call[SiteStatus], frozen=True):

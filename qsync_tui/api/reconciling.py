@@ -1,6 +1,6 @@
 """Reconciling, and working through the findings. Amounts are exact text."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from msgspec import Struct, field
 
@@ -45,6 +45,7 @@ class Finding(Struct, frozen=True):
     note: str | None
     candidates: list[str]  # the ids of the other side's rows that it could be paired with
     rows: list[Member]
+    candidates_add_up: bool = False  # so it could be paired with all of them together
     fields: list[str | None] = []  # those that were asked for
 
 
@@ -111,6 +112,8 @@ class Acceptance(Struct, frozen=True):
     reason: str
     actor: str
     made_at: datetime
+    until: date | None = None  # the last day on which it holds
+    approved_by: str | None = None
 
 
 class SignOff(Struct, frozen=True):
@@ -119,6 +122,55 @@ class SignOff(Struct, frozen=True):
     reason: str
     made_at: datetime
     digest: str
+    start: datetime = field(name="from")
+    end: datetime = field(name="to")
+    approved_by: str | None = None
+
+
+class Carried(Struct, frozen=True, kw_only=True):
+    """A finding that was accepted until some day."""
+
+    kind: Kind
+    cause: Cause
+    key: str | None
+    time: datetime | None
+    amount: str | None
+    currency: str | None
+    age: int | None  # in days
+    until: date
+    accepted: bool  # or else it is open again
+    reason: str
+
+
+class OpenItem(Struct, frozen=True):
+    side: Role
+    key: str
+    time: datetime | None
+    amount: str  # its own
+    age: int | None  # in days
+    kind: Kind
+    about: str | None  # its fields that rows are matched or totalled by
+
+
+class OpenClass(Struct, frozen=True):
+    """All that one side has received, or paid, and the other hasn't."""
+
+    side: Role
+    received: bool
+    items: int
+    amount: str
+
+
+class Statement(Struct, frozen=True, kw_only=True):
+    currency: str | None
+    as_at: datetime  # not included
+    source_balance: str
+    target_balance: str
+    open: list[OpenItem]
+    classes: list[OpenClass]
+    source_adjusted: str
+    target_adjusted: str
+    difference: str
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -151,7 +203,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     since: datetime | None = None  # the run before
     new: int = 0
     cleared: int = 0
-    sign_off: SignOff | None = None
+    statement: list[Statement] = []
+    brought_forward: list[Carried] = []
+    carried: list[Money] = []  # of the findings that are accepted only until some day
+    sign_off: SignOff | None = None  # the one just made
+    signatures: list[SignOff] = []  # all that touch the range
 
 
 class Choice(Struct, frozen=True):
@@ -177,7 +233,7 @@ class Report(Struct, frozen=True):
 
 
 class Reconcile(Call[Report], frozen=True):
-    """Sends one file for each export. With a `sign_off` reason, rereads both sides and signs a pass."""
+    """Sends one file for each export."""
 
     name: str
     range: Range = (None, None)
@@ -185,7 +241,6 @@ class Reconcile(Call[Report], frozen=True):
     choice: Choice = Choice()
     most: int = 50
     exports: list[Export] = []
-    sign_off: str | None = None
 
 
 class ExportFindings(Call[int], frozen=True):
@@ -221,6 +276,7 @@ class Accept(Call[Changed], frozen=True):
     range: Range = (None, None)
     shown: int | None = None
     undo: bool = False
+    until: str | int | None = None
 
 
 class AcceptDoubt(Call[list[Message]], frozen=True):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from qsync_tui.api.base import Call
 from qsync_tui.api.explaining import ComparedField, MappedValue
 from qsync_tui.api.kinds import Action, Cause, DoubtCode, Entry, Kind, Role, RunStatus, Status, Trigger
-from qsync_tui.api.operating import Alert, DeliveryStatus, ReconciliationStatus, StrategyStatus, Unmapped
+from qsync_tui.api.operating import Alert, Approval, DeliveryStatus, ReconciliationStatus, StrategyStatus, Unmapped
 from qsync_tui.api.reconciling import Acceptance, Bridge, Choice, Finding, Group, Money, Summary, Tier
 from qsync_tui.messages import Message
 
@@ -79,7 +79,11 @@ class AlertStep(_Step, frozen=True):
     alert: Alert
 
 
-NextStep = RerunStep | MapStep | FindingsStep | DoubtStep | PullStep | AlertStep
+class ApprovalStep(_Step, frozen=True):
+    approval: Approval
+
+
+NextStep = ApprovalStep | RerunStep | MapStep | FindingsStep | DoubtStep | PullStep | AlertStep
 
 
 class StrategyView(Struct, frozen=True):
@@ -96,7 +100,7 @@ class ReconciliationView(Struct, frozen=True, kw_only=True):
     status: ReconciliationStatus
     keys: tuple[str, str]
     totals_by: list[str]
-    summary: Summary | None  # without its acceptances and `totals_by`
+    summary: Summary | None  # without its long lists
     reading: list[str]  # the sides that are being read. The summary is from before that
     updating: bool
     trouble: Message | None  # why it can't be brought up to date
@@ -215,6 +219,7 @@ class Record(Struct, frozen=True):
 class Evidence(Struct, frozen=True, kw_only=True):
     source: Record | None = None
     target: Record | None = None
+    labels: tuple[str | None, str | None] = (None, None)  # of the two sides
     aligned: list[tuple[str, str]] = []  # the source's and the target's names for one thing
     amounts: tuple[str | None, str | None] = (None, None)  # two of those
     times: tuple[str | None, str | None] = (None, None)

@@ -9,7 +9,7 @@ import typer
 
 from qsync_tui import __version__
 from qsync_tui.api.operating import Watch
-from qsync_tui.cli import delivering, operating, pulling, reconciling, setup, triage  # noqa: F401 (they register their commands)
+from qsync_tui.cli import closing, delivering, operating, pulling, reconciling, setup, triage  # noqa: F401 (they register their commands)
 from qsync_tui.cli.common import ConfigOption, app, client_for, given_before_command, option, say
 from qsync_tui.display.sentences.help import Command, Option
 from qsync_tui.display.sentences.results import Usage

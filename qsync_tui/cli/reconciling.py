@@ -1,4 +1,4 @@
-"""`reconcile`, `sign-off` and `diff`."""
+"""`reconcile` and `diff`."""
 
 import tempfile
 from contextlib import ExitStack
@@ -53,9 +53,7 @@ def _run(config: Path | None, request: Reconcile, *, as_json: bool) -> None:
         report = common.run_job(common.client_for(config), asked, files)
         if as_json:
             common.print_json_file(files[-1])
-    if refused := request.sign_off and not report.summary.sign_off:
-        common.say(Result.not_signed())
-    _conclude(report, [] if refused else request.exports, as_json=as_json)
+    _conclude(report, request.exports, as_json=as_json)
 
 
 @command("reconcile", Command.reconcile)
@@ -73,19 +71,6 @@ def reconcile(
     _run(
         config, Reconcile(name, (start, end), pull, Choice(only), exports=_exports(export, void_list)), as_json=as_json
     )
-
-
-@command("sign-off", Command.sign_off)
-def sign_off(
-    name: str,
-    start: Annotated[str, option(Option.start, "--from")],
-    end: Annotated[str, option(Option.end, "--to")],
-    reason: Annotated[str, option(Option.reason, "--reason")],
-    export: ExportOption = None,
-    as_json: JsonOption = False,
-    config: ConfigOption = None,
-) -> None:
-    _run(config, Reconcile(name, (start, end), exports=_exports(export, None), sign_off=reason), as_json=as_json)
 
 
 def _columns(text: str, given_as: str) -> tuple[str, str]:

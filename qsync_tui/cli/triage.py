@@ -61,9 +61,11 @@ def accept(
     doubt: Annotated[str | None, option(Option.doubt, "--doubt")] = None,
     tag: Annotated[str | None, option(Option.only_doubt, "--only")] = None,
     ids: Annotated[list[str] | None, option(Option.document_ids, "--id")] = None,
+    until: Annotated[str | None, option(Option.until, "--until")] = None,
     undo: UndoOption = False,
     config: ConfigOption = None,
 ) -> None:
+    _refuse_if(bool(until) and any((doubt, ids, gaps, undo)), Usage.until_for_findings)
     client, ranges = common.client_for(config), common.ranges_of(start, end)
     choice = _choice(only, kind, cause, field, keys)
     findings = choice != Choice() or everything
@@ -79,7 +81,7 @@ def accept(
         common.tell(Result.accepted_gaps(client.call(AcceptGaps(name, reason, ranges))))
     else:
         _refuse_if(not any((findings, ranges)), Usage.which_findings)
-        _accept_findings(client, Accept(name, reason, choice, (start, end), undo=undo))
+        _accept_findings(client, Accept(name, reason, choice, (start, end), undo=undo, until=until))
 
 
 def _refuse_if(is_wrong: bool, said: Sentence) -> None:

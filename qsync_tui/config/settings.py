@@ -224,6 +224,7 @@ class Strategy(Scheduled):
     currency: Text | None = None
     balance: Text | None = None
     account: Texts = []
+    payments: bool = False
     window: Window | None = None
     fields: dict[str, Text] = {}
     required: Texts = []
@@ -385,6 +386,11 @@ class Alerts(Section):
     notify: Texts = Field(default=[], repr=False)
 
 
+class Approval(Section):
+    actions: Annotated[list[Literal["deliver", "sign-off", "accept", "pair"]], OneOrMany] = Field(alias="for")
+    by: Texts = []
+
+
 class Settings(Section):
     timezone: Zone
     language: Literal["en", "zh"] = "en"
@@ -396,6 +402,7 @@ class Settings(Section):
     mappings: dict[str, Any] = {}
     reconciliations: dict[str, Reconciliation] = {}
     deliveries: dict[str, Delivery] = {}
+    approval: Approval | None = None
     alerts: Alerts = Alerts()
     metrics_file: Text | None = None
     retention: Length = 90 * DAY

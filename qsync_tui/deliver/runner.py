@@ -23,9 +23,11 @@ from qsync_tui.deliver.rules import Candidate, Decision, Do, Evidence, Policy, d
 from qsync_tui.deliver.sending import Sender
 from qsync_tui.deliver.sorting import Sorted
 from qsync_tui.deliver.sources import SourceRead
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.delivering import Hold, Sending, Waiting
-from qsync_tui.journal import copy, file
-from qsync_tui.messages import Message
+from qsync_tui.errors import Waits
+from qsync_tui.journal import approvals, copy, file
+from qsync_tui.messages import Message, joined
 from qsync_tui.pull.pulling import count_traffic
 from qsync_tui.pull.stage.commit import SKEW
 from qsync_tui.reconcile.stored.checking import refresh
@@ -79,7 +81,7 @@ class _Runner:
             rows = await self._after_reading(rows)
             await asyncio.to_thread(self._record_what_was_seen, rows)
             planned = self._planned(rows)
-            if self.request.send and rows.going:
+            if self.request.send and rows.going and await asyncio.to_thread(self._is_approved, rows, planned):
                 await self._send(rows)
         except QuietHours:
             planned, rows.going, self._proof.deferred = [], [], True
@@ -185,6 +187,24 @@ class _Runner:
             rows.going, self._plan_changed = [], True
             return []
         return planned
+
+    def _is_approved(self, rows: Sorted, planned: list[Planned]) -> bool:
+        """Otherwise the rows are held, and their plan waits for a second person."""
+        name = self.request.name
+        if self.context.grant or not approvals.is_needed(self.context.config, Action.DELIVER):
+            return True  # the plan of an approved request has just been checked
+        plan = self._saved_plan(planned) or ""
+        amounts = added_up(Money(each.currency, each.amount) for each in planned if each.amount)
+        worth = "".join(f" ({each.amount} {each.currency or ''}".rstrip() + ")" for each in amounts)
+        what = Approving.to_deliver(len(planned), name, self.session.mask(self.session.wire.url), worth)
+        call = Deliver(name, send=True, plan=plan, max_requests=self.request.max_requests)
+        lines = [joined([each.key, *each.requests], "  ") for each in planned]
+        try:
+            approvals.require(self.context, approvals.Asked(Action.DELIVER, name, call, plan, what, lines))
+        except Waits as waits:
+            rows.staying += [(row, Decision(Do.HOLD, waits.said)) for row in rows.rows]
+            rows.going = []
+        return False
 
     async def _send(self, rows: Sorted) -> None:
         began = self.context.clock.now()

@@ -20,6 +20,7 @@ from qsync_tui.api.operating import Watch
 from qsync_tui.api.pulling import Pull
 from qsync_tui.clock import Clock
 from qsync_tui.config.document import Document, Unquoted
+from qsync_tui.demo.bank import bank_config, write_statements
 from qsync_tui.demo.faults import plant_faults
 from qsync_tui.demo.month_end import MonthEnd
 from qsync_tui.demo.system import ZONE, served
@@ -79,10 +80,11 @@ def _hasten(config: dict[str, Any]) -> None:
 
 def _first_pulls(config: dict[str, Any]) -> list[list[str]]:
     """One for each reconciliation, so that its figures needn't wait for the others' sides."""
-    pairs = [
-        [str(pair[role]["strategy"]) for role in ("source", "target")] for pair in config["reconciliations"].values()
-    ]
-    return [*pairs, [str(name) for name in config["strategies"] if not any(name in pair for pair in pairs)]]
+    unread, pulls = list(map(str, config["strategies"])), []
+    for pair in config["reconciliations"].values():
+        pulls.append([name for name in unread if name in (pair["source"]["strategy"], pair["target"]["strategy"])])
+        unread = [name for name in unread if name not in pulls[-1]]
+    return [*pulls, unread]
 
 
 @dataclass
@@ -135,6 +137,10 @@ def running_demo() -> Iterator[Stage]:
         _hasten(config)
         for section, entries in month_end.config(urls).items():
             config[section] = entries | config[section]
+        for section, entries in bank_config().items():
+            config[section] |= entries
+        month_end.populate()
+        write_statements(folder, month_end)
         # The screen opens on the first reconciliation.
         config["reconciliations"] = {"fund": config["reconciliations"]["fund"]} | config["reconciliations"]
         path = write_site(folder, config)
@@ -150,5 +156,4 @@ def running_demo() -> Iterator[Stage]:
         for time_to_come in range(now, now + 2 * HOUR, 4 * SECOND):
             world.add_flow(time_to_come)
         plant_faults(world)
-        month_end.populate()
         yield Stage(world, month_end, _first_pulls(config), path, engine, stack.close)

@@ -65,6 +65,8 @@ def _of_finding(kind: Kind, cause: Cause) -> Sentence:  # noqa: C901 (a table)
             return Step.ambiguous
         case Cause.REPLAYED:
             return Step.replayed
+        case Cause.PAID_TWICE:
+            return Step.paid_twice
         case Cause.CONFLICTING:
             return Step.conflicting
         case Cause.OUT_OF_SCOPE:

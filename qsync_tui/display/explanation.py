@@ -1,5 +1,6 @@
 """One key's story, with the answer first and the evidence below it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import assert_never
 
@@ -12,12 +13,14 @@ from qsync_tui.api.explaining import ComparedField, Explanation, KeyState, Looke
 from qsync_tui.api.kinds import Advice, Entry, Role
 from qsync_tui.api.reconciling import Member
 from qsync_tui.display.advice import next_step
+from qsync_tui.display.closing import trail
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, more, plain, table, when
 from qsync_tui.display.sentences.reports import Heading as H
 from qsync_tui.display.sentences.results import Told
 from qsync_tui.messages import Message, joined, word
 from qsync_tui.text import visible_key
 
+_MOST_PARTS = 50
 _MOST_SHOWN = 400  # characters of a row
 
 
@@ -80,6 +83,7 @@ def verdict_on(told: Story) -> Iterator[Text]:
 
 def story(told: Story) -> Iterator[RenderableType]:
     yield from verdict_on(told)
+    yield from trail(told.trail)
     actions = {row.id: row.action for finding in told.findings for row in finding.rows if row.side is Role.TARGET}
     for side in told.sides:
         yield ""
@@ -96,6 +100,7 @@ def story(told: Story) -> Iterator[RenderableType]:
     if told.parts:
         yield ""
         yield _parts(told.parts)
+        yield from more(len(told.parts) - _MOST_PARTS, Told.more_rows)
     if told.fields:
         yield ""
         yield side_by_side(told.fields)
@@ -113,9 +118,15 @@ def story(told: Story) -> Iterator[RenderableType]:
 def _parts(parts: list[Member]) -> RenderableType:
     rows = [
         [_value(it.key), *(amount(it.amount) if it.side is role else "" for role in Role), (it.id, QUIET)]
-        for it in sorted(parts, key=lambda it: it.side is Role.TARGET)
+        for it in sorted(_first_of_each_side(parts), key=lambda it: it.side is Role.TARGET)
     ]
     return table([H.key(), H.source(), H.target(), H.id()], rows, right=(1, 2))
+
+
+def _first_of_each_side(parts: list[Member]) -> list[Member]:
+    """A day's total may have thousands of rows, and its one document must not be crowded out."""
+    counts = Counter(each.side for each in parts)
+    return sorted(parts, key=lambda each: counts[each.side])[:_MOST_PARTS]
 
 
 def side_by_side(fields: list[ComparedField]) -> RenderableType:

@@ -6,10 +6,13 @@ from decimal import Decimal
 from rich.console import RenderableType
 from rich.text import Text
 
+from qsync_tui.api.closing import Signing
 from qsync_tui.api.delivering import Delivered
-from qsync_tui.api.kinds import Event, RunStatus, WindowKind
+from qsync_tui.api.kinds import Event, Role, RunStatus, WindowKind
 from qsync_tui.api.pulling import Plans, Pulls
 from qsync_tui.api.reconciling import Bridge, Report, Summary
+from qsync_tui.display.closing import brought_forward, signature, statements
+from qsync_tui.display.layouts import bridge_steps, bridge_title, side_name
 from qsync_tui.display.parts import (
     ACCENT,
     BAD,
@@ -56,21 +59,21 @@ def pull_result(result: Pulls) -> Iterator[Text]:
 
 def side_counts(summary: Summary) -> Text:
     counts = [
-        (Word.source, summary.source.rows),
-        (Word.target, summary.target.rows),
-        (Word.matched, summary.matched),
-        (Word.pending, summary.pending),
+        (side_name(summary, Role.SOURCE), summary.source.rows),
+        (side_name(summary, Role.TARGET), summary.target.rows),
+        (Word.matched(), summary.matched),
+        (Word.pending(), summary.pending),
     ]
     counts += [
         each
         for each in (
-            (Word.by_rule, summary.matched_by_rule),
-            (Word.out_of_scope, summary.out_of_scope),
-            (Word.accepted, summary.accepted),
+            (Word.by_rule(), summary.matched_by_rule),
+            (Word.out_of_scope(), summary.out_of_scope),
+            (Word.accepted(), summary.accepted),
         )
         if each[1]
     ]
-    return Text("   ").join(line((f"{name()} ", QUIET), (f"{count:,}", "bold")) for name, count in counts)
+    return Text("   ").join(line((f"{name} ", QUIET), (f"{count:,}", "bold")) for name, count in counts)
 
 
 def check_heading(summary: Summary) -> Iterator[Text]:
@@ -84,21 +87,20 @@ def check_heading(summary: Summary) -> Iterator[Text]:
     yield from (line((note, QUIET)) for note in summary.notes)
 
 
-def bridge_table(bridge: Bridge) -> RenderableType:
-    """Each line is signed as it moves the total."""
-    rows: list[list[object]] = [[(Paper.source_total(), "bold"), "", (amount(bridge.source), "bold")]]
-    rows += [[line("  ", each.kind), number(each.rows), moved_by(each.amount)] for each in bridge.lines]
-    rows += (
-        [[line("  ", (Paper.unexplained(), BAD)), "", (amount(bridge.unexplained), BAD)]]
-        if Decimal(bridge.unexplained)
-        else []
-    )
-    rows += [[(Paper.target_total(), "bold"), "", (amount(bridge.target), "bold")]]
-    return table(
-        [Paper.bridge_in(bridge.currency) if bridge.currency else Paper.bridge(), H.rows(), H.amount()],
-        rows,
-        right=(1, 2),
-    )
+def bridge_table(summary: Summary, bridge: Bridge) -> RenderableType:
+    rows: list[list[object]] = []
+    for step in bridge_steps(summary, bridge):
+        if step.is_total:
+            rows.append([(step.what, "bold"), "", (f"{step.amount:,f}", "bold")])
+        elif step.kind:
+            rows.append([line("  ", step.what), number(step.rows), signed(step.amount)])
+        elif step.amount:
+            rows.append([line("  ", (step.what, BAD)), "", (signed(step.amount), BAD)])
+    return table([bridge_title(bridge), H.rows(), H.amount()], rows, right=(1, 2))
+
+
+def signed(change: Decimal) -> str:
+    return f"{change:+,f}" if change else f"{change:,f}"
 
 
 def moved_by(difference: str) -> str:
@@ -134,9 +136,11 @@ def check_result(report: Report) -> Iterator[RenderableType]:
     yield from check_heading(summary)
     for bridge in summary.bridge[:_MOST_LINES]:
         yield ""
-        yield bridge_table(bridge)
+        yield bridge_table(summary, bridge)
     yield from more(len(summary.bridge) - _MOST_LINES, Result.more_in_export)
     yield from _totals_by(summary)
+    yield from statements(summary, _MOST_LINES)
+    yield from brought_forward(summary.brought_forward, _MOST_LINES)
     if summary.groups:
         yield ""
         rows = [
@@ -186,9 +190,18 @@ def check_result(report: Report) -> Iterator[RenderableType]:
         ]
         yield table([H.kind(), H.key(), H.amount() if summary.bridge else "", H.cause(), H.detail()], lines, right=(2,))
         yield from more(report.total - len(lines), Result.more_in_export)
-    if signed := summary.sign_off:
+    if summary.signatures:
         yield ""
-        yield line(("✓ ", GOOD), Result.signed(signed.actor, signed.digest))
+        yield from map(signature, summary.signatures)
+    if summary.sign_off:
+        yield line((Result.digest(summary.sign_off.digest), QUIET))
+
+
+def signing_result(signing: Signing) -> Iterator[RenderableType]:
+    for place, report in enumerate(signing.reports):
+        if place:
+            yield ""
+        yield from check_result(report)
 
 
 def delivery_result(result: Delivered, most: int | None = None) -> Iterator[Text]:

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from qsync_tui.api.kinds import RunStatus, Status
 from qsync_tui.api.operating import Alert, DeliveryStatus, Scheduled, SiteStatus, StrategyStatus
+from qsync_tui.display.closing import approval_line
 from qsync_tui.display.parts import (
     BAD,
     GOOD,
@@ -22,6 +23,7 @@ from qsync_tui.display.parts import (
     table,
     when,
 )
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.reports import Heading as H
 from qsync_tui.display.sentences.results import Result, Standing
 from qsync_tui.messages import joined
@@ -78,6 +80,9 @@ def status_report(status: SiteStatus) -> Iterator[RenderableType]:
         )
     yield ""
     yield from map(alert_line, status.alerts)
+    yield from map(approval_line, status.approvals)
+    if status.approvals:
+        yield line((Approving.how("ID"), QUIET))
     yield from (line(state(RunStatus.RUNNING), "  ", Standing.job(job.title, job.actor)) for job in status.engine.jobs)
     yield line(
         (Standing.engine(str(status.engine.pid)), QUIET),

@@ -12,7 +12,7 @@ from qsync_tui.errors import UsageError
 from qsync_tui.pull.plan.windows import Order
 from qsync_tui.reconcile.stored.examining import Scope
 from qsync_tui.spans import FOREVER, Span
-from qsync_tui.times import iso, parse_argument
+from qsync_tui.times import iso, next_midnight, parse_argument
 
 
 def scope_of(context: Context, edges: Range) -> Scope:
@@ -21,6 +21,14 @@ def scope_of(context: Context, edges: Range) -> Scope:
     if (start or 0) >= (last := now if end is None else end):
         raise UsageError(Check.empty_range(iso(start or 0, zone), iso(last, zone)))
     return Scope(start, end)
+
+
+def until_of(context: Context, until: str | int | None) -> int | None:
+    """A day that is named is included."""
+    if not isinstance(until, str):
+        return until
+    zone = context.config.zone
+    return next_midnight(parse_argument(until, zone, context.clock.now()), zone)
 
 
 def spans_of(context: Context, ranges: Sequence[Range], origin: int) -> list[Span]:

@@ -29,7 +29,7 @@ from qsync_tui.api.base import (
 from qsync_tui.api.operating import Cancel, Stop
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.engine.place import Place, listen
-from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.errors import QsyncError, UsageError, Waits
 from qsync_tui.messages import Message, spoken
 from qsync_tui.secrets import VARIABLE
 
@@ -219,8 +219,8 @@ class Client:
 def _error_of(failure: Failure) -> QsyncError:
     if failure.leaving:
         return EngineGone(failure.said)
-    is_usage = failure.exit_status == UsageError.exit_status
-    return UsageError(failure.said) if is_usage else QsyncError(failure.said)
+    kinds = {kind.exit_status: kind for kind in (UsageError, Waits)}
+    return kinds.get(failure.exit_status, QsyncError)(failure.said)
 
 
 def _encoded(request: object) -> bytes:

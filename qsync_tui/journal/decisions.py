@@ -4,6 +4,7 @@ A decision belongs to the reconciliation whose name it bears. Once that name has
 that compares the same two systems.
 """
 
+from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -52,15 +53,29 @@ def require_reason(reason: str) -> None:
 
 
 def new_decision(context: Context, name: str, action: Action, said: Message, reason: str = "") -> Decision:
-    now = context.clock.now()
-    return Decision(uuid4().hex, now, context.actor, action, said=said, reason=reason, **filing(context.config, name))
+    about: dict[str, Any] = {
+        "said": said,
+        "reason": reason,
+        "approved_by": context.grant.approver if context.grant else None,
+    }
+    return Decision(uuid4().hex, context.clock.now(), context.actor, action, **filing(context.config, name) | about)
 
 
 def record(cursor: Cursor, context: Context, decision: Decision, rows: pl.DataFrame, *, audited: bool = True) -> int:
-    """On the disk first, so that the database never knows more than the journal. Returns its id."""
-    file.append(file.path_of(context), [replace(decision, rows=packed(whole(rows)))])
-    seen = [rows[name] for name in ("seen_under", "seen_facts") if name in rows]
-    return add_decision(cursor, decision, whole(rows).hstack(seen), audited=audited)
+    """Returns its id."""
+    return record_all(cursor, context, [(decision, rows)], audited=audited)[0]
+
+
+def record_all(
+    cursor: Cursor, context: Context, decided: Sequence[tuple[Decision, pl.DataFrame]], *, audited: bool = True
+) -> list[int]:
+    """On the disk first, and in one write, so that the database never knows more than the journal."""
+    file.append(file.path_of(context), [replace(decision, rows=packed(whole(rows))) for decision, rows in decided])
+    ids = []
+    for decision, rows in decided:
+        seen = [rows[name] for name in ("seen_under", "seen_facts") if name in rows]
+        ids.append(add_decision(cursor, decision, whole(rows).hstack(seen), audited=audited))
+    return ids
 
 
 def undoing(rows: pl.DataFrame) -> pl.DataFrame:

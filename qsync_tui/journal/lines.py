@@ -70,6 +70,8 @@ class Decision(Struct, omit_defaults=True):
     target_at: str | None = None
     settings: str | None = None
     signature: Signature | None = None
+    until: int | None = None
+    approved_by: str | None = None
     rows: bytes = b""  # a Parquet file with the columns of `DECIDED`, since a signature may be of millions
 
 

@@ -89,7 +89,7 @@ def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
             for name in config.settings.strategies
         }
         checks = {name: standing(cursor, name) for name in config.settings.reconciliations}
-        outdated = {name for name, check in checks.items() if check and check.basis != basis_of(cursor, config, name)}
+        outdated = {name for name, check in checks.items() if check and check.basis != basis_of(cursor, context, name)}
         for name, check in checks.items():
             if check and config.deliveries_of(name):
                 pair = config.reconciliation(name)

@@ -11,6 +11,7 @@ from qsync_tui.api.kinds import AlertKind, Cause, DoubtCode, Kind, Status
 from qsync_tui.api.operating import Alert
 from qsync_tui.api.reconciling import Money, Summary
 from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.journal.approvals import waiting
 from qsync_tui.messages import Message
 from qsync_tui.monitor.health import Health
 from qsync_tui.pull.coverage import Stretch
@@ -85,6 +86,7 @@ def next_steps(
     ]
     return [
         *(each for each in notices if each.alert.kind in _URGENT),
+        *(api.ApprovalStep(each.described(health.config), id=f"approve {each.id}") for each in waiting(cursor)),
         *_never_pulled(health, reading),
         *(step for summary in summaries.values() for step in _doubts(summary)),
         *_by_money(cursor, health, summaries, reading),

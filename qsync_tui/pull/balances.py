@@ -1,5 +1,6 @@
 """Holding a strategy's staged rows to their own running balance. Each break in it is a gap."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -27,12 +28,12 @@ from qsync_tui.times import midnight, next_midnight, show_time
 _MOST_BREAKS = 20  # past this they are one gap, and likelier a wrong setting than lost lines
 
 
-def account_rows(cursor: Cursor, config: Config, name: str) -> pl.DataFrame:
-    """The live rows of the history: `id`, `hash`, `time`, `place`, `account`, `currency`, `amount` and `balance`."""
+def account_rows(cursor: Cursor, config: Config, name: str, more: Sequence[str] = ()) -> pl.DataFrame:
+    """The live rows of the history, as `chains_of` takes them. Each of the `more` fields has a numbered column."""
     strategy = config.strategy(name)
     assert strategy.amount and strategy.balance
     currency = config.currency_of(name)
-    column = {field: f"cell{config.cells[name].index(Cell(field))}" for field in config.balance_fields(name)}
+    column = {field: f"cell{config.cells[name].index(Cell(field))}" for field in (*config.balance_fields(name), *more)}
     rows = cursor.frame("balances.rows", strategy=name, columns=sorted({*column.values()}), start=config.start_of(name))
 
     amounts = read_signed([rows[column[field]] for field in strategy.amount.fields], strategy.amount.signs)
@@ -44,6 +45,7 @@ def account_rows(cursor: Cursor, config: Config, name: str) -> pl.DataFrame:
         "hash",
         "time",
         "currency",
+        *(pl.col(column[field]).alias(f"more{index}") for index, field in enumerate(more)),
         place=pl.int_range(pl.len()),
         account=pl.concat_str(parts, separator=BETWEEN_ITEMS),
         # A line with no amount at all only carries the balance forward.

@@ -198,5 +198,6 @@ def public_columns(zone: tzinfo) -> list[pl.Expr]:
         iso(pl.col("first_seen")),
         pl.col("owner", "note"),
         pl.col("candidates").fill_null([]),
+        pl.col("near").eq_missing(Near.add_up.code).alias("candidates_add_up"),
         pl.col("members").list.eval(member).fill_null([]).alias("rows"),
     ]

@@ -33,6 +33,7 @@ class Result:
     doubts: list[verdict.Doubt]
     tallies: list[Tally]
     strays: pl.DataFrame  # the rows that are dated outside the range, and belong to a row inside it
+    posted: pl.DataFrame  # each row that wasn't set aside, with its line of the bridge
     suspects: pl.DataFrame | None = None  # where the terms say that rows are delivered
     rows: pl.DataFrame | None = None  # where the terms ask for them; those that a rule paired have their `pair`
 
@@ -67,7 +68,7 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
     )
     strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted")).join(judged.rows, on="group", how="semi")
     doubts = list(doubts_of(summary, books.tallies, rows, beside, judged.rates_in_doubt))
-    result = Result(terms, items, summary, doubts, books.tallies, strays)
+    result = Result(terms, items, summary, doubts, books.tallies, strays, judged.rows)
     if terms.delivers:
         result.suspects = suspects(rows, judged, beside, lines, terms)
     if terms.lists_rows:

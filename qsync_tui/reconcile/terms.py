@@ -97,6 +97,7 @@ class Side:
     values_of: Callable[[str, pl.Series], pl.Series] | None = None  # any field, of the rows with these hashes
     signed: Mapping[str, int] = field(default_factory=dict)  # fields that are added (1) or taken away (-1)
     label: str | None = None
+    payments: bool = False  # its rows are money that has moved, which can't be voided
 
     def own(self, fields: Fields) -> str:
         return fields[self.role is Role.TARGET]
@@ -126,6 +127,10 @@ class Terms:
     @property
     def sides(self) -> tuple[Side, Side]:
         return self.source, self.target
+
+    @property
+    def on_a_side_of_payments(self) -> pl.Expr:
+        return pl.when("is_source").then(self.source.payments).otherwise(self.target.payments)
 
     @property
     def has_amounts(self) -> bool:

@@ -30,6 +30,10 @@ def verdict_of(groups: Sequence[Group], doubts: Sequence[Message]) -> Verdict:
     return Verdict.INCONCLUSIVE if doubts or counting else Verdict.PASS
 
 
+def worst_of(verdicts: Sequence[Verdict]) -> Verdict:
+    return next(each for each in (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS) if each in verdicts)
+
+
 def counted_groups(items: pl.DataFrame) -> list[Group]:
     """Those with open findings first, and of those the largest."""
     is_open = pl.col("acceptance").is_null()
@@ -90,7 +94,9 @@ def with_acceptances(summary: Summary, items: pl.DataFrame) -> Summary:
     ]
     accepted = sum(group.accepted for group in groups)
     counts = {"accepted": accepted, "open": sum(group.findings for group in groups) - accepted}
-    return replace(summary, groups=groups, verdict=verdict_of(groups, summary.doubts), **counts)
+    carrying = [each.id for each in summary.acceptances if each.until]
+    carried = money_in(items.filter(pl.col("acceptance").is_in(carrying))) if carrying else []
+    return replace(summary, groups=groups, verdict=verdict_of(groups, summary.doubts), carried=carried, **counts)
 
 
 def _with_setting(group: Group, items: pl.DataFrame) -> Group:

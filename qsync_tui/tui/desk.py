@@ -19,11 +19,12 @@ from qsync_tui.api.operating import Watch
 from qsync_tui.api.reconciling import Choice
 from qsync_tui.api.screen import Among, GetOverview, Overview, ReconciliationView, Shown
 from qsync_tui.display.parts import GOOD, plain
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.dialogs import Ask, Done
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.display.sentences.keys import Press
 from qsync_tui.engine.client import Client
-from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.errors import QsyncError, UsageError, Waits
 from qsync_tui.messages import Message, Sentence
 from qsync_tui.spans import Span
 from qsync_tui.times import SECOND, show_span, show_time
@@ -56,6 +57,7 @@ class Desk:
         self.trouble = ""  # why the engine can't be asked
         self.jobs: list[Job] = []
         self.since: dict[str, int] = {}  # by reconciliation: what was first seen after this is new
+        self.period: tuple[str, str] | None = None  # that was last looked at or signed, as it was typed
         self.undos: list[Undo] = []
         self._message, self._message_until = Text(), 0.0
         self._outdated, self._asking = asyncio.Event(), asyncio.Lock()
@@ -185,6 +187,9 @@ class Desk:
         async def run() -> None:
             try:
                 await flow()
+            except Waits as error:
+                await self.update()
+                await self.ask(Notice(Approving.asked(), [plain(error.said)]))
             except QsyncError as error:
                 if error.said == Running.cancelled() or not self.gate.is_awaited:
                     self.say(complaint(error)[0])

@@ -10,6 +10,8 @@ alter table decisions add column source_at varchar;   -- digests of where they a
 alter table decisions add column target_at varchar;
 alter table decisions add column settings varchar;    -- a digest
 alter table decisions add column signature varchar;   -- JSON
+alter table decisions add column until bigint;        -- for a carried finding: the latest end of a range in which it is accepted
+alter table decisions add column approved_by varchar;
 update decisions set
     entry = md5(concat_ws(' ', id, made_at, actor, reason)),
     action = if(id in (select acceptance from hand_pairs), 'pair', 'accept');
@@ -59,3 +61,17 @@ delete from staged_names;
 
 -- What a strategy's running balance showed when its rows last changed.
 create table balance_checks (strategy varchar not null, found varchar not null);
+
+alter table sign_off_log add column approved_by varchar;
+create or replace view sign_offs as
+select id, reconciliation, as_time(start_time) as start_time, as_time(end_time) as end_time, actor, reason,
+    as_time(made_at) as made_at, digest, bridge, changed as changed_rows, changed_keys, approved_by
+from sign_off_log;
+
+-- Calls that wait, or waited, for a second person.
+create table approvals (
+    id bigint not null, action varchar not null, name varchar not null, actor varchar not null, made_at bigint not null,
+    call varchar not null, request varchar not null,   -- its name, and its JSON
+    facts varchar not null,           -- a digest of what was shown
+    said varchar not null, shown varchar not null, waiting boolean not null default true
+);

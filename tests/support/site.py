@@ -5,11 +5,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
 from qsync_tui.api.base import decode, encode, public_json, reply_type
+from qsync_tui.api.closing import Sign
 from qsync_tui.api.operating import GetStatus
 from qsync_tui.api.pulling import Pull, Sql
 from qsync_tui.api.reconciling import Export, Reconcile
@@ -74,7 +76,7 @@ class Site(Folder):
     def __init__(self, folder, web=None, transport=None):
         super().__init__(folder, web)
         self.clock, self.transport = FakeClock(START + 2 * DAY), transport
-        self.variables = {}
+        self.variables, self.actor, self.language = {}, "operator", "en"
         self._engine = None
 
     @property
@@ -95,7 +97,7 @@ class Site(Folder):
     async def ask(self, request):
         """The typed reply, as a client would get it. The files that came with it are in `files`."""
         engine = self.engine
-        context = engine.context("operator", self.variables)
+        context = replace(engine.context(self.actor, self.variables), language=self.language)
         reply = await HANDLERS[type(request).__name__](engine, context, decode(encode(request), type(request)))
         self.files = context.files
         return decode(encode(reply), reply_type(type(request)))
@@ -107,10 +109,14 @@ class Site(Folder):
     async def pull(self, name="flows", ranges=(), **options):
         return (await self.call(Pull([name], list(ranges), **options)))["strategies"][0]
 
-    async def reconcile(self, *, pull=True, ranges=((None, None),), name="fund", exports=(), **options):
+    async def reconcile(self, *, pull=True, ranges=((None, None),), name="fund", exports=(), sign_off=None, **options):
         if pull:
             await self.ask(Pull())
-        await self.ask(Reconcile(name, ranges[0], exports=[*exports, Export(".json")], most=0, **options))
+        exports = [*exports, Export(".json")]
+        if sign_off:
+            await self.ask(Sign(name.split(), ranges[0], sign_off, exports, most=0))
+        else:
+            await self.ask(Reconcile(name, ranges[0], exports=exports, most=0, **options))
         return json.loads(self.files[-1].read_bytes())
 
     async def sql(self, query):

@@ -66,10 +66,11 @@ class Ask:
     has_rivals = S(
         "Other rows fit as well, and a wrong pair hides two errors.", "还有其他行同样符合；配错一对会掩盖两处差错。"
     )
+    sums_are_compared = S("The two sides' sums are then compared.", "配对后将比较两侧的合计。")
     no_candidate = S("Its candidates are no longer there.", "候选单据已不存在。")
     pair_needs_two = S(
-        "Mark one row that only the source has, and one that only the target has.",
-        "请标记一条仅来源有的行和一条仅目标有的行。",
+        "Mark rows that only the source has, and rows that only the target has.",
+        "请同时标记仅来源有的行和仅目标有的行。",
     )
     unpair = S("Unpair {0}?", "撤销 {0} 的配对？")
 
@@ -135,6 +136,15 @@ class Ask:
     )
     no_duplicates = S("None of these is a duplicate.", "所选内容中没有重复单。")
     sign_off = S("Sign off {0}", "签认 {0}")
+    sign = S("Sign", "签认范围")
+    all_of_them = S("all {0} together, or none", "全部 {0} 个一并签认")
+    up_to = S("Up to", "至（不含）")
+    period_means = S(
+        "Shows the period's verdict, its statement of balances, what is brought forward, and its signatures.",
+        "显示该期间的结论、余额调节表、上期结转和签认记录。",
+    )
+    until = S("Until", "挂账至")
+    for_good = S("empty: for good; or a last day, such as 2026-04-15", "留空为永久认可；或填最后一天，如 2026-04-15")
     what_is_signed = S("such as: March close", "例如：3 月月结")
     signing_means = S(
         "Rereads both sides, and signs in your name only if the period passes. The end is not included. A later change to the period raises an alert.",

@@ -187,6 +187,10 @@ class Doubts:
         "{0} is the same on each part as on the whole, so it is taken for a rate; if it should add up, set `as: sum`",
         "{0} 在每一笔拆分上都与整笔相同，已按比率处理；若应相加，请设置 `as: sum`",
     )
+    balances_differ = Q(
+        "the adjusted balances differ by {0}, which no row explains: the two sides may have opened with different balances",
+        "调节后余额相差 {0}，且没有任何一行可以解释：两侧的期初余额可能不同",
+    )
     currency_marks = Q(
         "amounts are marked {0}, and would be added together; name the `currency`",
         "金额带有 {0} 多种币种符号，不能相加；请指定 `currency`",
@@ -243,8 +247,8 @@ class Step:
         "先重新核对；若仍缺失，请补单或在目标中录入。",
     )
     extra = S(
-        "Find who entered it. Void it in the target and recheck, or accept it.",
-        "查明录入人；在目标中作废后重新核对，或予以认可。",
+        "Find where it came from. Enter it in the source if it is real, or void it in the target; or accept it.",
+        "查明来由。确有其事则补录到来源，否则在目标中作废；也可以认可。",
     )
     merged = S(
         "One document lists several keys. Set the target's key_separator to match them.",
@@ -264,8 +268,11 @@ class Step:
     )
     split = S("The parts add up. Set `many` to match them.", "各笔合计相符。设置 `many` 即可对平。")
     replayed = S(
-        "Void the surplus copies (see the keep-or-void list), then recheck.",
-        "作废多余的单据（见保留作废清单），再重新核对。",
+        "If it was only entered twice, void the surplus (see the keep-or-void list). If the money moved twice, refund it.",
+        "若只是重复录入，作废多余的单据（见保留作废清单）；若款项确实重复收付，应予退还。",
+    )
+    paid_twice = S(
+        "The money moved twice. Refund the surplus, or ask for it back.", "款项重复收付，请退还或追回多出的部分。"
     )
     conflicting = S(
         "The copies differ. Keep the one that agrees with the source, void the rest, recheck.",

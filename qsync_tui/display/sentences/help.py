@@ -26,6 +26,9 @@ class Command:
     sql = S("Query the database, read-only.", "只读查询数据库。")
     reconcile = S("Compare a source with its target, and give a verdict.", "核对来源与目标，给出结论。")
     sign_off = S("Reread both sides, and sign a range that passes.", "重读两侧，并签认结论为通过的期间。")
+    approve = S(
+        "Carry out what a colleague has asked for, or list what waits.", "复核并执行同事的申请，或列出待复核的申请。"
+    )
     diff = S("Reconcile two files, with no config.", "核对两个文件，无需配置。")
     explain = S("Tell one key's whole story.", "查看一个单号的来龙去脉。")
     accept = S(
@@ -49,6 +52,18 @@ class Command:
 
 
 class Option:
+    signed = S(
+        "One reconciliation or several. All are signed, or none.", "一个或多个对账；要么全部签认，要么都不签认。"
+    )
+    approved = S(
+        "The request's id. Without one, the waiting requests are listed.", "申请的编号；不填则列出待复核的申请。"
+    )
+    show = S("List what the request would do, and do nothing.", "只列出申请的明细，不执行。")
+    refuse = S("Refuse the request, or withdraw your own.", "驳回申请，或撤回自己的申请。")
+    until = S(
+        "Carry the findings: they are accepted up to this day, and open after it.",
+        "挂账：认可到这一天为止，之后重新成为未处理差异。",
+    )
     config = S(
         "The config. Default: QSYNC_CONFIG, or else qsync.yaml here.",
         "配置文件。默认取 QSYNC_CONFIG，否则为当前目录的 qsync.yaml。",

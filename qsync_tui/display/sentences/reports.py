@@ -74,8 +74,8 @@ class Paper:
         "已对平 {0}；未处理差异 {1}，已认可 {2}；在途 {3}；范围外 {4}",
     )
     changes = S("since {0}: {1} new, {2} cleared", "自 {0} 以来：新增 {1}，已消除 {2}")
-    bridge = S("Bridge", "调节表")
-    bridge_in = S("Bridge, {0}", "调节表（{0}）")
+    bridge = S("Bridge", "差异调节")
+    bridge_in = S("Bridge, {0}", "差异调节（{0}）")
     source_total = S("Source total", "来源合计")
     target_total = S("Target total", "目标合计")
     unexplained = S("Unexplained", "校验差")

@@ -20,7 +20,7 @@ class Result:
     setting = S(
         "If the {0} ones are right, this setting matches them:  {1}", "若“{0}”的都属正常，可用此设置对平：  {1}"
     )
-    signed = S("Signed off by {0}. Digest of the rows: {1}", "{0} 已签认。数据摘要：{1}")
+    digest = S("Signed off. Digest of the rows: {0}", "已签认。数据摘要：{0}")
     not_signed = S(
         "Not signed, and no file written: only a pass can be signed.",
         "未签认，也未写入文件：只有结论为通过时才能签认。",
@@ -81,6 +81,10 @@ class Result:
 
 
 class Usage:
+    until_for_findings = S(
+        "--until carries findings, so it takes no --doubt, --id, --gaps or --undo.",
+        "--until 用于挂账差异，不能与 --doubt、--id、--gaps 或 --undo 同用。",
+    )
     given_twice = S("{0} is given twice, and takes one value.", "{0} 给了两次，但它只接受一个值。")
     empty_option = S("{0} is empty. Give it a value, or leave it out.", "{0} 为空。请给出取值，或去掉该选项。")
     ids_alone = S(

@@ -1,5 +1,14 @@
 """What the engine does for each call in `api/`, in a file of the same name."""
 
-from qsync_tui.engine.answers import delivering, operating, pulling, reconciling, screen, screen_findings, screen_ledger
+from qsync_tui.engine.answers import (
+    closing,
+    delivering,
+    operating,
+    pulling,
+    reconciling,
+    screen,
+    screen_findings,
+    screen_ledger,
+)
 
-__all__ = ["delivering", "operating", "pulling", "reconciling", "screen", "screen_findings", "screen_ledger"]
+__all__ = ["closing", "delivering", "operating", "pulling", "reconciling", "screen", "screen_findings", "screen_ledger"]

@@ -20,6 +20,7 @@ from qsync_tui.context import Context
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.engine.calls import always_answers, answers
 from qsync_tui.engine.core import Engine
+from qsync_tui.journal import approvals
 from qsync_tui.monitor import alerts, health, schedule
 from qsync_tui.monitor.upkeep import back_up
 from qsync_tui.pull.stage.restage import bring_up_to_date
@@ -33,12 +34,15 @@ def engine_status(engine: Engine) -> EngineStatus:
 
 def site_status(engine: Engine, found: health.Health, opened: list[alerts.AlertLine]) -> SiteStatus:
     settings = found.config.settings
+    with engine.database.read() as cursor:
+        waiting = approvals.waiting(cursor)
     return SiteStatus(
         engine_status(engine),
         [health.strategy_status(found, name) for name in settings.strategies],
         [health.reconciliation_status(found, name) for name in settings.reconciliations],
         [health.delivery_status(found, name) for name in settings.deliveries],
         [alert.described(found.config.zone) for alert in opened],
+        [each.described(found.config) for each in waiting],
     )
 
 

@@ -1,40 +1,39 @@
 """Reconciliations, and working through their findings."""
 
 import asyncio
-from collections.abc import Sequence
-from functools import partial
 
 import polars as pl
 from msgspec.structs import replace
 
 from qsync_tui.api import reconciling as api
 from qsync_tui.api.explaining import Explain, Explanation
-from qsync_tui.api.kinds import Action, Entry, Trigger, Verdict
-from qsync_tui.api.pulling import Pulled, Pulls
+from qsync_tui.api.kinds import Action, Entry, Trigger
+from qsync_tui.api.pulling import Pulls
 from qsync_tui.config.mappings import change_mapping
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
+from qsync_tui.display.sentences.closing import Approving, Close
 from qsync_tui.display.sentences.engine import Running
 from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.reconciling import Accepting, Check, Filter
-from qsync_tui.engine.arguments import require_not_an_input, scope_of
+from qsync_tui.display.sentences.reconciling import Accepting, Filter
+from qsync_tui.engine.arguments import require_not_an_input, scope_of, until_of
 from qsync_tui.engine.calls import answers
 from qsync_tui.engine.core import Engine
 from qsync_tui.errors import UsageError
+from qsync_tui.journal.approvals import FactsChanged
 from qsync_tui.messages import Message, joined
 from qsync_tui.pull.pulling import described
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.reconcile import filters
-from qsync_tui.reconcile.listing import FindingList
-from qsync_tui.reconcile.reports.writing import write_export
+from qsync_tui.reconcile.reports.writing import write_reports
 from qsync_tui.reconcile.stored import acceptances, checking, explaining, hand_pairs, notes, rereading, words
 from qsync_tui.reconcile.stored.examining import Scope, strategies_of
-from qsync_tui.reconcile.stored.signatures import changed_since_signing, said_of, sign_off
+from qsync_tui.reconcile.stored.reporting import Reporting
 from qsync_tui.reconcile.stored.snapshots import Snapshot, items_of, list_of, snapshots
 from qsync_tui.reconcile.verdict import money_in
 from qsync_tui.spans import FOREVER, Span
-from qsync_tui.times import iso, show_span
+from qsync_tui.times import iso, show_span, show_time
 
 
 def _subjects(context: Context, name: str, *, reread: bool) -> list[Subject]:
@@ -44,76 +43,37 @@ def _subjects(context: Context, name: str, *, reread: bool) -> list[Subject]:
 
 @answers
 async def reconcile(engine: Engine, context: Context, request: api.Reconcile) -> api.Report:
-    name, scope, signing = request.name, scope_of(context, request.range), request.sign_off is not None
+    name, scope = request.name, scope_of(context, request.range)
     filters.parse(request.choice.filter)
-    if signing and (scope.start is None or scope.end is None):
-        raise UsageError(Check.needs_range())
-    if signing and not (request.sign_off or "").strip():
-        raise UsageError(Accepting.needs_reason())
     for export in request.exports:
         require_not_an_input(context.config, export.path)
 
+    def report(checked: checking.Checked) -> api.Report:
+        reporting = Reporting(context, checked.snapshot, pulls=checked.pulls)
+        for export in request.exports:
+            write_reports(export, context.file_to_send(export.suffix), [reporting.report(export, request.choice)])
+        return reporting.reply(request.choice, request.most)
+
     async def work() -> api.Report:
-        spans = await asyncio.to_thread(rereading.of_range, context, name, scope) if request.reread or signing else None
-        spans = rereading.with_whole_target(context, name, spans) if spans and signing else spans
+        spans = await asyncio.to_thread(rereading.of_range, context, name, scope) if request.reread else None
         by_day = any(export.suffix in (".xlsx", ".html") for export in request.exports)
-        checked = await checking.reconcile(context, name, scope, reread=spans, by_day=by_day, lists_rows=signing)
-        return await asyncio.to_thread(_report, context, request, scope, checked)
+        checked = await checking.reconcile(context, name, scope, reread=spans, by_day=by_day)
+        return await asyncio.to_thread(report, checked)
 
-    title = Running.job(Action.SIGN_OFF if signing else Trigger.RECONCILE, name)
-    return await engine.jobs.run(context, title, _subjects(context, name, reread=request.reread or signing), work())
-
-
-def _report(context: Context, request: api.Reconcile, scope: Scope, checked: checking.Checked) -> api.Report:
-    summary, now, found = (
-        checked.snapshot.summary,
-        context.clock.now(),
-        list_of(context, request.name, checked.snapshot),
-    )
-    if request.sign_off and checked.rows is not None and summary.verdict is Verdict.PASS:
-        span = Span(scope.start or 0, scope.end or FOREVER)
-        signature = sign_off(context, request.name, checked.snapshot, checked.rows, span, request.sign_off)
-        summary = replace(summary, sign_off=signature)
-    summary = _with_signed_changes(context, summary)
-    pulls, places = [described(context.config, each) for each in checked.pulls], found.places(request.choice, now)
-    for export in request.exports:
-        if request.sign_off and not summary.sign_off and export.suffix != ".json":
-            context.file_to_send(export.suffix).touch()
-        else:
-            _send(context, export, summary, found, request.choice, pulls)
-    return api.Report(summary, found.findings(places.head(request.most)), len(places), pulls)
-
-
-def _with_signed_changes(context: Context, summary: api.Summary) -> api.Summary:
-    """Both sides may have changed alike, and still pass."""
-    picked = Span(*summary.picked or (0, FOREVER))
-    changed = (each for each in changed_since_signing(context) if each.reconciliation == summary.name)
-    said = [said_of(each, context.config.zone) for each in changed if each.span.overlaps(picked)]
-    return replace(summary, notes=[*summary.notes, *said])
-
-
-def _send(
-    context: Context,
-    export: api.Export,
-    summary: api.Summary,
-    found: FindingList,
-    choice: api.Choice,
-    pulls: Sequence[Pulled] = (),
-) -> None:
-    fields = list(dict.fromkeys(each.source for each in context.config.reconciliation(summary.name).shared))
-    path = context.file_to_send(export.suffix)
-    write_export(export, path, summary, found, choice, context.clock.now(), context.language, pulls, fields)
+    title = Running.job(Trigger.RECONCILE, name)
+    return await engine.jobs.run(context, title, _subjects(context, name, reread=request.reread), work())
 
 
 @answers
 async def export_findings(engine: Engine, context: Context, request: api.ExportFindings) -> int:
+    def write(snapshot: Snapshot) -> int:
+        export, reporting = request.export, Reporting(context, snapshot)
+        write_reports(export, context.file_to_send(export.suffix), [reporting.report(export, request.choice)])
+        return reporting.count(request.choice)
+
     async def work() -> int:
         by_day = request.export.suffix in (".xlsx", ".html") and not request.export.void_list
-        snapshot = await checking.refresh(context, request.name, by_day=by_day)
-        found, now = await asyncio.to_thread(list_of, context, request.name, snapshot), context.clock.now()
-        summary = await asyncio.to_thread(_with_signed_changes, context, snapshot.summary)
-        await asyncio.to_thread(_send, context, request.export, summary, found, request.choice)
-        return len(found.places(request.choice, now))
+        return await asyncio.to_thread(write, await checking.refresh(context, request.name, by_day=by_day))
 
     require_not_an_input(context.config, request.export.path)
     return await engine.jobs.run(
@@ -157,7 +117,7 @@ def _in_words(context: Context, count: int, choice: api.Choice, scope: Scope | N
 
 async def _shown(engine: Engine, context: Context, request: api.Accept, scope: Scope) -> Snapshot:
     """A group is taken as it was last shown, so that nothing is accepted unseen."""
-    if request.undo or (request.choice.keys and not request.shown):
+    if request.undo or context.grant or (request.choice.keys and not request.shown):
         return await _latest(engine, context, request.name, request.shown, scope)
 
     def last_shown() -> Snapshot:
@@ -185,31 +145,52 @@ async def _latest(
 
 @answers
 async def accept(engine: Engine, context: Context, request: api.Accept) -> api.Changed:
-    name, scope, zone = request.name, scope_of(context, request.range), context.config.zone
+    name, scope = request.name, scope_of(context, request.range)
     context.config.reconciliation(name)
     shown = await _shown(engine, context, request, scope)
-    # A range takes in every row that has no time, but accepting by a range must not.
-    edges = [
-        f"time{sign}{iso(edge, zone)}"
-        for sign, edge in ((">=", scope.start), ("<", scope.end))
-        if edge and not request.choice.keys
-    ]
-    narrowed = " ".join([request.choice.filter, *edges, "" if request.undo else "is:open"])
-    chosen = (await _chosen(context, name, shown, replace(request.choice, filter=narrowed))).filter(filters.IS_FINDING)
+    chosen = (await _chosen(context, name, shown, _narrowed(context, request, scope))).filter(filters.IS_FINDING)
     if request.undo:
-        chosen, rows = await asyncio.to_thread(acceptances.to_reopen, context, name, chosen)
-    if chosen.is_empty():
-        raise UsageError((Accepting.none_accepted if request.undo else Accepting.none_open)(name))
-    what = _in_words(context, len(chosen), request.choice, scope)
-    if request.undo:
-        decide = partial(acceptances.reopen_findings, context, name, chosen, rows)
+        chosen, acceptance = await asyncio.to_thread(_reopen, context, request, scope, chosen)
     else:
-        await asyncio.to_thread(_require_as_last_shown, context, request, shown, chosen)
-        decide = partial(acceptances.accept_findings, context, name, shown, chosen)
-    acceptance = await asyncio.to_thread(decide, what, request.reason)
+        acceptance = await asyncio.to_thread(_accept, context, request, scope, shown, chosen)
     now = (await _latest(engine, context, name, request.shown, _scope_of(shown))).summary
-    period = show_span(Span(*now.picked), zone, "%Y-%m-%d") if now.ranged and now.picked else None
+    period = show_span(Span(*now.picked), context.config.zone, "%Y-%m-%d") if now.ranged and now.picked else None
     return api.Changed(len(chosen), money_in(chosen), now.verdict, now.open, acceptance, period)
+
+
+def _narrowed(context: Context, request: api.Accept, scope: Scope) -> api.Choice:
+    """A range takes in every row that has no time, but accepting by a range must not."""
+    terms, is_named = [request.choice.filter], bool(request.choice.keys or context.grant)
+    for sign, edge in ((">=", scope.start), ("<", scope.end)):
+        if edge and not is_named:
+            terms.append(f"time{sign}{iso(edge, context.config.zone)}")
+    if not (request.undo or (request.until and is_named)):  # a finding that is named may be carried for longer
+        terms.append("is:open")
+    return replace(request.choice, filter=" ".join(terms))
+
+
+def _reopen(context: Context, request: api.Accept, scope: Scope, chosen: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    chosen, rows = acceptances.to_reopen(context, request.name, chosen)
+    if chosen.is_empty():
+        raise UsageError(Accepting.none_accepted(request.name))
+    what = _in_words(context, len(chosen), request.choice, scope)
+    return chosen, acceptances.reopen_findings(context, request.name, chosen, rows, what, request.reason)
+
+
+def _accept(context: Context, request: api.Accept, scope: Scope, shown: Snapshot, chosen: pl.DataFrame) -> int:
+    if chosen.is_empty():
+        raise (
+            FactsChanged(Approving.facts_changed()) if context.grant else UsageError(Accepting.none_open(request.name))
+        )
+    if not context.grant:
+        _require_as_last_shown(context, request, shown, chosen)
+    choice = api.Choice(keys=chosen["key"].head(6).to_list()) if context.grant else request.choice
+    what, until = _in_words(context, len(chosen), choice, scope), until_of(context, request.until)
+    if until:
+        what = Close.carried_until(what, show_time(until - 1, context.config.zone, "%Y-%m-%d"))
+    edges = _scope_of(shown)
+    exact = replace(request, range=(edges.start or None, edges.end), until=until)
+    return acceptances.accept_findings(context, exact, shown, chosen, what)
 
 
 def _require_as_last_shown(context: Context, request: api.Accept, latest: Snapshot, chosen: pl.DataFrame) -> None:

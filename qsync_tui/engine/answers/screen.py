@@ -111,12 +111,14 @@ def _reconciliation(
     since = _last_look(cursor, context, name, shown)
     new, resolved = change_totals(cursor, name, run.id, since) if run and since else (api.Share(), api.Share())
     reading = engine.sides_being_read(name)
-    is_stale = not run or run.basis != basis_of(cursor, context.config, name)
+    is_stale = not run or run.basis != basis_of(cursor, context, name)
     return api.ReconciliationView(
         status=reconciliation_status(health, name),
         keys=("+".join(pair.source.key), "+".join(pair.target.key)),
         totals_by=[each.source for each in pair.totals_by],
-        summary=replace(run.summary, totals_by=[], acceptances=[], days=[]) if run else None,
+        summary=replace(run.summary, totals_by=[], acceptances=[], days=[], statement=[], brought_forward=[])
+        if run
+        else None,
         reading=reading,
         updating=is_stale or bool(reading),
         trouble=engine.refresh_errors.get(name) if is_stale else None,

@@ -8,11 +8,12 @@ from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.items import GROUP_KEY, first_that_fits, items, named
 from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
 from qsync_tui.reconcile.judging.sums import first_few
+from qsync_tui.reconcile.terms import Terms
 
 _MOST_IDS = 20
 
 
-def duplicates(several: pl.DataFrame) -> pl.DataFrame:
+def duplicates(several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     several = several.filter(~is_in(Part.CANCELLED))
     one_currency = pl.col("currency").n_unique() == 1
     parts = (
@@ -28,6 +29,7 @@ def duplicates(several: pl.DataFrame) -> pl.DataFrame:
     )
     sides = several.group_by("group", "is_source").agg(
         count=pl.len(),
+        own_ids=pl.col("id").is_unique().all(),
         ids=first_few(pl.col("id"), ", ", _MOST_IDS),
         alike=pl.col("alike").first(),
         altered=pl.col("altered").max(),
@@ -37,9 +39,12 @@ def duplicates(several: pl.DataFrame) -> pl.DataFrame:
     parts = parts.join(sides, on=["group", "is_source"]).join(groups, on="group")
 
     respelled = pl.col("altered").is_not_null() & ~is_in(Part.BOOKED_AGAIN)
+    was_paid = terms.on_a_side_of_payments & pl.col("own_ids")
     cases = first_that_fits(
         (is_in(Part.SPLIT), {"cause": Cause.SPLIT, "said": Detail.split}),
         (respelled, {"cause": "altered", "said": Detail.respelled_copies, "value2": "spelling"}),
+        (was_paid & SOURCE, {"cause": Cause.PAID_TWICE, "said": Detail.source_copies}),
+        (was_paid, {"cause": Cause.PAID_TWICE, "said": Detail.target_copies}),
         (pl.col("alike") & SOURCE, {"cause": Cause.REPLAYED, "said": Detail.source_copies}),
         (pl.col("alike"), {"cause": Cause.REPLAYED, "said": Detail.target_copies}),
         (SOURCE, {"cause": Cause.CONFLICTING, "said": Detail.source_copies}),

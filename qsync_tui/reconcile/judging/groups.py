@@ -64,14 +64,14 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
     bearers = lookalikes.key_bearers(lacking, money.head(len(money) if len(lacking) else 0), everything, terms)
     lacking = lookalikes.with_lookalikes(lacking, money, bearers, terms)
     spared = lookalikes.spared_copies(lacking, money, terms)
-    several = voids.checked(several, outside.filter(~SOURCE, is_booking), spared)
+    several = voids.checked(several, outside.filter(~SOURCE, is_booking), spared, terms)
 
     lines = pl.concat(
         [
             lines_of_pairs(pairs, several, terms),
             causes.without_target(lacking, terms),
             causes.without_source(unpaired, everything, lacking, terms),
-            duplicates(several),
+            duplicates(several, terms),
             lines_of_reversals(cancelled),
         ]
     )
@@ -133,7 +133,7 @@ def _places(groups: pl.Series, among: pl.Series) -> pl.Series:
 
 def _on_their_lines(live: pl.DataFrame, lines: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     lines = lines.filter(PART >= 0)
-    rows = live.select(*_POSTED, *map(terms.column_of, terms.totals_by))
+    rows = live.select(*_POSTED, *map(terms.column_of, terms.shared))
     place = pl.col("group") * len(Part) + PART.cast(pl.get_index_type())
     places = _places(rows.select(place).to_series(), lines.select(place).to_series())
     return rows.with_columns(line=lines["kind"].gather(places))

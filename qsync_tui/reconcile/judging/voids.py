@@ -45,7 +45,7 @@ def advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     return rows.with_columns(action=action)
 
 
-def checked(rows: pl.DataFrame, outside: pl.DataFrame, spared: pl.Series) -> pl.DataFrame:
+def checked(rows: pl.DataFrame, outside: pl.DataFrame, spared: pl.Series, terms: Terms) -> pl.DataFrame:
     """Takes back the advice to void wherever following it could take the books further from the source.
 
     `outside` has the documents beyond `where` that are no companions, since a reversal may be of another type.
@@ -59,8 +59,9 @@ def checked(rows: pl.DataFrame, outside: pl.DataFrame, spared: pl.Series) -> pl.
     before = SIGNED.sum().over("group", "currency")
     after = pl.when(~_IS_VOIDED.fill_null(False)).then(SIGNED).sum().over("group", "currency")
     is_unsafe = (after.abs() > before.abs()) | (~SOURCE & pl.col("group").is_in(doubtful.implode()))
-    action = pl.when(_IS_VOIDED & is_unsafe).then(pl.lit(Advice.REVIEW.value)).otherwise("action")
-    return rows.with_columns(action=action)
+    was_paid = terms.on_a_side_of_payments & pl.struct("group", "is_source", "id").is_unique()
+    action = pl.when(_IS_VOIDED & was_paid).then(pl.lit(Advice.REFUND.value)).otherwise("action")
+    return rows.with_columns(action=pl.when(_IS_VOIDED & is_unsafe).then(pl.lit(Advice.REVIEW.value)).otherwise(action))
 
 
 def _with_substance(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:

@@ -5,19 +5,36 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from decimal import Decimal, localcontext
+from itertools import zip_longest
 
 import polars as pl
 
 from qsync_tui.api.kinds import Advice, Cause, Kind, Role
-from qsync_tui.api.reconciling import Bridge, Money, Summary
+from qsync_tui.api.pulling import Pulled
+from qsync_tui.api.reconciling import Bridge, Money, Statement, Summary
 from qsync_tui.display.advice import next_step
+from qsync_tui.display.layouts import (
+    StatementLine,
+    bridge_steps,
+    bridge_title,
+    side_name,
+    signed_by,
+    statement_half,
+    statement_title,
+    who_decided,
+)
+from qsync_tui.display.parts import money
+from qsync_tui.display.sentences.closing import Close
+from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.reports import Heading as H
 from qsync_tui.display.sentences.reports import Paper
-from qsync_tui.messages import Language, Message, Sentence, word
+from qsync_tui.messages import Language, Message, Sentence, verbatim, word
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.listing import details, local_time
 from qsync_tui.reconcile.numbers import as_money
+from qsync_tui.reconcile.verdict import added_up
 
+_MOST_ITEMS = 500  # of a class
 Cell = str | int | Decimal | Message | datetime | None
 
 
@@ -37,6 +54,7 @@ class Report:
     language: Language
     chosen_by: str = ""
     fields: Sequence[str] = ()  # of the rows, to list beside each finding
+    pulls: Sequence[Pulled] = ()
 
     def text(self, cell: Cell) -> str:
         if isinstance(cell, datetime):
@@ -114,7 +132,7 @@ def particulars(report: Report) -> Iterator[tuple[Message, Cell]]:
         yield H.period(), Paper.period(report.text(summary.start) or Paper.beginning(), report.text(summary.end))
     yield H.as_of(), f"{report.text(summary.as_of)} ({report.zone})" + (f", {summary.by}" if summary.by else "")
     for heading, side in ((H.source, summary.source), (H.target, summary.target)):
-        yield heading(), Paper.side(side.name, side.key or "–", side.rows)
+        yield verbatim(side.label or heading()), Paper.side(side.name, side.key or "–", side.rows)
     if summary.compared:
         yield (
             H.compared(),
@@ -128,27 +146,94 @@ def particulars(report: Report) -> Iterator[tuple[Message, Cell]]:
         yield H.changes(), Paper.changes(report.text(summary.since), summary.new, summary.cleared)
     if report.chosen_by:
         yield H.listed(), report.chosen_by
+    if summary.brought_forward:
+        worth = added_up(Money(each.currency, each.amount) for each in summary.brought_forward if each.amount)
+        yield Close.brought_forward(), f"{len(summary.brought_forward):,} ({money(worth)})"
     yield from ((H.in_doubt(), doubt) for doubt in summary.doubts)
     yield from ((H.note(), note) for note in summary.notes)
 
 
-def bridge(entry: Bridge) -> Table:
-    """Each line is signed as it moves the total, so that the column adds up."""
-    rows: list[Sequence[Cell]] = [(Paper.source_total(), None, Decimal(entry.source))]
-    rows += [
-        (
-            word(line.kind),
-            line.rows,
-            Decimal(line.amount).copy_negate() if Decimal(line.amount) else Decimal(line.amount),
-        )
-        for line in entry.lines
-    ]
-    rows += [
-        (Paper.unexplained(), None, Decimal(entry.unexplained)),
-        (Paper.target_total(), None, Decimal(entry.target)),
-    ]
-    title = Paper.bridge_in(entry.currency) if entry.currency else Paper.bridge()
+def bridge(summary: Summary, entry: Bridge) -> Table:
+    rows: list[Sequence[Cell]] = [(step.what, step.rows, step.amount) for step in bridge_steps(summary, entry)]
+    title = bridge_title(entry)
     return Table(title, (title, H.rows(), H.amount()), rows, (0, len(rows) - 1))
+
+
+def statement(summary: Summary, entry: Statement) -> Table:
+    """The books on the left and the bank on the right, as is usual, with each class level with its like."""
+    halves = [_sections(statement_half(summary, entry, role, _MOST_ITEMS)) for role in reversed(Role)]
+    rows: list[Sequence[Cell]] = []
+    totals = []
+    for left, right in zip(*halves, strict=True):
+        totals.append(len(rows))
+        rows += ([*_cells(ours), *_cells(theirs)] for ours, theirs in zip_longest(left, right))
+    return Table(statement_title(entry), [Close.item(), H.day(), Close.age(), H.amount()] * 2, rows, totals)
+
+
+def _sections(lines: list[StatementLine]) -> list[list[StatementLine]]:
+    """Each balance, and each class with its items."""
+    sections: list[list[StatementLine]] = []
+    for line in lines:
+        if not line.is_item:
+            sections.append([])
+        sections[-1].append(line)
+    return sections
+
+
+def _cells(line: StatementLine | None) -> list[Cell]:
+    return [line.what, line.day, line.age, Decimal(line.amount)] if line else [None] * 4
+
+
+def under_statement(entry: Statement) -> Message:
+    return Close.differ(f"{Decimal(entry.difference):,f}") if Decimal(entry.difference) else Close.agree()
+
+
+def brought_forward(summary: Summary) -> Table:
+    rows: list[Sequence[Cell]] = []
+    for each in summary.brought_forward:
+        amount = Decimal(each.amount) if each.amount else None
+        status = Close.carried() if each.accepted else Close.overdue()
+        rows.append(
+            [
+                word(each.kind),
+                each.key,
+                each.time,
+                amount,
+                each.currency,
+                each.age,
+                str(each.until),
+                status,
+                each.reason,
+            ]
+        )
+    headings = (H.kind, H.key, H.time, H.amount, H.currency, Close.age, Close.until, H.status, H.reason)
+    return Table(Close.brought_forward(), [each() for each in headings], rows)
+
+
+def cover(reports: Sequence[Report]) -> Table:
+    """A line for each reconciliation and currency."""
+    rows: list[Sequence[Cell]] = []
+    no_money: list[Cell] = [None] * 3
+    for summary in (each.summary for each in reports):
+        counts: list[Cell] = [
+            summary.name,
+            word(summary.verdict),
+            summary.matched,
+            summary.accepted,
+            len(summary.brought_forward),
+        ]
+        totals: list[list[Cell]] = [[it.currency, Decimal(it.source), Decimal(it.target)] for it in summary.bridge]
+        for place, figures in enumerate(totals or [no_money]):
+            blank: list[Cell] = [None] * len(counts)
+            rows.append((blank if place else counts) + figures)
+    headings = (H.reconciliation, H.verdict, H.matched, H.accepted, Close.brought_forward, H.currency)
+    return Table(Close.cover(), [*(each() for each in headings), Paper.source_total(), Paper.target_total()], rows)
+
+
+def under_cover(reports: Sequence[Report]) -> Iterator[tuple[Message, Cell]]:
+    signed = [(each.summary.name, each.summary.sign_off) for each in reports if each.summary.sign_off]
+    yield from ((Paper.signed_off(), signed_by(first)) for _, first in signed[:1])
+    yield from ((verbatim(name), General.labelled(Paper.digest(), each.digest)) for name, each in signed)
 
 
 def totals_by(summary: Summary) -> Iterator[Table]:
@@ -224,7 +309,7 @@ def causes(summary: Summary) -> Table:
 def coverage(summary: Summary) -> Table:
     rows: list[Sequence[Cell]] = [
         [
-            word(role),
+            side_name(summary, role),
             side.name,
             each.start if each.start.timestamp() > 0 else Paper.beginning(),
             each.end,
@@ -239,12 +324,13 @@ def coverage(summary: Summary) -> Table:
 
 def acceptances(summary: Summary) -> Table:
     rows: list[Sequence[Cell]] = [
-        [each.made_at, each.actor, each.name, each.what, each.reason] for each in summary.acceptances
+        [each.made_at, who_decided(each.actor, each.approved_by), each.name, each.what, each.reason]
+        for each in summary.acceptances
     ]
     return Table(H.accepted(), [each() for each in (H.time, H.who, H.name, H.what, H.reason)], rows)
 
 
 def signature(report: Report) -> Iterator[tuple[Message, Cell]]:
-    if signed := report.summary.sign_off:
-        yield Paper.signed_off(), f"{signed.actor}, {report.text(signed.made_at)}: {signed.reason}"
+    for signed in report.summary.signatures:
+        yield Paper.signed_off(), signed_by(signed)
         yield Paper.digest(), signed.digest

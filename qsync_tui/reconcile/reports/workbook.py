@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,9 @@ import polars as pl
 import xlsxwriter
 
 from qsync_tui.api.kinds import Verdict
+from qsync_tui.api.reconciling import Statement
+from qsync_tui.display.layouts import last_day
+from qsync_tui.display.sentences.closing import Close
 from qsync_tui.display.sentences.reports import Heading, Paper
 from qsync_tui.messages import Message, word
 from qsync_tui.reconcile.filters import IS_FINDING
@@ -20,12 +23,15 @@ from qsync_tui.reconcile.reports.tables import Cell, Report, Table
 
 _SHEET_ROWS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_575, 32_767, 15
 _MONEY = "#,##0.00################"
+_LINES_ON_A_PAGE = 45
+_TITLE = {"bold": True, "font_size": 16, "valign": "vcenter", "shrink": True}
 VERDICT_COLOURS = {Verdict.PASS: "#1a7f37", Verdict.FAIL: "#c62828", Verdict.INCONCLUSIVE: "#9a6700"}
 
 
 class Workbook:
     def __init__(self, report: Report, path: Path) -> None:
-        self._report = report
+        self.report = report
+        self.prefix = ""  # of each sheet's name, where there are several reconciliations
         self.book = book = xlsxwriter.Workbook(
             path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
         )
@@ -51,7 +57,7 @@ class Workbook:
                 sheet.write_string(line, column, self._fitted(cell), formats.get(type(cell), formats[str]))
 
     def _fitted(self, cell: Cell) -> str:
-        text, cut = self._report.text(cell), self._report.text(Paper.cut_short())
+        text, cut = self.report.text(cell), self.report.text(Paper.cut_short())
         return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - len(cut)] + cut
 
     def add(self, table: Table) -> None:
@@ -75,12 +81,9 @@ class Workbook:
     def _add(
         self, title: Message, headings: Sequence[Cell], all_rows: Iterable[Sequence[Cell]], totals: Sequence[int] = ()
     ) -> None:
-        remaining, name = iter(all_rows), re.sub(r"[][:*?/\\']", " ", self._report.text(title))[:26]
+        remaining = iter(all_rows)
         while first := list(islice(remaining, 200)):
-            taken = {sheet.name.lower() for sheet in self.book.worksheets()}
-            sheet = self.book.add_worksheet(
-                next(each for n in range(1, 9999) if (each := f"{name} {n}" if n > 1 else name).lower() not in taken)
-            )
+            sheet = self._new_sheet(title)
             for column in range(len(headings)):
                 sheet.set_column(
                     column, column, min(max(self._width(row[column]) for row in (headings, *first)) + 4, 80)
@@ -94,51 +97,80 @@ class Workbook:
             sheet.fit_to_pages(1, 0)
             sheet.repeat_rows(0)
 
-    def _width(self, cell: Cell) -> int:
-        return len(self._report.text(cell).encode("gb18030", "replace"))
+    def _new_sheet(self, title: Message) -> Any:
+        name = re.sub(r"[][:*?/\\']", " ", self.prefix + self.report.text(title))[:26]
+        taken = {sheet.name.lower() for sheet in self.book.worksheets()}
+        names = chain([name], (f"{name} {number}" for number in count(2)))
+        return self.book.add_worksheet(next(each for each in names if each.lower() not in taken))
 
-    def add_page_to_sign(self) -> None:
-        report, book, summary = self._report, self.book, self._report.summary
-        sheet = book.add_worksheet(report.text(Paper.summary()))
-        sheet.set_paper(9)  # A4
-        sheet.fit_to_pages(1, 1)
+    def _width(self, cell: Cell) -> int:
+        return len(self.report.text(cell).encode("gb18030", "replace"))
+
+    def _page(self, name: Message, title: Message, widths: Sequence[int], *, may_run_on: bool = False) -> Any:
+        """A sheet that prints on A4, with its title."""
+        sheet = self._new_sheet(name)
+        sheet.set_paper(9)
+        sheet.fit_to_pages(1, 0 if may_run_on else 1)
         sheet.hide_gridlines(2)
-        for column, width in enumerate((26, 14, 28, 22)):
+        for column, width in enumerate(widths):
             sheet.set_column(column, column, width)
         sheet.set_row(0, 32)
-        title = {"bold": True, "font_size": 16, "valign": "vcenter", "shrink": True}
-        self._across(sheet, 0, 0, 2, Paper.title(summary.name), book.add_format(title))
-        badge = book.add_format(
-            title | {"bg_color": VERDICT_COLOURS[summary.verdict], "font_color": "#ffffff", "align": "center"}
-        )
-        sheet.write_string(0, 3, report.text(word(summary.verdict)).upper(), badge)
-        line = self._labelled(sheet, 2, tables.particulars(report))
-        for table in map(tables.bridge, summary.bridge):
-            for column, heading in enumerate(table.headings):
-                sheet.write_string(
-                    line + 1, column, report.text(heading), self._over_numbers if column else self._heading
-                )
-            for index, row in enumerate(table.rows):
-                self._write(
-                    sheet,
-                    line + 2 + index,
-                    [row[0], row[1] or "", row[2]],
-                    self._total if index in table.totals else self._plain,
-                )
-            line += len(table.rows) + 2
-        line = self._labelled(sheet, line + 1, tables.signature(report))
-        underlined = book.add_format({"bottom": 1})
-        for line, role in enumerate((Paper.prepared_by, Paper.reviewed_by), line + 1):  # noqa: B020
-            sheet.set_row(line, 36)
-            self._write(sheet, line, [role(), "", "", Paper.date()], {str: underlined})
+        self._across(sheet, 0, 0, len(widths) - 2, title, self.book.add_format(_TITLE))
+        return sheet
 
-    def _labelled(self, sheet: Any, line: int, entries: Iterable[tuple[Message, Cell]]) -> int:
+    def _grid(self, sheet: Any, line: int, table: Table) -> int:
+        """Returns the line after it."""
+        for column, heading in enumerate(table.headings):
+            is_number = any(isinstance(row[column], int | Decimal) for row in table.rows)
+            sheet.write_string(
+                line, column, self.report.text(heading), self._over_numbers if is_number else self._heading
+            )
+        for index, row in enumerate(table.rows):
+            cells = ["" if cell is None else cell for cell in row]
+            self._write(sheet, line + 1 + index, cells, self._total if index in table.totals else self._plain)
+        return line + 1 + len(table.rows)
+
+    def _to_sign(self, sheet: Any, line: int, entries: Iterable[tuple[Message, Cell]], last: int) -> None:
+        first = self._labelled(sheet, line + 1, entries, last) + 1
+        underlined = self.book.add_format({"bottom": 1})
+        for place, role in enumerate((Paper.prepared_by, Paper.reviewed_by), first):
+            sheet.set_row(place, 36)
+            self._write(sheet, place, [role(), *[""] * (last - 1), Paper.date()], {str: underlined})
+
+    def add_cover(self, reports: Sequence[Report]) -> None:
+        sheet = self._page(Close.cover(), Close.cover(), (22, 10, 12, 12, 16, 10, 20, 20))
+        sheet.set_landscape()
+        self._to_sign(sheet, self._grid(sheet, 2, tables.cover(reports)), tables.under_cover(reports), 7)
+
+    def add_page_to_sign(self) -> None:
+        report, summary = self.report, self.report.summary
+        sheet = self._page(Paper.summary(), Paper.title(summary.name), (26, 14, 28, 22))
+        colours = {"bg_color": VERDICT_COLOURS[summary.verdict], "font_color": "#ffffff", "align": "center"}
+        sheet.write_string(0, 3, report.text(word(summary.verdict)).upper(), self.book.add_format(_TITLE | colours))
+        line = self._labelled(sheet, 2, tables.particulars(report), 3)
+        for each in summary.bridge:
+            line = self._grid(sheet, line + 1, tables.bridge(summary, each))
+        self._to_sign(sheet, line, tables.signature(report), 3)
+
+    def add_statement(self, statement: Statement) -> None:
+        summary = self.report.summary
+        table = tables.statement(summary, statement)
+        sheet = self._page(
+            table.title, table.title, (38, 11, 11, 17) * 2, may_run_on=len(table.rows) > _LINES_ON_A_PAGE
+        )
+        sheet.set_landscape()
+        self._write(sheet, 1, [Close.as_at(summary.name, last_day(statement.as_at))], self._plain)
+        line = self._grid(sheet, 2, table)
+        self._write(sheet, line + 1, [tables.under_statement(statement)], self._plain)
+        self._to_sign(sheet, line + 1, tables.signature(self.report), 7)
+
+    def _labelled(self, sheet: Any, line: int, entries: Iterable[tuple[Message, Cell]], last: int) -> int:
         label = self.book.add_format({"font_color": "#59636e", "valign": "top"})
         wrapped = self.book.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
         for heading, cell in entries:
             sheet.set_row(line, min(15 * (self._width(cell) // 66 + 1), 400))  # Excel fits no merged cell by itself
-            sheet.write_string(line, 0, self._report.text(heading), label)
-            self._across(sheet, line, 1, 3, cell, wrapped)
+            sheet.write_string(line, 0, self.report.text(heading), label)
+            self._across(sheet, line, 1, last, cell, wrapped)
             line += 1
         return line
 
@@ -147,21 +179,40 @@ class Workbook:
         sheet.write_string(line, first, self._fitted(cell), style)
 
 
-def write_workbook(report: Report, path: Path, *, void_list: bool) -> None:
-    workbook, summary = Workbook(report, path), report.summary
+def write_workbook(reports: Sequence[Report], path: Path, *, void_list: bool) -> None:
+    workbook = Workbook(reports[0], path)
     with workbook.book:
-        if not void_list:
-            workbook.add_page_to_sign()
-            for table in (*tables.totals_by(summary), tables.days(summary), tables.causes(summary)):
-                workbook.add(table)
-            for title, wanted in ((Heading.findings(), IS_FINDING), (Paper.other_lines(), ~IS_FINDING)):
-                lines = replace(report, items=report.items.filter(wanted)).findings().collect()
-                workbook.add_frame(title, lines, [report.text(Heading.amount()).lower()])
-        copies = report.keep_or_void().collect()
-        workbook.add_frame(Paper.keep_or_void(), copies, copies.columns[6:7] if summary.bridge else ())
-        for table in () if void_list else (tables.coverage(summary), tables.acceptances(summary)):
-            workbook.add(table)
+        if len(reports) > 1:
+            workbook.add_cover(reports)
+        for report in reports:
+            workbook.report = report
+            workbook.prefix = f"{report.summary.name[:14]} " if len(reports) > 1 else ""
+            (_add_copies if void_list else _add_report)(workbook)
         if not workbook.book.worksheets():
-            workbook.book.add_worksheet(report.text(Paper.keep_or_void())).write_string(
-                0, 0, report.text(Paper.nothing())
-            )
+            sheet = workbook.book.add_worksheet(workbook.report.text(Paper.keep_or_void()))
+            sheet.write_string(0, 0, workbook.report.text(Paper.nothing()))
+
+
+def _add_report(workbook: Workbook) -> None:
+    report, summary = workbook.report, workbook.report.summary
+    workbook.add_page_to_sign()
+    for statement in summary.statement:
+        workbook.add_statement(statement)
+    for table in (
+        tables.brought_forward(summary),
+        *tables.totals_by(summary),
+        tables.days(summary),
+        tables.causes(summary),
+    ):
+        workbook.add(table)
+    for title, wanted in ((Heading.findings(), IS_FINDING), (Paper.other_lines(), ~IS_FINDING)):
+        lines = replace(report, items=report.items.filter(wanted)).findings().collect()
+        workbook.add_frame(title, lines, [report.text(Heading.amount()).lower()])
+    _add_copies(workbook)
+    workbook.add(tables.coverage(summary))
+    workbook.add(tables.acceptances(summary))
+
+
+def _add_copies(workbook: Workbook) -> None:
+    copies = workbook.report.keep_or_void().collect()
+    workbook.add_frame(Paper.keep_or_void(), copies, copies.columns[6:7] if workbook.report.summary.bridge else ())

@@ -1,6 +1,6 @@
 """Writing a report of the kind that its suffix names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,7 @@ from qsync_tui.errors import UsageError
 from qsync_tui.messages import Language
 from qsync_tui.reconcile.listing import FindingList, details, public_columns
 from qsync_tui.reconcile.reports.tables import Report
+from qsync_tui.reconcile.verdict import worst_of
 from qsync_tui.sheets import write_rows
 
 _JSON_AT_ONCE = 100_000
@@ -22,8 +23,13 @@ _OWN_TEXT = ("kind", "cause", "time", "amount")
 
 
 def write_export(
+    export: Export, path: Path, summary: Summary, found: FindingList, choice: Choice, now: int, language: Language
+) -> None:
+    write_reports(export, path, [report_of(export, summary, found, choice, now, language)])
+
+
+def report_of(
     export: Export,
-    path: Path,
     summary: Summary,
     found: FindingList,
     choice: Choice,
@@ -31,7 +37,7 @@ def write_export(
     language: Language,
     pulls: Sequence[Pulled] = (),
     fields: Sequence[str] = (),
-) -> None:
+) -> Report:
     fields = () if export.void_list or export.suffix == ".json" else fields
     whole = choice == Choice() and export.suffix in (".xlsx", ".html")
     items = (
@@ -39,10 +45,15 @@ def write_export(
         if whole
         else found.chosen(choice, now, fields)
     )
-    report = Report(summary, items, found.zone, language, choice.filter, fields)
+    return Report(summary, items, found.zone, language, choice.filter, fields, pulls)
+
+
+def write_reports(export: Export, path: Path, reports: Sequence[Report]) -> None:
+    """Several come after one page for them all. A CSV takes only one."""
+    report = reports[0]
     try:
         if export.suffix == ".json":
-            _write_json(report, pulls, path)
+            _write_json(reports, path)
         elif export.suffix == ".csv":
             write_rows(
                 report.keep_or_void() if export.void_list else report.findings(),
@@ -53,23 +64,34 @@ def write_export(
         elif export.suffix == ".xlsx":
             from qsync_tui.reconcile.reports.workbook import write_workbook  # slow to load
 
-            write_workbook(report, path, void_list=export.void_list)
+            write_workbook(reports, path, void_list=export.void_list)
         else:
             from qsync_tui.reconcile.reports.page import write_page
 
-            write_page(report, path)
+            write_page(reports, path)
     except OSError as error:
         raise UsageError(General.cant_write(export.path or path, error.strerror or error)) from None
 
 
-def _write_json(report: Report, pulls: Sequence[Pulled], path: Path) -> None:
-    """The summary's fields, then `findings`, one to a line."""
-    head = public_json(msgspec.structs.replace(report.summary, days=[]))[:-1] + b',"pulls":' + public_json(pulls)
+def _write_json(reports: Sequence[Report], path: Path) -> None:
     with path.open("wb") as file:
-        file.write(head + b',"findings":[\n')
-        for index, rows in enumerate(report.items.iter_slices(_JSON_AT_ONCE)):
-            lines = rows.select(
-                pl.struct(*public_columns(report.zone), detail=details(rows, "en")).struct.json_encode().str.join(",\n")
-            )
-            file.write(b",\n" * bool(index) + lines.cast(pl.Binary).item())
-        file.write(b"\n]}\n")
+        if len(reports) == 1:
+            file.writelines(_json_of(reports[0]))
+            return
+        verdict = worst_of([each.summary.verdict for each in reports])
+        file.write(b'{"verdict":' + public_json(verdict) + b',"reconciliations":[')
+        for place, report in enumerate(reports):
+            file.write(b"," if place else b"")
+            file.writelines(_json_of(report))
+        file.write(b"]}\n")
+
+
+def _json_of(report: Report) -> Iterator[bytes]:
+    """The summary's fields, then `findings`, one to a line."""
+    yield public_json(msgspec.structs.replace(report.summary, days=[])).removesuffix(b"}")
+    yield b',"pulls":' + public_json(report.pulls) + b',"findings":[\n'
+    for index, rows in enumerate(report.items.iter_slices(_JSON_AT_ONCE)):
+        finding = pl.struct(*public_columns(report.zone), detail=details(rows, "en"))
+        yield b",\n" if index else b""
+        yield rows.select(finding.struct.json_encode().str.join(",\n").cast(pl.Binary)).item()
+    yield b"\n]}\n"

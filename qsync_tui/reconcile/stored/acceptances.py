@@ -14,17 +14,21 @@ import polars as pl
 
 from qsync_tui.api.base import encode
 from qsync_tui.api.kinds import FINDINGS, Action, Cause, Kind
+from qsync_tui.api.reconciling import Accept, Choice
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.reconciling import Accepting
-from qsync_tui.journal import decisions
+from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.journal.lines import Decision
-from qsync_tui.messages import Message
+from qsync_tui.messages import Message, joined
 from qsync_tui.reconcile.filters import IS_FINDING
+from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.stored.sides import live_rows, own_ids
 from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, snapshots
-from qsync_tui.reconcile.verdict import with_acceptances
+from qsync_tui.reconcile.verdict import money_in, with_acceptances
 from qsync_tui.spans import Span
 from qsync_tui.store.cursor import Cursor
 
@@ -79,23 +83,34 @@ def _covered(beside: pl.DataFrame, settings: str) -> pl.DataFrame:
     return covered.sort("decision_then", descending=True)
 
 
-def _marked(items: pl.DataFrame, covered: pl.DataFrame) -> pl.DataFrame:
-    latest = covered.unique("position", keep="first")
+def _marked(items: pl.DataFrame, covered: pl.DataFrame, end: int) -> pl.DataFrame:
+    latest = covered.unique("position", keep="first").filter(pl.col("until_then").fill_null(end) >= end)
     if latest.is_empty():
         return items
     return items.with_columns(items["acceptance"].scatter(latest["position"], latest["decision_then"]))
 
 
-def with_standing(cursor: Cursor, config: Config, name: str, items: pl.DataFrame, settings: str) -> pl.DataFrame:
-    """Gives each finding its `acceptance`, and changes nothing in the store."""
+def with_standing(
+    cursor: Cursor, config: Config, name: str, items: pl.DataFrame, settings: str, end: int
+) -> pl.DataFrame:
+    """Gives each finding its `acceptance` in a range that ends at `end`, and changes nothing in the store."""
     accepted = _accepted(cursor, config, name)
     if accepted.is_empty():
         return items
-    return _marked(items, _covered(_same_rows(as_shown(cursor, config, name, items), accepted), settings))
+    return _marked(items, _covered(_same_rows(as_shown(cursor, config, name, items), accepted), settings), end)
+
+
+def carried_among(cursor: Cursor, config: Config, name: str, items: pl.DataFrame, settings: str) -> pl.DataFrame:
+    """Each finding whose last acceptance has an `until`: its `position`, `reason`, and whether it is `covered`."""
+    beside = _same_rows(as_shown(cursor, config, name, items), _accepted(cursor, config, name))
+    covered = _covered(beside, settings).select("position", "row_then", covered=True)
+    latest = beside.join(covered, on=["position", "row_then"], how="left").sort("decision_then", descending=True)
+    latest = latest.unique("position", keep="first").drop_nulls("until_then")
+    return latest.select("position", pl.col("covered").fill_null(False), until="until_then", reason="reason_then")
 
 
 def carried_over(
-    cursor: Cursor, context: Context, name: str, items: pl.DataFrame, settings: str, picked: Span
+    cursor: Cursor, context: Context, name: str, items: pl.DataFrame, settings: str, picked: Span, end: int
 ) -> pl.DataFrame:
     """As `with_standing`, and ends the acceptances whose findings have cleared from the range that was looked at."""
     accepted = _accepted(cursor, context.config, name)
@@ -114,7 +129,7 @@ def carried_over(
     if len(cleared):
         ending = decisions.new_decision(context, name, Action.CLEAR, Accepting.cleared(len(cleared)))
         decisions.record(cursor, context, ending, decisions.undoing(cleared))
-    return _marked(items, covered)
+    return _marked(items, covered, end)
 
 
 def _surely_cleared(cursor: Cursor, config: Config, name: str, gone: pl.DataFrame, settings: str) -> pl.DataFrame:
@@ -136,16 +151,32 @@ def keep_accepted(
     return decisions.record(cursor, context, decision, rows, audited=audited)
 
 
-def accept_findings(
-    context: Context, name: str, shown: Snapshot, chosen: pl.DataFrame, what: Message, reason: str
-) -> int:
-    require_reason(reason)
-    decision = decisions.new_decision(context, name, Action.ACCEPT, what, reason)
-    decision.settings = shown.settings
+def accept_findings(context: Context, request: Accept, shown: Snapshot, chosen: pl.DataFrame, what: Message) -> int:
+    """The request's times are in milliseconds."""
+    name = request.name
+    require_reason(request.reason)
+    approvals.require(context, _asked(context, request, chosen, what))
+    decision = decisions.new_decision(context, name, Action.ACCEPT, what, request.reason)
+    decision.settings, decision.until = shown.settings, int(request.until) if request.until else None
     with context.database.write() as cursor:
         acceptance = keep_accepted(cursor, context, decision, chosen)
-        _mark(cursor, context.config, name, chosen, acceptance)
+        _mark(cursor, context.config, name, chosen, acceptance, decision.until)
     return acceptance
+
+
+def _asked(context: Context, request: Accept, chosen: pl.DataFrame, what: Message) -> approvals.Asked:
+    """Of just these findings, as they are now."""
+    if not (context.grant or approvals.is_needed(context.config, Action.ACCEPT)):
+        return approvals.Asked(Action.ACCEPT, request.name, request, "", what)
+    facts = digest(chosen.select("id", "amount", "currency", "facts").sort("id").write_csv())
+    call = msgspec.structs.replace(
+        request, choice=Choice(ids=chosen["id"].cast(pl.String).sort().to_list()), shown=None
+    )
+    worth = "".join(f" ({each.amount} {each.currency or ''}".rstrip() + ")" for each in money_in(chosen))
+    listed = FindingList(chosen.head(approvals.MOST_SHOWN), context.config.zone)
+    lines = [joined([it.kind, it.key, it.amount, it.detail], "  ") for it in listed.findings(listed.items["position"])]
+    said = Approving.to_accept(request.name, what, worth, request.reason)
+    return approvals.Asked(Action.ACCEPT, request.name, call, facts, said, lines)
 
 
 def to_reopen(context: Context, name: str, findings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -174,15 +205,18 @@ def reopen_findings(
     return reopening
 
 
-def _mark(cursor: Cursor, config: Config, name: str, chosen: pl.DataFrame, acceptance: int | None) -> None:
+def _mark(
+    cursor: Cursor, config: Config, name: str, chosen: pl.DataFrame, acceptance: int | None, until: int | None = None
+) -> None:
     """In the runs that are kept, which spares judging again."""
     cursor.register("chosen", chosen.select("kind", "key", "side", "currency", "facts", "amount"))
-    cursor.run("decisions.mark", name=name, acceptance=acceptance)
+    kept = [each for each in snapshots(cursor, name) if not until or each.end <= until]
+    cursor.run("decisions.mark", checks=[each.id for each in kept], acceptance=acceptance)
     taken_back = set(chosen["acceptance"].drop_nulls().unique())
-    for snapshot in snapshots(cursor, name):
+    for snapshot in kept:
         items = items_of(cursor, snapshot, "kind", "cause", "currency", "amount", "acceptance")
         ids = {each.id for each in snapshot.summary.acceptances} - taken_back
         ids |= set(items["acceptance"].drop_nulls().unique())
-        summary = with_acceptances(snapshot.summary, items)
-        summary = msgspec.structs.replace(summary, acceptances=acceptances(cursor, config, ids))
+        summary = msgspec.structs.replace(snapshot.summary, acceptances=acceptances(cursor, config, ids))
+        summary = with_acceptances(summary, items)
         cursor.update("checks", {"id": snapshot.id}, facts=encode(summary).decode())

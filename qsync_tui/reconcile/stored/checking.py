@@ -81,7 +81,7 @@ async def _examine(context: Context, name: str, scope: Scope, by_day: bool, list
 def if_current(context: Context, name: str) -> Snapshot | None:
     with context.database.read() as cursor:
         latest = standing(cursor, name)
-        return latest if latest and latest.basis == basis_of(cursor, context.config, name) else None
+        return latest if latest and latest.basis == basis_of(cursor, context, name) else None
 
 
 async def refresh(context: Context, name: str, scope: Scope | None = None, *, by_day: bool = False) -> Snapshot:

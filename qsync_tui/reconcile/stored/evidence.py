@@ -52,6 +52,7 @@ def evidence_of(cursor: Cursor, config: Config, name: str, found: FindingList, p
     return Evidence(
         source=_record(config, name, Role.SOURCE, source[0]) if source else None,
         target=_record(config, name, Role.TARGET, target[0]) if target else None,
+        labels=(pair.source.label, pair.target.label),
         aligned=_aligned(pair, times),
         amounts=pair.amount_names,
         times=times,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
+import polars as pl
 
 from qsync_tui.api import pulling as api
 from qsync_tui.api.kinds import Action, Event
@@ -19,11 +20,14 @@ from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import load_state, scope_of, staging_of, vouched_coverage
 from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.reach import READ_TOGETHER, reach_of
+from qsync_tui.reconcile.statements import statements
 from qsync_tui.reconcile.stored import doubts
+from qsync_tui.reconcile.stored.accounts import account_of, doubts_of, has_statement
 from qsync_tui.reconcile.stored.hand_pairs import fixed_pairs, hand_pairs
 from qsync_tui.reconcile.stored.sides import terms_of
 from qsync_tui.reconcile.stored.traits import with_shared_traits
-from qsync_tui.spans import Span
+from qsync_tui.reconcile.terms import Reach
+from qsync_tui.spans import FOREVER, Span
 from qsync_tui.store import outbox
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.times import local, moment
@@ -34,6 +38,7 @@ class Scope:
     start: int | None = None
     end: int | None = None
     through: int | None = None  # as the rows were once this window had been committed
+    watches_signature: bool = False  # so only the range's own rows and findings are wanted
 
     @property
     def ranged(self) -> bool:
@@ -46,6 +51,7 @@ class Examined:
     basis: str
     through: int  # the last window that it knows of
     acceptances: set[int]  # of the gaps and pairs that it rests on
+    earlier: pl.DataFrame | None = None  # the findings that may be brought forward into the range
 
 
 class Signed(msgspec.Struct):
@@ -64,6 +70,7 @@ class Signed(msgspec.Struct):
     through: int
     changed: int
     changed_keys: list[str]
+    approved_by: str | None
     in_journal: bool
 
     @property
@@ -93,10 +100,11 @@ def settings_digest(config: Config, name: str) -> str:
     return digest(unnamed, strategies, config.zone.key)
 
 
-def basis_of(cursor: Cursor, config: Config, name: str) -> str:
+def basis_of(cursor: Cursor, context: Context, name: str) -> str:
     """Changes whenever the findings could."""
+    config, now = context.config, context.clock.now()
     pair, strategies = config.reconciliation(name), strategies_of(config, name)
-    stored = cursor.column(str, "findings.basis", name=name, names=[name, *strategies], target=pair.target.strategy)
+    stored = cursor.column(str, "findings.basis", names=[name, *strategies], target=pair.target.strategy, now=now)
     mapped = [(field, dict(config.mappings[table])) for field, table in config.mapped_fields[pair.source.strategy]]
     paths = [config.resolve(file) for each in strategies if (file := config.strategy(each).file)]
     changed = [path.exists() and path.stat().st_ctime_ns for each in paths for path in files_of(each)]
@@ -125,7 +133,7 @@ def examine(context: Context, name: str, scope: Scope, *, by_day: bool = False, 
 
 def _examine(cursor: Cursor, context: Context, name: str, scope: Scope, by_day: bool, lists_rows: bool) -> Examined:
     config, now, pair = context.config, context.clock.now(), context.config.reconciliation(name)
-    basis, through = basis_of(cursor, config, name), last_change(cursor, config, name)
+    basis, through = basis_of(cursor, context, name), last_change(cursor, config, name)
     coverages = [vouched_coverage(cursor, config, side.strategy) for side in pair.sides]
     reach = reach_of(Arrival(pair, config.zone), coverages[0], coverages[1], scope.start, scope.end, now)
     unfinished = outbox.latest(cursor, outbox.Target(pair.target.strategy, [*config.settings.strategies]))
@@ -156,7 +164,32 @@ def _examine(cursor: Cursor, context: Context, name: str, scope: Scope, by_day: 
         ranged=scope.ranged,
     )
     gaps = {stretch.acceptance for stretches in needed for stretch in stretches if stretch.acceptance}
-    return Examined(result, basis, through, gaps | set(by_hand["decision"]))
+    examined = Examined(result, basis, through, gaps | set(by_hand["decision"]))
+    whole_reach = reach_of(Arrival(pair, config.zone), coverages[0], coverages[1], None, scope.end, now)
+    _add_the_close(cursor, context, examined, scope, replace(whole_reach, late_windows=terms.reach.late_windows))
+    return examined
+
+
+def _add_the_close(cursor: Cursor, context: Context, examined: Examined, scope: Scope, whole_reach: Reach) -> None:
+    """The statement and the carried findings rest on all of the time up to the range's end."""
+    config, result = context.config, examined.result
+    name, end = result.summary.name, scope.end or context.clock.now()
+    carries, states = cursor.number("decisions.carries"), has_statement(config, name)
+    if not (carries or states) or scope.watches_signature:
+        return
+    whole = result
+    if scope.start:
+        terms = replace(result.terms, reach=whole_reach, by_day=False, lists_rows=False, delivers=False)
+        whole = judge(terms, name, result.summary.as_of, config.zone, context.scratch)
+    if carries:
+        examined.earlier = whole.findings.filter(pl.col("time") < scope.start) if scope.start else whole.findings
+    if states:
+        accounts = [
+            account_of(cursor, config, side, scope.end or FOREVER) for side in config.reconciliation(name).sides
+        ]
+        found = statements(whole.posted, accounts, end, whole.terms)
+        result.summary = msgspec.structs.replace(result.summary, statement=found)
+        result.doubts += doubts_of(found)
 
 
 def _late_windows(cursor: Cursor, config: Config, name: str) -> dict[int, int]:

@@ -13,6 +13,7 @@ from qsync_tui.api.explaining import KeyState
 from qsync_tui.api.kinds import FINDINGS, Cause, Event, Kind, Role
 from qsync_tui.api.reconciling import Finding
 from qsync_tui.config.model import Config
+from qsync_tui.config.settings import Side
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.context import Context
 from qsync_tui.display.sentences.reconciling import Check
@@ -26,9 +27,10 @@ from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.examining import basis_of, settings_digest
 from qsync_tui.reconcile.stored.hand_pairs import hand_pairs, pairs_of_key
-from qsync_tui.reconcile.stored.search import Hit, key_hash, search
+from qsync_tui.reconcile.stored.search import Hit, key_hash, rows_called, search
 from qsync_tui.reconcile.stored.sides import key_columns, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, standing, with_notes
+from qsync_tui.reconcile.stored.trails import QUICKLY_JUDGED, trail_of
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.reconcile.values import amounts_differ, keyed, normalised, rule_differs
 from qsync_tui.spans import Span
@@ -37,7 +39,6 @@ from qsync_tui.times import local, moment, show_span
 
 _MOST_STORIES, _MOST_ROWS = 3, 20
 _IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST, Cause.BY_TOTAL)
-_QUICKLY_JUDGED = 100_000  # rows
 
 
 class _Version(Struct):
@@ -77,7 +78,7 @@ async def explain(context: Context, request: api.Explain) -> api.Explanation:
         raise UsageError(Check.needs_key())
     hits = await asyncio.to_thread(_hits, context, request)
     exact_hits = [hit for hit in hits if hit.key == text and not request.field]
-    stories: dict[tuple[str, str], api.Story] = {}
+    stories: dict[tuple[str, str], tuple[Hit, api.Story]] = {}
     for hit in exact_hits or (hits if len(hits) <= _MOST_STORIES else []):
         try:
             story = await asyncio.to_thread(_story, context, hit, None, request.ask_systems)
@@ -88,7 +89,8 @@ async def explain(context: Context, request: api.Explain) -> api.Explanation:
         asked = (
             await _lookups(context, story.key, [side.strategy for side in story.sides]) if request.ask_systems else []
         )
-        stories.setdefault((story.key, story.name), replace(story, lookups=asked))
+        stories.setdefault((story.key, story.name), (hit, replace(story, lookups=asked)))
+    told = await _with_trail(context, [*stories.values()])
     read = [] if hits else await asyncio.to_thread(_how_far, context)
     lookups = (
         await _lookups(context, text, [*config.settings.strategies])
@@ -98,10 +100,30 @@ async def explain(context: Context, request: api.Explain) -> api.Explanation:
     return api.Explanation(
         text,
         [api.Match(hit.key, hit.reconciliation or hit.strategy) for hit in hits],
-        [*stories.values()],
+        told,
         read,
         lookups,
+        told[0].trail if told else [],
     )
+
+
+async def _with_trail(context: Context, stories: list[tuple[Hit, api.Story]]) -> list[api.Story]:
+    """A story that is out of scope comes last, and the first has the trail."""
+    stories = sorted(stories, key=lambda each: each[1].state is KeyState.OUT_OF_SCOPE)
+    told = [story for _, story in stories]
+    if not (stories and (name := stories[0][0].reconciliation)):
+        return told
+
+    def rows_of(side: Side) -> pl.Series:
+        with context.database.read() as cursor:
+            return pl.Series(
+                [row.hash for row in rows_called(cursor, context.config, side, stories[0][0].key)], dtype=pl.UInt64
+            )
+
+    for side in context.config.reconciliation(name).sides:
+        if len(hashes := await asyncio.to_thread(rows_of, side)):
+            return [replace(told[0], trail=await trail_of(context, side.strategy, hashes)), *told[1:]]
+    return told
 
 
 def _hits(context: Context, request: api.Explain) -> list[Hit]:
@@ -170,7 +192,7 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
             )
             for role, side in zip(Role, pair.sides, strict=True)
         ]
-        is_stale = snapshot.basis != basis_of(cursor, config, name)
+        is_stale = snapshot.basis != basis_of(cursor, context, name)
         if (
             is_stale
             and must_be_current
@@ -216,7 +238,7 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
 
 def _still_holds(config: Config, name: str, snapshot: Snapshot, lines: list[Finding], rows: list[_Version]) -> bool:
     """Judging millions of rows again takes seconds, so it is spared where this key's own rows are as they were."""
-    is_large = snapshot.summary.source.rows + snapshot.summary.target.rows > _QUICKLY_JUDGED
+    is_large = snapshot.summary.source.rows + snapshot.summary.target.rows > QUICKLY_JUDGED
     unchanged = snapshot.settings == settings_digest(config, name) and all(
         row.changed_by <= snapshot.through for row in rows
     )

@@ -1,15 +1,18 @@
 """Pairs made by hand, and all the fixed pairs as the judge takes them."""
 
 import polars as pl
+from msgspec.structs import replace
 
 from qsync_tui.api.kinds import Action, Cause, Role
 from qsync_tui.api.reconciling import Pair
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.reconciling import Pairing
 from qsync_tui.errors import UsageError
-from qsync_tui.journal import decisions
+from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.messages import joined
 from qsync_tui.reconcile.numbers import MONEY
@@ -66,16 +69,19 @@ def pair(context: Context, request: Pair) -> None:
     config, name = context.config, request.name
     source, target = config.reconciliation(name).sides
     require_reason(request.reason)
-    with context.database.write() as cursor:
+    with context.database.read() as cursor:
         rows = _named(cursor, config, source, Role.SOURCE, request.keys)
         documents = _named(cursor, config, target, Role.TARGET, request.ids)
         for id, count in documents.group_by("id").len().filter(pl.col("len") > 1).iter_rows():
             raise UsageError(Pairing.several_rows(target.strategy, id, count))
+    what = Pairing.paired(joined(request.keys), joined(request.ids))
+    facts, said = digest(sorted(rows["hash"]), sorted(documents["hash"])), Approving.to_pair(name, what, request.reason)
+    approvals.require(context, approvals.Asked(Action.PAIR, name, replace(request, shown=None), facts, said))
+    with context.database.write() as cursor:
         standing = hand_pairs(cursor, config, name)
         taken = standing.filter(~_IS_SOURCE, pl.col("label").is_in(request.ids))
         for id, decision in taken.select("label", "decision").iter_rows():
             raise UsageError(Pairing.taken(id, joined(standing.filter(_IS_SOURCE, decision=decision)["label"])))
-        what = Pairing.paired(joined(request.keys), joined(request.ids))
         decided = pl.concat([rows, documents]).with_columns(kind=pl.lit("pair"))
         decisions.record(
             cursor, context, decisions.new_decision(context, name, Action.PAIR, what, request.reason), decided

@@ -1,6 +1,7 @@
 """Rereading both sides before a verdict: all of a range, or only what some findings rest on."""
 
 import asyncio
+from collections.abc import Collection
 
 import polars as pl
 
@@ -38,8 +39,14 @@ def of_range(context: Context, name: str, scope: Scope) -> Spans:
     return {role: merged([*spans[role], *found]) for role, found in places_beside(context, name, spans, scope).items()}
 
 
-def with_whole_target(context: Context, name: str, spans: Spans) -> Spans:
-    return spans | {Role.TARGET: merged([*spans[Role.TARGET], _history(context, name, Role.TARGET)])}
+def for_signing(context: Context, name: str, scope: Scope, read: Collection[str]) -> Spans:
+    """All of the target, since a document may be back-dated. A side just `read` whole isn't read again."""
+    config, spans = context.config, of_range(context, name, scope)
+    spans[Role.TARGET] = merged([*spans[Role.TARGET], _history(context, name, Role.TARGET)])
+    for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
+        if side.strategy in read and not config.strategy(side.strategy).window:
+            spans[role] = []
+    return spans
 
 
 def places_beside(context: Context, name: str, read: Spans, rows: Scope | pl.Series) -> Spans:

@@ -9,13 +9,15 @@ from msgspec.structs import replace
 from qsync_tui.api.base import encode, public_json
 from qsync_tui.api.kinds import Cause
 from qsync_tui.api.reconciling import Summary
+from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.pull.stage.values import save_value_counts
 from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.stored import old_formats, renaming
 from qsync_tui.reconcile.stored.acceptances import carried_over
+from qsync_tui.reconcile.stored.carrying import brought_forward
 from qsync_tui.reconcile.stored.examining import Examined, settings_digest
-from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, list_of, snapshots
+from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, end_of, items_of, list_of, snapshots
 from qsync_tui.reconcile.verdict import Doubt, with_acceptances
 from qsync_tui.spans import Span
 from qsync_tui.store import doubts as stored_doubts
@@ -49,11 +51,12 @@ def save(context: Context, examined: Examined, *, automatic: bool = False) -> Sn
     with context.database.write() as cursor:
         settings, kept, check = settings_digest(config, name), snapshots(cursor, name), cursor.next_id()
         old_formats.move_acceptances(cursor, context, result, settings)
-        items = carried_over(cursor, context, name, result.items, settings, picked)
-        summary, settled = _with_doubts(cursor, replace(result.summary, id=check), result.doubts)
+        items, summary = _with_brought_forward(cursor, config, examined, settings)
+        items = carried_over(cursor, context, name, items, settings, picked, end_of(summary))
+        summary, settled = _with_doubts(cursor, replace(summary, id=check), result.doubts)
         items, summary = _beside_earlier(cursor, items, summary, kept, automatic)
         ids = examined.acceptances | settled | set(items["acceptance"].drop_nulls().unique())
-        summary = replace(with_acceptances(summary, items), acceptances=acceptances(cursor, config, ids))
+        summary = with_acceptances(replace(summary, acceptances=acceptances(cursor, config, ids)), items)
         cursor.append("finding_log", items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64)))
         if result.suspects is not None and not summary.ranged:
             cursor.append("suspects", result.suspects.with_columns(check_id=pl.lit(check, pl.Int64)))
@@ -77,6 +80,17 @@ def save(context: Context, examined: Examined, *, automatic: bool = False) -> Sn
         context.turns.lists.pop(old.id, None)
     list_of(context, name, snapshot, items)
     return snapshot
+
+
+def _with_brought_forward(
+    cursor: Cursor, config: Config, examined: Examined, settings: str
+) -> tuple[pl.DataFrame, Summary]:
+    """A carried finding that is open again counts in this range too, though its money is on no line of the bridge."""
+    items, summary = examined.result.items, examined.result.summary
+    if examined.earlier is None:
+        return items, summary
+    carried, overdue = brought_forward(cursor, config, summary.name, examined.earlier, settings, end_of(summary))
+    return pl.concat([overdue.join(items, on="id", how="anti"), items]), replace(summary, brought_forward=carried)
 
 
 def _with_doubts(cursor: Cursor, summary: Summary, doubts: list[Doubt]) -> tuple[Summary, set[int]]:

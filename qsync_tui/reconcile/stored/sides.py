@@ -151,6 +151,7 @@ def terms_of(
                 values_of=rows.values_of,
                 signed=_signed(amount),
                 label=side.label,
+                payments=config.strategy(side.strategy).payments,
                 zone=config.zone_of(side.strategy),
             )
         )

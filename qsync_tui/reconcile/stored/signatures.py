@@ -11,20 +11,24 @@ A signature watches the verdict, and the keys and the money of its rows and thei
 """
 
 import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from qsync_tui.api.base import public_json
+from qsync_tui.api.closing import Sign
 from qsync_tui.api.kinds import GAP_CAUSES, Action
-from qsync_tui.api.reconciling import SignOff
+from qsync_tui.api.reconciling import SignOff, Summary
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.reconciling import Check
-from qsync_tui.journal import decisions
+from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.lines import Decision, Signature, whole
-from qsync_tui.messages import Message, verbatim
+from qsync_tui.messages import Message, joined, verbatim
 from qsync_tui.pull.state import load_state, staging_of
 from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.judging.causes import side_of
@@ -50,34 +54,69 @@ def _as_signed(rows: pl.DataFrame) -> pl.DataFrame:
     return whole(rows.with_columns(kind=pl.lit("signed"), side=side_of(pl.col("is_source"))))
 
 
-def sign_off(context: Context, name: str, snapshot: Snapshot, rows: pl.DataFrame, span: Span, reason: str) -> SignOff:
-    """Of the `rows` that `snapshot` saw, whatever has been pulled since."""
+def shown(signed: Signed, zone: ZoneInfo) -> SignOff:
+    made_at, start, end = (local(each, zone) for each in (signed.made_at, signed.start, signed.end))
+    return SignOff(signed.id, signed.actor, signed.reason, made_at, signed.digest, start, end, signed.approved_by)
+
+
+def sign_off(
+    context: Context, request: Sign, span: Span, runs: Sequence[tuple[Snapshot, pl.DataFrame | None]]
+) -> list[SignOff]:
+    """Of the rows that each run saw, whatever has been pulled since."""
+    decided = []
+    for snapshot, rows in runs:
+        assert rows is not None
+        decision = _decision(context, snapshot.summary.name, _signature(snapshot, rows, span), request.reason)
+        decided.append((decision, _as_signed(rows)))
+    approvals.require(context, _asked(context, request, span, [each.summary for each, _ in runs], decided))
+    with context.database.write() as cursor:
+        ids = decisions.record_all(cursor, context, decided)
+        made = []
+        for id, (snapshot, _) in zip(ids, runs, strict=True):
+            cursor.update("sign_off_log", {"id": id}, through=snapshot.through)
+            made += [each for each in signatures_of(cursor, context.config, snapshot.summary.name) if each.id == id]
+    return [shown(each, context.config.zone) for each in made]
+
+
+def _signature(snapshot: Snapshot, rows: pl.DataFrame, span: Span) -> Signature:
     bridge = public_json(snapshot.summary.bridge).decode()
     hashes = rows.sort("is_source", "hash").select("is_source", "hash").write_csv()
-    digest = hashlib.sha256(f"{span.start} {span.end} {hashes} {bridge}".encode()).hexdigest()
-    decision = _decision(context, name, Signature(*span, digest, bridge), reason)
-    with context.database.write() as cursor:
-        id = decisions.record(cursor, context, decision, _as_signed(rows))
-        cursor.update("sign_off_log", {"id": id}, through=snapshot.through)
-    return SignOff(id, context.actor, reason, local(decision.made_at, context.config.zone), digest)
+    return Signature(*span, hashlib.sha256(f"{span.start} {span.end} {hashes} {bridge}".encode()).hexdigest(), bridge)
+
+
+def _asked(
+    context: Context, request: Sign, span: Span, summaries: list[Summary], decided: list[tuple[Decision, pl.DataFrame]]
+) -> approvals.Asked:
+    names, lines = [each.name for each in summaries], []
+    for summary in summaries:
+        totals = joined(f"{it.source} → {it.target} {it.currency or ''}".rstrip() for it in summary.bridge)
+        lines.append(Approving.of_signing(summary.name, summary.matched, summary.accepted, totals))
+        lines += [joined([f"  {it.actor}:", it.what, it.reason], "  ") for it in summary.acceptances]
+    accepted = [[each.id for each in summary.acceptances] for summary in summaries]
+    facts = digest([each.signature and each.signature.digest for each, _ in decided], accepted)
+    what = Approving.to_sign(joined(names), show_span(span, context.config.zone, "%Y-%m-%d"), request.reason)
+    return approvals.Asked(Action.SIGN_OFF, " ".join(names), Sign(names, (*span,), request.reason), facts, what, lines)
 
 
 def _decision(context: Context, name: str, signature: Signature, reason: str) -> Decision:
-    shown = verbatim(show_span(Span(signature.start, signature.end), context.config.zone, "%Y-%m-%d"))
-    decision = decisions.new_decision(context, name, Action.SIGN_OFF, shown, reason)
+    period = verbatim(show_span(Span(signature.start, signature.end), context.config.zone, "%Y-%m-%d"))
+    decision = decisions.new_decision(context, name, Action.SIGN_OFF, period, reason)
     decision.signature, decision.settings = signature, settings_digest(context.config, name)
     return decision
 
 
 def changed_since_signing(context: Context) -> list[Signed]:
-    """Looks again only at ranges in which some row has come, gone or been missed."""
-    config = context.config
+    return [each for each in looked_at_again(context, context.config.settings.reconciliations) if each.changed]
+
+
+def looked_at_again(context: Context, names: Iterable[str]) -> list[Signed]:
+    """Their signatures. Only a range in which some row has come, gone or been missed is judged again."""
     with context.turns.signatures:
         with context.database.read() as cursor:
-            signed = [each for name in config.settings.reconciliations for each in signatures_of(cursor, config, name)]
+            signed = [each for name in names for each in signatures_of(cursor, context.config, name)]
         for each in signed:
             _look_again(context, each)
-    return [each for each in signed if each.changed]
+    return signed
 
 
 def _look_again(context: Context, signed: Signed) -> None:
@@ -120,13 +159,13 @@ def _is_touched(context: Context, signed: Signed) -> bool:
 
 def _changed_keys(context: Context, signed: Signed) -> pl.Series:
     config, name = context.config, signed.reconciliation
-    result = examine(context, name, Scope(signed.start, signed.end), lists_rows=True).result
+    result = examine(context, name, Scope(signed.start, signed.end, watches_signature=True), lists_rows=True).result
     assert result.rows is not None
     with context.database.read() as cursor:
         then, now = cursor.frame("decisions.rows", id=signed.id), _as_signed(result.rows)
         gone, come = _without(then, now, ["side", "hash"]), _without(now, then, ["side", "hash"])
         touched = pl.concat([gone, come]).select(_LABEL)
-        items = with_standing(cursor, config, name, result.items, settings_digest(config, name))
+        items = with_standing(cursor, config, name, result.items, settings_digest(config, name), signed.end)
         as_read_now = _under_current_settings(cursor, context, name, gone)
 
     # A row is as it was if it has the values that were signed, or those that today's settings give the signed row.
@@ -166,7 +205,7 @@ def _under_current_settings(cursor: Cursor, context: Context, name: str, rows: p
 
 def _move_to_journal(context: Context, signed: Signed) -> None:
     """Format 2 kept no more than digests of the rows. They are taken again, as they were when it last looked."""
-    scope = Scope(signed.start, signed.end, through=signed.through)
+    scope = Scope(signed.start, signed.end, through=signed.through, watches_signature=True)
     rows = examine(context, signed.reconciliation, scope, lists_rows=True).result.rows
     assert rows is not None
     # Those that had changed by then match no row, and so stay changed until the range is signed again.

@@ -1,5 +1,6 @@
 """A run of a reconciliation as it is kept: its summary, and its findings while they are among the latest."""
 
+from datetime import tzinfo
 from functools import cached_property
 
 import polars as pl
@@ -16,8 +17,9 @@ from qsync_tui.messages import Message
 from qsync_tui.reconcile.filters import BUILT_IN
 from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.stored.sides import documents, field_values
+from qsync_tui.spans import FOREVER
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import local
+from qsync_tui.times import local, to_ms
 
 _LISTS_HELD, _FINDINGS_HELD = 2, 2_000_000  # more lists than that, while they hold no more than this
 
@@ -39,8 +41,18 @@ class Snapshot(Struct, dict=True):
         return summary
 
     @property
+    def end(self) -> int:
+        return end_of(self.summary)
+
+    @property
     def by_hand(self) -> bool:
         return not self.automatic and self.actor != SCHEDULER
+
+
+def end_of(summary: Summary) -> int:
+    """Where a run's range ends. One with no end runs up to when it was made."""
+    end = summary.picked[1] if summary.picked else FOREVER
+    return to_ms(summary.as_of) if end == FOREVER else end
 
 
 class AcceptanceLine(Struct):
@@ -50,6 +62,13 @@ class AcceptanceLine(Struct):
     reason: str
     actor: str
     made_at: int
+    until: int | None
+    approved_by: str | None
+
+    def described(self, zone: tzinfo) -> Acceptance:
+        until = local(self.until - 1, zone).date() if self.until else None
+        made_at = local(self.made_at, zone)
+        return Acceptance(self.id, self.name, self.said, self.reason, self.actor, made_at, until, self.approved_by)
 
 
 def snapshots(
@@ -70,10 +89,7 @@ def items_of(cursor: Cursor, snapshot: Snapshot, *columns: str, key: str | None 
 
 def acceptances(cursor: Cursor, config: Config, ids: set[int]) -> list[Acceptance]:
     lines = cursor.rows(AcceptanceLine, "decisions.listed", ids=sorted(ids)) if ids else []
-    return [
-        Acceptance(each.id, each.name, each.said, each.reason, each.actor, local(each.made_at, config.zone))
-        for each in lines
-    ]
+    return [each.described(config.zone) for each in lines]
 
 
 def with_notes(cursor: Cursor, name: str, items: pl.DataFrame) -> pl.DataFrame:

@@ -7,20 +7,24 @@ import polars as pl
 
 from qsync_tui.api.base import encode
 from qsync_tui.api.kinds import Action, DoubtCode, Entry, Status
+from qsync_tui.api.pulling import AcceptGaps
 from qsync_tui.api.reconciling import AcceptDocuments, AcceptDoubt
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
+from qsync_tui.digests import digest
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.reconciling import Accepting
 from qsync_tui.errors import UsageError, suggest
-from qsync_tui.journal import decisions
+from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.journal.lines import Decision
 from qsync_tui.messages import Message, joined
+from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.state import balance_gaps, load_state, save_state
 from qsync_tui.reconcile.stored.examining import strategies_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot
-from qsync_tui.spans import Span
+from qsync_tui.spans import FOREVER, Span
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.doubts import Doubt
 from qsync_tui.times import show_span
@@ -29,18 +33,36 @@ _MOST_SHOWN = 5
 DOCUMENT = "document"  # the kind of a decided row
 
 
+def _open_gaps(cursor: Cursor, config: Config, name: str, spans: list[Span]) -> tuple[list[Stretch], list[Stretch]]:
+    """Those of the reads, and those of the running balance."""
+    coverage = load_state(cursor, config, name).coverage
+    gaps = [gap.cut_to(span) for span in spans for gap in coverage.open_gaps if gap.span.overlaps(span)]
+    breaks = (gap for gap in balance_gaps(cursor, config, name) if gap.status is Status.GAP)
+    return gaps, [gap for gap in breaks if any(map(gap.span.overlaps, spans))]
+
+
+def _require_approval(
+    context: Context, request: AcceptGaps | AcceptDoubt | AcceptDocuments, facts: object, lines: list[Message]
+) -> None:
+    require_reason(request.reason)
+    what = Approving.to_accept(request.name, lines[0], " …" if lines[1:] else "", request.reason)
+    approvals.require(context, approvals.Asked(Action.ACCEPT, request.name, request, digest(facts), what, lines))
+
+
 def accept_gaps(context: Context, name: str, spans: list[Span], reason: str) -> int:
     config = context.config
+    with context.database.read() as cursor:
+        gaps, breaks = _open_gaps(cursor, config, name, spans)
+    if not (gaps or breaks):
+        raise UsageError(Accepting.no_gap(name))
+    lines = [Accepting.gap(show_span(gap.span, config.zone, "%Y-%m-%d"), gap.reason) for gap in (*gaps, *breaks)]
+    exact = AcceptGaps(name, reason, [(span.start, span.end if span.end < FOREVER else None) for span in spans])
+    _require_approval(context, exact, [(*gap.span, gap.facts) for gap in (*gaps, *breaks)], lines)
     with context.database.write() as cursor:
         state = load_state(cursor, config, name)
-        coverage = state.coverage
-        gaps = [gap.cut_to(span) for span in spans for gap in coverage.open_gaps if gap.span.overlaps(span)]
-        breaks = [gap for gap in balance_gaps(cursor, config, name) if any(map(gap.span.overlaps, spans))]
-        facts = {gap.facts for gap in breaks if gap.status is Status.GAP}
-        if not (gaps or facts):
-            raise UsageError(Accepting.no_gap(name))
-        require_reason(reason)
-        acceptance = 0
+        coverage, facts = state.coverage, {gap.facts for gap in breaks}
+        gaps, _ = _open_gaps(cursor, config, name, [gap.span for gap in gaps])  # a pull may have closed some since
+        acceptance = state.revision
         if doubts := [(name, each) for each in cursor.rows(Doubt, "ledger.doubts", name=name) if each.facts in facts]:
             acceptance = _give_word(cursor, context, AcceptDoubt(name, DoubtCode.BALANCE, reason), doubts)
         for gap in gaps:
@@ -74,7 +96,7 @@ def accept_doubt(context: Context, request: AcceptDoubt) -> list[Message]:
     codes = [each.value for each in DoubtCode]
     if request.code not in codes:
         raise UsageError(Accepting.no_such_doubt(request.code, suggest(request.code, codes)))
-    with context.database.write() as cursor:
+    with context.database.read() as cursor:
         doubts = [
             (name, doubt)
             for name in _doubted(context.config, request.name)
@@ -83,9 +105,14 @@ def accept_doubt(context: Context, request: AcceptDoubt) -> list[Message]:
             and bool(doubt.acceptance) == request.undo
             and request.only in (None, doubt.tag)
         ]
-        if not doubts:
-            none = Accepting.no_settled_doubt if request.undo else Accepting.no_open_doubt
-            raise UsageError(none(request.name, request.code))
+    if not doubts:
+        none = Accepting.no_settled_doubt if request.undo else Accepting.no_open_doubt
+        raise UsageError(none(request.name, request.code))
+    if not request.undo:
+        _require_approval(
+            context, request, sorted(doubt.facts for _, doubt in doubts), [doubt.said for _, doubt in doubts]
+        )
+    with context.database.write() as cursor:
         _give_word(cursor, context, request, doubts)
     return [doubt.said for _, doubt in doubts]
 
@@ -99,7 +126,7 @@ def _give_word(cursor: Cursor, context: Context, request: AcceptDoubt, doubts: l
 
 def accept_documents(context: Context, request: AcceptDocuments, standing: Snapshot) -> None:
     """The word that these documents book none of the missing rows. It holds while their amounts stay the same."""
-    with context.database.write() as cursor:
+    with context.database.read() as cursor:
         if request.undo:
             accepted = decisions.standing(cursor, context.config, request.name, Action.ACCEPT).filter(kind=DOCUMENT)
             rows, none = decisions.undoing(accepted), Accepting.no_accepted_document
@@ -107,15 +134,16 @@ def accept_documents(context: Context, request: AcceptDocuments, standing: Snaps
             documents = cursor.frame("findings.suspects", check=standing.id).filter(~pl.col("is_source"))
             rows = documents.select("id", amount="whole", kind=pl.lit(DOCUMENT)).unique()
             none = Accepting.no_such_suspect
-        rows = rows.filter(pl.col("id").is_in(request.ids))
-        if unknown := set(request.ids) - set(rows["id"]):
-            raise UsageError(none(request.name, min(unknown)))
-        what = Accepting.documents(joined(request.ids))
+    rows = rows.filter(pl.col("id").is_in(request.ids))
+    if unknown := set(request.ids) - set(rows["id"]):
+        raise UsageError(none(request.name, min(unknown)))
+    what = Accepting.documents(joined(request.ids))
+    if not request.undo:
+        _require_approval(context, request, rows.sort(pl.all()).write_csv(), [what])
+    with context.database.write() as cursor:
         decisions.record(cursor, context, _word(context, request, what), rows)
 
 
 def _word(context: Context, request: AcceptDoubt | AcceptDocuments, what: Message) -> Decision:
-    if not request.undo:
-        require_reason(request.reason)
     action = Action.REOPEN if request.undo else Action.ACCEPT
     return decisions.new_decision(context, request.name, action, what, request.reason)

@@ -22,10 +22,13 @@ def _reason() -> Field:
 
 async def accept(desk: Desk, name: str, scopes: Sequence[Scope]) -> bool:
     which, reason = await Which(desk, name).offer(scopes, "is:open", Ask.none_open), _reason()
+    until = Field(Ask.until(), placeholder=Ask.for_good())
 
     async def send() -> None:
         await which.require_unchanged()
-        done = await desk.call(Accept(name, reason.value, which.choice, shown=which.counted.run))
+        done = await desk.call(
+            Accept(name, reason.value, which.choice, shown=which.counted.run, until=until.value or None)
+        )
         taken = Choice(f"acceptance:{done.acceptance}")
 
         def undo() -> list[Accept]:
@@ -34,7 +37,7 @@ async def accept(desk: Desk, name: str, scopes: Sequence[Scope]) -> bool:
         await did(desk, Undo(Done.accepted(which.in_words), undo))
 
     note = plain(Ask.accepting_means(), QUIET)
-    form = Form(Ask.accept_in(name), [which.options, reason], lambda: [*which.describe(), note], Press.accept)
+    form = Form(Ask.accept_in(name), [which.options, reason, until], lambda: [*which.describe(), note], Press.accept)
     return await desk.submit(form, send)
 
 

@@ -1,17 +1,13 @@
-"""Reports, keep-or-void lists, and the sign-off."""
+"""Reports, and keep-or-void lists."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from datetime import timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from rich.text import Text
 
-from qsync_tui.api.kinds import Action
 from qsync_tui.api.reconciling import Choice, Export, ExportFindings, Reconcile
-from qsync_tui.display.parts import BAD, GOOD, QUIET, plain
+from qsync_tui.display.parts import GOOD, QUIET, plain
 from qsync_tui.display.results import check_heading
 from qsync_tui.display.saving import REPORTS, VOID_LISTS, export_to, receiving
 from qsync_tui.display.sentences.dialogs import Ask, Done
@@ -20,19 +16,18 @@ from qsync_tui.display.sentences.keys import Press
 from qsync_tui.display.sentences.reports import Heading
 from qsync_tui.display.sentences.results import Result
 from qsync_tui.errors import UsageError
-from qsync_tui.times import local
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.form import Field, Form, Options
 from qsync_tui.tui.flows.job_flow import choose, report, run_job
 from qsync_tui.tui.flows.scopes import Scope, Which
 
 
-def _file_field(desk: Desk, stem: str, allowed: tuple[str, ...]) -> Field:
+def file_field(desk: Desk, stem: str, allowed: tuple[str, ...]) -> Field:
     dated = f"{stem.replace('/', '-')}-{desk.time(desk.overview.now, '%Y%m%d-%H%M')}{allowed[0]}"
     return Field(Ask.file(), dated, " ".join(allowed))
 
 
-async def _export_to(desk: Desk, file: Field, allowed: tuple[str, ...]) -> Export:
+async def chosen_export(desk: Desk, file: Field, allowed: tuple[str, ...]) -> Export:
     def look() -> tuple[Export, bool]:
         try:
             path = Path(file.value).expanduser().absolute()
@@ -52,7 +47,7 @@ async def export_report(desk: Desk, name: str | None = None, scopes: Sequence[Sc
     if not (subject := name or await choose(desk, Ask.which_reconciliation(), names)):
         return
     which = await Which(desk, subject, other_lines=True).offer(scopes) if scopes else None
-    file = _file_field(desk, subject, REPORTS)
+    file = file_field(desk, subject, REPORTS)
     start = Field(Heading.start(), placeholder=Ask.the_start())
     end = Field(Heading.end(), placeholder=Ask.as_far_as_read())
     reread = Options(Ask.reread(), [] if desk.read_only else [plain(Ask.as_staged()), plain(Ask.both_sides_first())])
@@ -62,7 +57,7 @@ async def export_report(desk: Desk, name: str | None = None, scopes: Sequence[Sc
         yield plain(Ask.report_formats(), QUIET)
 
     async def send() -> None:
-        export, title = await _export_to(desk, file, REPORTS), Running.job(Running.export(), subject)
+        export, title = await chosen_export(desk, file, REPORTS), Running.job(Running.export(), subject)
         choice, edges = which.choice if which else Choice(), (start.value or None, end.value or None)
         with receiving(export.path) as written:
             if any(edges) or reread.chosen:
@@ -79,37 +74,13 @@ async def export_report(desk: Desk, name: str | None = None, scopes: Sequence[Sc
 
 async def void_list(desk: Desk, name: str, scopes: Sequence[Scope]) -> None:
     which = await Which(desk, name).offer(scopes, "kind:duplicate", Ask.no_duplicates)
-    file, note = _file_field(desk, f"{name}-keep-or-void", VOID_LISTS), plain(Ask.void_list_means(), QUIET)
+    file, note = file_field(desk, f"{name}-keep-or-void", VOID_LISTS), plain(Ask.void_list_means(), QUIET)
 
     async def send() -> None:
-        export, title = await _export_to(desk, file, VOID_LISTS), Running.job(Running.export(), name)
+        export, title = await chosen_export(desk, file, VOID_LISTS), Running.job(Running.export(), name)
         with receiving(export.path) as written:
             await run_job(desk, title, ExportFindings(name, export, which.choice), [written])
         await report(desk, title, [plain(Result.wrote(export.path), GOOD), plain(Done.then_recheck())])
 
     form = Form(Ask.void_list(), [which.options, file], lambda: [*which.describe(), note], Press.export)
     await desk.submit(form, send)
-
-
-async def sign_off(desk: Desk, name: str) -> None:
-    this_month = local(desk.overview.now, ZoneInfo(desk.overview.zone)).replace(day=1)
-    start = Field(Heading.start(), f"{this_month - timedelta(days=1):%Y-%m-01}")
-    end, reason = Field(Heading.end(), f"{this_month:%Y-%m-%d}"), Field(Ask.reason(), placeholder=Ask.what_is_signed())
-    file = _file_field(desk, f"{name}-signed", REPORTS)
-
-    async def send() -> None:
-        exports = [await _export_to(desk, file, REPORTS)] if file.value else []
-        title, edges = Running.job(Action.SIGN_OFF, name), (start.value or None, end.value or None)
-        request = Reconcile(name, edges, most=0, exports=exports, sign_off=reason.value)
-        with ExitStack() as stack:
-            files = [stack.enter_context(receiving(each.path)) for each in exports]
-            summary = (await run_job(desk, title, request, files)).summary
-        if signed := summary.sign_off:
-            outcome = plain(Result.signed(signed.actor, signed.digest), GOOD)
-            written = [plain(Result.wrote(each.path)) for each in exports]
-            await report(desk, title, [outcome, *check_heading(summary), *written])
-        else:
-            await report(desk, title, [plain(Result.not_signed(), BAD), *check_heading(summary)])
-
-    body = [plain(Ask.signing_means(), QUIET)]
-    await desk.submit(Form(Ask.sign_off(name), [reason, start, end, file], lambda: body, Press.sign_off), send)

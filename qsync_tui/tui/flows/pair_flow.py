@@ -8,10 +8,11 @@ from qsync_tui.amounts import read_number
 from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.api.reconciling import Finding, Pair
 from qsync_tui.api.screen import Evidence, Inspect, Record
-from qsync_tui.display.parts import WARN, plain
+from qsync_tui.display.parts import QUIET, WARN, line, plain
 from qsync_tui.display.sentences.dialogs import Ask, Done
 from qsync_tui.display.sentences.keys import Press
 from qsync_tui.errors import UsageError
+from qsync_tui.messages import word
 from qsync_tui.text import visible_key
 from qsync_tui.tui.desk import Desk, Undo
 from qsync_tui.tui.dialogs.form import Field, Form, Options
@@ -22,8 +23,12 @@ _WIDTH, _FIELDS_SHOWN = 72, 8
 
 
 async def pair(desk: Desk, name: str, findings: Sequence[Finding]) -> bool:
-    """One finding with one of its candidates, or two findings with each other."""
+    """One finding with one of its candidates, or with all where they add up; or the findings with each other."""
     first, *others = [await desk.call(Inspect(desk.among(name), each.id)) for each in findings]
+    if len(others) > 1:
+        return await _pair_several(desk, name, *_marked_rows([first, *others]))
+    if findings[0].candidates_add_up and not others:
+        return await _pair_several(desk, name, *_offered_rows(findings[0], first))
     own, partners = _rows_to_pair(first, others)
     which = Options(Ask.with_(), [plain(visible_key(each.id)) for each in partners])
     reason = Field(Ask.reason(), str(Ask.same_booking()))
@@ -41,12 +46,45 @@ async def pair(desk: Desk, name: str, findings: Sequence[Finding]) -> bool:
 
     async def send() -> None:
         source, target = rows()
-        key = source.key or source.id
-        await desk.call(Pair(name, [key], [target.id], reason.value, shown=desk.run_of(name)))
-        what = Done.paired(visible_key(key), visible_key(target.id))
-        await did(desk, Undo(what, lambda: [Pair(name, [key], [target.id], undo=True, shown=desk.run_of(name))]))
+        await _send(desk, name, [source.key or source.id], [target.id], reason.value)
 
     return await desk.submit(Form(Ask.pair_in(name), [which, reason], describe, Press.pair), send)
+
+
+async def _send(desk: Desk, name: str, keys: list[str], ids: list[str], reason: str) -> None:
+    await desk.call(Pair(name, keys, ids, reason, shown=desk.run_of(name)))
+    what = Done.paired(_listed(keys), _listed(ids))
+    await did(desk, Undo(what, lambda: [Pair(name, keys, ids, undo=True, shown=desk.run_of(name))]))
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(map(visible_key, labels))
+
+
+async def _pair_several(desk: Desk, name: str, keys: list[str], ids: list[str]) -> bool:
+    reason = Field(Ask.reason(), str(Ask.same_booking()))
+    body = [line((f"{word(role)}  ", QUIET), _listed(labels)) for role, labels in zip(Role, (keys, ids), strict=True)]
+    form = Form(Ask.pair_in(name), [reason], lambda: [*body, plain(Ask.sums_are_compared(), QUIET)], Press.pair)
+    return await desk.submit(form, lambda: _send(desk, name, keys, ids, reason.value))
+
+
+def _marked_rows(evidence: Sequence[Evidence]) -> tuple[list[str], list[str]]:
+    rows = list(filter(None, map(_lone_row, evidence)))
+    keys = [each.key or each.id for each in rows if each.role is Role.SOURCE]
+    ids = [each.id for each in rows if each.role is Role.TARGET]
+    if not (keys and ids and len(rows) == len(evidence)):
+        raise UsageError(Ask.pair_needs_two())
+    return keys, ids
+
+
+def _offered_rows(finding: Finding, evidence: Evidence) -> tuple[list[str], list[str]]:
+    """The candidates are of the side that was summed, and the one row is of the other."""
+    source, target = evidence.source, evidence.target
+    if target and sum(each.side is Role.TARGET for each in finding.rows) <= 1:
+        return finding.candidates, [target.id]
+    if not source:
+        raise UsageError(Ask.no_candidate())
+    return [source.key or source.id], finding.candidates
 
 
 def _rows_to_pair(first: Evidence, others: Sequence[Evidence]) -> tuple[Record, list[Record]]:
@@ -61,7 +99,7 @@ def _lone_row(evidence: Evidence) -> Record | None:
     return None if evidence.source and evidence.target else evidence.source or evidence.target
 
 
-async def unpair(desk: Desk, name: str, line: Finding) -> None:
-    if line.key and await desk.confirm(Ask.unpair(visible_key(line.key)), [plain(line.detail)]):
-        await desk.call(Pair(name, [line.key], undo=True, shown=desk.run_of(name)))
-        await desk.done(Done.unpaired(visible_key(line.key)))
+async def unpair(desk: Desk, name: str, made: Finding) -> None:
+    if made.key and await desk.confirm(Ask.unpair(visible_key(made.key)), [plain(made.detail)]):
+        await desk.call(Pair(name, [made.key], undo=True, shown=desk.run_of(name)))
+        await desk.done(Done.unpaired(visible_key(made.key)))

@@ -10,20 +10,21 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from qsync_tui import limits
-from qsync_tui.api.kinds import FINDINGS, Kind
-from qsync_tui.api.reconciling import Bridge, Choice
+from qsync_tui.api.kinds import FINDINGS, Kind, Role
+from qsync_tui.api.reconciling import Bridge, Choice, Summary
 from qsync_tui.api.screen import InView, ListBridges, ListFindings
+from qsync_tui.display.layouts import bridge_steps, side_name
 from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, amount, number, plain
-from qsync_tui.display.results import moved_by
+from qsync_tui.display.results import signed
 from qsync_tui.display.sentences.keys import About, Does, Press
-from qsync_tui.display.sentences.reports import Heading, Paper
+from qsync_tui.display.sentences.reports import Heading
 from qsync_tui.display.sentences.screen import Col, Empty, Meaning, Pane, Title
 from qsync_tui.messages import word
 from qsync_tui.text import visible_key
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
-from qsync_tui.tui.flows import export_flow
+from qsync_tui.tui.flows import close_flow, export_flow
 from qsync_tui.tui.panels.cards import SubjectHeader
 from qsync_tui.tui.panels.panel import OTHER_LIST, SWITCH, Place, SubjectPanel, heading
 from qsync_tui.tui.panels.reconcile.filter_terms import field_name, term
@@ -73,15 +74,14 @@ def _in_order(bridges: list[Bridge]) -> list[Bridge]:
     return wholes + sorted((it for it in bridges if it.field), key=lambda it: (it.field, -abs(apart(it))))
 
 
-def _lines_of(bridge: Bridge) -> list[_Line]:
-    """Each is signed as it moves the total."""
-    lines = [_Line("from", Paper.source_total(), amount(bridge.source), "bold")]
-    for it in bridge.lines:
+def _lines_of(summary: Summary | None, bridge: Bridge) -> list[_Line]:
+    first, *steps, rest, last = bridge_steps(summary, bridge)
+    lines = [_Line("from", first.what, f"{first.amount:,f}", "bold")]
+    for it in steps:
         style = "" if it.kind in FINDINGS else QUIET
-        lines.append(_Line(it.kind, f"  {word(it.kind)}", moved_by(it.amount), style, it.rows, it.kind))
-    style = f"bold {BAD}" if Decimal(bridge.unexplained) else GOOD
-    lines.append(_Line("rest", f"  {Paper.unexplained()}", moved_by(bridge.unexplained), style))
-    return [*lines, _Line("to", Paper.target_total(), amount(bridge.target), "bold")]
+        lines.append(_Line(str(it.kind), f"  {it.what}", signed(it.amount), style, it.rows, it.kind))
+    lines.append(_Line("rest", f"  {rest.what}", signed(rest.amount), f"bold {BAD}" if rest.amount else GOOD))
+    return [*lines, _Line("to", last.what, f"{last.amount:,f}", "bold")]
 
 
 def _difference(bridge: Bridge) -> Text:
@@ -104,6 +104,7 @@ class Bridges(SubjectPanel):
         key("enter", "open_rows", Press.its_rows, Does.open_line),
         *SWITCH,
         OTHER_LIST,
+        key("b", "period", Press.period, Does.period),
         key("S", "sign_off", Press.sign_off, Does.sign_off),
         key("e", "export", Press.export, Does.export_report),
     ]
@@ -112,10 +113,15 @@ class Bridges(SubjectPanel):
         super().__init__(desk)
         self._bridges: list[Bridge] = []
         self._opened: Bridge | None = None
-        lines = listed(lambda: _lines_of(self._opened) if self._opened else [], attrgetter("id"))
+        lines = listed(lambda: _lines_of(self._summary, self._opened) if self._opened else [], attrgetter("id"))
         self.lines = LongTable(desk, self._line_columns, lines, attrgetter("id"), empty=self._why_none)
         self.totals = LongTable(desk, self._total_columns, listed(lambda: self._bridges, _bridge_id), _bridge_id)
         self.table = self.lines
+
+    @property
+    def _summary(self) -> Summary | None:
+        view = self.desk.reconciliation(self.subject)
+        return view.summary if view else None
 
     def compose(self) -> ComposeResult:
         yield SubjectHeader(self)
@@ -176,8 +182,8 @@ class Bridges(SubjectPanel):
         return [
             Column("", lambda it: (_part(it), "" if it.field else "bold"), least=10),
             Column("", lambda it: (it.currency, QUIET), sparse=True),
-            Column(Heading.source(), lambda it: amount(it.source), right=True),
-            Column(Heading.target(), lambda it: amount(it.target), right=True),
+            Column(side_name(self._summary, Role.SOURCE), lambda it: amount(it.source), right=True),
+            Column(side_name(self._summary, Role.TARGET), lambda it: amount(it.target), right=True),
             Column(Heading.difference(), _difference, right=True),
             Column(Heading.findings(), _findings, right=True, optional=True),
             *(Column(word(kind), partial(_owing_to, kind), right=True, optional=True) for kind in kinds),
@@ -206,7 +212,11 @@ class Bridges(SubjectPanel):
 
     @action(when=lambda self: self.subject, writes=True)
     async def action_sign_off(self) -> None:
-        await export_flow.sign_off(self.desk, self.subject)
+        await close_flow.sign_off(self.desk, self.subject)
+
+    @action(when=lambda self: self.subject)
+    async def action_period(self) -> None:
+        await close_flow.show_period(self.desk, self.subject)
 
     @action(when=lambda self: self.subject)
     async def action_export(self) -> None:

@@ -9,10 +9,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 
-from qsync_tui.api.kinds import Kind
+from qsync_tui.api.kinds import Kind, Role
 from qsync_tui.api.reconciling import Bridge, Group, Money, Summary
 from qsync_tui.api.screen import ReconciliationView
+from qsync_tui.display.layouts import side_name
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, number, plain, state
+from qsync_tui.display.sentences.closing import Close
 from qsync_tui.display.sentences.screen import Card, Empty
 from qsync_tui.display.sentences.words import Word
 from qsync_tui.messages import joined, word
@@ -75,9 +77,17 @@ def _freshness(desk: Desk, view: ReconciliationView) -> Text:
 
 
 def counts_of(summary: Summary) -> list[Text]:
-    counts = [(Word.source, summary.source.rows), (Word.target, summary.target.rows), (Word.matched, summary.matched)]
-    counts += [each for each in ((Word.pending, summary.pending), (Word.accepted, summary.accepted)) if each[1]]
-    return [line((f"{name()} ", QUIET), (f"{count:,}", "bold")) for name, count in counts]
+    counts = [
+        (side_name(summary, Role.SOURCE), summary.source.rows),
+        (side_name(summary, Role.TARGET), summary.target.rows),
+    ]
+    counts.append((Word.matched(), summary.matched))
+    counts += [each for each in ((Word.pending(), summary.pending), (Word.accepted(), summary.accepted)) if each[1]]
+    return [line((f"{name} ", QUIET), (f"{count:,}", "bold")) for name, count in counts]
+
+
+def _carried(summary: Summary) -> list[Text]:
+    return [line((f"{Close.carried()} ", QUIET), sum_of(each, WARN)) for each in largest_first(summary.carried)]
 
 
 def changes_of(desk: Desk, view: ReconciliationView) -> Text:
@@ -114,6 +124,7 @@ class FullCard(Box):
         if self._left_out:
             others.append(plain(Card.also_in(joined(each.currency for each in self._left_out)), WARN))
         if view.summary:
+            others += _carried(view.summary)
             others += [each.counted for each in _by_kind(view.summary)[_KINDS_IN_A_CARD:]]
             others += counts_of(view.summary)[3:]
         rest = as_many_as_fit(others, self.outer_size.width - news.cell_len - 10)
@@ -145,8 +156,8 @@ class FullCard(Box):
 
 
 def _totals(summary: Summary, bridges: list[Bridge]) -> list[Text]:
-    source = [(Word.source(), QUIET), number(summary.source.rows, "bold")]
-    target = [(Word.target(), QUIET), number(summary.target.rows, "bold")]
+    source = [(side_name(summary, Role.SOURCE), QUIET), number(summary.source.rows, "bold")]
+    target = [(side_name(summary, Role.TARGET), QUIET), number(summary.target.rows, "bold")]
     matched = [(Word.matched(), QUIET), number(summary.matched, "bold")]
     for bridge in bridges:
         source.append(sum_of(Money(bridge.currency, bridge.source)))
@@ -175,7 +186,7 @@ def brief_cards(desk: Desk, views: list[ReconciliationView], width: int, lines_e
             yield from [name, line("  ", _warning(view))][:lines_each]
         elif lines_each == 1:
             is_open = line(number(view.summary.open, f"bold {BAD}"), (Card.open(), QUIET))
-            figures = [*counts_of(view.summary)[:2], is_open, *_open_sums(view.summary)]
+            figures = [*counts_of(view.summary)[:2], is_open, *_open_sums(view.summary), *_carried(view.summary)]
             yield spread(name, as_many_as_fit(figures, width - name.cell_len - 2), width)
         else:
             yield from _two_lines(desk, view, view.summary, name, width)
@@ -187,7 +198,8 @@ def _open_sums(summary: Summary) -> list[Text]:
 
 def _two_lines(desk: Desk, view: ReconciliationView, summary: Summary, name: Text, width: int) -> Iterator[Text]:
     sums, room = _open_sums(summary), width - name.cell_len - 2
-    worth = as_many_as_fit([line((Card.open_money(), QUIET), sums[0]), *sums[1:]] if sums else [], room)
+    sums = [line((Card.open_money(), QUIET), sums[0]), *sums[1:]] if sums else []
+    worth = as_many_as_fit([*sums[:1], *_carried(summary), *sums[1:]], room)
     freshness = line(" ", _freshness(desk, view))
     yield spread(line(name, freshness) if worth.cell_len + freshness.cell_len <= room else name, worth, width)
     kinds = [each.counted for each in _by_kind(summary)]

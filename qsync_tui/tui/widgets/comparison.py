@@ -9,7 +9,7 @@ from qsync_tui.api.screen import Evidence, Record
 from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, line, plain
 from qsync_tui.display.sentences.reports import Heading
 from qsync_tui.display.sentences.screen import Pane
-from qsync_tui.messages import Message
+from qsync_tui.messages import Message, verbatim
 from qsync_tui.text import visible_key
 from qsync_tui.tui.widgets.typesetting import fitted
 
@@ -29,7 +29,9 @@ class _Line(NamedTuple):
 def side_by_side(evidence: Evidence, source: Record | None, target: Record | None, width: int) -> list[Text]:
     """A heading, then what differs, what is compared, and the other fields."""
     heading = _Line(
-        ("", ""), _heading(Heading.source(), source, evidence), _heading(Heading.target(), target, evidence)
+        ("", ""),
+        _heading(verbatim(evidence.labels[0] or Heading.source()), source, evidence),
+        _heading(verbatim(evidence.labels[1] or Heading.target()), target, evidence),
     )
     lines = [heading, *sorted(_lines(evidence, source, target), key=lambda each: each.agree is not False)]
     ours = max(each.ours.cell_len for each in lines)

@@ -10,8 +10,19 @@ from textual.containers import Vertical
 from qsync_tui.api.kinds import Status
 from qsync_tui.api.operating import StrategyStatus
 from qsync_tui.api.reconciling import Choice
-from qsync_tui.api.screen import AlertStep, DoubtStep, FindingsStep, MapStep, NextStep, PullStep, RerunStep
+from qsync_tui.api.screen import (
+    AlertStep,
+    ApprovalStep,
+    DoubtStep,
+    FindingsStep,
+    MapStep,
+    NextStep,
+    PullStep,
+    RerunStep,
+)
+from qsync_tui.display.closing import approval_details
 from qsync_tui.display.parts import QUIET, plain
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.dialogs import Ask
 from qsync_tui.display.sentences.keys import About, Does, Guide, Press
 from qsync_tui.display.sentences.screen import Title
@@ -20,7 +31,7 @@ from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Notice
-from qsync_tui.tui.flows import accept_flow, deliver_flow, map_flow, note_flow, pause_flow, pull_flow
+from qsync_tui.tui.flows import accept_flow, close_flow, deliver_flow, map_flow, note_flow, pause_flow, pull_flow
 from qsync_tui.tui.flows.scopes import Scope
 from qsync_tui.tui.panels.overview.step_table import StepTable
 from qsync_tui.tui.panels.overview.strategy_table import StrategyTable
@@ -50,6 +61,8 @@ class Overview(Panel):
         key("m", "map", Press.map, Does.map),
         key("d", "deliver", Press.deliver, Does.deliver_group),
         key("a", "accept", Press.accept, Does.accept_step),
+        key("a", "approve", Press.approve, Does.approve),
+        key("X", "refuse", Press.refuse, Does.refuse),
         key("n", "note", Press.note, Does.note_group),
         key("p", "pause", Press.pause, Does.pause),
         key("p", "resume", Press.resume),
@@ -100,6 +113,8 @@ class Overview(Panel):
                 self.visit(Place("reconcile", step.name, _filter(step)))
             case DoubtStep():
                 await self.desk.ask(Notice(Ask.doubt_in(step.name), [plain(step.said)]))
+            case ApprovalStep(approval=approval):
+                await self.desk.ask(Notice(Approving.asked(), approval_details(approval)))
             case PullStep():
                 self.visit(Place("windows", step.strategy))
             case AlertStep(alert=alert):
@@ -138,6 +153,16 @@ class Overview(Panel):
     async def action_note(self) -> None:
         if isinstance(step := self._step, FindingsStep):
             await note_flow.note(self.desk, step.name, _scopes(step))
+
+    @action(when=lambda self: isinstance(self._step, ApprovalStep), writes=True)
+    async def action_approve(self) -> None:
+        if isinstance(step := self._step, ApprovalStep):
+            await close_flow.approve(self.desk, step.approval)
+
+    @action(when=lambda self: isinstance(self._step, ApprovalStep), writes=True)
+    async def action_refuse(self) -> None:
+        if isinstance(step := self._step, ApprovalStep):
+            await close_flow.refuse(self.desk, step.approval)
 
     # On a strategy
 

@@ -7,8 +7,18 @@ from typing import assert_never
 from rich.text import Text
 
 from qsync_tui.api.kinds import Cause, Kind, Status
-from qsync_tui.api.screen import AlertStep, DoubtStep, FindingsStep, MapStep, NextStep, PullStep, RerunStep
+from qsync_tui.api.screen import (
+    AlertStep,
+    ApprovalStep,
+    DoubtStep,
+    FindingsStep,
+    MapStep,
+    NextStep,
+    PullStep,
+    RerunStep,
+)
 from qsync_tui.display.parts import BAD, QUIET, STATES, WARN, amount, line, plain
+from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.display.sentences.keys import Press
 from qsync_tui.display.sentences.reports import Heading
@@ -79,6 +89,8 @@ class StepTable(LongTable[NextStep]):
                 return _findings(step, width)
             case DoubtStep():
                 return line(("? ", WARN), f"{step.name} ", step.said)
+            case ApprovalStep(approval=approval):
+                return line(("… ", WARN), Approving.asks(approval.actor, approval.what))
             case PullStep():
                 return line(("░ ", QUIET), Doubts.never_pulled(step.strategy))
             case AlertStep(alert=alert):
@@ -89,6 +101,8 @@ class StepTable(LongTable[NextStep]):
         match None if self.desk.read_only else step:
             case RerunStep(gap=gap):
                 return hint("a", Press.accept()) if gap.status is Status.EXPIRED else hint("r", Press.rerun())
+            case ApprovalStep():
+                return hint("a", Press.approve())
             case MapStep():
                 return hint("m", Press.map())
             case PullStep():

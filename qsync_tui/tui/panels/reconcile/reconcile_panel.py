@@ -122,7 +122,7 @@ class Reconcile(Browser):
 
     def can_pair(self) -> bool:
         one = self.lists.one
-        return len(self.lists.marked) == 2 or bool(one and one.candidates and one.kind in FINDINGS)
+        return len(self.lists.marked) >= 2 or bool(one and one.candidates and one.kind in FINDINGS)
 
     @action(when=can_pair, writes=True)
     async def action_pair(self) -> None:

@@ -1,0 +1,179 @@
+"""The statement, carried items, the trail, and signing several reconciliations together."""
+
+import io
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from qsync_tui.api.explaining import Explain
+from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice, Export
+from qsync_tui.times import DAY, HOUR
+from tests.support.api import START, ListApi
+from tests.support.books import books, delete_database, save
+from tests.support.clock import at
+from tests.support.site import FIRST_DAY, findings
+
+MARCH, APRIL = ([(at(f"2026-0{month}-01 00:00"), at(f"2026-0{month + 1}-01 00:00"))] for month in (3, 4))
+
+
+def account(site, name, entries, opening=1000):
+    balance, lines = Decimal(opening), ["no,day,party,type,amount,left"]
+    for number, (day, party, amount, *kind) in enumerate(entries):
+        balance += Decimal(amount)
+        lines.append(f"{name[0].upper()}{number},2026-{day},{party},{''.join(kind) or 'cash'},{amount},{balance}")
+    save(site, f"{name}.csv", "\n".join([*lines, ""]))
+    money = {"amount": "amount", "balance": "left"}
+    site.config["strategies"][name] = {"file": f"{name}.csv", "key": "no", "time": "day", **money}
+
+
+@pytest.fixture
+def bank_book(site):
+    bank = [("03-02", "a", "200"), ("03-05", "b", "70"), ("03-09", "c", "55"), ("03-10", "c", "-55")]
+    bank += [("03-30", "d", "300"), ("03-31", "e", "9"), ("04-01", "e", "-9"), ("04-02", "f", "-400")]
+    ledger = [("03-02", "a", "120"), ("03-02", "a", "80"), ("03-06", "b", "75"), ("03-12", "g", "-33")]
+    ledger += [("03-29", "f", "-400"), ("04-01", "d", "300")]
+    account(site, "bank", bank)
+    account(site, "ledger", ledger)
+    by_party = {"same": ["party"], "within": "7d"}
+    sides = {"source": {"strategy": "bank", "label": "银行"}, "target": {"strategy": "ledger", "label": "账面"}}
+    rules = [by_party, by_party | {"sum": "target"}, {"reversal": True, "within": "3d"}]
+    site.config["reconciliations"] = {"fund": sides | {"match": rules}}
+    return site.config["reconciliations"]["fund"], bank, ledger
+
+
+def open_items(report):
+    [statement] = report["statement"]
+    assert statement["source_adjusted"] == statement["target_adjusted"]
+    return [(each["key"], each["amount"], each["age"]) for each in statement["open"]]
+
+
+async def test_a_statement_lists_all_that_had_no_partner_by_the_ranges_end(site, bank_book):
+    march = await site.reconcile(ranges=MARCH)
+    assert (march["statement"][0]["source_balance"], march["statement"][0]["target_balance"]) == ("1579.00", "842.00")
+    assert open_items(march) == [
+        ("L2", "5.00", 25),
+        ("L3", "-33.00", 19),
+        ("L4", "-400.00", 2),
+        ("B4", "300.00", 1),
+        ("B5", "9.00", 0),
+    ]
+    assert open_items(await site.reconcile(ranges=APRIL)) == [("L2", "5.00", 55), ("L3", "-33.00", 49)]
+
+
+async def test_rows_outside_where_move_their_own_accounts_balance(site, bank_book):
+    pair, bank, _ = bank_book
+    account(site, "bank", [*bank, ("04-20", "bank", "1.50", "interest")])
+    pair["source"]["where"] = {"type": "cash"}
+    assert ("B8", "1.50", 10) in open_items(await site.reconcile(ranges=APRIL))
+
+
+async def test_accounts_that_opened_apart_do_not_pass_unasked(site, bank_book):
+    account(site, "bank", [("03-02", "a", "200")])
+    account(site, "ledger", [("03-02", "a", "200")], opening=990)
+    report = await site.reconcile(ranges=MARCH)
+    assert (report["verdict"], report["statement"][0]["difference"]) == ("inconclusive", "10.00")
+    await site.ask(AcceptDoubt("fund", "balances_differ", "a cheque of last year"))
+    assert (await site.reconcile(ranges=MARCH))["verdict"] == "pass"
+
+
+async def test_the_printed_statement_has_its_four_classes_and_the_signature(site, bank_book):
+    await site.reconcile()
+    await site.ask(Accept("fund", "known"))
+    await site.reconcile(ranges=MARCH, sign_off="三月月结")
+    site.language = "zh"
+    await site.reconcile(ranges=MARCH, exports=[Export(".xlsx"), Export(".html")])
+    sheet = openpyxl.load_workbook(io.BytesIO(site.files[0].read_bytes()))["余额调节表"]
+    amounts = {row[place]: row[place + 3] for row in sheet.values for place in (0, 4)}
+    assert (
+        amounts | {"账面余额": 842, "加：银行已收、账面未收": 309, "减：账面已付、银行未付": 433, "调节后余额": 1151}
+        == amounts
+    )
+    assert "三月月结" in str(list(sheet.values))
+    assert all(text in site.files[1].read_text("utf-8") for text in ("减：银行已付、账面未付", "三月月结"))
+
+
+SOON, LATE = ([(START + DAY, START + days * DAY)] for days in (3, 4))
+
+
+@pytest.fixture
+async def in_transit(site):
+    later = {"at": START + DAY + HOUR}
+    books(site, [("A", "1"), ("LATE", "300"), ("B", "2", later)], [("A", "1"), ("B", "2", later)])
+    await site.reconcile()
+    await site.ask(Accept("fund", "in transit", Choice(keys=["LATE"]), until="2026-05-13"))
+
+
+@pytest.mark.parametrize("loses_database", [False, True])
+async def test_an_item_is_carried_to_the_end_of_its_day_and_is_then_open(site, in_transit, loses_database):
+    if loses_database:
+        await delete_database(site)
+    assert (await site.reconcile())["carried"] == [{"currency": None, "amount": "300.00"}]
+    site.clock.time += 3 * DAY
+    assert (await site.reconcile(pull=False))["verdict"] == "fail"
+    assert (await site.reconcile(ranges=FIRST_DAY, sign_off="the 11th"))["sign_off"]
+    soon, late = await site.reconcile(ranges=SOON), await site.reconcile(ranges=LATE)
+    listed = [[(it["key"], it["age"], it["accepted"]) for it in each["brought_forward"]] for each in (soon, late)]
+    assert listed == [[("LATE", 2, True)], [("LATE", 3, False)]]
+    assert (soon["verdict"], findings(late)) == ("pass", [("missing", "LATE", "unknown")])
+    assert late["bridge"][0]["unexplained"] == "0.00"
+    site.docs.rows.append({"id": "came", "ref": "LATE", "amount": "300", "at": START + 3 * DAY})
+    report = await site.reconcile(ranges=LATE, reread=True)
+    assert (report["verdict"], report["brought_forward"]) == ("pass", [])
+    assert "sign_off" not in dict(await site.alerts())
+
+
+async def test_an_item_can_be_carried_for_longer_but_not_for_more_money(site, in_transit):
+    await site.ask(Accept("fund", "still in transit", Choice(keys=["LATE"]), until="2026-05-20"))
+    site.clock.time += 3 * DAY
+    assert (await site.reconcile(ranges=LATE))["verdict"] == "pass"
+    site.flows.rows[1]["amount"] = "900"
+    await site.reconcile(reread=True)
+    assert (await site.reconcile(ranges=LATE))["verdict"] == "fail"
+
+
+@pytest.fixture
+async def chain(site):
+    """Orders, their payments, and each day's payments as one line at the bank. The second day's never came."""
+    second = {"at": START + DAY + HOUR}
+    orders = [("O1", "10"), ("O2", "20"), ("O3", "35", second), ("O4", "40", second)]
+    books(site, orders, orders[:3])
+    site.source(bank := ListApi([{"code": "BANK1", "amount": "30", "at": START + 9 * HOUR}]), "bank")
+    sides = {"source": {"strategy": "docs", "amount": "amount"}, "target": {"strategy": "bank", "amount": "amount"}}
+    site.config["reconciliations"]["banked"] = sides | {"match": [{"sum": "source", "within": "0d"}]}
+    await site.reconcile()
+    return bank
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ("O1", [("fund", "matched", ["D0"]), ("banked", "matched", ["BANK1"])]),
+        ("O3", [("fund", "matched", ["D2"]), ("banked", "missing", [])]),
+        ("O4", [("fund", "missing", [])]),
+        ("BANK1", [("fund", "matched", ["O1", "O2"]), ("banked", "matched", ["D0", "D1"])]),
+    ],
+)
+async def test_a_row_is_followed_along_the_chain_either_way(site, chain, key, expected):
+    trail = (await site.call(Explain(key)))["trail"]
+    assert [(step["reconciliation"], step["status"], step["partners"]) for step in trail] == expected
+
+
+async def test_several_are_signed_together_or_not_at_all(site, chain):
+    both = [(START, START + DAY + 2 * HOUR)]
+    await site.ask(Accept("fund", "unpaid", Choice(keys=["O4"])))
+    report = await site.reconcile(name="fund banked", ranges=both, sign_off="May", exports=[Export(".xlsx")])
+    assert [report["verdict"], *(each["verdict"] for each in report["reconciliations"])] == ["fail", "pass", "fail"]
+    assert (site.files[0].read_bytes(), await site.sql("from sign_offs")) == (b"", [])
+    chain.rows.append({"code": "BANK2", "amount": "35", "at": START + DAY + HOUR})
+    await site.reconcile(name="fund banked", ranges=both, sign_off="May", exports=[Export(".xlsx")])
+    book = openpyxl.load_workbook(io.BytesIO(site.files[0].read_bytes()))
+    assert {"fund", "banked", 105, 65} <= {cell for row in book.worksheets[0].values for cell in row}
+    assert await site.sql("select reconciliation from sign_offs order by id") == [["fund"], ["banked"]]
+
+
+async def test_money_that_was_paid_twice_is_refunded_and_not_voided(site):
+    books(site, [("A", "10")], [("A", "10"), ("A", "10")])
+    site.config["strategies"]["docs"]["payments"] = True
+    [finding] = (await site.reconcile())["findings"]
+    assert (finding["cause"], [row["action"] for row in finding["rows"]]) == ("paid_twice", [None, "keep", "refund"])
