@@ -52,13 +52,13 @@ async def test_a_statement_lists_all_that_had_no_partner_by_the_ranges_end(site,
     march = await site.reconcile(ranges=MARCH)
     assert (march["statement"][0]["source_balance"], march["statement"][0]["target_balance"]) == ("1579.00", "842.00")
     assert open_items(march) == [
-        ("L2", "5.00", 25),
+        ("B1", "5.00", 25),
         ("L3", "-33.00", 19),
         ("L4", "-400.00", 2),
         ("B4", "300.00", 1),
         ("B5", "9.00", 0),
     ]
-    assert open_items(await site.reconcile(ranges=APRIL)) == [("L2", "5.00", 55), ("L3", "-33.00", 49)]
+    assert open_items(await site.reconcile(ranges=APRIL)) == [("B1", "5.00", 55), ("L3", "-33.00", 49)]
 
 
 async def test_rows_outside_where_move_their_own_accounts_balance(site, bank_book):

@@ -25,8 +25,10 @@ _MOST_SHOWN = 400  # characters of a row
 
 
 def explanation(told: Explanation) -> Iterator[RenderableType]:
-    for index, each in enumerate(told.stories):
-        yield from [""] * bool(index)
+    in_scope = [each for each in told.stories if each.state is not KeyState.OUT_OF_SCOPE]
+    for index, each in enumerate(in_scope or told.stories):
+        if index:
+            yield ""
         yield line((visible_key(each.key), "bold"), "  ", (Told.within(each.name), QUIET))
         yield from story(each)
     if told.matches and not told.stories:

@@ -17,6 +17,13 @@ def side_name(summary: Summary | None, role: Role) -> Message:
     return verbatim(label) if label else word(role)
 
 
+def keys_or_names(summary: Summary) -> tuple[str, str]:
+    """What a heading calls the two sides."""
+    if summary.source.key or summary.target.key:
+        return summary.source.key or "–", summary.target.key or "–"
+    return summary.source.label or summary.source.name, summary.target.label or summary.target.name
+
+
 def last_day(end: datetime) -> str:
     """A range's end is not included."""
     return f"{end - timedelta(milliseconds=1):%Y-%m-%d}"
@@ -97,7 +104,8 @@ def _items(statement: Statement, kind: OpenClass, most: int) -> Iterator[Stateme
     for each in items:
         day = f"{each.time:%Y-%m-%d}" if each.time else ""
         what = " ".join(filter(None, [_without_day(each.key, day), each.about]))
-        yield StatementLine(what, each.amount.removeprefix("-"), day, each.age, is_item=True)
+        said = Close.difference_on(what) if each.kind in (Kind.MISMATCH, Kind.TOLERANCE, Kind.FEE) else what
+        yield StatementLine(said, each.amount.removeprefix("-"), day, each.age, is_item=True)
     if kind.items > len(items):
         rest = Decimal(kind.amount) - sum(Decimal(each.amount) for each in items)
         yield StatementLine(Close.smaller(kind.items - len(items)), f"{rest.copy_abs():f}", is_item=True)

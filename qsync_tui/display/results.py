@@ -12,7 +12,7 @@ from qsync_tui.api.kinds import Event, Role, RunStatus, WindowKind
 from qsync_tui.api.pulling import Plans, Pulls
 from qsync_tui.api.reconciling import Bridge, Report, Summary
 from qsync_tui.display.closing import brought_forward, signature, statements
-from qsync_tui.display.layouts import bridge_steps, bridge_title, side_name
+from qsync_tui.display.layouts import bridge_steps, bridge_title, keys_or_names, side_name
 from qsync_tui.display.parts import (
     ACCENT,
     BAD,
@@ -77,7 +77,7 @@ def side_counts(summary: Summary) -> Text:
 
 
 def check_heading(summary: Summary) -> Iterator[Text]:
-    keys = f"  {summary.source.key or '–'} → {summary.target.key or '–'}"
+    keys = "  " + " → ".join(keys_or_names(summary))
     span = f"  {between(summary.start, summary.end)}" if summary.end else ""
     yield line(state(summary.verdict, loud=True), "  ", (summary.name, "bold"), keys, (span, QUIET))
     yield side_counts(summary)

@@ -61,6 +61,7 @@ def _open_items(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         difference=SIGNED.sum(),
         both_sides=SOURCE.min() != SOURCE.max(),
         is_void=is_void.any(),
+        single=pl.coalesce("key", "id").filter(SOURCE.is_unique()).min(),
         source_is_larger=AMOUNT.filter(SOURCE).sum().abs() >= AMOUNT.filter(~SOURCE).sum().abs(),
     )
     groups = groups.filter((pl.col("difference") != 0) | ~(pl.col("both_sides") | pl.col("is_void")))
@@ -75,7 +76,9 @@ def _open_items(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     differing = (
         rows.filter("both_sides", SOURCE == pl.col("source_is_larger")).sort("time", "id").unique(_GROUP, keep="first")
     )
-    differing = differing.with_columns(amount=pl.when(SOURCE).then("difference").otherwise(-pl.col("difference")))
+    differing = differing.with_columns(
+        key=pl.coalesce("single", "key"), amount=pl.when(SOURCE).then("difference").otherwise(-pl.col("difference"))
+    )
     fee = pl.when(pl.col("how") == Cause.BY_TOTAL.value).then(pl.lit(Kind.FEE.value))
     kind = pl.coalesce("line", pl.when("both_sides").then(fee), pl.lit(Kind.TIMING.value))
     items = pl.concat([alone, differing]).select(

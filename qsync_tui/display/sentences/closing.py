@@ -14,6 +14,7 @@ class Close:
     agree = S("The adjusted balances agree.", "调节后余额相符。")
     differ = S("The adjusted balances differ by {0}.", "调节后余额相差 {0}。")
     smaller = S("and {0} smaller", "另有 {0} 笔较小的")
+    difference_on = S("{0} (difference)", "{0}（差额）")
     item = S("Item", "项目")
     age = S("Days", "账龄（天）")
     total_of = S("{0} total", "{0}合计")

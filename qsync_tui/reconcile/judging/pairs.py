@@ -45,7 +45,9 @@ def lines_of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> 
 
 
 def _lines(pairs: pl.DataFrame, **columns: pl.Expr | str) -> pl.DataFrame:
-    usual = {"key": pl.coalesce("key", "key_t", "id", "id_t"), "time": pl.coalesce("time", "time_t")}
+    # A side whose rows were added up has the `least` of them, and a list for its id.
+    single_id = pl.when(pl.col("least").is_null()).then("id").otherwise("id_t")
+    usual = {"key": pl.coalesce("key", "key_t", single_id), "time": pl.coalesce("time", "time_t")}
     return items(pairs, **(usual | {"amount": "difference"} | columns))
 
 

@@ -313,6 +313,7 @@ def side_by_side(terms: Terms) -> pl.DataFrame:
     source, target = (
         normalised(keyed(pl.concat(side.rows(terms.cells(side))), side), side, terms) for side in terms.sides
     )
+    target = target.filter(pl.col("in_scope") | ~pl.col("in_scope").any())  # a fee beside the booking isn't compared
     return source.sort("time").head(1).join(target.sort("time").select(pl.all().name.suffix("_t")), how="cross")
 
 

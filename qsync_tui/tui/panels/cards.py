@@ -12,7 +12,7 @@ from textual.containers import VerticalGroup
 from qsync_tui.api.kinds import Kind, Role
 from qsync_tui.api.reconciling import Bridge, Group, Money, Summary
 from qsync_tui.api.screen import ReconciliationView
-from qsync_tui.display.layouts import side_name
+from qsync_tui.display.layouts import keys_or_names, side_name
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, number, plain, state
 from qsync_tui.display.sentences.closing import Close
 from qsync_tui.display.sentences.screen import Card, Empty
@@ -56,7 +56,8 @@ def _by_kind(summary: Summary) -> list[_OfKind]:
 
 
 def keys_of(view: ReconciliationView) -> Text:
-    return line(view.keys[0] or "–", (" → ", QUIET), view.keys[1] or "–")
+    ours, theirs = keys_or_names(view.summary) if view.summary else view.keys
+    return line(ours or "–", (" → ", QUIET), theirs or "–")
 
 
 def _verdict(view: ReconciliationView) -> Text:
