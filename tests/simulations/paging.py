@@ -77,7 +77,7 @@ class Scenario:
             self.make_orderly()
         self.lasting = {row["n"] for row in self.api.rows}  # in the window throughout
         self.crash_in, self.crash = None, None
-        self.walked = False
+        self.walked, self.redated = False, set()
 
     def make_orderly(self):
         """A server that invites a walk. Some sort by id, where a few rows that were dated back break the order."""
@@ -113,6 +113,8 @@ class Scenario:
                 self.lasting.discard(row["n"])
             if change in ("delete", "both") and rows:
                 rows.remove(row)
+            if change == "redate":
+                self.redated.add(row["n"])
             edits = {"edit": {"v": row["v"] + 1}, "move": {"at": WINDOW.end + HOUR}, "redate": {"at": self.any_time()}}
             row |= edits.get(change, {})
         return self.rng.choice(ERRORS) if self.chance(self.errors) else None
@@ -147,10 +149,12 @@ class Scenario:
         if beside and self.total in ("absent", "lagging", "zero"):
             return "blind spot"
         # Nor a server that answers every request with no rows, and claims none.
-        hidden = self.mistake == "times misnamed" and not any(
-            WINDOW.start + 12 * HOUR <= row["at"] <= WINDOW.end for row in self.api.rows
-        )
-        return "blind spot" if hidden else "FALSE COMPLETE"
+        steady = [row for row in self.api.rows if row["n"] in self.lasting - self.redated]
+        offered = [row for row in steady if WINDOW.start + 12 * HOUR <= row["at"] <= WINDOW.end]
+        if self.mistake == "times misnamed" and not offered and not got:
+            return "blind spot"
+        # A row that is dated back into time that has just been read is late there, like one that is added.
+        return "late" if all(row["n"] in self.redated for row in lost) else "FALSE COMPLETE"
 
 
 class _Kept(list):
