@@ -114,13 +114,15 @@ def test_lines_break_between_words_and_chinese_characters(text, most, lines):
 
 
 async def test_only_what_has_changed_is_sent_to_the_terminal(site, monkeypatch):
-    def lines_of(update):
-        return {y for y, _, _ in update.spans} if isinstance(update, ChopsUpdate) else set(range(24))
+    def display(screen, update):
+        if update:
+            sent.update({y for y, _, _ in update.spans} if isinstance(update, ChopsUpdate) else range(24))
+        operator.app.post_display_hook()
 
     await pulled(site, rows_over(30), [])
     async with operator_of(site) as operator:
         sent = set()
-        monkeypatch.setattr(operator.app, "_display", lambda _, update: update and sent.update(lines_of(update)))
+        monkeypatch.setattr(operator.app, "_display", display)
         for panel, text in (("1", "STRATEGY"), ("2", "K0029"), ("3", "VERDICT"), ("7", "Schedules"), ("8", "total")):
             await operator.press(panel, sees=text)
             await operator.pilot.pause(0.3)
@@ -134,6 +136,15 @@ async def test_only_what_has_changed_is_sent_to_the_terminal(site, monkeypatch):
         await operator.press("j")
         await operator.pilot.pause(0.1)
         assert sent == {3, 4}
+
+        await operator.press("2", "n", sees="Note in fund")
+        await operator.pilot.pause(1)
+        sent.clear()
+        site.flows.rows += rows_over(1, prefix="N")
+        await site.ask(Pull(["flows"], [(START, START + DAY)]))
+        await operator.until(lambda: operator.overview.reconciliations[0].summary.open == 31)
+        assert sent == set()
+        await operator.press("escape", sees="31 open")
 
 
 async def test_text_that_arrives_before_its_dialog_or_is_pasted_never_acts_as_keys(site):

@@ -4,6 +4,7 @@ import asyncio
 import time
 import traceback
 from contextlib import asynccontextmanager
+from functools import cached_property
 from unittest.mock import patch
 
 from rich.cells import cell_len
@@ -25,9 +26,11 @@ class Operator:
 
     def __init__(self, app, pilot):
         self.app, self.pilot = app, pilot
+        app.post_display_hook = lambda: vars(self).pop("strips", None)
 
-    @property
+    @cached_property
     def strips(self):
+        """Read again only after each paint."""
         visible_screen_stack.set(list(self.app._background_screens))  # what shows through a dialog
         return self.app.screen._compositor.render_strips()
 

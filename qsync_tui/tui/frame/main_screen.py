@@ -82,6 +82,7 @@ class MainScreen(HasActions, WordedScreen[None]):
         self._panels: dict[str, Panel] = {}  # each is made when it is first opened
         self._mounting = asyncio.Lock()
         self._came_from = "overview"
+        self._is_stale = False
 
     def compose(self) -> ComposeResult:
         with HorizontalGroup(id="top"):
@@ -94,7 +95,8 @@ class MainScreen(HasActions, WordedScreen[None]):
 
     def on_mount(self) -> None:
         self.desk.reload_panel = self._reload_panel
-        self.desk.changed.subscribe(self, lambda _: self._show_news())
+        # At once, because any message that this screen gets while it is behind a dialog repaints all of it.
+        self.desk.changed.subscribe(self, lambda _: self._show_news(), immediate=True)
         self.desk.start(self._connect)
 
     async def _connect(self) -> None:
@@ -112,7 +114,15 @@ class MainScreen(HasActions, WordedScreen[None]):
         return self._panels[self._switcher.current or ""]
 
     async def _reload_panel(self) -> None:
-        await (self.panel.reload() if self._switcher.current else self._go_to(Place("overview")))
+        """Behind a dialog the panel stands still, because Textual sends the whole screen for any change there."""
+        self._is_stale = not self.is_active
+        if self.is_active:
+            await (self.panel.reload() if self._switcher.current else self._go_to(Place("overview")))
+
+    def on_screen_resume(self) -> None:
+        self.desk.changed.publish(None)
+        if self._is_stale:
+            self.desk.in_background(self, self._reload_panel)
 
     async def _go_to(self, place: Place) -> None:
         async with self._mounting:
@@ -148,6 +158,8 @@ class MainScreen(HasActions, WordedScreen[None]):
         return line(f"{list(PANELS).index(id) + 1} ", title, ("!" if has_alerts else "", f"bold {WARN}"))
 
     def _show_news(self) -> None:
+        if not self.is_active:
+            return
         for tab in self.query(Tab):
             if (label := self._tab_label(tab.id or "")).plain != tab.label_text:
                 tab.label = label

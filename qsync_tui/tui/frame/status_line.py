@@ -21,10 +21,17 @@ class StatusLine(Readout):
     def __init__(self, desk: Desk) -> None:
         super().__init__(self._lines)
         self._desk = desk
+        self._was_in_front = True
 
     def on_mount(self) -> None:
         self._desk.changed.subscribe(self, lambda _: self.redraw(), immediate=True)
         self.set_interval(0.75, self.redraw)  # a message grows old, and a wait grows long, with no event
+
+    def redraw(self) -> None:
+        """Behind a dialog any change would send the whole screen, so there it is brought up to date just once."""
+        if self.screen.is_active or self._was_in_front:
+            super().redraw()
+        self._was_in_front = self.screen.is_active
 
     def _lines(self, width: int) -> list[Text]:
         """What is said comes before the clock."""

@@ -28,7 +28,9 @@ class KeyHints(Footer):
         return cell_len(f"{self.app.get_key_display(binding)} {binding.description}  ")
 
     def compose(self) -> ComposeResult:
-        hints = list(zip(self._to_hint().values(), super().compose(), strict=False))
+        bindings = self._to_hint()
+        hints = list(zip(bindings.values(), super().compose(), strict=False))
+        self._hinted = (bindings, self.size.width) if hints else None
         hints.sort(key=lambda each: each[0].key != "enter")
         ways_out = [(binding, widget) for binding, widget in hints if binding.key in _WAYS_OUT]
         room = self.size.width - sum(self._width_of(binding) for binding, _ in ways_out) + 2

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from rich.console import RenderableType
 from rich.text import Text
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.widget import Widget
 
 from qsync_tui.display.parts import line
@@ -20,28 +20,29 @@ class Readout(Widget):
     def __init__(self, draw: Callable[[int], Iterable[Text]], *, id: str | None = None, classes: str = "") -> None:
         super().__init__(id=id, classes=classes)
         self._draw = draw
-        self._drawn_for, self._text, self._line_count = 0, Text(), 0
+        self._drawn_for = 0
+        self._drawn: list[Text] = []
 
-    def _draw_for(self, width: int) -> None:
-        lines = list(self._draw(width))
-        self._drawn_for, self._text, self._line_count = width, Text("\n").join(lines), len(lines)
+    def _lines_for(self, width: int) -> list[Text]:
+        if width != self._drawn_for:
+            self._drawn_for, self._drawn = width, [line(each) for each in self._draw(width)]
+        return self._drawn
 
     def redraw(self) -> None:
-        if self._drawn_for:
-            text, line_count = self._text, self._line_count
-            self._draw_for(self._drawn_for)
-            if (text, line_count) != (self._text, self._line_count):
-                self.refresh(layout=line_count != self._line_count and self.styles.is_auto_height)
+        if not (width := self._drawn_for):
+            return
+        before, self._drawn_for = self._drawn, 0
+        after = self._lines_for(width)
+        if len(before) != len(after):
+            self.refresh(layout=self.styles.is_auto_height)
+        elif changed := [Region(0, y, width, 1) for y, each in enumerate(after) if each != before[y]]:
+            self.refresh(*changed)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        if width != self._drawn_for:
-            self._draw_for(width)
-        return self._line_count
+        return len(self._lines_for(width))
 
     def render(self) -> Text:
-        if self.size.width != self._drawn_for:
-            self._draw_for(self.size.width)
-        return self._text
+        return Text("\n").join(self._lines_for(self.size.width))
 
 
 class Prose(Readout):

@@ -69,6 +69,10 @@ class DetailPane(Box):
         self._asked = asked
         self._desk.in_background(self, ask, replacing=True)
 
+    def redraw(self) -> None:
+        self.set_class(self._finding is None, "-empty")
+        super().redraw()
+
     def ends(self) -> tuple[Ends, Ends]:
         if not (finding := self._finding):
             return (Text(), Text()), (Text(), Text())
