@@ -107,7 +107,7 @@ class Browser(SubjectPanel):
             self._pane.follow()
 
     def on_input_changed(self) -> None:
-        self.redraw()
+        self.query_one("#advice", Readout).redraw()
 
     def _counts(self, width: int) -> Iterator[Text]:
         if view := self.desk.reconciliation(self.subject):
