@@ -51,7 +51,7 @@ class Desk:
         self.client = client
         self.gate = gate
         self.read_only = read_only
-        self.changed = Signal[None](app, "changed")  # the message, the jobs or the trouble
+        self.changed = Signal[None](app, "changed")  # what is in view may have to be redrawn
         self.reload_panel: Flow | None = None
         self.is_connected = False
         self.trouble = ""  # why the engine can't be asked

@@ -82,9 +82,6 @@ class Panel(HasActions, Vertical):
             self.table = event.widget
         self.redraw()
 
-    def on_long_table_changed(self) -> None:
-        self.redraw()
-
 
 class SubjectPanel(Panel):
     """Shows one reconciliation or strategy at a time."""

@@ -161,6 +161,7 @@ class LongTable(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False
         index = self.cursor.index
         self.scroll_to(y=max(min(top, index), index - self._page + 1), animate=False, force=True)
         self.redraw()
+        self.desk.changed.publish(None)  # at once, so that the panel's other parts are painted in the same frame
         self.post_message(self.Changed())
 
     def on_resize(self) -> None:
