@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\da-zA-Z_]+")
-_KEY = re.compile(r"id|uuid|guid|code|no|num|number|nr|key|sn|ref|reference|sku|.*(号|编码|代码|标识)")
+_KEY = re.compile(r"f?id|uuid|guid|code|no|num|number|nr|key|sn|ref|reference|sku|.*(号|编码|代码|标识)")
 _ROW_NUMBER = re.compile(r"row(num|no|number|index)?|rn|idx|index|unnamed|column|序号|行号|序")
 _TIME = re.compile(
     r".*(time|date|stamp)s?|(time|date).+|day|at|ts|period|month|since|until|(creat|updat|modifi)ed|.*(时间|日期).*"
@@ -15,6 +15,11 @@ _MONEY = re.compile(
     r"|revenue|betrag|montant|importe|.*(额|价|款|费|税|元|借方|贷方|合计|收入|支出|结余|实付|实收|应付|应收).*"
 )
 _BALANCE = re.compile(r"balance|余额|结余", re.IGNORECASE)
+_DETAIL = re.compile(r"price|tax|vat|fees?|discount|cost|.*(单价|税额|税金|费|折扣|优惠|成本).*|税")
+_OUTFLOW = re.compile(r"out|outflow|withdrawals?|payments?|expenses?|paid|.*(支出|付款|付出|转出).*")
+_PARTY = re.compile(
+    r"phone|mobile|tel|contact|email|payer|payee|partner|supplier|customer|client|member|user|buyer|account|card|.*(手机|电话|邮箱|供应商|客户|会员|用户|账号|卡号).*"
+)
 _QUANTITY = re.compile(r"qty|quantity|count|weight|rate|percent|pct|ratio|.*(数量|件数|重量|率)")
 
 
@@ -47,6 +52,20 @@ def is_of_money(name: str) -> bool:
 
 def is_of_balance(name: str) -> bool:
     return bool(_BALANCE.search(name))
+
+
+def is_of_detail(name: str) -> bool:
+    """Money that is only a part of a document's amount."""
+    return any(map(_DETAIL.fullmatch, words_in(name)))
+
+
+def is_of_outflow(name: str) -> bool:
+    return any(map(_OUTFLOW.fullmatch, words_in(name)))
+
+
+def is_of_party(name: str) -> bool:
+    """A customer's number identifies the customer, and not the document."""
+    return any(map(_PARTY.fullmatch, words_in(name)))
 
 
 def is_of_quantity(name: str) -> bool:

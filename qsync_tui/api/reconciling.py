@@ -2,11 +2,12 @@
 
 from datetime import date, datetime
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 
 from qsync_tui.api.base import Call, Range
 from qsync_tui.api.kinds import Advice, Cause, DoubtCode, Kind, Role, Verdict
 from qsync_tui.api.pulling import Pulled, Pulls, Stretch
+from qsync_tui.api.setting_up import Inferred
 from qsync_tui.messages import Message
 
 
@@ -186,6 +187,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     source: SideSummary
     target: SideSummary
     compared: list[tuple[str, str]] = []
+    inferred: Inferred | UnsetType = UNSET  # only for a `diff` with no key
     doubts: list[Message] = []
     doubt_codes: list[DoubtCode] = []  # those that the operator's word can settle
     notes: list[Message] = []

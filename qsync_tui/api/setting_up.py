@@ -25,3 +25,24 @@ class Added(Struct, frozen=True):
     yaml: str  # the settings that were added
     notes: list[Message]
     needs_variables: bool
+
+
+class ColumnPair(Struct, frozen=True):
+    source: str
+    target: str
+
+
+class ColumnLists(Struct, frozen=True):
+    source: list[str]
+    target: list[str]
+
+
+class Inferred(Struct, frozen=True):
+    """What `qsync diff` found for itself."""
+
+    key: list[ColumnPair]
+    amount: ColumnPair | None
+    currency: ColumnPair | None
+    compare: list[ColumnPair]
+    not_compared: ColumnLists
+    command: str  # that does the same, with nothing inferred

@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec.structs import replace
 
+from qsync_tui.amounts import EXACTLY, Slack
 from qsync_tui.api.kinds import Verdict
 from qsync_tui.api.reconciling import Choice, Export, Reconcile, Report
 from qsync_tui.cli import common
 from qsync_tui.cli.common import ConfigOption, FilterOption, FromOption, JsonOption, ToOption, argument, command, option
 from qsync_tui.display.saving import REPORTS, VOID_LISTS, export_to, receiving
+from qsync_tui.display.sentences.config import Setting
+from qsync_tui.display.sentences.general import General
 from qsync_tui.display.sentences.help import Command, Option
 from qsync_tui.display.sentences.reconciling import Check
-from qsync_tui.display.sentences.results import Result, Usage
+from qsync_tui.display.sentences.results import Result
+from qsync_tui.display.sentences.suggesting import Guess
 from qsync_tui.errors import UsageError
 from qsync_tui.files import Encoding, known_encoding, replacing
 from qsync_tui.messages import spoken
@@ -40,6 +44,9 @@ def _conclude(report: Report, exports: list[Export], *, as_json: bool) -> None:
         from qsync_tui.display.results import check_result
 
         common.show(check_result(report))
+        if inferred := report.summary.inferred:
+            common.show(["", str(Guess.command())])
+            common.tell(f"  {inferred.command}")  # on one line however long, to be copied
     common.finish(report.summary.verdict is Verdict.PASS)
 
 
@@ -78,6 +85,25 @@ def _columns(text: str, given_as: str) -> tuple[str, str]:
     return common.name_and_value(text, given_as) if "=" in text else (text, text)
 
 
+def _amount_columns(text: str) -> tuple[str, str]:
+    """One side may have no such column."""
+    if text.startswith("="):
+        return "", _columns(text[1:], "--amount")[0]
+    return _columns(text, "--amount")
+
+
+def _tolerance(text: str) -> Slack:
+    from qsync_tui.config.values import read_tolerance  # loads pydantic, which `diff` otherwise does without
+
+    try:
+        tolerance = read_tolerance(text)
+    except ValueError as error:
+        raise UsageError(General.labelled("--tolerance", error.args[0])) from None
+    if tolerance.is_duration:
+        raise UsageError(General.labelled("--tolerance", Setting.duration_for_amount()))
+    return tolerance
+
+
 def _encodings(given: str | None) -> tuple[Encoding | None, Encoding | None]:
     if given is None:
         return None, None
@@ -92,9 +118,12 @@ def _encodings(given: str | None) -> tuple[Encoding | None, Encoding | None]:
 def diff(
     source: Annotated[Path, argument(Option.file)],
     target: Path,
-    key: Annotated[list[str], option(Option.diff_key, "--key")],
+    key: Annotated[list[str] | None, option(Option.diff_key, "--key")] = None,
     compare: Annotated[list[str] | None, option(Option.compare, "--compare")] = None,
     amount: Annotated[str | None, option(Option.amount, "--amount")] = None,
+    plus: Annotated[list[str] | None, option(Option.plus, "--plus")] = None,
+    minus: Annotated[list[str] | None, option(Option.minus, "--minus")] = None,
+    tolerance: Annotated[str | None, option(Option.tolerance, "--tolerance")] = None,
     currency: Annotated[str | None, option(Option.currency, "--currency")] = None,
     source_sheet: Annotated[str | None, option(Option.sheet, "--source-sheet")] = None,
     target_sheet: Annotated[str | None, option(Option.sheet, "--target-sheet")] = None,
@@ -105,21 +134,29 @@ def diff(
 ) -> None:
     exports = _exports(export, void_list)
     _check_spared([source, target], [export, void_list])
-    if currency and not amount:
-        raise UsageError(Usage.currency_needs_amount())
     from qsync_tui.reconcile.diff import Diff, diff_files
 
+    others = {"--tolerance": tolerance, "--source-sheet": source_sheet, "--target-sheet": target_sheet}
     asked = Diff(
         paths=(source, target),
-        keys=[_columns(each, "--key") for each in key],
+        keys=[_columns(each, "--key") for each in key or ()],
         compare=[_columns(each, "--compare") for each in compare or ()],
-        amount=_columns(amount, "--amount") if amount else None,
+        amount=_amount_columns(amount) if amount else None,
+        plus=[*map(_amount_columns, plus or ())],
+        minus=[*map(_amount_columns, minus or ())],
+        tolerance=_tolerance(tolerance) if tolerance else EXACTLY,
         currency=_columns(currency, "--currency") if currency else None,
         sheets=(source_sheet, target_sheet),
         by_day=any(each.suffix != ".csv" for each in exports),
         encodings=_encodings(encoding),
+        other_options=[(name, value) for name, value in (others | {"--encoding": encoding}).items() if value],
     )
-    _report_diff(diff_files(asked), exports, as_json=as_json)
+    if key:
+        _report_diff(diff_files(asked), exports, as_json=as_json)
+    else:
+        from qsync_tui.reconcile.diff_guesses import diff_by_guess
+
+        _report_diff(diff_by_guess(asked), exports, as_json=as_json)
 
 
 def _check_spared(inputs: list[Path], outputs: list[Path | None]) -> None:

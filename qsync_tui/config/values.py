@@ -111,7 +111,7 @@ def _percentage(text: str) -> Decimal:
     return Decimal(found[1]) / 100
 
 
-def _tolerance(text: str) -> Slack:
+def read_tolerance(text: str) -> Slack:
     if found := _NUMBER_OR_PERCENT.fullmatch(text):
         slack = Slack(Decimal(found[1]) / (100 if found[2] else 1), is_share=bool(found[2]))
         if not slack.is_share or slack.size <= 1:
@@ -149,7 +149,7 @@ Encoding = Annotated[str, _from_text(known_encoding)]
 Crontab = Annotated[str, _from_text(_crontab)]
 TimeText = Annotated[str, _from_text(_time_text)]
 Ratio = Annotated[float, _from_text(_ratio)]
-Tolerance = Annotated[Slack, _from_text(_tolerance)]
+Tolerance = Annotated[Slack, _from_text(read_tolerance)]
 Json = Annotated[Any, AfterValidator(_json)]
 Credential = Annotated[Any, AfterValidator(lambda value: _json(value) if isinstance(value, dict) else str(value or ""))]
 Filter = dict[str, Annotated[list[Text | None], OneOrMany]]

@@ -9,11 +9,13 @@ from typing import Any
 import polars as pl
 from msgspec.structs import replace
 
+from qsync_tui.amounts import EXACTLY, Slack
 from qsync_tui.api.kinds import Role
 from qsync_tui.cells import Cell
 from qsync_tui.connectors.files.contents import NUMBER
 from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.display.sentences.findings import Unfit
+from qsync_tui.display.sentences.results import Usage
 from qsync_tui.errors import UsageError, suggest
 from qsync_tui.files import Encoding
 from qsync_tui.reconcile.pipeline import Result, judge
@@ -31,16 +33,41 @@ class Diff:
     sheets: tuple[str | None, str | None] = (None, None)
     by_day: bool = False
     encodings: tuple[Encoding | None, Encoding | None] = (None, None)
+    plus: Sequence[Fields] = ()  # added to the amount. A side that has no such column has ""
+    minus: Sequence[Fields] = ()
+    tolerance: Slack = EXACTLY
+    other_options: Sequence[tuple[str, str]] = ()  # those that name no column, as they were typed
+
+    def signs(self, index: int) -> dict[str, int]:
+        """One side's columns of the amount."""
+        added = {fields[index]: 1 for fields in (self.amount, *self.plus) if fields}
+        signs = added | {fields[index]: -1 for fields in self.minus}
+        return {name: sign for name, sign in signs.items() if name}
+
+    def amount_name(self, index: int) -> str:
+        terms = (f"{'+' if sign > 0 else '−'} {name}" for name, sign in self.signs(index).items())
+        return " ".join(terms).removeprefix("+ ")
+
+    @property
+    def has_amount(self) -> bool:
+        return bool(self.signs(0) and self.signs(1))
+
+    def columns(self, index: int) -> list[str]:
+        others = (fields[index] for fields in (self.currency, *self.compare) if fields)
+        return [*(fields[index] for fields in self.keys), *self.signs(index), *others]
 
 
 def diff_files(diff: Diff) -> Result:
+    if bool(diff.signs(0)) != bool(diff.signs(1)):
+        raise UsageError(Usage.amount_on_one_side())
+    if (diff.currency or diff.tolerance.size) and not diff.has_amount:
+        raise UsageError(Usage.needs_amount("--currency" if diff.currency else "--tolerance"))
     rules = [Rule(fields, "auto") for fields in diff.compare if fields != diff.amount]
     tables = [_table(diff, index) for index in range(2)]
     sides = [_side(diff, index, role, tables[index]) for index, role in enumerate(Role)]
     name = " → ".join(path.name for path in diff.paths)
-    result = judge(
-        Terms(sides[0], sides[1], rules, by_day=diff.by_day), name, datetime.now(UTC).replace(microsecond=0), UTC
-    )
+    terms = Terms(sides[0], sides[1], rules, diff.tolerance, by_day=diff.by_day)
+    result = judge(terms, name, datetime.now(UTC).replace(microsecond=0), UTC)
     doubts = [*tables[0].doubts, *tables[1].doubts, *(doubt.said for doubt in result.doubts)]
     notes = [*tables[0].notes, *tables[1].notes]
     result.summary = replace(
@@ -51,15 +78,16 @@ def diff_files(diff: Diff) -> Result:
 
 def _table(diff: Diff, index: int) -> Table:
     key = [fields[index] for fields in diff.keys]
-    others = (fields[index] for fields in (diff.amount, diff.currency, *diff.compare) if fields)
     return open_table(
-        diff.paths[index], [*key, *others], sheet=diff.sheets[index], keys=key, encoding=diff.encodings[index]
+        diff.paths[index], diff.columns(index), sheet=diff.sheets[index], keys=key, encoding=diff.encodings[index]
     )
 
 
 def _side(diff: Diff, index: int, role: Role, table: Table) -> Side:
     path, key = diff.paths[index], [fields[index] for fields in diff.keys]
-    amount, currency = (fields and fields[index] for fields in (diff.amount, diff.currency))
+    amount, currency = diff.amount_name(index) or None, diff.currency and diff.currency[index]
+    signs = diff.signs(index)
+    signed = {} if list(signs.values()) == [1] else signs
 
     def rows(cells: Mapping[str, Cell]) -> Iterator[pl.DataFrame]:
         first = 1
@@ -71,7 +99,9 @@ def _side(diff: Diff, index: int, role: Role, table: Table) -> Side:
             yield pl.DataFrame(schema=dict.fromkeys(cells, pl.String) | {"hash": pl.UInt64})
 
     prefix = "line " if table.has_lines else "row "
-    return Side(role, path.name, rows, table.rows, key, amount=amount, currency=currency, id_prefix=prefix)
+    return Side(
+        role, path.name, rows, table.rows, key, amount=amount, currency=currency, id_prefix=prefix, signed=signed
+    )
 
 
 def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:

@@ -1,4 +1,4 @@
-"""At full length: `python -m tests.simulations paging|delivery|business|kills|guards|month|soak FIRST LAST`."""
+"""At full length: `python -m tests.simulations paging|delivery|business|kills|guards|month|exports|soak FIRST LAST`."""
 
 import asyncio
 import sys

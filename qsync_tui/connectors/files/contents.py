@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
+from qsync_tui import exact
 from qsync_tui.connectors.files import limits
 from qsync_tui.connectors.files.decimals import SettledNumbers
 from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, places, untyped
@@ -38,6 +39,14 @@ class Contents(ABC):
     def columns(self) -> Iterator[pl.DataFrame]:
         return iter(())
 
+    def every_column(self) -> Iterator[pl.DataFrame]:
+        """Of documents, each value that lies in no list, by its path."""
+        for batch in self.documents():
+            for texts in batch["text"].to_frame().iter_slices(limits.DOCUMENT_ROWS // 5):
+                rows = [exact.leaves(_without_lists(exact.loads(text))) for text in texts["text"]]
+                paths = dict.fromkeys((path for row in rows for path in row), pl.String)
+                yield pl.DataFrame(rows, paths)
+
     @abstractmethod
     def documents(self) -> Iterator[pl.DataFrame]: ...
 
@@ -46,6 +55,12 @@ class Contents(ABC):
 
     def doubts(self) -> list[Message]:
         return []
+
+
+def _without_lists(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {name: _without_lists(item) for name, item in value.items() if not isinstance(item, list)}
 
 
 class JsonContents(Contents):
@@ -74,6 +89,9 @@ class _Columnar(Contents):
 
     def columns(self) -> Iterator[pl.DataFrame]:
         return self._named(self._wanted)
+
+    def every_column(self) -> Iterator[pl.DataFrame]:
+        return (frame.drop(NUMBER, strict=False).select(pl.col(pl.String)) for frame in self._named(list(self._places)))
 
     def documents(self) -> Iterator[pl.DataFrame]:
         for frame in self._named(list(self._places)):

@@ -44,6 +44,11 @@ class Table:
                 yield from frame.iter_slices(limits.BATCH_ROWS)
             self._conclude()
 
+    def every_column(self) -> Iterator[pl.DataFrame]:
+        """As text, whether or not it is wanted."""
+        with reading(self._name):
+            yield from self._contents.every_column()
+
     def documents(self) -> Iterator[pl.DataFrame]:
         """Each row as the `text` of a JSON object, with all its columns."""
         with reading(self._name):

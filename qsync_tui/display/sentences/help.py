@@ -121,9 +121,18 @@ class Option:
         "CSV, Excel, Parquet, JSON Lines, MT940 or CAMT.053, or a zip or gzip of one.",
         "CSV、Excel、Parquet、JSON Lines、MT940、CAMT.053，或其 zip、gzip 压缩包。",
     )
-    diff_key = S("SOURCE_COLUMN=TARGET_COLUMN. Repeat it for a composite key.", "来源列=目标列。组合单号请多次给出。")
+    diff_key = S(
+        "SOURCE_COLUMN=TARGET_COLUMN. Repeat it for a composite key. Without it, the columns are found in the rows.",
+        "来源列=目标列。组合单号请多次给出。不填则根据数据推断各列。",
+    )
     compare = S("Two columns to compare, as for --key.", "要比较的两列，写法同 --key。")
     amount = S("The amount's columns, as for --key.", "金额所在的列，写法同 --key。")
+    plus = S("Columns that are added to the amount, as for --minus.", "要加到金额上的列，写法同 --minus。")
+    minus = S(
+        "Columns that are taken from the amount, such as debit=credit. debit= is for the source alone.",
+        "要从金额中减去的列，例如 借方=贷方。只有来源有这一列时写 借方=。",
+    )
+    tolerance = S("How far amounts may differ: 0.01, or 0.5%.", "金额允许的误差：0.01 或 0.5%。")
     currency = S("The currency's columns, as for --key.", "币种所在的列，写法同 --key。")
     sheet = S("Where several sheets have the columns.", "多个工作表都有这些列时，指定其一。")
     encoding = S(

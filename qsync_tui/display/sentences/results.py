@@ -115,7 +115,11 @@ class Usage:
     map_needs = S(
         "Give VALUE and CODE, or --file, or VALUE and --undo.", "请给出 值 和 编码，或 --file，或 值 和 --undo。"
     )
-    currency_needs_amount = S("--currency needs --amount.", "--currency 需要同时给出 --amount。")
+    needs_amount = S("{0} needs --amount.", "{0} 需要同时给出 --amount。")
+    amount_on_one_side = S(
+        "Only one side has an amount. Name the other's too, as in --amount SOURCE_COLUMN=TARGET_COLUMN.",
+        "只有一侧指定了金额。请把另一侧也写上，例如 --amount 来源列=目标列。",
+    )
     exists = S("{0} exists, and is left as it is. Choose another name.", "{0} 已存在，未作改动。请换一个文件名。")
     internal = S(
         "Internal error: {0}\nSet QSYNC_DEBUG=1 to see where.", "内部错误：{0}\n设置 QSYNC_DEBUG=1 可查看出错位置。"

@@ -1,0 +1,75 @@
+"""Few enough rows to look at, and yet the same documents on both sides.
+
+The first rows of two large files may have nothing in common. So the smaller side gives its first rows, and the larger
+is read on until enough of their partners have turned up. Unless the two are in opposite orders, that takes one batch.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import polars as pl
+
+from qsync_tui.inference.column_kinds import Column, columns_of
+
+SAMPLE_ROWS = 10_000
+_ENOUGH_PARTNERS = 300
+_MANY_VALUES = 0.05  # of its rows. A column with fewer can't lead to a document
+
+
+class Batches(NamedTuple):
+    rows: int  # about how many
+    frames: Iterable[pl.DataFrame]  # with every column as text
+
+
+@dataclass(frozen=True)
+class Sample:
+    source: list[Column]
+    target: list[Column]
+    is_partial: bool
+
+
+def sampled(source: Batches, target: Batches) -> Sample:
+    small, large = sorted((source, target), key=lambda side: side.rows)
+    first, _ = _head(iter(small.frames))
+    head, rest = _head(iter(large.frames))
+    ours = columns_of(first)
+    theirs = columns_of(pl.concat([head, *_partners(ours, head, rest)], how="diagonal"))
+    is_partial = len(head) == SAMPLE_ROWS
+    return Sample(ours, theirs, is_partial) if small is source else Sample(theirs, ours, is_partial)
+
+
+def _head(frames: Iterator[pl.DataFrame]) -> tuple[pl.DataFrame, Iterator[pl.DataFrame]]:
+    """The first rows, and all the others."""
+    rows = pl.DataFrame()
+    for frame in frames:
+        rows = pl.concat([rows, frame], how="diagonal") if rows.width else frame
+        if len(rows) >= SAMPLE_ROWS:
+            break
+    return rows.head(SAMPLE_ROWS), chain([rows.slice(SAMPLE_ROWS)], frames)
+
+
+def _partners(ours: list[Column], head: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The later rows that share an identifying value with `ours`."""
+    if len(head) < SAMPLE_ROWS or not (leads := _leads(ours)):
+        return
+    values = pl.concat(column.text.drop_nulls() for column in leads).unique().implode()
+    theirs = _leads(columns_of(head))
+    most_unique = max((column.uniqueness for column in theirs), default=0)
+    found = {column.name: int(column.text.is_in(values).sum()) for column in theirs}
+    # A customer's number may be shared by many rows that are no partners, so only the likeliest keys say when to stop.
+    deciding = [column.name for column in theirs if column.uniqueness >= most_unique * 0.9]
+    enough = min(_ENOUGH_PARTNERS, len(ours[0].text) // 2)
+    for frame in rest if theirs else ():
+        shares = pl.DataFrame({name: frame[name].str.strip_chars().is_in(values) for name in found if name in frame})
+        kept = pl.DataFrame({each.name: each & (each.cum_sum() + found[each.name] <= SAMPLE_ROWS) for each in shares})
+        found |= {each.name: found[each.name] + int(each.sum()) for each in kept}
+        yield frame.filter(kept.select(pl.any_horizontal(pl.all())).to_series())
+        if max(found[name] for name in deciding) >= enough:
+            return
+
+
+def _leads(columns: list[Column]) -> list[Column]:
+    plain = (column for column in columns if not (column.is_money or column.is_counter or column.is_time))
+    return [column for column in plain if column.uniqueness >= _MANY_VALUES]
