@@ -176,6 +176,7 @@ class Action(StrEnum):
     ASK = auto()  # for an approval
     APPROVE = auto()
     REFUSE = auto()
+    SUGGEST = auto()  # suggested settings were saved
 
 
 class Event(StrEnum):

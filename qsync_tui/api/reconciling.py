@@ -57,7 +57,6 @@ class Group(Struct, frozen=True):
     accepted: int = 0
     money: list[Money] = []  # of those that are open
     shared: list[str] = []  # such as `store = S014`
-    setting: str | None = None  # one that would match them
 
 
 class Tier(Struct, frozen=True):

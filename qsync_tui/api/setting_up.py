@@ -1,8 +1,19 @@
 """Setting up: adding a strategy, and finding a reconciliation's settings."""
 
+from typing import Any
+
 from msgspec import Struct
 
+from qsync_tui.api.base import Call
+from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.messages import Message
+
+SUGGESTED = (
+    *("time", "balance", "key", "amount", "unit", "sign", "where", "compare", "mapping"),
+    *("key_separator", "many", "rounding", "tolerance", "match", "sum", "reversal"),
+)
+# Findings with these causes may be right bookings in another shape.
+SHAPES = (Cause.SPLIT, Cause.MERGED, Cause.LIKELY_PRESENT, Cause.SCALE, Cause.SIGN, Cause.ROUNDING)
 
 
 class Origin(Struct, frozen=True):
@@ -46,3 +57,41 @@ class Inferred(Struct, frozen=True):
     compare: list[ColumnPair]
     not_compared: ColumnLists
     command: str  # that does the same, with nothing inferred
+
+
+class Suggestion(Struct, frozen=True):
+    setting: str  # such as `many`, which is also how it is declined
+    evidence: Message
+    settings: dict[str, Any]
+    yaml: str
+    before: int | None  # findings, with the suggestions above it. None until there is something to pair rows by
+    after: int | None
+
+
+class FindingCount(Struct, frozen=True):
+    kind: Kind
+    cause: Cause
+    before: int | None  # None for a new reconciliation
+    after: int
+
+
+class Proposal(Struct, frozen=True):
+    name: str
+    is_new: bool
+    suggestions: list[Suggestion]
+    settings: dict[str, Any]  # all of them, to merge into the config
+    yaml: str
+    findings: list[FindingCount]
+    notes: list[Message]
+    id: str
+    written: bool = False
+
+
+class Suggest(Call[Proposal], frozen=True):
+    """With `strategies`, for a new reconciliation. With `shown`, a proposal's id, only that very one is written."""
+
+    name: str
+    strategies: tuple[str, str] | None = None
+    without: list[str] = []
+    write: bool = False
+    shown: str | None = None

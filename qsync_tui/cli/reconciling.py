@@ -37,13 +37,13 @@ def _exports(report: Path | None, void_list: Path | None) -> list[Export]:
     return [export_to(path, allowed) for path, allowed in ((report, REPORTS), (void_list, VOID_LISTS)) if path]
 
 
-def _conclude(report: Report, exports: list[Export], *, as_json: bool) -> None:
+def _conclude(report: Report, exports: list[Export], *, as_json: bool, is_diff: bool = False) -> None:
     for export in exports:
         common.say(Result.wrote(export.path))
     if not as_json:
         from qsync_tui.display.results import check_result
 
-        common.show(check_result(report))
+        common.show(check_result(report, is_diff=is_diff))
         if inferred := report.summary.inferred:
             common.show(["", str(Guess.command())])
             common.tell(f"  {inferred.command}")  # on one line however long, to be copied
@@ -178,4 +178,4 @@ def _report_diff(result: "Judged", exports: list[Export], *, as_json: bool) -> N
             write_export(_JSON, Path(file.name), summary, found, Choice(), 0, "en")
             common.print_json_file(file)  # type: ignore[arg-type]
     places = found.places(Choice(), 0)
-    _conclude(Report(summary, found.findings(places.head(_SHOWN)), len(places)), exports, as_json=as_json)
+    _conclude(Report(summary, found.findings(places.head(_SHOWN)), len(places)), exports, as_json=as_json, is_diff=True)

@@ -1,4 +1,4 @@
-"""`demo`, `init`, `check` and `import-qeasy`: getting started. None needs an engine of the operator's."""
+"""`demo`, `init`, `check`, `suggest` and `import-qeasy`: getting started."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from qsync_tui.api.setting_up import Origin
+from qsync_tui.api.setting_up import Origin, Suggest
 from qsync_tui.cli import common
 from qsync_tui.cli.common import ConfigOption, JsonOption, argument, command, option
 from qsync_tui.config.qeasy.objects import Side
@@ -17,6 +17,7 @@ from qsync_tui.display.sentences.help import Command, Option
 from qsync_tui.display.sentences.qeasy import Qeasy
 from qsync_tui.display.sentences.results import Result, Usage
 from qsync_tui.display.sentences.setting_up import Draft, Found
+from qsync_tui.display.sentences.suggesting import Evidence
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import joined
@@ -136,6 +137,30 @@ def check(
     else:
         common.show(checkup_report(answer, as_yaml))
     common.finish(not any(each.problems for each in answer.probes))
+
+
+@command("suggest", Command.suggest)
+def suggest(
+    names: Annotated[list[str], argument(Option.suggested)],
+    name: Annotated[str | None, option(Option.reconciliation_name, "--name")] = None,
+    without: Annotated[list[str] | None, option(Option.without, "--without")] = None,
+    write: Annotated[bool, option(Option.write, "--write")] = False,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    if len(names) == 1 and not name:
+        request = Suggest(names[0], None, without or [], write)
+    elif len(names) == 2:
+        request = Suggest(name or "main", (names[0], names[1]), without or [], write)
+    else:
+        raise UsageError(Evidence.usage())
+    proposal = common.run_job(common.client_for(config), request)
+    if as_json:
+        common.print_json(proposal)
+    else:
+        from qsync_tui.display.proposals import proposal_report
+
+        common.show(proposal_report(proposal))
 
 
 @command("import-qeasy", Command.import_qeasy)

@@ -105,6 +105,12 @@ def overlaid(base: Any, override: Any) -> Any:
     return {name: value for name, value in joined.items() if value is not None or name not in base}
 
 
+def stacked(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Two sets of changes as one. Unlike `overlaid`, it keeps a null, which has yet to take its setting away."""
+    in_both = (name for name in later if isinstance(earlier.get(name), dict) and isinstance(later[name], dict))
+    return earlier | later | {name: stacked(earlier[name], later[name]) for name in in_both}
+
+
 def _copied(value: Any) -> Any:
     return {name: _copied(item) for name, item in value.items()} if isinstance(value, dict) else value
 

@@ -13,6 +13,7 @@ from qsync_tui.api.pulling import Plans, Pulls
 from qsync_tui.api.reconciling import Bridge, Report, Summary
 from qsync_tui.display.closing import brought_forward, signature, statements
 from qsync_tui.display.layouts import bridge_steps, bridge_title, keys_or_names, side_name
+from qsync_tui.api.setting_up import SHAPES
 from qsync_tui.display.parts import (
     ACCENT,
     BAD,
@@ -32,6 +33,7 @@ from qsync_tui.display.parts import (
 from qsync_tui.display.sentences.reports import Heading as H
 from qsync_tui.display.sentences.reports import Paper
 from qsync_tui.display.sentences.results import Result
+from qsync_tui.display.sentences.suggesting import Offer
 from qsync_tui.display.sentences.words import Word
 from qsync_tui.messages import Message, joined, word
 from qsync_tui.text import visible_key
@@ -130,7 +132,12 @@ def _totals_by(summary: Summary) -> Iterator[RenderableType]:
             yield from more(len(moved) - _MOST_LINES, Result.more_in_export)
 
 
-def check_result(report: Report) -> Iterator[RenderableType]:
+def in_other_shapes(summary: Summary) -> int:
+    """How many open findings `qsync suggest` may have a setting for."""
+    return sum(group.findings - group.accepted for group in summary.groups if group.cause in SHAPES)
+
+
+def check_result(report: Report, *, is_diff: bool = False) -> Iterator[RenderableType]:
     summary = report.summary
     yield from pull_result(Pulls(report.pulls))
     yield from check_heading(summary)
@@ -166,8 +173,9 @@ def check_result(report: Report) -> Iterator[RenderableType]:
             rows,
             right=(2, 3, 4),
         )
-        settings = {(it.cause, it.setting): None for it in summary.groups if it.setting and it.findings > it.accepted}
-        yield from (line(("→ ", ACCENT), Result.setting(cause, setting)) for cause, setting in settings)
+        if (count := in_other_shapes(summary)) > 1:
+            said = Offer.of_shapes_in_diff(count) if is_diff else Offer.of_shapes(count, summary.name)
+            yield line(("→ ", ACCENT), said)
     if report.findings:
         yield ""
         lines = [

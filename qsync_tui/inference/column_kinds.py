@@ -21,7 +21,12 @@ _EPOCH = r"1[0-9]{12}|1[0-9]{9}|20[0-9]{6}([0-9]{6})?"
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    text: pl.Series  # without the spaces around it, and null where it is empty
+    as_sent: pl.Series  # null where it is empty
+
+    @cached_property
+    def text(self) -> pl.Series:
+        """Without the spaces around it."""
+        return self.as_sent.str.strip_chars().replace("", None)
 
     @cached_property
     def glance(self) -> pl.Series:
@@ -111,4 +116,4 @@ class Column:
 
 
 def columns_of(rows: pl.DataFrame) -> list[Column]:
-    return [Column(cells.name, cells.str.strip_chars().replace("", None)) for cells in rows]
+    return [Column(cells.name, cells.replace("", None)) for cells in rows]

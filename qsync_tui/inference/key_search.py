@@ -136,10 +136,17 @@ def find_key(sample: Sample) -> Key | None:
         return found
     for length in range(2, _LONGEST_KEY + 1):
         joined = [key(*parts) for parts in _combinations(links, length, sample)]
-        if found := _best([each for each in joined if each.is_unique and _uniqueness(each) > 0.5]):
+        if found := _best([each for each in joined if _is_unique_together(each)]):
             return found
     almost = [each for each in singles if _uniqueness(each) >= _ALMOST_UNIQUE and each.named_as_key]
     return _best(almost) or _best([each for each in unique if _uniqueness(each) == 1])
+
+
+def _is_unique_together(key: Key) -> bool:
+    """A day and a customer tell most payments apart, but are a key only where they tell all apart."""
+    if any(column.is_time for column in key.columns) and not key.named_as_key:
+        return _uniqueness(key) == 1 and not (key.ours.keys.has_nulls() or key.theirs.keys.has_nulls())
+    return key.is_unique and _uniqueness(key) > 0.5
 
 
 def _uniqueness(key: Key) -> float:

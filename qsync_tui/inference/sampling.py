@@ -13,7 +13,7 @@ import polars as pl
 
 from qsync_tui.inference.column_kinds import Column, columns_of
 
-SAMPLE_ROWS = 10_000
+_SAMPLE_ROWS = 10_000
 _ENOUGH_PARTNERS = 300
 _MANY_VALUES = 0.05  # of its rows. A column with fewer can't lead to a document
 
@@ -30,29 +30,30 @@ class Sample:
     is_partial: bool
 
 
-def sampled(source: Batches, target: Batches) -> Sample:
+def sampled(source: Batches, target: Batches, rows: int = _SAMPLE_ROWS) -> Sample:
     small, large = sorted((source, target), key=lambda side: side.rows)
-    first, _ = _head(iter(small.frames))
-    head, rest = _head(iter(large.frames))
+    first, _ = _head(iter(small.frames), rows)
+    head, rest = _head(iter(large.frames), rows)
     ours = columns_of(first)
-    theirs = columns_of(pl.concat([head, *_partners(ours, head, rest)], how="diagonal"))
-    is_partial = len(head) == SAMPLE_ROWS
+    is_partial = len(head) == rows
+    partners = _partners(ours, head, rest) if is_partial else ()
+    theirs = columns_of(pl.concat([head, *partners], how="diagonal"))
     return Sample(ours, theirs, is_partial) if small is source else Sample(theirs, ours, is_partial)
 
 
-def _head(frames: Iterator[pl.DataFrame]) -> tuple[pl.DataFrame, Iterator[pl.DataFrame]]:
+def _head(frames: Iterator[pl.DataFrame], most: int) -> tuple[pl.DataFrame, Iterator[pl.DataFrame]]:
     """The first rows, and all the others."""
     rows = pl.DataFrame()
     for frame in frames:
         rows = pl.concat([rows, frame], how="diagonal") if rows.width else frame
-        if len(rows) >= SAMPLE_ROWS:
+        if len(rows) >= most:
             break
-    return rows.head(SAMPLE_ROWS), chain([rows.slice(SAMPLE_ROWS)], frames)
+    return rows.head(most), chain([rows.slice(most)], frames)
 
 
 def _partners(ours: list[Column], head: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """The later rows that share an identifying value with `ours`."""
-    if len(head) < SAMPLE_ROWS or not (leads := _leads(ours)):
+    if not (leads := _leads(ours)):
         return
     values = pl.concat(column.text.drop_nulls() for column in leads).unique().implode()
     theirs = _leads(columns_of(head))
@@ -63,7 +64,7 @@ def _partners(ours: list[Column], head: pl.DataFrame, rest: Iterator[pl.DataFram
     enough = min(_ENOUGH_PARTNERS, len(ours[0].text) // 2)
     for frame in rest if theirs else ():
         shares = pl.DataFrame({name: frame[name].str.strip_chars().is_in(values) for name in found if name in frame})
-        kept = pl.DataFrame({each.name: each & (each.cum_sum() + found[each.name] <= SAMPLE_ROWS) for each in shares})
+        kept = pl.DataFrame({each.name: each & (each.cum_sum() + found[each.name] <= len(head)) for each in shares})
         found |= {each.name: found[each.name] + int(each.sum()) for each in kept}
         yield frame.filter(kept.select(pl.any_horizontal(pl.all())).to_series())
         if max(found[name] for name in deciding) >= enough:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from qsync_tui import exact
-from qsync_tui.config.document import Location, overlaid
+from qsync_tui.config.document import Location, stacked
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Strategy
 from qsync_tui.connectors.body import Body
@@ -81,7 +81,7 @@ class Trial:
         request = rewritten(self.request, lambda location, old: values.get(location, old))
         changes: dict[str, Any] = {}
         for location, value in values.items():
-            changes = overlaid(changes, self._change_at(location, value, request))
+            changes = stacked(changes, self._change_at(location, value, request))
         return self.with_strategy(request=changes, **settings)
 
     def _change_at(self, location: Location, value: Any, request: Any) -> Any:
@@ -94,7 +94,7 @@ class Trial:
 
     def _changed(self, changes: dict[str, Any]) -> "Trial":
         """Raises `UsageError` if the config wouldn't be valid."""
-        together = _joined(self.changes, changes)
+        together = stacked(self.changes, changes)
         return replace(self, config=read_config(self.config.path, together), changes=together)
 
     async def ask(self, span: Span | None, position: Position | None = None) -> Reply | None:
@@ -119,13 +119,6 @@ class Trial:
             listed = exact.opened(body.get(path))
             rows = listed if isinstance(listed, list) else []
         return Reply(body, path, rows)
-
-
-def _joined(earlier: Any, later: Any) -> Any:
-    """Unlike `overlaid`, it keeps a null, which has yet to take its setting away."""
-    if not (isinstance(earlier, dict) and isinstance(later, dict)):
-        return later
-    return earlier | {name: _joined(earlier.get(name), value) for name, value in later.items()}
 
 
 @dataclass

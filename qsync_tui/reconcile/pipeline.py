@@ -81,7 +81,7 @@ def _summary(
 ) -> Summary:
     terms, matched = tallies[0].terms, set_aside + judged.matched
     bridges = bridge.bridges(judged, tallies) if terms.has_amounts else []
-    groups = verdict.groups_of(items, matched, bridges)
+    groups = verdict.counted_groups(items)
     return Summary(
         name=name,
         verdict=verdict.verdict_of(groups, []),

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from qsync_tui.amounts import money
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, DoubtCode, Kind, Verdict
-from qsync_tui.api.reconciling import Bridge, Group, Money, Summary
+from qsync_tui.api.reconciling import Group, Money, Summary
 from qsync_tui.messages import Message
 from qsync_tui.reconcile.bridge import EXACT
 
@@ -64,28 +64,6 @@ def money_in(items: pl.DataFrame) -> list[Money]:
     return [Money(currency, money(amount)) for currency, amount in sums.iter_rows()]
 
 
-def groups_of(items: pl.DataFrame, matched: int, bridges: Sequence[Bridge]) -> list[Group]:
-    # A computed field changes every row, so it is the cure only where few are right as they are.
-    return [
-        replace(group, setting=_computed_field(group, bridges) if group.findings > matched else None)
-        if group.cause in (Cause.SCALE, Cause.SIGN)
-        else _with_setting(group, items)
-        for group in counted_groups(items)
-    ]
-
-
-def _computed_field(group: Group, bridges: Sequence[Bridge]) -> str | None:
-    if group.cause is Cause.SIGN:
-        return 'fields: {signed: "{{ amount|decimal * -1 }}"}'
-    ratios = [
-        abs(Decimal(each.source) / Decimal(each.target))
-        for each in bridges
-        if Decimal(each.source) * Decimal(each.target)
-    ]
-    power = abs(round(ratios[0].log10())) if ratios else 0
-    return f'fields: {{scaled: "{{{{ amount|decimal / {10**power} }}}}"}}' if power else None
-
-
 def with_acceptances(summary: Summary, items: pl.DataFrame) -> Summary:
     before = {(group.kind, group.cause): group for group in summary.groups}
     groups = [
@@ -97,25 +75,6 @@ def with_acceptances(summary: Summary, items: pl.DataFrame) -> Summary:
     carrying = [each.id for each in summary.acceptances if each.until]
     carried = money_in(items.filter(pl.col("acceptance").is_in(carrying))) if carrying else []
     return replace(summary, groups=groups, verdict=verdict_of(groups, summary.doubts), carried=carried, **counts)
-
-
-def _with_setting(group: Group, items: pl.DataFrame) -> Group:
-    """The setting that would make a match of these findings, where they may be right bookings in another shape."""
-    own = items.lazy().filter(kind=group.kind.value, cause=group.cause.value)
-    setting = "match: [{within: 3d}]" if group.cause is Cause.LIKELY_PRESENT else None
-    if group.cause is Cause.SPLIT:
-        sides = own.select(pl.col("side").unique()).collect()["side"]
-        setting = f"many: {sides[0] if len(sides) == 1 else 'both'}"
-    elif group.cause is Cause.MERGED:
-        marks = (
-            own.select(pl.coalesce("near_value", "key").str.extract(r"([,;|/+&，；、])").drop_nulls().mode().sort())
-            .collect()
-            .to_series()
-        )
-        setting = f'key_separator: "{marks[0] if len(marks) else " "}"'
-    elif group.cause is Cause.ROUNDING:
-        setting = f"tolerance: {money(own.select(pl.col('amount').abs().max()).collect().item())}"
-    return replace(group, setting=setting)
 
 
 def added_up(amounts: Iterable[Money]) -> list[Money]:

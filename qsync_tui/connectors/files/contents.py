@@ -1,7 +1,7 @@
 """What each kind of file gives a table. Columns and documents come from the same cleaned batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from qsync_tui.errors import UsageError
 from qsync_tui.messages import Message
 
 NUMBER = ""  # a column beside the wanted ones, where a row's line isn't its place among the rows. No heading is empty.
+_FLATTENED_AT_ONCE = 10_000
 
 
 class Asked(NamedTuple):
@@ -40,12 +41,9 @@ class Contents(ABC):
         return iter(())
 
     def every_column(self) -> Iterator[pl.DataFrame]:
-        """Of documents, each value that lies in no list, by its path."""
         for batch in self.documents():
-            for texts in batch["text"].to_frame().iter_slices(limits.DOCUMENT_ROWS // 5):
-                rows = [exact.leaves(_without_lists(exact.loads(text))) for text in texts["text"]]
-                paths = dict.fromkeys((path for row in rows for path in row), pl.String)
-                yield pl.DataFrame(rows, paths)
+            for start in range(0, len(batch), _FLATTENED_AT_ONCE):
+                yield flattened(batch["text"].slice(start, _FLATTENED_AT_ONCE))
 
     @abstractmethod
     def documents(self) -> Iterator[pl.DataFrame]: ...
@@ -55,6 +53,12 @@ class Contents(ABC):
 
     def doubts(self) -> list[Message]:
         return []
+
+
+def flattened(documents: Iterable[str]) -> pl.DataFrame:
+    """Each value that lies in no list, as text, in a column named by its path."""
+    rows = [exact.leaves(_without_lists(exact.loads(text))) for text in documents]
+    return pl.DataFrame(rows, dict.fromkeys((path for row in rows for path in row), pl.String))
 
 
 def _without_lists(value: Any) -> Any:

@@ -29,6 +29,10 @@ class Command:
     approve = S(
         "Carry out what a colleague has asked for, or list what waits.", "复核并执行同事的申请，或列出待复核的申请。"
     )
+    suggest = S(
+        "Find a reconciliation's settings in its rows, each with its evidence.",
+        "根据数据找出对账所需的设置，并给出依据。",
+    )
     diff = S("Reconcile two files, with no config.", "核对两个文件，无需配置。")
     explain = S("Tell one key's whole story.", "查看一个单号的来龙去脉。")
     accept = S(
@@ -96,6 +100,11 @@ class Option:
     strategy_name = S("What to call the strategy.", "方案的名称。")
     history = S("Where an API's history begins.", "接口历史数据的起点。")
     timezone = S("For a new config. Default: Asia/Shanghai.", "用于新建的配置，默认 Asia/Shanghai。")
+    suggested = S(
+        "Two strategies, for a new reconciliation; or one to improve.", "两个方案（新建对账），或一个要改进的对账。"
+    )
+    reconciliation_name = S("What to call the new reconciliation. Default: main.", "新对账的名称，默认 main。")
+    without = S("A setting to leave out, such as tolerance. Repeatable.", "不要的设置，例如 tolerance。可重复。")
     write = S("Save the settings that were found in the config.", "把找到的设置保存到配置中。")
     probed = S("Which to probe. Default: all.", "试读哪些方案，默认全部。")
     probe = S("Ask for a few pages of each, and find the settings that it lacks.", "各试读几页，并找出所缺的设置。")

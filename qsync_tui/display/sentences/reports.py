@@ -38,7 +38,7 @@ class Heading:
     findings = S("Findings", "差异")
     shared = S("They share", "共同点")
     next_step = S("Next step", "下一步")
-    setting = S("Setting", "可用设置")
+    setting = S("Setting", "设置")
     strategy = S("Strategy", "方案")
     start = S("From", "起")
     end = S("To", "止")

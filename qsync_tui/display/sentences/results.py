@@ -17,9 +17,6 @@ class Result:
     more_in_preview = S(
         "… and {0} more: `qsync deliver` previews them all", "……另有 {0} 行，`qsync deliver` 可全部预览"
     )
-    setting = S(
-        "If the {0} ones are right, this setting matches them:  {1}", "若“{0}”的都属正常，可用此设置对平：  {1}"
-    )
     digest = S("Signed off. Digest of the rows: {0}", "已签认。数据摘要：{0}")
     not_signed = S(
         "Not signed, and no file written: only a pass can be signed.",

@@ -162,7 +162,7 @@ class Pane:
     candidate = S("CANDIDATE", "候选")
     candidates = S("{0:candidate} to pair it with:", "可配对的候选单据 {0} 张：")
     all_share = S("The {0} like it share: ", "同类 {0} 条的共同点：")
-    setting = S("If they are right, this setting matches them: ", "若都属正常，可用此设置对平：")
+    may_be_a_habit = S("If they are right, a setting may match them. ", "若都属正常，也许可用设置对平。")
     listed_elsewhere = S(
         "{0} of the line's {1} are listed under their source's currency or value.",
         "该项 {1} 行中有 {0} 行列在其来源一侧的币种或分项之下。",

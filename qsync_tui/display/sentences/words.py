@@ -106,6 +106,7 @@ class Word:
     clear = S("clear", "差异消除")
     reopen = S("reopen", "撤销认可")
     map = S("map", "映射")
+    suggest = S("suggest", "建议设置")
     unmap = S("unmap", "撤销映射")
     pair = S("pair", "配对")
     unpair = S("unpair", "撤销配对")

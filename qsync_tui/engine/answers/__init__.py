@@ -9,6 +9,17 @@ from qsync_tui.engine.answers import (
     screen,
     screen_findings,
     screen_ledger,
+    setting_up,
 )
 
-__all__ = ["closing", "delivering", "operating", "pulling", "reconciling", "screen", "screen_findings", "screen_ledger"]
+__all__ = [
+    "closing",
+    "delivering",
+    "operating",
+    "pulling",
+    "reconciling",
+    "screen",
+    "screen_findings",
+    "screen_ledger",
+    "setting_up",
+]

@@ -297,12 +297,12 @@ def causes(summary: Summary) -> Table:
             first.currency,
             "; ".join(group.shared),
         )
-        rows.append([word(group.kind), word(group.cause), *advice, next_step(group.kind, group.cause), group.setting])
+        rows.append([word(group.kind), word(group.cause), *advice, next_step(group.kind, group.cause)])
         rows += (
-            [word(group.kind), word(group.cause), None, None, Decimal(each.amount), each.currency, None, None, None]
+            [word(group.kind), word(group.cause), None, None, Decimal(each.amount), each.currency, None, None]
             for each in others
         )
-    headings = (H.kind, H.cause, H.findings, H.accepted, H.open_amount, H.currency, H.shared, H.next_step, H.setting)
+    headings = (H.kind, H.cause, H.findings, H.accepted, H.open_amount, H.currency, H.shared, H.next_step)
     return Table(Paper.by_cause(), [each() for each in headings], rows)
 
 

@@ -8,6 +8,7 @@ from rich.text import Text
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Advice, Cause, Kind
 from qsync_tui.api.reconciling import Finding, Money
 from qsync_tui.api.screen import Evidence, Inspect, Record
+from qsync_tui.api.setting_up import SHAPES
 from qsync_tui.display.advice import next_step
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, STATES, WARN, amount, line, plain, when
 from qsync_tui.display.sentences.findings import Detail
@@ -123,8 +124,8 @@ class DetailPane(Box):
         for group in (each for each in groups if (each.kind, each.cause) == (finding.kind, finding.cause)):
             if group.shared:
                 yield line((Pane.all_share(group.findings), QUIET), "; ".join(group.shared))
-            if group.setting:
-                yield line((Pane.setting(), QUIET), group.setting)
+            if group.cause in SHAPES and group.findings > 1:
+                yield line((Pane.may_be_a_habit(), QUIET))
 
     def _rows(self, finding: Finding, evidence: Evidence, width: int, room: int) -> list[Text]:
         """What decides the finding comes first, and the fields follow as far as there is room."""
