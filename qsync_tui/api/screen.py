@@ -83,7 +83,11 @@ class ApprovalStep(_Step, frozen=True):
     approval: Approval
 
 
-NextStep = ApprovalStep | RerunStep | MapStep | FindingsStep | DoubtStep | PullStep | AlertStep
+class SetUpStep(_Step, frozen=True):
+    """The config has no reconciliation."""
+
+
+NextStep = ApprovalStep | RerunStep | MapStep | FindingsStep | DoubtStep | PullStep | AlertStep | SetUpStep
 
 
 class StrategyView(Struct, frozen=True):

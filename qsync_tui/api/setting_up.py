@@ -1,11 +1,12 @@
 """Setting up: adding a strategy, and finding a reconciliation's settings."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from qsync_tui.api.base import Call
 from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.api.pulling import Probed
 from qsync_tui.messages import Message
 
 SUGGESTED = (
@@ -36,6 +37,15 @@ class Added(Struct, frozen=True):
     yaml: str  # the settings that were added
     notes: list[Message]
     needs_variables: bool
+
+
+class Writer(Protocol):
+    """How the screen adds a strategy, without loading what that takes."""
+
+    def add(self, origin: Origin) -> Added: ...
+
+    def finish(self, strategy: str) -> Probed:
+        """Probes it, and saves what is found."""
 
 
 class ColumnPair(Struct, frozen=True):

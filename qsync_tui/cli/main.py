@@ -13,6 +13,7 @@ from qsync_tui.cli import closing, delivering, operating, pulling, reconciling, 
 from qsync_tui.cli.common import ConfigOption, app, client_for, given_before_command, option, say
 from qsync_tui.display.sentences.help import Command, Option
 from qsync_tui.display.sentences.results import Usage
+from qsync_tui.engine.config_writer import LocalWriter
 from qsync_tui.errors import QsyncError, UsageError
 
 
@@ -33,10 +34,12 @@ def screen(
         return
     client = client_for(config)
     setup.require_terminal()
-    client.call(Watch())  # a missing or broken config is reported here, in plain text
+    is_new = not (client.place.config.exists() or read_only or config or os.environ.get("QSYNC_CONFIG"))
+    if not is_new:  # else the screen leads to a config
+        client.call(Watch())  # a missing or broken one is reported here, in plain text
     from qsync_tui.tui.app import run_app
 
-    run_app(client, read_only=read_only)
+    run_app(client, read_only=read_only, writer=LocalWriter(client.place))
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from qsync_tui.api.kinds import Verdict
 from qsync_tui.api.reconciling import Choice, Export, Reconcile, Report
 from qsync_tui.cli import common
 from qsync_tui.cli.common import ConfigOption, FilterOption, FromOption, JsonOption, ToOption, argument, command, option
+from qsync_tui.cli.setup import require_terminal
 from qsync_tui.display.saving import REPORTS, VOID_LISTS, export_to, receiving
 from qsync_tui.display.sentences.config import Setting
 from qsync_tui.display.sentences.general import General
@@ -24,6 +25,7 @@ from qsync_tui.files import Encoding, known_encoding, replacing
 from qsync_tui.messages import spoken
 
 if TYPE_CHECKING:
+    from qsync_tui.reconcile.diff import Diff
     from qsync_tui.reconcile.pipeline import Result as Judged
 
 _SHOWN = 50  # findings, where a person is reading
@@ -128,10 +130,13 @@ def diff(
     source_sheet: Annotated[str | None, option(Option.sheet, "--source-sheet")] = None,
     target_sheet: Annotated[str | None, option(Option.sheet, "--target-sheet")] = None,
     encoding: Annotated[str | None, option(Option.encoding, "--encoding")] = None,
+    on_screen: Annotated[bool, option(Option.open, "--open")] = False,
     export: ExportOption = None,
     void_list: VoidListOption = None,
     as_json: JsonOption = False,
 ) -> None:
+    if on_screen:
+        require_terminal()
     exports = _exports(export, void_list)
     _check_spared([source, target], [export, void_list])
     from qsync_tui.reconcile.diff import Diff, diff_files
@@ -152,11 +157,23 @@ def diff(
         other_options=[(name, value) for name, value in (others | {"--encoding": encoding}).items() if value],
     )
     if key:
-        _report_diff(diff_files(asked), exports, as_json=as_json)
+        result = diff_files(asked)
     else:
         from qsync_tui.reconcile.diff_guesses import diff_by_guess
 
-        _report_diff(diff_by_guess(asked), exports, as_json=as_json)
+        asked, result = diff_by_guess(asked)
+    if on_screen and result.summary.open:
+        _open(asked)
+    _report_diff(result, exports, as_json=as_json)
+
+
+def _open(diff: "Diff") -> None:
+    """With no actions, since the folder that would keep an acceptance is gone afterwards."""
+    from qsync_tui.cli.diff_site import site_of
+    from qsync_tui.tui.app import run_app
+
+    with ExitStack() as stack:
+        run_app(stack.enter_context(site_of(diff)), read_only=True, opens_at="reconcile", on_hangup=stack.close)
 
 
 def _check_spared(inputs: list[Path], outputs: list[Path | None]) -> None:

@@ -18,6 +18,7 @@ from qsync_tui.display.sentences.qeasy import Qeasy
 from qsync_tui.display.sentences.results import Result, Usage
 from qsync_tui.display.sentences.setting_up import Draft, Found
 from qsync_tui.display.sentences.suggesting import Evidence
+from qsync_tui.engine.config_writer import LocalWriter
 from qsync_tui.engine.place import Place
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import joined
@@ -86,11 +87,9 @@ def _one_way(given: list[str]) -> str:
 
 
 def _add(path: Path, origin: Origin) -> None:
-    from qsync_tui.clock import Clock
     from qsync_tui.display.parts import indented
-    from qsync_tui.onboarding.drafts import add_strategy
 
-    added = add_strategy(path, origin, Place(path).file_variables(), Clock().now())
+    added = LocalWriter(Place(path)).add(origin)
     common.say(Draft.added(added.name, path))
     common.show(indented(added.yaml))
     for said in added.notes:

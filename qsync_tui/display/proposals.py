@@ -28,12 +28,21 @@ def findings_table(proposal: Proposal) -> RenderableType:
     return table([H.kind(), H.cause(), Offer.before(), Offer.after()], rows, right=(2, 3))
 
 
+def overall_effect(proposal: Proposal) -> Text:
+    before, after = sum(each.before or 0 for each in proposal.findings), sum(each.after for each in proposal.findings)
+    return line((Offer.would_leave(after) if proposal.is_new else Offer.from_to(before, after), "bold"))
+
+
+def suggestions_table(proposal: Proposal) -> RenderableType:
+    rows = [[(each.setting, "bold"), effect_of(each), each.evidence] for each in proposal.suggestions]
+    return table([H.setting(), H.findings(), Offer.evidence()], rows, right=(1,))
+
+
 def proposal_report(proposal: Proposal) -> Iterator[RenderableType]:
     if not proposal.suggestions:
         yield line(Offer.nothing(proposal.name))
         return
-    rows = [[(each.setting, "bold"), effect_of(each), each.evidence] for each in proposal.suggestions]
-    yield table([H.setting(), H.findings(), Offer.evidence()], rows, right=(1,))
+    yield suggestions_table(proposal)
     yield ""
     yield findings_table(proposal)
     yield from (line((note, QUIET)) for note in proposal.notes)

@@ -11,9 +11,9 @@ from qsync_tui.api.delivering import Delivered
 from qsync_tui.api.kinds import Event, Role, RunStatus, WindowKind
 from qsync_tui.api.pulling import Plans, Pulls
 from qsync_tui.api.reconciling import Bridge, Report, Summary
+from qsync_tui.api.setting_up import SHAPES
 from qsync_tui.display.closing import brought_forward, signature, statements
 from qsync_tui.display.layouts import bridge_steps, bridge_title, keys_or_names, side_name
-from qsync_tui.api.setting_up import SHAPES
 from qsync_tui.display.parts import (
     ACCENT,
     BAD,

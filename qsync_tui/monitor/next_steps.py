@@ -91,6 +91,7 @@ def next_steps(
         *(step for summary in summaries.values() for step in _doubts(summary)),
         *_by_money(cursor, health, summaries, reading),
         *(each for each in notices if each.alert.kind not in _URGENT),
+        *(() if health.config.settings.reconciliations else [api.SetUpStep(id="set up")]),
     ]
 
 

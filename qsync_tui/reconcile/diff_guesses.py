@@ -20,8 +20,8 @@ from qsync_tui.reconcile.terms import Fields
 from qsync_tui.reconcile.verdict import verdict_of
 
 
-def diff_by_guess(given: Diff) -> Result:
-    """An option that is given takes the place of what would be inferred for it."""
+def diff_by_guess(given: Diff) -> tuple[Diff, Result]:
+    """With all its options. One that is given takes the place of what would be inferred for it."""
     sample = sampled(_batches(given, 0), _batches(given, 1))
     outline = outline_of(sample)
     if outline is None:
@@ -46,7 +46,7 @@ def diff_by_guess(given: Diff) -> Result:
     result.summary = replace_fields(
         summary, inferred=inferred, doubts=doubts, notes=[*summary.notes, *notes], verdict=verdict
     )
-    return result
+    return diff, result
 
 
 def _batches(diff: Diff, index: int) -> Batches:

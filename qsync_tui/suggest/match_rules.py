@@ -90,7 +90,7 @@ def _same_columns(bench: Workbench, left: dict[Role, _Left], compared: list[Link
     pairing, pair = _by_amount(left), bench.current.pair
     known = {link.names for link in compared} - {(pair.source.currency, pair.target.currency)}
     used: set[Column] = set()
-    same = []
+    same: list[Link] = []
     for each in pairing.agreements if len(pairing) >= HABIT else ():
         says_who = not any(
             it.is_time or it.is_number or it.is_counter or it.is_currency or it in used for it in each.link

@@ -10,6 +10,7 @@ import select
 import signal
 import threading
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from rich.console import Console
 from textual import events
@@ -18,6 +19,7 @@ from textual.filter import LineFilter
 from textual.widgets import Input
 from textual.worker import WorkerFailed
 
+from qsync_tui.api.setting_up import Writer
 from qsync_tui.display.sentences.screen import Framing
 from qsync_tui.engine.client import Client
 from qsync_tui.errors import QsyncError
@@ -31,10 +33,13 @@ class QsyncApp(App[None], inherit_bindings=False):
     CSS_PATH = ["frame/frame.tcss", "widgets/widgets.tcss", "dialogs/dialogs.tcss", "panels/panels.tcss"]
     ENABLE_COMMAND_PALETTE = False  # `MainScreen` opens it, with a prompt in the operator's language
 
-    def __init__(self, client: Client, *, read_only: bool = False) -> None:
+    def __init__(
+        self, client: Client, *, read_only: bool = False, writer: Writer | None = None, opens_at: str = "overview"
+    ) -> None:
         super().__init__()
         self.gate = Gate(self, super().on_event)
-        self.desk = Desk(self, client, self.gate, read_only=read_only)
+        self.desk = Desk(self, client, self.gate, writer, read_only=read_only)
+        self._opens_at = opens_at
         self.fault: BaseException | None = None
         self.animation_level = "none"
         # Textual's report of a crash prints local variables, which hold rows and may hold secrets.
@@ -44,7 +49,7 @@ class QsyncApp(App[None], inherit_bindings=False):
         self.theme = themes.remembered().name
 
     def get_default_screen(self) -> MainScreen:
-        return MainScreen(self.desk)
+        return MainScreen(self.desk, self._opens_at)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         filters = super().get_line_filters()
@@ -75,7 +80,9 @@ class QsyncApp(App[None], inherit_bindings=False):
         super()._handle_exception(error)
 
 
-def run_app(client: Client, *, read_only: bool = False, on_hangup: Callable[[], None] = lambda: None) -> None:
+def run_app(client: Client, *, on_hangup: Callable[[], object] = lambda: None, **options: Any) -> None:
+    """`options` are those of `QsyncApp`. With no `writer`, no strategy can be added."""
+
     def leave(*_: object) -> None:
         """With the terminal gone there is nothing to restore, and Textual would spin on its dead input."""
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
@@ -88,7 +95,7 @@ def run_app(client: Client, *, read_only: bool = False, on_hangup: Callable[[], 
         poll.poll()
         os.kill(os.getpid(), signal.SIGHUP)
 
-    app = QsyncApp(client, read_only=read_only)
+    app = QsyncApp(client, **options)
     signal.signal(signal.SIGHUP, leave)
     signal.signal(signal.SIGTERM, lambda *_: app.exit())
     threading.Thread(target=watch_terminal, daemon=True).start()

@@ -18,6 +18,7 @@ from qsync_tui.api.base import Call, Job, Reply
 from qsync_tui.api.operating import Watch
 from qsync_tui.api.reconciling import Choice
 from qsync_tui.api.screen import Among, GetOverview, Overview, ReconciliationView, Shown
+from qsync_tui.api.setting_up import Writer
 from qsync_tui.display.parts import GOOD, plain
 from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.dialogs import Ask, Done
@@ -46,10 +47,11 @@ class Undo:
 class Desk:
     overview: Overview  # no panel is opened until there is one
 
-    def __init__(self, app: App[None], client: Client, gate: Gate, *, read_only: bool) -> None:
+    def __init__(self, app: App[None], client: Client, gate: Gate, writer: Writer | None, *, read_only: bool) -> None:
         self._app = app
         self.client = client
         self.gate = gate
+        self.writer = writer
         self.read_only = read_only
         self.changed = Signal[None](app, "changed")  # what is in view may have to be redrawn
         self.reload_panel: Flow | None = None
@@ -61,6 +63,10 @@ class Desk:
         self.undos: list[Undo] = []
         self._message, self._message_until = Text(), 0.0
         self._outdated, self._asking = asyncio.Event(), asyncio.Lock()
+
+    @property
+    def has_config(self) -> bool:
+        return self.is_connected or self.client.place.config.exists()
 
     # Following the engine
 

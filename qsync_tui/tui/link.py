@@ -18,16 +18,21 @@ async def call_engine(
     on_progress: Callable[[Job], None] = lambda job: None,
 ) -> Reply:
     loop = asyncio.get_running_loop()
-    reply = Future[Reply]()
 
     def report(job: Job) -> None:
         with suppress(RuntimeError):  # the screen has closed
             loop.call_soon_threadsafe(on_progress, job)
 
+    return await on_a_thread(lambda: client.call(request, files, report))
+
+
+async def on_a_thread(work: Callable[[], Reply]) -> Reply:
+    reply = Future[Reply]()
+
     def run() -> None:
         if reply.set_running_or_notify_cancel():
             try:
-                reply.set_result(client.call(request, files, report))
+                reply.set_result(work())
             except Exception as error:
                 reply.set_exception(error)
 

@@ -184,7 +184,7 @@ def outcome_of(folder, seed):
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([[names[name] for name in rows[0]], *(row.values() for row in rows)])
     try:
-        summary = diff_by_guess(Diff(paths, [])).summary
+        summary = diff_by_guess(Diff(paths, []))[1].summary
     except UsageError as error:
         return ("refused" if pair.key else "no key: refused") if "--key" in str(error) else f"ERROR {error}"
     if summary.verdict == "pass" and pair.money_differs:

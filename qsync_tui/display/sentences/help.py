@@ -141,6 +141,7 @@ class Option:
         "Columns that are taken from the amount, such as debit=credit. debit= is for the source alone.",
         "要从金额中减去的列，例如 借方=贷方。只有来源有这一列时写 借方=。",
     )
+    open = S("Show the findings on the screen, to filter, group and export.", "在界面中查看差异，可筛选、分组和导出。")
     tolerance = S("How far amounts may differ: 0.01, or 0.5%.", "金额允许的误差：0.01 或 0.5%。")
     currency = S("The currency's columns, as for --key.", "币种所在的列，写法同 --key。")
     sheet = S("Where several sheets have the columns.", "多个工作表都有这些列时，指定其一。")

@@ -124,8 +124,8 @@ class Empty:
         "尚未配置方案。在配置文件中添加并保存后即显示在此。",
     )
     reconciliations = S(
-        "No reconciliation is configured. Add `reconciliations:` to compare two strategies.",
-        "尚未配置对账。添加 `reconciliations:` 即可比较两个方案。",
+        "No reconciliation is configured. + adds one.",
+        "尚未配置对账。按 + 添加。",
     )
     steps = S("✓ Nothing needs attention.", "✓ 没有待办事项。")
     steps_to_come = S("Reading. What needs you will show here.", "正在读取，待办事项稍后显示在此。")

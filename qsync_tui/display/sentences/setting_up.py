@@ -128,3 +128,57 @@ class Found:
     )
     saved = S("Found by asking, and saved:", "试读后找到并已保存以下设置：")
     next_pull = S("Next: qsync pull {0:shell}", "下一步：qsync pull {0:shell}")
+
+
+class Steps:
+    """Setting up on the screen."""
+
+    no_reconciliation = S("Nothing is reconciled yet", "还没有设置对账")
+    add = S("Add", "添加")
+    add_source = S("Step 1 of 3: where are the source's rows?", "第 1 步（共 3 步）：来源的数据在哪里？")
+    add_target = S("Step 2 of 3: where are the target's rows?", "第 2 步（共 3 步）：目标的数据在哪里？")
+    curl = S("An API, from a curl command", "接口：粘贴 curl 命令")
+    file = S("An exported file", "导出的文件")
+    table = S("A database's table", "数据库中的表")
+    openapi = S("An API, from its OpenAPI document", "接口：使用 OpenAPI 文档")
+    reconciliation = S("A reconciliation of two strategies", "两个方案之间的对账")
+    about_curl = S(
+        'In the browser\'s Network tab, find the request that lists the rows, choose "Copy as cURL (bash)", and paste it here. It is read, never run, and its secrets go to .env.',
+        "在浏览器的“网络”面板中找到列出数据的请求，选择“复制为 cURL (bash)”并粘贴到这里。命令只解析、不执行，其中的密钥会存入 .env。",
+    )
+    about_file = S(
+        "CSV, Excel, Parquet, JSON Lines or a bank statement. A * takes several files.",
+        "CSV、Excel、Parquet、JSON Lines 或银行对账单。用 * 可匹配多个文件。",
+    )
+    about_table = S(
+        "Such as sqlite:///erp.db, or postgresql://reader:password@host/books. The password goes to .env.",
+        "例如 sqlite:///erp.db 或 postgresql://reader:password@host/books。密码会存入 .env。",
+    )
+    about_openapi = S(
+        "A saved JSON or YAML file. Give the server if the document doesn't, and the operation if it has several lists.",
+        "已保存的 JSON 或 YAML 文件。文档没写服务器地址时请填写；有多个列表接口时请填写操作。",
+    )
+    about_sides = S(
+        "The target should hold what the source has. Their rows will suggest the key, the amount and the rules.",
+        "目标应当包含来源的每一笔。qsync 会根据两侧的数据建议单号、金额和规则。",
+    )
+    command = S("Command", "命令")
+    path = S("File", "文件")
+    database = S("Database", "数据库")
+    table_name = S("Table", "表")
+    server = S("Server", "服务器")
+    operation = S("Operation", "操作")
+    name = S("Name", "名称")
+    timezone = S("Time zone", "时区")
+    source = S("Source", "来源")
+    target = S("Target", "目标")
+    optional = S("optional", "可不填")
+    fill_in = S("Fill in: {0}", "请填写：{0}")
+    probing = S("Asking {0} for a few pages", "正在试读 {0}")
+    cant_read = S("{0} is added, but can't be read yet", "已添加 {0}，但还不能读取")
+    added = S("{0} is added", "已添加 {0}")
+    fields = S("Its rows have: {0}", "数据中的字段：{0}")
+    to_go_on = S(
+        "Once that is put right, run: qsync check --probe --write {0:shell}",
+        "处理好之后请运行：qsync check --probe --write {0:shell}",
+    )

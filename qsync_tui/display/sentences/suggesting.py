@@ -132,3 +132,9 @@ class Offer:
         "{0:finding} may be right bookings in another shape. For those, add each file with `qsync init --file`, and run `qsync suggest`.",
         "有 {0} 条差异可能只是入账形式不同。可用 `qsync init --file` 添加两个文件，再运行 `qsync suggest`。",
     )
+    title = S("Suggested settings for {0}", "{0} 的建议设置")
+    from_to = S("Findings: {0} now, {1} with these settings.", "差异：现在 {0} 条，采用后 {1} 条。")
+    would_leave = S("With these settings, {0:finding} would be left.", "采用这些设置后，还剩 {0} 条差异。")
+    goes_in_config = S("These lines go in the config", "将写入配置的内容")
+    which_to_leave_out = S("Leave out which?", "不采用哪一项？")
+    taken = S("Saved the settings of {0}", "已保存 {0} 的设置")

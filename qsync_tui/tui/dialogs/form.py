@@ -17,7 +17,7 @@ from qsync_tui.messages import Message, Sentence
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.dialogs.dialog import Dialog, Parts, complaint
 from qsync_tui.tui.widgets.readouts import Prose
-from qsync_tui.tui.widgets.text_box import TextBox
+from qsync_tui.tui.widgets.text_box import CommandBox, TextBox
 
 _ONE_LINE = 62  # cells; options that take more go one under another
 
@@ -27,6 +27,7 @@ class Field:
     label: Message
     text: str = ""
     placeholder: Message | str = ""
+    is_command: bool = False
 
     @property
     def value(self) -> str:
@@ -71,6 +72,12 @@ class _OneOf(RadioSet, inherit_bindings=False):
         buttons[(self.pressed_index + by) % len(buttons)].value = True
 
 
+def _control_of(field: Field | Options) -> Widget:
+    if isinstance(field, Options):
+        return _OneOf(field)
+    return (CommandBox if field.is_command else TextBox)(field.text, field.placeholder)
+
+
 class Form(Dialog[bool]):
     BINDINGS = [
         key("enter", "dismiss(True)", Press.go_ahead, priority=True),
@@ -98,7 +105,7 @@ class Form(Dialog[bool]):
     def compose_controls(self) -> ComposeResult:
         with Grid(id="fields"):
             for field in self._fields:
-                control = TextBox(field.text, field.placeholder) if isinstance(field, Field) else _OneOf(field)
+                control = _control_of(field)
                 self._controls.append(control)
                 yield Label(plain(field.label))
                 yield control

@@ -20,7 +20,7 @@ from qsync_tui.tui import themes
 from qsync_tui.tui.actions import HasActions, action
 from qsync_tui.tui.bindings import WordedScreen, hint, key
 from qsync_tui.tui.desk import Desk
-from qsync_tui.tui.flows import export_flow, find_flow, job_flow, pull_flow, undo_flow
+from qsync_tui.tui.flows import export_flow, find_flow, job_flow, pull_flow, set_up_flow, undo_flow
 from qsync_tui.tui.frame.help_page import HelpPage
 from qsync_tui.tui.frame.palette import Command, Palette
 from qsync_tui.tui.frame.status_line import StatusLine
@@ -62,6 +62,7 @@ class MainScreen(HasActions, WordedScreen[None]):
         key("x", "cancel_job", Press.cancel_job, Does.cancel_job),
         key("/,F", "find", Press.find, Does.find),
         key("u", "pull", Press.pull, Does.pull),
+        key("plus", "add", Press.add, Does.add, sign="+", show=False),
         key("e", "export_any", Press.export, Does.export_report),
         key("ctrl+p", "palette", Press.palette, Does.palette),
         key("T", "theme", Press.theme, Does.theme, show=False),
@@ -74,9 +75,10 @@ class MainScreen(HasActions, WordedScreen[None]):
         key("q", "quit", Press.quit, Does.quit),
     ]
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, opens_at: str) -> None:
         super().__init__()
         self.desk = desk
+        self._opens_at = opens_at
         self._switcher = ContentSwitcher(id="panels")
         self._footers = ContentSwitcher(id="footers")  # one for each panel, since making one takes 50 ms
         self._panels: dict[str, Panel] = {}  # each is made when it is first opened
@@ -102,10 +104,16 @@ class MainScreen(HasActions, WordedScreen[None]):
     async def _connect(self) -> None:
         """Keys that are typed meanwhile wait for the first panel."""
         try:
-            await self.desk.update()
+            await (self.desk.update() if self.desk.has_config else self._show_new(await set_up_flow.guide(self.desk)))
         finally:
             self.desk.in_background(self, self.desk.watch)
             self.desk.in_background(self, self.desk.keep_current)
+            if not self.desk.has_config:  # the operator has left the first step
+                self.app.exit()
+
+    async def _show_new(self, reconciliation: str | None) -> None:
+        if reconciliation:
+            await self._go_to(Place("reconcile", reconciliation))
 
     # The panels
 
@@ -117,7 +125,7 @@ class MainScreen(HasActions, WordedScreen[None]):
         """Behind a dialog the panel stands still, because Textual sends the whole screen for any change there."""
         self._is_stale = not self.is_active
         if self.is_active:
-            await (self.panel.reload() if self._switcher.current else self._go_to(Place("overview")))
+            await (self.panel.reload() if self._switcher.current else self._go_to(Place(self._opens_at)))
 
     def on_screen_resume(self) -> None:
         self.desk.changed.publish(None)
@@ -237,6 +245,10 @@ class MainScreen(HasActions, WordedScreen[None]):
     @action(writes=True)
     async def action_pull(self) -> None:
         await pull_flow.pull(self.desk)
+
+    @action(when=lambda self: self.desk.writer, writes=True)
+    async def action_add(self) -> None:
+        await self._show_new(await set_up_flow.add(self.desk))
 
     @action(when=lambda self: self.desk.overview.reconciliations)
     async def action_export_any(self) -> None:

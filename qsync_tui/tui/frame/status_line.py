@@ -49,7 +49,7 @@ class StatusLine(Readout):
         if trouble := desk.trouble or str(config_error or ""):
             return plain("✗ " + trouble.replace(f"{desk.client.place.config.parent}/", "").split("\n")[0], BAD)
         if not desk.is_connected:
-            return plain(Framing.connecting(), QUIET)
+            return plain(Framing.connecting() if desk.has_config else "", QUIET)
         if desk.gate.is_overdue:
             return plain(Ask.working(), ACCENT)
         return desk.message or _job_line(desk.jobs)

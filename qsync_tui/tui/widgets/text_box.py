@@ -7,8 +7,6 @@ from rich.text import Text
 from textual.events import Paste
 from textual.widgets import Input
 
-_LONGEST = 2000  # characters
-
 
 class _Harmless(Highlighter):
     """`Input` would send a control character to the terminal as it is."""
@@ -18,6 +16,8 @@ class _Harmless(Highlighter):
 
 
 class TextBox(Input):
+    LONGEST = 2000  # characters
+
     def __init__(self, value: str = "", placeholder: object = "") -> None:
         super().__init__(value, str(placeholder), _Harmless(), select_on_focus=False, compact=True)
         self.cursor_blink = False  # each blink would be sent down the line
@@ -29,4 +29,13 @@ class TextBox(Input):
         self.paste(event.text)
 
     def paste(self, text: str) -> None:
-        self.replace(re.sub(r"[\r\n]+", " ", text.rstrip("\r\n"))[:_LONGEST], *self.selection)
+        self.replace(re.sub(r"[\r\n]+", " ", text.rstrip("\r\n"))[: self.LONGEST], *self.selection)
+
+
+class CommandBox(TextBox):
+    """For a command as a browser copies it, which is long, and has a backslash at the end of each line."""
+
+    LONGEST = 100_000
+
+    def paste(self, text: str) -> None:
+        super().paste(re.sub(r"\\[ \t]*[\r\n]+", " ", text))

@@ -19,7 +19,9 @@ from qsync_tui.api.screen import (
     NextStep,
     PullStep,
     RerunStep,
+    SetUpStep,
 )
+from qsync_tui.api.setting_up import Suggest
 from qsync_tui.display.closing import approval_details
 from qsync_tui.display.parts import QUIET, plain
 from qsync_tui.display.sentences.closing import Approving
@@ -31,7 +33,17 @@ from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Notice
-from qsync_tui.tui.flows import accept_flow, close_flow, deliver_flow, map_flow, note_flow, pause_flow, pull_flow
+from qsync_tui.tui.flows import (
+    accept_flow,
+    close_flow,
+    deliver_flow,
+    map_flow,
+    note_flow,
+    pause_flow,
+    pull_flow,
+    set_up_flow,
+    suggest_flow,
+)
 from qsync_tui.tui.flows.scopes import Scope
 from qsync_tui.tui.panels.overview.step_table import StepTable
 from qsync_tui.tui.panels.overview.strategy_table import StrategyTable
@@ -64,6 +76,7 @@ class Overview(Panel):
         key("a", "approve", Press.approve, Does.approve),
         key("X", "refuse", Press.refuse, Does.refuse),
         key("n", "note", Press.note, Does.note_group),
+        key("i", "suggest", Press.suggest, Does.suggest),
         key("p", "pause", Press.pause, Does.pause),
         key("p", "resume", Press.resume),
         OTHER_LIST,
@@ -117,6 +130,9 @@ class Overview(Panel):
                 await self.desk.ask(Notice(Approving.asked(), approval_details(approval)))
             case PullStep():
                 self.visit(Place("windows", step.strategy))
+            case SetUpStep() if self.desk.writer and not self.desk.read_only:
+                if name := await set_up_flow.guide(self.desk):
+                    self.visit(Place("reconcile", name))
             case AlertStep(alert=alert):
                 self.visit(Place("alerts", row=str(alert.id)))
 
@@ -163,6 +179,11 @@ class Overview(Panel):
     async def action_refuse(self) -> None:
         if isinstance(step := self._step, ApprovalStep):
             await close_flow.refuse(self.desk, step.approval)
+
+    @action(when=lambda self: isinstance(self._step, FindingsStep), writes=True)
+    async def action_suggest(self) -> None:
+        if isinstance(step := self._step, FindingsStep):
+            await suggest_flow.suggest(self.desk, Suggest(step.name))
 
     # On a strategy
 

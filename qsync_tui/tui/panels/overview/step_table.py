@@ -16,13 +16,16 @@ from qsync_tui.api.screen import (
     NextStep,
     PullStep,
     RerunStep,
+    SetUpStep,
 )
-from qsync_tui.display.parts import BAD, QUIET, STATES, WARN, amount, line, plain
+from qsync_tui.api.setting_up import SHAPES
+from qsync_tui.display.parts import ACCENT, BAD, QUIET, STATES, WARN, amount, line, plain
 from qsync_tui.display.sentences.closing import Approving
 from qsync_tui.display.sentences.findings import Doubts
 from qsync_tui.display.sentences.keys import Press
 from qsync_tui.display.sentences.reports import Heading
 from qsync_tui.display.sentences.screen import Col, Empty, Say
+from qsync_tui.display.sentences.setting_up import Steps
 from qsync_tui.messages import Message
 from qsync_tui.text import visible_key
 from qsync_tui.tui.bindings import hint
@@ -93,6 +96,8 @@ class StepTable(LongTable[NextStep]):
                 return line(("… ", WARN), Approving.asks(approval.actor, approval.what))
             case PullStep():
                 return line(("░ ", QUIET), Doubts.never_pulled(step.strategy))
+            case SetUpStep():
+                return line(("+ ", ACCENT), Steps.no_reconciliation())
             case AlertStep(alert=alert):
                 return line(("! ", BAD), f"{alert.subject} ", str(alert.message).split("\n")[0])
         assert_never(step)
@@ -109,6 +114,10 @@ class StepTable(LongTable[NextStep]):
                 return hint("u", Press.pull())
             case FindingsStep(group=group) if self.can_be_delivered(step) and group.cause in _READY_TO_SEND:
                 return hint("d", Press.deliver())
+            case FindingsStep(group=group) if group.cause in SHAPES and group.findings > 1:
+                return hint("i", Press.suggest())
+            case SetUpStep():
+                return hint("⏎", Press.set_up())
         return hint("⏎", Press.open())
 
     def can_be_delivered(self, step: NextStep | None) -> bool:

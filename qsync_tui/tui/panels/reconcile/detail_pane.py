@@ -12,6 +12,7 @@ from qsync_tui.api.setting_up import SHAPES
 from qsync_tui.display.advice import next_step
 from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, STATES, WARN, amount, line, plain, when
 from qsync_tui.display.sentences.findings import Detail
+from qsync_tui.display.sentences.keys import Press
 from qsync_tui.display.sentences.results import Told
 from qsync_tui.display.sentences.screen import Pane, Say
 from qsync_tui.messages import Message
@@ -124,8 +125,8 @@ class DetailPane(Box):
         for group in (each for each in groups if (each.kind, each.cause) == (finding.kind, finding.cause)):
             if group.shared:
                 yield line((Pane.all_share(group.findings), QUIET), "; ".join(group.shared))
-            if group.cause in SHAPES and group.findings > 1:
-                yield line((Pane.may_be_a_habit(), QUIET))
+            if group.cause in SHAPES and group.findings > 1 and not self._desk.read_only:
+                yield line((Pane.may_be_a_habit(), QUIET), hint("i", Press.suggest()))
 
     def _rows(self, finding: Finding, evidence: Evidence, width: int, room: int) -> list[Text]:
         """What decides the finding comes first, and the fields follow as far as there is room."""

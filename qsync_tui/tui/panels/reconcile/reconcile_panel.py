@@ -8,6 +8,7 @@ from rich.text import Text
 
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, Kind
 from qsync_tui.api.screen import Evidence, Inspect
+from qsync_tui.api.setting_up import Suggest
 from qsync_tui.display.parts import QUIET, plain
 from qsync_tui.display.sentences.dialogs import Ask
 from qsync_tui.display.sentences.keys import About, Does, Guide, Press
@@ -16,7 +17,16 @@ from qsync_tui.errors import UsageError
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
-from qsync_tui.tui.flows import accept_flow, deliver_flow, export_flow, map_flow, note_flow, pair_flow, pull_flow
+from qsync_tui.tui.flows import (
+    accept_flow,
+    deliver_flow,
+    export_flow,
+    map_flow,
+    note_flow,
+    pair_flow,
+    pull_flow,
+    suggest_flow,
+)
 from qsync_tui.tui.flows.scopes import Scope
 from qsync_tui.tui.panels.panel import SWITCH
 from qsync_tui.tui.panels.reconcile.browser import Browser
@@ -49,6 +59,7 @@ class Reconcile(Browser):
         key("c", "columns", Press.columns, Does.columns),
         key("w", "changes", Press.changes, Does.changes),
         key("b", "bridge", Press.bridge, Does.bridge),
+        key("i", "suggest", Press.suggest, Does.suggest),
         key("tab", "zoom", Press.zoom, Does.zoom),
         key("escape", "back", Press.back, Does.back_in_list),
         *SWITCH,
@@ -132,6 +143,10 @@ class Reconcile(Browser):
     @action(when=lambda self: self._cause is Cause.BY_HAND, writes=True)
     async def action_unpair(self) -> None:
         await pair_flow.unpair(self.desk, self.subject, self.lists.findings.row)
+
+    @action(when=Browser.is_ready, writes=True)
+    async def action_suggest(self) -> None:
+        await suggest_flow.suggest(self.desk, Suggest(self.subject))
 
     @action(when=Browser.is_ready)
     async def action_export(self) -> None:

@@ -1,0 +1,44 @@
+"""What `suggest` found: the findings before and after, each setting with its evidence, and the lines to be saved."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+
+from qsync_tui.api.setting_up import Proposal
+from qsync_tui.display.parts import QUIET, indented, line, plain
+from qsync_tui.display.proposals import findings_table, overall_effect, suggestions_table
+from qsync_tui.display.sentences.keys import Press
+from qsync_tui.display.sentences.suggesting import Offer
+from qsync_tui.tui.actions import action
+from qsync_tui.tui.bindings import key
+from qsync_tui.tui.desk import Desk
+from qsync_tui.tui.dialogs.full_page import Page
+
+TAKE, LEAVE_OUT = "take", "leave out"
+
+
+class ProposalPage(Page[str]):
+    """Enter is pressed by habit, so only `y` changes the config."""
+
+    BINDINGS = [key("y", "take", Press.take), key("o", "leave_out", Press.leave_out)]
+
+    def __init__(self, desk: Desk, proposal: Proposal) -> None:
+        super().__init__(desk, Offer.title(proposal.name), _parts(proposal))
+        self._has_choice = len({each.setting for each in proposal.suggestions}) > 1
+
+    @action(writes=True)
+    def action_take(self) -> None:
+        self.dismiss(TAKE)
+
+    @action(when=lambda self: self._has_choice)
+    def action_leave_out(self) -> None:
+        self.dismiss(LEAVE_OUT)
+
+
+def _parts(proposal: Proposal) -> Iterator[RenderableType]:
+    yield overall_effect(proposal)
+    for table in (suggestions_table(proposal), findings_table(proposal)):
+        yield ""
+        yield table
+    yield from (line((note, QUIET)) for note in proposal.notes)
+    yield from ("", plain(Offer.goes_in_config(), f"bold {QUIET}"), *indented(proposal.yaml))
