@@ -31,16 +31,23 @@ def read_numbers(text: pl.Series) -> Numbers:
     return Numbers(*found.select(pl.coalesce("number", number), "mark", pl.coalesce("text", "odd")))
 
 
-def _read_odd(odd: pl.Series) -> pl.DataFrame:
-    """For each that is a number: its `number`, its `mark` and its `text`."""
+def undressed(written: pl.Series) -> pl.Series:
+    """Each number written plainly, with the decimals that it had: ¥1,200.50 as 1200.50."""
     text = pl.col("text")
-    frame = odd.to_frame("odd").with_columns(text=pl.col("odd").str.normalize("NFKC"))
-    frame = frame.with_columns(mark=text.str.extract(f"({MARK})").replace(CURRENCY_OF_MARK))
+    frame = written.str.normalize("NFKC").to_frame("text")
     for pattern, replacement in TIDYING:
         frame = frame.with_columns(text.str.replace_all(pattern, replacement + "${1}"))
     for pattern, thousands, point in GROUPINGS:
         ungrouped = text.str.replace_all(thousands, "").str.replace(point, ".", literal=True)
         frame = frame.with_columns(text=pl.when(text.str.contains(f"^(?:{pattern})$")).then(ungrouped).otherwise(text))
+    return frame["text"]
+
+
+def _read_odd(odd: pl.Series) -> pl.DataFrame:
+    """For each that is a number: its `number`, its `mark` and its `text`."""
+    text = pl.col("text")
+    mark = odd.str.normalize("NFKC").str.extract(f"({MARK})").replace(CURRENCY_OF_MARK)
+    frame = pl.DataFrame({"odd": odd, "mark": mark, "text": undressed(odd)})
     frame = frame.filter(text.str.contains(f"^{PLAIN}$")).with_columns(parts=text.str.extract_groups(_PARTS))
 
     part = pl.col("parts").struct.field

@@ -20,6 +20,7 @@ _LOCAL_EPOCH = dates.EPOCH.replace(tzinfo=None)
 _ONE_SECOND = timedelta(seconds=1)
 _ZONES_CHANGE_EVERY = 900  # seconds: clocks are only ever moved on a quarter of an hour
 _SPELLED = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}$"
+_MILLISECONDS = r"^[1-9][0-9]{12}$"
 _SCHEMA = pl.Schema({"second": pl.Int64, "fraction": pl.String, "offset": pl.Int64})
 
 
@@ -29,6 +30,12 @@ def read_times(
     """Each value in epoch milliseconds, as `row_time` gives it. The column shows its own order, unless one is given."""
     if time_format:
         return _for_each_distinct(texts, partial(row_time, zone=zone, time_format=time_format), pl.Int64)
+    if texts.str.contains(_MILLISECONDS).all():
+        return texts.cast(pl.Int64)
+    return _by_distinct(texts, partial(_instants, zone=zone, orders=orders))
+
+
+def _instants(texts: pl.Series, zone: tzinfo, orders: Orders | None) -> pl.Series:
     read = _read_dates(texts, orders or dates.orders_shown(unsure_days(texts)))
     quarters = read["second"] // _ZONES_CHANGE_EVERY * _ZONES_CHANGE_EVERY
     offsets = read["offset"].fill_null(_for_each_distinct(quarters, partial(_offset_at, zone), pl.Int64))
@@ -126,8 +133,10 @@ def _offset_at(zone: tzinfo, second: int) -> int:
 
 
 def _for_each_distinct(values: pl.Series, read: Callable[[Any], Any], kind: Any) -> pl.Series:
+    return _by_distinct(values, lambda distinct: pl.Series([read(each) for each in distinct.to_list()], dtype=kind))
+
+
+def _by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
     distinct = values.drop_nulls().unique()
-    table = pl.DataFrame(
-        {"value": distinct, "read": pl.Series([read(each) for each in distinct.to_list()], dtype=kind)}
-    )
+    table = pl.DataFrame({"value": distinct, "read": read(distinct)})
     return values.to_frame("value").join(table, on="value", how="left", maintain_order="left")["read"]

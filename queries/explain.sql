@@ -1,46 +1,46 @@
 -- Finding a key from what an operator knows, and gathering its rows.
 
 -- name: search
-{% from 'sides.macros' import key %}
-select {{ key(columns) }} as key, coalesce(versions.key, '#' || hash % 1000000000000) as id, hash,
-    {{ 'null' if how in ('key', 'part') else 'coalesce(fields, data)' }} as document
+{% from 'sides.macros' import key_in %}
+select {{ key_in(key) }} as key, coalesce(versions.key, '#' || hash % 1000000000000) as id, hash,
+    {{ 'null' if how in ('key', 'part') else 'as_read(data, fields, added)' }} as document
 from versions
 where strategy = $strategy and ended_by is null and
-{% if how == 'key' and columns == ['key'] and not text.startswith('#') %}
+{% if how == 'key' and key == 'key' and not text.startswith('#') %}
     key_hash = $key_hash::ubigint and versions.key = $text
 {% elif how == 'key' and text.startswith('#') %}
-    ({{ key(columns) }} = $text or key_hash = $key_hash or id = $text)
+    ({{ key_in(key) }} = $text or key_hash = $key_hash or id = $text)
 {% elif how == 'key' %}
     -- Two scans, since each of these alone can skip blocks.
     rowid in (
-        select rowid from versions where strategy = $strategy and {{ key(columns) }} = $text
+        select rowid from versions where strategy = $strategy and {{ key_in(key) }} = $text
         union all
         select rowid from versions where strategy = $strategy and key_hash = $key_hash::ubigint
     )
 {% elif how == 'part' %}
-    {{ key(columns) }} ilike $pattern escape '\'
+    {{ key_in(key) }} ilike $pattern escape '\'
 {% else %}
-    ({% for each in spellings %}contains(coalesce(fields, data), {{ bind(each) }}){{ ' or ' if not loop.last }}{% endfor %})
+    ({% for each in spellings %}contains(as_read(data, fields, added), {{ bind(each) }}){{ ' or ' if not loop.last }}{% endfor %})
     {% if pointer %}and coalesce(
-        list_bool_or([contains(json_extract_string(coalesce(fields, data), $pointer), each) for each in $spellings::varchar[]]), true
+        list_bool_or([contains(json_extract_string(as_read(data, fields, added), $pointer), each) for each in $spellings::varchar[]]), true
     ){% endif %}
 {% endif %}
 limit $most
 
 -- name: rows_of_keys
-{% from 'sides.macros' import key %}
+{% from 'sides.macros' import key_in %}
 select key_hash, hash
 from versions
 where strategy = $strategy and ended_by is null and (
     {% for each in keys %}
-    {% if columns == ['key'] %}key_hash = {{ bind(key_hashes[loop.index0]) }}::ubigint{% else %}{{ key(columns) }} = {{ bind(each) }}{% endif %} or
+    {% if key == 'key' %}key_hash = {{ bind(key_hashes[loop.index0]) }}::ubigint{% else %}{{ key_in(key) }} = {{ bind(each) }}{% endif %} or
     {% endfor %}
     {% for each in hashes %}hash = {{ bind(each) }}::ubigint or {% endfor %} false
 )
 
 -- name: versions
 select key, time, hash, deleted, absence is not null as absent, ended_by is null as current, data,
-    coalesce(fields, data) as document, greatest(versions.window_id, ended_by) as changed_by,
+    as_read(data, fields, added) as document, greatest(versions.window_id, ended_by) as changed_by,
     run, start_time, end_time, finished as staged, page_log.pass as read_pass, page_log.page
 from (
     from versions

@@ -53,9 +53,9 @@ select actor, made_at from notes where reconciliation = $name and key = $key
 
 -- name: records
 -- The rows with these hashes, replaced since or not.
-{% from 'sides.macros' import key %}
-select distinct on (hash) hash, coalesce(versions.key, '#' || hash % 1000000000000) as id, {{ key(columns) }} as key, time,
-    coalesce(fields, data) as document
+{% from 'sides.macros' import key_in %}
+select distinct on (hash) hash, coalesce(versions.key, '#' || hash % 1000000000000) as id, {{ key_in(key) }} as key, time,
+    as_read(data, fields, added) as document
 from versions
 where strategy = $strategy and hash in (select hash from among)
 order by ended_by nulls first

@@ -226,18 +226,28 @@ where strategy = $strategy and ended_by is null
 select count(*) from duckdb_columns() where table_name = 'versions' and starts_with(column_name, 'cell')
 
 -- name: add_cells
-{% for number in numbers %}alter table versions add column cell{{ number }} varchar;
+{% for number in numbers %}alter table versions add column cell{{ number }} varchar using compression zstd;
 {% endfor %}
 
+-- name: stagings
+select staging from recipes
+
+-- name: recipes
+select parts from recipes where staging = $staging
+
+-- name: outdated
+select staging from versions where strategy = $strategy and staging <> $staging limit 1
+
 -- name: to_restage
-select versions.*, coalesce(start_time, 0) as start, coalesce(end_time, place_end) as "end"
-from (
-    select rowid as row, key, key_hash, data, fields, time, place_start, place_end, gone, deleted, window_id
-    from versions
-    where strategy = $strategy and staging <> $staging
-    limit $most
-) as versions
-left join window_log on window_log.id = window_id
+select rowid as row, data
+    {% for column in columns %}, {{ column }}{% endfor %}
+    {% if variables %}, coalesce(added, fields, '{}') as variables{% endif %}
+from versions
+where strategy = $strategy and staging = $outdated
+limit $most
+
+-- name: windows_of
+select id as window_id, start_time as start, end_time as "end" from window_log where id in (select unnest($ids::bigint[]))
 
 -- name: restage
 update versions set staging = $staging{% for column in columns %}, {{ column }} = restaged.{{ column }}{% endfor %}

@@ -5,10 +5,9 @@
 {% macro time() -%}
     if(time > $latest or (place_end > place_start + 1 and time < $earliest), null, time)
 {%- endmacro %}
-{% macro key(columns) -%}
-    {%- if not columns %}null::varchar
-    {%- elif columns | length == 1 %}{{ columns[0] }}
-    {%- else %}to_json([{{ columns | join(', ') }}])::varchar{% endif -%}
+{# `key` names the column that holds a side's key, if it has one. #}
+{% macro key_in(key) -%}
+    {{ key or 'null::varchar' }}
 {%- endmacro %}
 {# By rowid, so that only these rows are decompressed. #}
 {% macro among_them() -%}
@@ -35,14 +34,14 @@ where {% if earlier %}strategy = $strategy and ended_by is not null
 
 -- name: documents
 {% from 'sides.macros' import among_them %}
-select distinct on (hash) hash, key as id, data, coalesce(fields, data) as document, place_start, place_end,
+select distinct on (hash) hash, key as id, data, as_read(data, fields, added) as document, place_start, place_end,
     absence is not null or ended_by is not null as absent
 from versions
 where {{ among_them() }}
 order by ended_by nulls first, absence nulls first
 
 -- name: sample
-select coalesce(fields, data)
+select as_read(data, fields, added)
 from versions
 where strategy = $strategy and ended_by is null and not deleted and hash % $every = 0
 limit $most
@@ -50,7 +49,7 @@ limit $most
 -- name: field
 select hash,
     {% if column %}{{ column }}
-    {% else %}list_filter(json_extract_string(coalesce(fields, data), $pointers::varchar[]), lambda each: each is not null)[1]
+    {% else %}list_filter(json_extract_string(as_read(data, fields, added), $pointers::varchar[]), lambda each: each is not null)[1]
     {% endif %} as value
 from versions
 where strategy = $strategy and hash in (select hash from among)
@@ -66,11 +65,9 @@ group by place_start // 3600000
 
 -- name: common_keys
 -- A few keys that both sides have, the latest of the target's first.
-{% from 'sides.macros' import key %}
-{% macro live(strategy, columns) %}
-    select {{ key(columns) }} as key, place_start from versions
-    where strategy = {{ strategy }} and ended_by is null and not deleted and absence is null
-        {% for column in columns %}and trim({{ column }}) <> '' {% endfor %}
+{% macro live(strategy, key) %}
+    select {{ key }} as key, place_start from versions
+    where strategy = {{ strategy }} and ended_by is null and not deleted and absence is null and trim({{ key }}) <> ''
 {% endmacro %}
 select key
 from ({{ live('$target', target_key) }} {% if latest %}order by place_start desc limit 1000{% endif %})
@@ -79,10 +76,10 @@ semi join ({{ live('$source', source_key) }}) using (key)
 limit 3
 
 -- name: of_keys
-{% from 'sides.macros' import current, key %}
-select {{ key(columns) }} as label, arg_min(hash, place_start)
+{% from 'sides.macros' import current, key_in %}
+select {{ key_in(key) }} as label, arg_min(hash, place_start)
 from versions
-where {{ current() }} and not deleted and {{ key(columns) }} in (select key from among)
+where {{ current() }} and not deleted and {{ key_in(key) }} in (select key from among)
 group by label
 
 -- name: with_keys
@@ -91,10 +88,10 @@ select hash from versions where {{ current() }} and not deleted and {{ key(colum
 
 -- name: named
 -- The live rows that have a key, an id or a hash of those in `among`.
-{% from 'sides.macros' import current, key %}
+{% from 'sides.macros' import current, key_in %}
 select key, id, hash
 from (
-    select if(trim({{ key(columns) }}) <> '', {{ key(columns) }}, null) as key, coalesce(versions.key, '#' || hash % 1000000000000) as id, hash
+    select if(trim({{ key_in(key) }}) <> '', {{ key_in(key) }}, null) as key, coalesce(versions.key, '#' || hash % 1000000000000) as id, hash
     from versions
     where {{ current() }} and not deleted
 )

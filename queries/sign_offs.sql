@@ -28,9 +28,9 @@ where decision in (select unnest($ids::bigint[])) and pair is not null
 
 -- name: touched
 -- Whether a row has come, gone or been missed that is dated in the range, or has the id or the key of a signed one.
-{% from 'sides.macros' import key %}
+{% from 'sides.macros' import key_in %}
 with touched as materialized (
-    select time, key as id, hash, {{ key(columns) }} as key
+    select time, key as id, hash, {{ key_in(key) }} as key
     from versions
     where strategy = $strategy and (window_id > $since or ended_by > $since or (ended_by is null and absence is not null and not deleted))
 ),

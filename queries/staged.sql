@@ -4,28 +4,22 @@
 select names, staging, through, doubled from staged_names where strategy = $strategy
 
 -- name: new_names
-select name
-from (
-    select unnest(names) as name, generate_subscripts(names, 1) as place
-    from (
-        select distinct json_keys(coalesce(fields, data)) as names
-        from versions
-        where strategy = $strategy and ended_by is null and window_id > $through
-    )
-)
-group by name
-order by min(place), name
-limit $most
+-- Each list of names that the new rows have. Only those that didn't come as columns are opened.
+with arrived as (
+    select window_id, data, fields from versions where strategy = $strategy and ended_by is null and window_id > $through
+),
+known as (select id as window_id, names from window_log where strategy = $strategy and id > $through and names is not null)
+select names from known semi join arrived using (window_id)
+{% if opens_rows %}
+union
+select json_keys(if(starts_with(data, '{'), data, coalesce(fields, data))) from arrived anti join known using (window_id)
+{% endif %}
 
--- name: new_doubled
--- The names that some row has twice.
-select distinct name
-from (
-    select names, unnest(names) as name
-    from (select distinct json_keys(data) as names from versions where strategy = $strategy and ended_by is null and window_id > $through)
-    where len(names) > list_unique(names)
+-- name: has_unnamed
+select count(*) from (
+    select distinct window_id from versions where strategy = $strategy and ended_by is null and window_id > $through
 )
-where len(list_filter(names, lambda other: other = name)) > 1
+where window_id not in (select id from window_log where strategy = $strategy and names is not null)
 
 -- name: doubled
 select unnest(doubled) from staged_names where strategy = $strategy
@@ -35,9 +29,16 @@ delete from staged_names where strategy = $strategy;
 insert into staged_names values ($strategy, $seen, $staging, $through, $doubled);
 -- A view takes no bound values.
 create or replace view staged.{{ strategy | identifier }} as
-select {% for column in columns %}cells[{{ loop.index }}] as {{ column | identifier }}, {% endfor %}
+select
+    {% for column in columns %}
+    {% if names[loop.index0] in added %}
+    {% set at = pointer([names[loop.index0]]) | literal %}
+    coalesce(json_extract_string(added, {{ at }}), json_extract_string(row, {{ at }}))
+    {% else %}cells[{{ loop.index }}]{% endif %} as {{ column | identifier }},
+    {% endfor %}
 from (
-    select json_extract_string(coalesce(fields, data), [{% for name in names %}{{ pointer([name]) | literal }}, {% endfor %}]) as cells
+    select added, coalesce(fields, data) as row,
+        json_extract_string(row, [{% for name in names %}{{ pointer([name]) | literal }}, {% endfor %}]) as cells
     from main.versions
     where strategy = {{ strategy | literal }} and ended_by is null and not deleted
 )

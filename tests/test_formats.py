@@ -1,4 +1,5 @@
 import gzip
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +15,9 @@ from qsync_tui.store.database import Database
 from qsync_tui.times import HOUR
 from tests.formats import site_with_history
 from tests.formats.decided import site_with_decisions
+from tests.formats.exported import BANK, site_with_exports
 from tests.support.books import delete_database
-from tests.support.site import findings
+from tests.support.site import FIRST_DAY, findings
 
 VIEWS = ("records", "history", "runs", "windows", "pages", "findings", "deliveries", "alerts", "audit")
 
@@ -75,6 +77,38 @@ async def test_the_decisions_of_format_2_stand_and_its_signature_is_still_watche
     await site.reconcile(reread=True)
     assert await site.sql("select changed_keys from sign_offs") == [[["K0005"]]]
     await site.close()
+
+
+async def test_files_and_tables_of_format_2_are_unchanged_and_all_that_was_decided_on_them_stands(tmp_path):
+    site = unpacked(tmp_path, "2_exported", site_with_exports)
+    path = tmp_path / "qsync.duckdb"
+    before = rows_in_views(path)
+    assert await site.alerts() == [("verdict", "fund")]
+    await site.sql("from staged.bank, staged.shops, staged.ledger")
+    await site.close()
+    assert rows_in_views(path) == before
+
+    pulls = (await site.ask(Pull(ranges=[(0, None)]))).strategies
+    assert [(each.new, each.changed, each.deleted) for each in pulls] == [(0, 0, 0)] * 3
+    assert await site.sql("select count(*) from history") == [[14]]
+    report = await site.reconcile(ranges=FIRST_DAY)
+    assert (report["verdict"], report["matched"], report["accepted"]) == ("pass", 4, 2)
+    assert ("no_key", "#773020331808", "source") in findings(report)
+    assert ((await site.ask(Deliver("save", send=True))).sent, site.sent) == ([], [])
+    assert await site.sql("select changed_rows from sign_offs") == [[0]]
+
+    (tmp_path / "bank.csv").write_text(BANK.replace("35.50", "35.60"), "utf-8")
+    await site.ask(Pull(["bank"]))
+    assert await site.sql("select changed_keys from sign_offs") == [[['["甲","A2"]']]]
+    await site.close()
+
+
+def rows_in_views(path):
+    with duckdb.connect(path, read_only=True) as database:
+        records = database.sql("select strategy, key, time::varchar, data, deleted, fields from records order by data")
+        staged = [database.sql(f"from staged.{name} order by all") for name in ("bank", "shops", "ledger")]
+        rows = [(*row, json.loads(fields)) for *row, fields in records.fetchall()]
+        return rows, [(view.columns, view.fetchall()) for view in staged]
 
 
 async def test_a_write_of_format_1_moves_to_the_journal_and_outlives_its_database(tmp_path):

@@ -153,6 +153,15 @@ class Config:
                 cells[side.strategy].update(wanted[len(own) == 1 and own == side.key :])
         return {name: sorted(wanted) for name, wanted in cells.items()}
 
+    @cached_property
+    def side_keys(self) -> dict[str, list[list[str]]]:
+        """Per strategy, the composite keys that sides give its rows besides its own. Their columns follow the cells."""
+        found: dict[str, list[list[str]]] = {}
+        for name, strategy in self.settings.strategies.items():
+            keys = {tuple(side.key) for side in self.sides_of(name) if len(side.key) > 1 and side.key != strategy.key}
+            found[name] = sorted(map(list, keys))
+        return found
+
 
 def cells_of_side(pair: Reconciliation, side: Side) -> Iterator[Cell]:
     is_source = side is pair.source

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -23,7 +24,7 @@ _EXPRESSION_OR_SECRET = re.compile(f"{EXPRESSION.pattern}|{VARIABLE.pattern}", r
 _TEXT = Language(as_text)
 _PATH = Language(lambda value: quote(as_text(value), safe=""))
 _RESULT = "qsync_result"
-_ERRORS = (TemplateError, ArithmeticError, TypeError, ValueError, LookupError, AttributeError, TimeoutError)
+ERRORS = (TemplateError, ArithmeticError, TypeError, ValueError, LookupError, AttributeError, TimeoutError)
 
 
 def is_template(text: str) -> bool:
@@ -43,14 +44,26 @@ def compiled(text: str, in_path: bool = False) -> Callable[[dict[str, Any]], Any
         return lambda _: text
     language = _PATH if in_path else _TEXT
     try:
-        tree = language.checked(source)
-        if in_path or not EXPRESSION.fullmatch(source):
-            return language.from_string(tree).render
-        [output] = tree.find_all(nodes.Output)
-        kept = nodes.Template([nodes.Assign(nodes.Name(_RESULT, "store"), output.nodes[0], lineno=1)], lineno=1)
-        template = language.from_string(kept.set_environment(language))  # type: ignore[arg-type]
+        expression = None if in_path else lone_expression(text)
+        return compiled_expression(expression) if expression else language.from_string(language.checked(source)).render
     except (TemplateError, RecursionError, SyntaxError, MemoryError) as error:
         raise RenderError(verbatim(getattr(error, "message", None) or type(error).__name__)) from None
+
+
+@lru_cache(maxsize=4096)
+def lone_expression(text: str) -> nodes.Expr | None:
+    """The expression, where a valid template is nothing else."""
+    source = _with_secrets(text)
+    if not EXPRESSION.fullmatch(source):
+        return None
+    [output] = _TEXT.checked(source).find_all(nodes.Output)
+    return output.nodes[0]
+
+
+@lru_cache(maxsize=4096)
+def compiled_expression(expression: nodes.Expr) -> Callable[[dict[str, Any]], Any]:
+    kept = nodes.Template([nodes.Assign(nodes.Name(_RESULT, "store"), expression, lineno=1)], lineno=1)
+    template = _TEXT.from_string(kept.set_environment(_TEXT))  # type: ignore[arg-type]
 
     def value_of(variables: dict[str, Any]) -> Any:
         context = template.new_context(variables, shared=True)
@@ -67,10 +80,26 @@ def evaluate(text: str, variables: dict[str, Any], in_path: bool = False) -> Any
             exact.dumps(value)  # refuses what JSON can't hold
     except RenderError as error:
         raise RenderError(Template.failed(text, error.said)) from None
-    except _ERRORS as error:
+    except ERRORS as error:
         reason = Template.not_a_number() if isinstance(error, ArithmeticError) else error
         raise RenderError(Template.failed(text, reason)) from None
     return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A computed field whose template failed on this row."""
+
+    reason: str
+
+
+def computed(text: str, variables: dict[str, Any]) -> Any:
+    """A computed field's value."""
+    try:
+        value = evaluate(text, variables)
+    except RenderError as error:
+        return Failed(error.said.text("en"))
+    return exact.Number(f"{value:f}") if type(value) is Decimal else value
 
 
 def render(template: Any, variables: dict[str, Any], *, keep_nulls: bool = False) -> Any:

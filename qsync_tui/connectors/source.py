@@ -41,8 +41,8 @@ class Saved(msgspec.Struct, frozen=True):
 
 @dataclass
 class Page:
-    array: bytes | msgspec.Raw = b"[]"  # the rows, as a JSON list
-    raws: Sequence[msgspec.Raw] = ()  # and each row's own text
+    array: bytes | msgspec.Raw = b"[]"  # a reply's rows, as a JSON list
+    raws: Sequence[msgspec.Raw] = ()  # each row's own text. A stream gives a `RowBatch`, which has columns too
     total: int | None = None
     pages: int | None = None
     has_more: bool | None = None

@@ -4,8 +4,7 @@ from collections.abc import Generator, Mapping
 from datetime import tzinfo
 from typing import Any
 
-import polars as pl
-
+from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.connectors.source import Page, Position, Source, Stream
 from qsync_tui.spans import Span
 from qsync_tui.store import adhoc
@@ -13,10 +12,6 @@ from qsync_tui.store.database import Database
 
 _BATCH = 50_000
 _LONGEST = 3600  # seconds
-
-
-def page_of(documents: pl.Series) -> Page:
-    return Page.of(f"[{documents.str.join(',').item()}]".encode(), next=True)
 
 
 class StagedSource(Source, Stream):
@@ -33,5 +28,5 @@ class StagedSource(Source, Stream):
     def read(self, asked: Span | None) -> Generator[Page, None, None]:
         with adhoc.streamed(self._database, self._query, self._zone, _LONGEST, as_text=True, only_staged=True) as rows:
             for batch in rows.collect_batches(chunk_size=_BATCH):
-                yield page_of(batch.to_struct().struct.json_encode())
+                yield Page(raws=RowBatch.of_frame(batch), next=True)
         yield Page()

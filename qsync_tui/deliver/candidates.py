@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from qsync_tui import exact
 from qsync_tui.api.kinds import Cause, Kind
-from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE, Cell, Reading
+from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE, Reading
 from qsync_tui.config.arrival import Arrival
 from qsync_tui.config.language import RenderError
 from qsync_tui.connectors.http.session import Session
@@ -21,7 +21,7 @@ from qsync_tui.digests import digest
 from qsync_tui.display.sentences.delivering import Hold, Why
 from qsync_tui.messages import Message
 from qsync_tui.paths import dig
-from qsync_tui.pull.stage.rows import Stager, allowed, cell_column, cell_text, count_of, passes
+from qsync_tui.pull.stage.rows import Stager, allowed, cell_of, cell_text, count_of, passes
 from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.stored.sides import Document, documents, field_values, live_rows
@@ -179,10 +179,10 @@ class Candidates:
         if row.absent:
             yield Hold.source_lacks(name)
         for field, table in config.mapped_fields[self.pair.source.strategy]:
-            [cell] = cell_column([document], Cell(field, Reading.ITEMS), lambda _: None)
+            cell = cell_of(document, field, Reading.ITEMS)
             values = filter(None, (cell or "").split(BETWEEN_ITEMS))
             yield from (Hold.unmapped(field, each, table) for each in values if each not in config.mappings[table])
         for field in self._stager.strategy.required:
-            [value] = cell_column([document], Cell(field), lambda _: None)
+            value = cell_of(document, field)
             if (value or "").strip() in ("", "{}") or (value or "").startswith(UNREADABLE):
                 yield Hold.unfit(Why.empty_field(field), name)

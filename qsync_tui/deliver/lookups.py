@@ -15,9 +15,8 @@ from qsync_tui.deliver.proving import Prover
 from qsync_tui.deliver.rules import Candidate, Objection
 from qsync_tui.display.sentences.delivering import Hold
 from qsync_tui.messages import Message
-from qsync_tui.paths import dig
 from qsync_tui.pull.read.lookup import Found
-from qsync_tui.pull.stage.rows import Stager, cell_text, key_of, passes
+from qsync_tui.pull.stage.rows import Stager, keys_in, passes
 from qsync_tui.reconcile.pairing.mentions import mentions
 
 
@@ -44,15 +43,12 @@ class Lookups:
         return bool(times)
 
     def _note_staged(self, documents: list[Any]) -> None:
-        ids = list(filter(None, map(self._id_of, documents)))
+        ids = list(filter(None, self._ids_of(documents)))
         with self._context.database.read() as cursor:
             self._staged = set(cursor.column(str, "sides.live_ids", strategy=self._side.strategy, ids=ids))
 
-    def _key_in(self, document: Any, fields: list[str]) -> str | None:
-        return key_of([cell_text(dig(document, field)) for field in fields])
-
-    def _id_of(self, document: Any) -> str | None:
-        return self._key_in(document, self._stager.strategy.key)
+    def _ids_of(self, documents: list[Any]) -> list[str | None]:
+        return keys_in(documents, self._stager.strategy.key)
 
     def has(self, key: str) -> bool:
         return key in self._found
@@ -74,7 +70,10 @@ class Lookups:
 
     def _unjudged(self, key: str, documents: list[Any]) -> str | None:
         """The key of one that bears this key, and that the judge hasn't seen."""
-        keys = [self._key_in(each, self._side.key) for each in documents if self._id_of(each) not in self._staged]
+        ids = self._ids_of(documents)
+        keys = [
+            each for each, id in zip(keys_in(documents, self._side.key), ids, strict=True) if id not in self._staged
+        ]
         if not keys:
             return None
         holders = pl.Series("key", keys, pl.String).to_frame().with_row_index("row")

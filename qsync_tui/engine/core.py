@@ -33,6 +33,7 @@ from qsync_tui.monitor.metrics import write_metrics
 from qsync_tui.monitor.notify import undelivered
 from qsync_tui.monitor.scheduler import due_now, run_due
 from qsync_tui.monitor.upkeep import apply_retention
+from qsync_tui.pull.stage.restage import make_room
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.examining import strategies_of
 from qsync_tui.reconcile.stored.old_formats import move_proof
@@ -82,6 +83,7 @@ class Engine:
         self._take_up_pauses()
 
     def _take_up(self, config: Config) -> None:
+        make_room(self._context(config))
         move_proof(self._context(config))
         follow_renames(self._context(config))
         file_by_systems(self._context(config))

@@ -130,7 +130,8 @@ def staging_of(config: Config, name: str) -> str:
     strategy = config.strategy(name)
     tables = [dict(config.mappings[table]) for _, table in templates.mappings_in(strategy.fields)]
     times = (strategy.time, strategy.time_format, strategy.window and strategy.window.period, config.zone_of(name).key)
-    return digest(strategy.key, times, list(strategy.fields.items()), tables, strategy.deleted_when, config.cells[name])
+    cells = [*config.cells[name], *config.side_keys[name]]
+    return digest(strategy.key, times, list(strategy.fields.items()), tables, strategy.deleted_when, cells)
 
 
 def load_state(cursor: Cursor, config: Config, name: str) -> State:

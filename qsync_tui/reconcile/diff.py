@@ -115,23 +115,18 @@ def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[t
 
 def _cells_by_path(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     from qsync_tui import exact
-    from qsync_tui.pull.stage.rows import cell_column, documents_in, with_a_name_twice  # slow to load
+    from qsync_tui.connectors.row_batch import RowBatch
+    from qsync_tui.pull.stage.row_fields import RowFields, cell_column, names_on  # slow to load
 
     fields = [cell.field for cell in cells.values()]
     unseen = set(fields)
     first_document: list[Any] = []
     for read in table.documents():
-        texts = read["text"]
-        twice = with_a_name_twice(texts, fields)
-        documents = documents_in(
-            f"[{texts.str.join(',').item()}]".encode(), ((index, texts[index].encode()) for index in twice)
-        )
-        batch = pl.DataFrame(
-            {name: cell_column(documents, cell, lambda _: None) for name, cell in cells.items()},
-            dict.fromkeys(cells, pl.String),
-        )
+        rows = RowBatch(read["text"])
+        as_sent = RowFields.of(rows, names_on(fields), watched=fields)
+        batch = pl.DataFrame({name: cell_column(as_sent.at(cell.field), cell.reading) for name, cell in cells.items()})
         unseen -= {cell.field for name, cell in cells.items() if batch[name].count()}
-        first_document = first_document or documents[:1]
+        first_document = first_document or rows[:1].documents()
         yield read, batch
     if unseen and first_document:
         known = exact.leaves(first_document[0])

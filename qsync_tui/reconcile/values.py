@@ -13,6 +13,7 @@ from qsync_tui.amount_columns import MONEY, Numbers, read_numbers
 from qsync_tui.amounts import Slack
 from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE
+from qsync_tui.composite_keys import joined_keys
 from qsync_tui.date_columns import read_times, spelled_alike
 from qsync_tui.reconcile.numbers import as_money, exactly
 from qsync_tui.reconcile.terms import DateStyle, Rule, Side, Terms
@@ -41,16 +42,9 @@ def lean(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
-    """With `key` in the place of its parts. A composite key is the JSON list of them."""
+    """With `key` in the place of its parts."""
     names = [f"key{index}" for index in range(len(side.key))]
-    blank = [pl.col(name).is_null() | pl.col(name).str.contains(r"^ *$|^\x00") for name in names]
-    if len(names) > 1:
-        key = pl.struct(k=pl.concat_list(names)).struct.json_encode().str.strip_prefix('{"k":').str.strip_suffix("}")
-    elif names and (rows[names[0]] >= "!").all():  # none is blank, which is quicker to see than where one is
-        return rows.with_columns(key=names[0]).drop(names)
-    else:
-        key = pl.col(names[0]) if names else pl.lit(None, pl.String)
-    return rows.with_columns(key=pl.when(~pl.any_horizontal(blank or [True])).then(key)).drop(names)
+    return rows.with_columns(key=joined_keys([rows[name] for name in names], len(rows))).drop(names)
 
 
 def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:

@@ -1,3 +1,54 @@
+-- Rebuilt, to name each column's compression: DuckDB spends longer on choosing one than on storing the rows.
+-- The cells are added again as the config needs them, and filled when the rows are restaged.
+create table versions_3 (
+    strategy varchar not null,
+    key varchar using compression zstd,
+    key_hash ubigint not null using compression uncompressed,   -- XXH3 of `key`, or else of `data`: every commit looks for its keys
+    copy integer not null using compression rle,                -- tells identical rows apart
+    part integer not null using compression rle,                -- which `for_each` read brought it
+    parent varchar,                                             -- and for which row of another strategy
+    time bigint,
+    place_start bigint not null,                                -- what to ask for to get it again: its own time, or else its window
+    place_end bigint not null,
+    hash ubigint not null using compression uncompressed,       -- XXH3 of `data`
+    data varchar not null using compression zstd,               -- the row as sent
+    fields varchar using compression zstd,                      -- the row as SQL can read it exactly, where that differs from `data`
+    added varchar using compression zstd,                       -- JSON: the staged names and `for_each` values that `fields` lacks
+    staging varchar not null,                                   -- a digest of the settings that the key, time, fields and cells were taken by
+    deleted boolean not null using compression rle,             -- `gone`, or flagged by `deleted_when`
+    gone boolean using compression rle,                         -- listed as deleted, or absent from all history. Null until restaged, in format 1
+    absence varchar,                                            -- 'absent' from its place's last read, 'excused' by an operator, or 'contested'
+    window_id bigint not null using compression rle,
+    page integer using compression rle,
+    ended_by bigint using compression rle                       -- the window that replaced it
+);
+insert into versions_3 by name
+select strategy, key, key_hash, copy, part, parent, time, place_start, place_end, hash, data, fields, '' as staging,
+    deleted, gone, absence, window_id, page, ended_by
+from versions;
+drop table versions;
+alter table versions_3 rename to versions;
+update strategy_state set staging = '';
+
+-- For each `staging`, JSON: the recipe of each part of a row.
+create table recipes (staging varchar not null, parts varchar not null);
+
+-- The row with its staged names.
+create macro as_read(data, fields, added) as
+    if(added is null, coalesce(fields, data), left(coalesce(fields, data), -1) || ',' || substr(added, 2));
+create or replace view records as
+select strategy, key, as_time(time) as time, data, deleted, as_read(data, fields, added) as fields
+from versions
+where ended_by is null;
+
+-- The names of a window's fields, where its rows came as columns.
+alter table window_log add column names varchar[];
+create or replace view windows as
+select * exclude (said, names) replace (
+    as_time(start_time) as start_time, as_time(end_time) as end_time, as_time(started) as started, as_time(finished) as finished
+)
+from window_log;
+
 -- What operators decided moves to two tables that are a copy of the journal, as `outbox` is for writes.
 
 alter table acceptances rename to decisions;

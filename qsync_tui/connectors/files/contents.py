@@ -19,6 +19,7 @@ from qsync_tui.connectors.files.rows import Rows
 from qsync_tui.connectors.files.source import Source
 from qsync_tui.connectors.files.statements import COLUMNS, Statement, doubts_about, entries_of
 from qsync_tui.connectors.files.wrapping import unwrapped
+from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError
 from qsync_tui.messages import Message
@@ -47,6 +48,9 @@ class Contents(ABC):
 
     @abstractmethod
     def documents(self) -> Iterator[pl.DataFrame]: ...
+
+    def row_batches(self) -> Iterator[RowBatch]:
+        return (RowBatch(batch["text"]) for batch in self.documents())
 
     def notes(self) -> list[Message]:
         return []
@@ -102,6 +106,11 @@ class _Columnar(Contents):
             for rows in frame.iter_slices(limits.DOCUMENT_ROWS):
                 texts = rows.drop(NUMBER, strict=False).to_struct().struct.json_encode()
                 yield pl.DataFrame({"text": texts} | ({NUMBER: rows[NUMBER]} if NUMBER in rows else {}))
+
+    def row_batches(self) -> Iterator[RowBatch]:
+        for frame in self._named(list(self._places)):
+            size = max(limits.STAGED_CELLS // frame.width, 1)
+            yield from map(RowBatch.of_frame, frame.drop(NUMBER, strict=False).iter_slices(size))
 
     def _named(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
         for frame in self._cleaned(list(dict.fromkeys(self._places[name] for name in names))):

@@ -8,6 +8,7 @@ HEAD_BYTES = MB
 SAMPLE_BYTES = MB // 4  # for telling the encoding
 BATCH_ROWS = 1_000_000
 DOCUMENT_ROWS = 50_000
+STAGED_CELLS = 1_200_000
 GLANCE_ROWS = 50
 LABEL_CHARS = 300  # of a cell, to tell what kind of row it is in
 TRAILING_CELLS = 8

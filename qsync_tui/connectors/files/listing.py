@@ -13,7 +13,6 @@ from qsync_tui.config.patterns import files_of
 from qsync_tui.connectors.files.overlaps import Overlaps
 from qsync_tui.connectors.files.table import open_table
 from qsync_tui.connectors.source import Page, Position, Saved, Source, Stream
-from qsync_tui.connectors.staged import page_of
 from qsync_tui.display.sentences.connecting import Link
 from qsync_tui.display.sentences.files import File
 from qsync_tui.display.sentences.general import General
@@ -82,8 +81,8 @@ class FileSource(Source, Stream):
         notes, doubts, doubted = [], [], []
         for path in files:
             table = open_table(path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
-            for batch in table.documents():
-                yield page_of(overlaps.new_among(batch["text"]) if len(files) > 1 else batch["text"])
+            for rows in table.row_batches():
+                yield Page(raws=rows.filter(overlaps.is_new(rows.texts)) if len(files) > 1 else rows, next=True)
             overlaps.next_file()
             notes += table.notes
             doubts += table.doubts

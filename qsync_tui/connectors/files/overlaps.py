@@ -24,11 +24,11 @@ class Overlaps:
         self._earlier = pl.concat([self._earlier, self._in_this_file]).group_by("row").max()
         self._in_this_file = self._earlier.clear()
 
-    def new_among(self, documents: pl.Series) -> pl.Series:
-        """Of a batch of the current file, those that no earlier file had."""
+    def is_new(self, documents: pl.Series) -> pl.Series:
+        """For each row in a batch of the current file, whether no earlier file had it."""
         rows = documents.str.replace(self._line_number, "{").hash().to_frame("row")
         rows = rows.join(self._in_this_file, on="row", how="left", maintain_order="left")
         rows = rows.with_columns(pl.col("copies").fill_null(0) + pl.int_range(1, pl.len() + 1).over("row"))
         self._in_this_file = pl.concat([self._in_this_file, rows]).group_by("row").max()
         beside = rows.join(self._earlier, on="row", how="left", suffix="_earlier", maintain_order="left")
-        return documents.filter(beside["copies"] > beside["copies_earlier"].fill_null(0))
+        return beside["copies"] > beside["copies_earlier"].fill_null(0)

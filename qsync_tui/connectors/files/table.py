@@ -18,6 +18,7 @@ from qsync_tui.connectors.files.formats import Format, format_of, grids_of, stat
 from qsync_tui.connectors.files.grid import Grid
 from qsync_tui.connectors.files.header import likeliest, with_header_joined
 from qsync_tui.connectors.files.source import NoTable, Source, reading, source_of
+from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.display.sentences.files import File
 from qsync_tui.errors import UsageError
 from qsync_tui.files import Encoding
@@ -53,6 +54,12 @@ class Table:
         """Each row as the `text` of a JSON object, with all its columns."""
         with reading(self._name):
             yield from self._contents.documents()
+            self._conclude()
+
+    def row_batches(self) -> Iterator[RowBatch]:
+        """The same rows, with their columns beside their text."""
+        with reading(self._name):
+            yield from self._contents.row_batches()
             self._conclude()
 
     def _conclude(self) -> None:

@@ -6,8 +6,7 @@ from typing import Any
 from qsync_tui import exact
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.source import Source
-from qsync_tui.paths import dig
-from qsync_tui.pull.stage.rows import Stager, cell_text, key_of
+from qsync_tui.pull.stage.rows import Stager, keys_in
 
 
 @dataclass
@@ -28,7 +27,7 @@ async def look_up(config: Config, name: str, source: Source, key: str, by: list[
         partial |= bool(page.has_more) or (page.total or 0) > len(page.raws)
         for raw in page.raws:
             document = stager.document(exact.loads(raw), variables)
-            keys = [key_of([cell_text(dig(document, field)) for field in each]) for each in fields]
+            keys = [keys_in([document], each)[0] for each in fields]
             if key in keys:
                 found.rows.append(bytes(raw).decode())
                 found.documents.append(document)

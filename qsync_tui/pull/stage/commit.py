@@ -81,6 +81,7 @@ class _WindowLine(_Repeats):
     started: int
     finished: int
     superseded: bool
+    names: list[str] | None
 
 
 def commit_window(context: Context, name: str, run: int, read: WindowRead, seen: int, believed: bool) -> Committed:
@@ -268,6 +269,7 @@ class _Commit:
             started=read.started,
             finished=self.context.clock.now(),
             superseded=not self.window.covers,
+            names=list(read.spool.names) if read.spool and read.spool.names else None,
         )
         self.cursor.insert("window_log", line)
         if read.lines:

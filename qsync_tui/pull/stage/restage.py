@@ -1,100 +1,133 @@
 """Bringing what is stored into line with settings, or a clock, that have changed since."""
 
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
-from qsync_tui import exact
+from qsync_tui.api.base import decode, encode
+from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.context import Context
 from qsync_tui.digests import digest
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.commit import SKEW
+from qsync_tui.pull.stage.framing import Framer, hashed
 from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.pull.state import load_state, save_state, staging_of
 from qsync_tui.spans import FOREVER, Span
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.times import FURTHEST_ZONES
 
-_BATCH = 100_000
+_FIRST_BATCH = 20_000  # rows; it shows how many fit in the others
+_BATCH_BYTES = 64 << 20
+_READ_BESIDE = {  # what making a part again needs of `versions`, beside the row as sent
+    "key": ("key", "key_hash", "hash"),
+    "time": ("time", "place_start", "place_end", "window_id"),
+    "deleted": ("deleted", "gone"),
+    "fields": ("fields",),
+}
 
 
 def start_over_if_moved(context: Context, name: str, address: str) -> None:
     """What one server proved says nothing of another. A url that holds a variable is known only to a pull."""
-    config, as_written, address = context.config, digest(address), digest(address.rstrip("/"))
+    config, address = context.config, digest(address.rstrip("/"))
     with context.database.read() as cursor:
         if load_state(cursor, config, name).address == address:
             return
     with context.database.write() as cursor:
         state = load_state(cursor, config, name)
-        if state.address not in ("", address, as_written):
+        if state.address not in ("", address):
             state = replace(
                 state, coverage=Coverage(state.coverage.origin), learned=frozenset(), revision=cursor.next_id()
             )
         save_state(cursor, config, name, replace(state, address=address))
 
 
+def make_room(context: Context) -> None:
+    """Gives `versions` a column for each cell that the config reads, and notes how each is made."""
+    config = context.config
+    framers = {staging_of(config, name): Framer(Stager(config, name)) for name in config.settings.strategies}
+    needed = max((len(config.cells[name]) + len(config.side_keys[name]) for name in config.cells), default=0)
+    with context.database.read() as cursor:
+        known = set(cursor.column(str, "records.stagings"))
+        if needed <= cursor.number("records.cell_columns") and known >= framers.keys():
+            return
+    with context.database.write() as cursor:
+        cursor.run("records.add_cells", numbers=range(cursor.number("records.cell_columns"), needed))
+        for staging in framers.keys() - known:
+            cursor.insert("recipes", {"staging": staging, "parts": encode(framers[staging].recipes()).decode()})
+
+
 def bring_up_to_date(context: Context, name: str) -> None:
     config, now = context.config, context.clock.now()
     with context.database.read() as cursor:
-        state, columns = load_state(cursor, config, name), cursor.number("records.cell_columns")
-    if columns < len(config.cells[name]):
-        with context.database.write() as cursor:
-            cursor.run(
-                "records.add_cells", numbers=range(cursor.number("records.cell_columns"), len(config.cells[name]))
-            )
-    if state.coverage.closed_until > max(
-        now + SKEW, state.coverage.origin
-    ):  # the clock was ahead, and has been set back
-        with context.database.write() as cursor:
-            state = load_state(cursor, config, name)
-            save_state(
-                cursor,
-                config,
-                name,
-                replace(state, coverage=state.coverage.reopened(Span(now, FOREVER)), revision=cursor.next_id()),
-            )
+        state = load_state(cursor, config, name)
+    if state.coverage.closed_until > max(now + SKEW, state.coverage.origin):
+        _reopen_future(context, name, now)
     if state.staging != staging_of(config, name):
         with context.turns.restaging[name]:
             _restage(context, name)
 
 
+def _reopen_future(context: Context, name: str, now: int) -> None:
+    """The clock was ahead, and has been set back."""
+    with context.database.write() as cursor:
+        state = load_state(cursor, context.config, name)
+        coverage = state.coverage.reopened(Span(now, FOREVER))
+        save_state(cursor, context.config, name, replace(state, coverage=coverage, revision=cursor.next_id()))
+
+
 def _restage(context: Context, name: str) -> None:
     """A batch at a time, each committed, so that other work goes on and an interruption loses nothing."""
-    stager, staging = Stager(context.config, name), staging_of(context.config, name)
-    while True:
+    framer, staging = Framer(Stager(context.config, name)), staging_of(context.config, name)
+    rows, done = _FIRST_BATCH, False
+    while not done:
         with context.database.write() as cursor:
-            stored = cursor.frame("records.to_restage", strategy=name, staging=staging, most=_BATCH)
-            if len(stored):
-                _update(cursor, stager, stored, staging)
-            done = len(stored) < _BATCH
+            for outdated in cursor.column(str, "records.outdated", strategy=name, staging=staging):
+                parts = _changed_parts(cursor, framer, outdated)
+                columns = [column for part in parts for column in _READ_BESIDE.get(part, ())]
+                wanted = {"strategy": name, "outdated": outdated, "columns": columns, "variables": framer.variables}
+                stored = cursor.frame("records.to_restage", **wanted, most=rows)
+                restaged = _restaged(cursor, framer, stored, parts)
+                cursor.register("restaged", restaged)
+                cursor.run("records.restage", staging=staging, columns=restaged.drop("row").columns)
+                rows = max(int(len(stored) * _BATCH_BYTES / stored.estimated_size()), 1)
+            done = not cursor.column(str, "records.outdated", strategy=name, staging=staging)
             cursor.run("values.forget", strategy=name)
             # Only these two: the proof of an earlier config is still good if that config comes back.
             cursor.update(
                 "strategy_state", {"strategy": name}, staging=staging if done else "", revision=cursor.next_id()
             )
-        if done:
-            return
 
 
-def _update(cursor: Cursor, stager: Stager, stored: pl.DataFrame, staging: str) -> None:
-    names = set[str]().union(*stager.strategy.for_each)
-    variables: Any = {}
-    if names:
-        as_read = (exact.loads(text or "{}") for text in stored["fields"])
-        variables = [{name: row[name] for name in names if name in row} for row in as_read]
-    staged = stager.frame(stored["data"].cast(pl.Binary).to_list(), variables).drop("data", "hash")
-    time, gone = pl.col("time"), pl.coalesce("gone", ~pl.col("deleted"))
-    same = time.eq_missing(stored["time"])
-    placed = time.is_between(pl.col("start") - FURTHEST_ZONES, pl.col("end") + FURTHEST_ZONES)
-    restaged = staged.hstack(stored.select("row", "gone", "place_start", "place_end", "start", "end")).with_columns(
-        gone=gone,
-        deleted=gone | pl.col("deleted"),
-        place_start=pl.when(same).then("place_start").when(placed).then(time).otherwise("start"),
-        place_end=pl.when(same).then("place_end").when(placed).then(time + 1).otherwise("end"),
+def _changed_parts(cursor: Cursor, framer: Framer, outdated: str) -> list[str]:
+    kept = cursor.column(str, "records.recipes", staging=outdated)
+    before = decode(kept[0], dict[str, str]) if kept else {}
+    return [part for part, recipe in framer.recipes().items() if before.get(part) != recipe]
+
+
+def _restaged(cursor: Cursor, framer: Framer, stored: pl.DataFrame, parts: list[str]) -> pl.DataFrame:
+    """Each `row`, with its new values."""
+    variables = RowBatch(stored["variables"]).fields(framer.variables, {}) if framer.variables else {}
+    new = framer.frame(RowBatch(stored["data"]), variables, parts).hstack(stored.select("row"))
+    if "key" in parts:
+        new = new.with_columns(key_hash=hashed(new["key"]).fill_null(stored["hash"]))
+    if "deleted" in parts:
+        gone = stored["gone"].fill_null(~new["deleted"])
+        new = new.with_columns(gone=gone, deleted=gone | new["deleted"])
+    if "time" in parts:
+        new = new.hstack(_places(cursor, stored, new["time"]))
+    # Rewriting a column costs more than comparing it.
+    return new.drop(name for name in new.columns if name != "row" and name in stored and new[name].equals(stored[name]))
+
+
+def _places(cursor: Cursor, stored: pl.DataFrame, times: pl.Series) -> pl.DataFrame:
+    """A row whose time has changed is asked for by its new one, if that lies near its window."""
+    windows = cursor.frame("records.windows_of", ids=stored["window_id"].unique().to_list())
+    rows = stored.select("window_id", "place_start", "place_end", same=times.eq_missing(stored["time"]), time=times)
+    rows = rows.join(windows, on="window_id", how="left", maintain_order="left")
+    time, start, end = pl.col("time"), pl.col("start").fill_null(0), pl.coalesce("end", "place_end")
+    is_near = time.is_between(start - FURTHEST_ZONES, end + FURTHEST_ZONES)
+    return rows.select(
+        place_start=pl.when("same").then("place_start").when(is_near).then(time).otherwise(start),
+        place_end=pl.when("same").then("place_end").when(is_near).then(time + 1).otherwise(end),
     )
-    # Rewriting a column costs more than all the rest, so those that haven't changed are left alone.
-    columns = [name for name in restaged.columns if name not in ("row", "start", "end")]
-    changed = [name for name in columns if name not in stored or not restaged[name].equals(stored[name])]
-    cursor.register("restaged", restaged.select("row", *changed))
-    cursor.run("records.restage", staging=staging, columns=changed)

@@ -10,13 +10,16 @@ import msgspec
 import polars as pl
 
 from qsync_tui.cells import UNREADABLE
+from qsync_tui.connectors.row_batch import RowBatch
+from qsync_tui.field_columns import repeated
+from qsync_tui.pull.stage.framing import Framer, hashed
 from qsync_tui.pull.stage.rows import Stager
 from qsync_tui.pull.state import part_number
 from qsync_tui.spans import Span
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
-_ROWS_IN_MEMORY = 100_000
+_IN_MEMORY = 256 << 20  # bytes
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,19 @@ class Spool:
         self.rows = self.keyless = self.timeless = 0
         self.lacking: Counter[str] = Counter()  # by required field
         self._database, self._stager, self._span, self._asked = database, stager, span, asked
+        self.names: dict[str, None] | None = {}  # of the rows' fields, while they have all come as columns
+        self._framer = Framer(stager)
         self._frames: list[pl.DataFrame] = []
         self._open = ExitStack()
         self._cursor: Cursor | None = None
         self._in_table = False
 
     def framed(self, batch: Batch) -> pl.DataFrame:
-        frame = self._stager.frame(list(map(bytes, batch.raws)), batch.variables)
+        rows = RowBatch.of(batch.raws)
+        self.names = None if rows.names is None or self.names is None else self.names | dict.fromkeys(rows.names)
+        variables = {name: repeated(value, len(rows)) for name, value in batch.variables.items()}
+        frame, hashes = self._framer.frame(rows, variables), hashed(rows.texts)
+        frame = frame.with_columns(data=rows.texts, hash=hashes, key_hash=hashed(frame["key"]).fill_null(hashes))
         time, span = pl.col("time"), self._span
         # A row whose time isn't what the system filters on can be asked for again only by its window.
         placed = time.is_not_null() if self._asked is None else time.is_between(*self._asked)
@@ -66,7 +75,7 @@ class Spool:
         self.keyless += frame["key"].null_count()
         self.timeless += frame["time"].null_count()
         for field in self._stager.strategy.required:
-            cell = self._stager.column(field).fill_null("")
+            cell = self._framer.column(field).fill_null("")
             blank = cell.str.strip_chars().is_in(["", "{}"]) | cell.str.starts_with(UNREADABLE)
             self.lacking += Counter({field: frame.filter(blank, ~pl.col("deleted")).height})
         self.append(frame)
@@ -74,7 +83,7 @@ class Spool:
     def append(self, frame: pl.DataFrame) -> None:
         self._frames.append(frame.with_columns(position=pl.int_range(self.rows, self.rows + pl.len())))
         self.rows += len(frame)
-        if sum(map(len, self._frames)) > _ROWS_IN_MEMORY:
+        if sum(each.estimated_size() for each in self._frames) > _IN_MEMORY:
             self._flush()
 
     def drop_keys(self, keys: pl.DataFrame) -> None:

@@ -1,6 +1,7 @@
 """The views `staged.<strategy>`, and the files that are exported from them."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from msgspec import Struct
@@ -13,6 +14,7 @@ from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import load_state, save_state, staging_of
 from qsync_tui.sheets import write_rows
 from qsync_tui.store import adhoc
+from qsync_tui.store.cursor import Cursor
 
 
 class _Names(Struct):
@@ -32,29 +34,45 @@ def define_views(context: Context, names: Iterable[str], query: str | None = Non
 def _define_view(context: Context, name: str, query: str | None) -> None:
     strategy, staging = context.config.strategy(name), staging_of(context.config, name)
     with context.database.read() as cursor:
-        known = cursor.row(_Names, "staged.names", strategy=name)
+        known = cursor.row(_Names, "staged.names", strategy=name) or _Names([], staging, 0, [])
         last = cursor.number("records.last_change", strategy=name)
-        if not known or known.staging != staging:
-            known = _Names([], staging, 0, [])
-        if known.names and known.through == last:
+        if known.names and (known.through, known.staging) == (last, staging):
             return
-        new = {"strategy": name, "through": known.through, "most": limits.STAGED_COLUMNS}
-        found = [*known.names, *cursor.column(str, "staged.new_names", **new)]
         # Rows that had a name twice may have been corrected since, so then all are looked at again.
-        twice = cursor.column(str, "staged.new_doubled", strategy=name, through=0 if known.doubled else known.through)
+        lists = _lists_of_names(cursor, name, through=0 if known.doubled else known.through)
+        found = list(dict.fromkeys([*known.names, *_in_order(lists)]))[: limits.STAGED_COLUMNS]
         # A strategy with no rows yet, such as the refunds of a new shop, has whatever the query asks of it.
         assumed = adhoc.columns_named(cursor, query) if query and not found else []
-    named = (each for each in (*strategy.key, *strategy.fields, strategy.time) if each and "." not in each)
-    fields = list(dict.fromkeys([*found, *named, *assumed]))[: limits.STAGED_COLUMNS] or ["value"]
+    variables = [each for group in strategy.for_each for each in group]
+    named = (each for each in (*strategy.key, strategy.time) if each and "." not in each)
+    fields = list(dict.fromkeys([*variables, *found, *strategy.fields, *named, *assumed]))
+    fields = fields[: limits.STAGED_COLUMNS] or ["value"]
     columns = _column_names(fields, strategy.fields)
-    doubled = twice + [staged for staged, path in strategy.fields.items() if path in twice]
-    own = {each.casefold() for each in strategy.fields}
-    doubled += [
-        each for each, column in zip(fields, columns, strict=True) if each != column and each.casefold() not in own
-    ]
+    values = {"strategy": name, "staging": staging, "through": last, "seen": found, "names": fields, "columns": columns}
+    doubled = _doubled(lists, dict(zip(fields, columns, strict=True)), strategy.fields)
     with context.database.write() as cursor:
-        values = {"strategy": name, "staging": staging, "through": last, "seen": fields if found else []}
-        cursor.run("staged.define", names=fields, columns=columns, doubled=list(filter(None, doubled)), **values)
+        cursor.run("staged.define", **values, added=[*variables, *strategy.fields], doubled=doubled)
+
+
+def _lists_of_names(cursor: Cursor, name: str, through: int) -> list[list[str]]:
+    values = {"strategy": name, "through": through}
+    return cursor.column(
+        list[str], "staged.new_names", **values, opens_rows=cursor.number("staged.has_unnamed", **values)
+    )
+
+
+def _in_order(lists: list[list[str]]) -> list[str]:
+    """Each name by the earliest place that it has in any row."""
+    return [name for _, name in sorted({placed for names in lists for placed in enumerate(names)})]
+
+
+def _doubled(lists: list[list[str]], columns: Mapping[str, str], staged: Mapping[str, str]) -> list[str]:
+    """The names that some row has twice, in one case or another."""
+    twice = {name for names in lists for name, count in Counter(names).items() if count > 1}
+    own = {name.casefold() for name in staged}
+    doubled = [*sorted(twice), *(name for name, path in staged.items() if path in twice)]
+    doubled += [name for name, column in columns.items() if name != column and name.casefold() not in own]
+    return list(filter(None, doubled))
 
 
 def _column_names(fields: list[str], staged: Iterable[str]) -> list[str]:

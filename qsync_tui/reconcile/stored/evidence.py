@@ -17,7 +17,7 @@ from qsync_tui.paths import dig
 from qsync_tui.pull.state import load_state, own_coverage, staging_of
 from qsync_tui.reconcile.listing import FindingList
 from qsync_tui.reconcile.stored.explaining import compared_fields, side_by_side
-from qsync_tui.reconcile.stored.sides import key_columns, terms_of
+from qsync_tui.reconcile.stored.sides import key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import acceptances
 from qsync_tui.signed_amounts import read_signed
 from qsync_tui.store.cursor import Cursor
@@ -75,7 +75,7 @@ def _rows(cursor: Cursor, config: Config, name: str, role: Role, hashes: Sequenc
     if not among:
         return []
     cursor.register("among", pl.Series("hash", among, pl.UInt64).to_frame())
-    rows = cursor.rows(_Row, "panels.records", strategy=side.strategy, columns=key_columns(config, side))
+    rows = cursor.rows(_Row, "panels.records", strategy=side.strategy, key=key_column(config, side))
     return sorted(rows, key=lambda row: (row.time or 0, row.id))
 
 

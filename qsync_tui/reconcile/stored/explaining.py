@@ -28,7 +28,7 @@ from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.examining import basis_of, settings_digest
 from qsync_tui.reconcile.stored.hand_pairs import hand_pairs, pairs_of_key
 from qsync_tui.reconcile.stored.search import Hit, key_hash, rows_called, search
-from qsync_tui.reconcile.stored.sides import key_columns, terms_of
+from qsync_tui.reconcile.stored.sides import key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, standing, with_notes
 from qsync_tui.reconcile.stored.trails import QUICKLY_JUDGED, trail_of
 from qsync_tui.reconcile.terms import Terms
@@ -163,7 +163,7 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
     config, name = context.config, hit.reconciliation
     with context.database.read() as cursor:
         if not name:
-            rows, _ = _versions(cursor, hit.strategy, ["key"], [hit.key], [hit.hash])
+            rows, _ = _versions(cursor, hit.strategy, "key", [hit.key], [hit.hash])
             return api.Story(
                 key=hit.key,
                 name=hit.strategy,
@@ -185,7 +185,7 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
             _versions(
                 cursor,
                 side.strategy,
-                key_columns(config, side),
+                key_column(config, side),
                 keys,
                 [*items[f"{role}_hash"].drop_nulls(), *members.filter(side=role.value)["hash"].head(_MOST_ROWS)]
                 + [hit.hash] * hit.key.startswith("#"),
@@ -256,14 +256,14 @@ def _state(lines: list[Finding], compared: pl.DataFrame, snapshot: Snapshot) -> 
 
 
 def _versions(
-    cursor: Cursor, strategy: str, columns: list[str], keys: list[str], hashes: list[int]
+    cursor: Cursor, strategy: str, column: str | None, keys: list[str], hashes: list[int]
 ) -> tuple[list[_Version], int]:
     """And how many rows are left out."""
     values = {
-        "columns": columns,
+        "key": column,
         "keys": keys,
         "key_hashes": [*map(key_hash, keys)],
-        "hashes": sorted({*hashes}) if len(keys) > 1 or not columns or keys[0].startswith("#") else [],
+        "hashes": sorted({*hashes}) if len(keys) > 1 or not column or keys[0].startswith("#") else [],
     }
     found = cursor.frame("explain.rows_of_keys", strategy=strategy, **values)
     if found.is_empty() and hashes:  # a row with no key, which is known by its id

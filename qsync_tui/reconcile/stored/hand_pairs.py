@@ -16,7 +16,7 @@ from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.messages import joined
 from qsync_tui.reconcile.numbers import MONEY
-from qsync_tui.reconcile.stored.sides import key_columns
+from qsync_tui.reconcile.stored.sides import key_column
 from qsync_tui.reconcile.terms import PAIR_MEMBERS
 from qsync_tui.store.cursor import Cursor
 
@@ -27,7 +27,7 @@ _LABEL = pl.when(_IS_SOURCE).then(pl.coalesce("key", "id")).otherwise("id").alia
 def _current(cursor: Cursor, config: Config, side: Side, rows: pl.DataFrame) -> pl.DataFrame:
     """The side's live rows that have one of these keys, ids or hashes."""
     cursor.register("among", rows.select("key", "id", "hash"))
-    return cursor.frame("sides.named", strategy=side.strategy, columns=key_columns(config, side))
+    return cursor.frame("sides.named", strategy=side.strategy, key=key_column(config, side))
 
 
 def _labelled(cursor: Cursor, config: Config, name: str, rows: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,7 @@ from qsync_tui.context import Context
 from qsync_tui.digests import digest
 from qsync_tui.journal.decisions import new_decision
 from qsync_tui.paths import dig
-from qsync_tui.pull.stage.rows import cell_text, key_of
+from qsync_tui.pull.stage.rows import keys_in
 from qsync_tui.pull.state import load_state, part_number, scope_of, what_is_asked
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.pipeline import Result
@@ -127,7 +127,7 @@ def _digests(kind: str, key: str | None, also: object, entries: list[tuple[Any, 
 
 def _entry(config: Config, name: str, role: Role, id: str | None, text: str) -> tuple[Any, ...]:
     pair, document, is_source = config.reconciliation(name), exact.loads(text), role is Role.SOURCE
-    key = key_of([cell_text(dig(document, field)) for field in pair.sides[not is_source].key])
+    [key] = keys_in([document], pair.sides[not is_source].key)
     return role.value, key, id, tuple(_value(rule, dig(document, rule.of(is_source))) for rule in pair.compare)
 
 

@@ -12,7 +12,7 @@ from qsync_tui.amounts import read_number
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
 from qsync_tui.paths import dig, steps_of
-from qsync_tui.reconcile.stored.sides import key_columns
+from qsync_tui.reconcile.stored.sides import key_column
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.queries import pointer
 
@@ -38,7 +38,7 @@ def key_hash(key: str) -> int:
 def rows_called(
     cursor: Cursor, config: Config, side: Side, text: str, how: str = "key", field: str | None = None
 ) -> list[Found]:
-    columns = key_columns(config, side) if config.sides_of(side.strategy) else ["key"]
+    column = key_column(config, side) if config.sides_of(side.strategy) else "key"
     plain = unicodedata.normalize("NFKC", text).strip().lstrip("0") or text
     number = read_number(text)
     digits = f"{abs(number):f}".partition(".")[0] if number is not None and abs(number.adjusted()) < 40 else None
@@ -54,7 +54,7 @@ def rows_called(
         Found,
         "explain.search",
         strategy=side.strategy,
-        columns=columns,
+        key=column,
         how=how,
         most=limits.SEARCH_HITS * 50,
         **values,

@@ -45,8 +45,12 @@ def column_of(config: Config, strategy: str, cell: Cell) -> str | None:
     return "key" if [cell] == [*map(Cell, config.strategy(strategy).key)] else None
 
 
-def key_columns(config: Config, side: settings.Side) -> list[str]:
-    return [column_of(config, side.strategy, Cell(field)) or "" for field in side.key]
+def key_column(config: Config, side: settings.Side) -> str | None:
+    """The column of `versions` that holds the side's key."""
+    if len(side.key) <= 1:
+        return column_of(config, side.strategy, Cell(side.key[0])) if side.key else None
+    keys = config.side_keys[side.strategy]
+    return f"cell{len(config.cells[side.strategy]) + keys.index(side.key)}" if side.key in keys else "key"
 
 
 def plausible_times(config: Config, strategy: str, now: int) -> dict[str, int]:
@@ -70,7 +74,7 @@ def live_rows(cursor: Cursor, config: Config, side: settings.Side, keys: list[st
     if not (keys and side.key):
         return {}
     cursor.register("among", pl.DataFrame({"key": keys}))
-    return dict(cursor.frame("sides.of_keys", strategy=side.strategy, columns=key_columns(config, side)).iter_rows())
+    return dict(cursor.frame("sides.of_keys", strategy=side.strategy, key=key_column(config, side)).iter_rows())
 
 
 def field_values(cursor: Cursor, config: Config, strategy: str, field: str, hashes: pl.Series) -> pl.Series:
@@ -207,8 +211,8 @@ def _mapped(cursor: Cursor, config: Config, strategy: str) -> Sequence[Mapped]:
 def common_keys(cursor: Cursor, config: Config, name: str) -> list[str]:
     """A few keys that are on both sides, exactly. With none, nothing shows that the key settings are right."""
     pair = config.reconciliation(name)
-    values = {"source": pair.source.strategy, "source_key": key_columns(config, pair.source)}
-    values |= {"target": pair.target.strategy, "target_key": key_columns(config, pair.target)}
+    values = {"source": pair.source.strategy, "source_key": key_column(config, pair.source)}
+    values |= {"target": pair.target.strategy, "target_key": key_column(config, pair.target)}
     if not (pair.source.key and pair.target.key):
         return []
     return cursor.column(str, "sides.common_keys", **values, latest=True) or cursor.column(

@@ -34,7 +34,7 @@ from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.stored.acceptances import with_standing
 from qsync_tui.reconcile.stored.examining import Scope, Signed, examine, settings_digest, signatures_of
-from qsync_tui.reconcile.stored.sides import StoredRows, key_columns, terms_of
+from qsync_tui.reconcile.stored.sides import StoredRows, key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot
 from qsync_tui.reconcile.values import keyed, normalised
 from qsync_tui.spans import Span
@@ -152,7 +152,7 @@ def _is_touched(context: Context, signed: Signed) -> bool:
     config, values = context.config, {"id": signed.id, "since": signed.through, **signed.span._asdict()}
     with context.database.read() as cursor:
         return not signed.through or any(
-            cursor.number("sign_offs.touched", strategy=side.strategy, columns=key_columns(config, side), **values)
+            cursor.number("sign_offs.touched", strategy=side.strategy, key=key_column(config, side), **values)
             for side in config.reconciliation(signed.reconciliation).sides
         )
 

@@ -1,0 +1,145 @@
+"""Many rows at once: the JSON text of each, and their fields as columns.
+
+A file or a table comes as columns already, and its text is made from them. Text is opened only for the fields that
+aren't at hand.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypedDict, overload
+
+import msgspec
+import polars as pl
+
+from qsync_tui import exact
+from qsync_tui.field_columns import WHOLE, FieldColumn, repeated
+from qsync_tui.paths import ABSENT, dig
+
+
+class RowBatch(Sequence[msgspec.Raw]):
+    def __init__(
+        self, texts: pl.Series, columns: Mapping[str, FieldColumn] | None = None, names: list[str] | None = None
+    ) -> None:
+        """`columns` are the fields at hand. `names` is given where every row has just these fields, once each."""
+        self.texts, self.names = texts.rename("data"), names
+        self._columns = dict(columns or {})
+        self._raws: Sequence[bytes | msgspec.Raw] | None = None
+
+    @classmethod
+    def of(cls, raws: Sequence[msgspec.Raw]) -> "RowBatch":
+        if isinstance(raws, RowBatch):
+            return raws
+        batch = cls(pl.Series(list(map(bytes, raws)), dtype=pl.Binary).cast(pl.String))
+        batch._raws = raws
+        return batch
+
+    @classmethod
+    def of_frame(cls, frame: pl.DataFrame) -> "RowBatch":
+        columns = {each.name: FieldColumn.of_texts(each) for each in frame if each.dtype == pl.String}
+        for each in (each for each in frame if each.dtype.is_integer()):
+            columns[each.name] = FieldColumn.of_texts(each.cast(pl.String), WHOLE)
+        return cls(frame.to_struct().struct.json_encode(), columns, frame.columns)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @overload
+    def __getitem__(self, index: int) -> msgspec.Raw: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "RowBatch": ...
+
+    def __getitem__(self, index: int | slice) -> "msgspec.Raw | RowBatch":
+        return RowBatch(self.texts[index]) if isinstance(index, slice) else msgspec.Raw(self.texts[index])
+
+    def __iter__(self) -> Iterator[msgspec.Raw]:
+        return map(msgspec.Raw, self.texts)
+
+    def filter(self, kept: pl.Series) -> "RowBatch":
+        places = kept.arg_true()
+        columns = {name: column.gather(places) for name, column in self._columns.items()}
+        return RowBatch(self.texts.gather(places), columns, self.names)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether every field is known to be text, a whole number or null."""
+        return self.names is not None and len(self._columns) == len(self.names)
+
+    @cached_property
+    def not_objects(self) -> pl.Series:
+        """The places of the rows that are lists or bare values."""
+        return (~self.texts.str.starts_with("{")).arg_true()
+
+    def documents(self) -> list[Any]:
+        """A name that a row has twice has its last value."""
+        return list(exact.loads(self.as_list()))
+
+    def as_list(self) -> bytes:
+        return b"[%b]" % b",".join(self._raws or self.texts.cast(pl.Binary).to_list())
+
+    def fields(self, names: Collection[str], twice: Mapping[int, Any]) -> dict[str, FieldColumn]:
+        """Those with these names at the top of each row. `twice` is what `with_a_name_twice` gave."""
+        found = {} if twice else {name: self._columns[name] for name in names if name in self._columns}
+        if self.names is not None:
+            found |= {name: repeated(ABSENT, len(self)) for name in names if name not in self.names}
+        if sought := [name for name in names if name not in found]:
+            documents = partial_decoder(tuple(sought))(self.as_list())
+            for place, document in twice.items():
+                documents[place] = document
+            found |= {name: FieldColumn.of(members(documents, name)) for name in sought}
+        return found
+
+    def with_a_name_twice(self, names: Iterable[str]) -> dict[int, Any]:
+        """By their places, the rows in which an object has one of these names twice. They keep both values."""
+        if self.names is not None:
+            return {}
+        comes_again = [pl.first().str.count_matches(_as_a_name(name)) > 1 for name in names]
+        places = self.texts.to_frame().select(pl.any_horizontal(comes_again or [False])).to_series().arg_true()
+        suspects = self.texts.gather(places)
+        # Most often it is the name of a detail row's field too. Decoding loses a name only where it is truly doubled.
+        rewritten = pl.Series(map(_rewritten, suspects), dtype=pl.Binary).cast(pl.String)
+        lost_one = suspects.str.count_matches(_NAME_END) != rewritten.str.count_matches(_NAME_END)
+        lost_one |= suspects.str.contains("\\u002", literal=True)  # an escaped quote or space would upset the count
+        doubled = zip(places.filter(lost_one), suspects.filter(lost_one), strict=True)
+        return {place: exact.loads_leniently(text) for place, text in doubled}
+
+
+_NAME_END = r'"\s*:'
+_decode_roughly = msgspec.json.Decoder(float_hook=str).decode
+
+
+def _rewritten(text: str) -> bytes:
+    return msgspec.json.encode(_decode_roughly(text))
+
+
+def _as_a_name(name: str) -> str:
+    """A pattern for the name in JSON, written as it is or with escapes, and perhaps inside a string."""
+    plain, escaped = pl.escape_regex(name), pl.escape_regex(json.dumps(name)[1:-1])
+    spellings = plain if plain == escaped else f"(?:{plain}|(?i:{escaped}))"
+    return rf'"{spellings}\\*"\s*:'
+
+
+def members(documents: Sequence[Any], name: str) -> list[Any]:
+    try:
+        return [document.get(name, ABSENT) for document in documents]
+    except AttributeError:  # rows that aren't objects
+        return [each.get(name, ABSENT) if isinstance(each, dict) else dig(each, name, ABSENT) for each in documents]
+
+
+@lru_cache(maxsize=256)
+def partial_decoder(names: tuple[str, ...]) -> Callable[[bytes | msgspec.Raw], list[Any]]:
+    """Of a JSON list of rows. It decodes only these names, which is several times quicker."""
+    if any(not name.isprintable() or re.search(r'["\\]', name) for name in names):
+        return exact.loads
+    row = TypedDict("row", dict.fromkeys(names, Any), total=False)  # type: ignore[misc]
+    partly = msgspec.json.Decoder(list[row], float_hook=exact.Number)
+
+    def decode(array: bytes | msgspec.Raw) -> list[Any]:
+        try:
+            return partly.decode(array)
+        except msgspec.ValidationError:  # rows that aren't objects
+            return list(exact.loads(array))
+
+    return decode

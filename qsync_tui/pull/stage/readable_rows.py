@@ -1,0 +1,93 @@
+"""What SQL needs beside a row as sent, to read every field exactly. It would turn the number 0.10 into 0.1.
+
+    data                            fields                      added
+    {"no":"A","fee":"0.10"}
+    {"no":"A","fee":0.10}           {"no":"A","fee":"0.10"}
+    {"no":"A","fen":"10"}                                       {"yuan":"0.1"}      a staged name
+    {"form":"{\\"fee\\":0.10}"}       {"form":{"fee":"0.10"}}                         JSON in a string is opened
+
+The macro `as_read` puts the three together when someone asks.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from qsync_tui import exact
+from qsync_tui.connectors.row_batch import RowBatch
+from qsync_tui.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn, repeated
+from qsync_tui.paths import ABSENT
+from qsync_tui.pull.stage.row_fields import RowFields
+
+_FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
+_JSON_IN_TEXT = r'\{(?:\s|\\[nrt])*\\(?:"|u0022)|\\u007[bB]'
+_ENCODER = msgspec.json.Encoder(
+    enc_hook=str
+)  # a failed template shows its reason, which no query can take for a number
+_with_fractions_as_text = msgspec.json.Decoder(float_hook=str).decode
+
+
+def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shadowing: list[str]) -> list[pl.Series]:
+    """`fields` and `added`. `staged` has what is added to the rows, and `shadowing` may replace their own fields."""
+    batch = as_sent.batch
+    holds_json = batch.texts.str.contains(_JSON_IN_TEXT).scatter(list(as_sent.twice), True)
+    is_rewritten = holds_json
+    for name in shadowing:
+        is_rewritten = is_rewritten | (as_sent.columns[name].kind != LACKING)
+    if staged and batch.names is None:
+        is_rewritten = is_rewritten | batch.texts.str.contains(r"^\{\s*\}$")
+
+    fields = pl.repeat(None, len(batch), dtype=pl.String, eager=True)
+    if not batch.is_flat:
+        places = (batch.texts.str.contains(_FRACTION) & ~is_rewritten).arg_true()
+        fields = _with_rows(fields, places, _with_fractions_as_text(RowBatch(batch.texts.gather(places)).as_list()))
+    places = is_rewritten.arg_true()
+    if len(places):
+        documents = _with_staged(
+            as_sent.documents(places), {name: each.gather(places) for name, each in staged.items()}
+        )
+        opened = zip(documents, holds_json.gather(places), strict=True)
+        fields = _with_rows(fields, places, [exact.opened(each) if opens else each for each, opens in opened])
+    added = _as_objects(staged, len(batch)).scatter(places, None).scatter(batch.not_objects, None)
+    return [fields.alias("fields"), added.alias("added")]
+
+
+def _with_rows(texts: pl.Series, places: pl.Series, documents: list[Any]) -> pl.Series:
+    if not documents:
+        return texts
+    lines = _ENCODER.encode_lines(documents).split(b"\n")[:-1]
+    return texts.scatter(places, pl.Series(lines, dtype=pl.Binary).cast(pl.String))
+
+
+def _with_staged(documents: list[Any], staged: Mapping[str, FieldColumn]) -> list[Any]:
+    for name, column in staged.items():
+        for document, value in zip(documents, column.to_list(), strict=True):
+            if value is not ABSENT and isinstance(document, dict):
+                document[name] = value
+    return documents
+
+
+def _as_objects(columns: Mapping[str, FieldColumn], rows: int) -> pl.Series:
+    """Null for a row that has none of the fields."""
+    if not columns:
+        return repeated(None, rows).text
+    members = [f"{exact.dumps(name)}:" + pl.lit(_as_json(column)) for name, column in columns.items()]
+    joined = pl.concat_str(members, separator=",", ignore_nulls=True)
+    return pl.select(joined.alias("members")).select(pl.when(pl.first() != "").then("{" + pl.first() + "}")).to_series()
+
+
+def _as_json(column: FieldColumn) -> pl.Series:
+    """Null where a row lacks the field."""
+    text, kind = pl.col("text"), pl.col("kind")
+    quoted = '"' + text + '"'
+    if column.text.str.contains(r'["\\\x00-\x1f]').any():
+        quoted = pl.struct(k=text).struct.json_encode().str.strip_prefix('{"k":').str.strip_suffix("}")
+    frame = pl.DataFrame({"text": column.text, "kind": column.kind})
+    plain = FieldColumn(
+        frame.select(pl.when(kind == WHOLE).then(text).otherwise(quoted)).to_series(), column.kind, column.others
+    )
+    return plain.read(
+        (column.kind <= DECIMAL) | (column.kind == LACKING), lambda value: _ENCODER.encode(value).decode()
+    )

@@ -1,0 +1,225 @@
+"""Rows that are staged as columns get what the rules for one row give them."""
+
+import json
+import random
+
+import msgspec
+import polars as pl
+import pytest
+from xxhash import xxh3_64_intdigest
+
+from qsync_tui import exact
+from qsync_tui.api.explaining import Explain
+from qsync_tui.api.pulling import Pull
+from qsync_tui.composite_keys import joined_keys
+from qsync_tui.config import templates
+from qsync_tui.config.computed_fields import Computation
+from qsync_tui.connectors.row_batch import RowBatch
+from qsync_tui.field_columns import FieldColumn
+from qsync_tui.paths import ABSENT
+from qsync_tui.pull.stage.framing import Framer, hashed
+from qsync_tui.pull.stage.rows import Stager, cell_of, keys_in
+from tests.support.api import ListApi, rows_over
+from tests.support.site import FIRST_DAY
+
+ODD_NUMBERS = [
+    *(
+        "0",
+        "0.00",
+        "-0.00",
+        "007",
+        "1.",
+        ".5",
+        "+5",
+        "1e3",
+        "1,200.50",
+        "¥ 1 200,5",
+        "(35.50)",
+        "１２.５",
+        " 8 ",
+        "35.50-",
+    ),
+    *("", "abc", "-", "1.2.3", "9" * 18, "9" * 19, "-" + "9" * 17 + ".9", "0." + "0" * 11 + "1", "1." + "1" * 13),
+    *(0, 7, -3, 10**18, -(2**63), True, None, ABSENT, [1], exact.Number("1e2"), exact.Number("-0.0")),
+]
+
+
+def a_number(pick):
+    if pick.random() < 0.2:
+        return pick.choice(ODD_NUMBERS)
+    whole = pick.choice("-  ").strip() + str(pick.choice([1, 2, 4, 5, 25, pick.randrange(10 ** pick.randint(1, 10))]))
+    text = whole + pick.choice(["", ".5", ".00", ".125", f".{pick.randrange(100):02}"])
+    return pick.choice([text, text, exact.Number(text), int(whole)])
+
+
+def an_expression(pick, depth):
+    if not depth:
+        read = ["a|decimal", "b|decimal", "ROW['b']|decimal", "(a or 0)|decimal", "a|round(1)", "b|round", "a|int"]
+        return pick.choice([*read, *read, "a", "b", "100", "1.13", "-1", "0", "0.5", "1e3", "'2'"])
+    left, right = (f"({an_expression(pick, pick.randrange(depth))})" for _ in range(2))
+    shapes = [f"{left} {sign} {right}" for sign in ("+", "-", "*", "/", "*", "/", "%")]
+    shapes += [f"-{left}", f"{left}|abs", f"{left}|round(2)", f"{left}|decimal", f"{left} if way == '付' else {right}"]
+    return pick.choice([*shapes, f"{left} if {right} > 1", f"{left} if a else 0"])
+
+
+def shown(value):
+    return type(value), str(value)
+
+
+def computed_by_column(text, rows):
+    def column_of(wanted):
+        return FieldColumn.of([row.get(wanted.name, ABSENT) for row in rows])
+
+    return Computation(len(rows), column_of, {}).of(text).to_list()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_arithmetic_on_a_column_is_the_languages_own_to_the_last_place(seed):
+    pick = random.Random(seed)
+    for _ in range(40):
+        text = f"{{{{ {an_expression(pick, pick.randint(1, 3))} }}}}"
+        rows = [{"a": a_number(pick), "b": a_number(pick), "way": pick.choice("收付")} for _ in range(60)]
+        rows = [{name: value for name, value in row.items() if value is not ABSENT} for row in rows]
+        one_by_one = [templates.computed(text, {**row, "ROW": row}) for row in rows]
+        assert list(map(shown, computed_by_column(text, rows))) == list(map(shown, one_by_one)), text
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "runs"),
+    [
+        ("{{ amount|decimal * (-1 if way == '付' else 1) }}", "-1000.50", 0),
+        ("{{ (ROW['amount']|decimal / 100 - 1.5)|round(2) }}", "8.51", 0),
+        ("{{ way ~ '款' }}", "付款", 2),
+    ],
+)
+def test_a_template_doesnt_run_for_each_row(monkeypatch, text, first, runs):
+    ran, computed = [], templates.computed
+    monkeypatch.setattr(templates, "computed", lambda *given: ran.append(given) or computed(*given))
+    rows = [{"amount": f"1,{number:03}.50", "way": "付收"[number % 2]} for number in range(500)]
+    assert (str(computed_by_column(text, rows)[0]), len(ran)) == (first, runs)
+
+
+VALUES = [
+    *('"A1"', '"收"', '""', '" "', '"\\u4ed8"', '"a\\"b\\\\"', '"\\u0000x"', '"[]"', '" {"', '"2026-05-11 09:00:00"'),
+    *("7", "0.10", "1e5", "98765432109876543210", "1778461200000", "null", "true", "[]", '["x"]', "{}"),
+    *('[{"c":1.50},{"c":"y"},{}]', '{"c":0.10,"a":2}', '{"c":1,"c":2}', '"{\\"c\\": 0.10}"', '"[{\\"c\\":\\"z\\"}]"'),
+]
+FIELDS = {
+    "inner": "b.c",
+    "b.c": "a",
+    "twice": "{{ a|decimal * 2 }}",
+    "text": "{{ inner }}-{{ twice }}-{{ shop }}",
+    "at": "{{ at|default(ROW['a']) }}",
+    "whole": "{{ ROW|length }}",
+    "list": "{{ [a, 0.5] }}",
+}
+
+
+def a_row(pick):
+    if pick.random() < 0.05:
+        return pick.choice(["{ }", '["x", 2]', '[{"a": 1}]'])
+    names = pick.sample(["a", "a", "b", "at", "shop", "b.c", "other"], pick.randint(1, 6))
+    return "{" + ", ".join(f'"{name}": {pick.choice(VALUES)}' for name in names) + "}"
+
+
+@pytest.mark.parametrize("seed", range(12))
+async def test_a_batch_is_staged_as_each_of_its_rows_would_be(site, seed):
+    pick = random.Random(seed)
+    fields = {name: text for name, text in FIELDS.items() if pick.random() < 0.6}
+    paths = ["a", "b", "b.c", "b[].c", "b.0.c", "at", "shop", "0", *fields]
+    strategy = site.source(ListApi([]), key=pick.sample(paths, pick.randint(1, 2)), fields=fields)
+    strategy |= {"required": paths, "mapped": {"b.c": "codes"}, "for_each": {"shop": ["S1"]}}
+    strategy["request"]["json"]["shop"] = "{{shop}}"
+    site.config["mappings"] = {"codes": {"y": "Y"}}
+    stager = Stager(site.engine.config, "flows")
+    texts = [a_row(pick) for _ in range(150)]
+    batch = RowBatch.of([msgspec.Raw(text) for text in texts])
+    frame = Framer(stager).frame(batch, {"shop": FieldColumn.of(["S1"] * len(texts))})
+
+    def parsed(text):
+        has_a_name_twice = text.count('"a":') > 1 or '"c":1,"c":2' in text
+        return exact.loads_leniently(text) if has_a_name_twice else exact.loads(text)
+
+    documents = [stager.document(parsed(text), {"shop": "S1"}) for text in texts]
+    assert frame["key"].to_list() == keys_in(documents, stager.strategy.key)
+    assert frame["time"].to_list() == list(map(stager.time_of, documents))
+    for index, cell in enumerate(Framer(stager).cells):
+        assert frame[f"cell{index}"].to_list() == [cell_of(each, *cell) for each in documents], cell
+
+
+def test_a_rows_hash_is_the_one_that_the_journal_knows():
+    texts = ["", "A1", '{"摘要":"退款😀"}', "x" * 300, "y" * 5000]
+    assert hashed(pl.Series(texts)).to_list() == [xxh3_64_intdigest(text.encode()) for text in texts]
+
+
+def test_a_composite_key_is_the_json_list_of_its_parts():
+    parts = ['a"\\/', "\x1f\x7f\n\u2028", "收😀", " x"]
+    keys = joined_keys([pl.Series([*parts, " ", None, "\0why"]), pl.Series(["1"] * 7)], 7)
+    assert keys.to_list() == [*(exact.dumps([part, "1"]) for part in parts), None, None, None]
+
+
+async def test_a_sides_composite_key_is_found_as_the_judge_wrote_it(site):
+    pair = site.pair(rows_over(2, shop="S\x1f1"), [])
+    pair["source"]["key"], pair["target"]["key"] = ["shop", "code"], ["shop", "ref"]
+    await site.reconcile()
+    [story] = (await site.ask(Explain('["S\\u001f1","K0001"]'))).stories
+    assert [len(side.rows) for side in story.sides] == [1, 0]
+
+
+async def test_staged_names_are_in_the_views_whatever_the_row_holds(site):
+    lines = [
+        '{"no":"A","fen":"10"}',
+        '{"no":"B","fen":20,"rate":0.10}',
+        '{"no":"C","fen":"30","yuan":"old"}',
+        '{"no":"D","fen":"40","form":"{\\"fee\\":0.10}"}',
+        "{ }",
+    ]
+    (site.folder / "rows.jsonl").write_text("\n".join(lines))
+    fields = {
+        "yuan": "{{ fen|decimal / 100 if fen is defined else none }}",
+        "fee": "form.fee",
+        "said": "{{ no|default('') ~ '\"' }}",
+    }
+    site.config["strategies"]["flows"] = {"file": "rows.jsonl", "key": "no", "fields": fields}
+    await site.pull()
+    stored = await site.sql("select data, fields from records order by key")
+    assert [data for data, _ in stored] == lines
+    assert [json.loads(text) for _, text in stored] == [
+        {"no": "A", "fen": "10", "yuan": "0.1", "said": 'A"'},
+        {"no": "B", "fen": 20, "rate": "0.10", "yuan": "0.2", "said": 'B"'},
+        {"no": "C", "fen": "30", "yuan": "0.3", "said": 'C"'},
+        {"no": "D", "fen": "40", "form": {"fee": "0.10"}, "fee": "0.10", "yuan": "0.4", "said": 'D"'},
+        {"yuan": None, "said": '"'},
+    ]
+    assert await site.sql("select yuan, fee, rate from staged.flows order by no") == [
+        ["0.1", None, None],
+        ["0.2", None, "0.10"],
+        ["0.3", None, None],
+        ["0.4", "0.10", None],
+        [None, None, None],
+    ]
+
+
+EDITS = [
+    {"fields": {"yuan": "{{ amount|decimal * 3 }}", "label": "{{ shop ~ yuan }}"}},
+    {"fields": {"yuan": "amount", "label": "{{ shop ~ yuan }}"}, "key": ["code", "label"]},
+    {"required": ["amount", "label", "code"], "deleted_when": {"yuan": ["2.50"]}},
+    {"time": "paid", "deleted_when": {}},
+    {"fields": {"amount": "{{ amount|decimal + 1 }}", "label": "{{ kind|mapped('kinds') }}"}},
+]
+
+
+async def test_restaging_gives_what_a_first_pull_under_the_new_settings_would(site):
+    strategy = site.source(ListApi(rows_over(4, kind="a", paid="2026-05-11 09:00")), for_each={"shop": ["S1"]})
+    strategy["request"]["json"]["shop"] = "{{shop}}"
+    strategy |= {"fields": {"yuan": "{{ amount|decimal * 2 }}", "label": "{{ shop ~ yuan }}"}, "required": ["label"]}
+    site.config["mappings"] = {"kinds": {"a": "A"}}
+    await site.pull(ranges=FIRST_DAY)
+    for number, edit in enumerate(EDITS):
+        strategy |= edit
+        site.config["strategies"][f"fresh{number}"] = dict(strategy)
+        await site.ask(Pull([f"fresh{number}"], FIRST_DAY))
+        cells = ", ".join(f"cell{index}" for index in range(len(site.engine.config.cells["flows"])))
+        query = f"select key, key_hash, time, deleted, fields, added, {cells} from versions where strategy = "
+        restaged, fresh = [await site.sql(f"{query}'{name}' order by data") for name in ("flows", f"fresh{number}")]
+        assert (len(restaged), restaged) == (4, fresh)
