@@ -63,6 +63,11 @@ select count(*) from (
 {{ select }}
 ) counted
 
+-- name: copy
+copy (
+{{ select }}
+) to stdout
+
 -- name: session_postgresql
 select set_config('TimeZone', {{ bind(zone) }}, false), set_config('DateStyle', 'ISO', false),
     set_config('lock_timeout', {{ bind(seconds ~ "s") }}, false)

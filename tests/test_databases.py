@@ -15,6 +15,7 @@ import yaml
 from qsync_tui.api.delivering import Deliver
 from qsync_tui.api.operating import GetStatus
 from qsync_tui.api.pulling import Pull
+from qsync_tui.connectors.databases import bulk_copy
 from qsync_tui.errors import QsyncError
 from qsync_tui.times import HOUR
 from tests.support import databases
@@ -195,6 +196,55 @@ async def test_times_with_a_zone_and_json_columns(site, erp):
     assert (await site.pull("docs"))["gaps"] == []
     assert await site.sql("select fee from staged.docs where id = '2'") == [["0.10"]]
     assert await site.sql("select epoch_ms(time) from records where key = '2'") == [[at("2026-05-12 08:00")]]
+
+
+ODD_TEXTS = ["", "\\N", "\\.", "a\tb\r\nc\\n\b\f\v\x01\x7f", '"', "\ufeffx^", " 收😀 ", '{"fee": 0.10}', None]
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_copied"),
+    [
+        ("ref", True),
+        ("id, ref, ref::char(40) as padded, amount, made, made::timestamptz as instant, id > 2 as large", True),
+        ("id::int2, made::date, made - made as span, to_jsonb(ref) as j, 'NaN'::numeric as n, 1::money as m", True),
+        ("id, array[id] as ids, 0.1::float8 as rate", False),
+    ],
+)
+async def test_postgresqls_copy_gives_the_rows_that_its_cursor_does(site, erp, monkeypatch, columns, is_copied):
+    if erp.kind != "postgresql":
+        pytest.skip("PostgreSQL's COPY")
+    with erp.connect() as connection:
+        connection.execute("truncate vouchers")
+        rows = [(id, text) for id, text in enumerate(ODD_TEXTS)]
+        connection.cursor().executemany("insert into vouchers values (%s, %s, -0.1, '2026-05-11 09:00:00.5')", rows)
+    blocks, split = [], bulk_copy._batch
+    monkeypatch.setattr(bulk_copy, "_batch", lambda *given: blocks.append(given) or split(*given))
+    monkeypatch.setattr(bulk_copy, "_BLOCK_BYTES", 1)
+    query = f"select {columns} from vouchers where '%' <> "
+    reads(site, query=query + "'x' -- no values", key=[])
+    site.config["strategies"]["bound"] = {"connection": "erp", "query": query + "{{ 'x' }}"}
+    await site.ask(Pull())
+    copied, fetched = [
+        await site.sql(f"select data from records where strategy = '{name}'") for name in ("docs", "bound")
+    ]
+    assert (sorted(copied), len(copied), len(blocks)) == (sorted(fetched), 9, 9 if is_copied else 0)
+
+
+async def test_a_server_that_refuses_copy_is_read_by_a_cursor(site, erp):
+    if erp.kind != "postgresql":
+        pytest.skip("PostgreSQL's COPY")
+    reads(site, table="vouchers")
+    refusing = cutting(erp.port, 10**9, lambda sent: sent.replace(b") to stdout", b") to nobody"))
+    site.config["connections"]["erp"]["url"] = erp.url.replace(str(erp.port), str(refusing))
+    assert (await site.pull("docs"))["new"] == 4
+
+
+async def test_an_error_in_the_midst_of_a_read_is_a_failed_window(site, erp):
+    if erp.kind != "postgresql":
+        pytest.skip("PostgreSQL's COPY")
+    reads(site, query="select id, 1 / (id - 5000) as share from generate_series(1, 9000) as id")
+    assert "division by zero" in (await site.pull("docs"))["gaps"][0]["reason"]
+    assert await site.keys("docs") == []
 
 
 async def test_a_missing_driver_names_the_command_that_installs_it(site, monkeypatch):

@@ -28,10 +28,10 @@ class RowBatch(Sequence[msgspec.Raw]):
         self._raws: Sequence[bytes | msgspec.Raw] | None = None
 
     @classmethod
-    def of(cls, raws: Sequence[msgspec.Raw]) -> "RowBatch":
+    def of(cls, raws: Sequence[bytes | msgspec.Raw], names: list[str] | None = None) -> "RowBatch":
         if isinstance(raws, RowBatch):
             return raws
-        batch = cls(pl.Series(list(map(bytes, raws)), dtype=pl.Binary).cast(pl.String))
+        batch = cls(pl.Series(list(map(bytes, raws)), dtype=pl.Binary).cast(pl.String), names=names)
         batch._raws = raws
         return batch
 

@@ -1,7 +1,7 @@
 """How each kind of database is opened for reading only, and streamed. To add one, add a `Driver`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,8 +11,9 @@ from urllib.parse import quote
 
 from qsync_tui.connectors.databases import lexicons
 from qsync_tui.connectors.databases.address import Address
-from qsync_tui.connectors.databases.lexicons import Lexicon
+from qsync_tui.connectors.databases.lexicons import Lexicon, Statement
 from qsync_tui.connectors.databases.table_rows import readable
+from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.display.sentences.databases import Sql
 from qsync_tui.errors import UsageError
 from qsync_tui.store.queries import text_of
@@ -33,6 +34,8 @@ class Driver:
     lexicon: Lexicon
     connect: Callable[[Any, Address], Any]  # a connection that can't write
     streaming: Callable[[Any, Any], Any] = _plain_cursor  # from a connection, a cursor that doesn't fetch ahead
+    # From that cursor, opened on a statement: the same rows by a quicker way, where there is one.
+    in_bulk: Callable[[Any, Statement], Iterator[RowBatch] | None] = lambda cursor, select: None
     # From another thread, asks the server to end a connection's statement. It must not close the connection: under a
     # reader, PyMySQL's close waits for the read, and pymssql's aborts the process.
     cancel: Callable[[Any, Address, Any], None] | None = None
@@ -110,6 +113,12 @@ def _postgresql_cursor(_: Any, connection: Any) -> Any:
     return cursor
 
 
+def _postgresql_in_bulk(cursor: Any, select: Statement) -> Iterator[RowBatch] | None:
+    from qsync_tui.connectors.databases.bulk_copy import copied
+
+    return copied(cursor, select)
+
+
 def _mysql(pymysql: Any, address: Address) -> Any:
     kinds = pymysql.constants.FIELD_TYPE
     whole = dict.fromkeys((kinds.TINY, kinds.SHORT, kinds.INT24, kinds.LONG, kinds.LONGLONG), _zero_filled_or_whole)
@@ -181,6 +190,7 @@ DRIVERS = {
         lexicons.POSTGRESQL,
         _postgresql,
         streaming=_postgresql_cursor,
+        in_bulk=_postgresql_in_bulk,
         cancel=lambda _, address, connection: connection.cancel_safe(),
         knows_time=True,
         needs_tidying=False,

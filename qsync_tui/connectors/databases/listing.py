@@ -137,10 +137,9 @@ class DatabaseListing(Stream):
         select = self._of_query(self._query, asked) if self._query else self._of_table(visit, asked)
         counted = visit.count(select) if self._counts else None
         received = 0
-        for batch in visit.batches(select):
-            page = Page.of(batch, next=True, server_time=server_time)
-            received += len(page.raws)
-            yield page
+        for rows in visit.batches(select, in_bulk=not (self._query and select.values)):
+            received += len(rows)
+            yield Page(raws=rows, next=True, server_time=server_time)
         # Where a transaction isn't a snapshot, rows may have been deleted since they were counted.
         if counted and received < counted:
             counted = min(counted, visit.count(select) or 0)

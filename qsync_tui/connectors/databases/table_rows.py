@@ -7,6 +7,8 @@ from typing import Any
 
 import msgspec
 
+from qsync_tui.connectors.row_batch import RowBatch
+
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
@@ -31,8 +33,11 @@ def _tidy(value: Any, is_padded: bool) -> Any:
     return value.rstrip(" ") if is_padded and isinstance(value, str) else value
 
 
-def as_json(names: list[str], rows: Sequence[Any]) -> bytes:
+def as_batch(names: list[str], rows: Sequence[Any]) -> RowBatch:
+    objects: list[Any]
     if any(set(name) & set('"\\') or not name.isprintable() for name in names):  # which msgspec takes for no field
-        return _ENCODER.encode([dict(zip(names, row, strict=True)) for row in rows])
-    fields = {f"column{index}": name for index, name in enumerate(names)}
-    return _ENCODER.encode(list(starmap(msgspec.defstruct("Row", fields, rename=fields, gc=False), rows)))
+        objects = [dict(zip(names, row, strict=True)) for row in rows]
+    else:
+        fields = {f"column{index}": name for index, name in enumerate(names)}
+        objects = list(starmap(msgspec.defstruct("Row", fields, rename=fields, gc=False), rows))
+    return RowBatch.of(_ENCODER.encode_lines(objects).splitlines(), names)

@@ -11,7 +11,8 @@ from qsync_tui.config.language import RenderError
 from qsync_tui.connectors.databases.address import Address
 from qsync_tui.connectors.databases.drivers import Driver
 from qsync_tui.connectors.databases.lexicons import Slots, Statement
-from qsync_tui.connectors.databases.table_rows import as_json, tidied
+from qsync_tui.connectors.databases.table_rows import as_batch, tidied
+from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.display.sentences.databases import Sql
 from qsync_tui.store.queries import text_of
 
@@ -105,8 +106,8 @@ class Visit:
                 return None
         return value
 
-    def batches(self, statement: Statement) -> Iterator[bytes]:
-        """The rows, as JSON lists."""
+    def batches(self, statement: Statement, *, in_bulk: bool) -> Iterator[RowBatch]:
+        """With `in_bulk`, the statement's values may be written into its text, so they must be qsync's own."""
         driver = self._driver
         cursor = driver.streaming(self._module, self._connection)
         self._cursor = cursor
@@ -115,9 +116,18 @@ class Visit:
         names = [column[0] for column in columns]
         if twice := [name for index, name in enumerate(names) if name in names[:index]]:
             raise RenderError(Sql.column_twice(twice[0]))
+        try:
+            batches = driver.in_bulk(cursor, statement) if in_bulk else None
+        except self._module.Error as error:  # a server that only speaks PostgreSQL's protocol, or a proxy
+            self._start_over_after(error)
+            batches = self.batches(statement, in_bulk=False)
+        yield from batches or self._fetched(cursor, names)
+
+    def _fetched(self, cursor: Any, names: list[str]) -> Iterator[RowBatch]:
+        driver, columns = self._driver, cursor.description or ()
         padded = {place for place, column in enumerate(columns) if driver.is_padded(self._module, column[1])}
         while rows := cursor.fetchmany(_BATCH):
-            yield as_json(names, tidied(rows, padded) if driver.needs_tidying else rows)
+            yield as_batch(names, tidied(rows, padded) if driver.needs_tidying else rows)
 
     def _execute(self, cursor: Any, statement: Statement) -> None:
         if self._cancelled:
