@@ -83,8 +83,8 @@ where {{ current() }} and not deleted and {{ key_in(key) }} in (select key from 
 group by label
 
 -- name: with_keys
-{% from 'sides.macros' import current, key %}
-select hash from versions where {{ current() }} and not deleted and {{ key(columns) }} in (select key from among)
+{% from 'sides.macros' import current, key_in %}
+select hash from versions where {{ current() }} and not deleted and {{ key_in(key) }} in (select key from among)
 
 -- name: named
 -- The live rows that have a key, an id or a hash of those in `among`.

@@ -20,7 +20,7 @@ from qsync_tui.context import Context
 from qsync_tui.reconcile.pairing.exact import row_id
 from qsync_tui.reconcile.stored.checking import refresh
 from qsync_tui.reconcile.stored.examining import basis_of, settings_digest
-from qsync_tui.reconcile.stored.sides import key_columns, terms_of
+from qsync_tui.reconcile.stored.sides import key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot, standing
 from qsync_tui.reconcile.values import keyed, normalised
 from qsync_tui.store.cursor import Cursor
@@ -100,7 +100,7 @@ def _followed(
     other = context.config.reconciliation(name).sides[role is Role.SOURCE]
     cursor.register("among", rows.select("hash", "key"))
     lines = cursor.frame("findings.of_rows", check=run.id, role=role.value, other=role.other.value)
-    by_key = cursor.frame("sides.with_keys", strategy=other.strategy, columns=key_columns(context.config, other))
+    by_key = cursor.frame("sides.with_keys", strategy=other.strategy, key=key_column(context.config, other))
     hashes = pl.concat([lines["partners"].explode().drop_nulls(), by_key["hash"]]).unique()
     partners = _rows(cursor, context, name, role.other, hashes).filter("in_scope").sort("time", "id")
 

@@ -41,4 +41,6 @@ def _parts(proposal: Proposal) -> Iterator[RenderableType]:
         yield ""
         yield table
     yield from (line((note, QUIET)) for note in proposal.notes)
-    yield from ("", plain(Offer.goes_in_config(), f"bold {QUIET}"), *indented(proposal.yaml))
+    yield ""
+    yield plain(Offer.goes_in_config(), f"bold {QUIET}")
+    yield from indented(proposal.yaml)
