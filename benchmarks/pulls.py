@@ -10,7 +10,7 @@ from typing import Any
 
 from benchmarks.measuring import Measured, as_fast, expect, medians, peer, report, vendor, with_engine
 from benchmarks.vendor import END, START
-from qsync_tui.times import iso
+from qsync_tui.grammars.times import iso
 
 
 def configure(

@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from qsync_tui.api.base import Progress
 from qsync_tui.api.kinds import Action, Trigger
-from qsync_tui.clock import Clock
+from qsync_tui.api.protocol import Progress
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.secrets import Secrets
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.connectors.http.pool import Pool
-from qsync_tui.connectors.opening import open_source
 from qsync_tui.connectors.source import Source
+from qsync_tui.connectors.source_choice import open_source
 from qsync_tui.connectors.staged import StagedSource
-from qsync_tui.messages import Language, Message
-from qsync_tui.secrets import Secrets
-from qsync_tui.spans import Span
+from qsync_tui.grammars.spans import Span
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 from qsync_tui.store.runs import AuditLine, Run, recorded
+from qsync_tui.wording.messages import Language, Message
 
 SCHEDULER = "scheduler"
 

@@ -4,7 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.simulations")
 
-from qsync_tui.times import DAY, HOUR  # noqa: E402
+from qsync_tui.grammars.times import DAY, HOUR  # noqa: E402
 from tests.support.api import START, Server  # noqa: E402
 from tests.support.site import Site, Terminal  # noqa: E402
 

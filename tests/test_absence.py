@@ -2,9 +2,9 @@
 
 import os
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import AcceptDoubt
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import AcceptDoubt
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, documents_of, rows_over
 from tests.support.books import books
 from tests.support.site import FIRST_DAY, findings

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from qsync_tui.api.closing import Approve, Refuse
-from qsync_tui.api.operating import GetStatus, Resume
-from qsync_tui.api.pulling import AcceptGaps
-from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice, Pair
-from qsync_tui.errors import UsageError, Waits
-from qsync_tui.times import MINUTE
+from qsync_tui.api.close_calls import Approve, Refuse
+from qsync_tui.api.engine_calls import GetStatus, Resume
+from qsync_tui.api.pull_calls import AcceptGaps
+from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice, Pair
+from qsync_tui.basics.errors import UsageError, Waits
+from qsync_tui.grammars.times import MINUTE
 from tests.support.api import START, rows_over
 from tests.support.books import Target, books, reasons
 from tests.support.site import FIRST_DAY, Terminal

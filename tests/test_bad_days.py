@@ -10,10 +10,10 @@ import time
 
 import pytest
 
-from qsync_tui import limits
-from qsync_tui.api.operating import GetStatus
-from qsync_tui.api.pulling import Pull
-from qsync_tui.errors import QsyncError
+from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.basics import limits
+from qsync_tui.basics.errors import QsyncError
 from tests.support.api import ListApi, Raw, rows_over
 from tests.support.waiting import until
 

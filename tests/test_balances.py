@@ -6,13 +6,13 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from qsync_tui.amount_columns import MONEY
-from qsync_tui.api.pulling import AcceptGaps
-from qsync_tui.api.reconciling import AcceptDoubt, Export
-from qsync_tui.errors import UsageError
+from qsync_tui.api.pull_calls import AcceptGaps
+from qsync_tui.api.reconciliation_calls import AcceptDoubt, Export
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars.amount_columns import MONEY
+from qsync_tui.grammars.signed_amounts import read_signed
+from qsync_tui.grammars.times import DAY
 from qsync_tui.pull.chains import chains_of
-from qsync_tui.signed_amounts import read_signed
-from qsync_tui.times import DAY
 from tests.support.api import START, ListApi
 from tests.support.books import books, save
 from tests.support.site import findings

@@ -5,11 +5,11 @@ from base64 import b64encode
 
 import pytest
 
-from qsync_tui.api.reconciling import AcceptDoubt
+from qsync_tui.api.reconciliation_calls import AcceptDoubt
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.claims import is_good, shape_of
+from qsync_tui.connectors.reply_claims import is_good, shape_of
+from qsync_tui.grammars.times import DAY, HOUR
 from qsync_tui.pull.read.lookup import look_up
-from qsync_tui.times import DAY, HOUR
 from tests.support.api import START, ListApi, Raw, rows_over
 from tests.support.site import FIRST_DAY, codes
 

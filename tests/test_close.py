@@ -6,9 +6,9 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
-from qsync_tui.api.explaining import Explain
-from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice, Export
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice, Export
+from qsync_tui.api.story_calls import Explain
+from qsync_tui.grammars.times import DAY, HOUR
 from tests.support.api import START, ListApi
 from tests.support.books import books, delete_database, save
 from tests.support.clock import at

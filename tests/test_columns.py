@@ -8,17 +8,17 @@ import polars as pl
 import pytest
 from xxhash import xxh3_64_intdigest
 
-from qsync_tui import exact
-from qsync_tui.api.explaining import Explain
-from qsync_tui.api.pulling import Pull
-from qsync_tui.composite_keys import joined_keys
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.story_calls import Explain
 from qsync_tui.config import templates
 from qsync_tui.config.computed_fields import Computation
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.field_columns import FieldColumn
-from qsync_tui.paths import ABSENT
-from qsync_tui.pull.stage.framing import Framer, hashed
-from qsync_tui.pull.stage.rows import Stager, cell_of, keys_in
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.composite_keys import joined_keys
+from qsync_tui.grammars.field_columns import FieldColumn
+from qsync_tui.grammars.field_paths import ABSENT
+from qsync_tui.pull.stage.row_frames import Framer, hashed
+from qsync_tui.pull.stage.row_reader import Stager, cell_of, keys_in
 from tests.support.api import ListApi, rows_over
 from tests.support.site import FIRST_DAY
 
@@ -40,7 +40,7 @@ ODD_NUMBERS = [
         "35.50-",
     ),
     *("", "abc", "-", "1.2.3", "9" * 18, "9" * 19, "-" + "9" * 17 + ".9", "0." + "0" * 11 + "1", "1." + "1" * 13),
-    *(0, 7, -3, 10**18, -(2**63), True, None, ABSENT, [1], exact.Number("1e2"), exact.Number("-0.0")),
+    *(0, 7, -3, 10**18, -(2**63), True, None, ABSENT, [1], exact_json.Number("1e2"), exact_json.Number("-0.0")),
 ]
 
 
@@ -49,7 +49,7 @@ def a_number(pick):
         return pick.choice(ODD_NUMBERS)
     whole = pick.choice("-  ").strip() + str(pick.choice([1, 2, 4, 5, 25, pick.randrange(10 ** pick.randint(1, 10))]))
     text = whole + pick.choice(["", ".5", ".00", ".125", f".{pick.randrange(100):02}"])
-    return pick.choice([text, text, exact.Number(text), int(whole)])
+    return pick.choice([text, text, exact_json.Number(text), int(whole)])
 
 
 def an_expression(pick, depth):
@@ -138,7 +138,7 @@ async def test_a_batch_is_staged_as_each_of_its_rows_would_be(site, seed):
 
     def parsed(text):
         has_a_name_twice = text.count('"a":') > 1 or '"c":1,"c":2' in text
-        return exact.loads_leniently(text) if has_a_name_twice else exact.loads(text)
+        return exact_json.loads_leniently(text) if has_a_name_twice else exact_json.loads(text)
 
     documents = [stager.document(parsed(text), {"shop": "S1"}) for text in texts]
     assert frame["key"].to_list() == keys_in(documents, stager.strategy.key)
@@ -155,7 +155,7 @@ def test_a_rows_hash_is_the_one_that_the_journal_knows():
 def test_a_composite_key_is_the_json_list_of_its_parts():
     parts = ['a"\\/', "\x1f\x7f\n\u2028", "收😀", " x"]
     keys = joined_keys([pl.Series([*parts, " ", None, "\0why"]), pl.Series(["1"] * 7)], 7)
-    assert keys.to_list() == [*(exact.dumps([part, "1"]) for part in parts), None, None, None]
+    assert keys.to_list() == [*(exact_json.dumps([part, "1"]) for part in parts), None, None, None]
 
 
 async def test_a_sides_composite_key_is_found_as_the_judge_wrote_it(site):

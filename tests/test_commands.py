@@ -15,11 +15,11 @@ from pathlib import Path
 
 import pytest
 
-from qsync_tui.api.operating import GetStatus
-from qsync_tui.clock import Clock
+from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.engine import client
-from qsync_tui.errors import QsyncError
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import ListApi, refusal, rows_over
 from tests.support.site import Site, codes, findings
 from tests.support.waiting import until

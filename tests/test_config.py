@@ -1,11 +1,11 @@
 import pytest
 
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config import templates
-from qsync_tui.config.language import RenderError
 from qsync_tui.config.mappings import change_mapping
+from qsync_tui.config.template_language import RenderError
 from qsync_tui.connectors.registry import read_config
-from qsync_tui.errors import UsageError
-from qsync_tui.exact import dumps, loads
+from qsync_tui.grammars.exact_json import dumps, loads
 
 BASE = """\
 timezone: Asia/Shanghai

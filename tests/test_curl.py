@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from qsync_tui.errors import UsageError
-from qsync_tui.times import DAY, HOUR, iso
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars.times import DAY, HOUR, iso
 from tests.support.api import START, Ask, ListApi, Raw, rows_over
 from tests.support.site import codes
 

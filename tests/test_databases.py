@@ -12,12 +12,12 @@ import polars as pl
 import pytest
 import yaml
 
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.api.operating import GetStatus
-from qsync_tui.api.pulling import Pull
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.connectors.databases import bulk_copy
-from qsync_tui.errors import QsyncError
-from qsync_tui.times import HOUR
+from qsync_tui.grammars.times import HOUR
 from tests.support import databases
 from tests.support.api import START, ListApi, documents_of, rows_over
 from tests.support.clock import at

@@ -2,9 +2,9 @@
 
 import pytest
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Accept, Choice, Pair
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Accept, Choice, Pair
+from qsync_tui.grammars.times import DAY, HOUR
 from tests.support.api import START, rows_over
 from tests.support.books import Target, books, delete_database, reasons
 from tests.support.site import FIRST_DAY, findings

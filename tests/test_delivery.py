@@ -3,13 +3,13 @@ import json
 
 import pytest
 
-from qsync_tui.api.delivering import MarkDone
-from qsync_tui.api.explaining import Explain
-from qsync_tui.api.operating import Backup, Resume
-from qsync_tui.api.pulling import AcceptGaps, Pull
-from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice, Map
-from qsync_tui.errors import QsyncError, UsageError
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.api.delivery_calls import MarkDone
+from qsync_tui.api.engine_calls import Backup, Resume
+from qsync_tui.api.pull_calls import AcceptGaps, Pull
+from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice, Map
+from qsync_tui.api.story_calls import Explain
+from qsync_tui.basics.errors import QsyncError, UsageError
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import HANG_UP, START, Raw, Server, documents_of, refusal, rows_over
 from tests.support.books import Target, delete_database, reasons, rename_everything
 from tests.support.site import findings

@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from qsync_tui.config.language import RenderError
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.config.template_language import RenderError
 from qsync_tui.connectors.databases.drivers import DRIVERS
-from qsync_tui.errors import QsyncError
 from qsync_tui.pull.plan.windows import Order
-from qsync_tui.pull.pulling import pull
+from qsync_tui.pull.pull_run import pull
 from tests.support.sql_server import SqlServer
 from tests.support.waiting import until
 

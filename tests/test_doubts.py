@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from qsync_tui.api.operating import GetStatus
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice
+from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice
+from qsync_tui.grammars.times import DAY, HOUR, YEAR
 from qsync_tui.reconcile.flags import is_another_spelling
-from qsync_tui.times import DAY, HOUR, YEAR
 from tests.support.api import START, Raw, documents_of, rows_over
 from tests.support.site import FIRST_DAY, findings
 

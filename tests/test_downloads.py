@@ -9,12 +9,12 @@ import pytest
 import xlsxwriter
 from typer.testing import CliRunner
 
-from qsync_tui.api.reconciling import AcceptDoubt
+from qsync_tui.api.reconciliation_calls import AcceptDoubt
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import Encoding
 from qsync_tui.cli.main import app
-from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.table import open_table
-from qsync_tui.errors import UsageError
-from qsync_tui.files import Encoding
 from tests.support.diffing import Diffed
 from tests.test_tables import documents, excel_xml, page, workbook, xml_row, zipped
 
@@ -32,7 +32,7 @@ def opened(tmp_path):
 
 @pytest.fixture(params=[1 << 20, 24], ids=["whole", "in pieces"])
 def pieces(request, monkeypatch):
-    monkeypatch.setattr(limits, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(file_limits, "BLOCK_BYTES", request.param)
 
 
 def with_formulas(*rows):

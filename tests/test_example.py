@@ -3,14 +3,14 @@
 import polars as pl
 import pytest
 
-from qsync_tui.api.explaining import Explain
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Accept, Choice, Map
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Accept, Choice, Map
+from qsync_tui.api.story_calls import Explain
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.demo.faults import plant_faults
 from qsync_tui.demo.system import instant_of, local_text
-from qsync_tui.errors import UsageError
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR, MINUTE, SECOND
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND
 from tests.support.api import START
 from tests.support.site import findings
 

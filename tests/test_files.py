@@ -6,7 +6,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
 from tests.support.diffing import Diffed
 from tests.support.site import findings
 

@@ -8,11 +8,11 @@ import duckdb
 import pytest
 import yaml
 
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.api.pulling import Pull
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.grammars.times import HOUR
 from qsync_tui.store import queries
 from qsync_tui.store.database import Database
-from qsync_tui.times import HOUR
 from tests.formats import site_with_history
 from tests.formats.decided import site_with_decisions
 from tests.formats.exported import BANK, site_with_exports

@@ -8,10 +8,10 @@ from fastapi import Cookie, FastAPI, HTTPException, Query, Response
 from fastapi.middleware.gzip import GZipMiddleware
 from pydantic import BaseModel
 
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.engine.probing import probe_all
-from qsync_tui.secrets import Secrets
-from qsync_tui.times import HOUR
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.basics.secrets import Secrets
+from qsync_tui.engine.probe_runs import probe_all
+from qsync_tui.grammars.times import HOUR
 from tests.support.api import START
 from tests.support.asgi import serving
 

@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 import polars as pl
 import pytest
 
-from qsync_tui.amount_columns import read_numbers
-from qsync_tui.amounts import read_number
-from qsync_tui.config import language, templates
-from qsync_tui.config.language import RenderError
-from qsync_tui.errors import QsyncError
-from qsync_tui.paths import dig
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.config import template_language, templates
+from qsync_tui.config.template_language import RenderError
+from qsync_tui.grammars.amount_columns import read_numbers
+from qsync_tui.grammars.amounts import read_number
+from qsync_tui.grammars.field_paths import dig
+from qsync_tui.grammars.times import iso, parse_argument, row_time, to_ms
 from qsync_tui.reconcile import filters
-from qsync_tui.times import iso, parse_argument, row_time, to_ms
 from tests.support.api import START
 from tests.support.diffing import Diffed
 
@@ -127,4 +127,4 @@ def test_a_file_is_read_or_refused_whatever_its_header(tmp_path):
 )
 def test_a_template_that_would_run_away_is_refused(template):
     with pytest.raises(RenderError):
-        templates.evaluate(template, {"rows": [1] * 1000, "text": "a" * 1000, language.ZONE: ZONE})
+        templates.evaluate(template, {"rows": [1] * 1000, "text": "a" * 1000, template_language.ZONE: ZONE})

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 import polars as pl
 import pytest
 
-from qsync_tui.amount_columns import read_numbers
-from qsync_tui.amounts import read_number
-from qsync_tui.api.explaining import Explain
-from qsync_tui.date_columns import read_times
-from qsync_tui.errors import QsyncError
-from qsync_tui.times import row_time, to_ms
+from qsync_tui.api.story_calls import Explain
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.grammars.amount_columns import read_numbers
+from qsync_tui.grammars.amounts import read_number
+from qsync_tui.grammars.date_columns import read_times
+from qsync_tui.grammars.times import row_time, to_ms
 from tests.support.clock import at
 from tests.support.diffing import Diffed
 from tests.support.site import findings

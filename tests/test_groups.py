@@ -4,8 +4,8 @@ import csv
 
 import pytest
 
-from qsync_tui.api.reconciling import AcceptDoubt, Choice, Export, Pair, Reconcile
-from qsync_tui.errors import UsageError
+from qsync_tui.api.reconciliation_calls import AcceptDoubt, Choice, Export, Pair, Reconcile
+from qsync_tui.basics.errors import UsageError
 from tests.support.books import books
 from tests.support.site import findings
 

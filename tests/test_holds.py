@@ -7,11 +7,11 @@ from itertools import combinations
 import polars as pl
 import pytest
 
-from qsync_tui.amounts import Slack
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.api.reconciling import AcceptDocuments, AcceptDoubt, Pair
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.api.reconciliation_calls import AcceptDocuments, AcceptDoubt, Pair
 from qsync_tui.deliver.holds import Nearness, UnexplainedMoney
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.amounts import Slack
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START, documents_of, refusal, rows_over
 from tests.support.books import Target, reasons
 

@@ -8,8 +8,8 @@ from itertools import permutations
 
 import pytest
 
-from qsync_tui.reconcile.pairing import exact
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.grammars.times import DAY, HOUR
+from qsync_tui.reconcile.pairing import exact_keys
 from tests.support import oracle
 from tests.support.api import START
 from tests.support.diffing import Diffed
@@ -98,7 +98,7 @@ def assert_ties_out(report, sources, targets):
 
 @pytest.mark.parametrize("seed", range(12))
 async def test_the_judge_agrees_with_the_oracle(site, seed, monkeypatch):
-    monkeypatch.setattr(exact, "_BUCKET_ROWS", 200)
+    monkeypatch.setattr(exact_keys, "_BUCKET_ROWS", 200)
     many = [None, "target", "source", "both"][seed % 4]
     allowed = ("source", "target") if many == "both" else (many,)
     settings = Settings(allowed, "," if seed % 3 else None, Decimal("0.01") if seed >= 6 else Decimal(0))

@@ -4,7 +4,7 @@ from string import Formatter
 
 import qsync_tui
 from qsync_tui.api import kinds
-from qsync_tui.messages import all_sentences, word
+from qsync_tui.wording.messages import all_sentences, word
 
 PACKAGE = Path(qsync_tui.__file__).parent
 CHINESE = re.compile(r"[\u4e00-\u9fff]")

@@ -6,12 +6,12 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
-from qsync_tui.api.explaining import Explain
-from qsync_tui.api.operating import GetStatus
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Accept, Choice, Export, Map, Note, Pair, Reconcile
-from qsync_tui.errors import UsageError
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Accept, Choice, Export, Map, Note, Pair, Reconcile
+from qsync_tui.api.story_calls import Explain
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars.times import DAY, HOUR
 from tests.support.api import START
 from tests.support.books import books
 from tests.support.site import FIRST_DAY, findings

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from qsync_tui.api.operating import Acknowledge, Backup, GetStatus, Pause, Resume
-from qsync_tui.monitor.notify import send_notices
+from qsync_tui.api.engine_calls import Acknowledge, Backup, GetStatus, Pause, Resume
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
+from qsync_tui.monitor.notices import send_notices
 from qsync_tui.monitor.upkeep import apply_retention
-from qsync_tui.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, Raw, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
 from tests.support.waiting import until

@@ -1,7 +1,7 @@
 """Longer runs: python -m tests.simulations month 1 30."""
 
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.simulations import month
 from tests.support.api import START
 

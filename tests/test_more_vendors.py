@@ -14,7 +14,7 @@ from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed
 from qsync_tui.connectors.vendors import kingdee_galaxy, wangdiantong, wangdiantong_flagship, yonsuite
 from qsync_tui.demo.system import local_text, reply
-from qsync_tui.times import DAY, HOUR, MINUTE, SECOND
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND
 from tests.support.api import START
 from tests.support.vendors import bitable, galaxy, guanyi
 from tests.support.vendors import yonsuite as yon

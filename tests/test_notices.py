@@ -8,14 +8,14 @@ import socket
 
 import pytest
 
+from qsync_tui.api.engine_calls import GetStatus
 from qsync_tui.api.kinds import AlertKind
-from qsync_tui.api.operating import GetStatus
-from qsync_tui.messages import verbatim
+from qsync_tui.grammars.times import MINUTE, SECOND
 from qsync_tui.monitor.alerts import update_alerts
 from qsync_tui.monitor.conditions import Condition
-from qsync_tui.monitor.notify import is_understood, send_notices
+from qsync_tui.monitor.notices import is_understood, send_notices
 from qsync_tui.monitor.robots import DingTalk, Feishu, WeCom, robot_at
-from qsync_tui.times import MINUTE, SECOND
+from qsync_tui.wording.messages import verbatim
 from tests.support.api import ListApi, Raw, refusal
 
 TOKEN, SECRET = "Robot-Token-1", "SECsigning"

@@ -11,7 +11,7 @@ from fastapi import Depends, FastAPI, HTTPException, Query
 from fastapi.security import APIKeyHeader, HTTPBearer
 from pydantic import BaseModel
 
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
 from tests.support.api import START
 from tests.support.asgi import serving
 

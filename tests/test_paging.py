@@ -1,8 +1,8 @@
 import pytest
 
-from qsync_tui.pull import runner
+from qsync_tui.grammars.times import DAY, HOUR
+from qsync_tui.pull import window_runner
 from qsync_tui.pull.read import proof
-from qsync_tui.times import DAY, HOUR
 from tests.support.api import HANG_UP, START, ListApi, Raw, once_on_request, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
 
@@ -201,7 +201,7 @@ async def test_only_a_repeat_inside_one_page_makes_two_rows(site):
 
 
 async def test_a_huge_window_is_read_in_pieces(site, monkeypatch):
-    for module in (proof, runner):
+    for module in (proof, window_runner):
         monkeypatch.setattr(module, "ROWS_AT_ONCE", 30)
     site.source(api := ListApi(rows_over(100, span=HOUR)))
     assert (await site.pull(ranges=FIRST_DAY))["status"] == "complete"

@@ -3,10 +3,10 @@ import json
 import pytest
 import yaml
 
-from qsync_tui.api.delivering import Deliver
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.qeasy.objects import Side
 from qsync_tui.config.qeasy.translation import translate
-from qsync_tui.errors import UsageError
 from tests.support.api import rows_over
 
 QUERY = {"api": "/flows", "effect": "QUERY", "method": "POST", "id": "code"}

@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from qsync_tui.api.explaining import Explain
-from qsync_tui.api.pulling import AcceptGaps, Pull
-from qsync_tui.api.reconciling import Accept, Choice, Export, Recheck, Reconcile
-from qsync_tui.errors import UsageError
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.api.pull_calls import AcceptGaps, Pull
+from qsync_tui.api.reconciliation_calls import Accept, Choice, Export, Recheck, Reconcile
+from qsync_tui.api.story_calls import Explain
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, documents_of, refusal, rows_over
 from tests.support.site import FIRST_DAY, findings
 

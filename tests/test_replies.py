@@ -6,11 +6,11 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from qsync_tui.api.pulling import AcceptGaps, Pull
-from qsync_tui.api.reconciling import AcceptDoubt
-from qsync_tui.pull import following
+from qsync_tui.api.pull_calls import AcceptGaps, Pull
+from qsync_tui.api.reconciliation_calls import AcceptDoubt
+from qsync_tui.grammars.times import DAY
+from qsync_tui.pull import follow_ups
 from qsync_tui.pull.read import window
-from qsync_tui.times import DAY
 from tests.support.api import START, ListApi, Raw, rows_over
 from tests.support.clock import FakeClock
 
@@ -207,7 +207,7 @@ async def test_testing_the_settings_adds_three_requests_at_most_to_an_honest_bac
     site.clock = FakeClock(START + 30 * DAY)
     with_tests = await requests("tested")
     monkeypatch.setattr(window, "contradiction", AsyncMock(return_value=None))
-    monkeypatch.setattr(following.FollowUp, "run", AsyncMock())
+    monkeypatch.setattr(follow_ups.FollowUp, "run", AsyncMock())
     without = await requests("trusted")
     assert without < with_tests <= without + 3
 

@@ -1,8 +1,8 @@
 import pytest
 
-from qsync_tui.api.pulling import AcceptGaps
-from qsync_tui.api.reconciling import Map
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.api.pull_calls import AcceptGaps
+from qsync_tui.api.reconciliation_calls import Map
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, Raw, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
 

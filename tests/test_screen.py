@@ -18,17 +18,17 @@ from textual._compositor import ChopsUpdate
 from textual.color import Color
 from textual.worker import WorkerFailed
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Reconcile
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Reconcile
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.demo.faults import LOST_DOCUMENTS, NEW_TYPE_FLOWS, UNWRITTEN_FLOWS
 from qsync_tui.demo.stage import running_demo
 from qsync_tui.engine import core
-from qsync_tui.errors import QsyncError
-from qsync_tui.messages import verbatim
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from qsync_tui.tui.app import QsyncApp
 from qsync_tui.tui.panels.runs_panel import Runs
 from qsync_tui.tui.widgets.typesetting import as_many_as_fit, fitted, wrapped
+from qsync_tui.wording.messages import verbatim
 from tests.support.api import START, ListApi, documents_of, rows_over
 from tests.support.screen import operator_at, operator_of, serving
 from tests.support.site import QSYNC

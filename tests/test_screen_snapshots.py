@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Accept, Choice, Note, Reconcile
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Accept, Choice, Note, Reconcile
 from qsync_tui.demo.month_end import LARGEST_MISSING, NEW_CHANNEL_RECEIPTS, ROUNDED, MonthEnd
 from qsync_tui.demo.system import served
-from qsync_tui.times import HOUR
+from qsync_tui.grammars.times import HOUR
 from tests.support.api import rows_over
 from tests.support.screen import operator_at, serving
 

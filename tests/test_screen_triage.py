@@ -7,11 +7,11 @@ import threading
 import pytest
 from textual import events
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Accept, Choice, Note, Reconcile
-from qsync_tui.api.screen import DoubtStep, FindingsStep, GetOverview, MapStep, RerunStep
-from qsync_tui.reconcile.stored.checking import refresh
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Accept, Choice, Note, Reconcile
+from qsync_tui.api.screen_calls import DoubtStep, FindingsStep, GetOverview, MapStep, RerunStep
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
+from qsync_tui.reconcile.stored.reconciliation_run import refresh
 from tests.support.api import START
 from tests.support.screen import operator_of
 from tests.support.waiting import PATIENCE

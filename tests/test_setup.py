@@ -3,14 +3,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from qsync_tui.api.base import public_json
+from qsync_tui.api.protocol import public_json
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.connectors.starter import FILES, choices, starter_config
 from qsync_tui.engine.checkup import check_up
 from qsync_tui.engine.place import Place
-from qsync_tui.errors import UsageError
-from qsync_tui.paths import dig
-from qsync_tui.times import DAY
+from qsync_tui.grammars.field_paths import dig
+from qsync_tui.grammars.times import DAY
 from tests.support.api import START, ListApi, Raw, rows_over
 from tests.support.site import Folder
 

@@ -6,8 +6,8 @@ import threading
 import duckdb
 import pytest
 
-from qsync_tui.api.pulling import Sql
-from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.api.pull_calls import Sql
+from qsync_tui.basics.errors import QsyncError, UsageError
 from qsync_tui.store import queries
 from qsync_tui.store.database import Database
 from tests.support.api import ListApi, rows_over

@@ -16,11 +16,11 @@ import openpyxl
 import polars as pl
 import pytest
 
-from qsync_tui.connectors.files import limits
-from qsync_tui.connectors.files.pairs import read_pairs
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import read_text
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.code_columns import read_pairs
 from qsync_tui.connectors.files.table import open_table
-from qsync_tui.errors import UsageError
-from qsync_tui.files import read_text
 
 WANTED = ["no", "amount"]
 ROWS = [("007", "10.50"), ("收-2", "-3"), ("A3", "2.50")]
@@ -111,9 +111,9 @@ def read(saved):
 def pieces(request, monkeypatch):
     """What holds for a file in one batch holds when nearly every row is a batch of its own."""
     if request.param:
-        monkeypatch.setattr(limits, "BLOCK_BYTES", 16)
-        monkeypatch.setattr(limits, "BLOCK_CELLS", 8)
-        monkeypatch.setattr(limits, "DOCUMENT_ROWS", 2)
+        monkeypatch.setattr(file_limits, "BLOCK_BYTES", 16)
+        monkeypatch.setattr(file_limits, "BLOCK_CELLS", 8)
+        monkeypatch.setattr(file_limits, "DOCUMENT_ROWS", 2)
 
 
 FORMS = {
@@ -422,7 +422,7 @@ def test_odd_headings_and_cells_come_back_as_written(read, monkeypatch, seed):
         return "".join(chance.choices(odd, k=chance.randrange(4)))
 
     for _ in range(25):
-        monkeypatch.setattr(limits, "BLOCK_BYTES", chance.choice([24, 1 << 20]))
+        monkeypatch.setattr(file_limits, "BLOCK_BYTES", chance.choice([24, 1 << 20]))
         header = [f"{text()}h{place}{text()}".strip().lstrip("\ufeff`' \t\r\n") for place in range(3)]
         # A plain row somewhere keeps the rest from being a whole column's wrapping.
         rows = [(f"{text()}k{text()}1{text()}", text(), text()) for _ in range(5)]
@@ -435,7 +435,7 @@ def test_odd_headings_and_cells_come_back_as_written(read, monkeypatch, seed):
 def test_any_text_is_split_as_the_csv_module_splits_it_or_refused(read, monkeypatch):
     chance = random.Random(1)
     for _ in range(150):
-        monkeypatch.setattr(limits, "BLOCK_BYTES", chance.choice([12, 1 << 20]))
+        monkeypatch.setattr(file_limits, "BLOCK_BYTES", chance.choice([12, 1 << 20]))
         body = "".join(chance.choices(['"', '"', ",", "\n", "\n", "\r", "\r\n", "a", "x^", " a", '="a"'], k=9))
         text = f"no,amount\nplain-and-long,plain-and-long\n{body}\n"
         try:

@@ -3,11 +3,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from qsync_tui.api.pulling import AcceptGaps, PlanPull
+from qsync_tui.api.pull_calls import AcceptGaps, PlanPull
 from qsync_tui.config.precision import precision_of
 from qsync_tui.config.settings import Strategy
-from qsync_tui.cron import next_slot
-from qsync_tui.times import DAY, HOUR, MINUTE, SECOND, iso, row_time
+from qsync_tui.grammars.cron import next_slot
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND, iso, row_time
 from tests.support.api import START, ListApi, refusal, rows_over
 from tests.support.clock import at
 from tests.support.site import FIRST_DAY, codes

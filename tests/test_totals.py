@@ -6,9 +6,9 @@ from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 
 import pytest
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.errors import UsageError
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars.times import DAY, HOUR
 from tests.support.api import START
 from tests.support.books import Target, books
 from tests.support.daily_oracle import CENT, could_be_right

@@ -12,9 +12,9 @@ import pytest
 import trustme
 from cryptography.hazmat.primitives import serialization
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.errors import UsageError
-from qsync_tui.times import DAY, MINUTE, SECOND
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars.times import DAY, MINUTE, SECOND
 from tests.support.api import START, ListApi, Raw, Server, once_on_page, refusal, rows_over
 from tests.support.site import FIRST_DAY
 

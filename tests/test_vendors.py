@@ -7,8 +7,8 @@ import pytest
 from qsync_tui.connectors.vendors import hupun, jushuitan, kingdee_yxc
 from qsync_tui.demo.system import instant_of, local_text, served
 from qsync_tui.demo.vendors import CREDENTIALS
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START
 
 NOW = START + 12 * HOUR

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from qsync_tui.times import DAY, HOUR, MINUTE, SECOND
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND
 from tests.support.api import START, ListApi, Raw, Simulated, once_on_request, rows_over
 from tests.support.site import FIRST_DAY, codes
 

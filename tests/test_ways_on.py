@@ -6,7 +6,7 @@ import pytest
 from typer.main import get_command
 
 from qsync_tui.cli.main import app
-from qsync_tui.messages import Question, all_sentences
+from qsync_tui.wording.messages import Question, all_sentences
 
 # These end in a sentence of `Way`.
 WITH_A_WAY = {"Doubts.gap", "Hold.target_gap"}

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from qsync_tui.api.kinds import Role
-from qsync_tui.api.pulling import Pull
-from qsync_tui.cli import common
-from qsync_tui.config.editing import as_yaml
-from qsync_tui.connectors.files.source import source_of
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.cli import command_parts
+from qsync_tui.config.editor import as_yaml
+from qsync_tui.connectors.files.file_bytes import source_of
 from qsync_tui.engine.client import Client
 from qsync_tui.reconcile.diff import Diff
 
@@ -24,7 +24,7 @@ def site_of(diff: Diff) -> Iterator[Client]:
         config.write_text(as_yaml(_settings(diff, Path(folder))), "utf-8")
         client = Client(config)
         try:
-            common.run_job(client, Pull())
+            command_parts.run_job(client, Pull())
             yield client
         finally:
             client.stop()

@@ -8,13 +8,15 @@ from typing import Annotated
 import typer
 
 from qsync_tui import __version__
-from qsync_tui.api.operating import Watch
-from qsync_tui.cli import closing, delivering, operating, pulling, reconciling, setup, triage  # noqa: F401 (they register their commands)
-from qsync_tui.cli.common import ConfigOption, app, client_for, given_before_command, option, say
-from qsync_tui.display.sentences.help import Command, Option
-from qsync_tui.display.sentences.results import Usage
+from qsync_tui.api.engine_calls import Watch
+from qsync_tui.basics.errors import QsyncError, UsageError
+from qsync_tui.cli import (
+    setup_commands,
+)
+from qsync_tui.cli.command_parts import ConfigOption, app, client_for, given_before_command, option, say
 from qsync_tui.engine.config_writer import LocalWriter
-from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.wording.sentences.help_sentences import Command, Option
+from qsync_tui.wording.sentences.result_sentences import Usage
 
 
 @app.callback(invoke_without_command=True, help=str(Command.qsync()))
@@ -33,7 +35,7 @@ def screen(
             raise UsageError(Usage.read_only())
         return
     client = client_for(config)
-    setup.require_terminal()
+    setup_commands.require_terminal()
     is_new = not (client.place.config.exists() or read_only or config or os.environ.get("QSYNC_CONFIG"))
     if not is_new:  # else the screen leads to a config
         client.call(Watch())  # a missing or broken one is reported here, in plain text

@@ -15,8 +15,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from qsync_tui.amount_columns import undressed
-from qsync_tui.field_columns import DECIMAL, KIND, TEXT, WHOLE, FieldColumn
+from qsync_tui.grammars.amount_columns import undressed
+from qsync_tui.grammars.field_columns import DECIMAL, KIND, TEXT, WHOLE, FieldColumn
 
 _DIGITS = 18
 _MOST_PLACES = 12

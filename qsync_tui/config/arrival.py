@@ -5,9 +5,9 @@ from datetime import tzinfo
 
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Reconciliation
-from qsync_tui.cron import next_slot, previous_slot
-from qsync_tui.spans import BEGINNING, FOREVER
-from qsync_tui.times import DAY
+from qsync_tui.grammars.cron import next_slot, previous_slot
+from qsync_tui.grammars.spans import BEGINNING, FOREVER
+from qsync_tui.grammars.times import DAY
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from math import prod
 from typing import Any, ClassVar, Protocol
 from urllib.parse import urlsplit
 
-from qsync_tui import limits
+from qsync_tui.basics import limits
+from qsync_tui.basics.errors import suggest
+from qsync_tui.basics.secrets import VARIABLE
 from qsync_tui.config import templates
 from qsync_tui.config.document import Document, Location
-from qsync_tui.config.language import RenderError
 from qsync_tui.config.model import SECTIONS, Config
 from qsync_tui.config.patterns import files_of, would_be_read
 from qsync_tui.config.precision import precision_of
@@ -24,11 +25,10 @@ from qsync_tui.config.settings import (
     Strategy,
     Window,
 )
-from qsync_tui.display.sentences.config import Setting
-from qsync_tui.errors import suggest
-from qsync_tui.messages import Message
-from qsync_tui.secrets import VARIABLE
-from qsync_tui.times import DAY
+from qsync_tui.config.template_language import RenderError
+from qsync_tui.grammars.times import DAY
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.config_sentences import Setting
 
 Problems = Iterator[tuple[Location, Message]]
 _TIMES = ("LAST_SYNC_TIME", "CURRENT_TIME", "PERIOD")

@@ -20,9 +20,9 @@ from jinja2 import nodes
 
 from qsync_tui.config import arithmetic, templates
 from qsync_tui.config.arithmetic import Numbers
-from qsync_tui.config.language import RenderError, defined
-from qsync_tui.field_columns import FieldColumn, for_each_distinct, repeated
-from qsync_tui.paths import ABSENT
+from qsync_tui.config.template_language import RenderError, defined
+from qsync_tui.grammars.field_columns import FieldColumn, for_each_distinct, repeated
+from qsync_tui.grammars.field_paths import ABSENT
 
 ROW = "ROW"
 _OPERATORS = (nodes.Add, nodes.Sub, nodes.Mul, nodes.Div)

@@ -7,12 +7,12 @@ from typing import Any
 
 import yaml
 
-from qsync_tui import limits
-from qsync_tui.display.sentences.config import Setting
-from qsync_tui.display.sentences.general import General
-from qsync_tui.errors import UsageError
-from qsync_tui.files import read_text
-from qsync_tui.messages import Message, joined
+from qsync_tui.basics import limits
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import read_text
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.config_sentences import Setting
+from qsync_tui.wording.sentences.general_sentences import General
 
 Location = tuple[str | int, ...]
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from qsync_tui.api.kinds import Entry
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import read_text, replacing
 from qsync_tui.config.document import Document
-from qsync_tui.config.editing import change_config
+from qsync_tui.config.editor import change_config
 from qsync_tui.config.model import Config, named
-from qsync_tui.display.sentences.config import Mapping as Say
-from qsync_tui.display.sentences.general import General
-from qsync_tui.errors import UsageError
-from qsync_tui.files import read_text, replacing
+from qsync_tui.wording.sentences.config_sentences import Mapping as Say
+from qsync_tui.wording.sentences.general_sentences import General
 
 
 def read_mappings(tables: Mapping[str, Any], document: Document) -> tuple[dict[str, dict[str, str]], list[Path]]:

@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from qsync_tui.api.kinds import Entry
-from qsync_tui.cells import Cell, Reading, compared_cell
+from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.config import templates
 from qsync_tui.config.settings import Delivery, Reconciliation, Scheduled, Settings, Side, Strategy
-from qsync_tui.display.sentences.general import General
-from qsync_tui.errors import UsageError, suggest
-from qsync_tui.spans import BEGINNING
-from qsync_tui.times import parse_text
+from qsync_tui.grammars.cells import Cell, Reading, compared_cell
+from qsync_tui.grammars.spans import BEGINNING
+from qsync_tui.grammars.times import parse_text
+from qsync_tui.wording.sentences.general_sentences import General
 
 _Named = TypeVar("_Named")
 SECTIONS = {Entry.STRATEGY: "strategies", Entry.RECONCILIATION: "reconciliations", Entry.DELIVERY: "deliveries"}

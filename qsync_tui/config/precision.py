@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from qsync_tui.config import templates
-from qsync_tui.config.language import SECRET, ZONE, Moment, RenderError
 from qsync_tui.config.settings import Strategy
-from qsync_tui.times import DAY, HOUR, MINUTE, SECOND
+from qsync_tui.config.template_language import SECRET, ZONE, Moment, RenderError
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND
 
 _EDGES = ("LAST_SYNC_TIME", "CURRENT_TIME")
 _NEW_YEAR = 1_767_225_600_000  # 2026-01-01T00:00Z

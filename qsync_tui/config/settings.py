@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
-from qsync_tui.amounts import EXACTLY, Slack
-from qsync_tui.config.values import (
+from qsync_tui.config.setting_types import (
     Count,
     Credential,
     Crontab,
@@ -30,7 +29,8 @@ from qsync_tui.config.values import (
     Tolerance,
     Zone,
 )
-from qsync_tui.times import DAY, MINUTE, SECOND
+from qsync_tui.grammars.amounts import EXACTLY, Slack
+from qsync_tui.grammars.times import DAY, MINUTE, SECOND
 
 _OR_OFF = BeforeValidator(lambda value: None if value in ("off", "false") else value)
 _OR_ON = BeforeValidator(lambda value: 1 if value in ("on", "true") else value)

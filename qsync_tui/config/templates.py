@@ -10,12 +10,12 @@ from urllib.parse import quote
 
 from jinja2 import TemplateError, meta, nodes
 
-from qsync_tui import exact
-from qsync_tui.config.language import SECRET, Language, RenderError, as_text, defined
-from qsync_tui.display.sentences.config import Template
-from qsync_tui.messages import verbatim
-from qsync_tui.paths import dig
-from qsync_tui.secrets import VARIABLE
+from qsync_tui.basics.secrets import VARIABLE
+from qsync_tui.config.template_language import SECRET, Language, RenderError, as_text, defined
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.field_paths import dig
+from qsync_tui.wording.messages import verbatim
+from qsync_tui.wording.sentences.config_sentences import Template
 
 EACH, ITEM, AS_TEXT = "$each", "$item", "$text"
 EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.DOTALL)
@@ -77,7 +77,7 @@ def evaluate(text: str, variables: dict[str, Any], in_path: bool = False) -> Any
     try:
         value = defined(compiled(text, in_path)(variables))
         if not isinstance(value, str | int | Decimal | None):
-            exact.dumps(value)  # refuses what JSON can't hold
+            exact_json.dumps(value)  # refuses what JSON can't hold
     except RenderError as error:
         raise RenderError(Template.failed(text, error.said)) from None
     except ERRORS as error:
@@ -99,7 +99,7 @@ def computed(text: str, variables: dict[str, Any]) -> Any:
         value = evaluate(text, variables)
     except RenderError as error:
         return Failed(error.said.text("en"))
-    return exact.Number(f"{value:f}") if type(value) is Decimal else value
+    return exact_json.Number(f"{value:f}") if type(value) is Decimal else value
 
 
 def render(template: Any, variables: dict[str, Any], *, keep_nulls: bool = False) -> Any:
@@ -111,7 +111,7 @@ def render(template: Any, variables: dict[str, Any], *, keep_nulls: bool = False
     if not isinstance(template, dict):
         return template
     if AS_TEXT in template:
-        return exact.dumps(render(template[AS_TEXT], variables, keep_nulls=keep_nulls))
+        return exact_json.dumps(render(template[AS_TEXT], variables, keep_nulls=keep_nulls))
     if EACH in template:
         items = detail_rows(variables, template[EACH])
         return [render(template.get(ITEM), {**variables, "item": item}, keep_nulls=keep_nulls) for item in items]
@@ -121,7 +121,7 @@ def render(template: Any, variables: dict[str, Any], *, keep_nulls: bool = False
 
 def detail_rows(row: Mapping[str, Any], path: str) -> list[Any]:
     found = dig(row, path)
-    items = exact.unquoted(found) if isinstance(found, str) else found
+    items = exact_json.unquoted(found) if isinstance(found, str) else found
     if not isinstance(items, list | dict):
         raise RenderError(Template.not_a_list(path))
     return [items] if isinstance(items, dict) else items

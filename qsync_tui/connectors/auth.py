@@ -6,16 +6,16 @@ from datetime import UTC
 from typing import Any
 from urllib.parse import quote_plus
 
-from qsync_tui import exact
 from qsync_tui.config import templates
-from qsync_tui.config.language import ZONE, RenderError
 from qsync_tui.config.settings import Errors
+from qsync_tui.config.template_language import ZONE, RenderError
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
-from qsync_tui.connectors.claims import is_good, shape_of
 from qsync_tui.connectors.dialect import Dialect, Send, Token
-from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.times import SECOND
+from qsync_tui.connectors.reply_claims import is_good, shape_of
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.times import SECOND
+from qsync_tui.wording.sentences.connection_sentences import Reply
 
 
 def with_header(call: Call, name: str, value: str) -> Call:
@@ -129,7 +129,7 @@ class OwnLogin(Dialect):
     logs_in = True
 
     async def log_in(self, send: Send, previous: Token | None) -> Token:
-        request = exact.loads(self.auth["request"])
+        request = exact_json.loads(self.auth["request"])
         try:
             body = await send(_login_call(request))
         except CallFailed as failure:
@@ -153,7 +153,7 @@ class OwnLogin(Dialect):
             return required(body, self.auth["token"])
         variables = {"REPLY": body.get(""), "REQUEST": request, ZONE: self.settings.timezone or UTC}
         try:
-            return exact.text_of(templates.evaluate(self.auth["token"], variables)) or ""
+            return exact_json.text_of(templates.evaluate(self.auth["token"], variables)) or ""
         except RenderError as error:
             raise CallFailed(Fault.REFUSED, error.said) from None
 

@@ -11,11 +11,12 @@ from typing import Any
 
 import msgspec
 
-from qsync_tui import exact, limits
+from qsync_tui.basics import limits
 from qsync_tui.connectors.call import CallFailed, Fault
-from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.paths import EACH, dig, steps_of
-from qsync_tui.times import to_ms
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.field_paths import EACH, dig, steps_of
+from qsync_tui.grammars.times import to_ms
+from qsync_tui.wording.sentences.connection_sentences import Reply
 
 _ONE_LEVEL = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw] | str)
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
@@ -63,7 +64,7 @@ class Body:
         with suppress(msgspec.DecodeError):
             self._levels[id(whole)] = whole, _ONE_LEVEL.decode(content)
             return whole
-        return msgspec.Raw(exact.dumps(exact.loads_leniently(text)).encode())
+        return msgspec.Raw(exact_json.dumps(exact_json.loads_leniently(text)).encode())
 
     def level(self, value: Any) -> Any:
         """The members of an object or a list, each still as text. A string that holds one is opened too."""
@@ -75,8 +76,8 @@ class Body:
                 members = _ONE_LEVEL.decode(value)
             self._levels[id(value)] = value, members
         members = self._levels[id(value)][1]
-        if isinstance(members, str) and not isinstance(inner := exact.unquoted(members), str):
-            self._levels[id(value)] = value, _ONE_LEVEL.decode(exact.dumps(inner))
+        if isinstance(members, str) and not isinstance(inner := exact_json.unquoted(members), str):
+            self._levels[id(value)] = value, _ONE_LEVEL.decode(exact_json.dumps(inner))
         return self._levels[id(value)][1]
 
     def raw(self, path: str) -> msgspec.Raw | None:
@@ -89,10 +90,10 @@ class Body:
         if path and path.startswith("header:"):
             return self.headers.get(path.removeprefix("header:").strip().lower())
         raw = None if path is None else self.raw(path)
-        return None if raw is None else exact.loads(raw)
+        return None if raw is None else exact_json.loads(raw)
 
     def text(self, path: str | None) -> str | None:
-        return exact.text_of(self.get(path))
+        return exact_json.text_of(self.get(path))
 
     def envelope(self, rows: str) -> Any:
         """The reply with its list of rows emptied, and with both values of a name that it has twice."""
@@ -104,7 +105,7 @@ class Body:
         if start >= 0 and whole.startswith(text, start):
             whole = whole[:start] + b"[]" + whole[start + len(text) :]
         try:
-            return exact.loads_leniently(whole.decode())
+            return exact_json.loads_leniently(whole.decode())
         except RecursionError:
             raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING)) from None
 

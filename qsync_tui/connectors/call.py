@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from qsync_tui import exact
 from qsync_tui.config import templates
 from qsync_tui.config.settings import Request
-from qsync_tui.messages import Message, verbatim
+from qsync_tui.grammars import exact_json
+from qsync_tui.wording.messages import Message, verbatim
 
 _LONGEST_MESSAGE = 400
 
@@ -28,7 +28,7 @@ class Call:
     def body(self) -> str:
         if self.form is not None:
             return urlencode(pairs(self.form))
-        return "" if self.json is None else exact.dumps(self.json)
+        return "" if self.json is None else exact_json.dumps(self.json)
 
     def __str__(self) -> str:
         query = f"?{urlencode(pairs(self.query))}" if self.query else ""
@@ -40,7 +40,7 @@ def pairs(parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
     flat = []
     for name, value in parameters.items():
         repeats = isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
-        flat += [(name, exact.text_of(item) or "") for item in (value if repeats else [value])]
+        flat += [(name, exact_json.text_of(item) or "") for item in (value if repeats else [value])]
     return flat
 
 

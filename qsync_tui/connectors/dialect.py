@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from qsync_tui.clock import Clock
+from qsync_tui.basics.clock import Clock
 from qsync_tui.config.settings import Connection, Errors
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
-from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.display.sentences.vendors import Remedy
-from qsync_tui.messages import Sentence
+from qsync_tui.wording.messages import Sentence
+from qsync_tui.wording.sentences.connection_sentences import Reply
+from qsync_tui.wording.sentences.vendor_sentences import Remedy
 
 # Sends one call exactly as given, unsigned and once, and returns the body of a 2xx reply.
 Send = Callable[[Call], Awaitable[Body]]

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from qsync_tui.config.load import load_config
+from qsync_tui.config.loader import load_config
 from qsync_tui.config.model import Config
 from qsync_tui.connectors import vendors
 from qsync_tui.connectors.auth import STANDARD

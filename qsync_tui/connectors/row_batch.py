@@ -13,9 +13,9 @@ from typing import Any, TypedDict, overload
 import msgspec
 import polars as pl
 
-from qsync_tui import exact
-from qsync_tui.field_columns import WHOLE, FieldColumn, repeated
-from qsync_tui.paths import ABSENT, dig
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.field_columns import WHOLE, FieldColumn, repeated
+from qsync_tui.grammars.field_paths import ABSENT, dig
 
 
 class RowBatch(Sequence[msgspec.Raw]):
@@ -74,7 +74,7 @@ class RowBatch(Sequence[msgspec.Raw]):
 
     def documents(self) -> list[Any]:
         """A name that a row has twice has its last value."""
-        return list(exact.loads(self.as_list()))
+        return list(exact_json.loads(self.as_list()))
 
     def as_list(self) -> bytes:
         return b"[%b]" % b",".join(self._raws or self.texts.cast(pl.Binary).to_list())
@@ -103,7 +103,7 @@ class RowBatch(Sequence[msgspec.Raw]):
         lost_one = suspects.str.count_matches(_NAME_END) != rewritten.str.count_matches(_NAME_END)
         lost_one |= suspects.str.contains("\\u002", literal=True)  # an escaped quote or space would upset the count
         doubled = zip(places.filter(lost_one), suspects.filter(lost_one), strict=True)
-        return {place: exact.loads_leniently(text) for place, text in doubled}
+        return {place: exact_json.loads_leniently(text) for place, text in doubled}
 
 
 _NAME_END = r'"\s*:'
@@ -132,14 +132,14 @@ def members(documents: Sequence[Any], name: str) -> list[Any]:
 def partial_decoder(names: tuple[str, ...]) -> Callable[[bytes | msgspec.Raw], list[Any]]:
     """Of a JSON list of rows. It decodes only these names, which is several times quicker."""
     if any(not name.isprintable() or re.search(r'["\\]', name) for name in names):
-        return exact.loads
+        return exact_json.loads
     row = TypedDict("row", dict.fromkeys(names, Any), total=False)  # type: ignore[misc]
-    partly = msgspec.json.Decoder(list[row], float_hook=exact.Number)
+    partly = msgspec.json.Decoder(list[row], float_hook=exact_json.Number)
 
     def decode(array: bytes | msgspec.Raw) -> list[Any]:
         try:
             return partly.decode(array)
         except msgspec.ValidationError:  # rows that aren't objects
-            return list(exact.loads(array))
+            return list(exact_json.loads(array))
 
     return decode

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from qsync_tui import exact
+from qsync_tui.grammars import exact_json
 
 
 def md5(text: str) -> str:
@@ -13,7 +13,7 @@ def md5(text: str) -> str:
 
 def as_texts(fields: Mapping[str, Any]) -> dict[str, str]:
     """As a form carries them, with objects and lists as JSON."""
-    return {name: exact.text_of(value) or "" for name, value in fields.items()}
+    return {name: exact_json.text_of(value) or "" for name, value in fields.items()}
 
 
 def run_together(fields: Mapping[str, str]) -> str:

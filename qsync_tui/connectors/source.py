@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from qsync_tui.connectors.body import items
-from qsync_tui.connectors.claims import Count, Shape
-from qsync_tui.messages import Message
-from qsync_tui.spans import Span
-from qsync_tui.store.doubts import Doubt
+from qsync_tui.connectors.reply_claims import Count, Shape
+from qsync_tui.grammars.spans import Span
+from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.messages import Message
 
 
 class Paging(Enum):

@@ -6,7 +6,7 @@ from typing import Any
 
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.connectors.source import Page, Position, Source, Stream
-from qsync_tui.spans import Span
+from qsync_tui.grammars.spans import Span
 from qsync_tui.store import adhoc
 from qsync_tui.store.database import Database
 

@@ -7,27 +7,27 @@ from typing import Any
 import polars as pl
 from msgspec import Struct
 
-from qsync_tui import exact
 from qsync_tui.api.kinds import Cause, Kind
-from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE, Reading
+from qsync_tui.basics.digests import digest
 from qsync_tui.config.arrival import Arrival
-from qsync_tui.config.language import RenderError
+from qsync_tui.config.template_language import RenderError
 from qsync_tui.connectors.http.session import Session
 from qsync_tui.context import Context
 from qsync_tui.deliver.objections import Objections
 from qsync_tui.deliver.payload import Payload, values_in
-from qsync_tui.deliver.rules import Candidate, Objection
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.delivering import Hold, Why
-from qsync_tui.messages import Message
-from qsync_tui.paths import dig
-from qsync_tui.pull.stage.rows import Stager, allowed, cell_of, cell_text, count_of, passes
-from qsync_tui.reconcile.listing import FindingList
+from qsync_tui.deliver.send_rules import Candidate, Objection
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Reading
+from qsync_tui.grammars.field_paths import dig
+from qsync_tui.grammars.spans import Span
+from qsync_tui.pull.stage.row_reader import Stager, allowed, cell_of, cell_text, count_of, passes
+from qsync_tui.reconcile.finding_list import FindingList
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.stored.sides import Document, documents, field_values, live_rows
-from qsync_tui.spans import Span
 from qsync_tui.store import outbox
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.delivery_sentences import Hold, Why
 
 _CHUNK = 2000
 
@@ -113,9 +113,9 @@ class Candidates:
         self._add_history(cursor, candidates)
         for item, candidate in zip(items, candidates, strict=True):
             if item.target_hash in targets:
-                self.seen_in_target(candidate, exact.loads(targets[item.target_hash].document))
+                self.seen_in_target(candidate, exact_json.loads(targets[item.target_hash].document))
             if item.kind is not Kind.MATCHED or passes(
-                self.delivery.only, exact.loads(sources[item.source_hash].document)
+                self.delivery.only, exact_json.loads(sources[item.source_hash].document)
             ):
                 yield candidate
 
@@ -159,12 +159,12 @@ class Candidates:
             candidate.shown = frozenset(() if cell_text(lines) == count else values_in(lines))
 
     def _add_payload(self, candidate: Candidate, item: _Item, row: Document) -> None:
-        as_read = exact.loads(row.document)
+        as_read = exact_json.loads(row.document)
         variables = {
             name: as_read[name] for group in self._stager.strategy.for_each for name in group if name in as_read
         }
         # From the row as sent, where a number is still a number.
-        document = self._stager.document(exact.loads(row.data), variables)
+        document = self._stager.document(exact_json.loads(row.data), variables)
         candidate.problem = next(self._problems(item, row, document), None)
         try:
             candidate.payload = Payload.of(self.delivery, document, self.session.variables, self.session.mask)

@@ -25,10 +25,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from qsync_tui.amounts import Slack
+from qsync_tui.grammars.amounts import Slack
+from qsync_tui.grammars.spans import ALL_TIME, Span
+from qsync_tui.grammars.times import HOUR
 from qsync_tui.reconcile.judging.suspects import LONGEST_SUMMARY
-from qsync_tui.spans import ALL_TIME, Span
-from qsync_tui.times import HOUR
 
 MOST_SUMS = 1 << 17  # with more, almost any amount adds up by chance
 _MOST_NAMED = 20

@@ -11,13 +11,13 @@ from typing import Any
 import polars as pl
 
 from qsync_tui.context import Context
-from qsync_tui.deliver.proving import Prover
-from qsync_tui.deliver.rules import Candidate, Objection
-from qsync_tui.display.sentences.delivering import Hold
-from qsync_tui.messages import Message
+from qsync_tui.deliver.absence_proof import Prover
+from qsync_tui.deliver.send_rules import Candidate, Objection
 from qsync_tui.pull.read.lookup import Found
-from qsync_tui.pull.stage.rows import Stager, keys_in, passes
+from qsync_tui.pull.stage.row_reader import Stager, keys_in, passes
 from qsync_tui.reconcile.pairing.mentions import mentions
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.delivery_sentences import Hold
 
 
 class Lookups:

@@ -9,17 +9,17 @@ from qsync_tui.api.kinds import FINDINGS, Action, DoubtCode, Kind, Role
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.deliver.holds import Nearness, Suspicion, UnexplainedMoney
-from qsync_tui.deliver.rules import Objection
-from qsync_tui.display.sentences.delivering import Hold, Why
+from qsync_tui.deliver.send_rules import Objection
 from qsync_tui.journal import decisions
-from qsync_tui.messages import Message, joined, shell_word
 from qsync_tui.pull.state import vouched_coverage
 from qsync_tui.reconcile.judging.lookalikes import NEAR_IN_TIME
 from qsync_tui.reconcile.questions import kind_of_second
 from qsync_tui.reconcile.stored.hand_pairs import hand_pairs
-from qsync_tui.reconcile.stored.words import DOCUMENT
+from qsync_tui.reconcile.stored.operator_words import DOCUMENT
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.store.doubts import Doubt, raise_doubt, settled
+from qsync_tui.store.settled_doubts import Doubt, raise_doubt, settled
+from qsync_tui.wording.messages import Message, joined, shell_word
+from qsync_tui.wording.sentences.delivery_sentences import Hold, Why
 
 _MANY = 5  # documents: then the operator is asked about their kind, and an amount that they share says nothing
 _MOST_SHOWN = 5

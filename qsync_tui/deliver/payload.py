@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
-from qsync_tui import exact
-from qsync_tui.config.language import SECRET
+from qsync_tui.basics.secrets import MASK
 from qsync_tui.config.settings import Delivery
+from qsync_tui.config.template_language import SECRET
 from qsync_tui.config.templates import detail_rows
 from qsync_tui.connectors.call import Call, build_call
-from qsync_tui.secrets import MASK
+from qsync_tui.grammars import exact_json
 
 _MASKED = {SECRET: lambda _: MASK}
 
@@ -34,9 +34,9 @@ class Payload:
         header = build_call(delivery.request, variables | _MASKED, keep_nulls=True)
         batches = []
         if delivery.batches:
-            details, size = exact.opened(detail_rows(row, delivery.batches.rows)), delivery.batches.size
+            details, size = exact_json.opened(detail_rows(row, delivery.batches.rows)), delivery.batches.size
             batches = [details[start : start + size] for start in range(0, len(details), size)]
-        digest = hashlib.sha256(f"{header}{exact.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
+        digest = hashlib.sha256(f"{header}{exact_json.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
         payload = cls(delivery, variables, batches, digest, mask)
         payload.preview()
         return payload
@@ -64,7 +64,7 @@ class Payload:
     def shown(self, step: int, replies: Mapping[str, Any]) -> str:
         """The request with its secrets left out, and the row's own data whole."""
         call = self.call(step, {**replies, **_MASKED})
-        headers = "".join(f" [{name}: {exact.text_of(value)}]" for name, value in call.headers.items())
+        headers = "".join(f" [{name}: {exact_json.text_of(value)}]" for name, value in call.headers.items())
         return str(call) + self.mask(headers)
 
     def preview(self, first_step: int = 0) -> list[str]:
@@ -73,7 +73,7 @@ class Payload:
 
 
 def values_in(lines: Any) -> set[str]:
-    return set(filter(None, exact.leaves({"lines": exact.opened(lines)}).values()))
+    return set(filter(None, exact_json.leaves({"lines": exact_json.opened(lines)}).values()))
 
 
 class _NotYetKnown(str):

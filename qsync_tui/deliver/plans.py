@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from qsync_tui.api.delivering import Planned
+from qsync_tui.api.delivery_calls import Planned
+from qsync_tui.basics.digests import digest
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.delivering import Sending
-from qsync_tui.errors import UsageError
+from qsync_tui.wording.sentences.delivery_sentences import Sending
 
 
 class Plan(Struct):

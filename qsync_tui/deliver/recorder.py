@@ -7,13 +7,13 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from qsync_tui.api.kinds import Event
+from qsync_tui.basics.digests import digest
 from qsync_tui.connectors.http.session import Session
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
 from qsync_tui.journal import copy, file
 from qsync_tui.journal.lines import Write
-from qsync_tui.messages import Message
 from qsync_tui.store.outbox import Last, Target
+from qsync_tui.wording.messages import Message
 
 
 def session_of(context: Context, name: str) -> Session:

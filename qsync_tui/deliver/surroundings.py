@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from qsync_tui.context import Context
-from qsync_tui.deliver.rules import Candidate
-from qsync_tui.display.sentences.delivering import Hold
-from qsync_tui.messages import Message
+from qsync_tui.deliver.send_rules import Candidate
+from qsync_tui.grammars.spans import ALL_TIME, Span, merged
+from qsync_tui.grammars.times import DAY
 from qsync_tui.reconcile.judging.lookalikes import NEAR_IN_TIME
-from qsync_tui.spans import ALL_TIME, Span, merged
-from qsync_tui.times import DAY
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.delivery_sentences import Hold
 
 _READS = 2  # of each page, where it has to be confirmed
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from qsync_tui.demo.month_end import MonthEnd
 from qsync_tui.demo.system import ZONE
-from qsync_tui.times import DAY, midnight, show_time
+from qsync_tui.grammars.times import DAY, midnight, show_time
 
 LOST_DAY = 22  # of the thirty
 _OPENING = Decimal("800000.00")

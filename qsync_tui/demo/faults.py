@@ -2,7 +2,7 @@
 
 from qsync_tui.demo.system import ZONE, local_text
 from qsync_tui.demo.world import World
-from qsync_tui.times import DAY, HOUR, MINUTE, SECOND, midnight
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND, midnight
 
 LOST_DOCUMENTS, LOST_FLOWS, NEW_TYPE_FLOWS, UNWRITTEN_FLOWS, REPLAYED_DOCUMENTS = 7, 2, 24, 5, 30
 NEW_TYPE = "手续费"

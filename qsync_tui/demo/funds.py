@@ -5,7 +5,7 @@ import math
 import time
 from decimal import Decimal
 
-from qsync_tui.clock import Clock
+from qsync_tui.basics.clock import Clock
 from qsync_tui.demo.system import Reply, Request, Row, System, page_of, reply
 from qsync_tui.demo.vendors import CREDENTIALS
 

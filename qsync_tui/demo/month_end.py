@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
-from qsync_tui.clock import Clock
+from qsync_tui.basics.clock import Clock
 from qsync_tui.demo.funds import Lister, ok
 from qsync_tui.demo.system import ZONE, Reply, Request, Row, System
-from qsync_tui.times import DAY, HOUR, MINUTE, SECOND, midnight, show_time
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND, midnight, show_time
 
 DAYS = 30
 NEW_CHANNEL, NEW_CHANNEL_RECEIPTS, LARGEST_MISSING = "数字人民币", 24, "86400.00"

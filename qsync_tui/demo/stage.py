@@ -16,9 +16,10 @@ from typing import Any
 
 import yaml
 
-from qsync_tui.api.operating import Watch
-from qsync_tui.api.pulling import Pull
-from qsync_tui.clock import Clock
+from qsync_tui.api.engine_calls import Watch
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.config.document import Document, Unquoted
 from qsync_tui.demo.bank import bank_config, write_statements
 from qsync_tui.demo.faults import plant_faults
@@ -26,11 +27,10 @@ from qsync_tui.demo.month_end import MonthEnd
 from qsync_tui.demo.system import ZONE, served
 from qsync_tui.demo.vendors import CREDENTIALS
 from qsync_tui.demo.world import World
-from qsync_tui.display.sentences.screen import Framing
 from qsync_tui.engine.client import Client, EngineGone
-from qsync_tui.errors import QsyncError
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR, SECOND, midnight, show_time
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import DAY, HOUR, SECOND, midnight, show_time
+from qsync_tui.wording.sentences.screen_sentences import Framing
 
 _PR_SET_PDEATHSIG = 1
 _LATENCY = 0.02  # seconds

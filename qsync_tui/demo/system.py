@@ -17,8 +17,8 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
-from qsync_tui.clock import Clock
-from qsync_tui.spans import FOREVER
+from qsync_tui.basics.clock import Clock
+from qsync_tui.grammars.spans import FOREVER
 
 ZONE = ZoneInfo("Asia/Shanghai")
 Row = dict[str, Any]

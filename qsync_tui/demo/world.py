@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from qsync_tui.clock import Clock
+from qsync_tui.basics.clock import Clock
 from qsync_tui.demo.funds import Finance, Settlement, Workflow
 from qsync_tui.demo.system import ZONE, Row, System, instant_of, local_text
-from qsync_tui.demo.vendors.hupun import Hupun
-from qsync_tui.demo.vendors.jushuitan import Jushuitan
-from qsync_tui.demo.vendors.kingdee import Kingdee
-from qsync_tui.demo.vendors.okki import Okki
-from qsync_tui.demo.vendors.zhibang import Zhibang
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR, SECOND, local, midnight
+from qsync_tui.demo.vendors.simulated_hupun import Hupun
+from qsync_tui.demo.vendors.simulated_jushuitan import Jushuitan
+from qsync_tui.demo.vendors.simulated_kingdee import Kingdee
+from qsync_tui.demo.vendors.simulated_okki import Okki
+from qsync_tui.demo.vendors.simulated_zhibang import Zhibang
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import DAY, HOUR, SECOND, local, midnight
 
 TYPES = {"收款": "RECEIPT", "付款": "PAYMENT", "转账": "TRANSFER", "退款": "REFUND", "平台服务费": "SERVICE_FEE"}
 ENTITIES = {"杭州示例贸易有限公司": "001", "上海示例电子商务有限公司": "002"}

@@ -3,8 +3,8 @@
 from typing import assert_never
 
 from qsync_tui.api.kinds import Cause, Kind
-from qsync_tui.display.sentences.findings import Step
-from qsync_tui.messages import Message, Sentence
+from qsync_tui.wording.messages import Message, Sentence
+from qsync_tui.wording.sentences.finding_sentences import Step
 
 
 def next_step(kind: Kind, cause: Cause) -> Message:

@@ -6,10 +6,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from qsync_tui.api.kinds import Kind, Role
-from qsync_tui.api.reconciling import Bridge, OpenClass, SignOff, Statement, Summary
-from qsync_tui.display.sentences.closing import Close
-from qsync_tui.display.sentences.reports import Paper
-from qsync_tui.messages import Message, verbatim, word
+from qsync_tui.api.reconciliation_calls import Bridge, OpenClass, SignOff, Statement, Summary
+from qsync_tui.wording.messages import Message, verbatim, word
+from qsync_tui.wording.sentences.close_sentences import Close
+from qsync_tui.wording.sentences.report_sentences import Paper
 
 
 def side_name(summary: Summary | None, role: Role) -> Message:

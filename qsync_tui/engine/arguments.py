@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from qsync_tui.api.base import Range
+from qsync_tui.api.protocol import Range
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.model import Config
 from qsync_tui.config.patterns import would_be_read
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.reconciling import Check
-from qsync_tui.errors import UsageError
+from qsync_tui.grammars.spans import FOREVER, Span
+from qsync_tui.grammars.times import iso, next_midnight, parse_argument
 from qsync_tui.pull.plan.windows import Order
-from qsync_tui.reconcile.stored.examining import Scope
-from qsync_tui.spans import FOREVER, Span
-from qsync_tui.times import iso, next_midnight, parse_argument
+from qsync_tui.reconcile.stored.judgement import Scope
+from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
 
 def scope_of(context: Context, edges: Range) -> Scope:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 
-from qsync_tui.api.base import Call, reply_type
+from qsync_tui.api.protocol import Call, reply_type
 from qsync_tui.context import Context
 
 if TYPE_CHECKING:

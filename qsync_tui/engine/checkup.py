@@ -3,18 +3,18 @@
 import asyncio
 from collections.abc import Mapping
 
-from qsync_tui.api.pulling import Checkup, NextRuns, Probed
-from qsync_tui.clock import Clock
+from qsync_tui.api.pull_calls import Checkup, NextRuns, Probed
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.secrets import VARIABLE, Secrets
 from qsync_tui.config import templates
 from qsync_tui.config.document import Document
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.registry import read_config
-from qsync_tui.cron import next_slot
-from qsync_tui.display.sentences.engine import Running
 from qsync_tui.engine.place import Place
-from qsync_tui.errors import UsageError
-from qsync_tui.secrets import VARIABLE, Secrets
-from qsync_tui.times import local
+from qsync_tui.grammars.cron import next_slot
+from qsync_tui.grammars.times import local
+from qsync_tui.wording.sentences.engine_sentences import Running
 
 _NEXT_RUNS = 3
 
@@ -32,7 +32,7 @@ def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | N
         schedule.append(NextRuns(*subject, entry.crontab, [local(slot, config.zone) for slot in slots[1:]]))
     probes: list[Probed] = []
     if probed is not None:
-        from qsync_tui.engine.probing import probe_all  # loads Polars, which a plain check doesn't need
+        from qsync_tui.engine.probe_runs import probe_all  # loads Polars, which a plain check doesn't need
 
         place.folder.mkdir(0o700, parents=True, exist_ok=True)
         probes = asyncio.run(probe_all(config, secrets, probed, place.folder, Clock(), write=write))
@@ -50,7 +50,7 @@ def _check_variables(config: Config, secrets: Secrets) -> None:
             document.complain(location, error.said)
             continue
         if location[:2] == ("alerts", "notify"):
-            from qsync_tui.monitor.notify import is_understood
+            from qsync_tui.monitor.notices import is_understood
 
             if not is_understood(expanded):
                 document.complain(location, Running.unknown_notifier())

@@ -11,8 +11,9 @@ from typing import BinaryIO
 
 import msgspec
 
-from qsync_tui import __version__, limits
-from qsync_tui.api.base import (
+from qsync_tui import __version__
+from qsync_tui.api.engine_calls import Cancel, Stop
+from qsync_tui.api.protocol import (
     Answer,
     Beat,
     Call,
@@ -26,12 +27,12 @@ from qsync_tui.api.base import (
     encode,
     reply_type,
 )
-from qsync_tui.api.operating import Cancel, Stop
-from qsync_tui.display.sentences.engine import Running
+from qsync_tui.basics import limits
+from qsync_tui.basics.errors import QsyncError, UsageError, Waits
+from qsync_tui.basics.secrets import VARIABLE
 from qsync_tui.engine.place import Place, listen
-from qsync_tui.errors import QsyncError, UsageError, Waits
-from qsync_tui.messages import Message, spoken
-from qsync_tui.secrets import VARIABLE
+from qsync_tui.wording.messages import Message, spoken
+from qsync_tui.wording.sentences.engine_sentences import Running
 
 _PAUSE = 0.02
 _SLOWEST_STOP = 60  # seconds for the database to be closed

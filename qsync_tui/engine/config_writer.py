@@ -6,9 +6,9 @@ Like those commands they run as the operator and need no engine, which can't sta
 import os
 from dataclasses import dataclass
 
-from qsync_tui.api.pulling import Probed
-from qsync_tui.api.setting_up import Added, Origin
-from qsync_tui.clock import Clock
+from qsync_tui.api.pull_calls import Probed
+from qsync_tui.api.setup_calls import Added, Origin
+from qsync_tui.basics.clock import Clock
 from qsync_tui.engine.place import Place
 
 

@@ -13,34 +13,34 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qsync_tui.api.kinds import AlertKind, Entry
-from qsync_tui.clock import Clock
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.errors import QsyncError, UsageError
+from qsync_tui.basics.secrets import Masker, Secrets
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.connectors.http.pool import Pool
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.context import SCHEDULER, Context, Turns
-from qsync_tui.display.sentences.engine import Running
 from qsync_tui.engine.jobs import Job, Jobs, as_error
 from qsync_tui.engine.place import Place
-from qsync_tui.errors import QsyncError, UsageError
+from qsync_tui.grammars.times import DAY, SECOND
 from qsync_tui.journal import copy as journal
 from qsync_tui.journal.decisions import file_by_systems
-from qsync_tui.messages import Message
 from qsync_tui.monitor import schedule
 from qsync_tui.monitor.alerts import AlertLine, alerts_of, update_alerts
 from qsync_tui.monitor.conditions import Condition, conditions
 from qsync_tui.monitor.health import Health, health_of
 from qsync_tui.monitor.metrics import write_metrics
-from qsync_tui.monitor.notify import undelivered
+from qsync_tui.monitor.notices import undelivered
 from qsync_tui.monitor.scheduler import due_now, run_due
 from qsync_tui.monitor.upkeep import apply_retention
 from qsync_tui.pull.stage.restage import make_room
-from qsync_tui.reconcile.stored.checking import refresh
-from qsync_tui.reconcile.stored.examining import strategies_of
+from qsync_tui.reconcile.stored.judgement import strategies_of
 from qsync_tui.reconcile.stored.old_formats import move_proof
-from qsync_tui.reconcile.stored.renaming import follow_renames
-from qsync_tui.secrets import Masker, Secrets
+from qsync_tui.reconcile.stored.reconciliation_run import refresh
+from qsync_tui.reconcile.stored.renames import follow_renames
 from qsync_tui.store.database import Database
-from qsync_tui.times import DAY, SECOND
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.engine_sentences import Running
 
 SCREEN = "screen"  # the actor of the runs that keep a screen current
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from polars.exceptions import PanicException
 
-from qsync_tui.api import base as api
+from qsync_tui.api import protocol as api
+from qsync_tui.basics.errors import QsyncError, UsageError
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.errors import QsyncError, UsageError
-from qsync_tui.messages import Message
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.engine_sentences import Running
 
 _log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")

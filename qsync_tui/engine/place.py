@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.general import General
-from qsync_tui.errors import QsyncError
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.general_sentences import General
 
 _LONGEST_ADDRESS = 100  # bytes
 
@@ -42,7 +42,7 @@ class Place(NamedTuple):
             return {}
         from dotenv import dotenv_values  # clients never need these two
 
-        from qsync_tui.files import read_text
+        from qsync_tui.basics.text_files import read_text
 
         values = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False)
         return {name: value for name, value in values.items() if value is not None}

@@ -4,8 +4,8 @@ import signal
 import subprocess
 import sys
 
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.messages import Message
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.engine_sentences import Running
 
 # On a processor that it doesn't support, Polars warns, and then dies at the first instruction that is lacking.
 _UNSUPPORTED = 70

@@ -13,17 +13,17 @@ from contextlib import suppress
 from functools import partial
 from logging.handlers import RotatingFileHandler
 
-from qsync_tui.display.sentences.engine import Store
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.basics.secrets import Masker
+from qsync_tui.basics.terminal_text import visible
+from qsync_tui.basics.text_files import keep_new_files_private
 from qsync_tui.engine.core import Engine
 from qsync_tui.engine.jobs import as_error
 from qsync_tui.engine.place import Place
 from qsync_tui.engine.server import Server
-from qsync_tui.errors import QsyncError
-from qsync_tui.files import keep_new_files_private
-from qsync_tui.monitor.notify import send_notices
-from qsync_tui.secrets import Masker
-from qsync_tui.text import visible
-from qsync_tui.times import MINUTE, SECOND
+from qsync_tui.grammars.times import MINUTE, SECOND
+from qsync_tui.monitor.notices import send_notices
+from qsync_tui.wording.sentences.engine_sentences import Store
 
 _log = logging.getLogger(__name__)
 _IDLE = 45 * SECOND

@@ -1,4 +1,4 @@
-"""The engine's end of its Unix socket: one request for each connection, answered in the lines of `api/base.py`."""
+"""The engine's end of its Unix socket: one request for each connection, answered in the lines of `api/protocol.py`."""
 
 import asyncio
 import grp
@@ -14,17 +14,17 @@ from typing import Any
 import msgspec
 
 from qsync_tui import __version__
-from qsync_tui.api.base import Answer, Beat, Chunk, Envelope, Failure, decode, encode
-from qsync_tui.api.operating import Pause, Retire, Stop
-from qsync_tui.display.sentences.engine import Running, Store
+from qsync_tui.api.engine_calls import Pause, Retire, Stop
+from qsync_tui.api.protocol import Answer, Beat, Chunk, Envelope, Failure, decode, encode
+from qsync_tui.basics.errors import QsyncError, UsageError
+from qsync_tui.basics.secrets import Masker
 from qsync_tui.engine import answers  # noqa: F401 (it registers the handlers)
-from qsync_tui.engine.answers.operating import engine_status
+from qsync_tui.engine.answers.engine_answers import engine_status
 from qsync_tui.engine.calls import HANDLERS
 from qsync_tui.engine.core import Engine
 from qsync_tui.engine.jobs import BREAKDOWNS, as_error
 from qsync_tui.engine.place import Place
-from qsync_tui.errors import QsyncError, UsageError
-from qsync_tui.secrets import Masker
+from qsync_tui.wording.sentences.engine_sentences import Running, Store
 
 _BEAT = 0.2  # seconds
 _LONGEST_REQUEST, _CHUNK = 64 << 20, 1 << 20

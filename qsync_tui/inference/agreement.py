@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from qsync_tui.amount_columns import read_numbers
-from qsync_tui.date_columns import spelled_alike
+from qsync_tui.grammars.amount_columns import read_numbers
+from qsync_tui.grammars.date_columns import spelled_alike
 from qsync_tui.inference.column_kinds import Column
-from qsync_tui.inference.sampling import Sample
+from qsync_tui.inference.samples import Sample
 
 _MOST_PAIRS = 1000
 _LEAST_SURPRISE = 7  # chance gives as much once in about a thousand tries

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import polars as pl
 
-from qsync_tui import dates, headings
-from qsync_tui.amount_columns import read_numbers
-from qsync_tui.amounts import MARK
+from qsync_tui.grammars import dates, headings
+from qsync_tui.grammars.amount_columns import read_numbers
+from qsync_tui.grammars.amounts import MARK
 
 _GLANCE = 300  # values, which are enough to tell a column's kind
 _NEARLY_ALL = 0.9

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from qsync_tui import headings
+from qsync_tui.grammars import headings
 from qsync_tui.inference.agreement import Pairing
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.money_search import Sum

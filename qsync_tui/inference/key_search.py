@@ -16,10 +16,10 @@ from itertools import combinations
 
 import polars as pl
 
-from qsync_tui import headings
+from qsync_tui.grammars import headings
 from qsync_tui.inference.agreement import Agreement, Link, Pairing, key_of
 from qsync_tui.inference.column_kinds import Column
-from qsync_tui.inference.sampling import Sample
+from qsync_tui.inference.samples import Sample
 
 _LEAST_SHARE = 0.05  # of the smaller side's values, where other columns bear the pairs out
 _SHARE_ALONE = 0.5  # where none does

@@ -10,7 +10,7 @@ from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.daily_totals import Dated, lags_of_equal, usual_fee
 from qsync_tui.inference.formulas import HABIT, Formula, cents
 from qsync_tui.inference.money_search import sums_of
-from qsync_tui.inference.sampling import Sample
+from qsync_tui.inference.samples import Sample
 
 _MOST_GROUPS = 200
 _MOST_AMOUNTS = 4

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from qsync_tui import headings
+from qsync_tui.grammars import headings
 from qsync_tui.inference.agreement import Agreement, Link, Pairing
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.key_search import Key, find_key
 from qsync_tui.inference.money_search import Amounts, find_money, typical
-from qsync_tui.inference.sampling import Sample
+from qsync_tui.inference.samples import Sample
 
 _USUAL = (
     0.8  # of the pairs. Columns that agree less often are two facts, such as the dates of a sale and of its booking

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from qsync_tui import headings
+from qsync_tui.grammars import headings
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.formulas import Formula, cents, signs_in
 from qsync_tui.inference.money_search import Sum, sums_of

@@ -11,16 +11,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from qsync_tui.api.base import Call, decode, encode
+from qsync_tui.api.engine_calls import Approval
 from qsync_tui.api.kinds import Action
-from qsync_tui.api.operating import Approval
+from qsync_tui.api.protocol import Call, decode, encode
+from qsync_tui.basics.errors import UsageError, Waits
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.closing import Approving
-from qsync_tui.errors import UsageError, Waits
-from qsync_tui.messages import Message, joined
+from qsync_tui.grammars.times import local
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import local
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.close_sentences import Approving
 
 MOST_SHOWN = 200
 

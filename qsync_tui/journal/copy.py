@@ -10,16 +10,16 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from qsync_tui.api.base import decode, encode
 from qsync_tui.api.kinds import Action
+from qsync_tui.api.protocol import decode, encode
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.delivering import Sending
-from qsync_tui.display.sentences.reconciling import Accepting
-from qsync_tui.errors import QsyncError
 from qsync_tui.journal import file
 from qsync_tui.journal.lines import Decision, Signature, Write, packed, unpacked
 from qsync_tui.store.cursor import Cursor, typed
 from qsync_tui.store.runs import AuditLine
+from qsync_tui.wording.sentences.delivery_sentences import Sending
+from qsync_tui.wording.sentences.reconciliation_sentences import Accepting
 
 _AT_ONCE = 50_000
 _TYPES = dict.fromkeys(("sequence", "made_at", "run", "step", "steps"), pl.Int64()) | {"row_hash": pl.UInt64()}

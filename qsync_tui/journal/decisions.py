@@ -12,16 +12,16 @@ import polars as pl
 from msgspec.structs import replace
 
 from qsync_tui.api.kinds import Action
+from qsync_tui.basics.digests import digest
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.reconciling import Accepting
-from qsync_tui.errors import UsageError
 from qsync_tui.journal import file
 from qsync_tui.journal.copy import add_decision
 from qsync_tui.journal.lines import Decision, packed, whole
-from qsync_tui.messages import Message
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.reconciliation_sentences import Accepting
 
 _IDENTITY = ("kind", "side", "key", "id", "currency")
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from qsync_tui.api.base import decode, encode
+from qsync_tui.api.protocol import decode, encode
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.delivering import Sending
-from qsync_tui.errors import QsyncError
 from qsync_tui.journal.lines import Decision, Write
+from qsync_tui.wording.sentences.delivery_sentences import Sending
 
 _BETWEEN_TRIES = 0.1  # seconds
 

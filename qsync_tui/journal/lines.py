@@ -7,7 +7,7 @@ import polars as pl
 from msgspec import Struct
 
 from qsync_tui.api.kinds import Action, Event
-from qsync_tui.messages import Message
+from qsync_tui.wording.messages import Message
 
 DECIDED: dict[str, Any] = {
     **dict.fromkeys(("kind", "undoes", "side", "key", "id"), pl.String),

@@ -5,16 +5,16 @@ from datetime import tzinfo
 
 from msgspec import Struct
 
+from qsync_tui.api.engine_calls import Alert
 from qsync_tui.api.kinds import Action, AlertKind
-from qsync_tui.api.operating import Alert
+from qsync_tui.basics.terminal_text import visible
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.monitoring import Notice as Say
-from qsync_tui.messages import Message, Sentence, chosen_language, joined
+from qsync_tui.grammars.times import local, moment
 from qsync_tui.monitor.conditions import Condition
-from qsync_tui.monitor.notify import Notice
+from qsync_tui.monitor.notices import Notice
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.text import visible
-from qsync_tui.times import local, moment
+from qsync_tui.wording.messages import Message, Sentence, chosen_language, joined
+from qsync_tui.wording.sentences.monitor_sentences import Notice as Say
 
 
 class AlertLine(Struct):

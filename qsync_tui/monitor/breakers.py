@@ -7,9 +7,9 @@ from msgspec import Struct
 from qsync_tui.api.kinds import Entry, RunStatus
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.monitoring import Schedule
-from qsync_tui.messages import Message
 from qsync_tui.monitor.schedule import timetable, update_standing
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.monitor_sentences import Schedule
 
 
 class _Run(Struct):

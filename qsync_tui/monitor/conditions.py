@@ -7,13 +7,13 @@ from typing import NamedTuple
 from qsync_tui.api.kinds import GAP_CAUSES, AlertKind, Cause, Entry, Event, Kind, RunStatus, Status
 from qsync_tui.config.model import Subject
 from qsync_tui.context import SCHEDULER
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.monitoring import Wrong
-from qsync_tui.display.sentences.pulling import Note
-from qsync_tui.messages import Message, Plain, joined
+from qsync_tui.grammars.times import show_span, show_time
 from qsync_tui.monitor.health import Health, StrategyHealth, Trouble
 from qsync_tui.pull.coverage import Stretch
-from qsync_tui.times import show_span, show_time
+from qsync_tui.wording.messages import Message, Plain, joined
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.monitor_sentences import Wrong
+from qsync_tui.wording.sentences.pull_sentences import Note
 
 _LEAST_REQUESTS = 10  # one error in three requests says nothing
 _MOST_NAMED = 10

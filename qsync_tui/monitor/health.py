@@ -6,20 +6,20 @@ from typing import Any
 
 from msgspec import Struct
 
-from qsync_tui.api import operating as api
+from qsync_tui.api import engine_calls as api
 from qsync_tui.api.kinds import Entry, Event
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.context import Context
+from qsync_tui.grammars.times import DAY, HOUR, moment
 from qsync_tui.monitor.schedule import Timetable, timetable
 from qsync_tui.pull.coverage import Coverage
-from qsync_tui.pull.stage.values import lacking_fields, unmapped_values
+from qsync_tui.pull.stage.value_counts import lacking_fields, unmapped_values
 from qsync_tui.pull.state import load_state, own_coverage, staging_of
-from qsync_tui.reconcile.stored.examining import Signed, basis_of
+from qsync_tui.reconcile.stored.judgement import Signed, basis_of
 from qsync_tui.reconcile.stored.signatures import changed_since_signing
 from qsync_tui.reconcile.stored.snapshots import Snapshot, standing
 from qsync_tui.reconcile.verdict import added_up
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import DAY, HOUR, moment
 
 
 class Counts(Struct):

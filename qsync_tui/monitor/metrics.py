@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from qsync_tui.api.kinds import Verdict
-from qsync_tui.files import replacing
+from qsync_tui.basics.text_files import replacing
 from qsync_tui.monitor.alerts import AlertLine
 from qsync_tui.monitor.health import Health
 

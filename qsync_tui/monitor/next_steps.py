@@ -6,18 +6,18 @@ from itertools import chain
 
 from msgspec import Struct
 
-from qsync_tui.api import screen as api
+from qsync_tui.api import screen_calls as api
+from qsync_tui.api.engine_calls import Alert
 from qsync_tui.api.kinds import AlertKind, Cause, DoubtCode, Kind, Status
-from qsync_tui.api.operating import Alert
-from qsync_tui.api.reconciling import Money, Summary
-from qsync_tui.display.sentences.findings import Doubts
+from qsync_tui.api.reconciliation_calls import Money, Summary
+from qsync_tui.grammars.times import show_span
 from qsync_tui.journal.approvals import waiting
-from qsync_tui.messages import Message
 from qsync_tui.monitor.health import Health
 from qsync_tui.pull.coverage import Stretch
 from qsync_tui.reconcile.verdict import added_up
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import show_span
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.finding_sentences import Doubts
 
 _MOST_PER_STRATEGY = 10
 _URGENT = (

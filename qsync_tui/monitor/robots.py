@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from qsync_tui import exact
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed, Fault
-from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.display.sentences.notices import Undelivered
-from qsync_tui.display.sentences.vendors import Remedy
-from qsync_tui.messages import Sentence
-from qsync_tui.times import MINUTE, SECOND
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.times import MINUTE, SECOND
+from qsync_tui.wording.messages import Sentence
+from qsync_tui.wording.sentences.connection_sentences import Reply
+from qsync_tui.wording.sentences.notice_sentences import Undelivered
+from qsync_tui.wording.sentences.vendor_sentences import Remedy
 
 BETWEEN_MESSAGES = 5 * SECOND  # 12 a minute, where the strictest takes 20
 _TIMEOUT = 10  # seconds
@@ -65,7 +65,7 @@ class Robot:
             with httpx.stream(
                 "POST",
                 httpx.URL(self.webhook).copy_merge_params(query),
-                content=exact.dumps(message),
+                content=exact_json.dumps(message),
                 headers={"Content-Type": "application/json; charset=utf-8"},
                 timeout=_TIMEOUT,
                 verify=ssl.create_default_context(),  # the system's CAs

@@ -6,18 +6,18 @@ from typing import Any
 from msgspec import Struct
 
 from qsync_tui.api.kinds import Action, Entry, RunStatus, Status, Verdict
+from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.config.settings import Delivery, Reconciliation
 from qsync_tui.connectors.http.session import is_quiet
 from qsync_tui.context import Context
-from qsync_tui.cron import next_slot
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.monitoring import Schedule
-from qsync_tui.errors import UsageError, suggest
-from qsync_tui.messages import Message, verbatim
+from qsync_tui.grammars.cron import next_slot
+from qsync_tui.grammars.times import HOUR
 from qsync_tui.pull.state import load_state
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import HOUR
+from qsync_tui.wording.messages import Message, verbatim
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.monitor_sentences import Schedule
 
 
 class Standing(Struct, frozen=True):

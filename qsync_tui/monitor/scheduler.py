@@ -5,22 +5,22 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from qsync_tui.api.delivering import Deliver
+from qsync_tui.api.delivery_calls import Deliver
 from qsync_tui.api.kinds import Entry, RunStatus, Status
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
-from qsync_tui.cron import next_slot
-from qsync_tui.deliver.runner import deliver
-from qsync_tui.errors import QsyncError
+from qsync_tui.deliver.delivery_run import deliver
+from qsync_tui.grammars.cron import next_slot
+from qsync_tui.grammars.spans import FOREVER, Span
+from qsync_tui.grammars.times import HOUR, midnight
 from qsync_tui.monitor.breakers import trip_if_due
 from qsync_tui.monitor.schedule import Timetable, timetable, update_standing
 from qsync_tui.pull.plan.windows import Order
-from qsync_tui.pull.pulling import pull
-from qsync_tui.pull.runner import coverage_of
-from qsync_tui.reconcile.stored.checking import reconcile
-from qsync_tui.reconcile.stored.examining import Scope
-from qsync_tui.spans import FOREVER, Span
-from qsync_tui.times import HOUR, midnight
+from qsync_tui.pull.pull_run import pull
+from qsync_tui.pull.window_runner import coverage_of
+from qsync_tui.reconcile.stored.judgement import Scope
+from qsync_tui.reconcile.stored.reconciliation_run import reconcile
 
 _BETWEEN_REREADS = HOUR  # of a whole history, which may be dear
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from qsync_tui.context import Context
+from qsync_tui.grammars.times import DAY
 from qsync_tui.journal import copy as journal
 from qsync_tui.pull.state import load_state
-from qsync_tui.times import DAY
 
 
 def apply_retention(context: Context) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from qsync_tui import exact
-from qsync_tui.files import read_text, replacing
+from qsync_tui.basics.text_files import read_text, replacing
+from qsync_tui.grammars import exact_json
 from qsync_tui.onboarding.reads import Setting
 from qsync_tui.onboarding.shell import VARIABLE_MARK
 
@@ -60,7 +60,7 @@ class Vault:
         return self.secret(name, value) if is_secret or "{" in value or VARIABLE_MARK in value else value
 
     def parameter(self, name: str, value: Any) -> Any:
-        text = exact.text_of(value)
+        text = exact_json.text_of(value)
         if isinstance(value, Setting | bool) or not text:
             return value
         if _SECRET_NAME.search(name.lower()):

@@ -7,13 +7,13 @@ from contextlib import suppress
 from typing import Any, NoReturn
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from qsync_tui import exact
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.checks import url_problem
 from qsync_tui.config.templates import AS_TEXT
-from qsync_tui.display.sentences.setting_up import Curl
-from qsync_tui.errors import UsageError
+from qsync_tui.grammars import exact_json
 from qsync_tui.onboarding.reads import Read, by_name
 from qsync_tui.onboarding.shell import VARIABLE_MARK, words_of
+from qsync_tui.wording.sentences.setup_sentences import Curl
 
 _OF_FILES = "-T --upload-file -K --config -E --cert --key --cacert --capath --netrc-file"
 # They change how curl shows or retries a reply, and not what it asks.
@@ -139,7 +139,7 @@ def _body(data: str) -> dict[str, Any]:
         return {}
     if data.lstrip().startswith(("{", "[")):
         try:
-            return {"json": exact.loads(data.replace(VARIABLE_MARK, r"\u0000"))}
+            return {"json": exact_json.loads(data.replace(VARIABLE_MARK, r"\u0000"))}
         except (ValueError, RecursionError):
             raise UsageError(Curl.bad_json()) from None
     if "=" not in data or data.lstrip().startswith("<"):
@@ -159,7 +159,7 @@ def _opened(value: str) -> Any:
     """Many systems take all their parameters as JSON inside one."""
     with suppress(ValueError, RecursionError):
         if value.startswith('{"'):
-            return {AS_TEXT: exact.loads(value)}
+            return {AS_TEXT: exact_json.loads(value)}
     return value
 
 

@@ -9,20 +9,20 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from qsync_tui.api.pulling import Probed
+from qsync_tui.api.pull_calls import Probed
 from qsync_tui.config.document import Unquoted
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.claims import beside, is_good
-from qsync_tui.connectors.databases.listing import DatabaseSource
-from qsync_tui.connectors.http.listing import ApiSource
+from qsync_tui.connectors.databases.database_listing import DatabaseSource
+from qsync_tui.connectors.http.api_listing import ApiSource
+from qsync_tui.connectors.reply_claims import beside, is_good
 from qsync_tui.connectors.source import Source
-from qsync_tui.headings import is_of_change
+from qsync_tui.grammars.field_paths import dig
+from qsync_tui.grammars.headings import is_of_change
+from qsync_tui.grammars.spans import Span
 from qsync_tui.onboarding.page_trials import with_claims, with_paging
 from qsync_tui.onboarding.time_trials import filtered_field, is_sole_user, sample_of, ways_to_ask, with_history
 from qsync_tui.onboarding.trials import Reply, Sample, Trial
-from qsync_tui.paths import dig
 from qsync_tui.pull.read.likelihoods import columns_of, likely_key, time_columns
-from qsync_tui.spans import Span
 
 
 async def discovered(trial: Trial, source: Source, report: Probed) -> dict[str, Any]:

@@ -10,26 +10,26 @@ from typing import Any
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
-from qsync_tui import exact
-from qsync_tui.api.setting_up import Added, Origin
+from qsync_tui.api.setup_calls import Added, Origin
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.secrets import VARIABLE
+from qsync_tui.basics.text_files import replacing
 from qsync_tui.config import templates
 from qsync_tui.config.document import Document, Unquoted
-from qsync_tui.config.editing import as_yaml, change_config
+from qsync_tui.config.editor import as_yaml, change_config
+from qsync_tui.config.setting_types import zone_named
 from qsync_tui.config.settings import DATABASES
-from qsync_tui.config.values import zone_named
 from qsync_tui.connectors.registry import read_config
-from qsync_tui.display.sentences.files import File
-from qsync_tui.display.sentences.setting_up import Draft
-from qsync_tui.errors import UsageError
-from qsync_tui.files import replacing
-from qsync_tui.messages import Message, joined
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.times import local, parse_argument
 from qsync_tui.onboarding.credentials import Vault
 from qsync_tui.onboarding.curl import read_of_curl
 from qsync_tui.onboarding.openapi import Wish, read_of_document
 from qsync_tui.onboarding.parameters import roles_in
 from qsync_tui.onboarding.reads import Read, Setting, name_at, rewritten, scalars
-from qsync_tui.secrets import VARIABLE
-from qsync_tui.times import local, parse_argument
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.file_sentences import File
+from qsync_tui.wording.sentences.setup_sentences import Draft
 
 DEFAULT_ZONE = "Asia/Shanghai"
 _NAMES_NOTHING = re.compile(r"list|query|search|page|get|all|index|api|v\d+|[\d-]+|\{.*")
@@ -165,7 +165,9 @@ def _settings(name: str, draft: _Draft, existing: Mapping[str, Any]) -> dict[str
 
 def _identity(connection: Mapping[str, Any]) -> str:
     """Strategies that share a connection share its rate limit."""
-    return exact.dumps([connection.get(name) for name in ("url", "auth", "headers", "proxy", "timezone", "vendor")])
+    return exact_json.dumps(
+        [connection.get(name) for name in ("url", "auth", "headers", "proxy", "timezone", "vendor")]
+    )
 
 
 def _save(path: Path, settings: dict[str, Any], zone: ZoneInfo, vault: Vault) -> None:

@@ -15,15 +15,15 @@ from urllib.parse import quote, urljoin
 import jsonref
 import yaml
 
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import read_text
 from qsync_tui.config.checks import url_problem
-from qsync_tui.display.sentences.setting_up import OpenApi
-from qsync_tui.errors import UsageError
-from qsync_tui.files import read_text
-from qsync_tui.headings import is_of_change
-from qsync_tui.messages import joined
+from qsync_tui.grammars.headings import is_of_change
 from qsync_tui.onboarding.credentials import variable_name
 from qsync_tui.onboarding.parameters import END, START, could_be_time, edge_of, paging_role
 from qsync_tui.onboarding.reads import Read, Setting
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.setup_sentences import OpenApi
 
 _PAGE_SIZE = 100
 _MOST_LISTED = 20

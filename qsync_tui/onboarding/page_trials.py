@@ -11,8 +11,8 @@ from typing import Any
 
 from qsync_tui.config import templates
 from qsync_tui.config.document import Location
-from qsync_tui.connectors.claims import beside
-from qsync_tui.connectors.http.onward import is_yes, onward
+from qsync_tui.connectors.http.next_page_signs import is_yes, onward
+from qsync_tui.connectors.reply_claims import beside
 from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.onboarding.parameters import LEFT_OUT, paging_role
 from qsync_tui.onboarding.reads import name_at, scalars

@@ -13,15 +13,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
-from qsync_tui import exact
 from qsync_tui.config.document import Location
-from qsync_tui.connectors.claims import plain_name
-from qsync_tui.dates import read_date
-from qsync_tui.display.sentences.setting_up import Draft
-from qsync_tui.headings import is_of_time
-from qsync_tui.messages import Message
+from qsync_tui.connectors.reply_claims import plain_name
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.dates import read_date
+from qsync_tui.grammars.headings import is_of_time
 from qsync_tui.onboarding.credentials import as_literal
 from qsync_tui.onboarding.reads import Setting, name_at, scalars
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.setup_sentences import Draft
 
 START, END = "LAST_SYNC_TIME", "CURRENT_TIME"
 LEFT_OUT = Setting("{{none}}")  # a cursor, until the probe has found where a reply gives the next
@@ -95,7 +95,7 @@ def _find_pages(values: dict[Location, Any], roles: Roles) -> None:
     found: dict[str, Location] = {}
     for location, value in values.items():
         role = paging_role(name_at(location))
-        is_count = re.fullmatch(r"\d{1,7}", exact.text_of(value) or "")
+        is_count = re.fullmatch(r"\d{1,7}", exact_json.text_of(value) or "")
         if role == "NEXT" and not _WRITTEN.match(str(value)):
             roles.templates[location] = LEFT_OUT
         elif role and is_count and not isinstance(location[-1], int):
@@ -167,7 +167,7 @@ def _lone_edge(time: Time, roles: Roles) -> dict[Time, str]:
 
 
 def _with_times(value: Any, edges: dict[Time, str]) -> Setting:
-    text, pieces, done = exact.text_of(value) or "", [], 0
+    text, pieces, done = exact_json.text_of(value) or "", [], 0
     for time, edge in sorted(edges.items(), key=lambda pair: pair[0].place):
         if time.place == (0, len(text)) and time.style in ("ms", "seconds"):
             return _lone(f"{edge}|{time.style}", time.location, value)
@@ -178,7 +178,7 @@ def _with_times(value: Any, edges: dict[Time, str]) -> Setting:
 
 
 def _times_in(location: Location, value: Any) -> list[Time]:
-    text, name = exact.text_of(value) or "", name_at(location)
+    text, name = exact_json.text_of(value) or "", name_at(location)
     whole, named_edge = (0, len(text)), edge_of(name)
     if (month := _MONTH.fullmatch(text)) and is_of_time(name):
         first_day = datetime(int(month[1]), int(month[3]), 1)

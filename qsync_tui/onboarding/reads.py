@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qsync_tui.config.document import Location
-from qsync_tui.messages import Message
+from qsync_tui.wording.messages import Message
 
 
 class Setting(str):

@@ -10,8 +10,8 @@ those are dealt with first. A variable comes out with `VARIABLE_MARK` on both si
 import re
 import shlex
 
-from qsync_tui.display.sentences.setting_up import Curl
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.wording.sentences.setup_sentences import Curl
 
 VARIABLE_MARK = "\0"  # no argument of a command can hold it
 

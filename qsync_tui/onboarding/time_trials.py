@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config import templates
 from qsync_tui.config.document import Unquoted
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.source import Paging
-from qsync_tui.errors import UsageError
-from qsync_tui.headings import is_of_change
+from qsync_tui.grammars.headings import is_of_change
+from qsync_tui.grammars.spans import FOREVER, Span
+from qsync_tui.grammars.times import DAY, YEAR, show_time
 from qsync_tui.onboarding.reads import name_at, scalars
 from qsync_tui.onboarding.trials import Reply, Sample, Trial
 from qsync_tui.pull.read.likelihoods import columns_of, time_columns
-from qsync_tui.spans import FOREVER, Span
-from qsync_tui.times import DAY, YEAR, show_time
 
 _ENOUGH_ROWS = 20
 _MOST_TIME_FIELDS = 6

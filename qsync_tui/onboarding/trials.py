@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from qsync_tui import exact
 from qsync_tui.config.document import Location, stacked
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Strategy
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed, Fault
-from qsync_tui.connectors.claims import Shape, shape_of
-from qsync_tui.connectors.http.listing import ApiListing
+from qsync_tui.connectors.http.api_listing import ApiListing
 from qsync_tui.connectors.registry import read_config
+from qsync_tui.connectors.reply_claims import Shape, shape_of
 from qsync_tui.connectors.source import Position, Source
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.spans import Span
 from qsync_tui.onboarding.reads import rewritten
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.read.likelihoods import likely_paging, likely_rows
-from qsync_tui.spans import Span
 
 _ANSWERS = (Fault.REFUSED, Fault.UNCLEAR, Fault.UNUSABLE)
 _OF_NO_PARAMETER = (403, 404, 405)  # other times wouldn't change these
@@ -113,10 +113,10 @@ class Trial:
         if body.status == 204:
             return Reply(body, path, [])
         try:
-            rows = [exact.loads(raw) for raw in self.listing.parse(body).raws]
+            rows = [exact_json.loads(raw) for raw in self.listing.parse(body).raws]
         except CallFailed:
             path = likely_rows(body.get("")) or path
-            listed = exact.opened(body.get(path))
+            listed = exact_json.opened(body.get(path))
             rows = listed if isinstance(listed, list) else []
         return Reply(body, path, rows)
 
@@ -131,4 +131,4 @@ class Sample:
 
     @property
     def rows(self) -> list[Any]:
-        return list({exact.dumps(row): row for row in (*self.later_rows, *self.reply.rows)}.values())
+        return list({exact_json.dumps(row): row for row in (*self.later_rows, *self.reply.rows)}.values())

@@ -5,25 +5,25 @@ from typing import Any
 
 import polars as pl
 
-from qsync_tui.amount_columns import read_numbers
-from qsync_tui.amounts import money
-from qsync_tui.api.base import encode
 from qsync_tui.api.kinds import DoubtCode, Status
-from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE, Cell
+from qsync_tui.api.protocol import encode
+from qsync_tui.basics.digests import digest
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.pulling import Balance
-from qsync_tui.messages import Message, Plain, joined
+from qsync_tui.grammars.amount_columns import read_numbers
+from qsync_tui.grammars.amounts import money
+from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Cell
+from qsync_tui.grammars.signed_amounts import read_signed
+from qsync_tui.grammars.spans import ALL_TIME, Span
+from qsync_tui.grammars.times import midnight, next_midnight, show_time
 from qsync_tui.pull.chains import chains_of
 from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.state import Balances, balances_of, staging_of
-from qsync_tui.signed_amounts import read_signed
-from qsync_tui.spans import ALL_TIME, Span
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.store.doubts import Doubt, raise_doubt
-from qsync_tui.times import midnight, next_midnight, show_time
+from qsync_tui.store.settled_doubts import Doubt, raise_doubt
+from qsync_tui.wording.messages import Message, Plain, joined
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.pull_sentences import Balance
 
 _MOST_BREAKS = 20  # past this they are one gap, and likelier a wrong setting than lost lines
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from qsync_tui.connected import roots_of
+from qsync_tui.basics.connected_nodes import roots_of
 
 _ACCOUNT, _PIECE = pl.col("account"), pl.col("piece")
 _ABOUT = ("piece", "account", "id", "time")

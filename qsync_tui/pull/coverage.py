@@ -7,12 +7,12 @@ from datetime import tzinfo
 import msgspec
 from msgspec.structs import replace
 
-from qsync_tui.api import pulling as api
+from qsync_tui.api import pull_calls as api
 from qsync_tui.api.kinds import Status
-from qsync_tui.display.sentences.pulling import Gap
-from qsync_tui.messages import Message
-from qsync_tui.spans import Span, merged
-from qsync_tui.times import HOUR, MINUTE, local
+from qsync_tui.grammars.spans import Span, merged
+from qsync_tui.grammars.times import HOUR, MINUTE, local
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.pull_sentences import Gap
 
 GAPS = (Status.GAP, Status.FAILED, Status.EXPIRED, Status.UNREAD)
 

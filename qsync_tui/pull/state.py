@@ -6,20 +6,20 @@ from typing import Any
 
 import msgspec
 
-from qsync_tui.api.base import decode, encode
 from qsync_tui.api.kinds import DoubtCode, Status
+from qsync_tui.api.protocol import decode, encode
+from qsync_tui.basics.digests import digest
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.config.precision import precision_of
 from qsync_tui.connectors.source import Saved
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.pulling import Gap
+from qsync_tui.grammars.spans import BEGINNING, FOREVER, Span
+from qsync_tui.grammars.times import DAY
 from qsync_tui.pull.coverage import Coverage, Stretch
-from qsync_tui.spans import BEGINNING, FOREVER, Span
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.store.doubts import settled
-from qsync_tui.times import DAY
+from qsync_tui.store.settled_doubts import settled
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.pull_sentences import Gap
 
 
 @dataclass(frozen=True)

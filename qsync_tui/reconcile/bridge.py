@@ -7,15 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from qsync_tui.amounts import money
 from qsync_tui.api.kinds import Kind
-from qsync_tui.api.reconciling import Bridge, BridgeLine, DayTotal
+from qsync_tui.api.reconciliation_calls import Bridge, BridgeLine, DayTotal
+from qsync_tui.grammars.amounts import money
+from qsync_tui.grammars.times import show_time
+from qsync_tui.reconcile.judging.finding_lines import named
 from qsync_tui.reconcile.judging.groups import Judged
-from qsync_tui.reconcile.judging.items import named
 from qsync_tui.reconcile.judging.parts import SIGNED
 from qsync_tui.reconcile.tallies import Tally
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.times import show_time
 
 EXACT = Context(prec=60)  # the default would round at 28 digits
 _SOURCE = pl.col("is_source")

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from qsync_tui import dates
-from qsync_tui.date_columns import unsure_days
-from qsync_tui.dates import Order, Orders
-from qsync_tui.display.sentences.findings import Unfit
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars import dates
+from qsync_tui.grammars.date_columns import unsure_days
+from qsync_tui.grammars.dates import Order, Orders
 from qsync_tui.reconcile.terms import DateStyle, Side, Terms
+from qsync_tui.wording.sentences.finding_sentences import Unfit
 
 _SAMPLE = 1000  # values of each batch
 _READ_ALREADY = r"^@-?[0-9]+ "  # the store puts the instant before a time that it could read

@@ -9,18 +9,18 @@ from typing import Any
 import polars as pl
 from msgspec.structs import replace
 
-from qsync_tui.amounts import EXACTLY, Slack
 from qsync_tui.api.kinds import Role
-from qsync_tui.cells import Cell
+from qsync_tui.basics.errors import UsageError, suggest
+from qsync_tui.basics.text_files import Encoding
 from qsync_tui.connectors.files.contents import NUMBER
 from qsync_tui.connectors.files.table import Table, open_table
-from qsync_tui.display.sentences.findings import Unfit
-from qsync_tui.display.sentences.results import Usage
-from qsync_tui.errors import UsageError, suggest
-from qsync_tui.files import Encoding
+from qsync_tui.grammars.amounts import EXACTLY, Slack
+from qsync_tui.grammars.cells import Cell
 from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.terms import Fields, Rule, Side, Terms
 from qsync_tui.reconcile.verdict import verdict_of
+from qsync_tui.wording.sentences.finding_sentences import Unfit
+from qsync_tui.wording.sentences.result_sentences import Usage
 
 
 @dataclass(frozen=True)
@@ -114,8 +114,8 @@ def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[t
 
 
 def _cells_by_path(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    from qsync_tui import exact
     from qsync_tui.connectors.row_batch import RowBatch
+    from qsync_tui.grammars import exact_json
     from qsync_tui.pull.stage.row_fields import RowFields, cell_column, names_on  # slow to load
 
     fields = [cell.field for cell in cells.values()]
@@ -129,5 +129,5 @@ def _cells_by_path(table: Table, path: Path, cells: Mapping[str, Cell]) -> Itera
         first_document = first_document or rows[:1].documents()
         yield read, batch
     if unseen and first_document:
-        known = exact.leaves(first_document[0])
+        known = exact_json.leaves(first_document[0])
         raise UsageError(Unfit.file_lacks(path, min(unseen), suggest(min(unseen), known)))

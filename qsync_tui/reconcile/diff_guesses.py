@@ -5,19 +5,19 @@ from itertools import zip_longest
 
 from msgspec.structs import replace as replace_fields
 
-from qsync_tui.api.setting_up import ColumnLists, ColumnPair, Inferred
+from qsync_tui.api.setup_calls import ColumnLists, ColumnPair, Inferred
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.connectors.files.table import open_table
-from qsync_tui.display.sentences.suggesting import Guess
-from qsync_tui.errors import UsageError
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.money_search import Amounts
 from qsync_tui.inference.outline import Outline, outline_of, unique_columns
-from qsync_tui.inference.sampling import Batches, Sample, sampled
-from qsync_tui.messages import Message, joined, shell_word
+from qsync_tui.inference.samples import Batches, Sample, sampled
 from qsync_tui.reconcile.diff import Diff, diff_files
 from qsync_tui.reconcile.pipeline import Result
 from qsync_tui.reconcile.terms import Fields
 from qsync_tui.reconcile.verdict import verdict_of
+from qsync_tui.wording.messages import Message, joined, shell_word
+from qsync_tui.wording.sentences.suggestion_sentences import Guess
 
 
 def diff_by_guess(given: Diff) -> tuple[Diff, Result]:

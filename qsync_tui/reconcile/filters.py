@@ -12,13 +12,13 @@ from typing import Any
 
 import polars as pl
 
-from qsync_tui.amounts import read_number
 from qsync_tui.api.kinds import FINDINGS, Cause, Kind
-from qsync_tui.display.sentences.reconciling import Filter
-from qsync_tui.errors import UsageError, suggest
-from qsync_tui.messages import word
+from qsync_tui.basics.errors import UsageError, suggest
+from qsync_tui.grammars.amounts import read_number
+from qsync_tui.grammars.times import DAY, HOUR, midnight, parse_argument, parse_duration
 from qsync_tui.reconcile.numbers import MONEY, exactly
-from qsync_tui.times import DAY, HOUR, midnight, parse_argument, parse_duration
+from qsync_tui.wording.messages import word
+from qsync_tui.wording.sentences.reconciliation_sentences import Filter
 
 _TERM = re.compile(r"(-?)([^:：=<>!]+)(!=|>=|<=|[:：=<>])(.*)", re.DOTALL)
 _ORDERS: dict[str, Callable[[pl.Expr, Any], pl.Expr]] = {

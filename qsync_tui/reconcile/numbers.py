@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import polars as pl
 
-from qsync_tui.amount_columns import MONEY as MONEY
-from qsync_tui.amount_columns import PLACES
+from qsync_tui.grammars.amount_columns import MONEY as MONEY
+from qsync_tui.grammars.amount_columns import PLACES
 
 
 def exactly(number: Decimal | int) -> pl.Expr:

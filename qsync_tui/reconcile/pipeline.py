@@ -9,17 +9,17 @@ import polars as pl
 from msgspec.structs import replace as replace_fields
 
 from qsync_tui.api.kinds import BY_RULES, FINDINGS, Kind, Role
-from qsync_tui.api.reconciling import SideSummary, Summary
+from qsync_tui.api.reconciliation_calls import SideSummary, Summary
+from qsync_tui.grammars.times import DAY
 from qsync_tui.reconcile import bridge, verdict
 from qsync_tui.reconcile.judging.companions import documents_beside
 from qsync_tui.reconcile.judging.groups import Judged, judge_groups, worth_keeping
 from qsync_tui.reconcile.judging.suspects import suspects
-from qsync_tui.reconcile.pairing import by_rule, links, scopes
-from qsync_tui.reconcile.pairing.exact import LISTED, Books
+from qsync_tui.reconcile.pairing import links, rule_pairs, scopes
+from qsync_tui.reconcile.pairing.exact_keys import LISTED, Books
 from qsync_tui.reconcile.questions import doubts_of
 from qsync_tui.reconcile.tallies import Tally, TooLarge
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.times import DAY
 
 _COUNTED = pl.col("in_scope") & pl.col("in_range") & ~pl.col("deleted")
 _SMALL_GROUP = 100
@@ -50,7 +50,7 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
             ceiling = Decimal(int(min(tally.ceiling() for tally in books.tallies)))
             return judge(replace(terms, ceiling=ceiling), name, as_of, zone, scratch)
         terms = books.terms  # with what reading has shown of how each side writes its dates
-        grouped = by_rule.paired(links.grouped(books, left), terms)
+        grouped = rule_pairs.paired(links.grouped(books, left), terms)
         rows = scopes.without_zeros(scopes.scoped(links.by_currency(grouped, terms), terms), terms)
         beside = documents_beside(books, rows)
     judged = judge_groups(rows, beside.filter("companion")["row"], terms)

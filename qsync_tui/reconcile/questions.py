@@ -6,12 +6,12 @@ from decimal import Decimal
 import polars as pl
 
 from qsync_tui.api.kinds import DoubtCode
-from qsync_tui.api.reconciling import Summary
-from qsync_tui.display.sentences.findings import Doubts
-from qsync_tui.messages import joined
+from qsync_tui.api.reconciliation_calls import Summary
 from qsync_tui.reconcile.judging.companions import Share
 from qsync_tui.reconcile.tallies import Tally
 from qsync_tui.reconcile.verdict import Doubt
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.finding_sentences import Doubts
 
 _FEW_KEYS = 10
 _MOST_VALUES = 50

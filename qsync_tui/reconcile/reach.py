@@ -2,10 +2,10 @@
 
 from qsync_tui.api.kinds import Status
 from qsync_tui.config.arrival import Arrival
+from qsync_tui.grammars.spans import BEGINNING, FOREVER, Span
+from qsync_tui.grammars.times import MINUTE, show_span
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.reconcile.terms import Reach, Shadow
-from qsync_tui.spans import BEGINNING, FOREVER, Span
-from qsync_tui.times import MINUTE, show_span
 
 READ_TOGETHER = 30 * MINUTE  # rows without a time: how far apart the two sides' reads may be
 

@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 import polars as pl
 
-from qsync_tui import limits
-from qsync_tui.amounts import money
 from qsync_tui.api.kinds import Cause, Kind, Role
-from qsync_tui.api.reconciling import OpenClass, OpenItem, Statement
+from qsync_tui.api.reconciliation_calls import OpenClass, OpenItem, Statement
+from qsync_tui.basics import limits
+from qsync_tui.grammars.amounts import money
+from qsync_tui.grammars.times import DAY, local, moment
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.times import DAY, local, moment
 
 _GROUP = ("group", "part", "currency")
 _OUTSIDE = pl.col("line").eq_missing(Kind.OUT_OF_SCOPE.value)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from qsync_tui.amounts import EXACTLY, Slack
 from qsync_tui.api.kinds import Role
-from qsync_tui.cells import Cell, Reading, compared_cell
-from qsync_tui.dates import ANY_ORDER, Orders
+from qsync_tui.grammars.amounts import EXACTLY, Slack
+from qsync_tui.grammars.cells import Cell, Reading, compared_cell
+from qsync_tui.grammars.dates import ANY_ORDER, Orders
+from qsync_tui.grammars.spans import ALL_TIME, FOREVER, Span
 from qsync_tui.reconcile.numbers import MONEY
-from qsync_tui.spans import ALL_TIME, FOREVER, Span
 
 Fields = tuple[str, str]  # one field, by its names in the source and the target
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
-from qsync_tui.amounts import money
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, DoubtCode, Kind, Verdict
-from qsync_tui.api.reconciling import Group, Money, Summary
-from qsync_tui.messages import Message
+from qsync_tui.api.reconciliation_calls import Group, Money, Summary
+from qsync_tui.grammars.amounts import money
 from qsync_tui.reconcile.bridge import EXACT
+from qsync_tui.wording.messages import Message
 
 
 class Doubt(NamedTuple):

@@ -12,13 +12,13 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from qsync_tui import limits
-from qsync_tui.api.pulling import Table
-from qsync_tui.display.sentences.engine import Query
-from qsync_tui.errors import UsageError
+from qsync_tui.api.pull_calls import Table
+from qsync_tui.basics import limits
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 from qsync_tui.store.queries import text_of
+from qsync_tui.wording.sentences.engine_sentences import Query
 
 # An allow-list: reading the database file itself through any function would drop its lock.
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "duckdb_views", "duckdb_columns"}

@@ -10,11 +10,11 @@ import duckdb
 import msgspec
 import polars as pl
 
-from qsync_tui.api.base import decode
-from qsync_tui.display.sentences.engine import Store
-from qsync_tui.errors import QsyncError
-from qsync_tui.messages import Message
+from qsync_tui.api.protocol import decode
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.store import queries
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.engine_sentences import Store
 
 Row = TypeVar("Row")
 # Each table's column for the English of its `said`, which the views show.

@@ -9,12 +9,12 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from qsync_tui.display.sentences.engine import Store
-from qsync_tui.display.sentences.findings import Detail, Near
-from qsync_tui.errors import QsyncError
-from qsync_tui.messages import Plain, Sentence
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.store import queries
 from qsync_tui.store.cursor import Cursor, Writer
+from qsync_tui.wording.messages import Plain, Sentence
+from qsync_tui.wording.sentences.engine_sentences import Store
+from qsync_tui.wording.sentences.finding_sentences import Detail, Near
 
 _SETTINGS = {
     "storage_compatibility_version": "v1.5.0",

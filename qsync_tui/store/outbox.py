@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from qsync_tui.api.kinds import Event
-from qsync_tui.messages import Message
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.wording.messages import Message
 
 
 class Target(Struct, frozen=True):

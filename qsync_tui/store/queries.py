@@ -12,8 +12,8 @@ from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from qsync_tui.api.base import encode
-from qsync_tui.messages import Message
+from qsync_tui.api.protocol import encode
+from qsync_tui.wording.messages import Message
 
 _FOLDER = files("qsync_tui") / "queries"
 _PARAMETER = re.compile(r"\$([a-z_]\w*)")

@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from qsync_tui.api.kinds import Action, Entry, RunStatus, Trigger
-from qsync_tui.clock import Clock
-from qsync_tui.errors import QsyncError
-from qsync_tui.messages import Message
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.store.database import Database
+from qsync_tui.wording.messages import Message
 
 
 class Run(Struct):

@@ -12,15 +12,15 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind, Role
 from qsync_tui.config.document import Unquoted, stacked
 from qsync_tui.config.settings import Comparison
-from qsync_tui.display.sentences.suggesting import Evidence, Guess
 from qsync_tui.inference.agreement import Link
 from qsync_tui.inference.code_tables import CodeTable, code_table, find_code_tables
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.outline import Outline
-from qsync_tui.messages import joined
-from qsync_tui.suggest.basics import replacing_amount
-from qsync_tui.suggest.computed import computed, reference
+from qsync_tui.suggest.core_settings import replacing_amount
+from qsync_tui.suggest.field_recipes import computed, reference
 from qsync_tui.suggest.workbench import Changes, Workbench
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.suggestion_sentences import Evidence, Guess
 
 _SEPARATORS = ",;|/+&，；、 "
 _TWICE = 2  # where the sums are exact, two cases are no chance

@@ -14,19 +14,19 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind, Role
 from qsync_tui.config.document import stacked
-from qsync_tui.display.sentences.suggesting import Evidence
+from qsync_tui.grammars.times import DAY, HOUR
 from qsync_tui.inference.agreement import Link, Pairing
 from qsync_tui.inference.column_kinds import Column, columns_of
 from qsync_tui.inference.daily_totals import Dated, find_labels, lags_of_equal, usual_fee
 from qsync_tui.inference.formulas import HABIT, cents
 from qsync_tui.inference.keyless import pairing_by_amount, sharing_values
-from qsync_tui.inference.sampling import Sample
-from qsync_tui.messages import Message, joined
-from qsync_tui.suggest.basics import days_of
-from qsync_tui.suggest.computed import computed, reference
+from qsync_tui.inference.samples import Sample
+from qsync_tui.suggest.core_settings import days_of
+from qsync_tui.suggest.field_recipes import computed, reference
 from qsync_tui.suggest.habits import new_table_name
 from qsync_tui.suggest.workbench import Attempt, Changes, Workbench
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.suggestion_sentences import Evidence
 
 _UNPAIRED = [Kind.MISSING.value, Kind.EXTRA.value, Kind.NO_KEY.value]
 _MOST_ROWS = 50_000  # of each side, to look at

@@ -3,19 +3,19 @@
 from collections.abc import Collection
 
 from qsync_tui.api.kinds import Role
-from qsync_tui.api.setting_up import FindingCount, Proposal
-from qsync_tui.config.editing import as_yaml
+from qsync_tui.api.setup_calls import FindingCount, Proposal
+from qsync_tui.basics.digests import digest
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.config.editor import as_yaml
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.suggesting import Evidence
-from qsync_tui.errors import UsageError
-from qsync_tui.inference.sampling import sampled
+from qsync_tui.inference.samples import sampled
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.suggest import habits
-from qsync_tui.suggest.basics import Basics
+from qsync_tui.suggest.core_settings import Basics
 from qsync_tui.suggest.match_rules import suggest_rules
 from qsync_tui.suggest.staged_rows import StagedRows
 from qsync_tui.suggest.workbench import Attempt, Workbench
+from qsync_tui.wording.sentences.suggestion_sentences import Evidence
 
 _SECTIONS = ("strategies", "mappings", "reconciliations")
 _SAMPLE_ROWS = 25_000  # more than `diff` takes, since a rare code or sign has to show

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import polars as pl
 
-from qsync_tui import exact
-from qsync_tui.cells import UNREADABLE, Cell
 from qsync_tui.config import templates
-from qsync_tui.config.language import MAPPINGS, ZONE, RenderError
 from qsync_tui.config.model import Config
+from qsync_tui.config.template_language import MAPPINGS, ZONE, RenderError
 from qsync_tui.connectors.files.contents import flattened
-from qsync_tui.date_columns import read_times
-from qsync_tui.inference.sampling import Batches
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.cells import UNREADABLE, Cell
+from qsync_tui.grammars.date_columns import read_times
+from qsync_tui.inference.samples import Batches
 from qsync_tui.reconcile.stored.sides import StoredRows, documents
 from qsync_tui.store.cursor import Cursor
 
@@ -73,7 +73,9 @@ class StagedRows:
         def value(cells: tuple[str, ...]) -> str:
             row = dict(zip(names, cells, strict=True))
             try:
-                return exact.text_of(templates.evaluate(template, {**_nested(row), "ROW": row, **surroundings})) or ""
+                return (
+                    exact_json.text_of(templates.evaluate(template, {**_nested(row), "ROW": row, **surroundings})) or ""
+                )
             except RenderError:
                 return UNREADABLE
 

@@ -8,23 +8,23 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from qsync_tui.api.kinds import Role
-from qsync_tui.api.setting_up import Suggestion
+from qsync_tui.api.setup_calls import Suggestion
 from qsync_tui.config.arrival import Arrival
 from qsync_tui.config.document import Document, overlaid, stacked
-from qsync_tui.config.editing import as_yaml
+from qsync_tui.config.editor import as_yaml
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Reconciliation, Strategy
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.context import Context
-from qsync_tui.messages import Message
+from qsync_tui.grammars.signed_amounts import read_signed
+from qsync_tui.grammars.times import local
 from qsync_tui.pull.state import vouched_coverage
 from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.reach import reach_of
 from qsync_tui.reconcile.stored.sides import terms_of
-from qsync_tui.signed_amounts import read_signed
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.suggest.staged_rows import StagedRows
-from qsync_tui.times import local
+from qsync_tui.wording.messages import Message
 
 Changes: TypeAlias = dict[str, Any]
 # A reconciliation with no key must have a rule. Until one is found it is given this one, which pairs nothing.

@@ -19,14 +19,14 @@ from textual.filter import LineFilter
 from textual.widgets import Input
 from textual.worker import WorkerFailed
 
-from qsync_tui.api.setting_up import Writer
-from qsync_tui.display.sentences.screen import Framing
+from qsync_tui.api.setup_calls import Writer
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.engine.client import Client
-from qsync_tui.errors import QsyncError
 from qsync_tui.tui import themes
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.frame.main_screen import MainScreen
 from qsync_tui.tui.gate import Gate
+from qsync_tui.wording.sentences.screen_sentences import Framing
 
 
 class QsyncApp(App[None], inherit_bindings=False):

@@ -12,9 +12,9 @@ from textual.binding import ActiveBinding, Binding
 from textual.events import Key
 from textual.screen import Screen
 
-from qsync_tui.display.parts import ACCENT, QUIET, line
-from qsync_tui.messages import Message, Sentence
+from qsync_tui.display.pieces import ACCENT, QUIET, line
 from qsync_tui.tui.gate import Answer
+from qsync_tui.wording.messages import Message, Sentence
 
 
 def key(

@@ -14,25 +14,25 @@ from textual.screen import Screen
 from textual.signal import Signal
 from textual.worker import Worker
 
-from qsync_tui.api.base import Call, Job, Reply
-from qsync_tui.api.operating import Watch
-from qsync_tui.api.reconciling import Choice
-from qsync_tui.api.screen import Among, GetOverview, Overview, ReconciliationView, Shown
-from qsync_tui.api.setting_up import Writer
-from qsync_tui.display.parts import GOOD, plain
-from qsync_tui.display.sentences.closing import Approving
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.keys import Press
+from qsync_tui.api.engine_calls import Watch
+from qsync_tui.api.protocol import Call, Job, Reply
+from qsync_tui.api.reconciliation_calls import Choice
+from qsync_tui.api.screen_calls import Among, GetOverview, Overview, ReconciliationView, Shown
+from qsync_tui.api.setup_calls import Writer
+from qsync_tui.basics.errors import QsyncError, UsageError, Waits
+from qsync_tui.display.pieces import GOOD, plain
 from qsync_tui.engine.client import Client
-from qsync_tui.errors import QsyncError, UsageError, Waits
-from qsync_tui.messages import Message, Sentence
-from qsync_tui.spans import Span
-from qsync_tui.times import SECOND, show_span, show_time
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import SECOND, show_span, show_time
 from qsync_tui.tui.dialogs.dialog import Confirm, Notice, Parts, complaint
 from qsync_tui.tui.dialogs.form import Form
 from qsync_tui.tui.gate import Answer, Flow, Gate
 from qsync_tui.tui.link import call_engine
+from qsync_tui.wording.messages import Message, Sentence
+from qsync_tui.wording.sentences.close_sentences import Approving
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.key_sentences import Press
 
 _MESSAGE_SECONDS, _IDLE_REFRESH_SECONDS = 12, 30
 _SCHEDULER, _SHORT_JOB = "scheduler", 3 * SECOND

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import BinaryIO
 
-from qsync_tui.api.base import Call, Job, Reply
+from qsync_tui.api.protocol import Call, Job, Reply
 from qsync_tui.engine.client import Client
 
 

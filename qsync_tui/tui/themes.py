@@ -11,7 +11,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
 
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN
 
 FAINT, COVERED = "#4a5366", "#3f9f6b"
 # Text is coloured for a dark background, as the commands print it. This is each colour's twin for a light one.

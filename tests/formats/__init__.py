@@ -3,7 +3,7 @@
 import json
 from urllib.parse import urlsplit
 
-from qsync_tui.times import DAY
+from qsync_tui.grammars.times import DAY
 from tests.support.api import START, Simulated, documents_of, rows_over
 from tests.support.site import Site
 

@@ -3,11 +3,11 @@ import gzip
 import tempfile
 from pathlib import Path
 
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.api.operating import Pause
-from qsync_tui.api.reconciling import Accept, Choice
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.api.engine_calls import Pause
+from qsync_tui.api.reconciliation_calls import Accept, Choice
+from qsync_tui.grammars.times import MINUTE
 from qsync_tui.store import queries
-from qsync_tui.times import MINUTE
 from tests.formats import site_with_history
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from qsync_tui.times import HOUR
+from qsync_tui.grammars.times import HOUR
 from tests.support.api import START, ListApi, Simulated, documents_of, rows_over
 from tests.support.site import Site
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import polars as pl
 
-from qsync_tui.times import DAY
+from qsync_tui.grammars.times import DAY
 from tests.support.api import START, Simulated
 from tests.support.site import Site
 

@@ -11,11 +11,11 @@ import re
 from collections import Counter
 from contextlib import suppress
 
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.api.operating import Backup
-from qsync_tui.api.reconciling import Accept, AcceptDocuments, AcceptDoubt, Choice, Export, Pair
-from qsync_tui.errors import UsageError
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.api.engine_calls import Backup
+from qsync_tui.api.reconciliation_calls import Accept, AcceptDocuments, AcceptDoubt, Choice, Export, Pair
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.grammars.times import DAY, HOUR
 from tests.simulations.trade import ASKED_ABOUT, NOW, Business
 from tests.support.api import Simulated
 from tests.support.site import Site

@@ -14,13 +14,13 @@ from decimal import Decimal
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.api.operating import Backup
-from qsync_tui.api.pulling import Pull
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.api.engine_calls import Backup
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.basics.errors import QsyncError
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.deliver.recorder import Recorder
-from qsync_tui.errors import QsyncError
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, Raw, Simulated, refusal
 from tests.support.site import Site
 

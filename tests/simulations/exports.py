@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.reconcile.diff import Diff
 from qsync_tui.reconcile.diff_guesses import diff_by_guess
 

@@ -5,23 +5,23 @@ from unittest.mock import AsyncMock, patch
 
 from qsync_tui.api.kinds import Event
 from qsync_tui.config.model import Config
-from qsync_tui.deliver import proving, rules, runner, sending
+from qsync_tui.deliver import absence_proof, delivery_run, send_rules, sender
 from qsync_tui.deliver.holds import UnexplainedMoney
-from qsync_tui.deliver.sources import SourceRead
+from qsync_tui.deliver.source_rereads import SourceRead
+from qsync_tui.grammars.times import DAY
 from qsync_tui.journal import copy, file
-from qsync_tui.pull.beyond import Beyond
-from qsync_tui.pull.read import rules as read_rules
-from qsync_tui.pull.read import settings, walk
-from qsync_tui.times import DAY
+from qsync_tui.pull.outer_reads import Beyond
+from qsync_tui.pull.read import pass_rules as read_rules
+from qsync_tui.pull.read import setting_tests, walk
 from tests.simulations import business, delivery, paging
 
 
 def _deciding(row=None, seen=None, policy=None):
     def decide(*given):
         changes = (row, seen, policy)
-        return rules.decide(*(replace(each, **change or {}) for each, change in zip(given, changes, strict=True)))
+        return send_rules.decide(*(replace(each, **change or {}) for each, change in zip(given, changes, strict=True)))
 
-    return patch.object(runner, "decide", decide)
+    return patch.object(delivery_run, "decide", decide)
 
 
 def _silent(owner, name):
@@ -40,10 +40,10 @@ GUARDS = {
     "a matched key first": (delivery, _deciding(seen={"keys_match": True})),
     "the source read again": (delivery, patch.multiple(SourceRead, reread=AsyncMock(), against=lambda *_: None)),
     "reading back": (delivery, patch.object(Config, "is_stamped", lambda *_: True)),
-    "reading ahead": (delivery, patch.object(proving, "YEAR", DAY)),
+    "reading ahead": (delivery, patch.object(absence_proof, "YEAR", DAY)),
     "look-alikes": (delivery, _deciding(row={"objection": None})),
     "grace": (delivery, _deciding(policy={"grace": 0})),
-    "unknown outcomes": (delivery, patch.object(sending, "outcome_of", lambda failure: Event.REFUSED)),
+    "unknown outcomes": (delivery, patch.object(sender, "outcome_of", lambda failure: Event.REFUSED)),
     "the journal": (delivery, patch.object(copy, "sync", _forgetful)),
     "sums of money": (business, patch.object(UnexplainedMoney, "could_be", lambda *_: None)),
     "the time before the history": (business, _silent(Beyond, "look_back")),
@@ -52,8 +52,8 @@ GUARDS = {
         patch.object(read_rules, "proves_itself", lambda read, trust_counts: not read_rules.doubt(read)),
     ),
     "the totals of a walk": (paging, patch.object(walk, "_adds_up", lambda *_: True)),
-    "the page before the first": (paging, _silent(settings, "_lost_first_page")),
-    "ignored times": (paging, _silent(settings, "_ignored_times")),
+    "the page before the first": (paging, _silent(setting_tests, "_lost_first_page")),
+    "ignored times": (paging, _silent(setting_tests, "_ignored_times")),
 }
 
 

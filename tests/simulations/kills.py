@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from datetime import UTC, datetime
 
-from qsync_tui.times import DAY
+from qsync_tui.grammars.times import DAY
 from tests.support.api import Server, documents_of, rows_over
 from tests.support.site import Terminal
 

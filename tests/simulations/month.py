@@ -5,11 +5,11 @@ from collections import Counter
 
 import yaml
 
-from qsync_tui.api.pulling import Pull
-from qsync_tui.api.reconciling import Recheck
+from qsync_tui.api.pull_calls import Pull
+from qsync_tui.api.reconciliation_calls import Recheck
 from qsync_tui.config.mappings import change_mapping
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START
 from tests.support.example import ExampleSite
 

@@ -11,21 +11,21 @@ import random
 from collections import Counter
 from contextlib import suppress
 
-from qsync_tui.api.base import Progress
+from qsync_tui.api.protocol import Progress
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.basics.secrets import Secrets
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Settings
 from qsync_tui.connectors.http.pool import Pool
-from qsync_tui.connectors.opening import open_source
-from qsync_tui.display.sentences.pulling import Note
-from qsync_tui.errors import QsyncError
+from qsync_tui.connectors.source_choice import open_source
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import DAY, HOUR, SECOND
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Window
 from qsync_tui.pull.read.pages import Reading
 from qsync_tui.pull.read.window import WindowReader
-from qsync_tui.pull.stage.rows import Stager
-from qsync_tui.secrets import Secrets
-from qsync_tui.spans import Span
-from qsync_tui.times import DAY, HOUR, SECOND
+from qsync_tui.pull.stage.row_reader import Stager
+from qsync_tui.wording.sentences.pull_sentences import Note
 from tests.support.api import START, ListApi, Raw, Simulated, refusal
 from tests.support.site import Site
 

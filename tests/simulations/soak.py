@@ -18,15 +18,15 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from qsync_tui.times import DAY, HOUR
+from qsync_tui.grammars.times import DAY, HOUR
 from tests.support.api import HANG_UP, START, Raw, Server, documents_of, rows_over
 from tests.support.site import QSYNC, Terminal
 
 SPEED, ROWS_A_DAY = 1440, 200
 # Every process that the soak starts loads this, engines that a screen starts included.
 FAST_CLOCK = """
-import time, qsync_tui.clock
-qsync_tui.clock.Clock.now = lambda self: {start} + int((time.time() - {began}) * 1000 * {speed})
+import time, qsync_tui.basics.clock
+qsync_tui.basics.clock.Clock.now = lambda self: {start} + int((time.time() - {began}) * 1000 * {speed})
 """
 
 

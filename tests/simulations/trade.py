@@ -11,7 +11,7 @@ from decimal import Decimal
 from email.utils import formatdate
 from urllib.parse import urlsplit
 
-from qsync_tui.times import DAY, HOUR, MINUTE
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from tests.support.api import START, ListApi, Raw, refusal
 
 NOW = START + 10 * DAY

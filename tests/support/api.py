@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 import httpx
 
-from qsync_tui.times import DAY, to_ms
+from qsync_tui.grammars.times import DAY, to_ms
 from tests.support.clock import at
 
 START = at("2026-05-11 00:00")

@@ -2,8 +2,8 @@
 
 import os
 
-from qsync_tui.api.delivering import Deliver
-from qsync_tui.times import HOUR
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.grammars.times import HOUR
 from tests.support.api import START, documents_of
 
 OLD = {"code": "OLD", "at": START + 1, "amount": "999.00", "store": "S1"}

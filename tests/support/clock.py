@@ -2,8 +2,8 @@ import asyncio
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from qsync_tui.clock import Clock
-from qsync_tui.times import to_ms
+from qsync_tui.basics.clock import Clock
+from qsync_tui.grammars.times import to_ms
 
 
 def at(text):

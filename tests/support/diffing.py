@@ -1,10 +1,10 @@
 import json
 from datetime import UTC
 
-from qsync_tui.api.reconciling import Choice, Export
+from qsync_tui.api.reconciliation_calls import Choice, Export
 from qsync_tui.reconcile.diff import Diff, diff_files
-from qsync_tui.reconcile.listing import FindingList
-from qsync_tui.reconcile.reports.writing import write_export
+from qsync_tui.reconcile.finding_list import FindingList
+from qsync_tui.reports.report_files import write_export
 
 
 class Diffed(dict):

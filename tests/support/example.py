@@ -2,15 +2,15 @@
 
 from urllib.parse import urlsplit
 
-from qsync_tui.api.delivering import Deliver
+from qsync_tui.api.delivery_calls import Deliver
+from qsync_tui.basics.secrets import Secrets
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.demo.stage import example_config, write_site
 from qsync_tui.demo.system import Request
 from qsync_tui.demo.vendors import CREDENTIALS
 from qsync_tui.demo.world import World
-from qsync_tui.engine.probing import probe_all
-from qsync_tui.secrets import Secrets
-from qsync_tui.times import DAY
+from qsync_tui.engine.probe_runs import probe_all
+from qsync_tui.grammars.times import DAY
 from tests.support.api import START, Raw, Simulated
 from tests.support.site import Site
 

@@ -1,12 +1,12 @@
 """A folder that starts with no config, and whose config only qsync writes."""
 
-from qsync_tui.api.setting_up import Origin
+from qsync_tui.api.setup_calls import Origin
+from qsync_tui.basics.secrets import Secrets
 from qsync_tui.config.document import Document
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.engine.place import Place
-from qsync_tui.engine.probing import probe_all
+from qsync_tui.engine.probe_runs import probe_all
 from qsync_tui.onboarding.drafts import add_strategy
-from qsync_tui.secrets import Secrets
 from tests.support.site import Site
 
 

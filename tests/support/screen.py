@@ -15,9 +15,9 @@ from textual.keys import _character_to_key
 from qsync_tui.engine import server
 from qsync_tui.engine.client import Client, EngineGone
 from qsync_tui.engine.place import listen
-from qsync_tui.messages import speak, verbatim
 from qsync_tui.tui import desk
 from qsync_tui.tui.app import QsyncApp
+from qsync_tui.wording.messages import speak, verbatim
 from tests.support.waiting import PATIENCE
 
 

@@ -10,18 +10,18 @@ from pathlib import Path
 
 import yaml
 
-from qsync_tui.api.base import decode, encode, public_json, reply_type
-from qsync_tui.api.closing import Sign
-from qsync_tui.api.operating import GetStatus
-from qsync_tui.api.pulling import Pull, Sql
-from qsync_tui.api.reconciling import Export, Reconcile
+from qsync_tui.api.close_calls import Sign
+from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.api.protocol import decode, encode, public_json, reply_type
+from qsync_tui.api.pull_calls import Pull, Sql
+from qsync_tui.api.reconciliation_calls import Export, Reconcile
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.engine import answers  # noqa: F401 (registers the handlers)
 from qsync_tui.engine.calls import HANDLERS
 from qsync_tui.engine.client import Client
 from qsync_tui.engine.core import Engine
 from qsync_tui.engine.place import Place
-from qsync_tui.errors import UsageError
-from qsync_tui.times import DAY
+from qsync_tui.grammars.times import DAY
 from tests.support.api import START, ListApi, documents_of
 from tests.support.clock import FakeClock
 

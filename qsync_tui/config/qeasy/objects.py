@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from enum import StrEnum, auto
 from typing import Any
 
-from qsync_tui.display.sentences.qeasy import Qeasy
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.wording.sentences.qeasy_sentences import Qeasy
 
 Metadata = dict[str, Any]
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from qsync_tui.config.qeasy.items import is_constant, nested, text_of
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.terminal_text import visible
 from qsync_tui.config.qeasy.objects import Metadata, Side, is_no_op, objects_in, side_of
-from qsync_tui.config.qeasy.source import SourceFields, bill_query, is_bill_query
-from qsync_tui.config.qeasy.target import TargetFields
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.qeasy import Qeasy
-from qsync_tui.display.sentences.results import Result
-from qsync_tui.errors import UsageError
-from qsync_tui.messages import Message
-from qsync_tui.text import visible
+from qsync_tui.config.qeasy.request_items import is_constant, nested, text_of
+from qsync_tui.config.qeasy.source_object import SourceFields, bill_query, is_bill_query
+from qsync_tui.config.qeasy.target_object import TargetFields
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.qeasy_sentences import Qeasy
+from qsync_tui.wording.sentences.result_sentences import Result
 
 _METHODS = ("GET", "POST", "PUT", "PATCH")
 _UNDERSTOOD = {"api", "method", "effect", "type", "id", "number", "name", "idCheck", "buildModel", "autoFillResponse"}

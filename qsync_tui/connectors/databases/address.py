@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
-from qsync_tui.display.sentences.databases import Sql
-from qsync_tui.errors import UsageError
-from qsync_tui.secrets import Secrets
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.secrets import Secrets
+from qsync_tui.wording.sentences.database_sentences import Sql
 
 # The password reaches to the last @, so that it needn't be escaped.
 _URL = re.compile(

@@ -9,14 +9,14 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import quote
 
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.connectors.databases import lexicons
 from qsync_tui.connectors.databases.address import Address
 from qsync_tui.connectors.databases.lexicons import Lexicon, Statement
 from qsync_tui.connectors.databases.table_rows import readable
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.display.sentences.databases import Sql
-from qsync_tui.errors import UsageError
 from qsync_tui.store.queries import text_of
+from qsync_tui.wording.sentences.database_sentences import Sql
 
 _CONNECT_WITHIN = 15  # seconds
 _TEXT_OPTIONS = re.compile("user|password|database|sid|name")  # text, even where they are all digits

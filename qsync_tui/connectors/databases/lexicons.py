@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import regex
 
-from qsync_tui.config.language import RenderError
-from qsync_tui.display.sentences.databases import Sql
+from qsync_tui.config.template_language import RenderError
+from qsync_tui.wording.sentences.database_sentences import Sql
 
 _TEXT = r"'(?:[^']|'')*+'"
 _NAME = r'"[^"]*+"'

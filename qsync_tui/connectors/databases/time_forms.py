@@ -13,11 +13,11 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any
 
-from qsync_tui.config.language import RenderError
-from qsync_tui.dates import COMPACT, EPOCH_DIGITS
-from qsync_tui.display.sentences.databases import Sql
-from qsync_tui.spans import FOREVER, Span
-from qsync_tui.times import DAY, PLACEHOLDERS_END, SECOND, local, row_time
+from qsync_tui.config.template_language import RenderError
+from qsync_tui.grammars.dates import COMPACT, EPOCH_DIGITS
+from qsync_tui.grammars.spans import FOREVER, Span
+from qsync_tui.grammars.times import DAY, PLACEHOLDERS_END, SECOND, local, row_time
+from qsync_tui.wording.sentences.database_sentences import Sql
 
 _FIRST_IN_SECONDS = 10**8  # a shorter number is no time
 _FIRST_IN_MILLISECONDS = 10**12

@@ -7,14 +7,14 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from qsync_tui.config.language import RenderError
+from qsync_tui.config.template_language import RenderError
 from qsync_tui.connectors.databases.address import Address
 from qsync_tui.connectors.databases.drivers import Driver
 from qsync_tui.connectors.databases.lexicons import Slots, Statement
 from qsync_tui.connectors.databases.table_rows import as_batch, tidied
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.display.sentences.databases import Sql
 from qsync_tui.store.queries import text_of
+from qsync_tui.wording.sentences.database_sentences import Sql
 
 _BATCH = 25_000
 

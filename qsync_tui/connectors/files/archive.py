@@ -10,11 +10,11 @@ from functools import partial
 from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
 
-from qsync_tui.connectors.files import limits
-from qsync_tui.connectors.files.source import Source, check_size
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
-from qsync_tui.files import encoding_of
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import encoding_of
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.file_bytes import Source, check_size
+from qsync_tui.wording.sentences.file_sentences import File
 
 _ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800
 _GZIP = b"\x1f\x8b\x08"
@@ -36,7 +36,7 @@ def check_entries(source: Source, limit: int) -> None:
 
 
 def _plausible(source: Source, limit: int) -> int:
-    return min(limit, max(source.size * limits.ZIP_RATIO, limits.ZIP_RATIO_FREE_BYTES))
+    return min(limit, max(source.size * file_limits.ZIP_RATIO, file_limits.ZIP_RATIO_FREE_BYTES))
 
 
 def gunzipped(source: Source) -> Source:
@@ -44,11 +44,11 @@ def gunzipped(source: Source) -> Source:
     if next(source.chunks(len(_GZIP)), b"") != _GZIP:
         return source
     inner = replace(source, open=partial(_inflated, source), path=None)
-    size, limit = 0, _plausible(source, limits.ZIP_BYTES)
-    for chunk in inner.chunks(limits.BLOCK_BYTES):
+    size, limit = 0, _plausible(source, file_limits.ZIP_BYTES)
+    for chunk in inner.chunks(file_limits.BLOCK_BYTES):
         size += len(chunk)
         if size > limit:
-            raise UsageError(File.unpacks_too_large(source.name, limit // limits.MB))
+            raise UsageError(File.unpacks_too_large(source.name, limit // file_limits.MB))
     return replace(inner, size=size)
 
 
@@ -59,10 +59,10 @@ def _inflated(source: Source) -> Iterator[IO[bytes]]:
 
 
 def members(source: Source) -> dict[str, Source]:
-    check_entries(source, limits.ZIP_BYTES)
+    check_entries(source, file_limits.ZIP_BYTES)
     files = [(_name(entry), entry) for entry in entries(source) if not _LITTER.search(entry.filename)]
-    if len(files) > limits.ZIP_MEMBERS:
-        raise UsageError(File.too_many_members(source.name, limits.ZIP_MEMBERS))
+    if len(files) > file_limits.ZIP_MEMBERS:
+        raise UsageError(File.too_many_members(source.name, file_limits.ZIP_MEMBERS))
     if twice := [name for name, count in Counter(name for name, _ in files).items() if count > 1]:
         raise UsageError(File.several_members(source.name, twice[0]))
     return {name: gunzipped(_member(source, name, entry)) for name, entry in files}

@@ -7,16 +7,16 @@ from typing import Any
 
 from lxml import etree
 
-from qsync_tui.amounts import read_number
-from qsync_tui.connectors.files import limits
-from qsync_tui.connectors.files.source import Source, damaged
-from qsync_tui.connectors.files.statements import Entry, Statement
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.bank_statements import Entry, Statement
+from qsync_tui.connectors.files.file_bytes import Source, damaged
+from qsync_tui.grammars.amounts import read_number
 
 
 def camt_statements(source: Source) -> list[Statement]:
     """XML declares its own encoding, which holds unless the operator has named one."""
     named = source.encoding if source.named_encoding else None
-    content = source.whole_text(limits.MARKUP_BYTES) if named else source.whole(limits.MARKUP_BYTES)
+    content = source.whole_text(file_limits.MARKUP_BYTES) if named else source.whole(file_limits.MARKUP_BYTES)
     parser = etree.XMLParser(encoding=named and "utf-8", no_network=True, resolve_entities=False)
     try:
         root = etree.fromstring(content.lstrip(), parser)

@@ -7,22 +7,22 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from qsync_tui import exact
-from qsync_tui.connectors.files import limits
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.bank_statements import COLUMNS, Statement, doubts_about, entries_of
+from qsync_tui.connectors.files.data_rows import Rows
 from qsync_tui.connectors.files.decimals import SettledNumbers
+from qsync_tui.connectors.files.file_bytes import Source
 from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, places, untyped
 from qsync_tui.connectors.files.header import header_of, places_of
 from qsync_tui.connectors.files.json_lines import json_lines
 from qsync_tui.connectors.files.own_totals import OwnTotals
 from qsync_tui.connectors.files.parquet import Parquet
-from qsync_tui.connectors.files.rows import Rows
-from qsync_tui.connectors.files.source import Source
-from qsync_tui.connectors.files.statements import COLUMNS, Statement, doubts_about, entries_of
 from qsync_tui.connectors.files.wrapping import unwrapped
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
-from qsync_tui.messages import Message
+from qsync_tui.grammars import exact_json
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.file_sentences import File
 
 NUMBER = ""  # a column beside the wanted ones, where a row's line isn't its place among the rows. No heading is empty.
 _FLATTENED_AT_ONCE = 10_000
@@ -61,7 +61,7 @@ class Contents(ABC):
 
 def flattened(documents: Iterable[str]) -> pl.DataFrame:
     """Each value that lies in no list, as text, in a column named by its path."""
-    rows = [exact.leaves(_without_lists(exact.loads(text))) for text in documents]
+    rows = [exact_json.leaves(_without_lists(exact_json.loads(text))) for text in documents]
     return pl.DataFrame(rows, dict.fromkeys((path for row in rows for path in row), pl.String))
 
 
@@ -77,7 +77,7 @@ class JsonContents(Contents):
 
     def documents(self) -> Iterator[pl.DataFrame]:
         for texts in json_lines(self._source):
-            yield from texts.to_frame("text").iter_slices(limits.DOCUMENT_ROWS)
+            yield from texts.to_frame("text").iter_slices(file_limits.DOCUMENT_ROWS)
 
 
 class _Columnar(Contents):
@@ -103,13 +103,13 @@ class _Columnar(Contents):
 
     def documents(self) -> Iterator[pl.DataFrame]:
         for frame in self._named(list(self._places)):
-            for rows in frame.iter_slices(limits.DOCUMENT_ROWS):
+            for rows in frame.iter_slices(file_limits.DOCUMENT_ROWS):
                 texts = rows.drop(NUMBER, strict=False).to_struct().struct.json_encode()
                 yield pl.DataFrame({"text": texts} | ({NUMBER: rows[NUMBER]} if NUMBER in rows else {}))
 
     def row_batches(self) -> Iterator[RowBatch]:
         for frame in self._named(list(self._places)):
-            size = max(limits.STAGED_CELLS // frame.width, 1)
+            size = max(file_limits.STAGED_CELLS // frame.width, 1)
             yield from map(RowBatch.of_frame, frame.drop(NUMBER, strict=False).iter_slices(size))
 
     def _named(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
@@ -166,7 +166,7 @@ class StatementContents(_Columnar):
         self.rows = len(self._entries)
 
     def _batches(self, places: Sequence[str]) -> Batches:
-        return partial(self._entries.iter_slices, limits.BATCH_ROWS)
+        return partial(self._entries.iter_slices, file_limits.BATCH_ROWS)
 
     def notes(self) -> list[Message]:
         not_booked = sum(statement.not_booked for statement in self._statements)

@@ -12,11 +12,11 @@ from functools import cached_property
 
 import polars as pl
 
-from qsync_tui.amount_columns import read_numbers
-from qsync_tui.amounts import CREDIT, DEBIT, DRESS, EITHER_WAY, NUMBER_LIKE, SHOWS_COMMA, SHOWS_POINT
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.connectors.files.grid import LINE, TYPED, Batches, byte_at
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
+from qsync_tui.grammars.amount_columns import read_numbers
+from qsync_tui.grammars.amounts import CREDIT, DEBIT, DRESS, EITHER_WAY, NUMBER_LIKE, SHOWS_COMMA, SHOWS_POINT
+from qsync_tui.wording.sentences.file_sentences import File
 
 SUMMABLE = pl.Decimal(38, 6)  # leaves room to add up any number of amounts
 _WRAPPING = f"`'=\" \t{TYPED}"

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import undecodable
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.file_bytes import Source
 from qsync_tui.connectors.files.grid import LINE, SPILL, Row, fitted, places
 from qsync_tui.connectors.files.header import likeliest
 from qsync_tui.connectors.files.mishaps import MAY_SPLIT_AN_AMOUNT, Shape, swallows_rows
-from qsync_tui.connectors.files.source import Source
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
-from qsync_tui.files import undecodable
+from qsync_tui.wording.sentences.file_sentences import File
 
 _SEPARATORS = ",;\t|"
 # Polars would try to inflate a block that starts so, or would drop the mark.
@@ -35,7 +35,7 @@ class _Layout(NamedTuple):
 
 class Delimited:
     def __init__(self, source: Source, wanted: Sequence[str]) -> None:
-        csv.field_size_limit(limits.LINE_BYTES)
+        csv.field_size_limit(file_limits.LINE_BYTES)
         self.name, self.rows, self._source = source.name, source.lines, source
         declared = _DECLARED.match(source.head)
         tops = {mark: _top(source, mark) for mark in (declared[1].decode() if declared else _SEPARATORS)}
@@ -53,7 +53,7 @@ class Delimited:
         shape = Shape.of(header, [row.cells for row in self.top[skip:]], width)
         layout = _Layout(width, shape, spaced)
         offset, unfinished = len(above), b""
-        for whole in _blocks(self._source, limits.BLOCK_CELLS // width):
+        for whole in _blocks(self._source, file_limits.BLOCK_CELLS // width):
             block, offset, unfinished = unfinished + whole[offset:], max(offset - len(whole), 0), b""
             frame = self._regular(block, layout)
             if frame is None:
@@ -86,7 +86,7 @@ class Delimited:
         with suppress(pl.exceptions.PolarsError):
             if self._needs_mending(block, layout):
                 return None
-            frame = self._split(block, min(layout.shape.usual, width + limits.TRAILING_CELLS))
+            frame = self._split(block, min(layout.shape.usual, width + file_limits.TRAILING_CELLS))
             if all(cells.str.contains("^[ \t]*$").all() for cells in frame.get_columns()[width:]):
                 return frame.select(*places(width), pl.lit(None, pl.String).alias(SPILL))
         return None
@@ -164,7 +164,7 @@ def _top(source: Source, separator: str) -> list[Row]:
     """The first rows, and an empty one to say where they end. Titles may break the rules that rows are held to."""
     lines = io.StringIO(source.head.removesuffix(b"\x1a").decode(errors="replace"), newline="")
     reader, rows, line = csv.reader(lines, delimiter=separator), [], 1
-    for cells in islice(reader, limits.HEADER_WITHIN_ROWS):
+    for cells in islice(reader, file_limits.HEADER_WITHIN_ROWS):
         rows.append(Row(line, cells))
         line = reader.line_num + 1
     return [*rows, Row(line, [])]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.archive import entries
+from qsync_tui.connectors.files.bank_statements import Statement
 from qsync_tui.connectors.files.delimited import Delimited
+from qsync_tui.connectors.files.file_bytes import Source
 from qsync_tui.connectors.files.grid import Grid
-from qsync_tui.connectors.files.source import Source
-from qsync_tui.connectors.files.statements import Statement
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -41,7 +41,7 @@ _TEXTS = {
 
 
 def format_of(source: Source) -> Format:
-    start = next(source.chunks(limits.HEAD_BYTES), b"")
+    start = next(source.chunks(file_limits.HEAD_BYTES), b"")
     if start.startswith((b"PK\3\4", b"PK\5\6")):
         parts = {entry.filename.replace("\\", "/").lower() for entry in entries(source)}
         return Format.WORKBOOK if parts & _WORKBOOK_PARTS else Format.ZIP
@@ -70,7 +70,7 @@ def grids_of(source: Source, kind: Format, wanted: Sequence[str], sheet: str | N
     """The grids that hold anything, by their sheets' names. Calamine and lxml load only for their own formats."""
     grids: Mapping[str, Grid]
     if kind is Format.WORKBOOK:
-        from qsync_tui.connectors.files.workbook import workbook_sheets
+        from qsync_tui.connectors.files.spreadsheets import workbook_sheets
 
         grids = workbook_sheets(source, sheet)
     elif kind in (Format.XML, Format.PAGE):

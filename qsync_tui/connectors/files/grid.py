@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import polars as pl
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files import file_limits
 
 # A batch has its cells in columns "0", "1" and so on, which no heading can turn into a Polars pattern, and then:
 LINE = "line"
@@ -41,14 +41,14 @@ class Sheet:
 
     def __init__(self, name: str, rows: int, read: Callable[[], Iterator[Row]]) -> None:
         self.name, self.rows, self._read = name, rows, read
-        self.top = list(islice(read(), limits.HEADER_WITHIN_ROWS))
+        self.top = list(islice(read(), file_limits.HEADER_WITHIN_ROWS))
         self._frames: dict[tuple[int, int], list[pl.DataFrame]] = {}
 
     def batches(self, skip: int, width: int) -> Iterator[pl.DataFrame]:
         if (skip, width) not in self._frames:
             schema = dict.fromkeys([*places(width), SPILL], pl.String) | {LINE: pl.Int64}
             rows = ([*fitted(cells, width), line] for line, cells in islice(self._read(), skip, None))
-            batches = iter(lambda: list(islice(rows, limits.DOCUMENT_ROWS)), [])
+            batches = iter(lambda: list(islice(rows, file_limits.DOCUMENT_ROWS)), [])
             self._frames[skip, width] = [pl.DataFrame(batch, schema, orient="row") for batch in batches]
         return iter(self._frames[skip, width])
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.basics.errors import UsageError, suggest
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.file_bytes import NoTable
 from qsync_tui.connectors.files.grid import TYPED, Grid, Row
-from qsync_tui.connectors.files.source import NoTable
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError, suggest
-from qsync_tui.paths import steps_of
+from qsync_tui.grammars.field_paths import steps_of
+from qsync_tui.wording.sentences.file_sentences import File
 
 _JOINERS = re.compile(r'[\s_"]+|(?<=\w)-(?=\w)')
 _NO_HEADING = re.compile(r"[\W\d]*|.*[:：].*|#.+|sep=.?", re.DOTALL)
@@ -67,8 +67,8 @@ def header_of(grid: Grid, wanted: Sequence[str]) -> Header:
         _check_text(grid)
     cells = grid.top[index].cells
     width = max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=1)
-    if width > limits.COLUMNS:
-        raise UsageError(File.too_wide(grid.name, limits.COLUMNS))
+    if width > file_limits.COLUMNS:
+        raise UsageError(File.too_wide(grid.name, file_limits.COLUMNS))
     return Header(index, width, places_of(grid.name, cells[:width], wanted))
 
 

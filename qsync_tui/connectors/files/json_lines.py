@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import msgspec
 import polars as pl
 
-from qsync_tui import exact
-from qsync_tui.connectors.files.source import Source
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
-from qsync_tui.files import undecodable
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import undecodable
+from qsync_tui.connectors.files.file_bytes import Source
+from qsync_tui.grammars import exact_json
+from qsync_tui.wording.sentences.file_sentences import File
 
 
 class _AnyObject(msgspec.Struct):
@@ -23,7 +23,7 @@ def _strict(text: str) -> str:
     try:
         _check(text)
     except msgspec.DecodeError:  # such as NaN, or half of an emoji
-        _check(text := exact.dumps(exact.loads_leniently(text)))
+        _check(text := exact_json.dumps(exact_json.loads_leniently(text)))
     return text
 
 

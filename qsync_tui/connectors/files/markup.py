@@ -7,18 +7,18 @@ from typing import Any
 
 from lxml import etree
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.basics.errors import UsageError, suggest
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.file_bytes import NoTable, Source, damaged
 from qsync_tui.connectors.files.grid import NO_RESULT, Row, Sheet, number_text
-from qsync_tui.connectors.files.page import Page, count
-from qsync_tui.connectors.files.source import NoTable, Source, damaged
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError, suggest
+from qsync_tui.connectors.files.html_tables import Page, count
+from qsync_tui.wording.sentences.file_sentences import File
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
 
 def page_sheet(source: Source) -> Sheet:
-    content = source.whole_text(limits.MARKUP_BYTES)
+    content = source.whole_text(file_limits.MARKUP_BYTES)
     if _stops_inside_a_row(content.lower()):
         raise UsageError(File.page_cut_off(source.name))
     target: Any = Page()
@@ -34,7 +34,7 @@ def _stops_inside_a_row(page: bytes) -> bool:
 
 def xml_sheets(source: Source, sheet: str | None) -> dict[str, Sheet]:
     parser = etree.XMLParser(encoding="utf-8", no_network=True, resolve_entities=False)
-    root = _parsed(source, source.whole_text(limits.MARKUP_BYTES), parser)
+    root = _parsed(source, source.whole_text(file_limits.MARKUP_BYTES), parser)
     sheets = {each.get(f"{_SS}Name", ""): each for each in root.iter(f"{_SS}Worksheet")}
     if sheet and sheet not in sheets:
         raise NoTable(File.no_sheet(source.name, sheet, suggest(sheet, sheets)))
@@ -55,8 +55,8 @@ def _sheet(source: Source, placed: Iterable[tuple[int, dict[int, str]]]) -> Shee
     rows, span = [], 0
     for line, cells in placed:
         width = max((place + 1 for place, text in cells.items() if text), default=0)
-        if (span := span + width) > limits.SHEET_CELLS:
-            raise UsageError(File.too_many_cells(source.name, limits.SHEET_CELLS))
+        if (span := span + width) > file_limits.SHEET_CELLS:
+            raise UsageError(File.too_many_cells(source.name, file_limits.SHEET_CELLS))
         rows.append(Row(line, [cells.get(place, "") for place in range(width)]))
     return Sheet(source.name, len(rows), partial(iter, rows))
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import mt940
 
-from qsync_tui.connectors.files import limits
-from qsync_tui.connectors.files.source import Source, damaged
-from qsync_tui.connectors.files.statements import Entry, Statement
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.bank_statements import Entry, Statement
+from qsync_tui.connectors.files.file_bytes import Source, damaged
+from qsync_tui.wording.sentences.file_sentences import File
 
 logging.getLogger("mt940").setLevel(logging.CRITICAL)  # it logs each error that it raises
 
@@ -26,7 +26,7 @@ _EntryLine.__name__ = "Statement"  # the library finds a tag's processors by thi
 
 
 def mt940_statements(source: Source) -> list[Statement]:
-    text = io.StringIO(source.whole_text(limits.MARKUP_BYTES).decode(), newline=None)
+    text = io.StringIO(source.whole_text(file_limits.MARKUP_BYTES).decode(), newline=None)
     try:
         parsed = mt940.parse_statements(text, tags={_EntryLine.id: _EntryLine()}, options=mt940.Options.all())
     except (RuntimeError, ArithmeticError, LookupError, TypeError) as error:

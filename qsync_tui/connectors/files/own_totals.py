@@ -21,13 +21,13 @@ from typing import Any
 
 import polars as pl
 
-from qsync_tui.amount_columns import read_numbers
-from qsync_tui.amounts import EITHER_WAY, money, read_number
-from qsync_tui.connectors.files.claims import Aside, Count, Figure, counts_in, figures_in
 from qsync_tui.connectors.files.decimals import SUMMABLE
+from qsync_tui.connectors.files.file_claims import Aside, Count, Figure, counts_in, figures_in
 from qsync_tui.connectors.files.grid import LINE
-from qsync_tui.display.sentences.files import File
-from qsync_tui.messages import Message
+from qsync_tui.grammars.amount_columns import read_numbers
+from qsync_tui.grammars.amounts import EITHER_WAY, money, read_number
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.file_sentences import File
 
 _MOST_KINDS = 6  # values of a column such as 收/支 or a status. Every way to add and subtract them is tried
 _CENT = Decimal("0.01")

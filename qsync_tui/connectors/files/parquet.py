@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.file_bytes import Source
 from qsync_tui.connectors.files.grid import LINE
-from qsync_tui.connectors.files.source import Source
 
 
 class Parquet:
     def __init__(self, source: Source) -> None:
-        self._scan = pl.scan_parquet(source.path or source.whole(limits.WHOLE_BYTES), glob=False)
+        self._scan = pl.scan_parquet(source.path or source.whole(file_limits.WHOLE_BYTES), glob=False)
         schema = self._scan.collect_schema()
         self.headings = schema.names()
         self.kinds = {str(place): kind for place, kind in enumerate(schema.dtypes())}
         self.rows: int = self._scan.select(pl.len()).collect().item()
 
     def batches(self, places: Sequence[str]) -> Iterator[pl.DataFrame]:
-        size = min(limits.BATCH_ROWS, limits.SHEET_CELLS // max(len(places), 1))
+        size = min(file_limits.BATCH_ROWS, file_limits.SHEET_CELLS // max(len(places), 1))
         for start in range(0, self.rows, size):
             lines = pl.int_range(pl.len(), dtype=pl.Int64) + start + 1
             yield self._scan.slice(start, size).select(*map(self._text, places), lines.alias(LINE)).collect()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from qsync_tui.amounts import looks_like_number
 from qsync_tui.connectors.files.grid import has_digits
+from qsync_tui.grammars.amounts import looks_like_number
 
 _SIGNER = "(?:制表|制单|填表|编制|审核|复核|审批|批准|经办|负责|打印|导出|操作)[人员]"
 _CAPTION = (

@@ -11,10 +11,10 @@ from functools import reduce
 from string import ascii_uppercase
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.grid import NO_RESULT
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
+from qsync_tui.wording.sentences.file_sentences import File
 
 _CELL = re.compile(rb"<(?:\w+:)?c[\s>]")
 _EMPTY_CELL = re.compile(rb"<(?:\w+:)?c\s[^<>]*/>")
@@ -91,15 +91,15 @@ def _closed_up(name: str, parts: Mapping[str, bytes]) -> tuple[dict[str, bytes],
     lines = dict(enumerate(sorted(set().union(*(sheet.rows for sheet in sheets.values()))), 1))
     moved = {line: row for row, line in lines.items()}
     span = sum(moved[max(sheet.rows)] * len(sheet.columns) for sheet in sheets.values())
-    if span > limits.SHEET_CELLS or any(map(_Sheet.has_unplaced_cells, sheets.values())):
-        raise UsageError(File.too_many_cells(name, limits.SHEET_CELLS))
+    if span > file_limits.SHEET_CELLS or any(map(_Sheet.has_unplaced_cells, sheets.values())):
+        raise UsageError(File.too_many_cells(name, file_limits.SHEET_CELLS))
     return {part: _moved(sheet.xml, moved, sheet.columns) for part, sheet in sheets.items()}, lines
 
 
 def _is_sparse(sheets: Collection[_Sheet]) -> bool:
     span = sum(max(sheet.rows) * max(map(_position, sheet.columns)) for sheet in sheets)
     filled = sum(len(sheet.rows) * len(sheet.columns) for sheet in sheets)
-    return span > min(max(limits.SPARSE_CELLS, 2 * filled), limits.SHEET_CELLS)
+    return span > min(max(file_limits.SPARSE_CELLS, 2 * filled), file_limits.SHEET_CELLS)
 
 
 def _moved(xml: bytes, rows: Mapping[int, int], columns: set[bytes]) -> bytes:

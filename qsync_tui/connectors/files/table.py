@@ -5,7 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from qsync_tui.connectors.files import archive, limits
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import Encoding
+from qsync_tui.connectors.files import archive, file_limits
 from qsync_tui.connectors.files.contents import (
     Asked,
     Contents,
@@ -14,15 +16,13 @@ from qsync_tui.connectors.files.contents import (
     ParquetContents,
     StatementContents,
 )
+from qsync_tui.connectors.files.file_bytes import NoTable, Source, reading, source_of
 from qsync_tui.connectors.files.formats import Format, format_of, grids_of, statements_of
 from qsync_tui.connectors.files.grid import Grid
 from qsync_tui.connectors.files.header import likeliest, with_header_joined
-from qsync_tui.connectors.files.source import NoTable, Source, reading, source_of
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.display.sentences.files import File
-from qsync_tui.errors import UsageError
-from qsync_tui.files import Encoding
-from qsync_tui.messages import Message, joined
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.file_sentences import File
 
 
 class Table:
@@ -42,7 +42,7 @@ class Table:
             raise TypeError("Only a flat table has columns.")
         with reading(self._name):
             for frame in self._contents.columns():
-                yield from frame.iter_slices(limits.BATCH_ROWS)
+                yield from frame.iter_slices(file_limits.BATCH_ROWS)
             self._conclude()
 
     def every_column(self) -> Iterator[pl.DataFrame]:

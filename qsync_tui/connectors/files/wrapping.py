@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from qsync_tui.connectors.files import limits
+from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.grid import Batches
 
 _Rule = Callable[[pl.Expr], pl.Expr]
@@ -110,7 +110,7 @@ class _Unwrapping:
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         for frame in self._source():
-            self._learn(frame.head(limits.GLANCE_ROWS))
+            self._learn(frame.head(file_limits.GLANCE_ROWS))
             if self._shown(frame):
                 self._learn(frame)
                 if self._shown(frame):

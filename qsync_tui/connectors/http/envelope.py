@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from qsync_tui import exact
 from qsync_tui.config.settings import Response
 from qsync_tui.connectors.body import Body, items
 from qsync_tui.connectors.call import CallFailed, Fault
-from qsync_tui.connectors.http.onward import is_yes
+from qsync_tui.connectors.http.next_page_signs import is_yes
 from qsync_tui.connectors.source import Page
-from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.paths import dig, first_names, steps_of
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.field_paths import dig, first_names, steps_of
+from qsync_tui.wording.sentences.connection_sentences import Reply
 
 _REFUSAL = re.compile("error|fail|denied|expired", re.IGNORECASE)
 
@@ -21,7 +21,7 @@ _REFUSAL = re.compile("error|fail|denied|expired", re.IGNORECASE)
 def read_page(body: Body, envelope: Any, response: Response, key: Sequence[str]) -> Page:
     """`key` tells one row, given as an object, from an object of something else."""
     for path in filter(None, (response.rows, response.total, response.pages, response.has_more, response.next)):
-        if isinstance(dig(envelope, path), exact.Twice):
+        if isinstance(dig(envelope, path), exact_json.Twice):
             raise CallFailed(Fault.UNUSABLE, Reply.twice(path))
     page = Page()
     _read_rows(page, body, response, key)
@@ -98,7 +98,7 @@ def _named(raws: list[msgspec.Raw], names: Any, setting: object) -> list[msgspec
 
 
 def lists_of_objects(value: Any, path: str = "") -> Iterator[tuple[str, list[Any]]]:
-    value = exact.unquoted(value) if isinstance(value, str) else value
+    value = exact_json.unquoted(value) if isinstance(value, str) else value
     if isinstance(value, list) and value and isinstance(value[0], dict):
         yield path or ".", value
     elif isinstance(value, dict):

@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from qsync_tui import exact
-from qsync_tui.clock import Clock
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.secrets import Secrets
 from qsync_tui.config import templates
 from qsync_tui.config.checks import url_problem
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Connection, Request
-from qsync_tui.connectors.databases.accounts import Account
-from qsync_tui.connectors.http.limits import Limits
+from qsync_tui.connectors.databases.logins import Account
+from qsync_tui.connectors.http.rate_limits import Limits
 from qsync_tui.connectors.http.session import Link, Session
 from qsync_tui.connectors.http.tls import Tls
 from qsync_tui.connectors.http.tokens import Login
 from qsync_tui.connectors.registry import dialects
-from qsync_tui.display.sentences.connecting import Link as Say
-from qsync_tui.display.sentences.general import General
-from qsync_tui.errors import UsageError
-from qsync_tui.secrets import Secrets
-from qsync_tui.times import SECOND
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.times import SECOND
+from qsync_tui.wording.sentences.connection_sentences import Link as Say
+from qsync_tui.wording.sentences.general_sentences import General
 
 if TYPE_CHECKING:
     from httpx import AsyncBaseTransport
@@ -123,8 +123,8 @@ def _credential(name: str, value: Any, secrets: Secrets) -> str:
     """A login's request is passed on as JSON text."""
     if isinstance(value, str):
         return _address(value, secrets) if name.endswith("url") else secrets.expand(value)
-    _hide_credentials(exact.leaves(value), secrets)
-    return exact.dumps(_expanded(value, secrets))
+    _hide_credentials(exact_json.leaves(value), secrets)
+    return exact_json.dumps(_expanded(value, secrets))
 
 
 def _expanded(tree: Any, secrets: Secrets) -> Any:

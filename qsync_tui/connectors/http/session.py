@@ -6,20 +6,20 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from qsync_tui.clock import Clock
-from qsync_tui.config.language import MAPPINGS, SECRET, ZONE
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.secrets import Secrets
 from qsync_tui.config.model import Config
+from qsync_tui.config.template_language import MAPPINGS, SECRET, ZONE
 from qsync_tui.connectors.body import Body, http_time
 from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Dialect
-from qsync_tui.connectors.http.limits import Limits
+from qsync_tui.connectors.http.rate_limits import Limits
 from qsync_tui.connectors.http.tokens import Login
 from qsync_tui.connectors.source import Traffic
-from qsync_tui.display.sentences.connecting import Link as Say
-from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.messages import Message
-from qsync_tui.secrets import Secrets
-from qsync_tui.times import MINUTE, SECOND, local, show_time
+from qsync_tui.grammars.times import MINUTE, SECOND, local, show_time
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.connection_sentences import Link as Say
+from qsync_tui.wording.sentences.connection_sentences import Reply
 
 if TYPE_CHECKING:
     from qsync_tui.connectors.http.wire import Wire

@@ -4,8 +4,8 @@ import ssl
 import warnings
 from dataclasses import dataclass, field
 
-from qsync_tui.display.sentences.connecting import Link
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.wording.sentences.connection_sentences import Link
 
 _LEGACY_SERVER_CONNECT = 0x4  # OpenSSL's option, which Python names only from 3.12 on
 

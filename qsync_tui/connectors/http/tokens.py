@@ -6,13 +6,13 @@ from pathlib import Path
 
 import msgspec
 
+from qsync_tui.basics.text_files import replacing
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.dialect import Dialect, Send, Token
-from qsync_tui.display.sentences.connecting import Link
-from qsync_tui.display.sentences.vendors import Remedy
-from qsync_tui.files import replacing
-from qsync_tui.messages import Message, joined
-from qsync_tui.times import HOUR
+from qsync_tui.grammars.times import HOUR
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.connection_sentences import Link
+from qsync_tui.wording.sentences.vendor_sentences import Remedy
 
 
 class Login:

@@ -9,14 +9,15 @@ from dataclasses import replace
 
 import httpx
 
-from qsync_tui import __version__, exact
-from qsync_tui.clock import Clock
+from qsync_tui import __version__
+from qsync_tui.basics.clock import Clock
 from qsync_tui.config.settings import Connection
 from qsync_tui.connectors.body import Body, http_time
 from qsync_tui.connectors.call import Call, CallFailed, Fault, pairs
-from qsync_tui.display.sentences.connecting import Link, Reply
-from qsync_tui.messages import Message
-from qsync_tui.times import SECOND, show_duration
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.times import SECOND, show_duration
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.connection_sentences import Link, Reply
 
 _MOST_REDIRECTS = 5
 _USUAL_HEADERS = {"User-Agent": f"qsync/{__version__}", "Accept": "application/json", "Accept-Encoding": "gzip"}
@@ -91,7 +92,7 @@ class Wire:
         try:
             headers = httpx.Headers(named, encoding="utf-8")
             for name, value in (*self._headers.items(), *call.headers.items()):
-                headers[name] = _one_line(exact.text_of(value) or "")
+                headers[name] = _one_line(exact_json.text_of(value) or "")
             own_cookies = headers.pop("Cookie", None)  # beside such a header, httpx would leave out the server's
             content = call.body.encode()
             request = self._client.build_request(call.method, self._address(call), headers=headers, content=content)

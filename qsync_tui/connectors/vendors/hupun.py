@@ -8,8 +8,8 @@ from urllib.parse import quote_plus
 from qsync_tui.connectors.call import Call, CallFailed, Fault, business_fields
 from qsync_tui.connectors.dialect import Assumed, Token, Vendor
 from qsync_tui.connectors.signing import as_texts, md5
-from qsync_tui.display.sentences.vendors import Remedy
-from qsync_tui.times import SECOND
+from qsync_tui.grammars.times import SECOND
+from qsync_tui.wording.sentences.vendor_sentences import Remedy
 
 
 def _encoded(text: str) -> str:

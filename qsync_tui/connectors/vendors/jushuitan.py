@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC
 
-from qsync_tui import exact
 from qsync_tui.connectors.auth import required
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault, business_fields
 from qsync_tui.connectors.dialect import Assumed, Send, Token, Vendor
 from qsync_tui.connectors.signing import md5, run_together
-from qsync_tui.display.sentences.vendors import Refusal, Remedy
-from qsync_tui.times import DAY, HOUR, SECOND, parse_text
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.times import DAY, HOUR, SECOND, parse_text
+from qsync_tui.wording.sentences.vendor_sentences import Refusal, Remedy
 
 # A refresh may be taken only in the last 12 hours, and never after them. Starting sooner suits every account of it.
 _REFRESH_AHEAD = 3 * DAY
@@ -87,7 +87,7 @@ class Jushuitan(Vendor):
 
     def sign(self, call: Call, token: Token | None) -> Call:
         assert token
-        fields = {"access_token": token.value, "version": "2", "biz": exact.dumps(business_fields(call))}
+        fields = {"access_token": token.value, "version": "2", "biz": exact_json.dumps(business_fields(call))}
         return replace(self._signed(call.path, fields), headers=call.headers)
 
     def _signed(self, path: str, fields: dict[str, str]) -> Call:

@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from qsync_tui import exact
 from qsync_tui.connectors.auth import required, with_header
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Assumed, Send, Token, Vendor
 from qsync_tui.connectors.vendors.kingdee_yxc import mac, signed_text
-from qsync_tui.display.sentences.connecting import Reply
-from qsync_tui.display.sentences.vendors import Refusal, Remedy
-from qsync_tui.times import SECOND
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.times import SECOND
+from qsync_tui.wording.sentences.connection_sentences import Reply
+from qsync_tui.wording.sentences.vendor_sentences import Refusal, Remedy
 
 _CHINESE = 2052
 _GATEWAY_MASK = b"0054f397c6234378b09ca7d3e5debce7"
@@ -128,7 +128,7 @@ class KingdeeGalaxy(Vendor):
             raise CallFailed(Fault.UNCLEAR, Reply.empty())
         if (status := _status(body)) and (status.text("IsSuccess") or "").lower() != "true":
             code = status.text("MsgCode") or "∅"
-            message = "; ".join(exact.text_of(each) or "" for each in status.get("Errors[].Message") or [])
+            message = "; ".join(exact_json.text_of(each) or "" for each in status.get("Errors[].Message") or [])
             fault = Fault.EXPIRED if _LOST_SESSION in message else _FAULTS.get(code, Fault.REFUSED)
             raise self.failure(fault, code, message)
 

@@ -12,9 +12,9 @@ from qsync_tui.connectors.auth import required
 from qsync_tui.connectors.body import Body, items
 from qsync_tui.connectors.call import Call, CallFailed, Fault, pairs
 from qsync_tui.connectors.dialect import Assumed, Send, Token, Vendor
-from qsync_tui.display.sentences.vendors import Refusal
-from qsync_tui.messages import joined
-from qsync_tui.times import HOUR, MINUTE, SECOND
+from qsync_tui.grammars.times import HOUR, MINUTE, SECOND
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.vendor_sentences import Refusal
 
 _LOGIN = "/jdyconnector/app_management"
 

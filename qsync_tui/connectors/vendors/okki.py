@@ -4,8 +4,8 @@ from qsync_tui.connectors.auth import required, with_header
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, Fault
 from qsync_tui.connectors.dialect import Assumed, Send, Token, Vendor
-from qsync_tui.display.sentences.vendors import Caveat
-from qsync_tui.times import HOUR
+from qsync_tui.grammars.times import HOUR
+from qsync_tui.wording.sentences.vendor_sentences import Caveat
 
 
 class Okki(Vendor):

@@ -6,8 +6,8 @@ from typing import Any
 from qsync_tui.connectors.call import Call, business_fields
 from qsync_tui.connectors.dialect import Assumed, Token, Vendor
 from qsync_tui.connectors.signing import as_texts, md5
-from qsync_tui.display.sentences.vendors import Caveat, Remedy
-from qsync_tui.times import SECOND
+from qsync_tui.grammars.times import SECOND
+from qsync_tui.wording.sentences.vendor_sentences import Caveat, Remedy
 
 # What the orders of both editions have in common.
 ORDERS: dict[str, Any] = {

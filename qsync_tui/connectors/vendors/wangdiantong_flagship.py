@@ -8,8 +8,8 @@ from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Assumed, Token, Vendor
 from qsync_tui.connectors.signing import as_texts, md5, run_together
 from qsync_tui.connectors.vendors.wangdiantong import ORDERS, PAGES, TIMES
-from qsync_tui.display.sentences.vendors import Caveat, Refusal
-from qsync_tui.times import SECOND
+from qsync_tui.grammars.times import SECOND
+from qsync_tui.wording.sentences.vendor_sentences import Caveat, Refusal
 
 _EPOCH = 1_325_347_200  # 2012 began, in China
 

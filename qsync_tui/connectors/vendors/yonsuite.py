@@ -10,8 +10,8 @@ from qsync_tui.connectors.auth import expiry, required
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Assumed, Send, Token, Vendor
-from qsync_tui.display.sentences.vendors import Refusal, Remedy
-from qsync_tui.times import SECOND
+from qsync_tui.grammars.times import SECOND
+from qsync_tui.wording.sentences.vendor_sentences import Refusal, Remedy
 
 _THROTTLED = ("310032", "310039", "310042", "310046")
 _SAVED_BEFORE = ("100004", "10004")  # a repeated `resubmitCheckKey`

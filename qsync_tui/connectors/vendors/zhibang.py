@@ -9,7 +9,7 @@ from qsync_tui.connectors.auth import required, with_header
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import Call, CallFailed, Fault
 from qsync_tui.connectors.dialect import Assumed, Send, Token, Vendor
-from qsync_tui.display.sentences.vendors import Caveat, Refusal, Remedy
+from qsync_tui.wording.sentences.vendor_sentences import Caveat, Refusal, Remedy
 
 _CONTRACTS = "/sysa/mobilephone/salesmanage/contract"
 _V3 = re.compile(r"/?webapi/v3/(?!ov1/)", re.IGNORECASE)

@@ -1,25 +1,25 @@
-"""What the engine does for each call in `api/`, in a file of the same name."""
+"""What the engine does for each call in `api/`."""
 
 from qsync_tui.engine.answers import (
-    closing,
-    delivering,
-    operating,
-    pulling,
-    reconciling,
-    screen,
-    screen_findings,
-    screen_ledger,
-    setting_up,
+    close_answers,
+    delivery_answers,
+    engine_answers,
+    finding_answers,
+    ledger_answers,
+    overview_answers,
+    pull_answers,
+    reconciliation_answers,
+    setup_answers,
 )
 
 __all__ = [
-    "closing",
-    "delivering",
-    "operating",
-    "pulling",
-    "reconciling",
-    "screen",
-    "screen_findings",
-    "screen_ledger",
-    "setting_up",
+    "close_answers",
+    "delivery_answers",
+    "engine_answers",
+    "finding_answers",
+    "ledger_answers",
+    "overview_answers",
+    "pull_answers",
+    "reconciliation_answers",
+    "setup_answers",
 ]

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta, tzinfo
 
 from qsync_tui.config.precision import precision_of
 from qsync_tui.config.settings import Strategy
-from qsync_tui.spans import BEGINNING, Span
-from qsync_tui.times import DAY, HOUR, MINUTE, local, midnight, to_ms
+from qsync_tui.grammars.spans import BEGINNING, Span
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, local, midnight, to_ms
 
 MONTH = 31 * DAY  # stands for a calendar month
 

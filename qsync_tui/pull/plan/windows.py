@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from qsync_tui import limits
 from qsync_tui.api.kinds import Status, Trigger, WindowKind
+from qsync_tui.basics import limits
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.settings import Window as WindowSettings
-from qsync_tui.display.sentences.pulling import Gap
-from qsync_tui.errors import UsageError
+from qsync_tui.grammars.spans import ALL_TIME, BEGINNING, Span, merged
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE, YEAR, midnight
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.plan.calendar import Calendar
-from qsync_tui.spans import ALL_TIME, BEGINNING, Span, merged
-from qsync_tui.times import DAY, HOUR, MINUTE, YEAR, midnight
+from qsync_tui.wording.sentences.pull_sentences import Gap
 
 
 @dataclass(frozen=True)

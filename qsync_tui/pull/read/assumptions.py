@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from qsync_tui.api.pulling import Probed
+from qsync_tui.api.pull_calls import Probed
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.dialect import Assumed
-from qsync_tui.connectors.http.listing import ApiListing
+from qsync_tui.connectors.http.api_listing import ApiListing
 from qsync_tui.connectors.source import Paging, Position
-from qsync_tui.display.sentences.vendors import Preset
-from qsync_tui.messages import Message, joined
-from qsync_tui.paths import ABSENT, dig, first_names
+from qsync_tui.grammars.field_paths import ABSENT, dig, first_names
+from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.read.pages import Reader, Row
-from qsync_tui.spans import Span
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.vendor_sentences import Preset
 
 _SMALL_PAGE = 2
 

@@ -23,7 +23,7 @@ The first and the third are kept among the lessons, since what overturns them ma
 import json
 from collections.abc import Iterable, Set
 
-from qsync_tui.connectors.claims import Count, GoodCodes, Shape, is_good
+from qsync_tui.connectors.reply_claims import Count, GoodCodes, Shape, is_good
 
 UNORDERED = "unordered"
 _MOST_CODES = 2  # for one path: a second shows that the field is data

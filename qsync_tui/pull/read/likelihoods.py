@@ -6,13 +6,13 @@ from datetime import tzinfo
 from itertools import combinations
 from typing import Any
 
-from qsync_tui import exact
 from qsync_tui.connectors.body import Body
-from qsync_tui.connectors.claims import Field, beside, counts_in, plain_name
 from qsync_tui.connectors.http.envelope import lists_of_objects
-from qsync_tui.connectors.http.onward import FLAG
-from qsync_tui.headings import is_of_key, is_of_money, is_of_time, is_row_number, words_in
-from qsync_tui.times import row_time
+from qsync_tui.connectors.http.next_page_signs import FLAG
+from qsync_tui.connectors.reply_claims import Field, beside, counts_in, plain_name
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.headings import is_of_key, is_of_money, is_of_time, is_row_number, words_in
+from qsync_tui.grammars.times import row_time
 
 Columns = dict[str, list[str | None]]
 
@@ -48,14 +48,14 @@ def likely_paging(body: Body, rows: str, served: int) -> dict[str, str | None]:
 
 def _paths_named(pattern: re.Pattern[str], fields: list[Field]) -> Iterator[str]:
     for field in fields:
-        for path, text in exact.leaves(field.value, field.path).items():
+        for path, text in exact_json.leaves(field.value, field.path).items():
             if text and pattern.fullmatch(_last_name(path)):
                 yield path
 
 
 def columns_of(documents: Sequence[Any]) -> Columns:
     """Of a list inside a row, only its first item."""
-    flat = [exact.leaves(exact.opened(document)) for document in documents]
+    flat = [exact_json.leaves(exact_json.opened(document)) for document in documents]
     paths = dict.fromkeys(path for row in flat for path in row if not re.search(r"\.[1-9]\d*(\.|$)", path))
     return {path: [row.get(path) for row in flat] for path in paths}
 

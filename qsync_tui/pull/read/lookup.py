@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from qsync_tui import exact
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.source import Source
-from qsync_tui.pull.stage.rows import Stager, keys_in
+from qsync_tui.grammars import exact_json
+from qsync_tui.pull.stage.row_reader import Stager, keys_in
 
 
 @dataclass
@@ -26,7 +26,7 @@ async def look_up(config: Config, name: str, source: Source, key: str, by: list[
         page = await source.look_up(key, variables)
         partial |= bool(page.has_more) or (page.total or 0) > len(page.raws)
         for raw in page.raws:
-            document = stager.document(exact.loads(raw), variables)
+            document = stager.document(exact_json.loads(raw), variables)
             keys = [keys_in([document], each)[0] for each in fields]
             if key in keys:
                 found.rows.append(bytes(raw).decode())

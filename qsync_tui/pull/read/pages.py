@@ -8,19 +8,19 @@ from typing import Any
 
 import msgspec
 
-from qsync_tui.api.base import Progress
 from qsync_tui.api.kinds import DoubtCode
-from qsync_tui.clock import Clock
+from qsync_tui.api.protocol import Progress
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.digests import digest
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.pulling import Gap
-from qsync_tui.messages import Message
+from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.read import lessons
-from qsync_tui.pull.stage.rows import Stager
-from qsync_tui.spans import Span
-from qsync_tui.store.doubts import Doubt
+from qsync_tui.pull.stage.row_reader import Stager
+from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.pull_sentences import Gap
 
 WALKS_TO_TRY = 3
 

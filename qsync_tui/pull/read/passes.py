@@ -4,13 +4,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from qsync_tui import limits
+from qsync_tui.basics import limits
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.claims import Count
+from qsync_tui.connectors.reply_claims import Count
 from qsync_tui.connectors.source import Page, Paging, Position
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import SECOND
 from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
-from qsync_tui.spans import Span
-from qsync_tui.times import SECOND
 
 _PAST_THE_END = (404, 416)
 _PERHAPS_PAST_THE_END = (400, 422)

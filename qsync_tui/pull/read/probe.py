@@ -6,30 +6,30 @@ from datetime import tzinfo
 from typing import Any
 from urllib.parse import urlsplit
 
-from qsync_tui import exact
-from qsync_tui.api.base import Progress
 from qsync_tui.api.kinds import WindowKind
-from qsync_tui.api.pulling import Probed
-from qsync_tui.clock import Clock
+from qsync_tui.api.protocol import Progress
+from qsync_tui.api.pull_calls import Probed
+from qsync_tui.basics.clock import Clock
+from qsync_tui.basics.secrets import Masker
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.body import Body
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.http.listing import ApiListing
+from qsync_tui.connectors.http.api_listing import ApiListing
 from qsync_tui.connectors.source import Page, Paging, Position, Source
-from qsync_tui.display.sentences.pulling import Probe
-from qsync_tui.messages import Message
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import MINUTE, show_time
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner
 from qsync_tui.pull.read.assumptions import caveats, contradicted, unseen_fields
 from qsync_tui.pull.read.likelihoods import columns_of, likely_key, likely_paging, likely_rows, time_columns
 from qsync_tui.pull.read.pages import Reader, Reading, Row
-from qsync_tui.pull.read.settings import asks_in_a_zone, hours_off, times_ignored
+from qsync_tui.pull.read.setting_tests import asks_in_a_zone, hours_off, times_ignored
 from qsync_tui.pull.read.window import asked_for
-from qsync_tui.pull.stage.rows import Stager
-from qsync_tui.secrets import Masker
-from qsync_tui.spans import Span
-from qsync_tui.times import MINUTE, show_time
+from qsync_tui.pull.stage.row_reader import Stager
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.pull_sentences import Probe
 
 _SAMPLE = 200
 
@@ -63,10 +63,10 @@ async def _probe_window(reader: Reader, asked: Span | None, zone: tzinfo) -> Pro
         report.rows = len(documents)
     else:
         page, _ = await reader.page(asked, position)
-        documents, report.rows = [exact.loads(raw) for raw in page.raws[:_SAMPLE]], len(page.raws)
+        documents, report.rows = [exact_json.loads(raw) for raw in page.raws[:_SAMPLE]], len(page.raws)
     _describe(documents, asked, zone, report)
     if documents and not report.problems:
-        keys, times = reader.reading.stager.identify(exact.dumps(documents).encode(), reader.variables)
+        keys, times = reader.reading.stager.identify(exact_json.dumps(documents).encode(), reader.variables)
         report.problems += _unfit(reader, keys, times, report)
         if asked and listing.paging is not Paging.STREAM:
             report.problems += await _time_problems(reader, asked, sorted(filter(None, times)), zone)
@@ -85,12 +85,12 @@ def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
     path = likely_rows(body.get("")) if body.status != 204 else None
     try:
         page = listing.parse(body)
-        documents = [exact.loads(raw) for raw in page.raws]
+        documents = [exact_json.loads(raw) for raw in page.raws]
         path = listing.response.rows if documents else path
         unseen = [name for name in listing.paths if name not in page.present and name != "next" and documents]
         report.problems += [Probe.path_unseen(name, listing.paths[name]) for name in unseen]
     except CallFailed as failure:
-        documents = exact.opened(body.get(path)) or []
+        documents = exact_json.opened(body.get(path)) or []
         report.problems.append(
             Probe.set_rows(listing.response.rows, path) if path else failure.masked(listing.session.mask).said
         )

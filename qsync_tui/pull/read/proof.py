@@ -6,16 +6,16 @@ from functools import cached_property
 
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.connectors.call import CallFailed
-from qsync_tui.connectors.claims import Count
+from qsync_tui.connectors.reply_claims import Count
 from qsync_tui.connectors.source import Page
-from qsync_tui.display.sentences.pulling import Gap, Note
-from qsync_tui.messages import Message
-from qsync_tui.pull.read import lessons, rules
+from qsync_tui.grammars.spans import Span
+from qsync_tui.pull.read import lessons, pass_rules
 from qsync_tui.pull.read.pages import WALKS_TO_TRY, Reader, Row
 from qsync_tui.pull.read.passes import FIRST_PAGE, Haul, Pager, Pass, Served
 from qsync_tui.pull.read.walk import Walk, can_walk, in_order
-from qsync_tui.spans import Span
-from qsync_tui.store.doubts import Doubt
+from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.pull_sentences import Gap, Note
 
 ROWS_AT_ONCE = 20_000  # a larger window is cut up first, so that memory stays flat
 _BASE_REQUESTS, _REQUESTS_PER_PAGE, _MOST_REQUESTS = 200, 40, 20_000
@@ -78,7 +78,7 @@ class Proof:
         if self.splits:
             self._note(Note.split(self.splits + 1))
         lost = len(self.haul.rows) - len(self.proven) - len(self.haul.by_content)
-        if not self.gap and lost >= _MORE_THAN_CHURN and rules.mostly_vanished(len(self.haul.rows), lost):
+        if not self.gap and lost >= _MORE_THAN_CHURN and pass_rules.mostly_vanished(len(self.haul.rows), lost):
             self.gap = Gap.not_in_narrower_reads(lost)
 
     async def _prove(self, splits_within: Span | None) -> None:
@@ -87,7 +87,7 @@ class Proof:
         page, rows = await Pager(reader, self.haul, self.first).first_page()
         if self.may_be_cut and (page.total or 0) > ROWS_AT_ONCE:
             raise Oversized(page.total or 0)
-        if lessons.totals_hold(reader.reading.learned, reader.size) and rules.holds_all(page, reader.size):
+        if lessons.totals_hold(reader.reading.learned, reader.size) and pass_rules.holds_all(page, reader.size):
             self._take_walked(rows, len(rows))
         elif not (asked and self._walks_have_worked() and can_walk(reader, page, rows)):
             await self._confirm(splits_within, (page, rows))
@@ -96,7 +96,7 @@ class Proof:
 
     async def _confirm(self, splits_within: Span | None, first_page: Served | None) -> None:
         first = await self.read(self.first, first_page)
-        if first.asked and not rules.doubt(first) and not in_order([time for time in first.times if time]):
+        if first.asked and not pass_rules.doubt(first) and not in_order([time for time in first.times if time]):
             self.reader.reading.learned.add(lessons.UNORDERED)
         unproven: Unproven = [(first, splits_within)]
         while unproven:
@@ -139,13 +139,13 @@ class Proof:
     async def _settle(self, read: Pass, span: Span | None) -> Unproven:
         """Proves `read`, or returns the reads that have to be proven in its place."""
         read.at_limit = lessons.is_limit(self.reader.reading.learned, read.served)  # perhaps met since it was read
-        doubt, calendar = rules.doubt(read), self.reader.reading.calendar
+        doubt, calendar = pass_rules.doubt(read), self.reader.reading.calendar
         times = _times_within(read, span) if span else []
         worth_splitting = span and len(read.identities) > (0 if doubt else 1)
         cut = calendar.halves(span, times) if span and worth_splitting else None
         # A server that ignores the page number could be hiding a cap behind a total that lags.
-        if rules.proves_itself(read, self.trust_counts) and not (read.echo and cut):
-            self._note(None if rules.proves_itself(read, trust_counts=False) else Note.counts_only())
+        if pass_rules.proves_itself(read, self.trust_counts) and not (read.echo and cut):
+            self._note(None if pass_rules.proves_itself(read, trust_counts=False) else Note.counts_only())
             self._take_as_whole(read)
             return []
         self._note(doubt if read is self.first else None)
@@ -156,25 +156,25 @@ class Proof:
 
     async def _halve(self, read: Pass, cut: tuple[Span, Span], times: list[int]) -> Unproven:
         # The first half would have the same page edges as the whole, which matters if one of them looked odd.
-        size = self.reader.size if rules.even(read) else self._other_sizes(read)[0]
+        size = self.reader.size if pass_rules.even(read) else self._other_sizes(read)[0]
         halves = [await self.read(Pass(half, size)) for half in cut]
-        if rules.halves_confirm(read, halves):
+        if pass_rules.halves_confirm(read, halves):
             self.proven |= read.identities
             self.narrowed |= not any(map(self.strays, halves))
             return []
         if self._narrowing_is_futile(read, halves, times):
             return await self._reread(read, None)
         await self._look_for_a_limit(read, halves)
-        if not rules.found_again(read, halves):
+        if not pass_rules.found_again(read, halves):
             self.splits += 1
-            self._note(Note.other_rows() if read is self.first and not rules.doubt(read) else None)
+            self._note(Note.other_rows() if read is self.first and not pass_rules.doubt(read) else None)
         return [(half, half.asked) for half in reversed(halves)]
 
     async def _look_for_a_limit(self, read: Pass, halves: list[Pass]) -> None:
         """A read that looked whole has fewer rows than its halves. If it stops there again, the server cut it short."""
         learned = self.reader.reading.learned
         in_halves = len(halves[0].identities | halves[1].identities)
-        if rules.doubt(read) or not 1 < read.served < in_halves or any(map(self.strays, halves)):
+        if pass_rules.doubt(read) or not 1 < read.served < in_halves or any(map(self.strays, halves)):
             return
         if (await self.read(Pass(read.asked, read.size))).identities == read.identities:
             lessons.learn_limit(learned, read.served)
@@ -205,13 +205,13 @@ class Proof:
 
     def _is_confirmed(self, reads: list[Pass], again: Pass) -> bool:
         read = reads[0]
-        fits_a_page = rules.proves_itself(read, trust_counts=False) and again.identities <= read.identities
-        if fits_a_page or any(rules.reread_confirms(earlier, again) for earlier in reads):
+        fits_a_page = pass_rules.proves_itself(read, trust_counts=False) and again.identities <= read.identities
+        if fits_a_page or any(pass_rules.reread_confirms(earlier, again) for earlier in reads):
             self._take_as_whole(read if fits_a_page else again)
-            self._note(Note.reread_at(again.size) if rules.doubt(read) else None)
-            self.unpaged = max(self.unpaged, rules.unpaged(read, again, self.reader.listing.resizable))
+            self._note(Note.reread_at(again.size) if pass_rules.doubt(read) else None)
+            self.unpaged = max(self.unpaged, pass_rules.unpaged(read, again, self.reader.listing.resizable))
             return True
-        if any(rules.only_grew(earlier, again) for earlier in reads):
+        if any(pass_rules.only_grew(earlier, again) for earlier in reads):
             self._take_as_whole(again)
             self._note(Note.grew())
             return True
@@ -222,18 +222,18 @@ class Proof:
         if any(each.repeats_across_pages for each in reads) and not haul.differing <= haul.by_content:
             haul.by_content |= haul.differing  # what repeats across pages may be two rows with one key
             return [(await self.read(Pass(read.asked, read.size)), None)]
-        reason = next(filter(None, map(rules.doubt, reversed(reads))), Gap.other_rows())
+        reason = next(filter(None, map(pass_rules.doubt, reversed(reads))), Gap.other_rows())
         self.gap = self.gap or (reason if read is self.first else Gap.too_short_to_split(reason))
         return []
 
     def _other_sizes(self, read: Pass) -> list[int]:
         paging = self.reader.reading.stager.strategy.paging
-        if not self.reader.listing.resizable or (read.served <= 1 and not rules.doubt(read)):
+        if not self.reader.listing.resizable or (read.served <= 1 and not pass_rules.doubt(read)):
             return [paging.size] * _REREADS
         if paging.max_size and len(read.lengths) == 1 and 0 < read.echo < read.served < read.size:
             # One page, short of a known cap, from a server whose pages overlap: smaller ones could only repeat rows.
             return [max(read.size - less, read.served + 1) for less in range(1, _REREADS + 1)]
-        if rules.doubt(read) and paging.max_size and paging.max_size > paging.size:
+        if pass_rules.doubt(read) and paging.max_size and paging.max_size > paging.size:
             return [paging.max_size, paging.max_size - 1]  # one large page has no edges to lose rows at
         served = min(max(read.lengths, default=read.size), read.size)
         return [max(served - less, 1) for less in range(1, _REREADS + 1)]
@@ -246,7 +246,7 @@ class Proof:
         strays = any(self.strays(half) for half in unnarrowed)
         if len(unnarrowed) == len(halves):
             return not times or strays
-        return strays and rules.found_again(read, halves)
+        return strays and pass_rules.found_again(read, halves)
 
     @cached_property
     def first_strays(self) -> int:
@@ -264,7 +264,7 @@ class Proof:
             _BASE_REQUESTS + _REQUESTS_PER_PAGE * pages, _MOST_REQUESTS + 2 * pages
         ):
             raise _Exhausted(
-                Gap.healing_stopped(rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests)
+                Gap.healing_stopped(pass_rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests)
             )
         await Pager(self.reader, self.haul, read).read(self._on_page, first_page)
         self._heed_counts(read)
@@ -311,7 +311,7 @@ class Proof:
 def _about_page_sizes(read: Pass) -> Message | None:
     if len(read.lengths) > 1 and max(read.lengths) < read.size:
         return Note.capped(read.size, max(read.lengths))
-    return None if rules.even(read) else Note.short_page()
+    return None if pass_rules.even(read) else Note.short_page()
 
 
 def _times_within(read: Pass, span: Span) -> list[int]:

@@ -21,9 +21,9 @@ from math import ceil
 from typing import cast
 
 from qsync_tui.connectors.source import Page, Position
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import MINUTE
 from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
-from qsync_tui.spans import Span
-from qsync_tui.times import MINUTE
 
 _WORTH_SHARING = 12  # pages still to come. Sharing them out costs about one request more
 

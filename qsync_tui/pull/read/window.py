@@ -11,17 +11,17 @@ from typing import Any
 from qsync_tui.api.kinds import Status, WindowKind
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.source import Paging, Position, Saved
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.pulling import Gap
-from qsync_tui.messages import Message
+from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.plan.windows import Window
 from qsync_tui.pull.read.pages import Disbelieved, Ledger, PageLine, Reader, Reading, Row
 from qsync_tui.pull.read.passes import Pass
 from qsync_tui.pull.read.proof import Proof
-from qsync_tui.pull.read.settings import contradiction
+from qsync_tui.pull.read.setting_tests import contradiction
 from qsync_tui.pull.stage.spool import Batch, Spool
-from qsync_tui.spans import Span
-from qsync_tui.store.doubts import Doubt
+from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.pull_sentences import Gap
 
 
 @dataclass

@@ -7,23 +7,23 @@ import msgspec
 import polars as pl
 from msgspec import Struct
 
-from qsync_tui.api.base import encode
 from qsync_tui.api.kinds import DoubtCode, Status, WindowKind
+from qsync_tui.api.protocol import encode
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.findings import Doubts
-from qsync_tui.display.sentences.pulling import Gap, Note
-from qsync_tui.messages import Message, Plain, joined
+from qsync_tui.grammars.spans import FOREVER, Span, merged
+from qsync_tui.grammars.times import HOUR, MINUTE, midnight, show_time
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.pull.plan.calendar import Calendar
-from qsync_tui.pull.read import rules
+from qsync_tui.pull.read import pass_rules
 from qsync_tui.pull.read.pages import PageLine
 from qsync_tui.pull.read.window import WindowRead
 from qsync_tui.pull.stage.spool import Spool
 from qsync_tui.pull.state import State, load_state, save_state, scope_of, staging_of
-from qsync_tui.spans import FOREVER, Span, merged
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.store.doubts import Doubt, raise_doubt, settled
-from qsync_tui.times import HOUR, MINUTE, midnight, show_time
+from qsync_tui.store.settled_doubts import Doubt, raise_doubt, settled
+from qsync_tui.wording.messages import Message, Plain, joined
+from qsync_tui.wording.sentences.finding_sentences import Doubts
+from qsync_tui.wording.sentences.pull_sentences import Gap, Note
 
 _SAMPLE_KEYS = 20
 SKEW = 2 * MINUTE  # allowed between this machine's clock and a system's
@@ -190,7 +190,7 @@ class _Commit:
 
     def _judge_absence(self, found: _Compared) -> None:
         read, config = self.read, self.context.config
-        losses = [(part, known, gone) for part, known, gone in found.losses if rules.mostly_vanished(known, gone)]
+        losses = [(part, known, gone) for part, known, gone in found.losses if pass_rules.mostly_vanished(known, gone)]
         # One parent's details may all be replaced, but those of several don't all come back empty.
         all_empty = len(read.parents) > 1 and not read.received_rows
         may_have_lapsed = (self.window.covers or all_empty) and not (self.strategy.reads_staged or self.believed)

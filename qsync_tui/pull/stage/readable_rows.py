@@ -15,10 +15,10 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from qsync_tui import exact
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn, repeated
-from qsync_tui.paths import ABSENT
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn, repeated
+from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.pull.stage.row_fields import RowFields
 
 _FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
@@ -49,7 +49,7 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
             as_sent.documents(places), {name: each.gather(places) for name, each in staged.items()}
         )
         opened = zip(documents, holds_json.gather(places), strict=True)
-        fields = _with_rows(fields, places, [exact.opened(each) if opens else each for each, opens in opened])
+        fields = _with_rows(fields, places, [exact_json.opened(each) if opens else each for each, opens in opened])
     added = _as_objects(staged, len(batch)).scatter(places, None).scatter(batch.not_objects, None)
     return [fields.alias("fields"), added.alias("added")]
 
@@ -73,7 +73,7 @@ def _as_objects(columns: Mapping[str, FieldColumn], rows: int) -> pl.Series:
     """Null for a row that has none of the fields."""
     if not columns:
         return repeated(None, rows).text
-    members = [f"{exact.dumps(name)}:" + pl.lit(_as_json(column)) for name, column in columns.items()]
+    members = [f"{exact_json.dumps(name)}:" + pl.lit(_as_json(column)) for name, column in columns.items()]
     joined = pl.concat_str(members, separator=",", ignore_nulls=True)
     return pl.select(joined.alias("members")).select(pl.when(pl.first() != "").then("{" + pl.first() + "}")).to_series()
 

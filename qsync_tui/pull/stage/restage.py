@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import polars as pl
 
-from qsync_tui.api.base import decode, encode
+from qsync_tui.api.protocol import decode, encode
+from qsync_tui.basics.digests import digest
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
+from qsync_tui.grammars.spans import FOREVER, Span
+from qsync_tui.grammars.times import FURTHEST_ZONES
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.commit import SKEW
-from qsync_tui.pull.stage.framing import Framer, hashed
-from qsync_tui.pull.stage.rows import Stager
+from qsync_tui.pull.stage.row_frames import Framer, hashed
+from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.pull.state import load_state, save_state, staging_of
-from qsync_tui.spans import FOREVER, Span
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import FURTHEST_ZONES
 
 _FIRST_BATCH = 20_000  # rows; it shows how many fit in the others
 _BATCH_BYTES = 64 << 20

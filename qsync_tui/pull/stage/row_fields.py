@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from qsync_tui.cells import Reading
 from qsync_tui.config.computed_fields import Computation, Input
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.field_columns import DECIMAL, LACKING, FieldColumn, for_each_distinct
-from qsync_tui.paths import ABSENT, dig, first_names, steps_of
-from qsync_tui.pull.stage.rows import READERS, Stager
+from qsync_tui.grammars.cells import Reading
+from qsync_tui.grammars.field_columns import DECIMAL, LACKING, FieldColumn, for_each_distinct
+from qsync_tui.grammars.field_paths import ABSENT, dig, first_names, steps_of
+from qsync_tui.pull.stage.row_reader import READERS, Stager
 
 _MAY_HOLD_JSON = r"^\s*[\[{]"
 

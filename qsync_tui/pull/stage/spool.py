@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from qsync_tui.cells import UNREADABLE
 from qsync_tui.connectors.row_batch import RowBatch
-from qsync_tui.field_columns import repeated
-from qsync_tui.pull.stage.framing import Framer, hashed
-from qsync_tui.pull.stage.rows import Stager
+from qsync_tui.grammars.cells import UNREADABLE
+from qsync_tui.grammars.field_columns import repeated
+from qsync_tui.grammars.spans import Span
+from qsync_tui.pull.stage.row_frames import Framer, hashed
+from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.pull.state import part_number
-from qsync_tui.spans import Span
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from qsync_tui import limits
+from qsync_tui.basics import limits
+from qsync_tui.basics.digests import digest
+from qsync_tui.basics.sheets import write_rows
+from qsync_tui.basics.text_files import replacing
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.files import replacing
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import load_state, save_state, staging_of
-from qsync_tui.sheets import write_rows
 from qsync_tui.store import adhoc
 from qsync_tui.store.cursor import Cursor
 

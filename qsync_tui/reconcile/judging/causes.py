@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind, Role
-from qsync_tui.cells import BETWEEN_ITEMS
-from qsync_tui.display.sentences.findings import Detail, Near
-from qsync_tui.reconcile.judging.items import Case, first_that_fits, items, named, with_offer
+from qsync_tui.grammars.cells import BETWEEN_ITEMS
+from qsync_tui.grammars.spans import Span
+from qsync_tui.reconcile.judging.finding_lines import Case, first_that_fits, items, named, with_offer
 from qsync_tui.reconcile.pairing.spellings import SCIENTIFIC
 from qsync_tui.reconcile.terms import Shadow, Terms
-from qsync_tui.spans import Span
+from qsync_tui.wording.sentences.finding_sentences import Detail, Near
 
 SEPARATORS = r"[,;|/+&，；、\s]"
 

@@ -14,12 +14,12 @@ from enum import StrEnum, auto
 
 import polars as pl
 
+from qsync_tui.reconcile.compared_values import within
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE
-from qsync_tui.reconcile.pairing.exact import Books
+from qsync_tui.reconcile.pairing.exact_keys import Books
 from qsync_tui.reconcile.pairing.mentions import mentions
 from qsync_tui.reconcile.pairing.scopes import outside_values
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import within
 
 _HABIT = 2  # booked rows
 _SHARE_OF_ROWS = 0.1  # where another document's own number could be a row's key by chance

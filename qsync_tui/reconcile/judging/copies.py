@@ -12,6 +12,7 @@ For a source row of 100:
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Role
+from qsync_tui.reconcile.compared_values import amounts_differ, differs, within
 from qsync_tui.reconcile.judging.parts import (
     AMOUNT,
     IN_TOTAL,
@@ -25,7 +26,6 @@ from qsync_tui.reconcile.judging.parts import (
 )
 from qsync_tui.reconcile.judging.sums import collapsed
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import amounts_differ, differs, within
 
 _IN_PAIR = is_in(Part.PAIR)
 _READABLE, _LINKED = pl.col("readable"), pl.col("linked")

@@ -3,12 +3,12 @@
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
-from qsync_tui.display.sentences.findings import Detail
 from qsync_tui.reconcile.judging.causes import side_of
-from qsync_tui.reconcile.judging.items import GROUP_KEY, first_that_fits, items, named
+from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, first_that_fits, items, named
 from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
 from qsync_tui.reconcile.judging.sums import first_few
 from qsync_tui.reconcile.terms import Terms
+from qsync_tui.wording.sentences.finding_sentences import Detail
 
 _MOST_IDS = 20
 

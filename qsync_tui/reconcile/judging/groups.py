@@ -12,13 +12,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from qsync_tui import limits
 from qsync_tui.api.kinds import BY_RULES, FINDINGS, Cause, Kind, Role
-from qsync_tui.display.sentences.findings import Detail
+from qsync_tui.basics import limits
+from qsync_tui.reconcile.compared_values import lean, signature
 from qsync_tui.reconcile.judging import causes, lookalikes, voids
 from qsync_tui.reconcile.judging.copies import parted
 from qsync_tui.reconcile.judging.duplicates import duplicates
-from qsync_tui.reconcile.judging.items import GROUP_KEY, NO_PART, items, named
+from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named
 from qsync_tui.reconcile.judging.members import with_facts, with_members
 from qsync_tui.reconcile.judging.pairs import less_fees, lines_of_pairs
 from qsync_tui.reconcile.judging.parts import AMOUNT, PART, SIGNED, SOURCE, Part, in_order, is_in
@@ -26,7 +26,7 @@ from qsync_tui.reconcile.judging.reversals import lines_of_reversals, with_rever
 from qsync_tui.reconcile.judging.sums import collapsed, rates_in_doubt, with_steady_numbers
 from qsync_tui.reconcile.judging.unexplained import unexplained_money
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import lean, signature
+from qsync_tui.wording.sentences.finding_sentences import Detail
 
 _IN_SCOPE, _IN_RANGE = pl.col("in_scope"), pl.col("in_range")
 _POSTED = ("group", "part", "is_source", "key", "id", "time", "hash", "in_range", "amount", "currency", "how", "fee")

@@ -5,13 +5,13 @@ They give a finding its cause and its candidates for pairing. `deliver/holds.py`
 
 import polars as pl
 
-from qsync_tui.display.sentences.findings import Near
-from qsync_tui.reconcile.judging.items import first_that_fits, named
+from qsync_tui.grammars.times import DAY
+from qsync_tui.reconcile.judging.finding_lines import first_that_fits, named
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, is_in
 from qsync_tui.reconcile.judging.unexplained import worth
 from qsync_tui.reconcile.pairing.mentions import mentions
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.times import DAY
+from qsync_tui.wording.sentences.finding_sentences import Near
 
 NEAR_IN_TIME = 3 * DAY
 _LONGEST_SHOWN = 100  # characters of a key, which may list thousands

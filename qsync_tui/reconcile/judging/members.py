@@ -3,7 +3,7 @@
 import polars as pl
 
 from qsync_tui.reconcile.judging.causes import side_of
-from qsync_tui.reconcile.judging.items import MEMBER
+from qsync_tui.reconcile.judging.finding_lines import MEMBER
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms

@@ -3,13 +3,13 @@
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
-from qsync_tui.display.sentences.findings import Detail
+from qsync_tui.reconcile.compared_values import differences, differs, keyed, normalised, why_differs
 from qsync_tui.reconcile.judging.causes import by_excel
-from qsync_tui.reconcile.judging.items import NO_PART, first_that_fits, items, named, with_offer
+from qsync_tui.reconcile.judging.finding_lines import NO_PART, first_that_fits, items, named, with_offer
 from qsync_tui.reconcile.judging.parts import AMOUNT, Part, is_in
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import differences, differs, keyed, normalised, why_differs
+from qsync_tui.wording.sentences.finding_sentences import Detail
 
 _UNKNOWN_KEY = pl.coalesce("unknown_key_t", "unknown_key")
 

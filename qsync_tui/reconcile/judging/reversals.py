@@ -12,11 +12,11 @@ Where every document is cancelled, they stay and are `netted`: together they are
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
-from qsync_tui.display.sentences.findings import Detail
 from qsync_tui.reconcile.judging.causes import side_of
-from qsync_tui.reconcile.judging.items import GROUP_KEY, NO_PART, items, named
+from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, group_count, moved_to
 from qsync_tui.reconcile.terms import Terms
+from qsync_tui.wording.sentences.finding_sentences import Detail
 
 _SAME_SIZE = ("group", "currency", "size")
 

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from qsync_tui.cells import BETWEEN_ITEMS, UNREADABLE
+from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, is_in
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Rule, Terms

@@ -10,11 +10,11 @@
 
 import polars as pl
 
+from qsync_tui.grammars.times import DAY
 from qsync_tui.reconcile.judging.groups import Judged
 from qsync_tui.reconcile.judging.parts import SOURCE
 from qsync_tui.reconcile.judging.unexplained import worth
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.times import DAY
 
 LONGEST_SUMMARY = 35 * DAY  # a month's voucher, entered some days after its end
 _MARGIN = 2 * LONGEST_SUMMARY

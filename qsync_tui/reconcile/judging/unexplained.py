@@ -14,11 +14,11 @@ With no amounts, a piece is worth its first compared number. Without one, only a
 
 import polars as pl
 
+from qsync_tui.reconcile.compared_values import amounts_differ
 from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
 from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.reconcile.pairing.scopes import outside_values
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import amounts_differ
 
 _COLUMNS = ("row", "group", "part", "id", "key", "time", "amount", "currency", "outside", "whole", "repeats")
 _IN_SCOPE = pl.col("in_scope")

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from qsync_tui.times import HOUR
+from qsync_tui.grammars.times import HOUR
 
 _SOURCE, _KEYLESS, _AT = pl.col("is_source"), pl.col("key").is_null(), pl.col("at")
 

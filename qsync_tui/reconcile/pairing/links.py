@@ -13,12 +13,12 @@ Each row has a `node`, which is its key or stands in for one. Links join nodes, 
 import polars as pl
 
 from qsync_tui.api.kinds import Cause
-from qsync_tui.connected import roots_of
+from qsync_tui.basics.connected_nodes import roots_of
+from qsync_tui.reconcile.compared_values import cause
 from qsync_tui.reconcile.pairing import spellings
-from qsync_tui.reconcile.pairing.exact import Books
-from qsync_tui.reconcile.pairing.fixed import with_fixed_pairs
+from qsync_tui.reconcile.pairing.exact_keys import Books
+from qsync_tui.reconcile.pairing.fixed_pairs import with_fixed_pairs
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import cause
 
 _MOST_NAMED = 5
 _SOURCE, _ALIVE = pl.col("is_source"), ~pl.col("deleted")

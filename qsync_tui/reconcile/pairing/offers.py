@@ -10,8 +10,8 @@ from decimal import Decimal
 
 import polars as pl
 
-from qsync_tui.display.sentences.findings import Near
-from qsync_tui.reconcile.pairing.totals import DailyTotals
+from qsync_tui.reconcile.pairing.day_totals import DailyTotals
+from qsync_tui.wording.sentences.finding_sentences import Near
 
 _MOST_ROWS = 16  # among more, some subset adds up by chance
 _MOST_TRIED = 200

@@ -12,8 +12,8 @@ A document that lists a key in scope brings its other keys in.
 import polars as pl
 
 from qsync_tui.api.kinds import Cause
+from qsync_tui.reconcile.compared_values import within
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.reconcile.values import within
 
 _SOURCE, _ALIVE, _IN_SCOPE = pl.col("is_source"), ~pl.col("deleted"), pl.col("in_scope")
 _AMOUNT = pl.col("amount")

@@ -12,25 +12,25 @@ An acceptance covers the money and the rows that were shown. For an accepted mis
 import msgspec
 import polars as pl
 
-from qsync_tui.api.base import encode
 from qsync_tui.api.kinds import FINDINGS, Action, Cause, Kind
-from qsync_tui.api.reconciling import Accept, Choice
+from qsync_tui.api.protocol import encode
+from qsync_tui.api.reconciliation_calls import Accept, Choice
+from qsync_tui.basics.digests import digest
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.closing import Approving
-from qsync_tui.display.sentences.reconciling import Accepting
+from qsync_tui.grammars.spans import Span
 from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.journal.lines import Decision
-from qsync_tui.messages import Message, joined
 from qsync_tui.reconcile.filters import IS_FINDING
-from qsync_tui.reconcile.listing import FindingList
+from qsync_tui.reconcile.finding_list import FindingList
 from qsync_tui.reconcile.stored.sides import live_rows, own_ids
 from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, items_of, snapshots
 from qsync_tui.reconcile.verdict import money_in, with_acceptances
-from qsync_tui.spans import Span
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.sentences.close_sentences import Approving
+from qsync_tui.wording.sentences.reconciliation_sentences import Accepting
 
 # A row that is too young to judge is the finding that it would be, as when `grace` has been lengthened.
 _DUE_AS = {

@@ -5,9 +5,9 @@ from decimal import Decimal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from qsync_tui.amounts import money
-from qsync_tui.api.reconciling import Money
-from qsync_tui.api.screen import Change, InView, Share
+from qsync_tui.api.reconciliation_calls import Money
+from qsync_tui.api.screen_calls import Change, InView, Share
+from qsync_tui.grammars.amounts import money
 from qsync_tui.store.cursor import Cursor
 
 

@@ -5,23 +5,23 @@ from collections.abc import Sequence
 import polars as pl
 from msgspec import Struct
 
-from qsync_tui import exact
-from qsync_tui.amounts import money
-from qsync_tui.api.explaining import ComparedField, MappedValue
 from qsync_tui.api.kinds import GAP_CAUSES, Cause, Role
-from qsync_tui.api.reconciling import Finding
-from qsync_tui.api.screen import Evidence, GapAt, Record
+from qsync_tui.api.reconciliation_calls import Finding
+from qsync_tui.api.screen_calls import Evidence, GapAt, Record
+from qsync_tui.api.story_calls import ComparedField, MappedValue
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Amount, Reconciliation
-from qsync_tui.paths import dig
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.amounts import money
+from qsync_tui.grammars.field_paths import dig
+from qsync_tui.grammars.signed_amounts import read_signed
+from qsync_tui.grammars.times import show_span, show_time
 from qsync_tui.pull.state import load_state, own_coverage, staging_of
-from qsync_tui.reconcile.listing import FindingList
-from qsync_tui.reconcile.stored.explaining import compared_fields, side_by_side
+from qsync_tui.reconcile.finding_list import FindingList
 from qsync_tui.reconcile.stored.sides import key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import acceptances
-from qsync_tui.signed_amounts import read_signed
+from qsync_tui.reconcile.stored.stories import compared_fields, side_by_side
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import show_span, show_time
 
 _MOST_FIELDS, _LONGEST_VALUE = 200, 500  # more than a pane shows; the key's story has them whole
 _IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST, Cause.BY_TOTAL)
@@ -80,7 +80,7 @@ def _rows(cursor: Cursor, config: Config, name: str, role: Role, hashes: Sequenc
 
 
 def _record(config: Config, name: str, role: Role, row: _Row) -> Record:
-    pair, values = config.reconciliation(name), exact.leaves(exact.opened(exact.loads(row.document)))
+    pair, values = config.reconciliation(name), exact_json.leaves(exact_json.opened(exact_json.loads(row.document)))
     time_field = config.strategy(pair.sides[role is Role.TARGET].strategy).time or ""
     if row.time and (values.get(time_field) or "").isdecimal():  # nobody can read an epoch
         values[time_field] = show_time(row.time, config.zone)
@@ -123,11 +123,11 @@ def _compared(
 
 
 def _unmapped(config: Config, strategy: str, row: _Row) -> list[MappedValue]:
-    document = exact.loads(row.document)
+    document = exact_json.loads(row.document)
     return [
         MappedValue(field, table, value, None)
         for field, table in config.mapped_fields[strategy]
-        for value in dict.fromkeys(exact.leaves(dig(document, field)).values())
+        for value in dict.fromkeys(exact_json.leaves(dig(document, field)).values())
         if value and value not in config.mappings[table]
     ]
 

@@ -4,21 +4,21 @@ import polars as pl
 from msgspec.structs import replace
 
 from qsync_tui.api.kinds import Action, Cause, Role
-from qsync_tui.api.reconciling import Pair
+from qsync_tui.api.reconciliation_calls import Pair
+from qsync_tui.basics.digests import digest
+from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.closing import Approving
-from qsync_tui.display.sentences.reconciling import Pairing
-from qsync_tui.errors import UsageError
 from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.decisions import require_reason
-from qsync_tui.messages import joined
 from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.reconcile.stored.sides import key_column
 from qsync_tui.reconcile.terms import PAIR_MEMBERS
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.close_sentences import Approving
+from qsync_tui.wording.sentences.reconciliation_sentences import Pairing
 
 _IS_SOURCE = pl.col("side") == Role.SOURCE.value
 _LABEL = pl.when(_IS_SOURCE).then(pl.coalesce("key", "id")).otherwise("id").alias("label")

@@ -3,10 +3,10 @@
 import polars as pl
 
 from qsync_tui.api.kinds import Action
-from qsync_tui.api.reconciling import Note
+from qsync_tui.api.reconciliation_calls import Note
 from qsync_tui.context import Context
-from qsync_tui.display.sentences.reconciling import Pairing
-from qsync_tui.messages import Message
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.reconciliation_sentences import Pairing
 
 
 def note(context: Context, request: Note, chosen: pl.DataFrame, what: Message) -> None:

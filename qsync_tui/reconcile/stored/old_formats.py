@@ -7,19 +7,19 @@ from typing import Any
 
 import polars as pl
 
-from qsync_tui import exact
-from qsync_tui.amounts import read_number
-from qsync_tui.api.base import encode
 from qsync_tui.api.kinds import Action, Cause, Kind, Role
+from qsync_tui.api.protocol import encode
+from qsync_tui.basics.digests import digest
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Comparison
-from qsync_tui.connectors.files.listing import saved_as
+from qsync_tui.connectors.files.file_listing import saved_as
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.amounts import read_number
+from qsync_tui.grammars.field_paths import dig
 from qsync_tui.journal.decisions import new_decision
-from qsync_tui.paths import dig
-from qsync_tui.pull.stage.rows import keys_in
+from qsync_tui.pull.stage.row_reader import keys_in
 from qsync_tui.pull.state import load_state, part_number, scope_of, what_is_asked
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.pipeline import Result
@@ -126,7 +126,7 @@ def _digests(kind: str, key: str | None, also: object, entries: list[tuple[Any, 
 
 
 def _entry(config: Config, name: str, role: Role, id: str | None, text: str) -> tuple[Any, ...]:
-    pair, document, is_source = config.reconciliation(name), exact.loads(text), role is Role.SOURCE
+    pair, document, is_source = config.reconciliation(name), exact_json.loads(text), role is Role.SOURCE
     [key] = keys_in([document], pair.sides[not is_source].key)
     return role.value, key, id, tuple(_value(rule, dig(document, rule.of(is_source))) for rule in pair.compare)
 
@@ -135,8 +135,8 @@ def _value(rule: Comparison, value: Any) -> str | None:
     if rule.kind == "count" and isinstance(value, list | None):
         return str(len(value or ()))
     if rule.kind == "sum" and isinstance(value, list | None):
-        numbers = [read_number(exact.text_of(item) or "") for item in value or () if item not in (None, "")]
+        numbers = [read_number(exact_json.text_of(item) or "") for item in value or () if item not in (None, "")]
         if None not in numbers:
             with localcontext(EXACT):
                 return f"{sum(filter(None, numbers), Decimal(0)):f}"
-    return exact.text_of(value) or None
+    return exact_json.text_of(value) or None

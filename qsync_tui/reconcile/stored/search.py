@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from qsync_tui import exact, limits
-from qsync_tui.amounts import read_number
+from qsync_tui.basics import limits
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
-from qsync_tui.paths import dig, steps_of
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.amounts import read_number
+from qsync_tui.grammars.field_paths import dig, steps_of
 from qsync_tui.reconcile.stored.sides import key_column
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.queries import pointer
@@ -44,7 +45,7 @@ def rows_called(
     digits = f"{abs(number):f}".partition(".")[0] if number is not None and abs(number.adjusted()) < 40 else None
     spellings = {
         text,
-        exact.dumps(text)[1:-1],
+        exact_json.dumps(text)[1:-1],
         text.encode("unicode_escape").decode(),
         *([digits, f"{int(digits):,}"] if digits else []),
     }
@@ -59,7 +60,7 @@ def rows_called(
         most=limits.SEARCH_HITS * 50,
         **values,
     )
-    return [row for row in rows if not row.document or _has_value(exact.loads(row.document), field, text)]
+    return [row for row in rows if not row.document or _has_value(exact_json.loads(row.document), field, text)]
 
 
 def search(cursor: Cursor, config: Config, text: str, field: str | None = None) -> list[Hit]:
@@ -83,7 +84,7 @@ def search(cursor: Cursor, config: Config, text: str, field: str | None = None) 
 
 
 def _has_value(document: Any, path: str | None, text: str) -> bool:
-    values = [value or "" for value in exact.leaves(dig(document, path) if path else document).values()]
+    values = [value or "" for value in exact_json.leaves(dig(document, path) if path else document).values()]
     number = read_number(text)
     return any(
         value == text or (not path and text in value) or (number is not None and read_number(value) == number)

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import polars as pl
 from msgspec import Struct
 
-from qsync_tui import exact
 from qsync_tui.api.kinds import Role
-from qsync_tui.cells import Cell
 from qsync_tui.config import settings
 from qsync_tui.config.model import Config
-from qsync_tui.paths import steps_of
-from qsync_tui.pull.stage.rows import allowed
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.cells import Cell
+from qsync_tui.grammars.field_paths import steps_of
+from qsync_tui.grammars.times import FURTHEST_ZONES, PLAUSIBLY_AHEAD
+from qsync_tui.pull.stage.row_reader import allowed
 from qsync_tui.reconcile.date_habits import with_date_styles
 from qsync_tui.reconcile.terms import Mapped, Match, Rule, Side, Terms
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.queries import pointer
-from qsync_tui.times import FURTHEST_ZONES, PLAUSIBLY_AHEAD
 
 _BATCH = 1_000_000
 
@@ -119,7 +119,7 @@ class StoredRows:
         strategy = self.config.strategy(self.strategy)
         own = {strategy.path_of(field) for field in (*strategy.key, strategy.time or "")}
         found = documents(self.cursor, self.strategy, hashes)
-        leaves = (exact.leaves(exact.opened(exact.loads(row.data))).items() for row in found.values())
+        leaves = (exact_json.leaves(exact_json.opened(exact_json.loads(row.data))).items() for row in found.values())
         texts = [repr(sorted(leaf for leaf in each if leaf[0] not in own)) for each in leaves]
         return pl.DataFrame(
             {"hash": [*found], "substance": texts}, {"hash": pl.UInt64, "substance": pl.String}

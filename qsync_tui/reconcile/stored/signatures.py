@@ -17,29 +17,29 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from qsync_tui.api.base import public_json
-from qsync_tui.api.closing import Sign
+from qsync_tui.api.close_calls import Sign
 from qsync_tui.api.kinds import GAP_CAUSES, Action
-from qsync_tui.api.reconciling import SignOff, Summary
+from qsync_tui.api.protocol import public_json
+from qsync_tui.api.reconciliation_calls import SignOff, Summary
+from qsync_tui.basics.digests import digest
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.digests import digest
-from qsync_tui.display.sentences.closing import Approving
-from qsync_tui.display.sentences.reconciling import Check
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import local, show_span
 from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.lines import Decision, Signature, whole
-from qsync_tui.messages import Message, joined, verbatim
 from qsync_tui.pull.state import load_state, staging_of
+from qsync_tui.reconcile.compared_values import keyed, normalised
 from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.stored.acceptances import with_standing
-from qsync_tui.reconcile.stored.examining import Scope, Signed, examine, settings_digest, signatures_of
+from qsync_tui.reconcile.stored.judgement import Scope, Signed, examine, settings_digest, signatures_of
 from qsync_tui.reconcile.stored.sides import StoredRows, key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot
-from qsync_tui.reconcile.values import keyed, normalised
-from qsync_tui.spans import Span
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import local, show_span
+from qsync_tui.wording.messages import Message, joined, verbatim
+from qsync_tui.wording.sentences.close_sentences import Approving
+from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
 _MOST_KEYS = 200
 _WATCHED = ["side", "key", "amount", "currency", "in_scope"]

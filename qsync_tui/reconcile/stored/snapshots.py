@@ -6,20 +6,20 @@ from functools import cached_property
 import polars as pl
 from msgspec import Struct
 
-from qsync_tui import exact
-from qsync_tui.api.base import decode
-from qsync_tui.api.reconciling import Acceptance, Summary
+from qsync_tui.api.protocol import decode
+from qsync_tui.api.reconciliation_calls import Acceptance, Summary
+from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.config.model import Config
 from qsync_tui.context import SCHEDULER, Context
-from qsync_tui.display.sentences.reconciling import Filter
-from qsync_tui.errors import UsageError, suggest
-from qsync_tui.messages import Message
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.spans import FOREVER
+from qsync_tui.grammars.times import local, to_ms
 from qsync_tui.reconcile.filters import BUILT_IN
-from qsync_tui.reconcile.listing import FindingList
+from qsync_tui.reconcile.finding_list import FindingList
 from qsync_tui.reconcile.stored.sides import documents, field_values
-from qsync_tui.spans import FOREVER
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import local, to_ms
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.reconciliation_sentences import Filter
 
 _LISTS_HELD, _FINDINGS_HELD = 2, 2_000_000  # more lists than that, while they hold no more than this
 
@@ -150,6 +150,6 @@ def field_names(cursor: Cursor, config: Config, name: str, items: pl.DataFrame) 
     sample, values = items.gather_every(len(items) // 100 + 1), dict[str, set[str | None]]()
     for side, column in zip(config.reconciliation(name).sides, ("source_hash", "target_hash"), strict=True):
         for row in documents(cursor, side.strategy, sample[column]).values():
-            for path, value in exact.leaves(exact.loads(row.document)).items():
+            for path, value in exact_json.leaves(exact_json.loads(row.document)).items():
                 values.setdefault(path, set()).add(value)
     return sorted(values, key=lambda path: (len(values[path]), path))

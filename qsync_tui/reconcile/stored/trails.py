@@ -12,17 +12,17 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from qsync_tui.amounts import money
-from qsync_tui.api.explaining import TrailStep
 from qsync_tui.api.kinds import FINDINGS, Cause, Kind, Role
+from qsync_tui.api.story_calls import TrailStep
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.reconcile.pairing.exact import row_id
-from qsync_tui.reconcile.stored.checking import refresh
-from qsync_tui.reconcile.stored.examining import basis_of, settings_digest
+from qsync_tui.grammars.amounts import money
+from qsync_tui.reconcile.compared_values import keyed, normalised
+from qsync_tui.reconcile.pairing.exact_keys import row_id
+from qsync_tui.reconcile.stored.judgement import basis_of, settings_digest
+from qsync_tui.reconcile.stored.reconciliation_run import refresh
 from qsync_tui.reconcile.stored.sides import key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot, standing
-from qsync_tui.reconcile.values import keyed, normalised
 from qsync_tui.store.cursor import Cursor
 
 _MOST_NAMED = 3

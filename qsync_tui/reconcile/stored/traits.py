@@ -7,13 +7,13 @@ from datetime import tzinfo
 import polars as pl
 from msgspec.structs import replace
 
-from qsync_tui import exact
-from qsync_tui.api.reconciling import Group
+from qsync_tui.api.reconciliation_calls import Group
+from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import show_span
 from qsync_tui.reconcile.pipeline import Result
 from qsync_tui.reconcile.stored.sides import documents
-from qsync_tui.spans import Span
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.times import show_span
 
 _LEAST, _SAMPLE = 3, 200
 _NEARLY_ALL = 0.9
@@ -53,7 +53,7 @@ def with_shared_traits(cursor: Cursor, result: Result, whole: Span, zone: tzinfo
 
 
 def _traits(texts: Iterable[str]) -> Traits:
-    return Counter(trait for text in texts for trait in exact.leaves(exact.loads(text)).items())
+    return Counter(trait for text in texts for trait in exact_json.leaves(exact_json.loads(text)).items())
 
 
 def _unusual(texts: list[str], usual: Traits, baseline: int) -> list[str]:

@@ -9,14 +9,14 @@ from textual.binding import Binding
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.screen import ModalScreen
 
-from qsync_tui.display.parts import BAD, line, plain
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.errors import QsyncError
-from qsync_tui.messages import Message, Sentence
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.display.pieces import BAD, line, plain
 from qsync_tui.tui.bindings import WordedScreen, key
 from qsync_tui.tui.gate import Answer
 from qsync_tui.tui.widgets.key_hints import KeyHints
 from qsync_tui.tui.widgets.readouts import Prose
+from qsync_tui.wording.messages import Message, Sentence
+from qsync_tui.wording.sentences.key_sentences import Press
 
 Parts = Iterable[RenderableType]
 

@@ -10,14 +10,14 @@ from textual.containers import Grid
 from textual.widget import Widget
 from textual.widgets import Input, Label, RadioButton, RadioSet
 
-from qsync_tui.display.parts import plain
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.errors import QsyncError
-from qsync_tui.messages import Message, Sentence
+from qsync_tui.basics.errors import QsyncError
+from qsync_tui.display.pieces import plain
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.dialogs.dialog import Dialog, Parts, complaint
 from qsync_tui.tui.widgets.readouts import Prose
 from qsync_tui.tui.widgets.text_box import CommandBox, TextBox
+from qsync_tui.wording.messages import Message, Sentence
+from qsync_tui.wording.sentences.key_sentences import Press
 
 _ONE_LINE = 62  # cells; options that take more go one under another
 

@@ -5,8 +5,7 @@ from typing import Generic
 
 from textual.app import ComposeResult
 
-from qsync_tui.api.screen import Row
-from qsync_tui.display.sentences.keys import Press
+from qsync_tui.api.screen_calls import Row
 from qsync_tui.tui.actions import HasActions
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -16,6 +15,7 @@ from qsync_tui.tui.frame.status_line import StatusLine
 from qsync_tui.tui.gate import Answer
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.readouts import Readout
+from qsync_tui.wording.sentences.key_sentences import Press
 
 
 class Page(HasActions, Dialog[Answer]):

@@ -7,13 +7,11 @@ from typing import BinaryIO, Generic
 
 from textual import work
 
-from qsync_tui.api.base import Call, Job, Reply
-from qsync_tui.api.operating import Cancel
-from qsync_tui.display.parts import QUIET, line, plain
-from qsync_tui.display.progress import fraction_done, progress_words
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.errors import UsageError
+from qsync_tui.api.engine_calls import Cancel
+from qsync_tui.api.protocol import Call, Job, Reply
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import QUIET, line, plain
+from qsync_tui.display.progress_view import fraction_done, progress_words
 from qsync_tui.tui.actions import HasActions, action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -22,6 +20,8 @@ from qsync_tui.tui.frame.status_line import time_left
 from qsync_tui.tui.link import call_engine
 from qsync_tui.tui.widgets.charts import bar
 from qsync_tui.tui.widgets.typesetting import aligned
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import Press
 
 
 class JobDialog(HasActions, Dialog[bool], Generic[Reply]):

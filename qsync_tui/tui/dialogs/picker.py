@@ -6,12 +6,12 @@ from textual.app import ComposeResult
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import Press
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.dialogs.dialog import Dialog
 from qsync_tui.tui.widgets.text_box import TextBox
 from qsync_tui.tui.widgets.typesetting import aligned
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import Press
 
 _OTHER_LINES = 6
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from rich.console import RenderableType
 
-from qsync_tui.api.setting_up import Proposal
-from qsync_tui.display.parts import QUIET, indented, line, plain
-from qsync_tui.display.proposals import findings_table, overall_effect, suggestions_table
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.suggesting import Offer
+from qsync_tui.api.setup_calls import Proposal
+from qsync_tui.display.pieces import QUIET, indented, line, plain
+from qsync_tui.display.proposal_view import findings_table, overall_effect, suggestions_table
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.full_page import Page
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.suggestion_sentences import Offer
 
 TAKE, LEAVE_OUT = "take", "leave out"
 

@@ -4,22 +4,22 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from rich.console import RenderableType
 
-from qsync_tui import exact
-from qsync_tui.api.explaining import Explain, MappedValue, Story
 from qsync_tui.api.kinds import Kind
-from qsync_tui.api.reconciling import Choice
-from qsync_tui.display import explanation
-from qsync_tui.display.parts import QUIET, line, table
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.results import Told
-from qsync_tui.text import visible_key
+from qsync_tui.api.reconciliation_calls import Choice
+from qsync_tui.api.story_calls import Explain, MappedValue, Story
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display import story_view
+from qsync_tui.display.pieces import QUIET, line, table
+from qsync_tui.grammars import exact_json
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.full_page import Page
 from qsync_tui.tui.flows import accept_flow, deliver_flow, map_flow, note_flow, pull_flow
-from qsync_tui.tui.flows.scopes import Scope
+from qsync_tui.tui.flows.selections import Scope
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.result_sentences import Told
 
 
 class StoryPage(Page[None]):
@@ -35,7 +35,7 @@ class StoryPage(Page[None]):
     ]
 
     def __init__(self, desk: Desk, story: Story) -> None:
-        super().__init__(desk, f"{visible_key(story.key)}  {Told.within(story.name)}", explanation.story(story))
+        super().__init__(desk, f"{visible_key(story.key)}  {Told.within(story.name)}", story_view.story(story))
         self._story = story
 
     @property
@@ -50,7 +50,7 @@ class StoryPage(Page[None]):
         told = await self.desk.call(Explain(self._story.key, within=self._story.name, ask_systems=True))
         if told.stories and self.is_attached:
             self._story = told.stories[0]
-            self.prose.update(explanation.story(self._story))
+            self.prose.update(story_view.story(self._story))
             self.refresh_bindings()
 
     async def _act(self, act: Callable[[Desk, str, Sequence[Scope]], Awaitable[bool]]) -> None:
@@ -103,7 +103,7 @@ class _RawPage(Page[None]):
     def _parts(self) -> Iterator[RenderableType]:
         for side, row in self._rows:
             yield line((side.role, f"bold {QUIET}"), f"  {side.strategy}  ", (visible_key(row.key), "bold"))
-            fields = exact.leaves(exact.loads(row.data)).items()
+            fields = exact_json.leaves(exact_json.loads(row.data)).items()
             cells = [[(path, QUIET), "null" if text is None else visible_key(text)] for path, text in fields]
             yield from (table(["", ""], cells), "")
 

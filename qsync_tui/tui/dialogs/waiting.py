@@ -6,10 +6,10 @@ from typing import Generic, TypeVar
 
 from textual import work
 
-from qsync_tui.display.parts import QUIET, plain
-from qsync_tui.display.sentences.dialogs import Ask
+from qsync_tui.display.pieces import QUIET, plain
 from qsync_tui.tui.dialogs.dialog import Dialog
 from qsync_tui.tui.link import on_a_thread
+from qsync_tui.wording.sentences.dialog_sentences import Ask
 
 _Result = TypeVar("_Result")
 

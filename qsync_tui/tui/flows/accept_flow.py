@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from qsync_tui.api.pulling import AcceptGaps
-from qsync_tui.api.reconciling import Accept, AcceptDoubt, Choice
-from qsync_tui.api.screen import DoubtStep
-from qsync_tui.display.parts import QUIET, plain
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.results import Result
-from qsync_tui.display.sentences.screen import Say
+from qsync_tui.api.pull_calls import AcceptGaps
+from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice
+from qsync_tui.api.screen_calls import DoubtStep
+from qsync_tui.display.pieces import QUIET, plain
 from qsync_tui.tui.desk import Desk, Undo
 from qsync_tui.tui.dialogs.form import Field, Form
-from qsync_tui.tui.flows.scopes import Scope, Which
+from qsync_tui.tui.flows.selections import Scope, Which
 from qsync_tui.tui.flows.undo_flow import did
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.result_sentences import Result
+from qsync_tui.wording.sentences.screen_sentences import Say
 
 
 def _reason() -> Field:

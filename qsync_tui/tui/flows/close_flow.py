@@ -6,28 +6,28 @@ from zoneinfo import ZoneInfo
 
 from rich.text import Text
 
-from qsync_tui.api.closing import Approve, Refuse, Sign, Signing
+from qsync_tui.api.close_calls import Approve, Refuse, Sign, Signing
+from qsync_tui.api.engine_calls import Approval
 from qsync_tui.api.kinds import Action, Trigger
-from qsync_tui.api.operating import Approval
-from qsync_tui.api.reconciling import Export, Reconcile
-from qsync_tui.display import closing
-from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, plain
-from qsync_tui.display.results import bridge_table, check_heading, delivery_result
-from qsync_tui.display.saving import REPORTS, receiving
-from qsync_tui.display.sentences.closing import Approving, Close
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.results import Result
-from qsync_tui.messages import joined
-from qsync_tui.times import local
+from qsync_tui.api.reconciliation_calls import Export, Reconcile
+from qsync_tui.display import close_view
+from qsync_tui.display.export_target import REPORTS, receiving
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, plain
+from qsync_tui.display.result_view import bridge_table, check_heading, delivery_result
+from qsync_tui.grammars.times import local
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Caution
 from qsync_tui.tui.dialogs.form import Field, Form, Options
 from qsync_tui.tui.dialogs.full_page import Page
 from qsync_tui.tui.flows.export_flow import chosen_export, file_field
 from qsync_tui.tui.flows.job_flow import report, run_job
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.close_sentences import Approving, Close
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.result_sentences import Result
 
 _MOST_ITEMS = 200  # of each class
 
@@ -51,10 +51,10 @@ async def show_period(desk: Desk, name: str) -> None:
     async def send() -> None:
         request = Reconcile(name, period.edges(), most=0)
         summary = (await run_job(desk, Running.job(Trigger.RECONCILE, name), request)).summary
-        parts = [*check_heading(summary), *map(closing.signature, summary.signatures)]
+        parts = [*check_heading(summary), *map(close_view.signature, summary.signatures)]
         parts_below = [
-            *closing.statements(summary, _MOST_ITEMS),
-            *closing.brought_forward(summary.brought_forward, _MOST_ITEMS),
+            *close_view.statements(summary, _MOST_ITEMS),
+            *close_view.brought_forward(summary.brought_forward, _MOST_ITEMS),
         ]
         for bridge in summary.bridge[:_MOST_ITEMS]:
             parts_below += ["", bridge_table(summary, bridge)]
@@ -90,13 +90,13 @@ async def sign_off(desk: Desk, name: str) -> None:
 def _outcome(signing: Signing, exports: list[Export]) -> list[Text]:
     headings = [line for each in signing.reports for line in check_heading(each.summary)]
     if signed := signing.reports[0].summary.sign_off:
-        return [closing.signature(signed), *(plain(Result.wrote(each.path)) for each in exports), *headings]
+        return [close_view.signature(signed), *(plain(Result.wrote(each.path)) for each in exports), *headings]
     return [plain(signing.waits, WARN) if signing.waits else plain(Result.not_signed(), BAD), *headings]
 
 
 async def approve(desk: Desk, approval: Approval) -> None:
     if not await desk.ask(
-        Caution(Approving.title(str(approval.id)), closing.approval_details(approval), Press.approve)
+        Caution(Approving.title(str(approval.id)), close_view.approval_details(approval), Press.approve)
     ):
         return
     title = Running.job(Action.APPROVE, approval.name)
@@ -108,5 +108,7 @@ async def approve(desk: Desk, approval: Approval) -> None:
 
 
 async def refuse(desk: Desk, approval: Approval) -> None:
-    if await desk.confirm(Approving.refuse_title(str(approval.id)), closing.approval_details(approval), Press.refuse):
+    if await desk.confirm(
+        Approving.refuse_title(str(approval.id)), close_view.approval_details(approval), Press.refuse
+    ):
         await desk.done(Approving.refused((await desk.call(Refuse(approval.id))).what))

@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from qsync_tui.api.delivering import Deliver, Delivered
+from qsync_tui.api.delivery_calls import Deliver, Delivered
 from qsync_tui.api.kinds import Trigger
-from qsync_tui.display.parts import QUIET, WARN, plain
-from qsync_tui.display.results import delivery_result
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.screen import Say
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import QUIET, WARN, plain
+from qsync_tui.display.result_view import delivery_result
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Caution, Notice
 from qsync_tui.tui.dialogs.form import Form
 from qsync_tui.tui.flows.job_flow import choose, report, run_job
-from qsync_tui.tui.flows.scopes import Scope, Which
+from qsync_tui.tui.flows.selections import Scope, Which
 from qsync_tui.tui.widgets.charts import with_worth
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.screen_sentences import Say
 
 _PAYLOADS_SHOWN = 200
 MISSING, STALE = "kind:missing", "cause:stale"  # what a delivery can send

@@ -6,20 +6,20 @@ from pathlib import Path
 
 from rich.text import Text
 
-from qsync_tui.api.reconciling import Choice, Export, ExportFindings, Reconcile
-from qsync_tui.display.parts import GOOD, QUIET, plain
-from qsync_tui.display.results import check_heading
-from qsync_tui.display.saving import REPORTS, VOID_LISTS, export_to, receiving
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.results import Result
-from qsync_tui.errors import UsageError
+from qsync_tui.api.reconciliation_calls import Choice, Export, ExportFindings, Reconcile
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.export_target import REPORTS, VOID_LISTS, export_to, receiving
+from qsync_tui.display.pieces import GOOD, QUIET, plain
+from qsync_tui.display.result_view import check_heading
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.form import Field, Form, Options
 from qsync_tui.tui.flows.job_flow import choose, report, run_job
-from qsync_tui.tui.flows.scopes import Scope, Which
+from qsync_tui.tui.flows.selections import Scope, Which
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.result_sentences import Result
 
 
 def file_field(desk: Desk, stem: str, allowed: tuple[str, ...]) -> Field:

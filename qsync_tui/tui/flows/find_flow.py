@@ -2,19 +2,19 @@
 
 import re
 
-from qsync_tui import limits
-from qsync_tui.api.explaining import Explain
-from qsync_tui.display import explanation
-from qsync_tui.display.parts import QUIET
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.text import visible_key
+from qsync_tui.api.story_calls import Explain
+from qsync_tui.basics import limits
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display import story_view
+from qsync_tui.display.pieces import QUIET
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Notice
 from qsync_tui.tui.dialogs.form import Field, Form
 from qsync_tui.tui.dialogs.picker import Picker
 from qsync_tui.tui.dialogs.story_page import StoryPage
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.report_sentences import Heading
 
 
 async def find(desk: Desk) -> None:
@@ -28,7 +28,7 @@ async def search(desk: Desk, text: str, field: str | None = None) -> None:
     if not told.matches and not field and (named := re.fullmatch(r"([^=\s]+)\s*=\s*(.+)", text)):
         told = await desk.call(Explain(named[2], named[1]))
     if not told.matches:
-        await desk.ask(Notice(Ask.not_found(), explanation.not_found(told)))
+        await desk.ask(Notice(Ask.not_found(), story_view.not_found(told)))
     elif len(told.stories) == len(told.matches) == 1:
         await desk.ask(StoryPage(desk, told.stories[0]))
     else:

@@ -5,16 +5,16 @@ from typing import BinaryIO
 
 from rich.text import Text
 
-from qsync_tui.api.base import Call, Reply
-from qsync_tui.api.operating import Cancel
-from qsync_tui.display.parts import QUIET, plain
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.results import Standing
-from qsync_tui.messages import Message
+from qsync_tui.api.engine_calls import Cancel
+from qsync_tui.api.protocol import Call, Reply
+from qsync_tui.display.pieces import QUIET, plain
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Notice
 from qsync_tui.tui.dialogs.job_dialog import JobDialog
 from qsync_tui.tui.dialogs.picker import Picker
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.result_sentences import Standing
 
 
 async def run_job(desk: Desk, title: object, request: Call[Reply], files: Sequence[BinaryIO] = ()) -> Reply:

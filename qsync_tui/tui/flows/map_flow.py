@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from qsync_tui.api.reconciling import Map
-from qsync_tui.api.screen import PreviewMap
-from qsync_tui.display.parts import QUIET, line, plain
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.screen import Say
-from qsync_tui.text import visible_key
+from qsync_tui.api.reconciliation_calls import Map
+from qsync_tui.api.screen_calls import PreviewMap
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.pieces import QUIET, line, plain
 from qsync_tui.tui.desk import Desk, Undo
 from qsync_tui.tui.dialogs.form import Field, Form
 from qsync_tui.tui.flows.undo_flow import did
 from qsync_tui.tui.widgets.charts import with_worth
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.screen_sentences import Say
 
 
 def closest_known(closest: Sequence[tuple[str, str]]) -> Text:

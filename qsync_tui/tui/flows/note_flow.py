@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from qsync_tui.api.reconciling import Finding, Note
-from qsync_tui.api.screen import Among, InView, ListFindings
-from qsync_tui.display.parts import QUIET, WARN, plain
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.errors import UsageError
+from qsync_tui.api.reconciliation_calls import Finding, Note
+from qsync_tui.api.screen_calls import Among, InView, ListFindings
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import QUIET, WARN, plain
 from qsync_tui.tui.desk import Desk, Undo
 from qsync_tui.tui.dialogs.form import Field, Form
-from qsync_tui.tui.flows.scopes import Scope, Which, choice_of
+from qsync_tui.tui.flows.selections import Scope, Which, choice_of
 from qsync_tui.tui.flows.undo_flow import did
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.report_sentences import Heading
 
 _MOST_UNDONE = 10_000  # findings; an undo needs each one's earlier note
 

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from qsync_tui.amounts import read_number
 from qsync_tui.api.kinds import Cause, Role
-from qsync_tui.api.reconciling import Finding, Pair
-from qsync_tui.api.screen import Evidence, Inspect, Record
-from qsync_tui.display.parts import QUIET, WARN, line, plain
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.errors import UsageError
-from qsync_tui.messages import word
-from qsync_tui.text import visible_key
+from qsync_tui.api.reconciliation_calls import Finding, Pair
+from qsync_tui.api.screen_calls import Evidence, Inspect, Record
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.pieces import QUIET, WARN, line, plain
+from qsync_tui.grammars.amounts import read_number
 from qsync_tui.tui.desk import Desk, Undo
 from qsync_tui.tui.dialogs.form import Field, Form, Options
 from qsync_tui.tui.flows.undo_flow import did
 from qsync_tui.tui.widgets.comparison import side_by_side
+from qsync_tui.wording.messages import word
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.key_sentences import Press
 
 _WIDTH, _FIELDS_SHOWN = 72, 8
 

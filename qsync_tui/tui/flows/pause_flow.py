@@ -1,12 +1,12 @@
 """Pausing and resuming a schedule."""
 
-from qsync_tui.api.operating import DeliveryStatus, Pause, Resume, Scheduled
-from qsync_tui.display.parts import WARN, plain
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.results import Result
+from qsync_tui.api.engine_calls import DeliveryStatus, Pause, Resume, Scheduled
+from qsync_tui.display.pieces import WARN, plain
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Caution
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.result_sentences import Result
 
 
 def is_stopped(entry: Scheduled) -> bool:

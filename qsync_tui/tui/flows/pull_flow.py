@@ -2,26 +2,26 @@
 
 from collections.abc import Sequence
 
-from qsync_tui.api.base import Range
 from qsync_tui.api.kinds import Trigger
-from qsync_tui.api.pulling import PlanPull, Plans, Pull, Pulls
-from qsync_tui.api.reconciling import Recheck
-from qsync_tui.api.screen import GapAt
-from qsync_tui.display.parts import QUIET, WARN, plain
-from qsync_tui.display.results import plan_result, pull_result
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.results import Result
-from qsync_tui.messages import Message
+from qsync_tui.api.protocol import Range
+from qsync_tui.api.pull_calls import PlanPull, Plans, Pull, Pulls
+from qsync_tui.api.reconciliation_calls import Recheck
+from qsync_tui.api.screen_calls import GapAt
+from qsync_tui.display.pieces import QUIET, WARN, plain
+from qsync_tui.display.result_view import plan_result, pull_result
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Dialog
 from qsync_tui.tui.dialogs.form import Field, Form
 from qsync_tui.tui.flows.job_flow import report, run_job
-from qsync_tui.tui.flows.scopes import Scope, Which
+from qsync_tui.tui.flows.selections import Scope, Which
 from qsync_tui.tui.widgets.typesetting import aligned
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.result_sentences import Result
 
 _WINDOWS_SHOWN = 500
 

@@ -5,16 +5,11 @@ from collections.abc import Callable
 from rich.text import Text
 
 from qsync_tui.api.kinds import Trigger
-from qsync_tui.api.pulling import Probed, Pull
-from qsync_tui.api.setting_up import Added, Origin, Suggest, Writer
-from qsync_tui.display.parts import BAD, QUIET, line, plain
-from qsync_tui.display.results import pull_result
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.results import Result
-from qsync_tui.display.sentences.setting_up import Steps
-from qsync_tui.errors import UsageError
-from qsync_tui.messages import Message, Sentence, joined
+from qsync_tui.api.pull_calls import Probed, Pull
+from qsync_tui.api.setup_calls import Added, Origin, Suggest, Writer
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import BAD, QUIET, line, plain
+from qsync_tui.display.result_view import pull_result
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Notice
 from qsync_tui.tui.dialogs.form import Field, Form, Options
@@ -23,6 +18,11 @@ from qsync_tui.tui.dialogs.waiting import Waiting
 from qsync_tui.tui.flows.job_flow import run_job
 from qsync_tui.tui.flows.suggest_flow import suggest
 from qsync_tui.tui.link import on_a_thread
+from qsync_tui.wording.messages import Message, Sentence, joined
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.result_sentences import Result
+from qsync_tui.wording.sentences.setup_sentences import Steps
 
 # Each way to a strategy: what it is called, what it needs, and the label of each part of an `Origin` that it takes.
 _WAYS: list[tuple[Sentence, Sentence, dict[str, Sentence]]] = [

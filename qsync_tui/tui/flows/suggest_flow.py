@@ -3,15 +3,15 @@
 from msgspec.structs import replace
 
 from qsync_tui.api.kinds import Action
-from qsync_tui.api.setting_up import Proposal, Suggest
-from qsync_tui.display.parts import plain
-from qsync_tui.display.sentences.engine import Running
-from qsync_tui.display.sentences.suggesting import Offer
+from qsync_tui.api.setup_calls import Proposal, Suggest
+from qsync_tui.display.pieces import plain
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.dialog import Notice
 from qsync_tui.tui.dialogs.picker import Picker
 from qsync_tui.tui.dialogs.proposal_page import LEAVE_OUT, TAKE, ProposalPage
 from qsync_tui.tui.flows.job_flow import run_job
+from qsync_tui.wording.sentences.engine_sentences import Running
+from qsync_tui.wording.sentences.suggestion_sentences import Offer
 
 _NEEDED = ("key", "amount")  # by a new reconciliation
 

@@ -1,12 +1,12 @@
 """Taking back an acceptance, a note, a pair or a mapping."""
 
-from qsync_tui.display.parts import GOOD, QUIET, line, plain
-from qsync_tui.display.sentences.dialogs import Ask, Done
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.errors import UsageError
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import GOOD, QUIET, line, plain
 from qsync_tui.tui.bindings import hint
 from qsync_tui.tui.desk import Desk, Undo
 from qsync_tui.tui.widgets.typesetting import cut
+from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
+from qsync_tui.wording.sentences.key_sentences import Press
 
 _WIDEST = 68  # so that the way back still shows at 80 columns
 

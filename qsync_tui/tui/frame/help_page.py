@@ -6,14 +6,14 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual.binding import Binding
 
-from qsync_tui.display.parts import ACCENT, QUIET, plain
-from qsync_tui.display.sentences.keys import Guide, Press
-from qsync_tui.messages import Message
+from qsync_tui.display.pieces import ACCENT, QUIET, plain
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.dialogs.full_page import Page
 from qsync_tui.tui.panels.panel import Panel
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.typesetting import aligned
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.key_sentences import Guide, Press
 
 
 class HelpPage(Page[None]):

@@ -11,11 +11,7 @@ from textual.binding import Binding
 from textual.containers import HorizontalGroup
 from textual.widgets import ContentSwitcher, Input, Label, Tab, Tabs
 
-from qsync_tui.display.parts import GOOD, WARN, line, plain
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.keys import Does, Press
-from qsync_tui.display.sentences.screen import Framing, Title
-from qsync_tui.messages import Message
+from qsync_tui.display.pieces import GOOD, WARN, line, plain
 from qsync_tui.tui import themes
 from qsync_tui.tui.actions import HasActions, action
 from qsync_tui.tui.bindings import WordedScreen, hint, key
@@ -34,6 +30,10 @@ from qsync_tui.tui.panels.runs_panel import Runs
 from qsync_tui.tui.panels.unmapped_panel import Unmapped
 from qsync_tui.tui.panels.windows_panel import Windows
 from qsync_tui.tui.widgets.key_hints import KeyHints
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.key_sentences import Does, Press
+from qsync_tui.wording.sentences.screen_sentences import Framing, Title
 
 # By their ids, in the order of their tabs.
 PANELS: dict[str, type[Panel]] = {

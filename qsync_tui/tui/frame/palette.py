@@ -8,11 +8,11 @@ from textual.binding import Binding
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.widgets import Input
 
-from qsync_tui.display.parts import ACCENT, QUIET, line, plain
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.keys import Guide
-from qsync_tui.messages import Message
+from qsync_tui.display.pieces import ACCENT, QUIET, line, plain
 from qsync_tui.tui.widgets.typesetting import fitted
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.key_sentences import Guide
 
 _SIGN_WIDTH, _NAME_WIDTH = 6, 16
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from qsync_tui.api.base import Job, Progress
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, line, plain
-from qsync_tui.display.progress import fraction_done, progress_words
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.screen import Framing
-from qsync_tui.messages import Message
-from qsync_tui.times import SECOND, show_duration
+from qsync_tui.api.protocol import Job, Progress
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, line, plain
+from qsync_tui.display.progress_view import fraction_done, progress_words
+from qsync_tui.grammars.times import SECOND, show_duration
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.widgets.charts import bar
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.tui.widgets.typesetting import cut, spread
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.screen_sentences import Framing
 
 
 class StatusLine(Readout):

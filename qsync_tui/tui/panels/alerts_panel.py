@@ -6,16 +6,11 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.app import ComposeResult
 
+from qsync_tui.api.engine_calls import Acknowledge, Alert, Scheduled
 from qsync_tui.api.kinds import Entry
-from qsync_tui.api.operating import Acknowledge, Alert, Scheduled
-from qsync_tui.api.screen import InView, ListAlerts, Slice
-from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, line, plain, state, when
-from qsync_tui.display.sentences.general import General
-from qsync_tui.display.sentences.keys import About, Does, Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.results import Standing
-from qsync_tui.display.sentences.screen import Col, Empty, Pane, Title
-from qsync_tui.display.status import next_run
+from qsync_tui.api.screen_calls import InView, ListAlerts, Slice
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, line, plain, state, when
+from qsync_tui.display.status_view import next_run
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -26,6 +21,11 @@ from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.tui.widgets.row_cursor import listed
 from qsync_tui.tui.widgets.typesetting import rule
+from qsync_tui.wording.sentences.general_sentences import General
+from qsync_tui.wording.sentences.key_sentences import About, Does, Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.result_sentences import Standing
+from qsync_tui.wording.sentences.screen_sentences import Col, Empty, Pane, Title
 
 
 class _Schedule(NamedTuple):

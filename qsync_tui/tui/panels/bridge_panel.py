@@ -9,18 +9,14 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.app import ComposeResult
 
-from qsync_tui import limits
 from qsync_tui.api.kinds import FINDINGS, Kind, Role
-from qsync_tui.api.reconciling import Bridge, Choice, Summary
-from qsync_tui.api.screen import InView, ListBridges, ListFindings
+from qsync_tui.api.reconciliation_calls import Bridge, Choice, Summary
+from qsync_tui.api.screen_calls import InView, ListBridges, ListFindings
+from qsync_tui.basics import limits
+from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.layouts import bridge_steps, side_name
-from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, amount, number, plain
-from qsync_tui.display.results import signed
-from qsync_tui.display.sentences.keys import About, Does, Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Col, Empty, Meaning, Pane, Title
-from qsync_tui.messages import word
-from qsync_tui.text import visible_key
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, amount, number, plain
+from qsync_tui.display.result_view import signed
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -32,6 +28,10 @@ from qsync_tui.tui.widgets.charts import apart
 from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.row_cursor import listed
+from qsync_tui.wording.messages import word
+from qsync_tui.wording.sentences.key_sentences import About, Does, Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Col, Empty, Meaning, Pane, Title
 
 _MEANINGS = {
     Kind.MISSING: Meaning.missing,

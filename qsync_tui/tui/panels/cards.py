@@ -10,20 +10,20 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 
 from qsync_tui.api.kinds import Kind, Role
-from qsync_tui.api.reconciling import Bridge, Group, Money, Summary
-from qsync_tui.api.screen import ReconciliationView
+from qsync_tui.api.reconciliation_calls import Bridge, Group, Money, Summary
+from qsync_tui.api.screen_calls import ReconciliationView
 from qsync_tui.display.layouts import keys_or_names, side_name
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, number, plain, state
-from qsync_tui.display.sentences.closing import Close
-from qsync_tui.display.sentences.screen import Card, Empty
-from qsync_tui.display.sentences.words import Word
-from qsync_tui.messages import joined, word
-from qsync_tui.times import to_ms
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, number, plain, state
+from qsync_tui.grammars.times import to_ms
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.panels.panel import SubjectPanel
 from qsync_tui.tui.widgets.charts import added, apart, largest_first, sum_of
 from qsync_tui.tui.widgets.readouts import Box, Ends, Readout
 from qsync_tui.tui.widgets.typesetting import aligned, as_many_as_fit, rule, spread, wrapped
+from qsync_tui.wording.messages import joined, word
+from qsync_tui.wording.sentences.close_sentences import Close
+from qsync_tui.wording.sentences.screen_sentences import Card, Empty
+from qsync_tui.wording.sentences.vocabulary import Word
 
 _KINDS_IN_A_CARD = 3
 

@@ -7,18 +7,18 @@ from operator import attrgetter
 from rich.text import Text
 from textual.app import ComposeResult
 
-from qsync_tui.api.screen import DuplicateRow, InView, ListDuplicates, Slice
-from qsync_tui.display.parts import BAD, QUIET, WARN, line, number, percent, plain
-from qsync_tui.display.sentences.keys import About, Does, Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Col, Empty, Pane, Title
-from qsync_tui.text import visible_key
+from qsync_tui.api.screen_calls import DuplicateRow, InView, ListDuplicates, Slice
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.pieces import BAD, QUIET, WARN, line, number, percent, plain
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.panels.panel import Panel, Place, footnote, heading
 from qsync_tui.tui.widgets.charts import axis, sparkline
 from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
+from qsync_tui.wording.sentences.key_sentences import About, Does, Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Col, Empty, Pane, Title
 
 _TREND_WIDTH = 14
 

@@ -10,15 +10,15 @@ from textual.containers import Vertical
 from textual.events import DescendantFocus
 from textual.message import Message
 
-from qsync_tui.display.parts import ACCENT, QUIET, line, plain
-from qsync_tui.display.sentences.keys import Does, Press
-from qsync_tui.messages import Sentence
+from qsync_tui.display.pieces import ACCENT, QUIET, line, plain
 from qsync_tui.tui.actions import HasActions, action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.tui.widgets.typesetting import rule, wrapped
+from qsync_tui.wording.messages import Sentence
+from qsync_tui.wording.sentences.key_sentences import Does, Press
 
 OTHER_LIST = key("tab,shift+tab", "other_list", Press.other_list, Does.other_list)
 SWITCH = (

@@ -7,20 +7,20 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from qsync_tui.api.kinds import Entry
-from qsync_tui.api.screen import InView, ListRuns, RunRow, Slice
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, line, plain, state
-from qsync_tui.display.sentences.keys import About, Does, Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.results import Result
-from qsync_tui.display.sentences.screen import Col, Empty, Pane, Say, Title
-from qsync_tui.messages import joined
-from qsync_tui.times import show_duration
+from qsync_tui.api.screen_calls import InView, ListRuns, RunRow, Slice
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, line, plain, state
+from qsync_tui.grammars.times import show_duration
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.panels.panel import Panel, footnote, heading
 from qsync_tui.tui.widgets.charts import sparkline
 from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.key_sentences import About, Does, Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.result_sentences import Result
+from qsync_tui.wording.sentences.screen_sentences import Col, Empty, Pane, Say, Title
 
 
 def _what(row: RunRow) -> Text:

@@ -8,11 +8,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from qsync_tui.api.kinds import Status
-from qsync_tui.api.screen import InView, ListPages, ListWindows, PageRow, Slice, WindowRow
-from qsync_tui.display.parts import BAD, QUIET, WARN, line, number, plain, state
-from qsync_tui.display.sentences.keys import About, Does, Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Card, Col, Empty, Pane, Title
+from qsync_tui.api.screen_calls import InView, ListPages, ListWindows, PageRow, Slice, WindowRow
+from qsync_tui.display.pieces import BAD, QUIET, WARN, line, number, plain, state
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -24,6 +21,9 @@ from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.tui.widgets.typesetting import rule
+from qsync_tui.wording.sentences.key_sentences import About, Does, Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Card, Col, Empty, Pane, Title
 
 _WHOLE = (Status.COMPLETE, Status.OPEN, Status.ACCEPTED)
 

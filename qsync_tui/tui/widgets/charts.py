@@ -7,12 +7,12 @@ from math import ceil
 from rich.text import Text
 
 from qsync_tui.api.kinds import Status
-from qsync_tui.api.reconciling import Bridge, Money
-from qsync_tui.display.parts import ACCENT, BAD, QUIET, WARN, amount, line, money, plain
-from qsync_tui.display.sentences.screen import Say
-from qsync_tui.messages import Message, word
+from qsync_tui.api.reconciliation_calls import Bridge, Money
+from qsync_tui.display.pieces import ACCENT, BAD, QUIET, WARN, amount, line, money, plain
 from qsync_tui.tui.themes import COVERED, FAINT
 from qsync_tui.tui.widgets.typesetting import as_many_as_fit
+from qsync_tui.wording.messages import Message, word
+from qsync_tui.wording.sentences.screen_sentences import Say
 
 # The worst state in a cell wins, so that the smallest gap still shows.
 _CELLS = {

@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.text import Text
 from textual.strip import Strip
 
-from qsync_tui.api.screen import Row
-from qsync_tui.display.parts import QUIET, line
-from qsync_tui.messages import Message
+from qsync_tui.api.screen_calls import Row
+from qsync_tui.display.pieces import QUIET, line
 from qsync_tui.tui.widgets.typesetting import cut
+from qsync_tui.wording.messages import Message
 
 Sized = Callable[[int], object]  # draws itself once it is given a width
 _WIDEST_TEXT = 44

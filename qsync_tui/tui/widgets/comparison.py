@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from qsync_tui.amounts import read_number
-from qsync_tui.api.screen import Evidence, Record
-from qsync_tui.display.parts import BAD, GOOD, QUIET, WARN, line, plain
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Pane
-from qsync_tui.messages import Message, verbatim
-from qsync_tui.text import visible_key
+from qsync_tui.api.screen_calls import Evidence, Record
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, line, plain
+from qsync_tui.grammars.amounts import read_number
 from qsync_tui.tui.widgets.typesetting import fitted
+from qsync_tui.wording.messages import Message, verbatim
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Pane
 
 _Names = tuple[str, str]  # a field in the source and in the target. It is "" where that side has none
 _Fields = dict[str, str | None]

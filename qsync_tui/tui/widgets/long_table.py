@@ -15,14 +15,14 @@ from textual.scrollbar import ScrollDown, ScrollTo, ScrollUp
 from textual.selection import Selection
 from textual.strip import Strip
 
-from qsync_tui.api.screen import Row
-from qsync_tui.display.parts import ACCENT, QUIET, WARN, plain
-from qsync_tui.display.sentences.keys import Does, Press
+from qsync_tui.api.screen_calls import Row
+from qsync_tui.display.pieces import ACCENT, QUIET, WARN, plain
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.widgets.columns import Column, Sheet
 from qsync_tui.tui.widgets.row_cursor import RowCursor, Source
 from qsync_tui.tui.widgets.typesetting import wrapped
+from qsync_tui.wording.sentences.key_sentences import Does, Press
 
 _BLANK, _MARK = Segment(" "), Segment("●", Style(color=WARN))
 _POINTERS = {True: Segment("▸", Style(color=ACCENT, bold=True)), False: Segment("›", Style(color=QUIET))}

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.geometry import Region, Size
 from textual.widget import Widget
 
-from qsync_tui.display.parts import line
+from qsync_tui.display.pieces import line
 from qsync_tui.tui.themes import FAINT
 from qsync_tui.tui.widgets.typesetting import cut, wrapped
 

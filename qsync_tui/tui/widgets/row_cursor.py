@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic
 
-from qsync_tui.api.screen import InView, Row, Slice
+from qsync_tui.api.screen_calls import InView, Row, Slice
 
 Source = Callable[[InView], Awaitable[Slice[Row]]]
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 from rich.text import Text
 
-from qsync_tui.display.parts import ACCENT, QUIET, line
+from qsync_tui.display.pieces import ACCENT, QUIET, line
 from qsync_tui.tui.themes import FAINT
 
 _WIDE = "\u2e80-\ua4cf\uf900-\ufaff\uff00-\uffef"

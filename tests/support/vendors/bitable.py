@@ -1,5 +1,5 @@
 from qsync_tui.demo.system import System, reply
-from qsync_tui.times import HOUR, SECOND
+from qsync_tui.grammars.times import HOUR, SECOND
 
 VARIABLES = {"FEISHU_APP": "cli_demo", "FEISHU_SECRET": "demo-secret"}
 

@@ -5,7 +5,7 @@ import random
 import re
 
 from qsync_tui.demo.system import System, escaped, instant_of, reply
-from qsync_tui.times import HOUR, SECOND
+from qsync_tui.grammars.times import HOUR, SECOND
 
 AUTH = {"account_id": "demo-acct", "user": "demo-user", "app_secret": "demo-secret"}
 AUTH |= {"app_id": "1_abcdefghijklmnopqrstuvwxyz012345"}

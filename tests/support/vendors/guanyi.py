@@ -1,7 +1,7 @@
 import hashlib
 
 from qsync_tui.demo.system import Book, System, instant_of, page_of, reply
-from qsync_tui.times import DAY
+from qsync_tui.grammars.times import DAY
 
 AUTH = {"appkey": "demo-app", "sessionkey": "demo-session", "secret": "demo-secret"}
 

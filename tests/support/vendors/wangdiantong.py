@@ -1,7 +1,7 @@
 import hashlib
 
 from qsync_tui.demo.system import Book, System, instant_of, page_of, reply
-from qsync_tui.times import HOUR, MINUTE, SECOND
+from qsync_tui.grammars.times import HOUR, MINUTE, SECOND
 
 
 class Edition(System):

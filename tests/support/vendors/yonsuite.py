@@ -4,7 +4,7 @@ import hmac
 from math import ceil
 
 from qsync_tui.demo.system import System, instant_of, page_of, reply
-from qsync_tui.times import HOUR, MINUTE
+from qsync_tui.grammars.times import HOUR, MINUTE
 
 AUTH = {"tenant_id": "tenant-1", "app_key": "demo-app", "app_secret": "demo-secret"}
 

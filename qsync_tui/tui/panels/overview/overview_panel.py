@@ -7,10 +7,10 @@ from rich.console import RenderableType
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from qsync_tui.api.engine_calls import StrategyStatus
 from qsync_tui.api.kinds import Status
-from qsync_tui.api.operating import StrategyStatus
-from qsync_tui.api.reconciling import Choice
-from qsync_tui.api.screen import (
+from qsync_tui.api.reconciliation_calls import Choice
+from qsync_tui.api.screen_calls import (
     AlertStep,
     ApprovalStep,
     DoubtStep,
@@ -21,14 +21,10 @@ from qsync_tui.api.screen import (
     RerunStep,
     SetUpStep,
 )
-from qsync_tui.api.setting_up import Suggest
-from qsync_tui.display.closing import approval_details
-from qsync_tui.display.parts import QUIET, plain
-from qsync_tui.display.sentences.closing import Approving
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import About, Does, Guide, Press
-from qsync_tui.display.sentences.screen import Title
-from qsync_tui.times import to_ms
+from qsync_tui.api.setup_calls import Suggest
+from qsync_tui.display.close_view import approval_details
+from qsync_tui.display.pieces import QUIET, plain
+from qsync_tui.grammars.times import to_ms
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -44,13 +40,17 @@ from qsync_tui.tui.flows import (
     set_up_flow,
     suggest_flow,
 )
-from qsync_tui.tui.flows.scopes import Scope
+from qsync_tui.tui.flows.selections import Scope
 from qsync_tui.tui.panels.overview.step_table import StepTable
 from qsync_tui.tui.panels.overview.strategy_table import StrategyTable
 from qsync_tui.tui.panels.overview.verdicts import Verdicts
 from qsync_tui.tui.panels.panel import OTHER_LIST, Panel, Place, heading
 from qsync_tui.tui.widgets.charts import legend
 from qsync_tui.tui.widgets.readouts import Readout
+from qsync_tui.wording.sentences.close_sentences import Approving
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import About, Does, Guide, Press
+from qsync_tui.wording.sentences.screen_sentences import Title
 
 _Step = TypeVar("_Step", bound=NextStep)
 

@@ -7,7 +7,7 @@ from typing import assert_never
 from rich.text import Text
 
 from qsync_tui.api.kinds import Cause, Kind, Status
-from qsync_tui.api.screen import (
+from qsync_tui.api.screen_calls import (
     AlertStep,
     ApprovalStep,
     DoubtStep,
@@ -18,16 +18,9 @@ from qsync_tui.api.screen import (
     RerunStep,
     SetUpStep,
 )
-from qsync_tui.api.setting_up import SHAPES
-from qsync_tui.display.parts import ACCENT, BAD, QUIET, STATES, WARN, amount, line, plain
-from qsync_tui.display.sentences.closing import Approving
-from qsync_tui.display.sentences.findings import Doubts
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Col, Empty, Say
-from qsync_tui.display.sentences.setting_up import Steps
-from qsync_tui.messages import Message
-from qsync_tui.text import visible_key
+from qsync_tui.api.setup_calls import SHAPES
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.pieces import ACCENT, BAD, QUIET, STATES, WARN, amount, line, plain
 from qsync_tui.tui.bindings import hint
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.widgets.charts import largest_first
@@ -35,6 +28,13 @@ from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.row_cursor import listed
 from qsync_tui.tui.widgets.typesetting import as_many_as_fit
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.close_sentences import Approving
+from qsync_tui.wording.sentences.finding_sentences import Doubts
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Col, Empty, Say
+from qsync_tui.wording.sentences.setup_sentences import Steps
 
 _READY_TO_SEND = (Cause.UNKNOWN, Cause.WAS_UNMAPPED, Cause.DELIVERY_FAILED)
 

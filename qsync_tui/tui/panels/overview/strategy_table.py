@@ -4,18 +4,18 @@ from functools import partial
 
 from rich.text import Text
 
-from qsync_tui.api.screen import StrategyView
-from qsync_tui.display.parts import ACCENT, QUIET, WARN, line, number, percent, plain
-from qsync_tui.display.progress import fraction_done
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Col, Empty, Say, Title
-from qsync_tui.display.status import lag, next_run
+from qsync_tui.api.screen_calls import StrategyView
+from qsync_tui.display.pieces import ACCENT, QUIET, WARN, line, number, percent, plain
+from qsync_tui.display.progress_view import fraction_done
+from qsync_tui.display.status_view import lag, next_run
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.widgets.charts import axis, bar, sparkline, strip
 from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.row_cursor import listed
 from qsync_tui.tui.widgets.typesetting import as_many_as_fit, rule
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Col, Empty, Say, Title
 
 
 def _troubles(view: StrategyView) -> tuple[bool, ...]:

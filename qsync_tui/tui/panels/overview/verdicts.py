@@ -9,13 +9,13 @@ from textual.containers import VerticalGroup
 from textual.reactive import reactive
 
 from qsync_tui.api.kinds import Verdict
-from qsync_tui.api.screen import ReconciliationView
-from qsync_tui.display.parts import QUIET, plain
-from qsync_tui.display.sentences.screen import Card, Empty
+from qsync_tui.api.screen_calls import ReconciliationView
+from qsync_tui.display.pieces import QUIET, plain
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.panels.cards import FullCard, brief_cards
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.tui.widgets.typesetting import wrapped
+from qsync_tui.wording.sentences.screen_sentences import Card, Empty
 
 _CARD_LINES = 5
 _OTHER_LINES = 14  # the least that the rest of the screen needs, with three strategies and four steps

@@ -12,13 +12,9 @@ from textual.containers import HorizontalGroup, Vertical
 from textual.widgets import Label
 
 from qsync_tui.api.kinds import FINDINGS
-from qsync_tui.api.screen import ListFields, Look
-from qsync_tui.display.parts import ACCENT, QUIET, WARN, line, plain
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.screen import Card
-from qsync_tui.messages import Message
-from qsync_tui.times import to_ms
+from qsync_tui.api.screen_calls import ListFields, Look
+from qsync_tui.display.pieces import ACCENT, QUIET, WARN, line, plain
+from qsync_tui.grammars.times import to_ms
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import hint
 from qsync_tui.tui.desk import Desk
@@ -33,6 +29,10 @@ from qsync_tui.tui.panels.reconcile.filter_terms import TITLES, title_of
 from qsync_tui.tui.panels.reconcile.worklist import Listing, Worklist
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.tui.widgets.typesetting import as_many_as_fit, rule, spread
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.screen_sentences import Card
 
 _GROUPED_BY = ("cause", "kind", "day", "owner", "currency")
 _NEXT_GROUP_SORT = {"amount": "findings", "findings": "value", "value": "amount"}

@@ -5,12 +5,9 @@ from operator import attrgetter
 from rich.text import Text
 from textual.app import ComposeResult
 
-from qsync_tui.api.screen import Change, InView, ListChanges, Share, Slice
-from qsync_tui.display.parts import GOOD, QUIET, WARN, amount
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Card, Col, Empty, Title
-from qsync_tui.text import visible_key
+from qsync_tui.api.screen_calls import Change, InView, ListChanges, Share, Slice
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.pieces import GOOD, QUIET, WARN, amount
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -21,6 +18,9 @@ from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.tui.widgets.typesetting import aligned, rule
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Card, Col, Empty, Title
 
 LIST_NEW, SEEN = "list", "seen"
 

@@ -6,17 +6,12 @@ from collections.abc import Collection, Iterator
 from rich.text import Text
 
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Advice, Cause, Kind
-from qsync_tui.api.reconciling import Finding, Money
-from qsync_tui.api.screen import Evidence, Inspect, Record
-from qsync_tui.api.setting_up import SHAPES
+from qsync_tui.api.reconciliation_calls import Finding, Money
+from qsync_tui.api.screen_calls import Evidence, Inspect, Record
+from qsync_tui.api.setup_calls import SHAPES
+from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.advice import next_step
-from qsync_tui.display.parts import ACCENT, BAD, GOOD, QUIET, STATES, WARN, amount, line, plain, when
-from qsync_tui.display.sentences.findings import Detail
-from qsync_tui.display.sentences.keys import Press
-from qsync_tui.display.sentences.results import Told
-from qsync_tui.display.sentences.screen import Pane, Say
-from qsync_tui.messages import Message
-from qsync_tui.text import visible_key
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, STATES, WARN, amount, line, plain, when
 from qsync_tui.tui.bindings import hint
 from qsync_tui.tui.panels.panel import SubjectPanel
 from qsync_tui.tui.widgets.charts import sum_of
@@ -24,6 +19,11 @@ from qsync_tui.tui.widgets.comparison import side_by_side
 from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.readouts import Box, Ends
 from qsync_tui.tui.widgets.typesetting import aligned, wrapped
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.finding_sentences import Detail
+from qsync_tui.wording.sentences.key_sentences import Press
+from qsync_tui.wording.sentences.result_sentences import Told
+from qsync_tui.wording.sentences.screen_sentences import Pane, Say
 
 _REST = 0.05  # seconds on a row before its evidence is asked for, so that a held key asks for nothing
 _LEAST_ROWS, _TALL = 3, 13  # lines

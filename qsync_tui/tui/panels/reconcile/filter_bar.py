@@ -9,18 +9,18 @@ from rich.text import Text
 from textual.message import Message
 
 from qsync_tui.api.kinds import FINDINGS, Cause, Kind
-from qsync_tui.api.screen import GroupFindings, ListFields
-from qsync_tui.display.parts import ACCENT, QUIET, line
-from qsync_tui.display.sentences.keys import Guide, Press
-from qsync_tui.display.sentences.screen import Card
-from qsync_tui.errors import UsageError
-from qsync_tui.messages import spoken, word
+from qsync_tui.api.screen_calls import GroupFindings, ListFields
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import ACCENT, QUIET, line
 from qsync_tui.tui.actions import HasActions, action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.panels.reconcile.filter_terms import quoted
 from qsync_tui.tui.widgets.text_box import TextBox
 from qsync_tui.tui.widgets.typesetting import aligned, as_many_as_fit
+from qsync_tui.wording.messages import spoken, word
+from qsync_tui.wording.sentences.key_sentences import Guide, Press
+from qsync_tui.wording.sentences.screen_sentences import Card
 
 _TYPING_PAUSE = 0.12  # seconds
 _LAST_TERM = re.compile(r"(?P<sign>-?)(?P<name>[^\s:：=<>!]*)(?:(?P<operator>[:：=<>!]+)(?:\S*[,，])?(?P<value>\S*))?$")

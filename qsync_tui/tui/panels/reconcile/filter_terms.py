@@ -1,8 +1,8 @@
 """Writing the terms of a filter, and what the names in them are called on the screen."""
 
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Col
-from qsync_tui.messages import Message, Sentence
+from qsync_tui.wording.messages import Message, Sentence
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Col
 
 # The findings' own columns, by their names in a filter.
 TITLES: dict[str, Sentence] = {

@@ -7,15 +7,15 @@ from typing import Any
 from rich.text import Text
 
 from qsync_tui.api.kinds import FINDINGS, Cause, Kind
-from qsync_tui.api.reconciling import Finding, Tier
-from qsync_tui.display.parts import ACCENT, BAD, QUIET, WARN, amount, line, number, plain, when
-from qsync_tui.display.sentences.reports import Heading
-from qsync_tui.display.sentences.screen import Col
-from qsync_tui.text import visible_key
-from qsync_tui.times import MINUTE, show_duration, to_ms
+from qsync_tui.api.reconciliation_calls import Finding, Tier
+from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.pieces import ACCENT, BAD, QUIET, WARN, amount, line, number, plain, when
+from qsync_tui.grammars.times import MINUTE, show_duration, to_ms
 from qsync_tui.tui.panels.reconcile.filter_terms import title_of
 from qsync_tui.tui.widgets.charts import blocks
 from qsync_tui.tui.widgets.columns import Column
+from qsync_tui.wording.sentences.report_sentences import Heading
+from qsync_tui.wording.sentences.screen_sentences import Col
 
 _KIND_COLOURS = {Kind.MISSING: BAD, Kind.DUPLICATE: WARN, Kind.EXTRA: WARN, Kind.DELETED: WARN, Kind.NO_KEY: WARN}
 _MOST_CURRENCIES = 4

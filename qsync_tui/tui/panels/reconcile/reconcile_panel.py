@@ -7,13 +7,10 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, Kind
-from qsync_tui.api.screen import Evidence, Inspect
-from qsync_tui.api.setting_up import Suggest
-from qsync_tui.display.parts import QUIET, plain
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.keys import About, Does, Guide, Press
-from qsync_tui.display.sentences.screen import Title
-from qsync_tui.errors import UsageError
+from qsync_tui.api.screen_calls import Evidence, Inspect
+from qsync_tui.api.setup_calls import Suggest
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import QUIET, plain
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
@@ -27,10 +24,13 @@ from qsync_tui.tui.flows import (
     pull_flow,
     suggest_flow,
 )
-from qsync_tui.tui.flows.scopes import Scope
+from qsync_tui.tui.flows.selections import Scope
 from qsync_tui.tui.panels.panel import SWITCH
 from qsync_tui.tui.panels.reconcile.browser import Browser
 from qsync_tui.tui.panels.reconcile.filter_bar import syntax
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.key_sentences import About, Does, Guide, Press
+from qsync_tui.wording.sentences.screen_sentences import Title
 
 
 class Reconcile(Browser):

@@ -8,20 +8,20 @@ from msgspec.structs import replace
 from rich.text import Text
 
 from qsync_tui.api.kinds import FINDINGS
-from qsync_tui.api.reconciling import Choice, Finding, Tier
-from qsync_tui.api.screen import GroupFindings, InView, Listed, ListFindings, Slice, Tiers, row_id
-from qsync_tui.display.parts import QUIET, WARN, line, plain
-from qsync_tui.display.sentences.dialogs import Ask
-from qsync_tui.display.sentences.screen import Card, Empty
-from qsync_tui.errors import UsageError
-from qsync_tui.messages import Message
+from qsync_tui.api.reconciliation_calls import Choice, Finding, Tier
+from qsync_tui.api.screen_calls import GroupFindings, InView, Listed, ListFindings, Slice, Tiers, row_id
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.display.pieces import QUIET, WARN, line, plain
 from qsync_tui.tui.desk import Desk
-from qsync_tui.tui.flows.scopes import Scope, choice_of
+from qsync_tui.tui.flows.selections import Scope, choice_of
 from qsync_tui.tui.panels.reconcile.filter_terms import field_name, term
 from qsync_tui.tui.panels.reconcile.finding_columns import finding_columns, group_columns, open_in
 from qsync_tui.tui.widgets.charts import largest_first, sum_of
 from qsync_tui.tui.widgets.columns import Column
 from qsync_tui.tui.widgets.long_table import LongTable
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.dialog_sentences import Ask
+from qsync_tui.wording.sentences.screen_sentences import Card, Empty
 
 # The engine gives them by amount.
 _GROUP_ORDERS: dict[str, Callable[[Tier], Any]] = {

@@ -1,0 +1,78 @@
+"""`pull`, `status` and `sql`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.api.kinds import RunStatus
+from qsync_tui.api.pull_calls import ExportSql, PlanPull, Pull, Sql
+from qsync_tui.cli import command_parts
+from qsync_tui.cli.command_parts import ConfigOption, FromOption, JsonOption, ToOption, argument, command, option
+from qsync_tui.wording.sentences.help_sentences import Command, Option
+from qsync_tui.wording.sentences.result_sentences import Result
+
+
+@command("pull", Command.pull)
+def pull(
+    strategies: Annotated[list[str] | None, argument(Option.strategies)] = None,
+    start: FromOption = None,
+    end: ToOption = None,
+    gaps: Annotated[bool, option(Option.gaps, "--gaps")] = False,
+    dry_run: Annotated[bool, option(Option.dry_run, "--dry-run")] = False,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    client, ranges = command_parts.client_for(config), command_parts.ranges_of(start, end)
+    if dry_run:
+        planned = client.call(PlanPull(strategies or [], ranges, gaps))
+        from qsync_tui.display.result_view import plan_result
+
+        return command_parts.print_json(planned) if as_json else command_parts.show(plan_result(planned))
+    result = command_parts.run_job(client, Pull(strategies or [], ranges, gaps))
+    if as_json:
+        command_parts.print_json(result)
+    else:
+        from qsync_tui.display.result_view import pull_result
+
+        command_parts.show(pull_result(result))
+    return command_parts.finish(all(each.status is RunStatus.COMPLETE for each in result.strategies))
+
+
+@command("status", Command.status)
+def status(
+    check: Annotated[bool, option(Option.check, "--check")] = False,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    answer = command_parts.client_for(config).call(GetStatus())
+    if as_json:
+        command_parts.print_json(answer)
+    else:
+        from qsync_tui.display.status_view import check_report, status_report
+
+        command_parts.show(check_report(answer) if check else status_report(answer))
+    command_parts.finish(not (check and answer.alerts))
+
+
+@command("sql", Command.sql)
+def sql(
+    query: Annotated[str, argument(Option.query)],
+    timeout: Annotated[float, option(Option.timeout, "--timeout", min=0.1, max=86_400)] = 60,
+    export: Annotated[Path | None, option(Option.sql_export, "--export")] = None,
+    as_json: JsonOption = False,
+    config: ConfigOption = None,
+) -> None:
+    client = command_parts.client_for(config)
+    if export:
+        from qsync_tui.display.export_target import TABLES, export_to, receiving
+
+        wanted = export_to(export, TABLES)
+        with receiving(export) as file:
+            client.call(ExportSql(query, wanted.suffix, wanted.path, timeout), [file])
+        return command_parts.say(Result.wrote(export))
+    answer = client.call(Sql(query, timeout))
+    if as_json:
+        return command_parts.print_json([dict(zip(answer.columns, row, strict=True)) for row in answer.rows])
+    from qsync_tui.display.pieces import grid
+
+    return command_parts.show(grid(answer.columns, answer.rows))

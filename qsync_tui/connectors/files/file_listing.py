@@ -1,0 +1,96 @@
+"""An exported file as a source of pages."""
+
+from collections.abc import Generator, Mapping
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.text_files import Encoding
+from qsync_tui.config import templates
+from qsync_tui.config.model import Config
+from qsync_tui.config.patterns import files_of
+from qsync_tui.connectors.files.overlaps import Overlaps
+from qsync_tui.connectors.files.table import open_table
+from qsync_tui.connectors.source import Page, Position, Saved, Source, Stream
+from qsync_tui.grammars.spans import Span
+from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.connection_sentences import Link
+from qsync_tui.wording.sentences.file_sentences import File
+from qsync_tui.wording.sentences.general_sentences import General
+
+_DOUBTS_SHOWN = 3
+
+
+def saved_as(path: Path, before: Saved | None = None) -> Saved:
+    """Of a file, or of all that fit a pattern. They are read only if their times or sizes differ from `before`."""
+    files = files_of(path)
+    if not files or path.is_fifo():  # opening a pipe would wait for ever
+        raise UsageError(File.no_such_file(path))
+    try:
+        stats = [each.stat() for each in files]
+        at, size = max(each.st_mtime_ns for each in stats) // 1_000_000, sum(each.st_size for each in stats)
+        # Copying a file can keep its time of saving, but not its time of change.
+        changed = max(each.st_ctime_ns for each in stats)
+        if before and (before.at, before.size, before.changed) == (at, size, changed):
+            return before
+        return Saved(at, size, changed, _digest_of(files))
+    except OSError as error:
+        raise UsageError(General.cant_read(path, error.strerror)) from None
+
+
+def _digest_of(files: list[Path]) -> int:
+    digest = xxhash.xxh3_64()
+    for path in files:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return digest.intdigest()
+
+
+class FileSource(Source, Stream):
+    def __init__(self, config: Config, name: str) -> None:
+        super().__init__()
+        strategy = self._strategy = config.strategy(name)
+        self._path = config.resolve(strategy.file or "")
+        keys = [*strategy.key, *(field for side in config.sides_of(name) for field in side.key)]
+        others = [
+            strategy.time,
+            *(cell.field for cell in config.cells[name] if cell.field not in (*strategy.required, *strategy.mapped)),
+        ]
+        self._keys, self._wanted = self._columns(keys), self._columns([*keys, *filter(None, others)])
+
+    def _columns(self, fields: list[str]) -> list[str]:
+        """Those that the file must have. They also tell its header from a title."""
+        paths = (self._strategy.path_of(field) for field in fields if field not in self._strategy.deleted_when)
+        return list(dict.fromkeys(path for path in paths if not templates.is_template(path)))
+
+    def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> "FileSource":
+        return self
+
+    def describe(self, asked: Span | None, position: Position) -> str:
+        return str(self._strategy.file)
+
+    def read(self, asked: Span | None) -> Generator[Page, None, None]:
+        saved = saved_as(self._path)
+        strategy, files, overlaps = self._strategy, files_of(self._path), Overlaps(self._wanted)
+        encoding = Encoding(strategy.encoding) if strategy.encoding else None
+        notes, doubts, doubted = [], [], []
+        for path in files:
+            table = open_table(path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
+            for rows in table.row_batches():
+                yield Page(raws=rows.filter(overlaps.is_new(rows.texts)) if len(files) > 1 else rows, next=True)
+            overlaps.next_file()
+            notes += table.notes
+            doubts += table.doubts
+            if table.doubts:
+                doubted.append(path)
+        if saved_as(self._path, saved).digest != saved.digest:
+            raise UsageError(Link.changed_while_read(self._path))
+        # The operator's word is about these very files, and not the next download.
+        said = joined(doubts[:_DOUBTS_SHOWN], " ")
+        doubt = Doubt(DoubtCode.OWN_TOTAL, str(_digest_of(doubted)), said) if doubts else None
+        yield Page(saved=saved, notes=notes, shortfall=doubt)

@@ -1,0 +1,45 @@
+"""`qsync check` for a person."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rich.console import RenderableType
+
+from qsync_tui.api.pull_calls import Checkup, Probed
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, indented, line, table, when
+from qsync_tui.wording.sentences.report_sentences import Heading as H
+from qsync_tui.wording.sentences.result_sentences import Result
+from qsync_tui.wording.sentences.setup_sentences import Found
+
+_MOST_FIELDS, _LONGEST_EXAMPLE = 60, 48
+
+
+def checkup_report(checkup: Checkup, as_yaml: Callable[[Any], str]) -> Iterator[RenderableType]:
+    yield line(("✓ ", GOOD), Result.valid(checkup.config))
+    rows = [
+        [it.name, it.kind, ", ".join(map(when, it.next_runs)) or (Result.by_hand_only(), QUIET)]
+        for it in checkup.schedule
+    ]
+    yield table([H.name(), H.kind(), f"{str(H.next_runs()).upper()} ({checkup.timezone})"], rows)
+    for probe in checkup.probes:
+        yield ""
+        yield from _probed(probe, as_yaml)
+
+
+def _probed(probe: Probed, as_yaml: Callable[[Any], str]) -> Iterator[RenderableType]:
+    asked = (Result.probed(probe.rows), (probe.request, QUIET)) if probe.request else ()
+    yield line((probe.name, "bold"), ": ", *asked)
+    if probe.fields:
+        examples = [[path, text[:_LONGEST_EXAMPLE]] for path, text in probe.fields.items()]
+        yield table([H.field(), H.example()], examples[:_MOST_FIELDS])
+    elif not (probe.problems or probe.notes or probe.settings):
+        yield line((Result.no_rows(), WARN))
+    if probe.fields and not probe.saved:
+        yield line(Result.likely(", ".join(f"{name}: {path}" for name, path in probe.likely.items() if path)))
+    yield from (line((note, QUIET)) for note in probe.notes)
+    yield from (line(("✗ ", BAD), problem) for problem in probe.problems)
+    if probe.settings:
+        yield line(("✓ ", GOOD), Found.saved()) if probe.saved else line(Found.by_asking(probe.name))
+        yield from indented(as_yaml(probe.settings))
+    if probe.saved and not probe.problems:
+        yield line(Found.next_pull(probe.name))

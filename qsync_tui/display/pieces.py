@@ -1,0 +1,111 @@
+"""The small pieces that every view is made of."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
+from enum import Enum
+
+from rich.table import Table
+from rich.text import Text
+
+from qsync_tui.api.reconciliation_calls import Money
+from qsync_tui.basics.terminal_text import visible
+from qsync_tui.wording.messages import Message, Sentence, word
+from qsync_tui.wording.sentences.report_sentences import Paper
+
+_MOST_LAID_OUT = 1000
+GOOD, WARN, BAD, ACCENT, QUIET = "#5fd787", "#ffc857", "#ff6b6b", "#5fafff", "#8a94a6"
+# Each state has a mark of its own, so that none depends on colour.
+STATES = {
+    "pass": ("✓", GOOD),
+    "complete": ("✓", GOOD),
+    "fail": ("✗", BAD),
+    "failed": ("✗", BAD),
+    "error": ("✗", BAD),
+    "gap": ("▒", WARN),
+    "held": ("!", WARN),
+    "inconclusive": ("?", WARN),
+    "expired": ("×", WARN),
+    "interrupted": ("!", WARN),
+    "deferred": ("…", WARN),
+    "running": ("▶", ACCENT),
+    "open": ("◌", ACCENT),
+    "accepted": ("≈", QUIET),
+    "unread": ("░", QUIET),
+    "cancelled": ("–", QUIET),
+}
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(visible(word(text) if isinstance(text, Enum) else text), style)
+
+
+def line(*parts: object) -> Text:
+    """Each part is `Text`, a pair of text and style, or anything else to show as it is."""
+    return Text.assemble(
+        *(
+            part if isinstance(part, Text) else plain(*part) if isinstance(part, tuple) else plain(part)
+            for part in parts
+        )
+    )
+
+
+def state(name: Enum, *, loud: bool = False) -> Text:
+    mark, colour = STATES[name.value]
+    return Text(f"{mark} {str(word(name)).upper() if loud else word(name)}", f"bold {colour}" if loud else colour)
+
+
+def number(value: int | None, style: str = "") -> Text:
+    """`style` applies only where there is something to count."""
+    return Text("–", QUIET) if value is None else Text(f"{value:,}", style if value else QUIET)
+
+
+def amount(text: str | None) -> str:
+    return "" if text is None else f"{Decimal(text):,f}"
+
+
+def money(amounts: Iterable[Money]) -> str:
+    return ", ".join(f"{amount(each.amount)} {each.currency or ''}".rstrip() for each in amounts)
+
+
+def percent(rate: float) -> str:
+    return "<0.1%" if 0 < rate < 0.001 else f"{rate:.1%}"
+
+
+def when(time: datetime | None, pattern: str = "%m-%d %H:%M") -> str:
+    return "–" if time is None else time.strftime(pattern)
+
+
+def between(start: datetime | None, end: datetime | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return f"{when(start, pattern) if start and start.timestamp() > 0 else Paper.beginning()} – {when(end, pattern)}"
+
+
+def more(count: int, where: Sentence) -> Iterator[Text]:
+    if count > 0:
+        yield line("  ", (where(count), QUIET))
+
+
+def indented(text: str) -> Iterator[Text]:
+    """Lines of a config, to be copied as they are."""
+    return (line("  ", (each, ACCENT)) for each in text.splitlines())
+
+
+def table(headings: Sequence[Message | str], rows: Iterable[Sequence[object]], right: Iterable[int] = ()) -> Table:
+    """The columns at the places `right` are set to the right."""
+    grid, numbers = Table(box=None, pad_edge=False, header_style=f"bold {QUIET}", show_header=any(headings)), set(right)
+    for index, heading in enumerate(headings):
+        text = heading if isinstance(heading, str) else str(heading).upper()
+        grid.add_column(
+            plain(text), justify="right" if index in numbers else "left", overflow="fold", no_wrap=index in numbers
+        )
+    for row in rows:
+        grid.add_row(*map(line, row))
+    return grid
+
+
+def grid(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[Table | str]:
+    """A query's result. Laying out takes a millisecond for each row, so a long one is separated by tabs."""
+    if len(rows) <= _MOST_LAID_OUT:
+        yield table(headings, rows)
+    else:
+        yield "\n".join("\t".join(map(visible, row)) for row in (headings, *rows))

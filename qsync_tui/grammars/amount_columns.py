@@ -1,0 +1,59 @@
+"""Columns of text as exact numbers, by the grammar in `amounts.py`. No Python runs for a row."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from qsync_tui.grammars.amounts import CURRENCY_OF_MARK, GROUPINGS, MARK, NUMBER_LIKE, PLAIN, TIDYING
+
+_WHOLE = 19
+PLACES = 18
+MONEY = pl.Decimal(38, PLACES)
+_FITS = rf"^[-+]?[0-9]{{0,{_WHOLE}}}(\.[0-9]{{0,{PLACES}}})?$"
+_PARTS = r"^\+?(?<sign>-?)0*(?<whole>[0-9]*)\.?(?<places>[0-9]*?)0*(?:[eE]\+?(?<power>-?[0-9]+))?$"
+
+
+class Numbers(NamedTuple):
+    number: pl.Series  # null where the text is none, or has too many digits to hold
+    mark: pl.Series  # its currency, where it is written with one
+    text: pl.Series  # spelled one way, where it is a number that isn't written plainly
+
+
+def read_numbers(text: pl.Series) -> Numbers:
+    fits = text.str.contains(_FITS)
+    plain = text if fits.all() else text.set(~fits.fill_null(False), None)
+    number = plain.cast(MONEY, strict=False)
+    odd = text.filter(~fits)
+    odd = odd.filter(odd.str.normalize("NFKC").str.contains(f"^{NUMBER_LIKE}$")).unique()
+    if odd.is_empty():
+        return Numbers(number, pl.repeat(None, len(text), dtype=pl.String, eager=True), text)
+    found = text.to_frame("odd").join(_read_odd(odd), on="odd", how="left", maintain_order="left")
+    return Numbers(*found.select(pl.coalesce("number", number), "mark", pl.coalesce("text", "odd")))
+
+
+def undressed(written: pl.Series) -> pl.Series:
+    """Each number written plainly, with the decimals that it had: ¥1,200.50 as 1200.50."""
+    text = pl.col("text")
+    frame = written.str.normalize("NFKC").to_frame("text")
+    for pattern, replacement in TIDYING:
+        frame = frame.with_columns(text.str.replace_all(pattern, replacement + "${1}"))
+    for pattern, thousands, point in GROUPINGS:
+        ungrouped = text.str.replace_all(thousands, "").str.replace(point, ".", literal=True)
+        frame = frame.with_columns(text=pl.when(text.str.contains(f"^(?:{pattern})$")).then(ungrouped).otherwise(text))
+    return frame["text"]
+
+
+def _read_odd(odd: pl.Series) -> pl.DataFrame:
+    """For each that is a number: its `number`, its `mark` and its `text`."""
+    text = pl.col("text")
+    mark = odd.str.normalize("NFKC").str.extract(f"({MARK})").replace(CURRENCY_OF_MARK)
+    frame = pl.DataFrame({"odd": odd, "mark": mark, "text": undressed(odd)})
+    frame = frame.filter(text.str.contains(f"^{PLAIN}$")).with_columns(parts=text.str.extract_groups(_PARTS))
+
+    part = pl.col("parts").struct.field
+    power = part("power").cast(pl.Int64, strict=False).fill_null(0)
+    whole_digits = part("whole").str.len_bytes().cast(pl.Int64) + power
+    places = part("places").str.len_bytes().cast(pl.Int64) - power
+    holds = (whole_digits <= _WHOLE) & (places <= PLACES)
+    spelled = pl.format("{}0{}.{}0e{}", part("sign"), part("whole"), part("places"), power)
+    return frame.select("odd", "mark", number=pl.when(holds).then(spelled).cast(MONEY, strict=False), text=spelled)

@@ -1,0 +1,142 @@
+"""Columns of text as dates and times, by the grammar in `dates.py`.
+
+A column of a million times has few days and at most 86,400 clock readings. So each value is split into its day and its
+clock, and Python reads each distinct one once.
+"""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta, tzinfo
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from qsync_tui.grammars import dates
+from qsync_tui.grammars.dates import ANY_ORDER, Orders
+from qsync_tui.grammars.spans import FOREVER
+from qsync_tui.grammars.times import SECOND, YEAR_TWO, row_time
+
+_LOCAL_EPOCH = dates.EPOCH.replace(tzinfo=None)
+_ONE_SECOND = timedelta(seconds=1)
+_ZONES_CHANGE_EVERY = 900  # seconds: clocks are only ever moved on a quarter of an hour
+_SPELLED = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}$"
+_MILLISECONDS = r"^[1-9][0-9]{12}$"
+_SCHEMA = pl.Schema({"second": pl.Int64, "fraction": pl.String, "offset": pl.Int64})
+
+
+def read_times(
+    texts: pl.Series, zone: tzinfo, time_format: str | None = None, orders: Orders | None = None
+) -> pl.Series:
+    """Each value in epoch milliseconds, as `row_time` gives it. The column shows its own order, unless one is given."""
+    if time_format:
+        return _for_each_distinct(texts, partial(row_time, zone=zone, time_format=time_format), pl.Int64)
+    if texts.str.contains(_MILLISECONDS).all():
+        return texts.cast(pl.Int64)
+    return _by_distinct(texts, partial(_instants, zone=zone, orders=orders))
+
+
+def _instants(texts: pl.Series, zone: tzinfo, orders: Orders | None) -> pl.Series:
+    read = _read_dates(texts, orders or dates.orders_shown(unsure_days(texts)))
+    quarters = read["second"] // _ZONES_CHANGE_EVERY * _ZONES_CHANGE_EVERY
+    offsets = read["offset"].fill_null(_for_each_distinct(quarters, partial(_offset_at, zone), pl.Int64))
+    milliseconds = read["fraction"].str.pad_end(3, "0").str.head(3).cast(pl.Int64)
+    instants = (read["second"] - offsets) * SECOND + milliseconds
+    return instants.set(~instants.is_between(YEAR_TWO, FOREVER, closed="left").fill_null(True), None)
+
+
+def spelled_alike(texts: pl.Series, orders: Orders = ANY_ORDER, *, numbers_too: bool = False) -> pl.Series:
+    """With each date as 2026-03-13 10:00:00.12, and a Z if it had a zone. Other values stay as they are."""
+    is_date = texts.str.contains(dates.STARTS_WITH_A_DAY + ("|^[0-9.]+$" if numbers_too else ""))
+    is_date &= ~texts.str.contains(_SPELLED)
+    if not is_date.any():
+        return texts
+    read = _read_dates(texts.filter(is_date), orders)
+    second, offset = pl.col("second"), pl.col("offset")
+    spelled = pl.concat_str(
+        pl.from_epoch(second - offset.fill_null(0)).dt.to_string("%Y-%m-%d %H:%M:%S"),
+        ("." + pl.col("fraction")).str.strip_chars_end("0").str.strip_suffix("."),
+        pl.when(offset.is_null()).then(pl.lit("")).otherwise(pl.lit("Z")),
+    )
+    found = read.select(pl.coalesce(spelled, texts.filter(is_date))).to_series()
+    return texts.clone().scatter(is_date.arg_true(), found)
+
+
+def unsure_days(texts: pl.Series) -> pl.Series:
+    """The distinct days that are three numbers whose order isn't plain."""
+    pattern = rf"^\s*({dates.THREE_NUMBERS})(?:$|[\sT,])"
+    return texts.filter(texts.str.contains(pattern)).str.extract(pattern).unique()
+
+
+def _read_dates(texts: pl.Series, orders: Orders) -> pl.DataFrame:
+    """Each value's `second` since 1970 by its own clock, the digits of its `fraction`, and any `offset`."""
+    rest = texts.str.strip_chars().to_frame("text").with_row_index()
+    found = []
+    for read in (_numbers, partial(_days_and_clocks, orders=orders), partial(_one_by_one, orders=orders)):
+        rows = rest.hstack(read(rest["text"]))
+        found.append(rows.drop_nulls("second"))
+        rest = rest.filter(rows["second"].is_null())
+    return pl.concat([*found, rest], how="diagonal").sort("index").select(_SCHEMA.names())
+
+
+def _numbers(texts: pl.Series) -> pl.DataFrame:
+    text = pl.col("text")
+    is_epoch = text.str.contains(f"^{dates.EPOCH_DIGITS}$") & ~text.str.contains(f"^{dates.COMPACT}$")
+    frame = texts.to_frame().select(
+        epoch=pl.when(is_epoch).then(text).str.replace(r"(\.[0-9]{3})[0-9]+", "${1}").cast(pl.Decimal(18, 3)),
+        serial=pl.when(text.str.contains(f"^{dates.SERIAL}$")).then(text).cast(pl.Float64),
+    )
+    thousandths = pl.col("epoch").to_physical().cast(pl.Int64)
+    in_milliseconds = pl.col("epoch") >= dates.FIRST_MILLISECOND_EPOCH
+    instant = pl.when(in_milliseconds).then(thousandths // 1000).otherwise(thousandths)
+    serial_second = ((pl.col("serial") - dates.SERIAL_OF_1970) * 86_400).round().cast(pl.Int64)
+    return frame.select(
+        second=pl.coalesce(instant // SECOND, serial_second),
+        fraction=(instant % SECOND).cast(pl.String).str.zfill(3).fill_null(""),
+        offset=instant * 0,
+    )
+
+
+def _days_and_clocks(texts: pl.Series, orders: Orders) -> pl.DataFrame:
+    def second_of_day(text: str) -> int | None:
+        day = dates.read_day(text, orders)
+        return None if day is None else (day - _LOCAL_EPOCH.date()) // _ONE_SECOND
+
+    def parts_of_clock(text: str) -> dict[str, Any]:
+        clock = dates.read_clock(text)
+        return _parts(None if clock is None else datetime.combine(_LOCAL_EPOCH, clock))
+
+    parts = texts.str.extract_groups(dates.DAY_AND_CLOCK).struct.unnest()
+    days = _for_each_distinct(parts["day"], second_of_day, pl.Int64)
+    clocks = _for_each_distinct(parts["clock"] + parts["suffix"].fill_null(""), parts_of_clock, pl.Struct(_SCHEMA))
+    return clocks.struct.unnest().with_columns(pl.col("second") + days, fraction=parts["fraction"].fill_null(""))
+
+
+def _one_by_one(texts: pl.Series, orders: Orders) -> pl.DataFrame:
+    read = _for_each_distinct(texts, lambda text: _parts(dates.read_date(text, orders)), pl.Struct(_SCHEMA))
+    return read.struct.unnest()
+
+
+def _parts(time: datetime | None) -> dict[str, Any]:
+    if time is None:
+        return dict.fromkeys(_SCHEMA)
+    offset = time.utcoffset()
+    return {
+        "second": (time.replace(tzinfo=None) - _LOCAL_EPOCH) // _ONE_SECOND,
+        "fraction": f"{time.microsecond:06}",
+        "offset": None if offset is None else offset // _ONE_SECOND,
+    }
+
+
+def _offset_at(zone: tzinfo, second: int) -> int:
+    offset = zone.utcoffset(_LOCAL_EPOCH + timedelta(seconds=second))
+    return (offset or timedelta()) // _ONE_SECOND
+
+
+def _for_each_distinct(values: pl.Series, read: Callable[[Any], Any], kind: Any) -> pl.Series:
+    return _by_distinct(values, lambda distinct: pl.Series([read(each) for each in distinct.to_list()], dtype=kind))
+
+
+def _by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    distinct = values.drop_nulls().unique()
+    table = pl.DataFrame({"value": distinct, "read": read(distinct)})
+    return values.to_frame("value").join(table, on="value", how="left", maintain_order="left")["read"]

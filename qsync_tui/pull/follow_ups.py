@@ -1,0 +1,261 @@
+"""Following up what a run's windows left unsettled: keys in two places, absent rows, silence, and the time around."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
+
+from msgspec import Struct
+
+from qsync_tui.api.kinds import DoubtCode, Status
+from qsync_tui.config.arrival import lead_in_of
+from qsync_tui.config.settings import Window as WindowSettings
+from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.source import Position
+from qsync_tui.grammars.spans import FOREVER, Span, merged
+from qsync_tui.grammars.times import HOUR, show_time
+from qsync_tui.pull.outer_reads import Beyond, read_back_to
+from qsync_tui.pull.plan.windows import Order, Window
+from qsync_tui.pull.read import pass_rules
+from qsync_tui.pull.read.setting_tests import TIMES, times_ignored
+from qsync_tui.pull.read.window import WindowRead
+from qsync_tui.pull.state import load_state, part_number, save_state
+from qsync_tui.pull.window_runner import Runner, coverage_of
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.sentences.pull_sentences import Gap
+
+_FEW_ROWS = 5
+
+
+class _Absent(Struct):
+    known: int
+    vanished: int
+    start: int | None
+    end: int | None
+
+
+class _Place(Struct):
+    start: int
+    end: int
+    rows: int
+
+
+def by_hour(spans: Iterable[Span]) -> list[Span]:
+    """One span for all those that start in the same hour, to save requests."""
+    joined: dict[int, Span] = {}
+    for span in sorted(spans):
+        held = joined.get(span.start // HOUR, span)
+        joined[span.start // HOUR] = Span(held.start, max(held.end, span.end))
+    return merged(joined.values())
+
+
+class FollowUp:
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self._context, self._name, self._outcome = runner, runner.context, runner.name, runner.outcome
+        self._reading, self._calendar = runner.reading, runner.reading.calendar
+        self._beyond = Beyond(runner)
+
+    async def run(self, order: Order) -> None:
+        runner, outcome, settings = self._runner, self._outcome, self._runner.strategy.window
+        if not outcome.windows:
+            return
+        if settings:
+            await self._test_times()
+            await self._test_silence()
+            await runner.reread(
+                Span(done.read.latest, FOREVER) for done in outcome.windows.values() if done.read.latest
+            )
+            await self._beyond.look_ahead(order.ahead)
+            await self._look_back(order)
+        await self._settle_contested()
+        if outcome.counts["changed"]:  # rows that seemed to vanish may have come in a later window
+            await runner.reread([span for span, done in outcome.windows.items() if done.vanished])
+        if settings:
+            await self._believe_few_deletions()
+        if settings and (outcome.counts["absent"] or order.read_on):
+            await self._settle_absent(settings, order)
+
+    async def _gap(self, span: Span, doubt: Doubt) -> None:
+        read = WindowRead(Window(span), self._context.clock.now(), Status.GAP, doubt.asked_of(self._name), doubt)
+        await self._runner.commit(read, 0)
+
+    async def _test_times(self) -> None:
+        """If the system ignores the times, even its empty windows prove nothing."""
+        reading = self._reading
+        doubts = (done.read.doubt for done in self._outcome.windows.values() if done.read.doubt)
+        doubt = next((each for each in doubts if each.code is DoubtCode.TIMES_IGNORED), None)
+        failure = None
+        if not doubt and reading.with_rows and TIMES not in reading.learned | reading.tried:
+            try:
+                doubt = await times_ignored(*reading.with_rows[0])
+            except CallFailed as error:
+                failure = error.said
+        reading.with_rows.clear()
+        if failure:
+            read = merged(self._outcome.windows)
+            self._outcome.windows.clear()
+            for span in read:
+                await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, failure), 0)
+        elif doubt:
+            coverage = await asyncio.to_thread(coverage_of, self._context, self._name)
+            self._outcome.windows.clear()
+            await self._gap(Span(coverage.stretches[0].start, coverage.frontier), doubt)
+
+    async def _test_silence(self) -> None:
+        """New time with no rows is a quiet night only if the system still serves the rows that it served before."""
+        windows = self._outcome.windows.values()
+        ends = [done.read.window.span.end for done in windows if done.read.is_whole and not done.was_proven]
+        if not ends:
+            return
+        end = max(ends)
+        serving = {part for done in windows if done.read.window.span.end >= end for part in done.read.served_parts}
+        for part, variables in enumerate(self._runner.strategy.parts):
+            places = [] if part in serving else await asyncio.to_thread(self._latest_places, variables, end)
+            if sum(place.rows for place in places) < 2:
+                continue
+            said = Gap.silent(show_time(places[0].start, self._context.config.zone))
+            doubt = Doubt(DoubtCode.SILENT, f"{self._reading.scope} {part_number(variables)} {places[0].start}", said)
+            if (doubt.code, doubt.facts) not in self._reading.settled and await self._serves_any(part, places) is False:
+                await self._gap(Span(self._calendar.floor(min(places[0].end, end - 1)), end), doubt)
+                return
+
+    async def _believe_few_deletions(self) -> None:
+        """A few rows gone from a window are deletions, and no lapse of permissions, if other windows keep theirs."""
+        few = {span: done for span, done in self._outcome.windows.items() if 0 < done.vanished <= _FEW_ROWS}
+        if not few:
+            return
+        lost = {part for done in few.values() for part in done.parts_with_losses}
+        for part, variables in enumerate(self._runner.strategy.parts):
+            if part_number(variables) in lost:
+                places = await asyncio.to_thread(self._latest_places, variables, FOREVER, still_served=True)
+                if not await self._serves_any(part, places):
+                    return
+        self._runner.few_are_deletions.update(few)
+        await self._runner.reread(few)
+
+    def _latest_places(self, variables: dict[str, Any], before: int, *, still_served: bool = False) -> list[_Place]:
+        where = {"strategy": self._name, "part": part_number(variables), "oldest": self._history.start}
+        with self._context.database.read() as cursor:
+            return cursor.rows(_Place, "records.latest_places", **where, before=before, still_served=still_served)
+
+    async def _serves_any(self, part: int, places: list[_Place]) -> bool | None:
+        """None where it answers with an error, which shows neither."""
+        for place in places:
+            reader = self._runner.reader(part)
+            span = Span(self._calendar.floor(place.start), self._calendar.ceil(place.end))
+            asked = self._calendar.widened(span) if place.start else None
+            try:
+                async with aclosing(reader.listing):
+                    page, _ = await reader.page(asked, Position(reader.size))
+            except CallFailed:
+                return None
+            if page.raws:
+                return True
+        return False
+
+    async def _look_back(self, order: Order) -> None:
+        """A source is read from a little before its history, since its first documents book rows of that time."""
+        config, outcome = self._context.config, self._outcome
+        lead_in, origin = lead_in_of(config, self._name), config.start_of(self._name)
+        first = min(outcome.windows, key=lambda span: (span.start, -span.end))
+        # The first instant alone is read with each pull of a table, for its undated rows.
+        reread_start = first.start <= origin and first.end > self._calendar.after(origin)
+        if order.back_to is not None:
+            await self._beyond.look_back(min(order.back_to, lead_in))
+        elif read_back_to(lead_in) not in self._reading.learned or reread_start:
+            await self._beyond.look_back(lead_in)
+            outcome.unread_before = None  # without it, such a document is an ordinary finding
+            self._reading.learned.add(read_back_to(lead_in))
+
+    async def _settle_contested(self) -> None:
+        """A key was served in a new place. Whether it moved, or is there twice, shows only in the old one."""
+        context = self._context
+
+        def places() -> list[Span]:
+            with context.database.read() as cursor:
+                return by_hour(cursor.rows(Span, "records.contested", strategy=self._name))
+
+        def drop(spans: list[Span], seen: int) -> None:
+            with context.database.write() as cursor:
+                values = {"strategy": self._name, "window_id": cursor.next_id(), "seen": seen}
+                for span in spans:
+                    cursor.run("records.drop_contested", **values, start=span.start, end=span.end)
+                self._touch(cursor, values["window_id"])  # type: ignore[arg-type]
+
+        if self._outcome.status.value == "failed" or not (contested := await asyncio.to_thread(places)):
+            return
+        seen = context.database.writer.last_id
+        await self._runner.reread(contested, unsettled=True)
+        if left := await asyncio.to_thread(places):
+            fresh = merged(
+                span for span, done in self._outcome.windows.items() if done.read.is_whole and done.window_id > seen
+            )
+            reached = Span(0, self._history.start)  # no longer to be asked for
+            await asyncio.to_thread(
+                drop,
+                [span for span in left if not span.within(Span(0, self._outcome.started)).without([*fresh, reached])],
+                seen,
+            )
+
+    def _touch(self, cursor: Cursor, revision: int) -> None:
+        config = self._context.config
+        save_state(cursor, config, self._name, replace(load_state(cursor, config, self._name), revision=revision))
+
+    @property
+    def _history(self) -> Span:
+        """Everywhere that a row could have moved to, and still be asked for."""
+        return Span(max(self._context.config.start_of(self._name), self._beyond.oldest), FOREVER)
+
+    def _absent(self, cursor: Cursor) -> _Absent:
+        return cursor.one(_Absent, "records.absent", strategy=self._name, start=self._beyond.oldest, end=FOREVER)
+
+    async def _settle_absent(self, settings: WindowSettings, order: Order) -> None:
+        """A row is deleted only if one run has read everywhere that it could have moved to."""
+        runner, outcome = self._runner, self._outcome
+
+        def any_absent() -> bool:
+            with self._context.database.read() as cursor:
+                return self._absent(cursor).start is not None
+
+        reached = max(span.end for span in outcome.windows)
+        to_now = reached >= self._calendar.floor(outcome.started - settings.settle)
+        if not (order.read_on or to_now) or not await asyncio.to_thread(any_absent):
+            return
+        # Even a run that reached now reads on: a row may have moved past its end while it was going.
+        await runner.reread(
+            self._history.without(outcome.windows) if order.read_on else [Span(reached, FOREVER)], unsettled=True
+        )
+        await runner.reread([span for span, done in outcome.windows.items() if done.vanished])
+        history = Span(self._history.start, max(span.end for span in outcome.windows))
+        if history.without([*outcome.proven, *(span for span, done in outcome.windows.items() if done.accepted)]):
+            return
+        if not self._context.config.is_stamped(self._name):
+            await self._beyond.look_far_ahead()
+        if not outcome.unread_ahead and (suspect := await asyncio.to_thread(self._delete_absent)):
+            await runner.commit(suspect, 0)
+
+    def _delete_absent(self) -> WindowRead | None:
+        with self._context.database.write() as cursor:
+            found, now = self._absent(cursor), self._context.clock.now()
+            if found.start is None or found.end is None:
+                return None
+            if pass_rules.mostly_vanished(
+                found.known, found.vanished
+            ):  # sparse windows can each lose too few to look suspect
+                span = Span(self._calendar.floor(min(found.start, now - 1)), min(self._calendar.ceil(found.end), now))
+                return WindowRead(
+                    Window(span),
+                    now,
+                    Status.GAP,
+                    Gap.vanished(found.vanished, found.known),
+                    expected_rows=found.vanished,
+                )
+            window_id = cursor.next_id()
+            values = {"strategy": self._name, "window_id": window_id, "start": self._beyond.oldest, "end": FOREVER}
+            self._outcome.counts["deleted"] += cursor.number(
+                "records.mark_deleted", **values, listed=False, parents=None
+            )
+            self._touch(cursor, window_id)
+        return None

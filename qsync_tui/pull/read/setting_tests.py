@@ -1,0 +1,210 @@
+"""Testing the config against the system. Passes that agree prove nothing if they all ask for the wrong thing."""
+
+from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.config.precision import precision_of
+from qsync_tui.connectors.call import CallFailed, Fault
+from qsync_tui.connectors.source import Paging, Position
+from qsync_tui.grammars.spans import BEGINNING, Span
+from qsync_tui.grammars.times import DAY, HOUR, MINUTE
+from qsync_tui.pull.read.pages import Reader, Row
+from qsync_tui.pull.read.passes import FIRST_PAGE, PAGES_TURN, Haul, Pass
+from qsync_tui.pull.read.proof import Proof
+from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.pull_sentences import Gap
+
+TIMES = "times"
+_WIDE = "wide"
+_ROUNDS = 3  # of the same error, between good replies, before it is taken for the server's answer to such a page
+
+
+async def contradiction(proof: Proof) -> Message | Doubt | None:
+    """What the replies say against the settings. A `Doubt` is what an honest system could also give."""
+    found = await _lost_first_page(proof) or await _unseen_path(proof)
+    if found or proof.gap:
+        return found or proof.count_doubt
+    return _ignored_paging(proof) or await _wrong_zone(proof) or await _ignored_times(proof)
+
+
+async def _unseen_path(proof: Proof) -> Doubt | None:
+    reader, reading = proof.reader, proof.reader.reading
+
+    def unseen() -> dict[str, str]:
+        return {name: path for name, path in reader.listing.paths.items() if f"{name}={path}" not in reading.learned}
+
+    if not proof.rows:
+        path = unseen().get("rows") if reader.stray_list else None
+        return reading.doubt(DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path) if path else None
+    if "next" in unseen() and reader.had_full_page and reader.size > 1:  # its rows may just have filled their page
+        await reader.page(proof.first.asked, Position(reader.size - 1))
+    lacking = ((name, path) for name, path in unseen().items() if name != "next" or reader.had_full_page)
+    doubts = (reading.doubt(DoubtCode.PATH_UNSEEN, Gap.path_unseen(name, path), path) for name, path in lacking)
+    return next(filter(None, doubts), None)
+
+
+def _ignored_paging(proof: Proof) -> Doubt | None:
+    reading = proof.reader.reading
+    if (
+        proof.unpaged < max(reading.longest_page, 2)
+        or PAGES_TURN in reading.learned
+        or proof.reader.listing.paging is Paging.CURSOR
+    ):
+        return None
+    return reading.doubt(DoubtCode.PAGING_IGNORED, Gap.paging_ignored(proof.unpaged))
+
+
+async def _lost_first_page(proof: Proof) -> Message | None:
+    """Pages that count from zero lose their first rows in every read alike, and can look empty."""
+    reader, reading, first = proof.reader, proof.reader.reading, proof.first
+    if reader.listing.paging is Paging.CURSOR or FIRST_PAGE in reading.learned:
+        return None
+    if proof.haul.rows and (reader.listing.first == 0 or (first.total == first.served and len(first.lengths) > 1)):
+        reading.learned.add(FIRST_PAGE)
+    async with reading.lock:
+        if FIRST_PAGE in reading.learned or (not proof.haul.rows and await _nothing_lost_around(reader, first.asked)):
+            return None
+        rows = await _neighbour(reader, first.asked)
+        if await _stays_unread(proof, rows):
+            return Gap.first_page(str(reader.listing.first + _step(reader)))
+        if rows is None or (proof.haul.rows and not (rows and (proof.splits or proof.gap))):
+            reading.learned.add(FIRST_PAGE)
+    return None
+
+
+async def _stays_unread(proof: Proof, rows: list[Row] | None) -> bool:
+    """Asks twice, since a row may have come in since the read."""
+    first = proof.first
+    # Some servers slice their whole list, so that page 0 holds the rows before the window.
+    own = first.asked if not proof.first_strays and (first.served or first.total == 0) else None
+
+    def unread(rows: list[Row] | None) -> set[int]:
+        inside = [row for row in rows or [] if not own or row.time is None or own.start <= row.time <= own.end]
+        return set(proof.haul.identities(inside)) - proof.haul.rows.keys()
+
+    if not (lacking := unread(rows)):
+        return False
+    await proof.read(Pass(proof.first.asked, proof.reader.size))
+    return bool(lacking & unread(await _neighbour(proof.reader, proof.first.asked)))
+
+
+def _step(reader: Reader) -> int:
+    """Nothing comes before page 0, but a server that counts from 1 may have nothing on it."""
+    return -1 if reader.listing.first else 1
+
+
+async def _neighbour(reader: Reader, asked: Span | None) -> list[Row] | None:
+    """The rows of the page beside the first."""
+    return await _unless_refused(reader, asked, Position(reader.size, _step(reader), _step(reader)), asked)
+
+
+async def _unless_refused(
+    reader: Reader, asked: Span | None, position: Position, good: Span | None
+) -> list[Row] | None:
+    """None where the server takes no such request. An error that passes is no answer, so `good` is asked between."""
+    errors: list[str] = []
+    for _ in range(3 * _ROUNDS):
+        try:
+            return (await reader.page(asked, position, may_fail=True))[1]
+        except CallFailed as failure:
+            if failure.fault not in (Fault.REFUSED, Fault.UNCLEAR, Fault.UNUSABLE):
+                raise
+            last = failure
+            errors.append(failure.message[:12])
+        if (last.status or 500) < 500 or errors[-_ROUNDS:] == errors[-1:] * _ROUNDS:
+            return None
+        await reader.page(good, Position(reader.size))
+    raise last
+
+
+async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:
+    """One request for all the time that is left spares one for each empty window."""
+    reading = reader.reading
+    window = reading.stager.strategy.window
+    if not (asked and window) or reading.calendar.periodic or _WIDE in reading.tried:
+        return False
+    if (clear := reading.nothing_before.get(reader.part)) and asked.within(clear) == asked:
+        return True
+    start = max(asked.start - 16 * window.step, BEGINNING) if not (window.max_age or window.max_span) else asked.start
+    longest = window.max_span - 2 * HOUR if window.max_span else reading.clock.now() + DAY - start
+    wide = Span(start, max(asked.end, reading.calendar.floor(start + longest)))
+    # It reaches into the future, which a system may refuse while it serves the window itself.
+    rows = await _unless_refused(reader, wide, Position(reader.size, _step(reader), _step(reader)), asked)
+    if rows == []:
+        reading.nothing_before[reader.part] = wide
+        return True
+    first = (await reader.page(wide, Position(reader.size)))[1] if rows else []
+    identities = Haul().identities
+    if first and (reader.listing.first == 0 or set(identities(rows or [])) <= set(identities(first))):
+        reading.learned.add(FIRST_PAGE)
+        return True
+    reading.tried.add(_WIDE)
+    return False
+
+
+async def _wrong_zone(proof: Proof) -> Message | None:
+    """Rows that fit the request only when shifted by hours mean that the edge of the window was never read."""
+    asked, calendar = proof.first.asked, proof.reader.reading.calendar
+    if not asked or calendar.tick > MINUTE or proof.first_strays <= 1 or not asks_in_a_zone(proof.reader):
+        return None
+    times = [time for time in proof.first.times if time is not None]
+    if not (hours := hours_off(Span(min(times), max(times)), asked)):
+        return None
+    # A filter that is only coarse still brings a row when asked for that row's own time.
+    _, rows = await proof.reader.page(calendar.widened(Span(times[0], times[0] + 1)), Position(proof.first.size))
+    return None if times[0] in (row.time for row in rows) else Gap.wrong_zone(abs(hours))
+
+
+def asks_in_a_zone(reader: Reader) -> bool:
+    """Times with an offset count too, since a server that compares them as text drops it."""
+    precision = precision_of(reader.reading.stager.strategy)
+    return bool(precision and precision.in_a_zone)
+
+
+def hours_off(rows: Span, asked: Span) -> int:
+    """The fewest whole hours by which `asked` must move to hold the rows; 0 if none do, or none are needed."""
+    shifts = sorted(range(-14, 15), key=abs)
+    fitting = (
+        n for n in shifts if asked.start + n * HOUR - MINUTE <= rows.start <= rows.end <= asked.end + n * HOUR + MINUTE
+    )
+    return next(fitting, 0)
+
+
+async def _ignored_times(proof: Proof) -> Doubt | None:
+    """Rows from outside the window are tested at once. Otherwise the other windows usually tell, at no cost."""
+    reading, first = proof.reader.reading, proof.first
+    if not (first.asked and first.served):
+        return None
+    rows = list(proof.rows)
+    if strays := proof.first_strays:
+        needed = strays == first.served or TIMES not in reading.tried
+        return await times_ignored(proof.reader, first.asked, rows) if needed else None
+    elsewhere = any(
+        each[0].part == proof.reader.part and not each[1].overlaps(first.asked) for each in reading.with_rows
+    )
+    if proof.narrowed or (elsewhere and None not in first.times):
+        reading.learned.add(TIMES)
+    if TIMES not in reading.learned and len(reading.with_rows) < 2:
+        reading.with_rows.append((proof.reader, first.asked, rows))
+    return None
+
+
+async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt | None:
+    """Asks for a moment well before the window and for one well after. Neither may bring the window's rows."""
+    reading, calendar = reader.reading, reader.reading.calendar
+    if not (doubt := reading.doubt(DoubtCode.TIMES_IGNORED, Gap.times_ignored())):
+        return None
+    # Without a time, only its content tells a row from another day's with the same key.
+    known = {(row.key, row.time or bytes(row.raw)) for row in rows}
+    away, answered = max(2 * DAY, 2 * calendar.tick), 0
+    for instant in [asked.end + away, *([asked.start - away] if calendar.has_end and asked.start > away else [])]:
+        elsewhere = calendar.widened(Span(calendar.floor(instant), calendar.after(instant)))
+        if (others := await _unless_refused(reader, elsewhere, Position(reader.size), asked)) is None:
+            continue  # a server that refuses a time looks at it
+        answered += 1
+        again = sum((row.key, row.time or bytes(row.raw)) in known for row in others)
+        if again and 2 * again >= min(len(others), len(known)):
+            return doubt
+    reading.tried.add(TIMES)
+    if answered > calendar.has_end:
+        reading.learned.add(TIMES)
+    return None

@@ -1,0 +1,73 @@
+"""The columns of a finding, and of the other lines that the bridge opens to."""
+
+from typing import Any
+
+import polars as pl
+
+from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.reconcile.numbers import MONEY
+from qsync_tui.wording.messages import Sentence
+from qsync_tui.wording.sentences.finding_sentences import Near
+
+_TEXTS = pl.List(pl.String)
+MEMBER = pl.Struct(
+    {
+        **dict.fromkeys(("action", "side", "id", "key"), pl.String),
+        "time": pl.Int64,
+        "amount": pl.String,
+        "values": _TEXTS,
+        "hash": pl.UInt64,
+    }
+)
+SCHEMA: dict[str, Any] = {
+    "group": pl.get_index_type(),
+    "part": pl.Int32,
+    **dict.fromkeys(("kind", "cause", "key", "side"), pl.String),
+    "time": pl.Int64,
+    "amount": MONEY,
+    **dict.fromkeys(("currency", "said", "value0", "value1", "value2", "near", "near_value"), pl.String),
+    "candidates": _TEXTS,
+    "source_hash": pl.UInt64,
+    "target_hash": pl.UInt64,
+    "facts": pl.String,
+    "content": pl.UInt64,
+}
+NO_PART = pl.lit(-1)  # for a line that carries none of its rows' money to the bridge
+# An aggregate: what a group is called.
+GROUP_KEY = pl.coalesce(pl.col("key").filter(pl.col("is_source")).min(), pl.col("key").min(), pl.col("id").min())
+Case = dict[str, pl.Expr | Kind | Cause | Sentence | str | None]  # a value for each column; a text names a column
+
+
+def named(name: Kind | Cause | Sentence) -> pl.Expr:
+    return pl.lit(name.code if isinstance(name, Sentence) else name.value)
+
+
+def items(rows: pl.DataFrame, **columns: pl.Expr | str | None) -> pl.DataFrame:
+    """A column that isn't given is taken from `rows`, or is null."""
+    rows = rows.select(*(name for name in SCHEMA if name in rows and name not in columns), **columns)
+    return rows.select(
+        pl.col(name).cast(kind) if name in rows else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items()
+    )
+
+
+def with_offer(rows: pl.DataFrame) -> pl.DataFrame:
+    """What `pairing/offers.py` has found is said beside the finding. Rows that add up are its candidates."""
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in ("near", "near_value") if name not in rows)
+    return rows.with_columns(
+        near=pl.coalesce("offer", "near"),
+        near_value=pl.coalesce(pl.col("offered").list.join(", "), "near_value"),
+        candidates=pl.when(pl.col("offer") == Near.add_up.code).then("offered").otherwise("candidates"),
+    )
+
+
+def first_that_fits(*cases: tuple[pl.Expr | bool, Case]) -> dict[str, pl.Expr]:
+    """Each column's value from the first case whose condition holds."""
+    columns = {}
+    for name in dict.fromkeys(name for _, values in cases for name in values):
+        chosen: pl.Expr = pl.lit(None)
+        for condition, values in reversed(cases):
+            value = values.get(name)
+            value = named(value) if isinstance(value, Kind | Cause | Sentence) else value
+            chosen = pl.when(condition).then(value).otherwise(chosen)
+        columns[name] = chosen
+    return columns

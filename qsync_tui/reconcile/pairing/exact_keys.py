@@ -1,0 +1,132 @@
+"""Pairing by exact key. Pairs that agree, and so move no line of the bridge, are counted and set aside."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from threading import Lock
+
+import polars as pl
+
+from qsync_tui.reconcile.compared_values import differs, keyed, lean, normalised
+from qsync_tui.reconcile.date_habits import DateHabits
+from qsync_tui.reconcile.pairing.buckets import Buckets
+from qsync_tui.reconcile.tallies import Tally
+from qsync_tui.reconcile.terms import Side, Terms
+
+_BUCKET_ROWS, _MOST_BUCKETS = 130_000, 256
+LISTED = ["is_source", "id", "key", "hash", "time", "amount", "currency", "in_scope"]
+_AT_ONCE = min(pl.thread_pool_size(), 4)  # buckets; one alone is too small to keep every core busy
+
+
+def row_id(side: Side) -> pl.Expr:
+    return pl.coalesce("id", side.id_prefix + (pl.col("hash") % 10**12).cast(pl.String)).alias("id")
+
+
+class Books(ExitStack):
+    """Both sides' rows, and their tallies."""
+
+    def __init__(self, terms: Terms, scratch: Path | None) -> None:
+        super().__init__()
+        self.terms = terms
+        self.tallies = [Tally(side, terms) for side in terms.sides]
+        self.in_range: list[pl.DataFrame] = []  # every live row, where the terms ask for that
+        self._counting = Lock()
+        self._count = min(max(terms.source.size, terms.target.size) // _BUCKET_ROWS + 1, _MOST_BUCKETS)
+        self._buckets = [
+            self.enter_context(closing(Buckets(self._count, terms.memory // 3, scratch))) for _ in terms.sides
+        ]
+
+    def read(self) -> pl.DataFrame:
+        """Returns the rows that need a closer look."""
+        habits = DateHabits(self.terms)
+        for side, buckets, tally in zip(self.terms.sides, self._buckets, self.tallies, strict=True):
+            for batch in side.rows(self.terms.cells(side)):
+                tally.see(batch)
+                habits.see(batch, side)
+                buckets.add(keyed(batch, side))
+        self.terms = habits.learnt()
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            return pl.concat(threads.map(self._left_of, range(self._count)))
+
+    def _left_of(self, number: int) -> pl.DataFrame:
+        sides = [
+            normalised(buckets.get(number), side, self.terms)
+            for side, buckets in zip(self.terms.sides, self._buckets, strict=True)
+        ]
+        with self._counting:
+            for rows, tally in zip(sides, self.tallies, strict=True):
+                tally.add(rows)
+        source, target = map(_alone, sides)
+        pairs = (
+            source.join(target, on="key_hash", suffix="_t")
+            .filter(pl.col("key") == pl.col("key_t"), _settled(self.terms))
+            .select("place", "place_t")
+            .collect(engine="in-memory")
+        )
+        left = [_without(rows, places) for rows, places in zip(sides, pairs, strict=True)]
+        if self.terms.lists_rows:
+            live = [rows.filter("in_range", ~pl.col("deleted"), ~pl.col("absent")) for rows in sides]
+            self.in_range.append(self._together(live)[LISTED])
+        rows = self._together(left)
+        if not rows["deleted"].any():
+            return rows
+        return rows.filter(~pl.col("deleted") | pl.col("key").is_in(pl.col("key").filter(~pl.col("deleted")).implode()))
+
+    def _together(self, sides: list[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(
+            (lean(rows).with_columns(row_id(side)) for rows, side in zip(sides, self.terms.sides, strict=True)),
+            how="diagonal",
+        )
+
+    def source_keys(self) -> Iterator[pl.Series]:
+        """Of the rows that aren't deleted, a bucket at a time."""
+        columns = ["key", "deleted"] if "deleted" in self.tallies[0].seen else ["key"]
+        for number in range(self._count):
+            rows = self._buckets[0].get(number, columns)
+            yield rows.filter(~pl.col("deleted") if "deleted" in rows else True)["key"].drop_nulls()
+
+    def keys_of_documents(self, ids: pl.Series) -> pl.Series:
+        is_wanted = row_id(self.terms.target).is_in(ids.implode())
+        found = (self._buckets[1].get(number).filter(is_wanted) for number in range(self._count))
+        return pl.concat(rows["key"] for rows in found).drop_nulls()
+
+    def with_keys(self, left: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+        """`left`, and the rows of these keys that had been set aside."""
+        if keys.is_empty():
+            return left
+        wanted = keys.to_frame("key").join(left, on="key", how="anti")["key"]
+        return pl.concat([left, self.rows_of(wanted)], how="diagonal") if len(wanted) else left
+
+    def rows_of(self, keys: pl.Series) -> pl.DataFrame:
+        """Both sides' rows of these keys, of which there is at least one."""
+        wanted = keys.unique().to_frame("key").with_columns(bucket=pl.col("key").hash(1) % self._count)
+        by_bucket = wanted.partition_by("bucket", as_dict=True).items()
+        sides = []
+        for side, buckets in zip(self.terms.sides, self._buckets, strict=True):
+            rows = pl.concat(buckets.get(number).join(part, on="key", how="semi") for (number,), part in by_bucket)
+            sides.append(normalised(rows, side, self.terms))
+        return self._together(sides)
+
+
+def _alone(rows: pl.DataFrame) -> pl.LazyFrame:
+    """The rows that are their key's only one."""
+    rows = rows.with_row_index("place")
+    rows = rows.filter(~pl.col("deleted")) if rows["deleted"].any() else rows
+    rows = rows.with_columns(key_hash=pl.col("key").hash())  # a collision only costs a closer look
+    return (rows if rows["key_hash"].n_unique() == len(rows) else rows.filter(pl.col("key_hash").is_unique())).lazy()
+
+
+def _settled(terms: Terms) -> pl.Expr:
+    def same(name: str) -> pl.Expr:
+        return pl.col(name).eq_missing(pl.col(f"{name}_t"))
+
+    totalled = (same(column) | pl.col(f"{column}_t").is_null() for column in map(terms.column_of, terms.totals_by))
+    cancel_out = pl.all_horizontal(same("currency"), same("amount") if terms.has_amounts else True, *totalled)
+    both_outside = ~pl.col("in_scope_t") | (not terms.target.where)
+    agree = pl.when("in_scope").then(pl.col("in_scope_t") & ~differs(terms)).otherwise(both_outside)
+    return same("in_range") & (~pl.col("in_range") | (cancel_out & agree))
+
+
+def _without(rows: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
+    return rows.filter(pl.repeat(True, len(rows), eager=True).scatter(places, False)) if len(places) else rows

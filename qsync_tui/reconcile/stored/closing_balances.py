@@ -1,0 +1,54 @@
+"""Each side's balance at a range's end, for the statement."""
+
+from collections import defaultdict
+from decimal import Decimal, localcontext
+
+import polars as pl
+
+from qsync_tui.api.kinds import DoubtCode
+from qsync_tui.api.reconciliation_calls import Statement
+from qsync_tui.config.model import Config
+from qsync_tui.config.settings import Side
+from qsync_tui.pull.balances import account_rows
+from qsync_tui.pull.stage.row_reader import allowed
+from qsync_tui.pull.state import balances_of
+from qsync_tui.reconcile.bridge import EXACT
+from qsync_tui.reconcile.statements import Account
+from qsync_tui.reconcile.verdict import Doubt
+from qsync_tui.store.cursor import Cursor
+from qsync_tui.wording.sentences.finding_sentences import Doubts
+
+_MOST_DOUBTS = 5
+
+
+def has_statement(config: Config, name: str) -> bool:
+    """Both sides must have a balance, and be compared by the amounts that those run on."""
+    pair = config.reconciliation(name)
+    strategies = [config.strategy(side.strategy) for side in pair.sides]
+    return all(each.balance and each.amount == own for each, own in zip(strategies, pair.amounts, strict=True))
+
+
+def account_of(cursor: Cursor, config: Config, side: Side, end: int) -> Account:
+    """An account's balance is its opening one, its rows up to `end`, and whatever its breaks leave unaccounted for."""
+    rows, checked = account_rows(cursor, config, side.strategy, list(side.where)), balances_of(cursor, side.strategy)
+    fits = [
+        pl.col(f"more{index}").fill_null("").is_in(allowed(values)) for index, values in enumerate(side.where.values())
+    ]
+    rows = rows.filter(pl.col("account").is_in(rows.filter(fits or True)["account"].unique().implode()))
+    currency = "currency" if side.currency else pl.lit(None, pl.String)
+    moved = pl.col("amount").filter(pl.col("time").fill_null(0) < end).sum()
+    balances: defaultdict[str | None, Decimal] = defaultdict(Decimal)
+    with localcontext(EXACT):
+        for account, code, amount in (
+            rows.with_columns(currency=currency).group_by("account", "currency").agg(moved).rows()
+        ):
+            unaccounted = (Decimal(lost) for own, time, lost in checked.unaccounted if own == account and time < end)
+            balances[code] += Decimal(checked.openings.get(account, 0)) + amount + sum(unaccounted)
+    return Account(balances, rows["hash"])
+
+
+def doubts_of(statements: list[Statement]) -> list[Doubt]:
+    """Every row may have its partner, and the two accounts still have begun apart."""
+    apart = [each for each in statements if Decimal(each.difference)][:_MOST_DOUBTS]
+    amounts = [" ".join(filter(None, [each.difference, each.currency])) for each in apart]
+    return [Doubt(Doubts.balances_differ(each), DoubtCode.BALANCES_DIFFER, each) for each in amounts]

@@ -1,0 +1,147 @@
+"""Rereading both sides before a verdict: all of a range, or only what some findings rest on."""
+
+import asyncio
+from collections.abc import Collection
+
+import polars as pl
+
+from qsync_tui.api.kinds import Kind, Role
+from qsync_tui.config.arrival import Arrival
+from qsync_tui.context import Context
+from qsync_tui.grammars.spans import ALL_TIME, BEGINNING, FOREVER, Span, merged
+from qsync_tui.grammars.times import HOUR, YEAR
+from qsync_tui.pull.outer_reads import read_back_to
+from qsync_tui.pull.plan.windows import Order
+from qsync_tui.pull.pull_run import pull
+from qsync_tui.pull.state import inputs_digest, load_state
+from qsync_tui.pull.window_runner import Outcome
+from qsync_tui.reconcile.stored.judgement import Scope
+from qsync_tui.reconcile.stored.sides import plausible_times
+
+Spans = dict[Role, list[Span]]
+
+
+def _history(context: Context, name: str, role: Role) -> Span:
+    return Span(
+        context.config.start_of(context.config.reconciliation(name).sides[role is Role.TARGET].strategy), FOREVER
+    )
+
+
+def of_range(context: Context, name: str, scope: Scope) -> Spans:
+    """The target is read on to now: a row's document, or its duplicate, can be written at any time after it."""
+    pair = context.config.reconciliation(name)
+    start = Arrival(pair, context.config.zone).due_before(scope.start) if scope.start else 0
+    ends = {Role.SOURCE: scope.end or FOREVER, Role.TARGET: FOREVER}
+    spans = {
+        role: [Span(min(max(start, _history(context, name, role).start), scope.start or FOREVER), end)]
+        for role, end in ends.items()
+    }
+    return {role: merged([*spans[role], *found]) for role, found in places_beside(context, name, spans, scope).items()}
+
+
+def for_signing(context: Context, name: str, scope: Scope, read: Collection[str]) -> Spans:
+    """All of the target, since a document may be back-dated. A side just `read` whole isn't read again."""
+    config, spans = context.config, of_range(context, name, scope)
+    spans[Role.TARGET] = merged([*spans[Role.TARGET], _history(context, name, Role.TARGET)])
+    for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
+        if side.strategy in read and not config.strategy(side.strategy).window:
+            spans[role] = []
+    return spans
+
+
+def places_beside(context: Context, name: str, read: Spans, rows: Scope | pl.Series) -> Spans:
+    """Where the rows of a range, or those with these hashes, lie outside what is read."""
+    config, found = context.config, dict[Role, list[Span]]()
+    with context.database.read() as cursor:
+        if isinstance(rows, pl.Series):
+            cursor.register("among", rows.to_frame("hash"))
+        picked = Span(rows.start or 0, rows.end or FOREVER) if isinstance(rows, Scope) else ALL_TIME
+        for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
+            widest = max(read[role], key=lambda span: span.end - span.start, default=Span(0, 0))
+            values = {
+                "read_start": widest.start,
+                "read_end": widest.end,
+                **picked._asdict(),
+                "among": isinstance(rows, pl.Series),
+            }
+            places = cursor.rows(
+                Span,
+                "sides.places",
+                strategy=side.strategy,
+                **values,
+                **plausible_times(config, side.strategy, context.clock.now()),
+            )
+            windowed = config.strategy(side.strategy).window
+            found[role] = [part for place in merged(places) for part in place.without(read[role])] if windowed else []
+    return found
+
+
+def of_findings(context: Context, name: str, findings: pl.DataFrame) -> Spans:
+    times = findings["time"]
+    if times.null_count() or times.is_empty():
+        return of_range(context, name, Scope())
+    arrival = Arrival(context.config.reconciliation(name), context.config.zone)
+    around = merged(
+        Span(arrival.due_before(hour), arrival.deadline(hour + HOUR)) for hour in (times // HOUR * HOUR).unique()
+    )
+    spans = {Role.SOURCE: around, Role.TARGET: [Span(around[0].start, FOREVER)]}
+    spans = {
+        role: merged(span.within(_history(context, name, role)) for span in wanted) for role, wanted in spans.items()
+    }
+    rows = pl.concat(
+        [findings["source_hash"], findings["target_hash"], findings["members"].explode().struct.field("hash")]
+    )
+    return {
+        role: merged([*spans[role], *found])
+        for role, found in places_beside(context, name, spans, rows.drop_nulls()).items()
+    }
+
+
+async def reread(context: Context, name: str, spans: Spans) -> list[Outcome]:
+    """The source first, so that the target's read is the later one."""
+    config, outcomes = context.config, []
+    for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
+        for each in config.with_inputs(side.strategy) if spans[role] else ():
+            # What a side is made from has times of its own, which say nothing of the side's.
+            wanted = spans[role] if each == side.strategy else [Span(config.start_of(each), FOREVER)]
+            window = config.strategy(each).window
+            at_one_go = window and not (window.max_span or window.period or config.is_stamped(each))
+            ahead = YEAR if at_one_go and wanted[-1].end > context.clock.now() and role is Role.TARGET else 0
+            outcomes.append(await pull(context, each, Order(wanted, read_on=True, ahead=ahead)))
+    return outcomes
+
+
+async def look_back(context: Context, name: str, findings: pl.DataFrame) -> list[Outcome]:
+    """Where a source lists rows by their last change, a missing one may be old, and booked before the history."""
+    source, target = (side.strategy for side in context.config.reconciliation(name).sides)
+    delivery_would = context.config.deliveries_of(name) and not context.config.strategy(target).lookup
+
+    def is_worth_it() -> bool:
+        with context.database.read() as cursor:
+            was_read = read_back_to(BEGINNING) in load_state(cursor, context.config, target).learned
+            return not was_read and bool(delivery_would or cursor.number("records.moved_later", strategy=source))
+
+    has_missing = not findings.filter(kind=Kind.MISSING.value).is_empty()
+    if not (has_missing and context.config.strategy(target).window and await asyncio.to_thread(is_worth_it)):
+        return []
+    origin = context.config.start_of(target)
+    return [await pull(context, target, Order([Span(origin, origin + HOUR)], widest=True, back_to=BEGINNING))]
+
+
+async def rerun_queries(context: Context, strategies: list[str]) -> None:
+    """A side that is a query over staged rows asks no system, so it is simply kept current."""
+
+    def is_behind(name: str) -> bool:
+        with context.database.read() as cursor:
+            state, inputs = (
+                load_state(cursor, context.config, name),
+                [load_state(cursor, context.config, each) for each in context.config.inputs_of(name)],
+            )
+            later = max(each.revision for each in inputs) > state.revision or state.inputs != inputs_digest(
+                cursor, context.config, name
+            )
+            return later and all(each.coverage.stretches for each in inputs)
+
+    for name in strategies:
+        if context.config.strategy(name).reads_staged and await asyncio.to_thread(is_behind, name):
+            await pull(context, name, Order())

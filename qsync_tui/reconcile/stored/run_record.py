@@ -1,0 +1,156 @@
+"""Keeping a run: which of its findings are accepted, new or cleared, and which doubts stand."""
+
+from collections import Counter
+
+import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
+
+from qsync_tui.api.kinds import Cause
+from qsync_tui.api.protocol import encode, public_json
+from qsync_tui.api.reconciliation_calls import Summary
+from qsync_tui.config.model import Config
+from qsync_tui.context import Context
+from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import to_ms
+from qsync_tui.pull.stage.value_counts import save_value_counts
+from qsync_tui.reconcile.filters import IS_FINDING
+from qsync_tui.reconcile.stored import old_formats, renames
+from qsync_tui.reconcile.stored.acceptances import carried_over
+from qsync_tui.reconcile.stored.carried_items import brought_forward
+from qsync_tui.reconcile.stored.judgement import Examined, settings_digest
+from qsync_tui.reconcile.stored.snapshots import Snapshot, acceptances, end_of, items_of, list_of, snapshots
+from qsync_tui.reconcile.verdict import Doubt, with_acceptances
+from qsync_tui.store import settled_doubts as stored_doubts
+from qsync_tui.store.cursor import Cursor
+
+_WHICH = pl.struct("kind", "key").hash().alias("which")
+
+
+class _CheckLine(Struct):
+    id: int
+    reconciliation: str
+    made_at: int
+    ranged: bool
+    automatic: bool
+    actor: str
+    basis: str
+    settings: str
+    through: int
+    facts: str
+    summary: str
+    sides: str
+    listed: bool = True
+
+
+def save(context: Context, examined: Examined, *, automatic: bool = False) -> Snapshot:
+    config, result = context.config, examined.result
+    name, picked, now = result.summary.name, result.terms.reach.picked, to_ms(result.summary.as_of)
+    if any(group.cause is Cause.UNMAPPED for group in result.summary.groups):
+        save_value_counts(context.database, config, result.terms.source.name)
+    with context.database.write() as cursor:
+        settings, kept, check = settings_digest(config, name), snapshots(cursor, name), cursor.next_id()
+        old_formats.move_acceptances(cursor, context, result, settings)
+        items, summary = _with_brought_forward(cursor, config, examined, settings)
+        items = carried_over(cursor, context, name, items, settings, picked, end_of(summary))
+        summary, settled = _with_doubts(cursor, replace(summary, id=check), result.doubts)
+        items, summary = _beside_earlier(cursor, items, summary, kept, automatic)
+        ids = examined.acceptances | settled | set(items["acceptance"].drop_nulls().unique())
+        summary = with_acceptances(replace(summary, acceptances=acceptances(cursor, config, ids)), items)
+        cursor.append("finding_log", items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64)))
+        if result.suspects is not None and not summary.ranged:
+            cursor.append("suspects", result.suspects.with_columns(check_id=pl.lit(check, pl.Int64)))
+        about = (
+            now,
+            summary.ranged,
+            automatic,
+            context.actor,
+            examined.basis,
+            settings,
+            examined.through,
+            encode(summary).decode(),
+        )
+        cursor.insert(
+            "checks",
+            _CheckLine(check, name, *about, public_json(summary).decode(), renames.sides_digest(config, name)),
+        )
+        cursor.run("findings.prune", name=name)
+    snapshot = Snapshot(check, *about)
+    for old in kept:
+        context.turns.lists.pop(old.id, None)
+    list_of(context, name, snapshot, items)
+    return snapshot
+
+
+def _with_brought_forward(
+    cursor: Cursor, config: Config, examined: Examined, settings: str
+) -> tuple[pl.DataFrame, Summary]:
+    """A carried finding that is open again counts in this range too, though its money is on no line of the bridge."""
+    items, summary = examined.result.items, examined.result.summary
+    if examined.earlier is None:
+        return items, summary
+    carried, overdue = brought_forward(cursor, config, summary.name, examined.earlier, settings, end_of(summary))
+    return pl.concat([overdue.join(items, on="id", how="anti"), items]), replace(summary, brought_forward=carried)
+
+
+def _with_doubts(cursor: Cursor, summary: Summary, doubts: list[Doubt]) -> tuple[Summary, set[int]]:
+    """Returns the acceptances of those that the operator has settled, too."""
+    name, settled = summary.name, stored_doubts.settled(cursor, summary.name)
+    cursor.run("ledger.drop_open_doubts", name=name)
+    ids = {settled[doubt.code, doubt.facts] for doubt in doubts if doubt.code and (doubt.code, doubt.facts) in settled}
+    standing = [doubt for doubt in doubts if (doubt.code, doubt.facts) not in settled]
+    codes, said = Counter(doubt.code for doubt in standing if doubt.code), []
+    for doubt in standing:
+        if doubt.code:
+            asked = stored_doubts.Doubt(doubt.code, doubt.facts, doubt.said)
+            stored_doubts.raise_doubt(cursor, name, asked)
+            said.append(asked.asked_of(name, alone=codes[doubt.code] == 1))
+        else:
+            said.append(doubt.said)
+    return replace(summary, doubts=said, doubt_codes=list(codes)), ids
+
+
+def _beside_earlier(
+    cursor: Cursor, items: pl.DataFrame, summary: Summary, kept: list[Snapshot], automatic: bool
+) -> tuple[pl.DataFrame, Summary]:
+    """Adds `first_seen` and `is_new`, and logs what has cleared from the standing findings."""
+    now, picked = to_ms(summary.as_of), Span(*summary.picked or (0, 0))
+    standing = next((each for each in kept if not each.ranged), None)
+    recent = [each for each in kept if not standing or each.id >= standing.id]
+    # Beside a run over a narrower range, old findings would seem new.
+    asked_for = [each for each in kept if automatic or not each.automatic]
+    before = next(
+        (each for each in asked_for if not picked.without([Span(*each.summary.picked or (0, 0))])),
+        next(iter(asked_for), None),
+    )
+    columns = ("kind", "key", "cause", "time", "amount", "currency", "first_seen")
+    wanted = {each.id: each for each in (*recent, *filter(None, [before]))}
+    earlier = {
+        id: items_of(cursor, each, *columns).filter(IS_FINDING).with_columns(_WHICH) for id, each in wanted.items()
+    }
+    items = items.with_columns(_WHICH, is_new=IS_FINDING)
+    if recent:
+        seen = pl.concat(earlier[each.id].select("which", "first_seen") for each in recent).group_by("which").min()
+        items = items.join(seen, on="which", how="left", maintain_order="left")
+    items = items.with_columns(
+        first_seen=pl.when(IS_FINDING).then(pl.coalesce("first_seen", now) if recent else pl.lit(now, pl.Int64))
+    )
+
+    def cleared(snapshot: Snapshot) -> pl.DataFrame:
+        """A finding outside this run's range wasn't looked at, so it hasn't cleared."""
+        return (
+            earlier[snapshot.id]
+            .join(items, on="which", how="anti")
+            .filter(pl.col("time").is_between(*picked, "left").fill_null(True))
+        )
+
+    if standing and not summary.ranged:
+        changes = cleared(standing).select("kind", "key", "cause", "amount", "currency")
+        about = {"check_id": summary.id, "change": "cleared", "reconciliation": summary.name, "made_at": now}
+        cursor.append(
+            "finding_changes", changes.with_columns(pl.lit(value).alias(name) for name, value in about.items())
+        )
+    if before:
+        items = items.with_columns(is_new=IS_FINDING & ~pl.col("which").is_in(earlier[before.id]["which"].implode()))
+        summary = replace(summary, since=before.summary.as_of, cleared=len(cleared(before)))
+    return items.drop("which"), replace(summary, new=int(items["is_new"].sum()))
