@@ -139,7 +139,7 @@ def test_a_workbook_keeps_text_as_text(hostile):
     assert not any(
         cell.data_type == "f" or cell.hyperlink for sheet in book for row in sheet.iter_rows() for cell in row
     )
-    assert [cell.value for cell in book["By day"][3]] == ["Total", None, 7, 2, 7, 0, 7]
+    assert [cell.value for cell in book["By day"][3]] == ["Total", None, 7, 2, 7, -2, 9]
 
 
 def test_a_csv_has_no_live_formula(hostile):

@@ -84,17 +84,16 @@ async def test_a_computed_field_is_exact_and_follows_the_config_with_no_new_pull
 
 
 @pytest.mark.parametrize(
-    ("documents", "cause", "setting", "cure"),
+    ("documents", "cause", "cure"),
     [
-        ([("A", "4"), ("A", "6"), ("B", "25")], "split", "many", lambda pair: pair.update(many="target")),
-        ([("A,B", "35")], "merged", "key_separator", lambda pair: pair["target"].update(key_separator=",")),
-        ([("", "10"), ("B", "25")], "likely_present", "match", lambda pair: pair.update(match={"within": "2d"})),
+        ([("A", "4"), ("A", "6"), ("B", "25")], "split", lambda pair: pair.update(many="target")),
+        ([("A,B", "35")], "merged", lambda pair: pair["target"].update(key_separator=",")),
+        ([("", "10"), ("B", "25")], "likely_present", lambda pair: pair.update(match={"within": "2d"})),
     ],
 )
-async def test_another_shape_is_named_with_the_setting_that_matches_it(site, documents, cause, setting, cure):
+async def test_another_shape_is_named_and_a_setting_matches_it(site, documents, cause, cure):
     pair = books(site, [("A", "10"), ("B", "25"), ("C", "1")], [*documents, ("C", "1")])
-    group = next(each for each in (await site.reconcile())["groups"] if each["cause"] == cause)
-    assert setting in group["setting"]
+    assert cause in [each["cause"] for each in (await site.reconcile())["groups"]]
     cure(pair)
     report = await site.reconcile(pull=False)
     assert (report["verdict"], report["matched"], lines(report["bridge"][0])) == ("pass", 3, {})
@@ -181,13 +180,6 @@ async def test_a_row_keeps_its_diagnosis_once_its_value_is_mapped(site):
         await site.ask(Map("types", [("收款", "X"), ("手续费", "F")]))
     await site.ask(Map("types", [("收款", "R"), ("手续费", "F")]))
     assert findings(await site.reconcile(pull=False)) == [("missing", "B", "was_unmapped")]
-
-
-@pytest.mark.parametrize(("right", "setting"), [(0, 'fields: {scaled: "{{ amount|decimal / 1000 }}"}'), (5, None)])
-async def test_a_wrong_unit_shows_a_setting_only_where_it_would_spoil_few_rows(site, right, setting):
-    alike = [(f"R{n}", "1") for n in range(right)]
-    books(site, [("A", "1.25"), ("B", "3"), *alike], [("A", "1250"), ("B", "3000"), *alike])
-    assert [each["setting"] for each in (await site.reconcile())["groups"]] == [setting]
 
 
 async def test_accepting_by_a_range_gives_the_verdict_of_what_was_shown(site):

@@ -210,8 +210,8 @@ async def test_read_only_has_no_actions(site):
 async def test_empty_and_broken_states_say_what_to_do(site):
     site.source(ListApi([]))
     async with operator_of(site) as operator:
-        await operator.sees("flows has never been pulled", "u pull", "Add `reconciliations:`")
-        for panel, text in (("2", "Add `rec"), ("8", "Add `rec"), ("5", "Every value"), ("3", "Press u to pull")):
+        await operator.sees("flows has never been pulled", "u pull", "Nothing is reconciled yet")
+        for panel, text in (("2", "+ adds one"), ("8", "+ adds one"), ("5", "Every value"), ("3", "Press u to pull")):
             await operator.press(panel, sees=text)
         await operator.press("？", sees=["Help: Windows", "rerun"])
         await operator.press("escape", "a", sees="a accept: not for what is selected")

@@ -278,7 +278,7 @@ async def test_a_period_is_signed_only_once_it_passes(books):
     async with operator_of(books) as operator:
         await operator.press("8", "S", *period, sees="Not signed")
         await operator.press("enter", "2", "*", "a", *"fine", "enter", sees="✓ PASS")
-        await operator.press("8", "S", *period, sees="Signed off by operator")
+        await operator.press("8", "S", *period, sees="2026-05-11: operator")
     assert await books.sql("select reason from sign_offs") == [["May"]]
 
 

@@ -68,30 +68,29 @@ def _next_result(pgconn: Any) -> Any:
 
 
 def _blocks(pgconn: Any) -> Iterator[bytearray]:
-    """Each starts with an empty line, so that Polars takes no value for a mark of compression or encoding."""
-    block, next_line = bytearray(b"\n"), pgconn.get_copy_data
+    block, next_line = bytearray(), pgconn.get_copy_data
     while True:
         size, line = next_line(1)
         if size > 0:
             block += line
             if len(block) >= _BLOCK_BYTES:
                 yield block
-                block = bytearray(b"\n")
+                block = bytearray()
         elif size == 0:
             _wait(pgconn)
         else:
             break
     while _next_result(pgconn):
         pass
-    if len(block) > 1:
+    if block:
         yield block
 
 
 def _batch(block: bytearray, readers: dict[str, Any]) -> RowBatch:
+    # With a header before it, no value is taken for a mark of compression or encoding.
+    header = "\t".join(map(str, range(len(readers)))) + "\n"
     lines = pl.read_csv(
-        bytes(block),
-        has_header=False,
-        skip_lines=1,
+        header.encode() + block,
         separator="\t",
         quote_char=None,
         schema={str(place): pl.String for place in range(len(readers))},

@@ -108,7 +108,7 @@ def _changed_parts(cursor: Cursor, framer: Framer, outdated: str) -> list[str]:
 def _restaged(cursor: Cursor, framer: Framer, stored: pl.DataFrame, parts: list[str]) -> pl.DataFrame:
     """Each `row`, with its new values."""
     variables = RowBatch(stored["variables"]).fields(framer.variables, {}) if framer.variables else {}
-    new = framer.frame(RowBatch(stored["data"]), variables, parts).hstack(stored.select("row"))
+    new = stored.select("row", *framer.frame(RowBatch(stored["data"]), variables, parts))
     if "key" in parts:
         new = new.with_columns(key_hash=hashed(new["key"]).fill_null(stored["hash"]))
     if "deleted" in parts:
