@@ -47,7 +47,8 @@ def _settings(diff: Diff, folder: Path) -> dict[str, Any]:
 
 def _strategy(diff: Diff, index: int, link: Path) -> dict[str, Any]:
     """By a link, since a `*` in the file's own name would be taken for a pattern."""
-    path, named = diff.paths[index], diff.encodings[index]
+    path = diff.paths[index]
+    named = diff.encodings[index]
     link = link.with_suffix("".join(each for each in path.suffixes[-2:] if each[1:].isalnum()))
     link.symlink_to(path.resolve())
     return {

@@ -32,7 +32,8 @@ def serve(config: ConfigOption = None) -> None:
     from qsync_tui.engine.process import run_engine
 
     read_config(client.place.config)  # a broken config must not displace an engine that works
-    lock, status = _take_over(client), 0
+    lock = _take_over(client)
+    status = 0
     try:
         run_engine(client.place, lock, listen(client.place), serving=True)
     except QsyncError as error:

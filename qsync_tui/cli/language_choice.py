@@ -17,7 +17,8 @@ def default_config() -> Path:
 
 
 def choose_language() -> None:
-    named, setting = _OPTION.findall("\0".join(sys.argv)), None
+    named = _OPTION.findall("\0".join(sys.argv))
+    setting = None
     with suppress(OSError):
         setting = _SETTING.search((Path(named[-1]) if named else default_config()).read_bytes().replace(b"\0", b""))
     speak(chosen_language(setting and setting[1].decode()))

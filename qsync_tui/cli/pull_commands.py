@@ -22,7 +22,8 @@ def pull(
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
-    client, ranges = command_parts.client_for(config), command_parts.ranges_of(start, end)
+    client = command_parts.client_for(config)
+    ranges = command_parts.ranges_of(start, end)
     if dry_run:
         planned = client.call(PlanPull(strategies or [], ranges, gaps))
         from qsync_tui.display.result_view import plan_result

@@ -66,7 +66,8 @@ def accept(
     config: ConfigOption = None,
 ) -> None:
     _refuse_if(bool(until) and any((doubt, ids, gaps, undo)), Usage.until_for_findings)
-    client, ranges = command_parts.client_for(config), command_parts.ranges_of(start, end)
+    client = command_parts.client_for(config)
+    ranges = command_parts.ranges_of(start, end)
     choice = _choice(only, kind, cause, field, keys)
     findings = choice != Choice() or everything
     if doubt or tag:

@@ -22,12 +22,14 @@ class Arrival:
 
     def due_before(self, instant: int) -> int:
         """Rows older than this should have arrived by `instant`."""
-        writer, latest = self.settings.writer_crontab, instant - self.settings.grace
+        writer = self.settings.writer_crontab
+        latest = instant - self.settings.grace
         return previous_slot(writer, latest, self.zone) if writer and latest > 366 * DAY else latest
 
 
 def lead_in_of(config: Config, strategy: str) -> int:
     """The earliest that a row of the strategy can be, whose document is dated within its history."""
-    origin, pairs = config.start_of(strategy), config.settings.reconciliations.values()
+    origin = config.start_of(strategy)
+    pairs = config.settings.reconciliations.values()
     fed = (pair for pair in pairs if strategy in config.with_inputs(pair.source.strategy))
     return max(min((Arrival(pair, config.zone).due_before(origin) for pair in fed), default=origin), BEGINNING)

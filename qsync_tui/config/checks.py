@@ -72,7 +72,10 @@ class Checker:
     """`names` has every entry of each section, also those that were taken out as invalid."""
 
     def __init__(self, config: Config, names: Mapping[str, Sequence[str]], profiles: Mapping[str, Profile]) -> None:
-        self._config, self._settings, self._names, self._profiles = config, config.settings, names, profiles
+        self._config = config
+        self._settings = config.settings
+        self._names = names
+        self._profiles = profiles
 
     def report_to(self, document: Document) -> None:
         checks: dict[str, Any] = {"connections": self._connection, "strategies": self._strategy}
@@ -133,7 +136,8 @@ class Checker:
     def _export(self, strategy: Strategy) -> Problems:
         if not strategy.export:
             return
-        strategies, resolve = self._settings.strategies.values(), self._config.resolve
+        strategies = self._settings.strategies.values()
+        resolve = self._config.resolve
         used = [each.file for each in strategies] + [each.export for each in strategies if each is not strategy]
         if not strategy.export.lower().endswith((".parquet", ".csv")):
             yield ("export",), Setting.bad_export()
@@ -254,7 +258,8 @@ class Checker:
             yield from _under(("batches", "request"), self._asked(delivery.batches.request, None, None))
 
     def _dependencies(self) -> Problems:
-        config, known = self._config, [name for section in SECTIONS.values() for name in self._names[section]]
+        config = self._config
+        known = [name for section in SECTIONS.values() for name in self._names[section]]
         for subject, entry in config.subjects.items():
             for name in set(entry.depends_on).difference(known):
                 yield (

@@ -124,7 +124,8 @@ def _compose(text: str, path: Path) -> yaml.Node | None:
         node: yaml.Node | None = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         # Neither the line nor a word that the parser quotes from it: either may be a password.
-        mark, problem = error.problem_mark or error.context_mark, re.sub(r" '[^'<]{2,}'", "", error.problem or "")
+        mark = error.problem_mark or error.context_mark
+        problem = re.sub(r" '[^'<]{2,}'", "", error.problem or "")
         raise UsageError(_at(path, mark.line + 1 if mark else 1, Setting.not_yaml(problem))) from None
     except (yaml.YAMLError, RecursionError):
         raise UsageError(_at(path, 1, Setting.unreadable_yaml())) from None

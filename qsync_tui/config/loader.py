@@ -56,7 +56,8 @@ def _entries(raw: dict[str, Any], section: str) -> dict[str, Any]:
 
 def _apply_vendors(raw: dict[str, Any], profiles: Mapping[str, Profile], document: Document) -> None:
     vendors = {name: profile for name, profile in profiles.items() if profile.is_vendor}
-    connections, vendor_of = _entries(raw, "connections"), {}
+    connections = _entries(raw, "connections")
+    vendor_of = {}
     for name, connection in connections.items():
         if isinstance(connection, dict) and isinstance(vendor := connection.get("vendor"), str):
             if vendor in vendors:
@@ -112,7 +113,8 @@ def _without_blanks(value: Any, preset: str, location: Location, document: Docum
 
 def _drop_unknown(value: Any, annotation: Any, location: Location, document: Document) -> None:
     """Reports and removes unknown settings, so that the rest of their entry is still checked."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin is dict and isinstance(value, dict):
         for name, item in value.items():
             _drop_unknown(item, arguments[1], (*location, name), document)
@@ -162,9 +164,13 @@ def _said(error: ErrorDetails) -> Message:
 
 def _remove(raw: dict[str, Any], location: Location) -> Location:
     """Takes out the innermost setting on the way to `location`, and returns where that was."""
-    holder, value, reached = None, raw, 0
+    holder = None
+    value = raw
+    reached = 0
     while reached < len(location) and isinstance(value, dict) and location[reached] in value:
-        holder, value, reached = value, value[str(location[reached])], reached + 1
+        holder = value
+        value = value[str(location[reached])]
+        reached = reached + 1
     if holder is not None and (reached >= len(location) - 1 or not isinstance(value, dict)):
         del holder[str(location[reached - 1])]
     return location[:reached] or location

@@ -62,7 +62,8 @@ def _read_csv(path: Path) -> dict[str, str]:
 
 def change_mapping(config: Config, table: str, codes: Mapping[str, str | None], *, replace: bool = False) -> Path:
     """All or nothing. A code of None takes its value out. Returns the file that holds the table."""
-    before, source = named(Entry.MAPPING, table, config.mappings), config.settings.mappings[table]
+    before = named(Entry.MAPPING, table, config.mappings)
+    source = config.settings.mappings[table]
     path = config.resolve(source) if isinstance(source, str) else config.path
     changes = {value: code for value, code in codes.items() if before.get(value) != code}
     if any(not value or code == "" for value, code in changes.items()):

@@ -21,7 +21,9 @@ from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.config_sentences import Template
 
 # Names under which a render finds its surroundings, chosen so that no row's field has them.
-SECRET, MAPPINGS, ZONE = "_qsync_secret", "_qsync_mappings", "_qsync_zone"
+SECRET = "_qsync_secret"
+MAPPINGS = "_qsync_mappings"
+ZONE = "_qsync_zone"
 
 _ARITHMETIC = Context(prec=80)  # the default would round at 28 digits
 _OPERATIONS = {"+": _ARITHMETIC.add, "-": _ARITHMETIC.subtract, "*": _ARITHMETIC.multiply, "/": _ARITHMETIC.divide}
@@ -85,7 +87,9 @@ def _whole(value: Any) -> int:
 
 
 def _replace(value: Any, old: Any, new: Any, count: int = -1) -> str:
-    text, old, new = as_text(value), as_text(old), as_text(new)
+    text = as_text(value)
+    old = as_text(old)
+    new = as_text(new)
     if (text.count(old) + 1) * len(new) > limits.TEMPLATE_TEXT:
         raise RenderError(Template.too_large())
     return _bounded(text.replace(old, new, count))

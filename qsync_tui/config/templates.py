@@ -17,7 +17,9 @@ from qsync_tui.grammars.field_paths import dig
 from qsync_tui.wording.messages import verbatim
 from qsync_tui.wording.sentences.config_sentences import Template
 
-EACH, ITEM, AS_TEXT = "$each", "$item", "$text"
+EACH = "$each"
+ITEM = "$item"
+AS_TEXT = "$text"
 EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.DOTALL)
 
 _EXPRESSION_OR_SECRET = re.compile(f"{EXPRESSION.pattern}|{VARIABLE.pattern}", re.DOTALL)

@@ -61,13 +61,17 @@ def operators_word(context: Context, strategy: str) -> Message | None:
 
 class Prover:
     def __init__(self, context: Context, delivery: str, most_requests: int) -> None:
-        self._context, self._delivery, self._most_requests = context, delivery, most_requests
+        self._context = context
+        self._delivery = delivery
+        self._most_requests = most_requests
         config = context.config
         self._reconciliation = config.delivery(delivery).reconciliation
         self._pair = config.reconciliation(self._reconciliation)
         self.name = self._pair.target.strategy
-        self._strategy, self._origin = config.strategy(self.name), config.start_of(self.name)
-        self._is_stamped, self._source = config.is_stamped(self.name), context.source(self.name)
+        self._strategy = config.strategy(self.name)
+        self._origin = config.start_of(self.name)
+        self._is_stamped = config.is_stamped(self.name)
+        self._source = context.source(self.name)
 
     async def prove(self, rows: Sequence[Candidate]) -> Proof:
         by_lookup = bool(self._strategy.lookup) and await self._lookup_works()
@@ -103,7 +107,8 @@ class Prover:
     async def _around(self, rows: Sequence[Candidate]) -> Proof:
         around = await asyncio.to_thread(surroundings_of, self._context, self._delivery, rows, self._most_requests)
         coverage = await asyncio.to_thread(coverage_of, self._context, self.name)
-        history, now = Span(self._origin, FOREVER), self._context.clock.now()
+        history = Span(self._origin, FOREVER)
+        now = self._context.clock.now()
         spans = [self._since(coverage.closed_until, self._overlap), *(span.within(history) for span in around.spans)]
         ahead = min(max((span.end - now for span in around.spans), default=0), YEAR)
         back_to = min((span.start for span in around.spans if span.start < self._origin), default=None)
@@ -166,7 +171,9 @@ class Prover:
 
     async def _read(self, order: Order) -> tuple[Proof, Outcome]:
         """What a query's target is made from has times of its own, so all of that is read."""
-        context, started, outcomes = self._context, self._context.clock.now(), []
+        context = self._context
+        started = self._context.clock.now()
+        outcomes = []
         for name in context.config.with_inputs(self.name):
             whole = Order(
                 [Span(context.config.start_of(name), FOREVER)], read_on=True, ahead=YEAR, back_to=order.back_to

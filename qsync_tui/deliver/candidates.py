@@ -60,7 +60,8 @@ class Candidates:
         self.pair = config.reconciliation(self.delivery.reconciliation)
         self._stager = Stager(config, self.pair.source.strategy)
         self._due = Arrival(self.pair, config.zone).due_before(self.context.clock.now())
-        kind, cause = pl.col("kind"), pl.col("cause")
+        kind = pl.col("kind")
+        cause = pl.col("cause")
         lacking = (kind == Kind.MISSING.value) | ((kind == Kind.PENDING.value) & (cause == Cause.SOURCE.value))
         stale = (kind == Kind.MISMATCH.value) & (cause == Cause.STALE.value) & self.delivery.idempotent
         wanted = self.found.items.filter(lacking | stale)
@@ -121,7 +122,8 @@ class Candidates:
 
     def _add_history(self, cursor: Cursor, rows: list[Candidate]) -> None:
         """The journal knows a row by its key, or else by its id or its content, which outlive an edit of the key."""
-        ids, hashes = [row.row_id for row in rows if row.row_id], [row.row_hash for row in rows if row.row_hash]
+        ids = [row.row_id for row in rows if row.row_id]
+        hashes = [row.row_hash for row in rows if row.row_hash]
         history = outbox.latest(cursor, self.target, [row.key for row in rows], ids, hashes)
         known = {name: last for last in history for name in (("key", last.key), last.row_id, last.row_hash) if name}
         for row in rows:
@@ -173,7 +175,8 @@ class Candidates:
             candidate.problem = candidate.problem or unfit
 
     def _problems(self, item: _Item, row: Document, document: Any) -> Iterator[Message]:
-        config, name = self.context.config, self.delivery.reconciliation
+        config = self.context.config
+        name = self.delivery.reconciliation
         if item.side:
             yield Hold.no_key(name, item.key)
         if row.absent:

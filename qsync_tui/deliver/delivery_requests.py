@@ -22,7 +22,8 @@ from qsync_tui.wording.sentences.general_sentences import General
 
 
 async def plan_of(context: Context, request: Deliver) -> plans.Plan:
-    config, name = context.config, context.config.delivery(request.name).reconciliation
+    config = context.config
+    name = context.config.delivery(request.name).reconciliation
     if request.resend and not request.keys:
         raise UsageError(Sending.resend_needs_key())
     if request.plan is not None and (request.keys or request.choice):

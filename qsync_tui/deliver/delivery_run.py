@@ -49,13 +49,16 @@ async def deliver(context: Context, request: Deliver) -> Delivered:
             count_traffic(run, runner.session.traffic)
             run.new = len(runner.sent)
             await asyncio.to_thread(copy.sync, context)
-        run.status, run.said = report.status, Sending.counts(len(report.sent), len(report.failed), len(report.held))
+        run.status = report.status
+        run.said = Sending.counts(len(report.sent), len(report.failed), len(report.held))
     return report
 
 
 class _Runner:
     def __init__(self, context: Context, request: Deliver, plan: plans.Plan, run: int) -> None:
-        self.context, self.request, self.plan = context, request, plan
+        self.context = context
+        self.request = request
+        self.plan = plan
         self.delivery = context.config.delivery(request.name)
         self.pair = context.config.reconciliation(self.delivery.reconciliation)
         self.session = session_of(context, request.name)
@@ -84,7 +87,9 @@ class _Runner:
             if self.request.send and rows.going and await asyncio.to_thread(self._is_approved, rows, planned):
                 await self._send(rows)
         except QuietHours:
-            planned, rows.going, self._proof.deferred = [], [], True
+            planned = []
+            rows.going = []
+            self._proof.deferred = True
         return await asyncio.to_thread(self._report, rows, planned)
 
     async def _after_reading(self, rows: Sorted) -> Sorted:
@@ -134,11 +139,13 @@ class _Runner:
 
     async def _judge(self) -> None:
         """Takes the findings as they are now."""
-        context, name = self.context, self.delivery.reconciliation
+        context = self.context
+        name = self.delivery.reconciliation
         snapshot = await refresh(context, name)
 
         def take() -> None:
-            found, keys = list_of(context, name, snapshot), self.plan.keys
+            found = list_of(context, name, snapshot)
+            keys = self.plan.keys
             self._candidates = Candidates(
                 context, self.request.name, self.recorder.target, self.session, snapshot.id, found, keys
             )
@@ -184,7 +191,8 @@ class _Runner:
         ]
         if self.request.plan and self.request.plan != self._plan_id(planned):
             rows.staying += [(row, Decision(Do.HOLD, Hold.plan_changed(self.request.name))) for row in rows.rows]
-            rows.going, self._plan_changed = [], True
+            rows.going = []
+            self._plan_changed = True
             return []
         return planned
 
@@ -220,10 +228,12 @@ class _Runner:
                 self.failed.append(Failed(row.key, event, said))
 
     async def _send_each(self, rows: Sorted) -> list[tuple[Candidate, Event, Message]]:
-        name, sender = self.request.name, Sender(self.context, self.session, self.recorder)
+        name = self.request.name
+        sender = Sender(self.context, self.session, self.recorder)
         progress = Progress(name, counts_rows=True, total=len(rows.going))
         self.context.progress[name] = progress
-        tried, unanswered = [], 0
+        tried = []
+        unanswered = 0
         for row, decision in rows.going:
             if unanswered >= _GIVE_UP_AFTER or not row.payload:
                 rows.staying.append((row, Decision(Do.HOLD, Hold.not_tried(name))))
@@ -254,7 +264,8 @@ class _Runner:
             )
 
     def _report(self, rows: Sorted, planned: list[Planned]) -> Delivered:
-        is_preview, held = not self.request.send, rows.reasons(Do.HOLD)
+        is_preview = not self.request.send
+        held = rows.reasons(Do.HOLD)
         notes = [Hold.plan_changed(self.request.name)] if self._plan_changed else []
         counted = rows.rows if is_preview else self.sent
         return Delivered(

@@ -33,7 +33,8 @@ from qsync_tui.reconcile.judging.suspects import LONGEST_SUMMARY
 MOST_SUMS = 1 << 17  # with more, almost any amount adds up by chance
 _MOST_NAMED = 20
 _FEWEST_IN_SUMMARY = 3  # rows, for a document to reach further back than its own days
-_TIME, _AMOUNT = pl.col("time"), pl.col("amount")
+_TIME = pl.col("time")
+_AMOUNT = pl.col("amount")
 
 
 class Suspicion(NamedTuple):
@@ -78,23 +79,28 @@ class _Book:
     """One currency's money and missing rows, in order of time."""
 
     def __init__(self, money: pl.DataFrame, missing: pl.DataFrame, terms: Nearness) -> None:
-        self._missing, self._terms = missing, terms
+        self._missing = missing
+        self._terms = terms
         money = money.filter(_AMOUNT.ne_missing(0))
         back = pl.when(self._is_summary(money) | terms.is_stamped).then(max(LONGEST_SUMMARY, terms.reach))
         start = (_TIME - back.otherwise(terms.reach)).fill_null(ALL_TIME.start)
         self._money = money.with_columns(start=start, end=(_TIME + terms.reach).fill_null(ALL_TIME.end))
-        self._starts, self._ends = self._money["start"].sort().to_list(), self._money["end"].sort().to_list()
+        self._starts = self._money["start"].sort().to_list()
+        self._ends = self._money["end"].sort().to_list()
         self._near: dict[tuple[int, int], _Neighbourhood | None] = {}
 
     def _is_summary(self, money: pl.DataFrame) -> pl.Series:
         """A week's or a month's voucher is more than the missing rows of its own days, and needs the earlier ones."""
-        rows, reach = self._missing.drop_nulls(["time", "amount"]), self._terms.reach
+        rows = self._missing.drop_nulls(["time", "amount"])
+        reach = self._terms.reach
         sizes = pl.concat([pl.Series([0.0]), rows["amount"].abs().cast(pl.Float64).cum_sum()])
-        times, size = money["time"].fill_null(0), money["amount"].abs().cast(pl.Float64)
+        times = money["time"].fill_null(0)
+        size = money["amount"].abs().cast(pl.Float64)
         first, first_near, last = (
             rows["time"].search_sorted(times + each) for each in (-LONGEST_SUMMARY, -reach, reach)
         )
-        near, in_all = sizes.gather(last) - sizes.gather(first_near), sizes.gather(last) - sizes.gather(first)
+        near = sizes.gather(last) - sizes.gather(first_near)
+        in_all = sizes.gather(last) - sizes.gather(first)
         count = last - first
         is_of_several = (count >= _FEWEST_IN_SUMMARY) & (size * count > in_all * 2)
         return ((size > near) & (size <= in_all * 2) & is_of_several).fill_null(False)
@@ -123,10 +129,13 @@ class _Neighbourhood:
     """Some money, and the missing rows within its reach."""
 
     def __init__(self, money: pl.DataFrame, missing: pl.DataFrame, terms: Nearness) -> None:
-        self._singles, self._terms = money.drop_nulls("amount").sort("amount"), terms
+        self._singles = money.drop_nulls("amount").sort("amount")
+        self._terms = terms
         self._single_amounts: list[Decimal] = self._singles["amount"].to_list()
-        self._money, self._missing = money.filter(~pl.col("by_itself")), missing
-        self._money_range, self._rows_range = _range_of(self._money), _range_of(missing)
+        self._money = money.filter(~pl.col("by_itself"))
+        self._missing = missing
+        self._money_range = _range_of(self._money)
+        self._rows_range = _range_of(missing)
         self._answers: dict[Decimal | None, Suspicion | None] = {}
 
     @property
@@ -161,7 +170,8 @@ class _Neighbourhood:
             return self._all_of_it
         others = _sums((self._row_amounts - Counter([amount])).elements())
         for total, documents in self._money_sums.items():
-            wanted, slack = total - amount, self._slack(total)
+            wanted = total - amount
+            slack = self._slack(total)
             nearest = bisect_left(others, wanted - slack)
             if nearest < len(others) and others[nearest] <= wanted + slack:
                 return Suspicion(tuple(sorted(set(documents))), True)
@@ -169,7 +179,8 @@ class _Neighbourhood:
 
     def _is_within_range(self, amount: Decimal) -> bool:
         """Whether the money is enough for the row, even if every missing row of the other sign is netted against it."""
-        (least, most), (least_rows, most_rows) = self._money_range, self._rows_range
+        (least, most) = self._money_range
+        (least_rows, most_rows) = self._rows_range
         if amount >= 0:
             return amount + least_rows <= most + self._slack(amount)
         return amount + most_rows >= least - self._slack(amount)
@@ -182,7 +193,8 @@ class _Neighbourhood:
     @cached_property
     def _row_amounts(self) -> Counter[Decimal] | None:
         """Of the rows that a sum could include. None where there are too many sums, or they can't be trusted."""
-        rows, money = self._missing, self._money
+        rows = self._missing
+        money = self._money
         if (
             self._terms.rows_may_be_unread
             or rows["amount"].has_nulls()
@@ -190,8 +202,10 @@ class _Neighbourhood:
             or money["unsure"].any()
         ):
             return None
-        (least, most), (least_rows, most_rows) = self._money_range, self._rows_range
-        low, high = least - most_rows - self._slack(least), most - least_rows + self._slack(most)
+        (least, most) = self._money_range
+        (least_rows, most_rows) = self._rows_range
+        low = least - most_rows - self._slack(least)
+        high = most - least_rows + self._slack(most)
         sizes = rows["amount"].cast(pl.Float64)
         amounts = rows["amount"].filter((sizes >= float(low) - 1) & (sizes <= float(high) + 1))
         if amounts.n_unique() + money["amount"].n_unique() > MOST_SUMS.bit_length():

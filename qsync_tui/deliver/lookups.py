@@ -22,7 +22,9 @@ from qsync_tui.wording.sentences.delivery_sentences import Hold
 
 class Lookups:
     def __init__(self, context: Context, delivery: str, prover: Prover) -> None:
-        self._context, self._delivery, self._prover = context, delivery, prover
+        self._context = context
+        self._delivery = delivery
+        self._prover = prover
         config = context.config
         self._side = config.reconciliation(config.delivery(delivery).reconciliation).target
         self._stager = Stager(config, self._side.strategy)

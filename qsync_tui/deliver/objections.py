@@ -28,8 +28,10 @@ _MOST_SHOWN = 5
 class Objections:
     def __init__(self, cursor: Cursor, context: Context, name: str, run: int, findings: pl.DataFrame) -> None:
         """`findings` are those of that run of the reconciliation `name`, with their acceptances as they are now."""
-        self._context, self._name = context, name
-        config, self._pair = context.config, context.config.reconciliation(name)
+        self._context = context
+        self._name = name
+        config = context.config
+        self._pair = context.config.reconciliation(name)
         self._decided = _decided_rows(cursor, config, name)
         suspects = cursor.frame("findings.suspects", check=run)
         missing = suspects.filter("is_source")
@@ -47,7 +49,8 @@ class Objections:
         self._questions: dict[str, Doubt] = {}
 
     def _nearness(self, cursor: Cursor) -> Nearness:
-        config, pair = self._context.config, self._pair
+        config = self._context.config
+        pair = self._pair
         return Nearness(
             reach=max(NEAR_IN_TIME, pair.grace),
             tolerance=pair.amount_tolerance,
@@ -62,7 +65,8 @@ class Objections:
         words = decisions.standing(cursor, self._context.config, self._name, Action.ACCEPT).filter(kind=DOCUMENT)
         documents = documents.join(accepted, on="finding", how="anti")
         documents = documents.join(words.select("id", whole="amount"), on=["id", "whole"], how="anti", nulls_equal=True)
-        known, kinds = settled(cursor, self._name), documents.select("outside", "share").drop_nulls().unique()
+        known = settled(cursor, self._name)
+        kinds = documents.select("outside", "share").drop_nulls().unique()
         is_known = [(DoubtCode.SECOND_DOCUMENT, kind_of_second(*kind)) in known for kind in kinds.iter_rows()]
         return documents.join(kinds.filter(pl.Series(is_known, dtype=pl.Boolean)), on=["outside", "share"], how="anti")
 
@@ -106,7 +110,8 @@ class Objections:
         common = self._common_kinds.filter(pl.col("id").is_in(suspicion.documents))
         if common.is_empty():
             return None
-        kind, target = common["outside"].min(), self._pair.target.strategy
+        kind = common["outside"].min()
+        target = self._pair.target.strategy
         said = Hold.other_documents(target, kind)
         doubt = self._questions.setdefault(str(kind), Doubt(DoubtCode.OTHER_DOCUMENTS, self._facts_of(str(kind)), said))
         return Objection(doubt.asked_of(target, alone=self._common_kinds["outside"].n_unique() == 1))

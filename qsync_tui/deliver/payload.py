@@ -34,7 +34,8 @@ class Payload:
         header = build_call(delivery.request, variables | _MASKED, keep_nulls=True)
         batches = []
         if delivery.batches:
-            details, size = exact_json.opened(detail_rows(row, delivery.batches.rows)), delivery.batches.size
+            details = exact_json.opened(detail_rows(row, delivery.batches.rows))
+            size = delivery.batches.size
             batches = [details[start : start + size] for start in range(0, len(details), size)]
         digest = hashlib.sha256(f"{header}{exact_json.dumps(batches)}".encode(errors="replace")).hexdigest()[:16]
         payload = cls(delivery, variables, batches, digest, mask)

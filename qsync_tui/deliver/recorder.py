@@ -25,9 +25,11 @@ def session_of(context: Context, name: str) -> Session:
 
 
 def target_of(context: Context, name: str, session: Session) -> Target:
-    config, delivery = context.config, context.config.delivery(name)
+    config = context.config
+    delivery = context.config.delivery(name)
     target = config.reconciliation(delivery.reconciliation).target.strategy
-    strategy, dialect = config.strategy(target), session.dialect
+    strategy = config.strategy(target)
+    dialect = session.dialect
     account = [dialect.auth.get(setting) for setting in dialect.account]
     system = urlsplit(session.wire.url).netloc.lower() + (f" {digest(account)}" if account else "")
     listed = strategy.request.path.strip("/") if strategy.request else strategy.table
@@ -36,7 +38,10 @@ def target_of(context: Context, name: str, session: Session) -> Target:
 
 class Recorder:
     def __init__(self, context: Context, delivery: str, target: Target, run: int) -> None:
-        self.target, self._context, self._delivery, self._run = target, context, delivery, run
+        self.target = target
+        self._context = context
+        self._delivery = delivery
+        self._run = run
         copy.sync(context)
         with context.database.read() as cursor:
             self._sequence = cursor.number("journal.last_sequence")
@@ -47,7 +52,8 @@ class Recorder:
             file.append(file.path_of(self._context), [self._line(each) for each in events])
 
     def _line(self, event: Last) -> Write:
-        now, target = self._context.clock.now(), self.target
+        now = self._context.clock.now()
+        target = self.target
         self._sequence = max(self._sequence + 1, now * 1000)
         return Write(
             entry=uuid4().hex,

@@ -16,7 +16,8 @@ class Sorted:
 
     @classmethod
     def of(cls, rows: Iterable[Candidate], total: int, most: int, decide: Callable[[Candidate], Decision]) -> "Sorted":
-        found, tried = cls(), 0
+        found = cls()
+        tried = 0
         for row in rows:
             decision = decide(row)
             (found.going if decision.action is Do.SEND else found.staying).append((row, decision))

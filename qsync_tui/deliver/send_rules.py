@@ -114,7 +114,8 @@ def _against_a_new_document(row: Candidate, seen: Evidence, policy: Policy) -> D
 
 
 def _by_history(row: Candidate, payload: Payload, seen: Evidence, policy: Policy) -> Decision:
-    last, in_target = row.last, row.document is not None
+    last = row.last
+    in_target = row.document is not None
     overdue = not last or seen.read_at >= last.made_at + policy.grace
     if last and _may_lack_lines(last, in_target):
         return _resume(row, payload, last, overdue, policy)
@@ -209,5 +210,6 @@ def _retry_batch(row: Candidate, last: Last, overdue: bool, policy: Policy) -> D
 
 def _are_the_first(arrived: int, recognised: list[bool], sent: int) -> bool:
     """A clerk may have added any of the lines. More than were sent count only if they are seen to be the next."""
-    first, rest = recognised[:arrived], recognised[arrived:]
+    first = recognised[:arrived]
+    rest = recognised[arrived:]
     return all(first) and not any(rest) if arrived > sent else all(first) or not any(rest)

@@ -35,7 +35,9 @@ def outcome_of(failure: CallFailed) -> Event:
 
 class Sender:
     def __init__(self, context: Context, session: Session, recorder: Recorder) -> None:
-        self._context, self._session, self._recorder = context, session, recorder
+        self._context = context
+        self._session = session
+        self._recorder = recorder
         self._good_codes: defaultdict[bool, dict[str, set[str]]] = defaultdict(dict)  # of headers, and of batches
 
     async def send(self, row: Candidate, payload: Payload, first_step: int) -> tuple[Event, Message]:
@@ -61,7 +63,9 @@ class Sender:
     async def _step(
         self, row: Candidate, payload: Payload, step: int, replies: dict[str, Any]
     ) -> tuple[Event, Message]:
-        session, idempotent, attempts = self._session, payload.delivery.idempotent, 0
+        session = self._session
+        idempotent = payload.delivery.idempotent
+        attempts = 0
         try:
             call = payload.call(step, replies)
         except RenderError as error:

@@ -22,7 +22,8 @@ _ONE_BY_ONE = 25  # rows; more are asked for by the hour
 
 class SourceRead:
     def __init__(self, context: Context, delivery: str) -> None:
-        self._context, self._delivery = context, delivery
+        self._context = context
+        self._delivery = delivery
         self._pair = context.config.reconciliation(context.config.delivery(delivery).reconciliation)
         self._name = self._pair.source.strategy
         self._window = context.config.strategy(self._name).window
@@ -31,7 +32,8 @@ class SourceRead:
         self._too_old: Message | None = None
 
     async def reread(self, rows: Sequence[Candidate]) -> None:
-        context, now = self._context, self._context.clock.now()
+        context = self._context
+        now = self._context.clock.now()
         for name in context.config.with_inputs(self._name)[:-1]:
             history = Span(context.config.start_of(name), FOREVER)
             order = Order([history], unsettled=True, widest=True, read_on=True, back_to=self._lead_in(name))
@@ -46,7 +48,8 @@ class SourceRead:
 
     async def _look_nearby(self, spans: list[Span]) -> None:
         """A row may have been moved, by a correction or by its day."""
-        origin, now = self._context.config.start_of(self._name), self._context.clock.now()
+        origin = self._context.config.start_of(self._name)
+        now = self._context.clock.now()
         days = [Span(max(span.start - DAY, origin), span.end + DAY) for span in spans]
         await self._pull(Order([Span(now - HOUR, FOREVER), *days], unsettled=True))
         await self._pull(Order(unsettled=True))

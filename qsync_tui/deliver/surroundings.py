@@ -42,7 +42,8 @@ def surroundings_of(context: Context, delivery: str, rows: Sequence[Candidate], 
         by_day = cursor.frame("records.by_day", strategy=pair.target.strategy).iter_rows()
         costs = {day: _READS * (count // size + 1) for day, count in by_day}
 
-    found, days = Surroundings(delivery, max(NEAR_IN_TIME, pair.grace)), set[int]()
+    found = Surroundings(delivery, max(NEAR_IN_TIME, pair.grace))
+    days = set[int]()
     for row in rows:
         span = found.span_of(row)
         own = {day for day in costs if span.start - DAY < day * DAY < span.end}

@@ -21,7 +21,8 @@ def write_statements(folder: Path, month_end: MonthEnd) -> None:
             takings[midnight(entry.row["bookedAt"], ZONE)] += Decimal(entry.row["total"])
     del takings[month_end.start + LOST_DAY * DAY]
 
-    balance, files = _OPENING, defaultdict[str, list[str]](lambda: ["交易日期,流水号,摘要,借方发生额,贷方发生额,余额"])
+    balance = _OPENING
+    files = defaultdict[str, list[str]](lambda: ["交易日期,流水号,摘要,借方发生额,贷方发生额,余额"])
     for day, amount in sorted(takings.items()):
         balance += amount
         banked = show_time(day + DAY, ZONE, "%Y-%m-%d")

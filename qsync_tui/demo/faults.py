@@ -4,7 +4,11 @@ from qsync_tui.demo.system import ZONE, local_text
 from qsync_tui.demo.world import World
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND, midnight
 
-LOST_DOCUMENTS, LOST_FLOWS, NEW_TYPE_FLOWS, UNWRITTEN_FLOWS, REPLAYED_DOCUMENTS = 7, 2, 24, 5, 30
+LOST_DOCUMENTS = 7
+LOST_FLOWS = 2
+NEW_TYPE_FLOWS = 24
+UNWRITTEN_FLOWS = 5
+REPLAYED_DOCUMENTS = 30
 NEW_TYPE = "手续费"
 
 

@@ -14,7 +14,9 @@ from qsync_tui.demo.system import ZONE, Reply, Request, Row, System
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND, midnight, show_time
 
 DAYS = 30
-NEW_CHANNEL, NEW_CHANNEL_RECEIPTS, LARGEST_MISSING = "数字人民币", 24, "86400.00"
+NEW_CHANNEL = "数字人民币"
+NEW_CHANNEL_RECEIPTS = 24
+LARGEST_MISSING = "86400.00"
 ROUNDED = {"S002": 310, "S007": 140, "S014": 365, "S019": 85}  # the ledger books these in whole yuan
 _CHANNELS = {"微信": "WECHAT", "支付宝": "ALIPAY", "银行卡": "CARD", "现金": "CASH"}
 _STORES = [f"S{number:03d}" for number in range(1, 25)]
@@ -41,7 +43,9 @@ class MonthEnd:
     """The thirty days up to last night."""
 
     def __init__(self, clock: Clock, seed: int = 11) -> None:
-        self.tills, self.vouchers, self.random = Tills(clock), Vouchers(clock), random.Random(seed)
+        self.tills = Tills(clock)
+        self.vouchers = Vouchers(clock)
+        self.random = random.Random(seed)
         self.start = midnight(clock.now(), ZONE) - DAYS * DAY
         self._numbers = iter(self.random.sample(range(10_000, 99_999), 10_000))
         self._amounts: set[int] = set()
@@ -62,7 +66,8 @@ class MonthEnd:
         pick = self.random
         for index in range(count):
             any_time = self.start + pick.randrange(DAYS) * DAY + pick.randrange(9 * HOUR, 21 * HOUR)
-            time, store = at + index * 7 * MINUTE if at else any_time, fields.get("store") or pick.choice(_STORES)
+            time = at + index * 7 * MINUTE if at else any_time
+            store = fields.get("store") or pick.choice(_STORES)
             receipt: Row = {"receiptNo": f"SK000{next(self._numbers)}", "paidAt": time, "amount": self._amount()}
             receipt |= {"currency": "HKD" if store in _IN_HONG_KONG else "CNY", "store": store}
             receipt |= {"channel": pick.choice(list(_CHANNELS)), "payer": pick.choice(_PAYERS), **fields}

@@ -80,7 +80,8 @@ def _hasten(config: dict[str, Any]) -> None:
 
 def _first_pulls(config: dict[str, Any]) -> list[list[str]]:
     """One for each reconciliation, so that its figures needn't wait for the others' sides."""
-    unread, pulls = list(map(str, config["strategies"])), []
+    unread = list(map(str, config["strategies"]))
+    pulls = []
     for pair in config["reconciliations"].values():
         pulls.append([name for name in unread if name in (pair["source"]["strategy"], pair["target"]["strategy"])])
         unread = [name for name in unread if name not in pulls[-1]]
@@ -127,7 +128,9 @@ def _start_pull(client: Client, names: list[str]) -> threading.Event:
 @contextmanager
 def running_demo() -> Iterator[Stage]:
     clock = Clock()
-    now, world, month_end = clock.now(), World(clock), MonthEnd(clock)
+    now = clock.now()
+    world = World(clock)
+    month_end = MonthEnd(clock)
     start = midnight(now, ZONE) - 7 * DAY
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="qsync-demo-")))
@@ -145,7 +148,8 @@ def running_demo() -> Iterator[Stage]:
         config["reconciliations"] = {"fund": config["reconciliations"]["fund"]} | config["reconciliations"]
         path = write_site(folder, config)
         command = [sys.executable, "-P", "-m", "qsync_tui", "serve", "--config", str(path)]
-        quiet, die_with_parent = subprocess.DEVNULL, partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
+        quiet = subprocess.DEVNULL
+        die_with_parent = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM)
         engine = subprocess.Popen(
             command, stdin=quiet, stdout=quiet, stderr=quiet, process_group=0, preexec_fn=die_with_parent
         )

@@ -95,7 +95,8 @@ class Book:
 
     def between(self, first: int = 0, last: int = FOREVER) -> list[Row]:
         """Both ends are included, as with most vendors."""
-        now, entries = self._clock.now(), self.entries
+        now = self._clock.now()
+        entries = self.entries
         inside = entries[bisect_left(entries, first, key=_BY_TIME) : bisect_right(entries, last, key=_BY_TIME)]
         return [entry.row for entry in inside if entry.appears <= now < entry.disappears]
 

@@ -29,10 +29,16 @@ _BUSY_HOURS = (1, 1, 0, 0, 0, 0, 1, 3, 6, 9, 10, 9, 6, 7, 9, 10, 9, 8, 7, 7, 6, 
 
 class World:
     def __init__(self, clock: Clock, seed: int = 7) -> None:
-        self.clock, self.random = clock, random.Random(seed)
-        self.finance, self.workflow, self.settlement = Finance(clock), Workflow(clock), Settlement(clock)
-        self.hupun, self.jushuitan, self.kingdee = Hupun(clock), Jushuitan(clock), Kingdee(clock)
-        self.okki, self.zhibang = Okki(clock), Zhibang(clock)
+        self.clock = clock
+        self.random = random.Random(seed)
+        self.finance = Finance(clock)
+        self.workflow = Workflow(clock)
+        self.settlement = Settlement(clock)
+        self.hupun = Hupun(clock)
+        self.jushuitan = Jushuitan(clock)
+        self.kingdee = Kingdee(clock)
+        self.okki = Okki(clock)
+        self.zhibang = Zhibang(clock)
         self._serial = 0
 
     @property
@@ -105,7 +111,8 @@ class World:
         self, time: int, contract: Row | None = None, *, written: bool = True, **fields: Any
     ) -> tuple[Row, Row]:
         """`contract` overrides what the target holds."""
-        number, text = self._code("SO", time), local_text(time)
+        number = self._code("SO", time)
+        text = local_text(time)
         order: Row = {"order_id": 5_000_000_000 + self._serial, "order_no": number, "amount": self._money()}
         order |= {"company_id": CUSTOMERS[self._serial % len(CUSTOMERS)], "account_date": text[:10]}
         order |= {"create_time": text, "update_time": text, **fields}

@@ -11,7 +11,8 @@ from qsync_tui.wording.sentences.report_sentences import Heading as H
 from qsync_tui.wording.sentences.result_sentences import Result
 from qsync_tui.wording.sentences.setup_sentences import Found
 
-_MOST_FIELDS, _LONGEST_EXAMPLE = 60, 48
+_MOST_FIELDS = 60
+_LONGEST_EXAMPLE = 48
 
 
 def checkup_report(checkup: Checkup, as_yaml: Callable[[Any], str]) -> Iterator[RenderableType]:

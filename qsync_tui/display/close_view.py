@@ -81,7 +81,8 @@ def _trail_row(step: TrailStep) -> list[object]:
     marks = {Kind.MATCHED: ("✓", GOOD), Kind.PENDING: ("…", ACCENT)}
     mark, style = ("≈", QUIET) if step.accepted else marks.get(step.status, ("✗", BAD))
     status = " ".join(filter(None, [mark, str(word(step.status)), amount(step.amount)]))
-    side, partners = step.label or step.strategy, ", ".join(map(visible_key, step.partners))
+    side = step.label or step.strategy
+    partners = ", ".join(map(visible_key, step.partners))
     if step.rows > len(step.partners):
         partners += f", … ({step.rows:,})"
     return [

@@ -12,7 +12,9 @@ from qsync_tui.basics.text_files import replacing
 from qsync_tui.wording.messages import joined
 from qsync_tui.wording.sentences.result_sentences import Result
 
-REPORTS, VOID_LISTS, TABLES = (".xlsx", ".html", ".csv"), (".xlsx", ".csv"), (".parquet", ".csv")
+REPORTS = (".xlsx", ".html", ".csv")
+VOID_LISTS = (".xlsx", ".csv")
+TABLES = (".parquet", ".csv")
 
 
 class _NothingCame(Exception):

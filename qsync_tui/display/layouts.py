@@ -83,7 +83,8 @@ def statement_title(statement: Statement) -> Message:
 
 def statement_half(summary: Summary, statement: Statement, role: Role, most: int) -> list[StatementLine]:
     """One side's balance is adjusted by the two classes of what only the other side has."""
-    own, other = side_name(summary, role), side_name(summary, role.other)
+    own = side_name(summary, role)
+    other = side_name(summary, role.other)
     is_source = role is Role.SOURCE
     lines = [
         StatementLine(

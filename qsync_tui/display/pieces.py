@@ -14,7 +14,11 @@ from qsync_tui.wording.messages import Message, Sentence, word
 from qsync_tui.wording.sentences.report_sentences import Paper
 
 _MOST_LAID_OUT = 1000
-GOOD, WARN, BAD, ACCENT, QUIET = "#5fd787", "#ffc857", "#ff6b6b", "#5fafff", "#8a94a6"
+GOOD = "#5fd787"
+WARN = "#ffc857"
+BAD = "#ff6b6b"
+ACCENT = "#5fafff"
+QUIET = "#8a94a6"
 # Each state has a mark of its own, so that none depends on colour.
 STATES = {
     "pass": ("✓", GOOD),
@@ -92,7 +96,8 @@ def indented(text: str) -> Iterator[Text]:
 
 def table(headings: Sequence[Message | str], rows: Iterable[Sequence[object]], right: Iterable[int] = ()) -> Table:
     """The columns at the places `right` are set to the right."""
-    grid, numbers = Table(box=None, pad_edge=False, header_style=f"bold {QUIET}", show_header=any(headings)), set(right)
+    grid = Table(box=None, pad_edge=False, header_style=f"bold {QUIET}", show_header=any(headings))
+    numbers = set(right)
     for index, heading in enumerate(headings):
         text = heading if isinstance(heading, str) else str(heading).upper()
         grid.add_column(

@@ -29,7 +29,8 @@ def findings_table(proposal: Proposal) -> RenderableType:
 
 
 def overall_effect(proposal: Proposal) -> Text:
-    before, after = sum(each.before or 0 for each in proposal.findings), sum(each.after for each in proposal.findings)
+    before = sum(each.before or 0 for each in proposal.findings)
+    after = sum(each.after for each in proposal.findings)
     return line((Offer.would_leave(after) if proposal.is_new else Offer.from_to(before, after), "bold"))
 
 

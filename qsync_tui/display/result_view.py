@@ -213,7 +213,8 @@ def signing_result(signing: Signing) -> Iterator[RenderableType]:
 
 
 def delivery_result(result: Delivered, most: int | None = None) -> Iterator[Text]:
-    target, worth = f"{result.target} ({result.url})", f" ({money(result.money)})" if result.money else ""
+    target = f"{result.target} ({result.url})"
+    worth = f" ({money(result.money)})" if result.money else ""
     if result.preview:
         yield line((Result.would_send(len(result.planned), worth, target), "bold"))
     else:

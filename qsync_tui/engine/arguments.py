@@ -16,7 +16,8 @@ from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
 
 def scope_of(context: Context, edges: Range) -> Scope:
-    zone, now = context.config.zone, context.clock.now()
+    zone = context.config.zone
+    now = context.clock.now()
     start, end = (parse_argument(edge, zone, now) if isinstance(edge, str) else edge for edge in edges)
     if (start or 0) >= (last := now if end is None else end):
         raise UsageError(Check.empty_range(iso(start or 0, zone), iso(last, zone)))
@@ -37,7 +38,8 @@ def spans_of(context: Context, ranges: Sequence[Range], origin: int) -> list[Spa
 
 
 def orders_of(context: Context, names: Sequence[str], ranges: Sequence[Range], gaps: bool) -> dict[str, Order]:
-    config, orders = context.config, {}
+    config = context.config
+    orders = {}
     if not (names or config.settings.strategies):
         raise UsageError(Check.no_strategies(config.path))
     for name in names or config.settings.strategies:

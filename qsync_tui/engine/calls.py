@@ -34,7 +34,8 @@ HANDLERS: dict[str, Handler] = {}
 
 def _register(function: _Function, with_last_good_config: bool) -> _Function:
     hints = get_type_hints(function)
-    request, reply = hints["request"], hints["return"]
+    request = hints["request"]
+    reply = hints["return"]
     if reply != (reply_type(request) or type(None)):
         raise TypeError(f"{function.__name__} must return {reply_type(request)}")
     HANDLERS[request.__name__] = Handler(request, function, with_last_good_config)

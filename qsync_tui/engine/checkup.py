@@ -24,7 +24,8 @@ def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | N
     config = read_config(place.config)
     secrets = Secrets({**place.file_variables(), **environment})
     _check_variables(config, secrets)
-    schedule, now = [], Clock().now()
+    schedule = []
+    now = Clock().now()
     for subject, entry in config.subjects.items():
         slots = [now]
         while entry.crontab and len(slots) <= _NEXT_RUNS:

@@ -82,7 +82,9 @@ class Client:
 
     def _wait_until_gone(self) -> bool:
         """Or until another has taken its place. Returns whether there was one to wait for."""
-        pid, deadline, waited = self.place.pid(), time.monotonic() + _SLOWEST_STOP, False
+        pid = self.place.pid()
+        deadline = time.monotonic() + _SLOWEST_STOP
+        waited = False
         while self.place.folder.exists() and self.place.pid() == pid and os.access(self.place.folder, os.W_OK):
             if (lock := self.place.lock()) is not None:
                 os.close(lock)
@@ -189,7 +191,8 @@ class Client:
         try:
             connection.sendall(encode(envelope) + b"\n")
             while (text := lines.readline()).endswith(b"\n"):
-                line, heard = decode(text, Line), True
+                line = decode(text, Line)
+                heard = True
                 if isinstance(line, Chunk):
                     files[line.file].write(lines.read(line.size))
                 elif not isinstance(line, Beat):

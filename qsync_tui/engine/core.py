@@ -61,8 +61,10 @@ class Engine:
         transport: "AsyncBaseTransport | None" = None,
         mask: Masker | None = None,
     ) -> None:
-        self.place, self.serving = place, serving
-        self.clock, self.mask = clock or Clock(), mask or Masker()
+        self.place = place
+        self.serving = serving
+        self.clock = clock or Clock()
+        self.mask = mask or Masker()
         self.config = read_config(place.config)
         self.config_error: Message | None = None
         self._stamp: object = _stamp_of(self.config)
@@ -73,8 +75,11 @@ class Engine:
         settings = self.config.settings
         # The other half is for the judge, which works outside DuckDB.
         self.database = Database.open(self.config.resolve(settings.database), settings.memory_bytes // 2, self.scratch)
-        self.pool, self.jobs, self.turns = Pool(self.clock, place.folder, transport), Jobs(), Turns()
-        self._review_lock, self._reload_lock = threading.Lock(), threading.Lock()
+        self.pool = Pool(self.clock, place.folder, transport)
+        self.jobs = Jobs()
+        self.turns = Turns()
+        self._review_lock = threading.Lock()
+        self._reload_lock = threading.Lock()
         self._not_before: dict[object, int] = {}
         self.refresh_errors: dict[str, Message] = {}  # why a reconciliation's findings couldn't be made again
         self._take_up(self.config)
@@ -87,7 +92,8 @@ class Engine:
         move_proof(self._context(config))
         follow_renames(self._context(config))
         file_by_systems(self._context(config))
-        self.config, self.config_error = config, None
+        self.config = config
+        self.config_error = None
 
     def _take_up_pauses(self) -> None:
         known = {subject.name for subject in self.config.subjects}
@@ -112,7 +118,9 @@ class Engine:
                 return
             if config.resolve(config.settings.database) == self.database.path and self.database.in_place:
                 self._take_up(config)
-            self.config, self.config_error, self._stamp = config, None, stamp if _stamp_of(config) == stamp else None
+            self.config = config
+            self.config_error = None
+            self._stamp = stamp if _stamp_of(config) == stamp else None
 
     @property
     def names_another_database(self) -> bool:
@@ -178,7 +186,8 @@ class Engine:
         )
 
     async def _refresh(self, context: Context, name: str) -> None:
-        began, rest = self.clock.monotonic(), _AFTER_A_FAILURE
+        began = self.clock.monotonic()
+        rest = _AFTER_A_FAILURE
         try:
             await refresh(context, name)
             rest = max(SECOND // 2, 2 * (self.clock.monotonic() - began))
@@ -191,7 +200,8 @@ class Engine:
             self._not_before[name] = self.clock.monotonic() + rest
 
     def sides_being_read(self, name: str) -> list[str]:
-        config, busy = self.config, self.jobs.busy_subjects()
+        config = self.config
+        busy = self.jobs.busy_subjects()
         strategies = strategies_of(config, name) if name in config.settings.reconciliations else []
         return [each for each in strategies if Subject(Entry.STRATEGY, each) in busy]
 
@@ -199,7 +209,8 @@ class Engine:
         jobs = []
         for due in await asyncio.to_thread(due_now, self.context(), self.jobs.busy_subjects()):
             if self._may_start(due.subject):
-                context, (kind, name) = self.context(), due.subject
+                context = self.context()
+                (kind, name) = due.subject
                 title = Running.job(due.order.trigger if kind is Entry.STRATEGY else kind, name)
                 jobs.append(self.jobs.start(context, title, [due.subject], run_due(context, due)))
                 jobs[-1].task.add_done_callback(lambda task, subject=due.subject: self._rest_if_failed(task, subject))  # type: ignore[misc]

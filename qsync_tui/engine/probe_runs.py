@@ -52,7 +52,9 @@ async def probe_all(
 
 class _Prober:
     def __init__(self, pool: Pool, secrets: Secrets, clock: Clock) -> None:
-        self._pool, self._secrets, self._clock = pool, secrets, clock
+        self._pool = pool
+        self._secrets = secrets
+        self._clock = clock
 
     async def finished(self, config: Config, name: str) -> Probed:
         """Saves the settings that it finds, and says how the strategy reads with them."""

@@ -80,7 +80,8 @@ async def _live(place: Place, lock: int, listener: socket.socket, serving: bool,
     server: Server = Server(place, mask, starting)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, server.stopping.set)
-    listening, engine = await server.open(listener), None
+    listening = await server.open(listener)
+    engine = None
     try:
         engine = await starting
         _log.info("%s %s", "serving" if serving else "started for", place.config)
@@ -100,7 +101,9 @@ async def _live(place: Place, lock: int, listener: socket.socket, serving: bool,
 
 class _Heartbeat:
     def __init__(self, engine: Engine, server: Server, lock: int) -> None:
-        self._engine, self._server, self._lock = engine, server, lock
+        self._engine = engine
+        self._server = server
+        self._lock = lock
         self._reviewed = self._scheduled = self._notified = (0, 0)
         self._used = ((0, 0), engine.clock.monotonic())
         self._notifier = threading.Thread()
@@ -127,7 +130,9 @@ class _Heartbeat:
         return QsyncError(Store.cant_write(database.path, "DuckDB")) if database.broken else None
 
     def _unneeded(self) -> bool:
-        engine, server, now = self._engine, self._server, self._engine.clock.monotonic()
+        engine = self._engine
+        server = self._server
+        now = self._engine.clock.monotonic()
         if self._used[0] != (state := (server.calls, engine.jobs.changes)) or server.clients:
             self._used = state, now
         if self._fault() or engine.serving or engine.jobs.running:
@@ -135,7 +140,8 @@ class _Heartbeat:
         return server.retiring or now > self._used[1] + _IDLE
 
     async def _beat(self) -> None:
-        engine, now = self._engine, self._engine.clock.now()
+        engine = self._engine
+        now = self._engine.clock.now()
         if engine.serving and self._scheduled != (state := (now // SECOND, engine.jobs.changes)):
             self._scheduled = state
             await asyncio.to_thread(engine.reload)

@@ -27,7 +27,8 @@ from qsync_tui.engine.place import Place
 from qsync_tui.wording.sentences.engine_sentences import Running, Store
 
 _BEAT = 0.2  # seconds
-_LONGEST_REQUEST, _CHUNK = 64 << 20, 1 << 20
+_LONGEST_REQUEST = 64 << 20
+_CHUNK = 1 << 20
 
 
 class _Leaving(Exception):
@@ -37,7 +38,9 @@ class _Leaving(Exception):
 class Server:
     def __init__(self, place: Place, mask: Masker, starting: "asyncio.Future[Engine]") -> None:
         """Clients hear beats while `starting` opens the database, which an upgrade can make slow."""
-        self._place, self._mask, self._starting = place, mask, starting
+        self._place = place
+        self._mask = mask
+        self._starting = starting
         self.stopping = asyncio.Event()
         self.retiring = False  # leave as soon as no job runs
         self.clients: set[asyncio.Task[Any] | None] = set()

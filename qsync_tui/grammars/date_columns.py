@@ -51,7 +51,8 @@ def spelled_alike(texts: pl.Series, orders: Orders = ANY_ORDER, *, numbers_too: 
     if not is_date.any():
         return texts
     read = _read_dates(texts.filter(is_date), orders)
-    second, offset = pl.col("second"), pl.col("offset")
+    second = pl.col("second")
+    offset = pl.col("offset")
     spelled = pl.concat_str(
         pl.from_epoch(second - offset.fill_null(0)).dt.to_string("%Y-%m-%d %H:%M:%S"),
         ("." + pl.col("fraction")).str.strip_chars_end("0").str.strip_suffix("."),

@@ -43,7 +43,9 @@ class FieldColumn:
             return cls.of_texts(pl.Series(values, dtype=pl.String))
         if types in ({int}, {exact_json.Number}):
             return cls.of_texts(pl.Series(list(map(str, values)), dtype=pl.String), _KINDS[types.pop()])
-        texts, kinds, others = [], [], list[Any]()
+        texts = []
+        kinds = []
+        others = list[Any]()
         for value in values:
             kind = _KINDS.get(type(value), OTHER + len(others))
             texts.append(str(value) if kind <= DECIMAL else None)
@@ -85,7 +87,8 @@ class FieldColumn:
         if len(places) == len(self):
             return new
         kinds = new.kind + (new.kind >= OTHER).cast(KIND) * len(self.others)
-        text, kind = self.text.clone().scatter(places, new.text), self.kind.clone().scatter(places, kinds)
+        text = self.text.clone().scatter(places, new.text)
+        kind = self.kind.clone().scatter(places, kinds)
         return FieldColumn(text, kind, [*self.others, *new.others])
 
     def or_else(self, other: Callable[[pl.Series], "FieldColumn"]) -> "FieldColumn":

@@ -18,7 +18,9 @@ _BLANK = r"^[\s\-–—－]*$"
 
 def read_signed(columns: Sequence[pl.Series], signs: Sequence[int]) -> Numbers:
     """Its `text` is the cells that aren't blank, each with its sign."""
-    numbers, marks, texts = [], [], []
+    numbers = []
+    marks = []
+    texts = []
     for column, sign in zip(columns, signs, strict=True):
         is_full = ~column.fill_null("").str.contains(_BLANK)
         read = read_numbers(column)

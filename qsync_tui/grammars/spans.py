@@ -25,7 +25,8 @@ class Span(NamedTuple):
         return Span(max(self.start, other.start), min(self.end, other.end))
 
     def without(self, others: Iterable["Span"]) -> list["Span"]:
-        left, start = [], self.start
+        left = []
+        start = self.start
         for other in merged(others):
             left.append(Span(start, min(other.start, self.end)))
             start = max(start, other.end)

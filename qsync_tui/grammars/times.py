@@ -9,7 +9,10 @@ from qsync_tui.grammars.dates import EPOCH, read_date, read_written_date
 from qsync_tui.grammars.spans import BEGINNING, FOREVER, Span
 from qsync_tui.wording.sentences.general_sentences import General
 
-SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
+SECOND = 1000
+MINUTE = 60_000
+HOUR = 3_600_000
+DAY = 86_400_000
 YEAR = 366 * DAY
 FURTHEST_ZONES = 26 * HOUR
 PLACEHOLDERS_END = YEAR  # systems write "no date" as 1900, 1970 or the year 1

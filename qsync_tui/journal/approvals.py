@@ -52,7 +52,8 @@ class Kept(Struct):
     shown: str
 
     def described(self, config: Config) -> Approval:
-        made_at, shown = local(self.made_at, config.zone), decode(self.shown, list[Message])
+        made_at = local(self.made_at, config.zone)
+        shown = decode(self.shown, list[Message])
         return Approval(self.id, self.action, self.name, self.actor, made_at, self.said, shown)
 
 

@@ -85,7 +85,8 @@ def _frame(lines: list[Write]) -> pl.DataFrame:
 
 def add_decision(cursor: Cursor, decision: Decision, rows: pl.DataFrame, *, audited: bool = True) -> int:
     """Returns its id in this database."""
-    id, signature = cursor.next_id(), decision.signature
+    id = cursor.next_id()
+    signature = decision.signature
     header = {name: getattr(decision, name) for name in _HEADER}
     cursor.insert("decisions", header | {"id": id, "signature": signature and encode(signature).decode()})
     cursor.append("decided_rows", rows.with_columns(decision=pl.lit(id, pl.Int64)))

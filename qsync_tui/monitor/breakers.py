@@ -23,7 +23,8 @@ class _Run(Struct):
 def _rules(config: Config, subject: Subject) -> Iterator[tuple[int | None, Callable[[_Run], bool], Message]]:
     """How many runs in a row, what each was, and that in words."""
     if subject.kind is Entry.DELIVERY:
-        ratio, runs = config.settings.alerts.http_errors, config.delivery(subject.name).breakers.failures
+        ratio = config.settings.alerts.http_errors
+        runs = config.delivery(subject.name).breakers.failures
         yield runs, lambda run: run.errors > ratio * run.requests, Schedule.writes_failed(f"{ratio:.0%}")
     elif subject.kind is Entry.STRATEGY:
         limits = config.strategy(subject.name).breakers

@@ -101,7 +101,8 @@ def _failing(health: Health) -> Iterator[Condition]:
 
 
 def _http_errors(health: Health) -> Iterator[Condition]:
-    requests, errors = Counter[str](), Counter[str]()
+    requests = Counter[str]()
+    errors = Counter[str]()
     for row in (each for each in health.traffic if Subject(each.kind, each.name) in health.config.subjects):
         for connection in health.timetable.connections(Subject(row.kind, row.name))[:1]:
             # Writes are judged apart: many clean reads would drown them.
@@ -114,7 +115,8 @@ def _http_errors(health: Health) -> Iterator[Condition]:
 
 
 def _schedules(health: Health, running: Collection[Subject]) -> Iterator[Condition]:
-    table, late = health.timetable, {}
+    table = health.timetable
+    late = {}
     for subject, standing in table.standings.items():
         if standing.tripped:
             yield Condition(AlertKind.BREAKER, subject.name, Wrong.tripped(standing.paused, subject.name))

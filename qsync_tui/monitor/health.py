@@ -80,8 +80,12 @@ class Health:
 
 
 def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
-    config, now, table, signed = context.config, context.clock.now(), timetable(context), changed_since_signing(context)
-    sending, troubles = any(subject.kind is Entry.DELIVERY for subject in running), []
+    config = context.config
+    now = context.clock.now()
+    table = timetable(context)
+    signed = changed_since_signing(context)
+    sending = any(subject.kind is Entry.DELIVERY for subject in running)
+    troubles = []
     with context.database.read() as cursor:
         repeats = {row.strategy: row for row in cursor.rows(Repeats, "monitor.repeats", since=now - DAY)}
         strategies = {
@@ -107,7 +111,8 @@ def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
 
 
 def _strategy(cursor: Cursor, config: Config, name: str, repeats: Repeats) -> StrategyHealth:
-    state, counts = load_state(cursor, config, name), cursor.one(Counts, "records.counts", strategy=name)
+    state = load_state(cursor, config, name)
+    counts = cursor.one(Counts, "records.counts", strategy=name)
     coverage = own_coverage(cursor, config, name)
     if state.staging != staging_of(config, name) or not counts.records:
         return StrategyHealth(coverage, counts, repeats, [], {}, restaging=bool(counts.records))
@@ -122,7 +127,8 @@ def _strategy(cursor: Cursor, config: Config, name: str, repeats: Repeats) -> St
 
 
 def _scheduled(health: Health, kind: Entry, name: str) -> dict[str, Any]:
-    table, subject = health.timetable, Subject(kind, name)
+    table = health.timetable
+    subject = Subject(kind, name)
     next_run = moment(table.next_run(subject), health.config.zone)
     return {
         "name": name,
@@ -133,7 +139,8 @@ def _scheduled(health: Health, kind: Entry, name: str) -> dict[str, Any]:
 
 
 def strategy_status(health: Health, name: str) -> api.StrategyStatus:
-    state, zone = health.strategies[name], health.config.zone
+    state = health.strategies[name]
+    zone = health.config.zone
     cursor = state.coverage.cursor
     return api.StrategyStatus(
         **_scheduled(health, Entry.STRATEGY, name),
@@ -149,7 +156,8 @@ def strategy_status(health: Health, name: str) -> api.StrategyStatus:
 
 
 def reconciliation_status(health: Health, name: str) -> api.ReconciliationStatus:
-    scheduled, check = _scheduled(health, Entry.RECONCILIATION, name), health.checks[name]
+    scheduled = _scheduled(health, Entry.RECONCILIATION, name)
+    check = health.checks[name]
     if not check:
         return api.ReconciliationStatus(**scheduled)
     summary = check.summary

@@ -134,7 +134,8 @@ def by_unmapped_value(lines: Iterable[OpenFindings]) -> dict[tuple[str | None, s
 
 
 def _unmapped(health: Health, lines: Sequence[OpenFindings]) -> Iterator[_Ranked]:
-    explained, listed = by_unmapped_value(lines), set()
+    explained = by_unmapped_value(lines)
+    listed = set()
     for name, state in health.strategies.items():
         found = []
         for entry in state.unmapped:

@@ -52,18 +52,21 @@ def undelivered(context: Context) -> Iterator[Condition]:
         return
     notices, notifiers = _queue(context)
     for index, (target, _) in enumerate(targets):
-        notifier, waiting = notifiers.get(target), sum(target not in notice.sent_to for notice in notices)
+        notifier = notifiers.get(target)
+        waiting = sum(target not in notice.sent_to for notice in notices)
         if waiting and notifier and notifier.alert_from and notifier.alert_from <= context.clock.now():
             yield Condition(AlertKind.NOTICE, f"alerts.notify.{index}", Undelivered.waiting(waiting, notifier.said))
 
 
 def send_notices(context: Context) -> bool:
     """Blocks on the network, so it runs on a thread of its own. Returns whether nothing is left."""
-    (notices, notifiers), targets = _queue(context), dict(_targets(context))
+    (notices, notifiers) = _queue(context)
+    targets = dict(_targets(context))
     if not notices:
         return True
     for target, url in targets.items():
-        notifier, waiting = notifiers.get(target, _Notifier(target)), [it for it in notices if target not in it.sent_to]
+        notifier = notifiers.get(target, _Notifier(target))
+        waiting = [it for it in notices if target not in it.sent_to]
         is_resting = 0 < notifier.rests_until - context.clock.now() < HOUR  # any longer, and the clock was set back
         if waiting and not is_resting:
             _send(context, url, notifier, waiting)
@@ -74,7 +77,8 @@ def send_notices(context: Context) -> bool:
 
 def _send(context: Context, url: str, notifier: _Notifier, notices: list[Notice]) -> None:
     """Stops at the first failure: a later "cleared" must not overtake its alert."""
-    now, mask = context.clock.now(), context.secrets.mask
+    now = context.clock.now()
+    mask = context.secrets.mask
     try:
         address = context.secrets.expand(url)
         mask.add(address)
@@ -116,7 +120,8 @@ def digest(notices: Sequence[Notice], most_bytes: int, language: Language) -> st
     head = Digest.title(len(notices)).text(language)
     if len((whole := "\n\n".join([head, *(f"{it.title}\n{it.body}" for it in notices)])).encode()) <= most_bytes:
         return whole
-    lines, room = [head], most_bytes - len(f"{head}\n{Digest.more(len(notices)).text(language)}".encode())
+    lines = [head]
+    room = most_bytes - len(f"{head}\n{Digest.more(len(notices)).text(language)}".encode())
     for index, notice in enumerate(notices):
         if (room := room - len(notice.title.encode()) - 1) < 0:
             return "\n".join([*lines, Digest.more(len(notices) - index).text(language)])

@@ -135,11 +135,13 @@ def robot_at(address: str) -> Robot | None:
     except ValueError:
         return None
     query = dict(parse_qsl(parts.query))
-    secret, phones = query.get("secret", ""), re.findall(r"\d+", query.get("to", ""))
+    secret = query.get("secret", "")
+    phones = re.findall(r"\d+", query.get("to", ""))
     if parts.scheme in _WEBHOOKS:
         kind, host, path = _WEBHOOKS[parts.scheme]
         user, _, token = parts.netloc.rpartition("@")
-        token, secret = query.get("token") or query.get("key") or token, secret or unquote(user)
+        token = query.get("token") or query.get("key") or token
+        secret = secret or unquote(user)
         phones += re.findall(r"\d+", unquote(parts.path).replace("-", "").replace(" ", ""))
         return kind(host + path + token, token, secret, tuple(phones)) if _TOKEN.fullmatch(token) else None
     for kind, _, path in _WEBHOOKS.values() if parts.scheme in ("http", "https") else ():

@@ -36,7 +36,8 @@ class Standing(Struct, frozen=True):
 
 class Timetable:
     def __init__(self, cursor: Cursor, config: Config, now: int) -> None:
-        self.config, self.now = config, now
+        self.config = config
+        self.now = now
         stored = {
             Subject(each.kind, each.name): each
             for each in cursor.rows(Standing, "monitor.schedules", latest=now + HOUR)
@@ -84,7 +85,8 @@ class Timetable:
         )
 
     def is_overdue(self, subject: Subject) -> bool:
-        due, patience = self.next_run(subject), self.config.settings.alerts.overdue
+        due = self.next_run(subject)
+        patience = self.config.settings.alerts.overdue
         if due is None or due + patience > self.now or self.failed_dependency(subject):
             return False
         waits_on = [subject, *self.config.dependencies(subject)]

@@ -56,7 +56,10 @@ def due_now(context: Context, running: Collection[Subject]) -> list[Due]:
 def _order_due(context: Context, table: Timetable, subject: Subject) -> Order | None:
     if table.is_off(subject):
         return None
-    now, zone, standing, slot = table.now, context.config.zone, table.standings[subject], table.next_run(subject)
+    now = table.now
+    zone = context.config.zone
+    standing = table.standings[subject]
+    slot = table.next_run(subject)
     is_due = slot is not None and slot <= now
     if subject.kind is not Entry.STRATEGY:
         return Order() if is_due else None
@@ -99,7 +102,8 @@ async def _run(context: Context, due: Due) -> bool:
 
 async def _reread(context: Context, strategies: Sequence[str]) -> bool:
     """Nobody is there to type the command that settles a doubt. Returns whether anything was read."""
-    table, last = await asyncio.to_thread(timetable, context), context.turns.rereads
+    table = await asyncio.to_thread(timetable, context)
+    last = context.turns.rereads
     due = [
         name
         for name in strategies

@@ -10,7 +10,8 @@ from qsync_tui.pull.state import load_state
 
 def apply_retention(context: Context) -> None:
     """Never drops a current row, an open gap's pages, an acceptance, a delivery, or a run that someone asked for."""
-    config, retention = context.config, context.config.settings.retention
+    config = context.config
+    retention = context.config.settings.retention
     with context.database.write() as cursor:
         coverages = [load_state(cursor, config, name).coverage for name in config.settings.strategies]
         gap_windows = [gap.window_id for coverage in coverages for gap in coverage.gaps]

@@ -21,7 +21,9 @@ from qsync_tui.wording.messages import Message, word
 from qsync_tui.wording.sentences.close_sentences import Close
 from qsync_tui.wording.sentences.report_sentences import Heading, Paper
 
-_SHEET_ROWS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_575, 32_767, 15
+_SHEET_ROWS = 1_048_575
+_CELL_CHARACTERS = 32_767
+_EXACT_DIGITS = 15
 _MONEY = "#,##0.00################"
 _LINES_ON_A_PAGE = 45
 _TITLE = {"bold": True, "font_size": 16, "valign": "vcenter", "shrink": True}
@@ -36,7 +38,8 @@ class Workbook:
             path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
         )
         heading = {"bold": True, "bg_color": "#1f3a5f", "font_color": "#ffffff"}
-        self._heading, self._over_numbers = book.add_format(heading), book.add_format(heading | {"align": "right"})
+        self._heading = book.add_format(heading)
+        self._over_numbers = book.add_format(heading | {"align": "right"})
         kinds = {
             str: {"num_format": "@"},
             int: {"num_format": "#,##0"},
@@ -57,7 +60,8 @@ class Workbook:
                 sheet.write_string(line, column, self._fitted(cell), formats.get(type(cell), formats[str]))
 
     def _fitted(self, cell: Cell) -> str:
-        text, cut = self.report.text(cell), self.report.text(Paper.cut_short())
+        text = self.report.text(cell)
+        cut = self.report.text(Paper.cut_short())
         return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - len(cut)] + cut
 
     def add(self, table: Table) -> None:
@@ -143,7 +147,8 @@ class Workbook:
         self._to_sign(sheet, self._grid(sheet, 2, report_tables.cover(reports)), report_tables.under_cover(reports), 7)
 
     def add_page_to_sign(self) -> None:
-        report, summary = self.report, self.report.summary
+        report = self.report
+        summary = self.report.summary
         sheet = self._page(Paper.summary(), Paper.title(summary.name), (26, 14, 28, 22))
         colours = {"bg_color": VERDICT_COLOURS[summary.verdict], "font_color": "#ffffff", "align": "center"}
         sheet.write_string(0, 3, report.text(word(summary.verdict)).upper(), self.book.add_format(_TITLE | colours))
@@ -194,7 +199,8 @@ def write_workbook(reports: Sequence[Report], path: Path, *, void_list: bool) ->
 
 
 def _add_report(workbook: Workbook) -> None:
-    report, summary = workbook.report, workbook.report.summary
+    report = workbook.report
+    summary = workbook.report.summary
     workbook.add_page_to_sign()
     for statement in summary.statement:
         workbook.add_statement(statement)

@@ -48,7 +48,8 @@ def _shown(report: Report, cell: Cell) -> str:
 
 def _part(report: Report) -> dict[str, object]:
     """What the page shows of one reconciliation."""
-    summary, counts = report.summary, [Counter[str](), Counter[str]()]
+    summary = report.summary
+    counts = [Counter[str](), Counter[str]()]
     for day in (each for each in summary.days if each.day):
         counts[0][day.day or ""] += day.source_rows
         counts[1][day.day or ""] += day.target_rows

@@ -19,7 +19,8 @@ class Reporting:
     def __init__(
         self, context: Context, snapshot: Snapshot, summary: api.Summary | None = None, pulls: Sequence[Outcome] = ()
     ) -> None:
-        self._context, self._now = context, context.clock.now()
+        self._context = context
+        self._now = context.clock.now()
         self._summary = _with_signatures(context, summary or snapshot.summary)
         self._found = list_of(context, self._summary.name, snapshot)
         self._pulls = [described(context.config, each) for each in pulls]
@@ -40,7 +41,8 @@ class Reporting:
 
 def _with_signatures(context: Context, summary: api.Summary) -> api.Summary:
     """Both sides may have changed alike, and still pass, so a change under a signature is noted."""
-    picked, zone = Span(*summary.picked or ALL_TIME), context.config.zone
+    picked = Span(*summary.picked or ALL_TIME)
+    zone = context.config.zone
     signed = [each for each in looked_at_again(context, [summary.name]) if each.span.overlaps(picked)]
     notes = [said_of(each, zone) for each in signed if each.changed]
     return replace(summary, signatures=[shown(each, zone) for each in signed], notes=[*summary.notes, *notes])

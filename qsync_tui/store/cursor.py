@@ -65,7 +65,8 @@ class Cursor:
     def rows(self, kind: type[Row], query: str, /, **values: Any) -> list[Row]:
         """`kind` is a struct or a named tuple with the columns' names."""
         result = self.run(query, **values)
-        names, rows = [column[0] for column in result.description], result.fetchall()
+        names = [column[0] for column in result.description]
+        rows = result.fetchall()
         named = rows if issubclass(kind, tuple) else [dict(zip(names, row, strict=True)) for row in rows]
         found: list[Row] = typed(named, list[kind])  # type: ignore[valid-type]
         return found
@@ -96,7 +97,8 @@ class Cursor:
 
     def batches(self, rows: int, query: str, /, **values: Any) -> Iterator[pl.DataFrame]:
         """At least one, even if it is empty."""
-        stream, count = self.lazy(query, **values), 0
+        stream = self.lazy(query, **values)
+        count = 0
         for count, batch in enumerate(stream.collect_batches(chunk_size=rows), 1):  # noqa: B007
             self._writer.require_open()
             yield batch

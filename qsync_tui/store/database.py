@@ -53,7 +53,8 @@ class Database:
             each for group in (Plain, Detail, Near) for each in vars(group).values() if isinstance(each, Sentence)
         ]
         with database.write() as cursor:
-            said, english = Store.interrupted(), {each.code: each.en for each in sentences}
+            said = Store.interrupted()
+            english = {each.code: each.en for each in sentences}
             cursor.run(
                 "store.opened", said=said, message=said.text("en"), codes=[*english], english=[*english.values()]
             )

@@ -34,8 +34,10 @@ from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
 from qsync_tui.wording.sentences.engine_sentences import Running
 from qsync_tui.wording.sentences.key_sentences import Press
 
-_MESSAGE_SECONDS, _IDLE_REFRESH_SECONDS = 12, 30
-_SCHEDULER, _SHORT_JOB = "scheduler", 3 * SECOND
+_MESSAGE_SECONDS = 12
+_IDLE_REFRESH_SECONDS = 30
+_SCHEDULER = "scheduler"
+_SHORT_JOB = 3 * SECOND
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,10 @@ class Desk:
         self.since: dict[str, int] = {}  # by reconciliation: what was first seen after this is new
         self.period: tuple[str, str] | None = None  # that was last looked at or signed, as it was typed
         self.undos: list[Undo] = []
-        self._message, self._message_until = Text(), 0.0
-        self._outdated, self._asking = asyncio.Event(), asyncio.Lock()
+        self._message = Text()
+        self._message_until = 0.0
+        self._outdated = asyncio.Event()
+        self._asking = asyncio.Lock()
 
     @property
     def has_config(self) -> bool:
@@ -79,24 +83,29 @@ class Desk:
             self.overview = await self.call(GetOverview(self.shown if self.is_connected else []))
         looks = {each.status.name: each.since for each in self.overview.reconciliations if each.since}
         self.since = looks | self.since
-        self.is_connected, self.trouble = True, ""
+        self.is_connected = True
+        self.trouble = ""
         if self.reload_panel:
             await self.reload_panel()
         self.changed.publish(None)
 
     async def watch(self) -> None:
         """Waits for the engine's news, for as long as the screen is open."""
-        revision, refreshed = None, monotonic()
+        revision = None
+        refreshed = monotonic()
         while True:
             try:
                 news = await self.call(Watch(revision))
             except QsyncError as error:
-                revision, self.jobs, self.trouble = None, [], str(error.said)
+                revision = None
+                self.jobs = []
+                self.trouble = str(error.said)
                 self.changed.publish(None)
                 await asyncio.sleep(2)
                 continue
             if news.revision != revision or monotonic() > refreshed + _IDLE_REFRESH_SECONDS:
-                revision, refreshed = news.revision, monotonic()
+                revision = news.revision
+                refreshed = monotonic()
                 self._outdated.set()
             self.jobs = _worth_showing(news.jobs)
             self.changed.publish(None)
@@ -155,7 +164,8 @@ class Desk:
         return self._message if monotonic() < self._message_until else Text()
 
     def say(self, message: Text) -> None:
-        self._message, self._message_until = message, monotonic() + _MESSAGE_SECONDS
+        self._message = message
+        self._message_until = monotonic() + _MESSAGE_SECONDS
         self.changed.publish(None)
 
     async def done(self, what: Message) -> None:

@@ -13,7 +13,8 @@ from textual.theme import Theme
 
 from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN
 
-FAINT, COVERED = "#4a5366", "#3f9f6b"
+FAINT = "#4a5366"
+COVERED = "#3f9f6b"
 # Text is coloured for a dark background, as the commands print it. This is each colour's twin for a light one.
 _ON_LIGHT = {
     GOOD: "#157a3c",

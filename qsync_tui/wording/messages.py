@@ -37,7 +37,8 @@ class Message:
     __slots__ = ("code", "values")
 
     def __init__(self, code: str, values: tuple[Value, ...] = ()) -> None:
-        self.code, self.values = code, values
+        self.code = code
+        self.values = values
 
     def text(self, language: Language | None = None) -> str:
         language = language or _spoken
@@ -86,7 +87,9 @@ class Sentence:
     """
 
     def __init__(self, en: str, zh: str) -> None:
-        self.en, self.zh, self.code = en, zh, ""
+        self.en = en
+        self.zh = zh
+        self.code = ""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.code = f"{owner.__name__}.{name.rstrip('_')}"

@@ -21,7 +21,8 @@ _SIDES = {"QUERY": Side.SOURCE, "EXECUTE": Side.TARGET}
 
 def objects_in(text: str) -> Iterator[tuple[Metadata, Side | None]]:
     """Each with the side that it stands under, if any. They are copied one at a time, and may be pasted together."""
-    decoder, position = json.JSONDecoder(parse_float=str, strict=False), 0
+    decoder = json.JSONDecoder(parse_float=str, strict=False)
+    position = 0
     while rest := text[position:].lstrip():
         try:
             value, position = decoder.raw_decode(text, len(text) - len(rest))

@@ -95,7 +95,8 @@ class Fields:
 
 
 def _parsed(value: Any, parser: dict[str, Any]) -> Any:
-    name, parameter = parser.get("name"), str(parser.get("params") or "")
+    name = parser.get("name")
+    parameter = str(parser.get("params") or "")
     separator = parameter or ","
     is_text = isinstance(value, str)
     expression = templates.EXPRESSION.fullmatch(value) if is_text else None

@@ -25,13 +25,16 @@ _MOST_BILLS = 2000
 class SourceFields(Fields):
     def __init__(self, metadata: Metadata, items: list[Item], page_field: str = "") -> None:
         super().__init__()
-        self.metadata, self.times, self._page_field = metadata, Times([*flattened(items)]), page_field
+        self.metadata = metadata
+        self.times = Times([*flattened(items)])
+        self._page_field = page_field
         size = str((metadata.get("pagination") or {}).get("pageSize") or 0)
         self.paging = {"size": int(size)} if size.isdecimal() and int(size) else {}
         self.fields = self.of(items)
 
     def template(self, item: Item, lists: tuple[str, ...]) -> str | None:
-        text, name = text_of(item), re.sub(r"[_-]", "", str(item["field"])).lower()
+        text = text_of(item)
+        name = re.sub(r"[_-]", "", str(item["field"])).lower()
         if variable := _PAGING.get(text.removeprefix("{{").removesuffix("}}").strip()):
             return "{{" + variable + "}}"
         if text in ("0", "1") and _OFFSET_FIELD.fullmatch(name):
@@ -66,7 +69,8 @@ class SourceFields(Fields):
         return []
 
     def _window(self, used: set[str]) -> dict[str, str]:
-        times, window = self.times, {"start": str((datetime.now(UTC) - timedelta(days=30)).date())}
+        times = self.times
+        window = {"start": str((datetime.now(UTC) - timedelta(days=30)).date())}
         self.notes.append(Qeasy.set_start())
         lengths = {"overlap": times.overlap, "settle": times.settle}
         window |= {name: duration_text(length) for name, length in lengths.items() if length}
@@ -82,7 +86,8 @@ class SourceFields(Fields):
 
     def _sweep(self) -> dict[str, str]:
         remedy = self.metadata.get("omissionRemedy") or {}
-        sweep, longest = {"crontab": str(remedy["crontab"])} if remedy.get("crontab") else {}, 0
+        sweep = {"crontab": str(remedy["crontab"])} if remedy.get("crontab") else {}
+        longest = 0
         for item in flattened(remedy.get("takeOverRequest") or []):
             if uses := uses_in(item):
                 longest = max(longest, *(use.ago or 0 for use in uses))

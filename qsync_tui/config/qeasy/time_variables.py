@@ -49,7 +49,8 @@ def _hint(field: str, before: str) -> Edge | None:
 
 
 def uses_in(item: Item) -> list[Use]:
-    text, uses = _plain(item), []
+    text = _plain(item)
+    uses = []
     for found in _USE.finditer(text):
         ago = int(found["count"]) * _UNITS[found["unit"]] if found["unit"] else 0
         style = (found["filter"] or ("ms" if found["ms"] else "seconds")).lower()

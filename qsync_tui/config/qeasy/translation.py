@@ -55,7 +55,8 @@ class Translation:
 
     def add(self, metadata: Metadata, side: Side) -> None:
         notes: list[Message] = []
-        is_source, envelope = side is Side.SOURCE, _Envelope.of(metadata)
+        is_source = side is Side.SOURCE
+        envelope = _Envelope.of(metadata)
         if envelope.status and envelope.ok:
             errors = {"code": envelope.status, "ok": [envelope.ok]}
             self.config.setdefault("connections", {})[self.connection if is_source else _TARGET] = {"errors": errors}
@@ -96,7 +97,8 @@ def _shown(value: Any) -> str:
 
 
 def _request(metadata: Metadata, fields: dict[str, Any], notes: list[Message]) -> dict[str, Any]:
-    method, api = str(metadata.get("method") or "POST").upper(), str(metadata["api"]).strip()
+    method = str(metadata.get("method") or "POST").upper()
+    api = str(metadata["api"]).strip()
     if method not in _METHODS:
         notes.append(Qeasy.not_translated("method", method))
         method = "POST"
@@ -109,7 +111,9 @@ def _request(metadata: Metadata, fields: dict[str, Any], notes: list[Message]) -
 
 def translate(texts: Sequence[str], name: str, connection: str, sides: Sequence[Side] = ()) -> Translation:
     """`sides` are the operator's word, in order, for the objects that don't say whether they read or write."""
-    result, told, unknown = Translation(name, connection), iter(sides), []
+    result = Translation(name, connection)
+    told = iter(sides)
+    unknown = []
     try:
         for metadata, under in (found for text in texts for found in objects_in(text)):
             if is_no_op(metadata):

@@ -13,7 +13,8 @@ class Hupun(System):
     filters_by_ms = False
 
     def answer(self, request: Request) -> Reply:
-        form, secret = request.form, CREDENTIALS["HUPUN_SECRET"]
+        form = request.form
+        secret = CREDENTIALS["HUPUN_SECRET"]
         sign = form.pop("_sign")
         text = "&".join(f"{name}={escaped(value, '*-_. ').replace(' ', '+')}" for name, value in sorted(form.items()))
         expected = hashlib.md5((secret + text + secret).encode()).hexdigest()
@@ -36,7 +37,8 @@ class Hupun(System):
             if first < self.clock.now() - 90 * DAY:
                 return reply({"code": 1500, "message": "只能查询近3个月的单据"})
             rows = self.book.between(first, last)
-        page, size = int(form["page"]), int(form["limit"])
+        page = int(form["page"])
+        size = int(form["limit"])
         start = max((page - 1) * size - 1, 0)  # each later page begins with the last order of the one before
         served = rows[start : start + min(size, 200)]
         return reply({"code": 0, "message": "success"} | ({"data": served} if served else {}))

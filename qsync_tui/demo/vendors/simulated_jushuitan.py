@@ -63,7 +63,9 @@ class Jushuitan(System):
 
     def _skus(self, form: dict[str, str]) -> Reply:
         biz = json.loads(form["biz"])
-        first, last, size = instant_of(biz["modified_begin"]), instant_of(biz["modified_end"]), biz["page_size"]
+        first = instant_of(biz["modified_begin"])
+        last = instant_of(biz["modified_end"])
+        size = biz["page_size"]
         if last - first > 7 * DAY or size > 100 or form["version"] != "2":
             return reply({"code": 170, "msg": "时间间隔不能超过七天，每页不能超过100条"})
         rows = self.book.between(first, last)

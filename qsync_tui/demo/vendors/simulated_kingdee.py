@@ -10,7 +10,8 @@ from qsync_tui.demo.vendors import CREDENTIALS
 from qsync_tui.grammars.spans import FOREVER
 from qsync_tui.grammars.times import DAY, MINUTE
 
-_OURS, _DOMAIN = "app-ours", "https://tenant.example.com"
+_OURS = "app-ours"
+_DOMAIN = "https://tenant.example.com"
 _UNITS = ("1", "2")
 
 
@@ -48,7 +49,8 @@ class Kingdee(System):
         return self._save(request.json) if request.method == "POST" else self._list(request.query, is_ours)
 
     def _at_the_gateway(self, request: Request) -> Reply | None:
-        headers, query = request.headers, request.query
+        headers = request.headers
+        query = request.query
         if (headers.get("content-type"), headers["x-api-auth-version"]) != ("application/json", "2.0"):
             return 415, b"Unsupported Media Type"
         lines = [request.method, escaped(request.path, "-_.~")]
@@ -62,7 +64,8 @@ class Kingdee(System):
         return None
 
     def _log_in(self, request: Request) -> Reply:
-        query, now = request.query, self.clock.now()
+        query = request.query
+        now = self.clock.now()
         app_secret = f"rotating-{now // DAY}"
         if request.path.endswith("push_app_authorize"):
             known = (query["outerInstanceId"], request.json) == (CREDENTIALS["KINGDEE_INSTANCE"], {})

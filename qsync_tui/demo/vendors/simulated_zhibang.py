@@ -59,7 +59,8 @@ class Zhibang(System):
         def within(instant: int, first: str, last: str) -> bool:
             return bool(values.get(first, "")[:10] <= local_text(instant)[:10] <= values.get(last, "9")[:10])
 
-        now, size = self.clock.now(), int(values["pagesize"])
+        now = self.clock.now()
+        size = int(values["pagesize"])
         rows = [
             entry.row
             for entry in self.book.entries

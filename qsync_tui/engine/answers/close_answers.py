@@ -32,7 +32,8 @@ from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
 @answers
 async def sign(engine: Engine, context: Context, request: api.Sign) -> api.Signing:
-    names, scope = list(dict.fromkeys(request.names)), scope_of(context, request.range)
+    names = list(dict.fromkeys(request.names))
+    scope = scope_of(context, request.range)
     if scope.start is None or scope.end is None:
         raise UsageError(Check.needs_range())
     span = Span(scope.start, scope.end)

@@ -25,7 +25,8 @@ from qsync_tui.monitor.upkeep import back_up
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.wording.sentences.engine_sentences import Running
 
-_WATCH_STEP, _WATCH_STEPS = 0.1, 100
+_WATCH_STEP = 0.1
+_WATCH_STEPS = 100
 
 
 def engine_status(engine: Engine) -> EngineStatus:

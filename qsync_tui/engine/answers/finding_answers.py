@@ -36,7 +36,8 @@ def _list(context: Context, among: api.Among) -> FindingList:
 
 @always_answers
 def list_findings(engine: Engine, context: Context, request: api.ListFindings) -> api.Listed:
-    found, view = _list(context, request.among), request.view
+    found = _list(context, request.among)
+    view = request.view
     places = found.places(request.among.choice, context.clock.now(), request.sort)
     terms = [*filters.parse(request.among.choice.filter), filters.Term(request.sort.removeprefix("-"), ":", "")]
     names = [*(name for name in request.fields if _can_show(found, name)), *(term.name for term in terms if term.field)]
@@ -107,7 +108,8 @@ def count_findings(engine: Engine, context: Context, request: api.CountFindings)
 
 @always_answers
 def inspect(engine: Engine, context: Context, request: api.Inspect) -> api.Evidence:
-    found, now = _list(context, request.among), context.clock.now()
+    found = _list(context, request.among)
+    now = context.clock.now()
     if (place := found.items["id"].index_of(int(request.id))) is None:
         return api.Evidence()
     with context.database.read() as cursor:
@@ -116,7 +118,8 @@ def inspect(engine: Engine, context: Context, request: api.Inspect) -> api.Evide
 
 @always_answers
 def list_changes(engine: Engine, context: Context, request: api.ListChanges) -> api.Changes:
-    name, run = request.among.name, _run(context, request.among)
+    name = request.among.name
+    run = _run(context, request.among)
     with context.database.read() as cursor:
         new, resolved = change_totals(cursor, name, run.id, request.since)
         rows = changes(cursor, name, run.id, request.since, request.view)

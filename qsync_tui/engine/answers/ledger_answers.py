@@ -18,17 +18,21 @@ from qsync_tui.monitor.health import Health, health_of
 from qsync_tui.monitor.next_steps import by_unmapped_value, open_findings, share_of
 from qsync_tui.pull.state import own_coverage
 
-_MOST_RUNS, _RUNS_IN_A_TREND, _CLOSEST = 2000, 12, 3
+_MOST_RUNS = 2000
+_RUNS_IN_A_TREND = 12
+_CLOSEST = 3
 
 
 @always_answers
 def list_windows(engine: Engine, context: Context, request: api.ListWindows) -> api.Slice[api.WindowRow]:
-    name, reading = request.name, Subject(Entry.STRATEGY, request.name) in engine.jobs.busy_subjects()
+    name = request.name
+    reading = Subject(Entry.STRATEGY, request.name) in engine.jobs.busy_subjects()
     with context.database.read() as cursor:
         gaps = own_coverage(cursor, context.config, name).gaps
         logged = cursor.rows(api.WindowRow, "panels.windows", strategy=name, ids=[gap.window_id for gap in gaps])
         whole = cursor.rows(api.WindowRow, "panels.windows", strategy=name, ids=None)
-    by_id, rows = {row.window_id: row for row in logged}, []
+    by_id = {row.window_id: row for row in logged}
+    rows = []
     for gap in reversed(gaps):
         if gap.status is not Status.UNREAD or not reading:
             row = by_id.get(gap.window_id) or api.WindowRow(gap.start, gap.end, gap.status, gap.reason)
@@ -45,11 +49,14 @@ def list_pages(engine: Engine, context: Context, request: api.ListPages) -> api.
 
 @always_answers
 def list_duplicates(engine: Engine, context: Context, request: api.ListDuplicates) -> list[api.DuplicateRow]:
-    health, rows = health_of(context), []
-    threshold, flat = context.config.settings.alerts.duplicate_rate, [0.0] * TREND_BUCKETS
+    health = health_of(context)
+    rows = []
+    threshold = context.config.settings.alerts.duplicate_rate
+    flat = [0.0] * TREND_BUCKETS
     with context.database.read() as cursor:
         for run in filter(None, (true_run(engine, cursor, name, request.shown) for name in health.checks)):
-            summary, trends = run.summary, trends_of(cursor, health, "panels.surplus_trend", check=run.id)
+            summary = run.summary
+            trends = trends_of(cursor, health, "panels.surplus_trend", check=run.id)
             rows += [
                 api.DuplicateRow(
                     id=f"{summary.name} {role}",
@@ -94,7 +101,8 @@ def _unmapped(context: Context, health: Health) -> list[api.UnmappedRow]:
 
 
 def _closest(context: Context, table: str, value: str) -> list[tuple[str, str]]:
-    known, matcher = named(Entry.MAPPING, table, context.config.mappings), SequenceMatcher(None, "", value.casefold())
+    known = named(Entry.MAPPING, table, context.config.mappings)
+    matcher = SequenceMatcher(None, "", value.casefold())
 
     def likeness(pair: tuple[str, str]) -> float:
         matcher.set_seq1(pair[0].casefold())
@@ -112,7 +120,8 @@ def list_unmapped(engine: Engine, context: Context, request: api.ListUnmapped) -
 
 @always_answers
 def preview_map(engine: Engine, context: Context, request: api.PreviewMap) -> api.MapPreview:
-    config, closest = context.config, _closest(context, request.table, request.value)
+    config = context.config
+    closest = _closest(context, request.table, request.value)
     rows = [
         row
         for row in _unmapped(context, health_of(context))

@@ -41,7 +41,8 @@ async def overview(engine: Engine, context: Context, request: api.GetOverview) -
 
 
 def _overview(engine: Engine, context: Context, request: api.GetOverview) -> api.Overview:
-    config, reading = context.config, _being_read(engine)
+    config = context.config
+    reading = _being_read(engine)
     health, alert_lines = engine.review(context)
     reading |= _being_read(engine)  # a pull may have begun or ended meanwhile
     alerts = [alert.described(config.zone) for alert in alert_lines]
@@ -68,7 +69,8 @@ def _overview(engine: Engine, context: Context, request: api.GetOverview) -> api
 def _strategies(
     cursor: Cursor, health: Health, summaries: Iterable[Summary], reading: set[str]
 ) -> list[api.StrategyView]:
-    repeats, surpluses = trends_of(cursor, health, "panels.repeat_trend"), _surpluses(cursor, health, summaries)
+    repeats = trends_of(cursor, health, "panels.repeat_trend")
+    surpluses = _surpluses(cursor, health, summaries)
     views = []
     for name, state in health.strategies.items():
         status = strategy_status(health, name)
@@ -98,7 +100,8 @@ def _being_read(engine: Engine) -> set[str]:
 
 def true_run(engine: Engine, cursor: Cursor, name: str, shown: Sequence[api.Shown]) -> Snapshot | None:
     """The standing run. But while a side is read, only one that was made between pulls replaces what a screen shows."""
-    kept, held = snapshots(cursor, name, ranged=False), {each.run for each in shown}
+    kept = snapshots(cursor, name, ranged=False)
+    held = {each.run for each in shown}
     if engine.sides_being_read(name) and any(each.id in held for each in kept):
         return next(each for each in kept if each.id in held or each.actor == SCREEN)
     return next(iter(kept), None)
@@ -107,7 +110,8 @@ def true_run(engine: Engine, cursor: Cursor, name: str, shown: Sequence[api.Show
 def _reconciliation(
     engine: Engine, context: Context, cursor: Cursor, health: Health, name: str, shown: Sequence[api.Shown]
 ) -> api.ReconciliationView:
-    pair, run = context.config.reconciliation(name), true_run(engine, cursor, name, shown)
+    pair = context.config.reconciliation(name)
+    run = true_run(engine, cursor, name, shown)
     since = _last_look(cursor, context, name, shown)
     new, resolved = change_totals(cursor, name, run.id, since) if run and since else (api.Share(), api.Share())
     reading = engine.sides_being_read(name)
@@ -145,7 +149,8 @@ def _trend_span(health: Health) -> Span:
 
 
 def trends_of(cursor: Cursor, health: Health, query: str, **values: int) -> dict[str, list[float]]:
-    span, trends = _trend_span(health), dict[str, list[float]]()
+    span = _trend_span(health)
+    trends = dict[str, list[float]]()
     width = (span.end - span.start) // TREND_BUCKETS + 1
     for each in cursor.rows(_Bucket, query, since=span.start, width=width, buckets=TREND_BUCKETS, **values):
         trends.setdefault(each.name, [0] * TREND_BUCKETS)[each.bucket] = each.value

@@ -38,7 +38,8 @@ from qsync_tui.wording.sentences.engine_sentences import Running
 
 @answers
 async def pull(engine: Engine, context: Context, request: Pull) -> Pulls:
-    config, orders = context.config, orders_of(context, request.names, request.ranges, request.gaps)
+    config = context.config
+    orders = orders_of(context, request.names, request.ranges, request.gaps)
     for name in orders:  # a variable that isn't set stops the command before any of it runs
         require_key(config, name)
         context.source(name)
@@ -80,7 +81,8 @@ def _audit_reruns(context: Context, orders: dict[str, Order]) -> None:
 
 @answers
 def plan_pull(engine: Engine, context: Context, request: PlanPull) -> Plans:
-    zone, planned = context.config.zone, []
+    zone = context.config.zone
+    planned = []
     for name, order in orders_of(context, request.names, request.ranges, request.gaps).items():
         windows = [
             PlannedWindow(
@@ -105,7 +107,8 @@ def accept_gaps(engine: Engine, context: Context, request: AcceptGaps) -> int:
 
 
 def _prepare_views(context: Context, query: str) -> None:
-    names, text = context.config.settings.strategies, query.casefold()
+    names = context.config.settings.strategies
+    text = query.casefold()
     for name in names:
         bring_up_to_date(context, name)
     define_views(context, [name for name in names if "staged" in text and name.casefold() in text], query)

@@ -51,7 +51,8 @@ def _subjects(context: Context, name: str, *, reread: bool) -> list[Subject]:
 
 @answers
 async def reconcile(engine: Engine, context: Context, request: api.Reconcile) -> api.Report:
-    name, scope = request.name, scope_of(context, request.range)
+    name = request.name
+    scope = scope_of(context, request.range)
     filters.parse(request.choice.filter)
     for export in request.exports:
         require_not_an_input(context.config, export.path)
@@ -75,7 +76,8 @@ async def reconcile(engine: Engine, context: Context, request: api.Reconcile) ->
 @answers
 async def export_findings(engine: Engine, context: Context, request: api.ExportFindings) -> int:
     def write(snapshot: Snapshot) -> int:
-        export, reporting = request.export, Reporting(context, snapshot)
+        export = request.export
+        reporting = Reporting(context, snapshot)
         write_reports(export, context.file_to_send(export.suffix), [reporting.report(export, request.choice)])
         return reporting.count(request.choice)
 
@@ -153,7 +155,8 @@ async def _latest(
 
 @answers
 async def accept(engine: Engine, context: Context, request: api.Accept) -> api.Changed:
-    name, scope = request.name, scope_of(context, request.range)
+    name = request.name
+    scope = scope_of(context, request.range)
     context.config.reconciliation(name)
     shown = await _shown(engine, context, request, scope)
     chosen = (await _chosen(context, name, shown, _narrowed(context, request, scope))).filter(filters.IS_FINDING)
@@ -168,7 +171,8 @@ async def accept(engine: Engine, context: Context, request: api.Accept) -> api.C
 
 def _narrowed(context: Context, request: api.Accept, scope: Scope) -> api.Choice:
     """A range takes in every row that has no time, but accepting by a range must not."""
-    terms, is_named = [request.choice.filter], bool(request.choice.keys or context.grant)
+    terms = [request.choice.filter]
+    is_named = bool(request.choice.keys or context.grant)
     for sign, edge in ((">=", scope.start), ("<", scope.end)):
         if edge and not is_named:
             terms.append(f"time{sign}{iso(edge, context.config.zone)}")
@@ -193,7 +197,8 @@ def _accept(context: Context, request: api.Accept, scope: Scope, shown: Snapshot
     if not context.grant:
         _require_as_last_shown(context, request, shown, chosen)
     choice = api.Choice(keys=chosen["key"].head(6).to_list()) if context.grant else request.choice
-    what, until = _in_words(context, len(chosen), choice, scope), until_of(context, request.until)
+    what = _in_words(context, len(chosen), choice, scope)
+    until = until_of(context, request.until)
     if until:
         what = Close.carried_until(what, show_time(until - 1, context.config.zone, "%Y-%m-%d"))
     edges = _scope_of(shown)
@@ -260,7 +265,8 @@ def map_values(engine: Engine, context: Context, request: api.Map) -> api.Mapped
             save_value_counts(context.database, context.config, name)
     with context.turns.editing:  # two operators' edits of one file must not cross
         engine.reload()
-        before, codes = engine.config.mappings.get(request.table, {}), dict(request.pairs)
+        before = engine.config.mappings.get(request.table, {})
+        codes = dict(request.pairs)
         path = change_mapping(engine.config, request.table, codes, replace=request.replace)
         engine.reload()
     changes = {value: code for value, code in codes.items() if before.get(value) != code}

@@ -135,7 +135,8 @@ def carried_over(
 def _surely_cleared(cursor: Cursor, config: Config, name: str, gone: pl.DataFrame, settings: str) -> pl.DataFrame:
     """An edit or a restore can hide a finding for a while. Across one it has cleared only if its partner has come."""
     was_seen = pl.col("seen_under").eq_missing(settings)
-    pair, cleared = config.reconciliation(name), [gone.filter(was_seen)]
+    pair = config.reconciliation(name)
+    cleared = [gone.filter(was_seen)]
     for kind, side in ((Kind.MISSING, pair.target), (Kind.EXTRA, pair.source)):
         hidden = gone.filter(~was_seen, kind=kind.value)
         arrived = live_rows(cursor, config, side, hidden["key"].to_list())
@@ -157,7 +158,8 @@ def accept_findings(context: Context, request: Accept, shown: Snapshot, chosen: 
     require_reason(request.reason)
     approvals.require(context, _asked(context, request, chosen, what))
     decision = decisions.new_decision(context, name, Action.ACCEPT, what, request.reason)
-    decision.settings, decision.until = shown.settings, int(request.until) if request.until else None
+    decision.settings = shown.settings
+    decision.until = int(request.until) if request.until else None
     with context.database.write() as cursor:
         acceptance = keep_accepted(cursor, context, decision, chosen)
         _mark(cursor, context.config, name, chosen, acceptance, decision.until)

@@ -30,7 +30,8 @@ def has_statement(config: Config, name: str) -> bool:
 
 def account_of(cursor: Cursor, config: Config, side: Side, end: int) -> Account:
     """An account's balance is its opening one, its rows up to `end`, and whatever its breaks leave unaccounted for."""
-    rows, checked = account_rows(cursor, config, side.strategy, list(side.where)), balances_of(cursor, side.strategy)
+    rows = account_rows(cursor, config, side.strategy, list(side.where))
+    checked = balances_of(cursor, side.strategy)
     fits = [
         pl.col(f"more{index}").fill_null("").is_in(allowed(values)) for index, values in enumerate(side.where.values())
     ]

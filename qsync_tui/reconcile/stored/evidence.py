@@ -41,7 +41,8 @@ class _Noted(Struct):
 
 
 def evidence_of(cursor: Cursor, config: Config, name: str, found: FindingList, place: int, now: int) -> Evidence:
-    pair, [finding] = config.reconciliation(name), found.findings(pl.Series([place]))
+    pair = config.reconciliation(name)
+    [finding] = found.findings(pl.Series([place]))
     *hashes, gap_shown = found.items.select("source_hash", "target_hash", "value1").row(place)
     source, target = (_rows(cursor, config, name, role, [hash]) for role, hash in zip(Role, hashes, strict=True))
     lacking = Role.TARGET if source else Role.SOURCE
@@ -71,7 +72,8 @@ def _hashes(cursor: Cursor, config: Config, name: str, role: Role, ids: list[str
 
 
 def _rows(cursor: Cursor, config: Config, name: str, role: Role, hashes: Sequence[int | None]) -> list[_Row]:
-    side, among = config.reconciliation(name).sides[role is Role.TARGET], [each for each in hashes if each is not None]
+    side = config.reconciliation(name).sides[role is Role.TARGET]
+    among = [each for each in hashes if each is not None]
     if not among:
         return []
     cursor.register("among", pl.Series("hash", among, pl.UInt64).to_frame())
@@ -80,7 +82,8 @@ def _rows(cursor: Cursor, config: Config, name: str, role: Role, hashes: Sequenc
 
 
 def _record(config: Config, name: str, role: Role, row: _Row) -> Record:
-    pair, values = config.reconciliation(name), exact_json.leaves(exact_json.opened(exact_json.loads(row.document)))
+    pair = config.reconciliation(name)
+    values = exact_json.leaves(exact_json.opened(exact_json.loads(row.document)))
     time_field = config.strategy(pair.sides[role is Role.TARGET].strategy).time or ""
     if row.time and (values.get(time_field) or "").isdecimal():  # nobody can read an epoch
         values[time_field] = show_time(row.time, config.zone)

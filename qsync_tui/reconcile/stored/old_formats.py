@@ -69,7 +69,8 @@ def move_proof(context: Context) -> None:
 
 
 def _move_proof(context: Context, stored_name: str, name: str, scope: str, version: int) -> None:
-    config, strategy = context.config, context.config.strategy(name)
+    config = context.config
+    strategy = context.config.strategy(name)
     parts = {"parts": [*map(part_number, strategy.parts)], "by_values": strategy.parts != [{}]}
     with context.database.write() as cursor:
         cursor.run("ledger.move_scope", strategy=stored_name, old=scope, new=scope_of(config, name), **parts)
@@ -81,10 +82,12 @@ def _move_proof(context: Context, stored_name: str, name: str, scope: str, versi
 
 def move_acceptances(cursor: Cursor, context: Context, result: Result, settings: str) -> None:
     """Those that a run over all of the time doesn't find have ended with their findings."""
-    config, name = context.config, result.summary.name
+    config = context.config
+    name = result.summary.name
     if not (accepted := dict(cursor.frame("decisions.in_format_1", name=name).iter_rows())):
         return
-    findings, moved = result.findings, dict[int, int]()
+    findings = result.findings
+    moved = dict[int, int]()
     listed = findings["members"].explode().struct.field("hash")
     rows = {}
     for side in result.terms.sides:
@@ -93,16 +96,21 @@ def move_acceptances(cursor: Cursor, context: Context, result: Result, settings:
     for index, finding in enumerate(findings.iter_rows(named=True)):
         own = [(role.value, finding[f"{role}_hash"]) for role in Role]
         places = [(each["side"], each["hash"]) for each in finding["members"] or ()] or own
-        kind, key, entries = finding["kind"], finding["key"], [rows[each] for each in places if each in rows]
+        kind = finding["kind"]
+        key = finding["key"]
+        entries = [rows[each] for each in places if each in rows]
         also = finding["side"] if kind == Kind.DUPLICATE else ""
         if kind == Kind.NO_KEY:
-            key, also = None, entries[0][2] or own[0][1] or own[1][1]
+            key = None
+            also = entries[0][2] or own[0][1] or own[1][1]
         for facts in accepted.keys() & _digests(kind, key, also, entries):
             moved[index] = facts
     for acceptance in sorted({accepted[facts] for facts in moved.values()}):
         original = cursor.one(AcceptanceLine, "decisions.listed", ids=[acceptance])
         decision = new_decision(context, name, Action.ACCEPT, original.said, original.reason)
-        decision.actor, decision.made_at, decision.settings = original.actor, original.made_at, settings
+        decision.actor = original.actor
+        decision.made_at = original.made_at
+        decision.settings = settings
         covered = findings[[index for index, facts in moved.items() if accepted[facts] == acceptance]]
         keep_accepted(cursor, context, decision, covered, audited=False)
     cursor.run(
@@ -126,7 +134,9 @@ def _digests(kind: str, key: str | None, also: object, entries: list[tuple[Any, 
 
 
 def _entry(config: Config, name: str, role: Role, id: str | None, text: str) -> tuple[Any, ...]:
-    pair, document, is_source = config.reconciliation(name), exact_json.loads(text), role is Role.SOURCE
+    pair = config.reconciliation(name)
+    document = exact_json.loads(text)
+    is_source = role is Role.SOURCE
     [key] = keys_in([document], pair.sides[not is_source].key)
     return role.value, key, id, tuple(_value(rule, dig(document, rule.of(is_source))) for rule in pair.compare)
 

@@ -60,7 +60,8 @@ def accept_gaps(context: Context, name: str, spans: list[Span], reason: str) -> 
     _require_approval(context, exact, [(*gap.span, gap.facts) for gap in (*gaps, *breaks)], lines)
     with context.database.write() as cursor:
         state = load_state(cursor, config, name)
-        coverage, facts = state.coverage, {gap.facts for gap in breaks}
+        coverage = state.coverage
+        facts = {gap.facts for gap in breaks}
         gaps, _ = _open_gaps(cursor, config, name, [gap.span for gap in gaps])  # a pull may have closed some since
         acceptance = state.revision
         if doubts := [(name, each) for each in cursor.rows(Doubt, "ledger.doubts", name=name) if each.facts in facts]:
@@ -129,7 +130,8 @@ def accept_documents(context: Context, request: AcceptDocuments, standing: Snaps
     with context.database.read() as cursor:
         if request.undo:
             accepted = decisions.standing(cursor, context.config, request.name, Action.ACCEPT).filter(kind=DOCUMENT)
-            rows, none = decisions.undoing(accepted), Accepting.no_accepted_document
+            rows = decisions.undoing(accepted)
+            none = Accepting.no_accepted_document
         else:
             documents = cursor.frame("findings.suspects", check=standing.id).filter(~pl.col("is_source"))
             rows = documents.select("id", amount="whole", kind=pl.lit(DOCUMENT)).unique()

@@ -56,10 +56,8 @@ async def reconcile(
                 doubts.append(Doubt(Doubts.reread_failed(outcome.strategy, reason)))
         snapshot = await asyncio.to_thread(save, context, examined)
         summary = snapshot.summary
-        run.status, run.said = (
-            RunStatus(summary.verdict.value),
-            Check.counts(summary.matched, summary.open, summary.new, summary.cleared),
-        )
+        run.status = RunStatus(summary.verdict.value)
+        run.said = Check.counts(summary.matched, summary.open, summary.new, summary.cleared)
     to_reread = list(dict.fromkeys(doubt.reread for doubt in doubts if doubt.reread))
     return Checked(snapshot, pulls, examined.result.rows, to_reread)
 

@@ -33,7 +33,8 @@ def _renamed_pairs(stored: Mapping[str, str | None], configured: Mapping[str, st
 
 def _renames(stored: Mapping[str, str | None], configured: Mapping[str, str]) -> list[tuple[str, str]]:
     """Only where just one name has gone, and just one has come, for the same thing."""
-    gone, come = stored.keys() - configured.keys(), configured.keys() - stored.keys()
+    gone = stored.keys() - configured.keys()
+    come = configured.keys() - stored.keys()
     pairs = [(old, new) for old in gone for new in come if stored[old] == configured[new]]
     return [(old, new) for old, new in pairs if sum(old == first or new == second for first, second in pairs) == 1]
 

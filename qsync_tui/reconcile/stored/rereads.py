@@ -41,7 +41,8 @@ def of_range(context: Context, name: str, scope: Scope) -> Spans:
 
 def for_signing(context: Context, name: str, scope: Scope, read: Collection[str]) -> Spans:
     """All of the target, since a document may be back-dated. A side just `read` whole isn't read again."""
-    config, spans = context.config, of_range(context, name, scope)
+    config = context.config
+    spans = of_range(context, name, scope)
     spans[Role.TARGET] = merged([*spans[Role.TARGET], _history(context, name, Role.TARGET)])
     for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
         if side.strategy in read and not config.strategy(side.strategy).window:
@@ -51,7 +52,8 @@ def for_signing(context: Context, name: str, scope: Scope, read: Collection[str]
 
 def places_beside(context: Context, name: str, read: Spans, rows: Scope | pl.Series) -> Spans:
     """Where the rows of a range, or those with these hashes, lie outside what is read."""
-    config, found = context.config, dict[Role, list[Span]]()
+    config = context.config
+    found = dict[Role, list[Span]]()
     with context.database.read() as cursor:
         if isinstance(rows, pl.Series):
             cursor.register("among", rows.to_frame("hash"))
@@ -99,7 +101,8 @@ def of_findings(context: Context, name: str, findings: pl.DataFrame) -> Spans:
 
 async def reread(context: Context, name: str, spans: Spans) -> list[Outcome]:
     """The source first, so that the target's read is the later one."""
-    config, outcomes = context.config, []
+    config = context.config
+    outcomes = []
     for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
         for each in config.with_inputs(side.strategy) if spans[role] else ():
             # What a side is made from has times of its own, which say nothing of the side's.
@@ -133,10 +136,8 @@ async def rerun_queries(context: Context, strategies: list[str]) -> None:
 
     def is_behind(name: str) -> bool:
         with context.database.read() as cursor:
-            state, inputs = (
-                load_state(cursor, context.config, name),
-                [load_state(cursor, context.config, each) for each in context.config.inputs_of(name)],
-            )
+            state = load_state(cursor, context.config, name)
+            inputs = [load_state(cursor, context.config, each) for each in context.config.inputs_of(name)]
             later = max(each.revision for each in inputs) > state.revision or state.inputs != inputs_digest(
                 cursor, context.config, name
             )

@@ -87,7 +87,8 @@ def _signature(snapshot: Snapshot, rows: pl.DataFrame, span: Span) -> Signature:
 def _asked(
     context: Context, request: Sign, span: Span, summaries: list[Summary], decided: list[tuple[Decision, pl.DataFrame]]
 ) -> approvals.Asked:
-    names, lines = [each.name for each in summaries], []
+    names = [each.name for each in summaries]
+    lines = []
     for summary in summaries:
         totals = joined(f"{it.source} → {it.target} {it.currency or ''}".rstrip() for it in summary.bridge)
         lines.append(Approving.of_signing(summary.name, summary.matched, summary.accepted, totals))
@@ -101,7 +102,8 @@ def _asked(
 def _decision(context: Context, name: str, signature: Signature, reason: str) -> Decision:
     period = verbatim(show_span(Span(signature.start, signature.end), context.config.zone, "%Y-%m-%d"))
     decision = decisions.new_decision(context, name, Action.SIGN_OFF, period, reason)
-    decision.signature, decision.settings = signature, settings_digest(context.config, name)
+    decision.signature = signature
+    decision.settings = settings_digest(context.config, name)
     return decision
 
 
@@ -130,7 +132,8 @@ def _look_again(context: Context, signed: Signed) -> None:
         return
     if signed.changed or _is_touched(context, signed):
         keys = _changed_keys(context, signed)
-        signed.changed, signed.changed_keys = len(keys), keys.head(_MOST_KEYS).to_list()
+        signed.changed = len(keys)
+        signed.changed_keys = keys.head(_MOST_KEYS).to_list()
     with context.database.write() as cursor:
         changes = {"through": through, "changed": signed.changed, "changed_keys": signed.changed_keys}
         cursor.update("sign_off_log", {"id": signed.id}, **changes)
@@ -149,7 +152,8 @@ def _readable_through(cursor: Cursor, config: Config, signed: Signed) -> int | N
 
 
 def _is_touched(context: Context, signed: Signed) -> bool:
-    config, values = context.config, {"id": signed.id, "since": signed.through, **signed.span._asdict()}
+    config = context.config
+    values = {"id": signed.id, "since": signed.through, **signed.span._asdict()}
     with context.database.read() as cursor:
         return not signed.through or any(
             cursor.number("sign_offs.touched", strategy=side.strategy, key=key_column(config, side), **values)
@@ -158,12 +162,15 @@ def _is_touched(context: Context, signed: Signed) -> bool:
 
 
 def _changed_keys(context: Context, signed: Signed) -> pl.Series:
-    config, name = context.config, signed.reconciliation
+    config = context.config
+    name = signed.reconciliation
     result = examine(context, name, Scope(signed.start, signed.end, watches_signature=True), lists_rows=True).result
     assert result.rows is not None
     with context.database.read() as cursor:
-        then, now = cursor.frame("decisions.rows", id=signed.id), _as_signed(result.rows)
-        gone, come = _without(then, now, ["side", "hash"]), _without(now, then, ["side", "hash"])
+        then = cursor.frame("decisions.rows", id=signed.id)
+        now = _as_signed(result.rows)
+        gone = _without(then, now, ["side", "hash"])
+        come = _without(now, then, ["side", "hash"])
         touched = pl.concat([gone, come]).select(_LABEL)
         items = with_standing(cursor, config, name, result.items, settings_digest(config, name), signed.end)
         as_read_now = _under_current_settings(cursor, context, name, gone)
@@ -172,7 +179,8 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
     gone, come = _without(gone, come, _WATCHED), _without(come, gone, _WATCHED)
     as_read_now = as_read_now.join(gone, on=["side", "hash"], how="semi")
     alike = as_read_now.join(_without(as_read_now, come, _WATCHED), on=["side", "hash"], how="anti")
-    gone, come = gone.join(alike, on=["side", "hash"], how="anti"), _without(come, alike, _WATCHED)
+    gone = gone.join(alike, on=["side", "hash"], how="anti")
+    come = _without(come, alike, _WATCHED)
 
     is_dated_inside = pl.col("time").is_between(*signed.span, "left")
     is_open = IS_FINDING & pl.col("acceptance").is_null() & ~pl.col("cause").is_in(GAP_CAUSES)
@@ -187,7 +195,8 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
 def _without(rows: pl.DataFrame, others: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
     """Each of the others takes away one row that is like it."""
     copy = pl.int_range(pl.len()).over(columns).alias("copy")
-    rows, others = rows.with_columns(copy), others.with_columns(copy)
+    rows = rows.with_columns(copy)
+    others = others.with_columns(copy)
     return rows.join(others, on=[*columns, "copy"], how="anti", nulls_equal=True).drop("copy")
 
 

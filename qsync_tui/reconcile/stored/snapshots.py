@@ -93,7 +93,8 @@ def acceptances(cursor: Cursor, config: Config, ids: set[int]) -> list[Acceptanc
 
 
 def with_notes(cursor: Cursor, name: str, items: pl.DataFrame) -> pl.DataFrame:
-    notes, items = cursor.frame("decisions.notes", name=name), items.drop("owner", "note", strict=False)
+    notes = cursor.frame("decisions.notes", name=name)
+    items = items.drop("owner", "note", strict=False)
     return items.join(notes, on="key", how="left", maintain_order="left") if len(notes) else items
 
 
@@ -129,7 +130,8 @@ def _in_order(items: pl.DataFrame) -> pl.DataFrame:
 
 def _read_field(context: Context, name: str, items: pl.DataFrame, field: str) -> pl.Series:
     """The source row's, or else the target row's."""
-    config, pair = context.config, context.config.reconciliation(name)
+    config = context.config
+    pair = context.config.reconciliation(name)
     theirs = next((each.target for each in (*pair.shared, *pair.compare) if each.source == field), field)
     with context.database.read() as cursor:
         values = field_values(cursor, config, pair.source.strategy, field, items["source_hash"])
@@ -147,7 +149,8 @@ def _read_field(context: Context, name: str, items: pl.DataFrame, field: str) ->
 
 def field_names(cursor: Cursor, config: Config, name: str, items: pl.DataFrame) -> list[str]:
     """Those that these findings' rows have, from a sample. The ones with the fewest values come first."""
-    sample, values = items.gather_every(len(items) // 100 + 1), dict[str, set[str | None]]()
+    sample = items.gather_every(len(items) // 100 + 1)
+    values = dict[str, set[str | None]]()
     for side, column in zip(config.reconciliation(name).sides, ("source_hash", "target_hash"), strict=True):
         for row in documents(cursor, side.strategy, sample[column]).values():
             for path, value in exact_json.leaves(exact_json.loads(row.document)).items():

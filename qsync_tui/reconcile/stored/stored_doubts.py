@@ -31,7 +31,8 @@ def against_a_pass(
     cursor: Cursor, config: Config, result: Result, coverages: Sequence[Coverage], unfinished: Sequence[Last]
 ) -> list[Doubt]:
     """The store's doubts, and then the judge's own. `unfinished` are the deliveries that haven't been seen whole."""
-    name, reach = result.summary.name, result.terms.reach
+    name = result.summary.name
+    reach = result.terms.reach
     sides = [side.name for side in result.terms.sides]
     found: list[Doubt] = []
     for side, coverage, needed in zip(sides, coverages, (reach.vouched, reach.target_needed), strict=True):
@@ -88,7 +89,8 @@ def _of_inputs(cursor: Cursor, config: Config, name: str, needed: Span) -> Itera
 
 
 def _of_export(cursor: Cursor, config: Config, name: str, reconciliation: str) -> Iterator[Doubt]:
-    file, state = config.strategy(name).file, load_state(cursor, config, name)
+    file = config.strategy(name).file
+    state = load_state(cursor, config, name)
     if not (file and state.coverage.stretches):
         return
     try:

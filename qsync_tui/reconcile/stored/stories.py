@@ -37,7 +37,8 @@ from qsync_tui.store.cursor import Cursor
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
-_MOST_STORIES, _MOST_ROWS = 3, 20
+_MOST_STORIES = 3
+_MOST_ROWS = 20
 _IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST, Cause.BY_TOTAL)
 
 
@@ -73,7 +74,8 @@ class _Outdated(Exception):
 
 
 async def explain(context: Context, request: api.Explain) -> api.Explanation:
-    config, text = context.config, request.text
+    config = context.config
+    text = request.text
     if not text:
         raise UsageError(Check.needs_key())
     hits = await asyncio.to_thread(_hits, context, request)
@@ -160,7 +162,8 @@ def _how_far(context: Context) -> list[api.Extent]:
 
 
 def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_current: bool) -> api.Story:
-    config, name = context.config, hit.reconciliation
+    config = context.config
+    name = hit.reconciliation
     with context.database.read() as cursor:
         if not name:
             rows, _ = _versions(cursor, hit.strategy, "key", [hit.key], [hit.hash])
@@ -172,7 +175,8 @@ def _story(context: Context, hit: Hit, snapshot: Snapshot | None, must_be_curren
             )
         if not (snapshot := snapshot or standing(cursor, name)):
             raise _Outdated
-        pair, items = config.reconciliation(name), with_notes(cursor, name, items_of(cursor, snapshot, key=hit.key))
+        pair = config.reconciliation(name)
+        items = with_notes(cursor, name, items_of(cursor, snapshot, key=hit.key))
         lines = FindingList(items, config.zone).findings(pl.int_range(len(items), eager=True))
         key = (
             hit.key
@@ -284,7 +288,8 @@ def _versions(
 
 
 def _shown(config: Config, rows: list[_Version]) -> list[api.Version]:
-    shown, previous = [], dict[str | None, dict[str, str | None]]()
+    shown = []
+    previous = dict[str | None, dict[str, str | None]]()
     for row in rows:
         fields = exact_json.leaves(exact_json.opened(exact_json.loads(row.data)))
         before = previous.get(row.key, fields)

@@ -40,7 +40,8 @@ class _Reached:
 async def trail_of(context: Context, strategy: str, hashes: pl.Series) -> list[TrailStep]:
     """The steps that lead to these rows come first, and then those that lead on from them."""
     steps: deque[TrailStep] = deque()
-    queue, passed = deque([_Reached(strategy, hashes)]), set[str]()
+    queue = deque([_Reached(strategy, hashes)])
+    passed = set[str]()
     while queue:
         reached = queue.popleft()
         for name, role in _sides_reading(context.config, reached.strategy):
@@ -108,7 +109,11 @@ def _followed(
     if lines.is_empty() and partners.is_empty():
         return None
     rank = pl.col("kind").cast(pl.Enum([each.value for each in _WORST_FIRST]))
-    kind, cause, amount, currency, accepted = (Kind.MATCHED, Cause.BY_KEY, None, None, False)
+    kind = Kind.MATCHED
+    cause = Cause.BY_KEY
+    amount = None
+    currency = None
+    accepted = False
     if len(lines):
         worst = lines.sort(rank, "accepted").select("kind", "cause", "amount", "currency", "accepted")
         kind, cause, amount, currency, accepted = worst.row(0)

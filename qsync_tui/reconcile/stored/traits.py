@@ -15,14 +15,16 @@ from qsync_tui.reconcile.pipeline import Result
 from qsync_tui.reconcile.stored.sides import documents
 from qsync_tui.store.cursor import Cursor
 
-_LEAST, _SAMPLE = 3, 200
+_LEAST = 3
+_SAMPLE = 200
 _NEARLY_ALL = 0.9
 _MOST_TRAITS = 3
 Traits = Counter[tuple[str, str | None]]
 
 
 def with_shared_traits(cursor: Cursor, result: Result, whole: Span, zone: tzinfo) -> list[Group]:
-    groups, items = result.summary.groups, result.items.select("kind", "cause", "time", "source_hash", "target_hash")
+    groups = result.summary.groups
+    items = result.items.select("kind", "cause", "time", "source_hash", "target_hash")
     members = {
         index: items.filter(kind=group.kind.value, cause=group.cause.value)
         for index, group in enumerate(groups)
@@ -60,7 +62,8 @@ def _unusual(texts: list[str], usual: Traits, baseline: int) -> list[str]:
     """Values that nearly all of these rows have, and that chance would seldom give them."""
     found = []
     for (path, value), count in _traits(texts).items():
-        share, common = count / len(texts), usual[path, value] / (baseline or 1)
+        share = count / len(texts)
+        common = usual[path, value] / (baseline or 1)
         if share >= _NEARLY_ALL and common < 0.8 and common ** (count - 1) < 0.05 and len(value or "") <= 60:
             found.append((common, f"{path} = {value or '∅'}" + ("" if share == 1 else f" ({share:.0%})")))
     return [words for _, words in sorted(found)]

@@ -99,7 +99,8 @@ class Form(Dialog[bool]):
     def again(self, error: QsyncError) -> "Form":
         """The same form, with all that was typed and what is wrong with it."""
         form = Form(self.heading, self._fields, self._describe, self.does)
-        form._current, form._problem = self._current, complaint(error)
+        form._current = self._current
+        form._problem = complaint(error)
         return form
 
     def compose_controls(self) -> ComposeResult:

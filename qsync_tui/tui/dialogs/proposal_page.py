@@ -14,7 +14,8 @@ from qsync_tui.tui.dialogs.full_page import Page
 from qsync_tui.wording.sentences.key_sentences import Press
 from qsync_tui.wording.sentences.suggestion_sentences import Offer
 
-TAKE, LEAVE_OUT = "take", "leave out"
+TAKE = "take"
+LEAVE_OUT = "leave out"
 
 
 class ProposalPage(Page[str]):

@@ -21,7 +21,8 @@ def _reason() -> Field:
 
 
 async def accept(desk: Desk, name: str, scopes: Sequence[Scope]) -> bool:
-    which, reason = await Which(desk, name).offer(scopes, "is:open", Ask.none_open), _reason()
+    which = await Which(desk, name).offer(scopes, "is:open", Ask.none_open)
+    reason = _reason()
     until = Field(Ask.until(), placeholder=Ask.for_good())
 
     async def send() -> None:
@@ -66,7 +67,8 @@ async def accept_gaps(desk: Desk, strategy: str, spans: Sequence[tuple[int, int]
 
 async def accept_doubt(desk: Desk, step: DoubtStep) -> bool:
     """One word settles every doubt of the same code, so all of them are shown."""
-    reason, code = _reason(), str(step.code)
+    reason = _reason()
+    code = str(step.code)
     alike = [it for it in desk.overview.steps if isinstance(it, DoubtStep) and (it.name, it.code) == (step.name, code)]
 
     async def send() -> None:

@@ -38,7 +38,8 @@ class _Period:
     def __init__(self, desk: Desk) -> None:
         this_month = local(desk.overview.now, ZoneInfo(desk.overview.zone)).replace(day=1)
         start, end = desk.period or (f"{this_month - timedelta(days=1):%Y-%m-01}", f"{this_month:%Y-%m-%d}")
-        self._desk, self.fields = desk, [Field(Heading.start(), start), Field(Ask.up_to(), end)]
+        self._desk = desk
+        self.fields = [Field(Heading.start(), start), Field(Ask.up_to(), end)]
 
     def edges(self) -> tuple[str | None, str | None]:
         start, end = self._desk.period = self.fields[0].value, self.fields[1].value
@@ -65,11 +66,10 @@ async def show_period(desk: Desk, name: str) -> None:
 
 
 async def sign_off(desk: Desk, name: str) -> None:
-    period, reason = _Period(desk), Field(Ask.reason(), placeholder=Ask.what_is_signed())
-    file, names = (
-        file_field(desk, f"{name}-signed", REPORTS),
-        [each.status.name for each in desk.overview.reconciliations],
-    )
+    period = _Period(desk)
+    reason = Field(Ask.reason(), placeholder=Ask.what_is_signed())
+    file = file_field(desk, f"{name}-signed", REPORTS)
+    names = [each.status.name for each in desk.overview.reconciliations]
     which = Options(Ask.sign(), [plain(name), plain(Ask.all_of_them(len(names)))] if names[1:] else [])
 
     async def send() -> None:

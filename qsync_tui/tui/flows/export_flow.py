@@ -57,8 +57,10 @@ async def export_report(desk: Desk, name: str | None = None, scopes: Sequence[Sc
         yield plain(Ask.report_formats(), QUIET)
 
     async def send() -> None:
-        export, title = await chosen_export(desk, file, REPORTS), Running.job(Running.export(), subject)
-        choice, edges = which.choice if which else Choice(), (start.value or None, end.value or None)
+        export = await chosen_export(desk, file, REPORTS)
+        title = Running.job(Running.export(), subject)
+        choice = which.choice if which else Choice()
+        edges = (start.value or None, end.value or None)
         with receiving(export.path) as written:
             if any(edges) or reread.chosen:
                 request = Reconcile(subject, edges, bool(reread.chosen), choice, 0, [export])
@@ -74,10 +76,12 @@ async def export_report(desk: Desk, name: str | None = None, scopes: Sequence[Sc
 
 async def void_list(desk: Desk, name: str, scopes: Sequence[Scope]) -> None:
     which = await Which(desk, name).offer(scopes, "kind:duplicate", Ask.no_duplicates)
-    file, note = file_field(desk, f"{name}-keep-or-void", VOID_LISTS), plain(Ask.void_list_means(), QUIET)
+    file = file_field(desk, f"{name}-keep-or-void", VOID_LISTS)
+    note = plain(Ask.void_list_means(), QUIET)
 
     async def send() -> None:
-        export, title = await chosen_export(desk, file, VOID_LISTS), Running.job(Running.export(), name)
+        export = await chosen_export(desk, file, VOID_LISTS)
+        title = Running.job(Running.export(), name)
         with receiving(export.path) as written:
             await run_job(desk, title, ExportFindings(name, export, which.choice), [written])
         await report(desk, title, [plain(Result.wrote(export.path), GOOD), plain(Done.then_recheck())])

@@ -23,8 +23,10 @@ def closest_known(closest: Sequence[tuple[str, str]]) -> Text:
 
 
 async def map_value(desk: Desk, table: str, value: str) -> bool:
-    preview, code = await desk.call(PreviewMap(table, value)), Field(Ask.code(), placeholder=Ask.target_calls_it())
-    explains, shown = preview.explains, visible_key(value)
+    preview = await desk.call(PreviewMap(table, value))
+    code = Field(Ask.code(), placeholder=Ask.target_calls_it())
+    explains = preview.explains
+    shown = visible_key(value)
 
     def describe() -> Iterator[Text]:
         yield plain(Ask.in_rows(preview.rows), "bold")

@@ -40,7 +40,8 @@ async def note(desk: Desk, name: str, scopes: Sequence[Scope]) -> bool:
             yield plain(Ask.dash_removes(), QUIET)
 
     async def send() -> None:
-        new_owner, new_text = _change(owner, old_owner), _change(text, old_text)
+        new_owner = _change(owner, old_owner)
+        new_text = _change(text, old_text)
         if new_owner is None and new_text is None:
             raise UsageError(Ask.note_or_owner())
         await which.require_unchanged()

@@ -19,7 +19,8 @@ from qsync_tui.wording.messages import word
 from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
 from qsync_tui.wording.sentences.key_sentences import Press
 
-_WIDTH, _FIELDS_SHOWN = 72, 8
+_WIDTH = 72
+_FIELDS_SHOWN = 8
 
 
 async def pair(desk: Desk, name: str, findings: Sequence[Finding]) -> bool:

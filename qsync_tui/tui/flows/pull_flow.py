@@ -53,7 +53,8 @@ async def rerun(desk: Desk, strategy: str, ranges: Sequence[Range] = (), why: Me
         body = [*plan_result(planned, _WINDOWS_SHOWN), *([plain(why, WARN)] if why else [])]
         answer = await desk.ask(_RerunDialog(Ask.rerun(strategy), body))
         if answer == "retype":
-            planned, why = await _typed_range(desk, strategy), None
+            planned = await _typed_range(desk, strategy)
+            why = None
             continue
         # The windows as they were shown: "-2h" has moved since.
         spans: list[Range] = [window.span for window in planned.strategies[0].windows]
@@ -64,7 +65,8 @@ async def rerun(desk: Desk, strategy: str, ranges: Sequence[Range] = (), why: Me
 
 
 async def _typed_range(desk: Desk, strategy: str) -> Plans | None:
-    start, end = Field(Heading.start(), placeholder=Ask.time_examples()), Field(Heading.end(), placeholder=Ask.now())
+    start = Field(Heading.start(), placeholder=Ask.time_examples())
+    end = Field(Heading.end(), placeholder=Ask.now())
     planned: list[Plans] = []
 
     async def plan() -> None:
@@ -75,7 +77,8 @@ async def _typed_range(desk: Desk, strategy: str) -> Plans | None:
 
 
 async def recheck(desk: Desk, name: str, scopes: Sequence[Scope]) -> bool:
-    which, note = await Which(desk, name).offer(scopes), plain(Ask.rechecking_means(), QUIET)
+    which = await Which(desk, name).offer(scopes)
+    note = plain(Ask.rechecking_means(), QUIET)
     form = Form(Ask.recheck_in(name), [which.options], lambda: [*which.describe(), note], Press.recheck)
     if not await desk.ask(form):
         return False

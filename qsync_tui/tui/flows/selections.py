@@ -38,7 +38,9 @@ class Which:
     """The scopes that have something in them, as one line of a form."""
 
     def __init__(self, desk: Desk, name: str, *, other_lines: bool = False) -> None:
-        self._desk, self._name, self._other_lines = desk, name, other_lines
+        self._desk = desk
+        self._name = name
+        self._other_lines = other_lines
         self._scopes: list[tuple[Scope, Counted]] = []
         self.options = Options(Ask.which(), [])
 
@@ -70,7 +72,8 @@ class Which:
 
     async def require_unchanged(self) -> None:
         """The findings may be made again while someone types. Only those that were counted may be taken."""
-        (scope, before), place = self._scopes[self.options.chosen], self.options.chosen
+        (scope, before) = self._scopes[self.options.chosen]
+        place = self.options.chosen
         self._scopes[place] = scope, await self._count(scope.choice)
         self._label()
         if self.counted.digest != before.digest:
@@ -78,7 +81,8 @@ class Which:
 
     @property
     def in_words(self) -> Message:
-        share, largest = self.counted.share, self.counted.largest
+        share = self.counted.share
+        largest = self.counted.largest
         what = visible_key(largest.key) if largest and share.findings == 1 else Say.findings(share.findings)
         return with_worth(what, share.money)
 

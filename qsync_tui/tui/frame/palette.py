@@ -14,7 +14,8 @@ from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.general_sentences import General
 from qsync_tui.wording.sentences.key_sentences import Guide
 
-_SIGN_WIDTH, _NAME_WIDTH = 6, 16
+_SIGN_WIDTH = 6
+_NAME_WIDTH = 16
 
 
 class Command(NamedTuple):

@@ -35,7 +35,8 @@ class StatusLine(Readout):
 
     def _lines(self, width: int) -> list[Text]:
         """What is said comes before the clock."""
-        desk, news = self._desk, self._news()
+        desk = self._desk
+        news = self._news()
         right = plain(f"{Framing.read_only()}  " if desk.read_only else "", WARN)
         if desk.is_connected:
             scheduler = (Framing.scheduler(), GOOD) if desk.overview.scheduler else (Framing.no_scheduler(), QUIET)

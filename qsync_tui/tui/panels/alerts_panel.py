@@ -72,7 +72,8 @@ def _schedule_columns() -> list[Column[_Schedule]]:
 
 
 class Alerts(Panel):
-    TITLE, ABOUT = Title.alerts, About.alerts
+    TITLE = Title.alerts
+    ABOUT = About.alerts
     BINDINGS = [
         key("a", "acknowledge", Press.acknowledge, Does.acknowledge),
         key("p", "pause", Press.pause, Does.pause),

@@ -99,7 +99,8 @@ def _owing_to(kind: Kind, bridge: Bridge) -> object:
 class Bridges(SubjectPanel):
     """Above are the lines of whichever total is selected below."""
 
-    TITLE, ABOUT = Title.bridge, About.bridge
+    TITLE = Title.bridge
+    ABOUT = About.bridge
     BINDINGS = [
         key("enter", "open_rows", Press.its_rows, Does.open_line),
         *SWITCH,
@@ -132,7 +133,8 @@ class Bridges(SubjectPanel):
 
     def switch_to(self, name: str) -> None:
         super().switch_to(name)
-        self._bridges, self._opened = [], None
+        self._bridges = []
+        self._opened = None
 
     def open(self, place: Place) -> None:
         if place.name and place.name != self.subject:
@@ -153,7 +155,8 @@ class Bridges(SubjectPanel):
         await self._load_lines()
 
     async def _load_lines(self) -> None:
-        before, self._opened = self._opened, self.totals.selected
+        before = self._opened
+        self._opened = self.totals.selected
         if self._opened and (not before or _bridge_id(before) != _bridge_id(self._opened)):
             self.lines.restart(next((each.kind for each in self._opened.lines), None))
         await self.lines.reload()

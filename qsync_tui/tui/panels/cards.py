@@ -121,7 +121,8 @@ class FullCard(Box):
         if not (view := self._desk.reconciliation(self._subject())):
             return (Text(), Text()), (Text(), Text())
         title = line((view.status.name, "bold"), "  ", keys_of(view))
-        news, others = changes_of(self._desk, view), []
+        news = changes_of(self._desk, view)
+        others = []
         if self._left_out:
             others.append(plain(Card.also_in(joined(each.currency for each in self._left_out)), WARN))
         if view.summary:
@@ -149,7 +150,8 @@ class FullCard(Box):
     ) -> tuple[list[Text], list[Text]]:
         bridges = sorted(summary.bridge, key=lambda each: -Decimal(each.source).copy_abs())
         for shown in range(max(len(bridges), 1), 0, -1):
-            left, right = _totals(summary, bridges[:shown]), _kinds(kinds, bridges[:shown])
+            left = _totals(summary, bridges[:shown])
+            right = _kinds(kinds, bridges[:shown])
             if left[0].cell_len + 3 + max((each.cell_len for each in right), default=0) <= width:
                 break
         self._left_out = bridges[shown:]
@@ -198,7 +200,8 @@ def _open_sums(summary: Summary) -> list[Text]:
 
 
 def _two_lines(desk: Desk, view: ReconciliationView, summary: Summary, name: Text, width: int) -> Iterator[Text]:
-    sums, room = _open_sums(summary), width - name.cell_len - 2
+    sums = _open_sums(summary)
+    room = width - name.cell_len - 2
     sums = [line((Card.open_money(), QUIET), sums[0]), *sums[1:]] if sums else []
     worth = as_many_as_fit([*sums[:1], *_carried(summary), *sums[1:]], room)
     freshness = line(" ", _freshness(desk, view))

@@ -35,7 +35,8 @@ def _counting(row: DuplicateRow) -> Text:
 
 
 class Duplicates(Panel):
-    TITLE, ABOUT = Title.duplicates, About.duplicates
+    TITLE = Title.duplicates
+    ABOUT = About.duplicates
     BINDINGS = [key("enter", "open_row", Press.open, Does.open_duplicates)]
     table: LongTable[DuplicateRow]
 

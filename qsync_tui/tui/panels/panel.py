@@ -106,7 +106,8 @@ class SubjectPanel(Panel):
         """The names, turned so that the current one is always in view."""
         names = self.names()
         parts = [plain(f"[{it}]", f"bold {ACCENT}") if it == self.subject else plain(it, QUIET) for it in names]
-        first, place = 0, names.index(self.subject) if names else 0
+        first = 0
+        place = names.index(self.subject) if names else 0
         while first < place and sum(part.cell_len + 2 for part in parts[first : place + 1]) > width - 2:
             first += 1
         return line(("‹ " if first else "", QUIET), Text("  ").join(parts[first:]))

@@ -55,7 +55,8 @@ def _facts(row: RunRow) -> Iterator[Text]:
 
 
 class Runs(Panel):
-    TITLE, ABOUT = Title.runs, About.runs
+    TITLE = Title.runs
+    ABOUT = About.runs
     BINDINGS = [key("o", "by_people", Press.by_people, Does.by_people)]
     table: LongTable[RunRow]
     _by_people = False

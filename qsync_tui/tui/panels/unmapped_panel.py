@@ -39,7 +39,8 @@ def _note(row: UnmappedRow) -> Iterator[Text]:
 
 
 class Unmapped(Panel):
-    TITLE, ABOUT = Title.unmapped, About.unmapped
+    TITLE = Title.unmapped
+    ABOUT = About.unmapped
     BINDINGS = [
         key("m", "map", Press.map, Does.map),
         key("enter", "find_rows", Press.its_rows, Does.rows_with_it),

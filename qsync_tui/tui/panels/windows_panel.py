@@ -44,7 +44,8 @@ def _note(row: WindowRow) -> Iterator[Text]:
 
 
 class Windows(SubjectPanel):
-    TITLE, ABOUT = Title.windows, About.windows
+    TITLE = Title.windows
+    ABOUT = About.windows
     BINDINGS = [
         key("enter", "pages", Press.pages, Does.pages),
         key("r", "rerun", Press.rerun, Does.rerun_windows),

@@ -83,7 +83,8 @@ class Sheet(Generic[Row]):
             cell = cells[place]
             text = cut(cell(width), width) if callable(cell) else cell
             if (spare := width - text.cell_len) < 0:
-                text, spare = cut(text, width), 0
+                text = cut(text, width)
+                spare = 0
             parts += [" " * spare, text] if self._columns[place].right else [text, " " * spare]
             parts.append(" " * self._gap)
         return Text.assemble(*parts[:-1])

@@ -24,7 +24,8 @@ from qsync_tui.tui.widgets.row_cursor import RowCursor, Source
 from qsync_tui.tui.widgets.typesetting import wrapped
 from qsync_tui.wording.sentences.key_sentences import Does, Press
 
-_BLANK, _MARK = Segment(" "), Segment("●", Style(color=WARN))
+_BLANK = Segment(" ")
+_MARK = Segment("●", Style(color=WARN))
 _POINTERS = {True: Segment("▸", Style(color=ACCENT, bold=True)), False: Segment("›", Style(color=QUIET))}
 _GUTTER = 2  # cells, for the pointer and the mark
 _LEAST_REACH = 40  # rows fetched on each side of the cursor
@@ -89,7 +90,8 @@ class LongTable(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False
     @property
     def place(self) -> Text:
         """Where the cursor is, unless every row is in view."""
-        index, total = self.cursor.index, self.cursor.total
+        index = self.cursor.index
+        total = self.cursor.total
         return plain(f"{index + 1:,}/{total:,}" if total > self._page else "", QUIET)
 
     def mark(self) -> None:
@@ -99,7 +101,8 @@ class LongTable(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False
         self.action_move(1)
 
     def mark_all(self, marked: bool) -> None:
-        self.marked, self.all_marked = {}, marked
+        self.marked = {}
+        self.all_marked = marked
         self._show_cursor()
 
     # Fetching
@@ -201,7 +204,8 @@ class LongTable(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False
         """Repaints only the lines that have changed."""
         if cells_too:
             self._sheet = Sheet(self._columns(), self._sheet)
-        before, self._view_region = self._view, Region()
+        before = self._view
+        self._view_region = Region()
         for y, (old, new) in enumerate(zip_longest(before, self._lines())):
             if old != new:
                 self.refresh(Region(0, y, self.size.width, 1))
@@ -230,7 +234,8 @@ class LongTable(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False
         return _POINTERS[self.has_focus] if index == self.cursor.index else _BLANK, _MARK if is_marked else _BLANK
 
     def render_line(self, y: int) -> Strip:
-        lines, style = self._lines(), self.visual_style.rich_style
+        lines = self._lines()
+        style = self.visual_style.rich_style
         strip = lines[y] if y < len(lines) else Strip([])
         if _POINTERS[True] in list(strip)[:1]:
             style = self.get_component_rich_style("long-table--cursor")

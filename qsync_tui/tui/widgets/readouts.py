@@ -25,13 +25,15 @@ class Readout(Widget):
 
     def _lines_for(self, width: int) -> list[Text]:
         if width != self._drawn_for:
-            self._drawn_for, self._drawn = width, [line(each) for each in self._draw(width)]
+            self._drawn_for = width
+            self._drawn = [line(each) for each in self._draw(width)]
         return self._drawn
 
     def redraw(self) -> None:
         if not (width := self._drawn_for):
             return
-        before, self._drawn_for = self._drawn, 0
+        before = self._drawn
+        self._drawn_for = 0
         after = self._lines_for(width)
         if len(before) != len(after):
             self.refresh(layout=self.styles.is_auto_height)

@@ -54,24 +54,33 @@ class RowCursor(Generic[Row]):
 
     def restart(self, seeking: str | None) -> None:
         """The next fetch starts at the top, or at the row with that id."""
-        self.is_starting, self._seeking, self._has_moved = True, seeking, False
+        self.is_starting = True
+        self._seeking = seeking
+        self._has_moved = False
         self._restarts += 1
 
     def clear(self) -> None:
-        self._rows, self.total, self.index = [], 0, 0
+        self._rows = []
+        self.total = 0
+        self.index = 0
 
     async def fetch(self, reach: int) -> int | None:
         """Gets `reach` rows on each side. Returns how far the selected row has shifted, or None if nothing came."""
         around = None
         for _ in range(5):  # keys may be pressed, and rows may move, while it waits for an answer
-            restarts, asked = self._restarts, self._wanted_id()
+            restarts = self._restarts
+            asked = self._wanted_id()
             offset = max((self._position() if around is None else around) - reach, 0)
             answer = await self._source(InView(offset, 2 * reach, asked))
             around = self._index_in(answer, offset, asked) if restarts == self._restarts else None
             if around is not None and 0 <= around - offset < max(len(answer.rows), 1):
                 shift = around - self.index
-                self._rows, self._offset, self.total, self.index = answer.rows, offset, answer.total, around
-                self.is_starting, self._seeking = False, None
+                self._rows = answer.rows
+                self._offset = offset
+                self.total = answer.total
+                self.index = around
+                self.is_starting = False
+                self._seeking = None
                 return shift
         return None
 
@@ -85,7 +94,8 @@ class RowCursor(Generic[Row]):
 
     def _index_in(self, answer: Slice[Row], offset: int, asked: str | None) -> int | None:
         """Of the same row as now, or else the same position. None where the answer doesn't say."""
-        wanted, position = self._wanted_id(), self._position()
+        wanted = self._wanted_id()
+        position = self._position()
         if same := [index for index, row in enumerate(answer.rows, offset) if self._id_of(row) == wanted]:
             return min(same, key=lambda index: abs(index - position))
         if wanted not in (asked, None):

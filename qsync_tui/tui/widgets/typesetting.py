@@ -17,7 +17,8 @@ _WORD = re.compile(rf"(?:[“（]?[{_WIDE}]|[^ {_WIDE}]+)[，。；：、）”�
 
 def cut(content: object, width: int) -> Text:
     """Visibly, and only if it is too wide."""
-    text, width = line(content), max(width, 0)
+    text = line(content)
+    width = max(width, 0)
     if len(text) > 4 * width:  # measuring a very long cell would be slow
         text = text[: 4 * width + 4]
     if text.cell_len > width:

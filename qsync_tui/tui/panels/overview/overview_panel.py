@@ -64,7 +64,8 @@ def _scopes(step: FindingsStep) -> list[Scope]:
 
 
 class Overview(Panel):
-    TITLE, ABOUT = Title.overview, About.overview
+    TITLE = Title.overview
+    ABOUT = About.overview
     BINDINGS = [
         key("enter", "open_step", Press.open, Does.open_step),
         key("enter", "open_windows", Press.windows, Does.open_windows),

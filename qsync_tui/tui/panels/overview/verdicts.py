@@ -51,12 +51,14 @@ class Verdicts(VerticalGroup):
             yield Readout(self._briefly, classes="inset")
 
     def _briefly(self, width: int) -> Iterable[Text]:
-        views, room = self._desk.overview.reconciliations, max(self._room, 2)
+        views = self._desk.overview.reconciliations
+        room = max(self._room, 2)
         if not views:
             return wrapped([plain(Empty.reconciliations(), QUIET)], width)
         if len(views) <= room:
             return brief_cards(self._desk, views, width, 2 if 2 * len(views) <= room else 1)
         worst_first = sorted(views, key=_passes)
-        shown, others = worst_first[: room - 1], worst_first[room - 1 :]
+        shown = worst_first[: room - 1]
+        others = worst_first[room - 1 :]
         more = Card.more(len(others), sum(not _passes(each) for each in others))
         return [*brief_cards(self._desk, shown, width, 1), plain(more, QUIET)]

@@ -111,7 +111,8 @@ class Browser(SubjectPanel):
 
     def _counts(self, width: int) -> Iterator[Text]:
         if view := self.desk.reconciliation(self.subject):
-            keys, counts = cards.keys_of(view), cards.counts_of(view.summary) if view.summary else []
+            keys = cards.keys_of(view)
+            counts = cards.counts_of(view.summary) if view.summary else []
             yield spread(keys, as_many_as_fit(counts, width - keys.cell_len - 2), width)
             if news := cards.changes_of(self.desk, view):
                 yield line(news, "  ", hint("w", Press.changes()))
@@ -213,7 +214,8 @@ class Browser(SubjectPanel):
 
     @action(when=is_ready)
     async def action_sort(self) -> None:
-        listing, own = self.lists.listing, [name for name in TITLES if name != "day"]
+        listing = self.lists.listing
+        own = [name for name in TITLES if name != "day"]
         if listing.group_by:
             await self._show(replace(listing, group_sort=_NEXT_GROUP_SORT[listing.group_sort]))
         elif by := await self._pick(Ask.sort_by(), own, [listing.sort.removeprefix("-")]):
@@ -246,7 +248,8 @@ class Browser(SubjectPanel):
 
     @action(when=is_ready)
     async def action_changes(self) -> None:
-        name, view = self.subject, self.desk.reconciliation(self.subject)
+        name = self.subject
+        view = self.desk.reconciliation(self.subject)
         since = self.desk.since.get(name, self.desk.overview.now)
         answer = await self.desk.ask(changes_page.ChangesPage(self.desk, name, since))
         if answer == changes_page.LIST_NEW:

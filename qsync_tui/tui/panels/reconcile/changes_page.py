@@ -22,7 +22,8 @@ from qsync_tui.wording.sentences.key_sentences import Press
 from qsync_tui.wording.sentences.report_sentences import Heading
 from qsync_tui.wording.sentences.screen_sentences import Card, Col, Empty, Title
 
-LIST_NEW, SEEN = "list", "seen"
+LIST_NEW = "list"
+SEEN = "seen"
 
 
 class ChangesPage(TablePage[str, Change]):
@@ -36,8 +37,10 @@ class ChangesPage(TablePage[str, Change]):
     def __init__(self, desk: Desk, name: str, since: int) -> None:
         table = LongTable(desk, self._columns, self._fetch, attrgetter("id"), empty=Empty.changes)
         super().__init__(desk, Title.changes(name, desk.time(since)), table)
-        self._subject, self._since = name, since
-        self._new, self._resolved = Share(), Share()
+        self._subject = name
+        self._since = since
+        self._new = Share()
+        self._resolved = Share()
 
     def compose_body(self) -> ComposeResult:
         yield Readout(self._totals)
@@ -45,7 +48,8 @@ class ChangesPage(TablePage[str, Change]):
 
     async def _fetch(self, view: InView) -> Slice[Change]:
         changes = await self.desk.call(ListChanges(self.desk.among(self._subject), self._since, view))
-        self._new, self._resolved = changes.new, changes.resolved
+        self._new = changes.new
+        self._resolved = changes.resolved
         return changes.rows
 
     def _columns(self) -> list[Column[Change]]:

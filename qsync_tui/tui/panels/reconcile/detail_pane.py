@@ -58,7 +58,8 @@ class DetailPane(Box):
 
     def follow(self) -> None:
         """Asks for the evidence of the selected finding, unless it has done so."""
-        finding, among = self._findings.selected, self._desk.among(self._panel.subject)
+        finding = self._findings.selected
+        among = self._desk.among(self._panel.subject)
         asked = finding and (among, finding.id, finding.acceptance_id, finding.note, finding.owner)
         if not finding or asked == self._asked:
             return
@@ -93,7 +94,8 @@ class DetailPane(Box):
     def _lines(self, width: int) -> list[Text]:
         if not (finding := self._finding):
             return []
-        evidence, height = self._answers.get((self._panel.subject, finding.id), Evidence()), self.size.height
+        evidence = self._answers.get((self._panel.subject, finding.id), Evidence())
+        height = self.size.height
         texts = [*self._cause(finding, evidence), *self._handling(finding, evidence)]
         if height >= _TALL:
             texts += [*self._what_its_group_shares(finding), Text()]

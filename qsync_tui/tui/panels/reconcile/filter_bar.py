@@ -91,13 +91,18 @@ class FilterBar(HasActions, TextBox):
         return self.can_focus
 
     def begin(self, subject: str) -> None:
-        self._subject, self._names, self._values, self._round = subject, [], {}, None
-        self.can_focus, self.placeholder = True, str(Guide.filter_example())
+        self._subject = subject
+        self._names = []
+        self._values = {}
+        self._round = None
+        self.can_focus = True
+        self.placeholder = str(Guide.filter_example())
         self._type(f"{self.value} " if self.value else "")
         self.on_input_changed()
 
     def end(self, applied: str = "") -> None:
-        self.can_focus, self.placeholder = False, str(Card.no_filter())
+        self.can_focus = False
+        self.placeholder = str(Card.no_filter())
         if applied:
             self._past = [*(each for each in self._past if each != applied), applied]
 
@@ -140,9 +145,11 @@ class FilterBar(HasActions, TextBox):
     def _offered(self) -> _Round:
         before, last = self._last
         if last["operator"]:
-            typed, known = last["value"], self._values.get((before, last["name"]), [])
+            typed = last["value"]
+            known = self._values.get((before, last["name"]), [])
         else:
-            typed, known = last["name"], self._names
+            typed = last["name"]
+            known = self._names
         fitting = [each for each in known if each.text.casefold().startswith(typed.casefold())]
         return _Round(self.value.removesuffix(typed), fitting)
 

@@ -34,7 +34,8 @@ from qsync_tui.wording.sentences.screen_sentences import Title
 
 
 class Reconcile(Browser):
-    TITLE, ABOUT = Title.reconcile, About.reconcile
+    TITLE = Title.reconcile
+    ABOUT = About.reconcile
     BINDINGS = [
         key("enter", "story", Press.story, Does.open_finding),
         key("enter", "open_group", Press.its_rows),

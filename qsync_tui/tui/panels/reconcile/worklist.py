@@ -77,15 +77,19 @@ class Worklist:
         self.table.restart(row)
 
     def start_over(self) -> None:
-        self.listing, self._listed, self.earlier = Listing(), None, []
+        self.listing = Listing()
+        self._listed = None
+        self.earlier = []
 
     def remember(self) -> None:
         row = self.table.selected
         self.earlier.append((self.listing, None if row is None else self.table.id_of(row)))
 
     async def _fetch_findings(self, view: InView) -> Slice[Finding]:
-        listing, name = self.listing, self._subject()
-        found, problem = None, None
+        listing = self.listing
+        name = self._subject()
+        found = None
+        problem = None
         if self._desk.run_of(name):
             try:
                 among = self._desk.among(name, self.choice)
@@ -93,19 +97,22 @@ class Worklist:
             except UsageError as error:
                 problem = error.said
         if (listing, name) == (self.listing, self._subject()):
-            self._listed, self.problem = found, problem
+            self._listed = found
+            self.problem = problem
         return found.rows if found else Slice(0, [])
 
     async def _fetch_groups(self, view: InView) -> Slice[Tier]:
         await self._fetch_findings(InView())  # for the totals, and for what is wrong with the filter
-        listing, self.tiers = self.listing, Tiers([], False)
+        listing = self.listing
+        self.tiers = Tiers([], False)
         if self._listed and listing.group_by:
             among = self._desk.among(self._subject(), self.choice)
             self.tiers = await self._desk.call(GroupFindings(among, listing.group_by))
         return view.of(sorted(self.tiers.tiers, key=_GROUP_ORDERS[listing.group_sort]), _tier_id)
 
     def _finding_columns(self) -> list[Column[Finding]]:
-        fields, since = self._listed.fields if self._listed else [], self._desk.since.get(self._subject())
+        fields = self._listed.fields if self._listed else []
+        since = self._desk.since.get(self._subject())
         return finding_columns(fields, self.listing.sort, since, self._desk.overview.now)
 
     def _group_columns(self) -> list[Column[Tier]]:
