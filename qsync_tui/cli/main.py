@@ -10,8 +10,14 @@ import typer
 from qsync_tui import __version__
 from qsync_tui.api.engine_calls import Watch
 from qsync_tui.basics.errors import QsyncError, UsageError
-from qsync_tui.cli import (
+from qsync_tui.cli import (  # noqa: F401 (they register their commands)
+    close_commands,
+    delivery_commands,
+    engine_commands,
+    pull_commands,
+    reconciliation_commands,
     setup_commands,
+    triage_commands,
 )
 from qsync_tui.cli.command_parts import ConfigOption, app, client_for, given_before_command, option, say
 from qsync_tui.engine.config_writer import LocalWriter
