@@ -27,18 +27,18 @@
 {%- endmacro %}
 
 -- name: standing
--- The rows of one action's decisions that nobody has undone. An accepted finding that has gone is `cleared`.
-{% from 'decisions.macros' import own, about_target, taken_back %}
+-- The rows of these decisions that nobody has undone. An accepted finding that has gone is `cleared`.
+{% from 'decisions.macros' import taken_back %}
 select decided.rowid as row, decided.*, entry, name, settings, until, reason, {{ taken_back("'clear'") }} as cleared
 from decided_rows as decided
 join decisions on decisions.id = decision
-where action = $action and undoes is null and kind <> 'doubt' and {{ about_target() if any_name else own() }}
+where decision in (select unnest($ids::bigint[])) and undoes is null and kind <> 'doubt'
     and not {{ taken_back("'reopen', 'unpair'") }}
 order by decision desc, row
 
 -- name: own
-{% from 'decisions.macros' import own %}
-select id from decisions where action = $action and {{ own() }}
+{% from 'decisions.macros' import own, about_target %}
+select id from decisions where action = $action and {{ about_target() if any_name else own() }}
 
 -- name: seen
 update decided_rows set seen_under = $settings, seen_facts = seen.facts from seen where decided_rows.rowid = seen.row

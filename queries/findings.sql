@@ -24,6 +24,7 @@ order by id desc
 select {{ columns | join(', ') if columns else '* exclude (check_id)' }}
 from finding_log
 where check_id = $check
+    {% if kinds %}and list_contains($kinds::varchar[], kind){% endif %}
     {% if key is not none %}and (
         key = $key or list_contains(keys, $key) or len(list_filter(members, lambda member: $key in (member.key, member.id))) > 0
     ){% endif %}

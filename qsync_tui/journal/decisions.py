@@ -18,12 +18,20 @@ from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.journal import file
 from qsync_tui.journal.copy import add_decision
-from qsync_tui.journal.lines import Decision, packed, whole
+from qsync_tui.journal.lines import DECIDED, Decision, packed, whole
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.reconciliation_sentences import Accepting
 
 _IDENTITY = ("kind", "side", "key", "id", "currency")
+_STANDING: dict[str, Any] = {
+    **dict.fromkeys(("row", "decision"), pl.Int64),
+    **DECIDED,
+    **dict.fromkeys(("seen_under", "seen_facts", "entry", "name", "settings"), pl.String),
+    "until": pl.Int64,
+    "reason": pl.String,
+    "cleared": pl.Boolean,
+}
 
 
 def address_of(config: Config, name: str) -> str:
@@ -85,13 +93,13 @@ def undoing(rows: pl.DataFrame) -> pl.DataFrame:
 
 def standing(cursor: Cursor, config: Config, name: str, action: Action, *, any_name: bool = False) -> pl.DataFrame:
     """The rows that were accepted or paired, the latest first. With `any_name`, all that are about the same target."""
-    values = filing(config, name) | {"names": [*config.settings.reconciliations]}
-    return cursor.frame("decisions.standing", **values, action=action, any_name=any_name)
+    ids = ids_of(cursor, config, name, action, any_name=any_name)
+    return cursor.frame("decisions.standing", ids=ids) if ids else pl.DataFrame(schema=_STANDING)
 
 
-def ids_of(cursor: Cursor, config: Config, name: str, action: Action) -> list[int]:
+def ids_of(cursor: Cursor, config: Config, name: str, action: Action, *, any_name: bool = False) -> list[int]:
     values = filing(config, name) | {"names": [*config.settings.reconciliations]}
-    return cursor.column(int, "decisions.own", **values, action=action)
+    return cursor.column(int, "decisions.own", **values, action=action, any_name=any_name)
 
 
 def file_by_systems(context: Context) -> None:

@@ -7,7 +7,7 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind, Role
 from qsync_tui.grammars.cells import BETWEEN_ITEMS
 from qsync_tui.grammars.spans import Span
-from qsync_tui.reconcile.judging.finding_lines import Case, first_that_fits, items, named, with_offer
+from qsync_tui.reconcile.judging.finding_lines import Case, first_that_fits, items, named, unless_empty, with_offer
 from qsync_tui.reconcile.pairing.spellings import SCIENTIFIC
 from qsync_tui.reconcile.terms import Shadow, Terms
 from qsync_tui.wording.sentences.finding_sentences import Detail, Near
@@ -27,6 +27,7 @@ def _has(column: str) -> pl.Expr:
     return pl.col(column).is_not_null()
 
 
+@unless_empty
 def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     reach, keyless = terms.reach, pl.col("key").is_null()
     rows = _with_unmapped(_with_gap(rows, pl.col("time"), reach.target_shadows, reach.timeless), terms)
@@ -96,6 +97,7 @@ def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     return items(with_offer(rows), **cases, key=pl.coalesce("key", "id"), side=side)
 
 
+@unless_empty
 def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     reach, keyless = terms.reach, pl.col("key").is_null()
     own = ("key", "id", "time", "amount", "currency", "window_id", "spelled", "candidates", "offer", "offered")

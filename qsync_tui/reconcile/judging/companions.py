@@ -15,7 +15,7 @@ from enum import StrEnum, auto
 import polars as pl
 
 from qsync_tui.reconcile.compared_values import within
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with
 from qsync_tui.reconcile.pairing.exact_keys import Books
 from qsync_tui.reconcile.pairing.mentions import mentions
 from qsync_tui.reconcile.pairing.scopes import outside_values
@@ -25,6 +25,19 @@ _HABIT = 2  # booked rows
 _SHARE_OF_ROWS = 0.1  # where another document's own number could be a row's key by chance
 _SHARE_OF_ROWS_IF_LARGE = 0.5  # where the document could be a second booking, less a fee
 _IN_SCOPE, _OWED = pl.col("in_scope"), pl.col("owed")
+_NEEDED = (
+    "row",
+    "group",
+    "is_source",
+    "id",
+    "key",
+    "amount",
+    "amount_text",
+    "currency",
+    "in_scope",
+    "in_range",
+    "deleted",
+)
 _KIND = ("outside", "around", "share")
 
 
@@ -42,22 +55,19 @@ def documents_beside(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
 
     A `second` document is outside `where`, with the very key of a row that is booked inside it.
     """
-    terms, alive = books.terms, rows.filter(~pl.col("deleted"))
-    if not (terms.delivers or terms.source.where or terms.target.where):
-        alive = alive.clear()
-    documents = alive.filter(~SOURCE).with_columns(outside=outside_values(terms))
-    owners = _owners(alive, "group", terms)
-    same_key = documents.filter(~_IN_SCOPE).join(owners, on="group").with_columns(around=pl.lit(""))
-    # Where one booking lists several keys, each of them may still have a fee of its own.
-    of_one_key = _owners(alive.join(same_key, on="key", how="semi"), "key", terms).select(
-        "key", "owner", "one_key", "owed"
-    )
-    same_key = same_key.update(of_one_key, on="key")
-    unpaired = documents.join(owners, on="group", how="anti").filter(~_IN_SCOPE | terms.delivers)
-    found = _with_share(pl.concat([same_key, _mentioning(books, unpaired)], how="diagonal"), terms)
+    terms = books.terms
+    could_matter = bool(terms.delivers or terms.source.where or terms.target.where)
+    kinds = (f"where{index}" for index in range(len(terms.target.where)))
+    alive = rows.select(*_NEEDED, *kinds).filter(~pl.col("deleted"), could_matter)
+    same_key = _with_owners(alive, terms).with_columns(around=pl.lit(""))
+    unpaired = alive.filter(~in_a_group_with(SOURCE), ~_IN_SCOPE | terms.delivers)
+    found = pl.concat([same_key, _mentioning(books, unpaired)], how="diagonal")
+    found = found.with_columns(outside=outside_values(terms))
+    found = found.with_columns(owner_hash=pl.col("owner").hash(), kind=pl.struct("outside", "around").hash())
+    found = _with_share(found, terms)
 
     share, is_same_key = pl.col("share"), pl.col("around") == ""
-    seen = pl.col("owner").filter("booked").n_unique().over(_KIND)
+    seen = pl.col("owner_hash").filter("booked").n_unique().over("kind", "share")
     rows_in_all = books.tallies[0].rows
     is_usual = (
         pl.when(share == Share.SMALL.value)
@@ -69,19 +79,37 @@ def documents_beside(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
     return found.select("row", "owner", *_KIND, "companion", second=second)
 
 
+def _with_owners(alive: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """The documents outside `where` that are in a source row's group, each with what is known of that row."""
+    is_outside = ~SOURCE & ~_IN_SCOPE
+    rows = alive.filter(in_a_group_with(is_outside), in_a_group_with(SOURCE))
+    documents = rows.filter(is_outside).join(_owners(rows, "group", terms), on="group")
+    # Where one booking lists several keys, each of them may still have a fee of its own.
+    shared = documents.filter(~pl.col("one_key"))
+    if shared.is_empty():
+        return documents
+    of_one_key = _owners(alive.join(shared, on="key", how="semi"), "key", terms)
+    return documents.update(of_one_key.select("key", "owner", "one_key", "owed"), on="key")
+
+
 def _owners(rows: pl.DataFrame, by: str, terms: Terms) -> pl.DataFrame:
     """What is known of the source rows of each group, or of each key."""
-    owed = AMOUNT.filter(SOURCE).sum()
-    inside = (~SOURCE & _IN_SCOPE).any() & (SOURCE & _IN_SCOPE).any()
-    owners = rows.group_by(by).agg(
-        owner=pl.coalesce("key", "id").filter(SOURCE).min(),
-        one_key=pl.col("key").filter(SOURCE).n_unique() == 1,
-        owed=pl.when(AMOUNT.filter(SOURCE).null_count() == 0).then(owed),
-        owed_in=pl.col("currency").filter(SOURCE).first(),
-        booked=inside | (~SOURCE & within(owed, AMOUNT, terms.tolerance)).any(),
-        booked_inside=inside & pl.col("in_range").any(),
+    sources = rows.filter(SOURCE).with_columns(label=pl.coalesce("key", "id"), key_hash=pl.col("key").hash())
+    owners = sources.group_by(by).agg(
+        owner=pl.col("label").min(),
+        one_key=pl.col("key_hash").min() == pl.col("key_hash").max(),
+        owed=pl.when(AMOUNT.null_count() == 0).then(AMOUNT.sum()),
+        owed_in=pl.col("currency").first(),
     )
-    return owners.drop_nulls("owner")
+
+    def has(found: pl.DataFrame) -> pl.Expr:
+        return pl.col(by).is_in(found[by].implode())
+
+    documents = rows.select(by, "is_source", "in_scope", "amount").filter(~SOURCE)
+    of_its_amount = documents.join(owners.select(by, "owed"), on=by).filter(within(_OWED, AMOUNT, terms.tolerance))
+    inside = has(documents.filter(_IN_SCOPE)) & has(sources.select(by, "in_scope").filter(_IN_SCOPE))
+    in_range = has(rows.select(by, "in_range").filter("in_range"))
+    return owners.with_columns(booked=inside | has(of_its_amount), booked_inside=inside & in_range)
 
 
 def _mentioning(books: Books, documents: pl.DataFrame) -> pl.DataFrame:
@@ -104,7 +132,7 @@ def _with_share(documents: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     other_currency = (pl.col("currency") != pl.col("owed_in")).fill_null(False)
     is_whole = within(_OWED, AMOUNT, terms.tolerance).fill_null(~is_blank) | other_currency | (not terms.has_amounts)
     documents = documents.with_columns(is_whole=is_whole)
-    total = AMOUNT.sum().over("owner", "outside", "around", "is_whole")
+    total = AMOUNT.sum().over("owner_hash", "kind", "is_whole")
     share = (
         pl.when(pl.col("is_whole") | (within(_OWED, total, terms.tolerance) & (total != 0)))
         .then(pl.lit(Share.WHOLE.value))

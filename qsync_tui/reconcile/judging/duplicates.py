@@ -4,7 +4,7 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.reconcile.judging.causes import side_of
-from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, first_that_fits, items, named
+from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, first_that_fits, items, named, unless_empty
 from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
 from qsync_tui.reconcile.judging.sums import first_few
 from qsync_tui.reconcile.terms import Terms
@@ -13,6 +13,7 @@ from qsync_tui.wording.sentences.finding_sentences import Detail
 _MOST_IDS = 20
 
 
+@unless_empty
 def duplicates(several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     several = several.filter(~is_in(Part.CANCELLED))
     one_currency = pl.col("currency").n_unique() == 1

@@ -1,6 +1,8 @@
 """The columns of a finding, and of the other lines that the bridge opens to."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
 
 import polars as pl
 
@@ -32,6 +34,8 @@ SCHEMA: dict[str, Any] = {
     "facts": pl.String,
     "content": pl.UInt64,
 }
+_NO_LINES = pl.DataFrame(schema=SCHEMA)
+P = ParamSpec("P")
 NO_PART = pl.lit(-1)  # for a line that carries none of its rows' money to the bridge
 # An aggregate: what a group is called.
 GROUP_KEY = pl.coalesce(pl.col("key").filter(pl.col("is_source")).min(), pl.col("key").min(), pl.col("id").min())
@@ -48,6 +52,18 @@ def items(rows: pl.DataFrame, **columns: pl.Expr | str | None) -> pl.DataFrame:
     return rows.select(
         pl.col(name).cast(kind) if name in rows else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items()
     )
+
+
+def unless_empty(
+    make: Callable[Concatenate[pl.DataFrame, P], pl.DataFrame],
+) -> Callable[Concatenate[pl.DataFrame, P], pl.DataFrame]:
+    """Most runs lack most kinds of line, and building their expressions would be most of a small run's time."""
+
+    @wraps(make)
+    def lines(rows: pl.DataFrame, /, *others: P.args, **named: P.kwargs) -> pl.DataFrame:
+        return _NO_LINES if rows.is_empty() else make(rows, *others, **named)
+
+    return lines
 
 
 def with_offer(rows: pl.DataFrame) -> pl.DataFrame:

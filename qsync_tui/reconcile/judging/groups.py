@@ -18,13 +18,23 @@ from qsync_tui.reconcile.compared_values import lean, signature
 from qsync_tui.reconcile.judging import causes, lookalikes, voids
 from qsync_tui.reconcile.judging.copies import parted
 from qsync_tui.reconcile.judging.duplicates import duplicates
-from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named
+from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named, unless_empty
 from qsync_tui.reconcile.judging.members import with_facts, with_members
 from qsync_tui.reconcile.judging.pairs import less_fees, lines_of_pairs
-from qsync_tui.reconcile.judging.parts import AMOUNT, PART, SIGNED, SOURCE, Part, in_order, is_in
+from qsync_tui.reconcile.judging.parts import (
+    AMOUNT,
+    PART,
+    SIGNED,
+    SOURCE,
+    Part,
+    in_a_group_with,
+    in_groups_of,
+    in_order,
+    is_in,
+)
 from qsync_tui.reconcile.judging.reversals import lines_of_reversals, with_reversals
 from qsync_tui.reconcile.judging.sums import collapsed, rates_in_doubt, with_steady_numbers
-from qsync_tui.reconcile.judging.unexplained import unexplained_money
+from qsync_tui.reconcile.judging.unexplained import money_columns, unexplained_money
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.wording.sentences.finding_sentences import Detail
 
@@ -53,24 +63,26 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
     single, several = _by_size(alive.filter(_IN_SCOPE, ~is_reversed), terms)
     summed = collapsed(several.filter(is_in(Part.PAIR)), terms).select(single.columns)
     sides = lean(pl.concat([single, summed])).drop("node")
-    pairs, lacking, unpaired = (with_facts(each, terms) for each in _side_by_side(sides))
+    pairs, lacking, unpaired = _side_by_side(sides)
     pairs = less_fees(pairs)
+    lacking = with_facts(lacking, terms)
     live = pl.concat([single, several.select(single.columns), cancelled])
 
     outside = alive.filter(~_IN_SCOPE)
     is_booking = ~pl.col("row").is_in(companions.implode())
-    could_matter = len(lacking) > 0 or len(several) > 0
-    money = unexplained_money(pl.concat([live, outside]).filter(is_booking, could_matter), pairs, terms)
+    could_matter = len(lacking) > 0 or several.select(is_in(Part.TARGET_COPIES).any()).item()
+    bookings = pl.concat([live, outside]).select(money_columns(terms)).filter(is_booking, could_matter)
+    money = unexplained_money(bookings, pairs, terms)
     bearers = lookalikes.key_bearers(lacking, money.head(len(money) if len(lacking) else 0), everything, terms)
     lacking = lookalikes.with_lookalikes(lacking, money, bearers, terms)
     spared = lookalikes.spared_copies(lacking, money, terms)
-    several = voids.checked(several, outside.filter(~SOURCE, is_booking), spared, terms)
+    several = voids.checked(several, bookings.filter(~SOURCE, ~_IN_SCOPE), spared, terms)
 
     lines = pl.concat(
         [
             lines_of_pairs(pairs, several, terms),
             causes.without_target(lacking, terms),
-            causes.without_source(unpaired, everything, lacking, terms),
+            causes.without_source(with_facts(unpaired, terms), everything, lacking, terms),
             duplicates(several, terms),
             lines_of_reversals(cancelled),
         ]
@@ -84,11 +96,11 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
     unsettled = lines.select("group", "kind").filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
     settled = rows.filter(_places(rows["group"], unsettled["group"]).is_null())
     counted = settled.filter(SOURCE, _IN_RANGE, ~is_reversed)
-    outside = outside.filter(_IN_RANGE).with_columns(line=named(Kind.OUT_OF_SCOPE))
+    outside = outside.select(_posted(terms)).filter(_IN_RANGE).with_columns(line=named(Kind.OUT_OF_SCOPE))
     lines = pl.concat([lines, _other_lines(rows, settled, outside, terms)])
     return Judged(
         items=with_members(lines, live, several, terms),
-        rows=pl.concat([rows, _fee_postings(rows), outside.select(rows.columns).drop("part")], how="diagonal"),
+        rows=pl.concat([rows, _fee_postings(rows), outside.drop("part")], how="diagonal"),
         matched=len(counted),
         matched_by_rule=len(counted.filter(pl.col("how").is_in(BY_RULES))),
         surplus=_surplus(several),
@@ -101,8 +113,7 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
 
 def _by_size(rows: pl.DataFrame, terms: Terms) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of groups with at most one on each side, and those of the others with their parts and advice."""
-    crowded = [rows.filter(own).select("group").filter(pl.col("group").is_duplicated()) for own in (SOURCE, ~SOURCE)]
-    is_crowded = pl.col("group").is_in(pl.concat(crowded)["group"].implode())
+    is_crowded = rows.select(in_a_group_with(~(pl.col("group") * 2 + SOURCE).is_first_distinct())).to_series()
     several = in_order(rows.filter(is_crowded).with_columns(order=signature(terms)))
     several = with_reversals(several, terms)
     standing = with_steady_numbers(several.filter(~is_in(Part.CANCELLED)), terms)
@@ -121,7 +132,8 @@ def _side_by_side(sides: pl.DataFrame) -> list[pl.DataFrame]:
     partners, partners_t = _places(ours["group"], theirs["group"]), _places(theirs["group"], ours["group"])
     both = ours.filter(partners.is_not_null()).hstack(theirs.drop("group")[partners.drop_nulls()])
     alone = ours.filter(partners.is_null()), theirs.filter(partners_t.is_null())
-    return [both, *(pl.concat([both.clear(), each], how="diagonal") for each in alone)]
+    found = [both, *(pl.concat([both.clear(), each], how="diagonal") for each in alone)]
+    return [each.with_columns(part=int(Part.PAIR), source_hash="hash", target_hash="hash_t") for each in found]
 
 
 def _places(groups: pl.Series, among: pl.Series) -> pl.Series:
@@ -131,9 +143,13 @@ def _places(groups: pl.Series, among: pl.Series) -> pl.Series:
     return table.scatter(among, pl.int_range(len(among), dtype=pl.get_index_type(), eager=True)).gather(groups)
 
 
+def _posted(terms: Terms) -> list[str]:
+    return [*_POSTED, *map(terms.column_of, terms.shared)]
+
+
 def _on_their_lines(live: pl.DataFrame, lines: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     lines = lines.filter(PART >= 0)
-    rows = live.select(*_POSTED, *map(terms.column_of, terms.shared))
+    rows = live.select(_posted(terms))
     place = pl.col("group") * len(Part) + PART.cast(pl.get_index_type())
     places = _places(rows.select(place).to_series(), lines.select(place).to_series())
     return rows.with_columns(line=lines["kind"].gather(places))
@@ -160,13 +176,25 @@ def _surplus(several: pl.DataFrame) -> dict[Role, int]:
 
 def _other_lines(rows: pl.DataFrame, settled: pl.DataFrame, outside: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """The lines of the bridge that are no findings."""
-    found = [_by_group(rows.filter(~_IN_RANGE), Kind.TIMING, -SIGNED), _by_group(outside, Kind.OUT_OF_SCOPE, SIGNED)]
+    found = [
+        _by_group(_largest(rows.filter(~_IN_RANGE)), Kind.TIMING, -SIGNED),
+        _by_group(_largest(outside), Kind.OUT_OF_SCOPE, SIGNED),
+    ]
     if terms.totals_by:
         values = (pl.col(terms.column_of(fields)).drop_nulls().n_unique().over("group") for fields in terms.totals_by)
         found.append(_by_group(settled.filter(pl.max_horizontal(values) > 1), Kind.MOVED, SIGNED))
     return pl.concat(found)
 
 
+def _largest(rows: pl.DataFrame) -> pl.DataFrame:
+    """The groups whose lines could be `worth_keeping`."""
+    if len(rows) <= limits.LISTED_ROWS:
+        return rows
+    sizes = rows.select("group", "currency", amount=SIGNED).group_by("group", "currency").agg(AMOUNT.sum().abs())
+    return rows.filter(in_groups_of(sizes.filter(AMOUNT >= AMOUNT.top_k(limits.LISTED_ROWS).min())))
+
+
+@unless_empty
 def _by_group(rows: pl.DataFrame, kind: Kind, amount: pl.Expr) -> pl.DataFrame:
     found = rows.group_by("group", "currency").agg(
         key=GROUP_KEY,

@@ -86,6 +86,8 @@ def spared_copies(lacking: pl.DataFrame, money: pl.DataFrame, terms: Terms) -> p
 
 def _twins(rows: pl.DataFrame, money: pl.DataFrame, *, by_amount: bool) -> pl.DataFrame:
     """For each `group` of `rows`, the id of the nearest piece of its amount, as `twin`. No time is near every time."""
+    if rows.is_empty() or money.is_empty():
+        return money.select("group", twin="id", twin_group="group").clear()
     value = pl.struct("currency", "amount" if by_amount else pl.lit(0)).hash()
     if by_amount:
         rows, money = rows.drop_nulls("amount"), money.drop_nulls("amount")

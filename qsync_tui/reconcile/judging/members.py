@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from qsync_tui.api.kinds import FINDINGS
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.finding_lines import MEMBER
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
 
@@ -18,7 +19,6 @@ def _row_facts(terms: Terms, end: str = "") -> pl.Expr:
 
 def with_facts(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """For two sides in one row, either of which may be empty."""
-    pairs = pairs.with_columns(part=int(Part.PAIR), source_hash="hash", target_hash="hash_t")
     if not terms.with_facts:
         return pairs
     facts = pl.concat_str(_row_facts(terms), _row_facts(terms, "_t"), separator="\x1e")
@@ -27,10 +27,11 @@ def with_facts(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
 
 def with_members(lines: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Lists the rows of each group that isn't simply one key on each side. They are its facts, too."""
-    odd = live.filter(pl.any_horizontal(pl.col("how", "altered").is_not_null())).select("group")
-    rows = live.join(odd, on="group", how="semi").join(several, on="group", how="anti")
-    rows = rows.with_columns(action=pl.lit(None, pl.String)).sort("is_source", descending=True)
-    rows = pl.concat([rows, several.select(rows.columns)])
+    several = several.select(*_of_members(terms), "action")
+    is_odd = in_a_group_with(pl.any_horizontal(pl.col("how", "altered").is_not_null()))
+    rows = live.filter(is_odd, ~in_groups_of(several)).select(_of_members(terms))
+    rows = rows.with_columns(action=pl.lit(None, pl.String)).sort("is_source", descending=True, maintain_order=True)
+    rows = pl.concat([rows, several])
     if rows.is_empty():
         return lines.with_columns(members=pl.lit(None, pl.List(MEMBER)), keys=pl.lit(None, pl.List(pl.String)))
 
@@ -38,13 +39,18 @@ def with_members(lines: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame,
     member = pl.struct(
         "action", side_of(SOURCE).alias("side"), "id", "key", "time", as_money(AMOUNT), values.alias("values"), "hash"
     )
-    rows = rows.with_columns(member=member.cast(MEMBER), facts=_row_facts(terms))
-    groups = rows.group_by("group").agg(
-        members="member",
-        keys=pl.coalesce("key", "id").filter(SOURCE | ~SOURCE.any()).unique().sort(),
-        all_facts=pl.col("facts").sort().str.join("\x1e"),
-        all_content=pl.col("hash").sum(),
-    )
-    lines = lines.join(groups, on="group", how="left")
+    is_named = SOURCE | ~in_a_group_with(SOURCE)
+    rows = rows.with_columns(member=member.cast(MEMBER), label=pl.when(is_named).then(pl.coalesce("key", "id")))
+    groups = rows.group_by("group").agg(members="member", keys="label")
+    groups = groups.with_columns(pl.col("keys").list.drop_nulls().list.unique().list.sort())
+
+    of_findings = rows.filter(in_groups_of(lines.select("group", "kind").filter(pl.col("kind").is_in(FINDINGS))))
+    facts = of_findings.select("group", "hash", facts=_row_facts(terms)).group_by("group")
+    facts_of_all = facts.agg(all_facts=pl.col("facts").sort().str.join("\x1e"), all_content=pl.col("hash").sum())
+    lines = lines.join(groups, on="group", how="left").join(facts_of_all, on="group", how="left")
     lines = lines.with_columns(facts=pl.coalesce("all_facts", "facts"), content=pl.coalesce("all_content", "content"))
     return lines.drop("all_facts", "all_content")
+
+
+def _of_members(terms: Terms) -> list[str]:
+    return ["group", "is_source", "id", "key", "time", "amount", "currency", "hash", *terms.shown_columns]

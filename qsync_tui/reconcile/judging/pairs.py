@@ -5,7 +5,8 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.reconcile.compared_values import differences, differs, keyed, normalised, why_differs
 from qsync_tui.reconcile.judging.causes import by_excel
-from qsync_tui.reconcile.judging.finding_lines import NO_PART, first_that_fits, items, named, with_offer
+from qsync_tui.reconcile.judging.finding_lines import NO_PART, first_that_fits, items, named, unless_empty, with_offer
+from qsync_tui.reconcile.judging.members import with_facts
 from qsync_tui.reconcile.judging.parts import AMOUNT, Part, is_in
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
@@ -23,6 +24,7 @@ def less_fees(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+@unless_empty
 def lines_of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """`pairs` has each group's two sides in one row. `several` has the rows of those with more than one on a side."""
     is_mixed = pl.coalesce("currencies", "currencies_t").is_not_null()
@@ -34,11 +36,11 @@ def lines_of_pairs(pairs: pl.DataFrame, several: pl.DataFrame, terms: Terms) -> 
     whole = _with_how(agreeing.filter(_UNKNOWN_KEY.is_null()), several)
     return pl.concat(
         [
-            _mismatches(pairs.filter("differs"), terms),
-            _unknown_keys(agreeing.filter(_UNKNOWN_KEY.is_not_null())),
-            _altered_keys(pairs, several),
-            _matches(whole),
-            _tolerated(whole),
+            _mismatches(with_facts(pairs.filter("differs"), terms), terms),
+            _unknown_keys(with_facts(agreeing.filter(_UNKNOWN_KEY.is_not_null()), terms)),
+            _altered_keys(with_facts(pairs.drop_nulls("altered_t"), terms), several),
+            _matches(whole.filter(pl.col("how") != Cause.BY_KEY.value)),
+            _tolerated(whole.filter(pl.col("difference") != 0)),
             _fees(pairs.filter(pl.col("fee") != 0)),
         ]
     )
@@ -51,6 +53,7 @@ def _lines(pairs: pl.DataFrame, **columns: pl.Expr | str) -> pl.DataFrame:
     return items(pairs, **(usual | {"amount": "difference"} | columns))
 
 
+@unless_empty
 def _mismatches(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     stale = pl.col("group").is_in(_stale(pairs, terms).implode()) & (pl.col("why") != Cause.UNMAPPED.value)
     young = pl.col("time") >= terms.reach.source_pending_from
@@ -78,16 +81,18 @@ def _stale(differing: pl.DataFrame, terms: Terms) -> pl.Series:
     return pl.concat(found)
 
 
+@unless_empty
 def _unknown_keys(pairs: pl.DataFrame) -> pl.DataFrame:
     lister = pl.when(pl.col("unknown_key_t").is_not_null()).then("id_t").otherwise("id")
     kind, cause = named(Kind.MISMATCH), named(Cause.UNKNOWN_KEY)
     return _lines(pairs, kind=kind, cause=cause, said=named(Detail.unknown_key), value0=lister, value1=_UNKNOWN_KEY)
 
 
+@unless_empty
 def _altered_keys(pairs: pl.DataFrame, several: pl.DataFrame) -> pl.DataFrame:
     """They have no money of their own: the pair's is on its mismatch, or within tolerance."""
     with_copies = several.filter(is_in(Part.TARGET_COPIES))
-    altered = pairs.drop_nulls("altered_t").join(with_copies, on="group", how="anti")
+    altered = pairs.join(with_copies, on="group", how="anti")
     was_excel = by_excel(pl.col("key")) | by_excel(pl.col("key_t"))
     return _lines(
         altered,
@@ -102,11 +107,12 @@ def _altered_keys(pairs: pl.DataFrame, several: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_how(pairs: pl.DataFrame, several: pl.DataFrame) -> pl.DataFrame:
-    summed = several.filter(is_in(Part.PAIR, Part.CANCELLED)).filter(pl.len().over("group") > 2)
+    summed = several.select("group", "part").filter(is_in(Part.PAIR, Part.CANCELLED)).filter(pl.len().over("group") > 2)
     by_sum = pl.when(pl.col("group").is_in(summed["group"].implode())).then(named(Cause.BY_SUM))
     return pairs.with_columns(how=pl.coalesce("how_t", "how", by_sum, named(Cause.BY_KEY)))
 
 
+@unless_empty
 def _matches(pairs: pl.DataFrame) -> pl.DataFrame:
     how = pl.col("how")
     made = first_that_fits(
@@ -117,18 +123,19 @@ def _matches(pairs: pl.DataFrame) -> pl.DataFrame:
         (how == Cause.BY_LIST.value, {"said": Detail.by_list}),
         (True, {"said": Detail.by_sum}),
     )
-    otherwise = pairs.filter(how != Cause.BY_KEY.value)
-    return _lines(otherwise, **made, part=NO_PART, kind=named(Kind.MATCHED), cause="how", value0="id_t")
+    return _lines(pairs, **made, part=NO_PART, kind=named(Kind.MATCHED), cause="how", value0="id_t")
 
 
+@unless_empty
 def _fees(pairs: pl.DataFrame) -> pl.DataFrame:
     made = {"kind": named(Kind.FEE), "cause": named(Cause.BY_TOTAL), "said": named(Detail.fee)}
     return _lines(pairs, **made, part=NO_PART, amount="fee", value0="id_t")
 
 
+@unless_empty
 def _tolerated(pairs: pl.DataFrame) -> pl.DataFrame:
     return _lines(
-        pairs.filter(pl.col("difference") != 0),
+        pairs,
         kind=named(Kind.TOLERANCE),
         cause="how",
         said=named(Detail.tolerated),

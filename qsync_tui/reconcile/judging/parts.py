@@ -28,6 +28,15 @@ def moved_to(part: Part, condition: pl.Expr) -> pl.Expr:
     return pl.when(condition).then(int(part)).otherwise(PART).alias("part")
 
 
+def in_groups_of(rows: pl.DataFrame) -> pl.Expr:
+    return pl.col("group").is_in(rows["group"].implode())
+
+
+def in_a_group_with(condition: pl.Expr) -> pl.Expr:
+    """Several times faster than `any` over each group."""
+    return pl.col("group").is_in(pl.col("group").filter(condition).implode())
+
+
 def group_sum(rows: pl.Expr) -> pl.Expr:
     return pl.when(rows).then(AMOUNT).sum().over("group")
 

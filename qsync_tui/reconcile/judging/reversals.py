@@ -13,7 +13,7 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.reconcile.judging.causes import side_of
-from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named
+from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named, unless_empty
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, group_count, moved_to
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.wording.sentences.finding_sentences import Detail
@@ -49,6 +49,7 @@ def _cancelled(documents: pl.DataFrame, terms: Terms) -> pl.Series:
     return documents.filter(pl.int_range(pl.len()).over(*_SAME_SIZE, "plus") < pl.col("opposites"))["row"]
 
 
+@unless_empty
 def lines_of_reversals(rows: pl.DataFrame) -> pl.DataFrame:
     """For rows that a `reversal` rule has cancelled, so that the operator can ask what became of them."""
     found = rows.group_by("group", "currency").agg(

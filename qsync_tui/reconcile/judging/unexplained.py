@@ -15,7 +15,7 @@ With no amounts, a piece is worth its first compared number. Without one, only a
 import polars as pl
 
 from qsync_tui.reconcile.compared_values import amounts_differ
-from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
+from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, in_a_group_with, in_groups_of, is_in
 from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.reconcile.pairing.scopes import outside_values
 from qsync_tui.reconcile.terms import Terms
@@ -34,21 +34,31 @@ def worth(terms: Terms) -> pl.Expr:
     return pl.when(~SOURCE, pl.col("key").is_not_null()).then(pl.lit(0, MONEY)).alias("amount")
 
 
+def money_columns(terms: Terms) -> list[str]:
+    """All that is needed of a row here."""
+    numbers = (f"number{index}" for index in range(len(terms.rules)))
+    kinds = (f"where{index}" for index in range(len(terms.target.where)))
+    own = ("row", "group", "part", "is_source", "id", "key", "time", "amount", "currency", "in_scope", "netted")
+    return [*own, *numbers, *kinds]
+
+
 def unexplained_money(rows: pl.DataFrame, pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """`rows` are the live ones but for companions, each with its part. `pairs` are those in scope, side by side."""
     rows = rows.filter(~is_in(Part.CANCELLED), ~pl.col("netted"))
-    rows = rows.with_columns(worth(terms), whole=AMOUNT, outside=pl.when(~_IN_SCOPE).then(outside_values(terms)))
-    documents, sources = rows.filter(~SOURCE), rows.filter(SOURCE)
-    has_row = pl.col("group").is_in(sources["group"].implode())
-    has_row_in_scope = pl.col("group").is_in(sources.filter(_IN_SCOPE)["group"].implode())
-    is_loose = ~has_row | (has_row_in_scope & ~_IN_SCOPE) | is_in(Part.TARGET_COPIES)
+    rows = rows.with_columns(worth(terms), whole=AMOUNT)
+    is_beside_its_row = in_a_group_with(SOURCE & _IN_SCOPE) & ~_IN_SCOPE
+    is_loose = ~SOURCE & (~in_a_group_with(SOURCE) | is_beside_its_row | is_in(Part.TARGET_COPIES))
+    rows = rows.with_columns(is_loose=is_loose)
+    paired = rows.filter(~pl.col("is_loose"))
 
-    kept = documents.filter(~is_loose)
-    excesses = pl.concat([_excess_in_scope(pairs, terms), _other_excess(pl.concat([sources, kept]), terms)])
-    with_excess = kept.join(excesses, on="group").with_columns(repeats=False)
+    outside = pl.when(~_IN_SCOPE).then(outside_values(terms))
+    kept = paired.filter(~SOURCE)
+    excesses = pl.concat([_excess_in_scope(pairs, terms), _other_excess(paired, terms)])
+    with_excess = kept.join(excesses, on="group").with_columns(repeats=False, outside=outside)
     each_of_several = with_excess.filter(pl.col("group").is_duplicated())
     last_of_each = with_excess.unique("group", keep="last", maintain_order=True).with_columns(amount="excess")
-    loose = _with_repeats(documents.filter(is_loose), kept.join(excesses, on="group", how="anti"))
+    loose = rows.filter("is_loose").with_columns(outside=outside)
+    loose = _with_repeats(loose, kept.filter(in_groups_of(loose), ~in_groups_of(excesses)))
     return pl.concat(each.select(_COLUMNS) for each in (loose, last_of_each, each_of_several))
 
 
@@ -69,11 +79,10 @@ def _excess_in_scope(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:
 
 def _other_excess(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Of the groups that are out of scope, or booked several times over."""
-    is_outside = ~(SOURCE & _IN_SCOPE).any().over("group")
-    rows = rows.filter(is_outside | is_in(Part.BOOKED_AGAIN), terms.has_amounts)
-    totals = rows.group_by("group").agg(
-        excess=pl.when(AMOUNT.null_count() == 0).then(-SIGNED.sum()), owed=AMOUNT.filter(SOURCE).sum()
-    )
+    is_outside = ~in_a_group_with(SOURCE & _IN_SCOPE)
+    rows = rows.filter(is_outside | is_in(Part.BOOKED_AGAIN), in_a_group_with(~SOURCE), terms.has_amounts)
+    parts = rows.select("group", excess=-SIGNED, owed=pl.when(SOURCE).then(AMOUNT), unread=AMOUNT.is_null())
+    totals = parts.group_by("group").sum().with_columns(excess=pl.when(pl.col("unread") == 0).then("excess"))
     slack = terms.tolerance
     allowed = pl.lit(str(slack.size)).cast(MONEY) * (pl.col("owed").abs() if slack.is_share else 1)
     return totals.filter((pl.col("excess").abs() > allowed).fill_null(True)).select("group", "excess")

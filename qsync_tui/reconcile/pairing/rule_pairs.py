@@ -2,7 +2,7 @@
 
     rule              source        target    result
     within: 1d        100           100       a pair, if one of them has no key and the choice is forced
-    sum: source       60, 40        100       one group: see `totals.py`
+    sum: source       60, 40        100       one group: see `day_totals.py`
     reversal: true    80, -80                 the two cancel
 
 Each rule gives some rows a `leader`, the row whose group they join. Last of all, a day's rows and a row that are each
@@ -16,6 +16,7 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause
 from qsync_tui.reconcile.compared_values import cause, signature
+from qsync_tui.reconcile.judging.parts import in_a_group_with
 from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.reconcile.pairing import choices
 from qsync_tui.reconcile.pairing.day_totals import DailyTotals
@@ -49,17 +50,19 @@ def _unpaired(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     alive = rows.filter(~pl.col("deleted"))
     if terms.target.where:
         alive = _without_small_companions(alive)
-    one_side = (_SOURCE.min() == _SOURCE.max()).over("group")
-    alive = alive.filter(one_side, pl.col("how").is_null())
+    one_side = ~in_a_group_with(_SOURCE) | ~in_a_group_with(~_SOURCE)
+    alive = alive.filter(one_side, pl.col("how").is_null()).with_columns(alone=pl.col("group").is_unique())
     counts = ~(_AMOUNT.eq_missing(0) & terms.skip_zero)
-    return alive.with_columns(alone=pl.col("group").is_unique(), order=signature(terms)).filter(counts)
+    could_take_part = _SOURCE | _IN_SCOPE | bool(terms.source.where)
+    return alive.filter(counts, could_take_part).with_columns(order=signature(terms))
 
 
 def _without_small_companions(rows: pl.DataFrame) -> pl.DataFrame:
     """A row that has only its fee or its delivery note, outside the target's `where`, still lacks a booking."""
-    size = _AMOUNT.abs()
-    is_small = size.fill_null(0) * 2 < size.filter(_SOURCE).max().over("group")
-    return rows.filter(_SOURCE | _IN_SCOPE | ~is_small.fill_null(False))
+    size, is_outside = _AMOUNT.abs(), ~_SOURCE & ~_IN_SCOPE
+    beside = rows.filter(in_a_group_with(_SOURCE), in_a_group_with(is_outside))
+    small = beside.filter(is_outside, size.fill_null(0) * 2 < pl.when(_SOURCE).then(size).max().over("group"))
+    return rows.filter(~pl.col("row").is_in(small["row"].implode())) if len(small) else rows
 
 
 @dataclass
@@ -141,7 +144,7 @@ def _regrouped(rows: pl.DataFrame, pool: _Pool) -> pl.DataFrame:
 
     # A row takes along the fees and the like that bear its key.
     is_companion = ~_SOURCE & ~_IN_SCOPE & pl.col("key").is_not_null()
-    follows = pl.when(is_companion).then(pl.col("joins").filter(_SOURCE).min().over("group"))
+    follows = pl.when(is_companion).then(pl.when(_SOURCE).then("joins").min().over("group"))
     is_skipped = pl.col("row").is_in(pl.concat(pool.skipped).implode())
     rows = rows.with_columns(
         group=pl.coalesce("joins", follows, "group"),

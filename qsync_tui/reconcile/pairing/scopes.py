@@ -13,6 +13,7 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause
 from qsync_tui.reconcile.compared_values import within
+from qsync_tui.reconcile.judging.parts import in_a_group_with, in_groups_of
 from qsync_tui.reconcile.terms import Terms
 
 _SOURCE, _ALIVE, _IN_SCOPE = pl.col("is_source"), ~pl.col("deleted"), pl.col("in_scope")
@@ -29,7 +30,7 @@ def outside_values(terms: Terms) -> pl.Expr:
 
 
 def _any_in_group(condition: pl.Expr) -> pl.Expr:
-    return (condition & _ALIVE).any().over("group")
+    return in_a_group_with(condition & _ALIVE)
 
 
 def scoped(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
@@ -50,15 +51,16 @@ def without_zeros(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """With `skip_zero`, rows that have no partner and come to nothing are out of scope."""
     if not terms.skip_zero:
         return rows
-    one_side = _SOURCE.min() == _SOURCE.max()
+    own = rows.select("group", "is_source", "amount", "currency").filter(rows.select(_ALIVE & _IN_SCOPE).to_series())
+    one_sided = own.filter(~in_a_group_with(_SOURCE) | ~in_a_group_with(~_SOURCE))
     nothing = (_AMOUNT.sum() == 0) & (_AMOUNT.null_count() == 0) & (pl.col("currency").n_unique() == 1)
-    groups = rows.filter(_ALIVE, _IN_SCOPE).group_by("group").agg(skipped=one_side & nothing).filter("skipped")
-    return rows.with_columns(in_scope=_IN_SCOPE & ~pl.col("group").is_in(groups["group"].implode()))
+    skipped = one_sided.group_by("group").agg(nothing=nothing).filter("nothing")
+    return rows.with_columns(in_scope=_IN_SCOPE & ~in_groups_of(skipped))
 
 
 def _following_documents(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """A row follows its document if it has the same values itself, or lacks those fields and has the same amount."""
-    outside = rows.filter(_ALIVE).filter(_any_in_group(_SOURCE), ~_any_in_group(~_SOURCE & _IN_SCOPE))
+    outside = rows.filter(_ALIVE, _any_in_group(_SOURCE), ~_any_in_group(~_SOURCE & _IN_SCOPE))
     documents = outside.filter(~_SOURCE)
     sources = outside.filter(_SOURCE).join(documents, on="group", how="semi")
     if sources.is_empty() or not terms.source.values_of:

@@ -57,6 +57,8 @@ def pairs_of_key(pairs: pl.DataFrame, key: str) -> pl.DataFrame:
 def fixed_pairs(
     cursor: Cursor, config: Config, name: str, by_hand: pl.DataFrame, signatures: list[int]
 ) -> pl.DataFrame:
+    if by_hand.is_empty() and not signatures:
+        return pl.DataFrame(schema=PAIR_MEMBERS)
     signed = _labelled(cursor, config, name, cursor.frame("sign_offs.pairs", ids=signatures))
     by_hand = by_hand.with_columns(
         pair="decision", signed=False, how=pl.lit(Cause.BY_HAND.value), fee=pl.lit(None, MONEY)

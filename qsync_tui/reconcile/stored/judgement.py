@@ -173,8 +173,9 @@ def _examine(cursor: Cursor, context: Context, name: str, scope: Scope, by_day: 
 def _add_the_close(cursor: Cursor, context: Context, examined: Examined, scope: Scope, whole_reach: Reach) -> None:
     """The statement and the carried findings rest on all of the time up to the range's end."""
     config, result = context.config, examined.result
-    name, end = result.summary.name, scope.end or context.clock.now()
-    carries, states = cursor.number("decisions.carries"), has_statement(config, name)
+    name = result.summary.name
+    carries = cursor.number("decisions.carries")
+    states = has_statement(config, name)
     if not (carries or states) or scope.watches_signature:
         return
     whole = result
@@ -184,12 +185,15 @@ def _add_the_close(cursor: Cursor, context: Context, examined: Examined, scope: 
     if carries:
         examined.earlier = whole.findings.filter(pl.col("time") < scope.start) if scope.start else whole.findings
     if states:
-        accounts = [
-            account_of(cursor, config, side, scope.end or FOREVER) for side in config.reconciliation(name).sides
-        ]
-        found = statements(whole.posted, accounts, end, whole.terms)
-        result.summary = msgspec.structs.replace(result.summary, statement=found)
-        result.doubts += doubts_of(found)
+        _add_statements(cursor, context, result, whole, scope)
+
+
+def _add_statements(cursor: Cursor, context: Context, result: Result, whole: Result, scope: Scope) -> None:
+    sides = context.config.reconciliation(result.summary.name).sides
+    accounts = [account_of(cursor, context.config, side, scope.end or FOREVER) for side in sides]
+    found = statements(whole.posted, accounts, scope.end or context.clock.now(), whole.terms)
+    result.summary = msgspec.structs.replace(result.summary, statement=found)
+    result.doubts += doubts_of(found)
 
 
 def _late_windows(cursor: Cursor, config: Config, name: str) -> dict[int, int]:

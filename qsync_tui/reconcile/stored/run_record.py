@@ -1,6 +1,7 @@
 """Keeping a run: which of its findings are accepted, new or cleared, and which doubts stand."""
 
 from collections import Counter
+from functools import cache
 
 import polars as pl
 from msgspec import Struct
@@ -114,43 +115,58 @@ def _beside_earlier(
     cursor: Cursor, items: pl.DataFrame, summary: Summary, kept: list[Snapshot], automatic: bool
 ) -> tuple[pl.DataFrame, Summary]:
     """Adds `first_seen` and `is_new`, and logs what has cleared from the standing findings."""
-    now, picked = to_ms(summary.as_of), Span(*summary.picked or (0, 0))
+
+    @cache
+    def findings_of(id: int) -> pl.DataFrame:
+        snapshot = next(each for each in kept if each.id == id)
+        columns = ("kind", "key", "cause", "time", "amount", "currency", "first_seen")
+        return items_of(cursor, snapshot, *columns, only_findings=True).with_columns(_WHICH)
+
     standing = next((each for each in kept if not each.ranged), None)
-    recent = [each for each in kept if not standing or each.id >= standing.id]
-    # Beside a run over a narrower range, old findings would seem new.
-    asked_for = [each for each in kept if automatic or not each.automatic]
-    before = next(
-        (each for each in asked_for if not picked.without([Span(*each.summary.picked or (0, 0))])),
-        next(iter(asked_for), None),
-    )
-    columns = ("kind", "key", "cause", "time", "amount", "currency", "first_seen")
-    wanted = {each.id: each for each in (*recent, *filter(None, [before]))}
-    earlier = {
-        id: items_of(cursor, each, *columns).filter(IS_FINDING).with_columns(_WHICH) for id, each in wanted.items()
-    }
-    items = items.with_columns(_WHICH, is_new=IS_FINDING)
-    if recent:
-        seen = pl.concat(earlier[each.id].select("which", "first_seen") for each in recent).group_by("which").min()
-        items = items.join(seen, on="which", how="left", maintain_order="left")
-    items = items.with_columns(
-        first_seen=pl.when(IS_FINDING).then(pl.coalesce("first_seen", now) if recent else pl.lit(now, pl.Int64))
-    )
-
-    def cleared(snapshot: Snapshot) -> pl.DataFrame:
-        """A finding outside this run's range wasn't looked at, so it hasn't cleared."""
-        return (
-            earlier[snapshot.id]
-            .join(items, on="which", how="anti")
-            .filter(pl.col("time").is_between(*picked, "left").fill_null(True))
-        )
-
+    recent = [findings_of(each.id) for each in kept if not standing or each.id >= standing.id]
+    items = _with_first_seen(items.with_columns(_WHICH, is_new=IS_FINDING), recent, to_ms(summary.as_of))
     if standing and not summary.ranged:
-        changes = cleared(standing).select("kind", "key", "cause", "amount", "currency")
-        about = {"check_id": summary.id, "change": "cleared", "reconciliation": summary.name, "made_at": now}
-        cursor.append(
-            "finding_changes", changes.with_columns(pl.lit(value).alias(name) for name, value in about.items())
-        )
-    if before:
-        items = items.with_columns(is_new=IS_FINDING & ~pl.col("which").is_in(earlier[before.id]["which"].implode()))
-        summary = replace(summary, since=before.summary.as_of, cleared=len(cleared(before)))
+        _log_cleared(cursor, summary, _cleared(findings_of(standing.id), items, summary))
+    if before := _run_before(kept, summary, automatic):
+        earlier = findings_of(before.id)
+        items = items.with_columns(is_new=IS_FINDING & ~pl.col("which").is_in(earlier["which"].implode()))
+        summary = replace(summary, since=before.summary.as_of, cleared=len(_cleared(earlier, items, summary)))
     return items.drop("which"), replace(summary, new=int(items["is_new"].sum()))
+
+
+def _range_of(summary: Summary) -> Span:
+    return Span(*summary.picked or (0, 0))
+
+
+def _run_before(kept: list[Snapshot], summary: Summary, automatic: bool) -> Snapshot | None:
+    """The run to compare with. Beside one over a narrower range, old findings would seem new."""
+    asked_for = [each for each in kept if automatic or not each.automatic]
+    covering = (each for each in (*asked_for, *kept) if not _range_of(summary).without([_range_of(each.summary)]))
+    return next(covering, asked_for[0]) if asked_for else None
+
+
+def _with_first_seen(items: pl.DataFrame, earlier: list[pl.DataFrame], now: int) -> pl.DataFrame:
+    first_seen = pl.lit(now, pl.Int64)
+    if earlier:
+        seen = pl.concat(each.select("which", "first_seen") for each in earlier).group_by("which").min()
+        items = items.join(seen, on="which", how="left", maintain_order="left")
+        first_seen = pl.coalesce("first_seen", first_seen)
+    return items.with_columns(first_seen=pl.when(IS_FINDING).then(first_seen))
+
+
+def _cleared(earlier: pl.DataFrame, items: pl.DataFrame, summary: Summary) -> pl.DataFrame:
+    """A finding outside this run's range wasn't looked at, so it hasn't cleared."""
+    was_looked_at = pl.col("time").is_between(*_range_of(summary), "left").fill_null(True)
+    return earlier.join(items, on="which", how="anti").filter(was_looked_at)
+
+
+def _log_cleared(cursor: Cursor, summary: Summary, cleared: pl.DataFrame) -> None:
+    if cleared.is_empty():
+        return
+    changes = cleared.select("kind", "key", "cause", "amount", "currency").with_columns(
+        check_id=summary.id,
+        change=pl.lit("cleared"),
+        reconciliation=pl.lit(summary.name),
+        made_at=to_ms(summary.as_of),
+    )
+    cursor.append("finding_changes", changes)

@@ -58,6 +58,8 @@ def plausible_times(config: Config, strategy: str, now: int) -> dict[str, int]:
 
 
 def documents(cursor: Cursor, strategy: str, hashes: pl.Series) -> dict[int, Document]:
+    if not hashes.count():
+        return {}
     cursor.register("among", hashes.drop_nulls().to_frame("hash"))
     return {row.hash: row for row in cursor.rows(Document, "sides.documents", strategy=strategy)}
 
@@ -131,34 +133,10 @@ def terms_of(
 ) -> Terms:
     pair = config.reconciliation(name)
     amounts = pair.amounts if all(pair.amounts) else (None, None)
-    sides = []
-    for role, side, amount in zip(Role, pair.sides, amounts, strict=True):
-        rows = StoredRows(cursor, config, side.strategy, now, among=among, through=through)
-        size = cursor.one(Size, "sides.size", strategy=side.strategy).rows if among is None else len(among)
-        where = {field: allowed(values) for field, values in side.where.items()}
-        mapped = _mapped(cursor, config, side.strategy) if role is Role.SOURCE else ()
-        earlier = StoredRows(cursor, config, side.strategy, now, earlier=True)
-        sides.append(
-            Side(
-                role,
-                side.strategy,
-                rows,
-                size,
-                side.key,
-                side.key_separator,
-                amount.name if amount else None,
-                side.currency,
-                where,
-                mapped,
-                earlier=earlier,
-                substances=rows.substances,
-                values_of=rows.values_of,
-                signed=_signed(amount),
-                label=side.label,
-                payments=config.strategy(side.strategy).payments,
-                zone=config.zone_of(side.strategy),
-            )
-        )
+    source, target = (
+        _side(role, side, amount, StoredRows(cursor, config, side.strategy, now, among=among, through=through))
+        for role, side, amount in zip(Role, pair.sides, amounts, strict=True)
+    )
     rules = [
         Rule(
             (rule.source, rule.target),
@@ -170,8 +148,8 @@ def terms_of(
         if rule is not pair.amount_rule
     ]
     terms = Terms(
-        sides[0],
-        sides[1],
+        source,
+        target,
         rules,
         tolerance=pair.amount_tolerance,
         many=[role for role in Role if pair.many in (role.value, "both")],
@@ -183,6 +161,29 @@ def terms_of(
         memory=config.settings.memory_bytes // 2,
     )
     return terms if among is None else with_date_styles(terms, lambda: terms_of(cursor, config, name, now))
+
+
+def _side(role: Role, side: settings.Side, amount: settings.Amount | None, rows: StoredRows) -> Side:
+    cursor, config, strategy = rows.cursor, rows.config, side.strategy
+    return Side(
+        role,
+        strategy,
+        rows,
+        size=cursor.one(Size, "sides.size", strategy=strategy).rows if rows.among is None else len(rows.among),
+        key=side.key,
+        key_separator=side.key_separator,
+        amount=amount.name if amount else None,
+        currency=side.currency,
+        where={field: allowed(values) for field, values in side.where.items()},
+        mapped=_mapped(cursor, config, strategy) if role is Role.SOURCE else (),
+        earlier=StoredRows(cursor, config, strategy, rows.now, earlier=True),
+        substances=rows.substances,
+        values_of=rows.values_of,
+        signed=_signed(amount),
+        label=side.label,
+        payments=config.strategy(strategy).payments,
+        zone=config.zone_of(strategy),
+    )
 
 
 def _match(rule: settings.MatchRule) -> Match:

@@ -6,6 +6,7 @@ from functools import cached_property
 import polars as pl
 from msgspec import Struct
 
+from qsync_tui.api.kinds import FINDINGS
 from qsync_tui.api.protocol import decode
 from qsync_tui.api.reconciliation_calls import Acceptance, Summary
 from qsync_tui.basics.errors import UsageError, suggest
@@ -83,8 +84,11 @@ def standing(cursor: Cursor, name: str) -> Snapshot | None:
     return next(iter(snapshots(cursor, name, ranged=False, most=1)), None)
 
 
-def items_of(cursor: Cursor, snapshot: Snapshot, *columns: str, key: str | None = None) -> pl.DataFrame:
-    return cursor.frame("findings.items", check=snapshot.id, columns=columns, key=key)
+def items_of(
+    cursor: Cursor, snapshot: Snapshot, *columns: str, key: str | None = None, only_findings: bool = False
+) -> pl.DataFrame:
+    kinds = [kind.value for kind in FINDINGS] if only_findings else None
+    return cursor.frame("findings.items", check=snapshot.id, columns=columns, key=key, kinds=kinds)
 
 
 def acceptances(cursor: Cursor, config: Config, ids: set[int]) -> list[Acceptance]:
