@@ -4,14 +4,9 @@
 select scope, staging, address, coverage, revision, learned, saved, inputs from strategy_state where strategy = $strategy
 
 -- name: save_state
-merge into strategy_state
-using (
-    select $strategy as strategy, $scope as scope, $staging as staging, $address as address, $coverage as coverage,
-        $revision as revision, $learned as learned, $saved as saved, $inputs as inputs, 3 as format
-)
-using (strategy)
-when matched then update
-when not matched then insert
+update strategy_state set scope = $scope, staging = $staging, address = $address, coverage = $coverage,
+    revision = $revision, learned = $learned, saved = $saved, inputs = $inputs, format = $format
+where strategy = $strategy
 
 -- name: scopes
 select strategy, scope, format from strategy_state
@@ -25,8 +20,11 @@ update versions set part = ($parts::integer[])[part + 1] where strategy = $strat
 
 -- name: supersede
 update window_log set superseded = true
-where strategy = $strategy and not superseded and start_time >= $start and end_time <= $end
-returning counted_from as start, counted_to as "end"
+where strategy = $strategy and not superseded and (
+    {% for start, end in spans %}{{ "or" if not loop.first }} (start_time >= {{ bind(start) }} and end_time <= {{ bind(end) }})
+    {% endfor %}
+)
+returning start_time as start, counted_from, counted_to
 
 -- name: furthest_read
 select arg_max(started, (end_time, started)) from window_log where strategy = $strategy

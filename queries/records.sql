@@ -1,4 +1,5 @@
--- Merging a window's rows into `versions`. `incoming` is a registered frame, or a temporary table where it is large.
+-- Merging windows' rows into `versions`. `incoming` is a registered frame, or a temporary table where it is large.
+-- A row's `slot` is its window's place in `starts`, `ends` and `window_ids`.
 
 -- name: spool
 {% if first %}create or replace temp table incoming as{% else %}insert into incoming{% endif %} from batch
@@ -20,49 +21,93 @@ update incoming set copy = numbered.copy from numbered where incoming.position =
 delete from incoming where position in (select position from numbered where listed_again)
 
 -- name: late
-select count(*) from incoming where time >= $start and time < $proven_until
+-- New rows, in time that had been read whole.
+select slot, count(*) from incoming
+where time >= ($starts::bigint[])[slot] and time < ($proven_until::bigint[])[slot]
+{% if was_matched %}and position not in (select position from arrived where key is not null or row is not null){% endif %}
+group by slot
 
 -- name: first_time
 select min(time) from incoming
 
 -- name: repeats
-with repeated as (select key_hash, count(*) - 1 as again from incoming where key is not null group by key_hash having again > 0)
-select (select count(*) from incoming) as served, (select coalesce(sum(again), 0)::bigint from repeated) as repeats,
-    (select coalesce(list(key), []) from (select distinct key from incoming semi join repeated using (key_hash) limit $most)) as repeated_keys
+with own as not materialized (from incoming where slot = $slot),
+repeated as (select key_hash, count(*) - 1 as again from own where key is not null group by key_hash having again > 0)
+select (select count(*) from own) as served, (select coalesce(sum(again), 0)::bigint from repeated) as repeats,
+    (select coalesce(list(key), []) from (select distinct key from own semi join repeated using (key_hash) limit $most)) as repeated_keys
 
--- name: known
--- The stored rows that a window's read has something to say about. Creating the table returns how many.
-{% if not (whole or parents) %}
--- On its own, this is the one scan of the strategy's history, and it reads one column.
-create or replace temp table namesakes as
-select rowid from versions where strategy = $strategy and key_hash in (select key_hash from incoming);
+-- name: concerned
+-- How many stored rows the windows may have something to say about.
+{% if whole or parents %}
+select count(*) from versions where strategy = $strategy
+{% else %}
+create or replace temp table concerned as
+select rowid from versions where strategy = $strategy and place_start >= $start and place_start < $end
+{% if has_rows %}
+-- This is the one scan of the strategy's history, and it reads one column.
+union all
+select rowid from versions where strategy = $strategy and key_hash in (select key_hash from incoming)
 {% endif %}
+{% endif %}
+
+-- name: match
+-- `known` has the stored rows that the windows have something to say about.
 create or replace temp table known as
-with current as not materialized (
-    select rowid as row, key, key_hash, copy, part, parent, time, place_start, place_end, hash, deleted, gone, absence, window_id
+select * from (
+    select rowid as row, 0 as slot, key, key_hash, copy, part, parent, time, place_start, place_end, hash, deleted, gone,
+        absence, window_id,
+        {% if whole or parents %}true{% else %}
+        {% for start, end in spans %}{{ "or" if not loop.first }} (place_start >= {{ bind(start) }} and place_end <= {{ bind(end) }})
+        {% endfor %}
+        {% endif %} as inside
     from versions
     where strategy = $strategy and ended_by is null
+        {% if parents %}and parent in (select unnest($parents::varchar[]))
+        {% elif not whole %}and rowid in (from concerned){% endif %}
 )
-{% if whole %}
-select *, true as inside from current
-{% elif parents %}
-select *, true as inside from current where parent in (select unnest($parents::varchar[]))
-{% else %}
-select *, true as inside from current where place_start >= $start and place_start < $end and place_end <= $end
+{% if spans | length > 1 %}
+-- To a later window, an earlier one's rows are as good as stored. Neighbours share those at their edges.
 union all
-select *, false from current where row in (from namesakes) and not (place_start >= $start and place_end <= $end)
-{% endif %}
+select -1 - position::bigint, slot, key, key_hash, copy, part, parent, time, place_start, place_end, hash, deleted, gone,
+    absence, 0, false
+from incoming
+where key_hash in (select key_hash from incoming group by key_hash having min(slot) < max(slot))
+{% endif %};
 
--- name: compare
--- Only the rows that could be stored already. The others are plainly new.
+-- `arrived` has the incoming rows that could be stored already, each beside the `row` that is the same, if there is one.
+{% set is_earlier = "and known.slot < incoming.slot" if spans | length > 1 else "" %}
 create or replace temp table arrived as
-select position, incoming.key, incoming.parent, incoming.time, incoming.part, incoming.place_start, incoming.place_end, known.row
-from (from incoming semi join known using (key_hash)) as incoming
+select position, incoming.slot, incoming.key, incoming.parent, incoming.time, incoming.part, incoming.place_start,
+    incoming.place_end, known.row, known.deleted,
+    {% if spans | length > 1 %}
+    known.place_start >= ($starts::bigint[])[incoming.slot] and known.place_end <= ($ends::bigint[])[incoming.slot]
+    {% else %}known.inside{% endif %} as inside,
+    known.absence is not null or (
+        known.place_end > known.place_start + 1
+        and (known.place_start < incoming.place_start or known.place_end > incoming.place_end)
+    ) as is_unsettled
+from (from incoming semi join known on known.key_hash = incoming.key_hash {{ is_earlier }}) as incoming
 left join known
     on known.key_hash = incoming.key_hash and known.hash = incoming.hash and known.copy = incoming.copy
     and known.key is not distinct from incoming.key and known.parent is not distinct from incoming.parent
-    and known.gone = incoming.gone and (known.key is not null or known.part = incoming.part);
+    and known.gone = incoming.gone and (known.key is not null or known.part = incoming.part) {{ is_earlier }};
 
+-- There is nothing to judge if no row has changed, none is in doubt, and each has come again in its own window.
+select coalesce(list([slot, familiar, changed, unchanged]), []) as tallies,
+    coalesce(sum(changed + unsettled), 0) > 0
+        or coalesce(sum(returned), 0) <> (select count(*) from known where inside and not deleted) as needs_judging
+from (
+    select slot,
+        count(distinct position) filter (key is not null or row is not null) as familiar,
+        count(*) filter (key is not null and row is null) as changed,
+        count(distinct position) filter (row is not null and (inside or time is null)) as unchanged,
+        count(distinct row) filter (row >= 0 and inside and not deleted) as returned,
+        count(*) filter (is_unsettled) as unsettled
+    from arrived
+    group by slot
+)
+
+-- name: judge
 create or replace temp table fates as
 with changed as (
     select key, parent, list(time) as times from arrived where key is not null and row is null group by all
@@ -100,15 +145,8 @@ from (
     select
         count(*) filter (fate = 'absent') as absent,
         count(*) filter (fate = 'absent' and time < $first_day and absence is distinct from 'excused') as earlier,
-        count(*) filter (same and (inside or time is null)) as unchanged,
         count(*) filter (fate not in ('same', 'kept', 'left') or absence is not null or misplaced) as touched
     from fates
-), (
-    select
-        count(distinct position) filter (key is not null or row is not null) as familiar,
-        count(*) filter (key is not null and row is null) as changed,
-        count(distinct position) filter ((key is not null or row is not null) and time >= $start and time < $proven_until) as on_time
-    from arrived
 ), (
     -- For each `for_each` part, as permissions lapse one entity at a time. A keyless row that changed is one gone
     -- and one new; only a net loss counts.
@@ -142,9 +180,9 @@ where versions.rowid = fates.row and (fate not in ('same', 'kept', 'left') or fa
 
 -- name: insert
 insert into versions by name
-select * exclude (position), $strategy as strategy, $staging as staging, $window_id as window_id
+select * exclude (position, slot), $strategy as strategy, $staging as staging, ($window_ids::bigint[])[slot] as window_id
 from incoming
-{% if compared %}where position not in (select position from arrived where row is not null){% endif %}
+{% if was_matched %}where position not in (select position from arrived where row is not null){% endif %}
 
 -- name: known_keys
 select distinct key from versions semi join listed using (key) where strategy = $strategy and ended_by is null

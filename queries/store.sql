@@ -21,7 +21,7 @@ set enable_external_access = false;
 set lock_configuration = true
 
 -- name: next_id
-select nextval('ids')
+select nextval('ids'){% if count | default(1) > 1 %} from range($count){% endif %}
 
 -- name: insert
 insert into {{ table }} ({{ row | join(', ') }})

@@ -79,7 +79,7 @@ class FollowUp:
 
     async def _gap(self, span: Span, doubt: Doubt) -> None:
         read = WindowRead(Window(span), self._context.clock.now(), Status.GAP, doubt.asked_of(self._name), doubt)
-        await self._runner.commit(read, 0)
+        await self._runner.commit(read)
 
     async def _test_times(self) -> None:
         """If the system ignores the times, even its empty windows prove nothing."""
@@ -97,7 +97,7 @@ class FollowUp:
             read = merged(self._outcome.windows)
             self._outcome.windows.clear()
             for span in read:
-                await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, failure), 0)
+                await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, failure))
         elif doubt:
             coverage = await asyncio.to_thread(coverage_of, self._context, self._name)
             self._outcome.windows.clear()
@@ -234,7 +234,7 @@ class FollowUp:
         if not self._context.config.is_stamped(self._name):
             await self._beyond.look_far_ahead()
         if not outcome.unread_ahead and (suspect := await asyncio.to_thread(self._delete_absent)):
-            await runner.commit(suspect, 0)
+            await runner.commit(suspect)
 
     def _delete_absent(self) -> WindowRead | None:
         with self._context.database.write() as cursor:

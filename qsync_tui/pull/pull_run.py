@@ -157,7 +157,7 @@ async def _read_details(runner: Runner, whole: Window, order: Order) -> None:
         summary.reason = General.and_more(short[0].reason, others) if others else short[0].reason
     elif doubt := await asyncio.to_thread(_parent_field_unseen, runner):
         summary.status, summary.reason, summary.doubt = Status.GAP, doubt.asked_of(runner.name), doubt
-    await runner.commit(summary, 0)
+    await runner.commit(summary)
 
 
 def _parent_field_unseen(runner: Runner) -> Doubt | None:

@@ -21,6 +21,8 @@ from qsync_tui.store.settled_doubts import settled
 from qsync_tui.wording.sentences.general_sentences import General
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
+_FORMAT = 3  # of `scope`
+
 
 @dataclass(frozen=True)
 class State:
@@ -136,7 +138,7 @@ def staging_of(config: Config, name: str) -> str:
 
 def load_state(cursor: Cursor, config: Config, name: str) -> State:
     origin = config.start_of(name)
-    if (row := cursor.row(_Stored, "ledger.state", strategy=name)) is None:
+    if (row := cursor.steady_row(_Stored, "ledger.state", strategy=name)) is None:
         return State(Coverage(origin), staging_of(config, name))
     state = State(Coverage(origin), row.staging, row.address, row.revision)
     if row.scope != scope_of(config, name):
@@ -149,18 +151,19 @@ def load_state(cursor: Cursor, config: Config, name: str) -> State:
 
 
 def save_state(cursor: Cursor, config: Config, name: str, state: State) -> None:
-    cursor.run(
-        "ledger.save_state",
-        strategy=name,
+    stored = _Stored(
         scope=scope_of(config, name),
         staging=state.staging,
         address=state.address,
         coverage=encode(state.coverage.stretches).decode(),
         revision=state.revision,
         learned=encode(sorted(state.learned)).decode(),
-        saved=state.saved and encode(state.saved).decode(),
+        saved=encode(state.saved).decode() if state.saved else None,
         inputs=state.inputs,
     )
+    values = msgspec.structs.asdict(stored) | {"strategy": name, "format": _FORMAT}
+    if not cursor.number("ledger.save_state", **values):
+        cursor.insert("strategy_state", values)
 
 
 def inputs_digest(cursor: Cursor, config: Config, name: str) -> str | None:

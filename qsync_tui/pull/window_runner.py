@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from qsync_tui.api.kinds import RunStatus, Status, WindowKind
 from qsync_tui.api.protocol import Progress
@@ -14,30 +15,32 @@ from qsync_tui.connectors.source import Position
 from qsync_tui.context import Context
 from qsync_tui.grammars.spans import Span, merged
 from qsync_tui.grammars.times import HOUR, SECOND, show_duration
+from qsync_tui.pull.commit_queue import LONGEST_WAIT, CommitQueue
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner, Window, halved
 from qsync_tui.pull.read.pages import Reader, Reading
 from qsync_tui.pull.read.proof import ROWS_AT_ONCE, Oversized
 from qsync_tui.pull.read.window import WindowRead, WindowReader, asked_for
-from qsync_tui.pull.stage.commit import Committed, commit_window
+from qsync_tui.pull.stage.commit import commit_windows
+from qsync_tui.pull.stage.row_frames import Framer
 from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.pull.stage.spool import Spool
+from qsync_tui.pull.stage.window_commit import WindowCommit
 from qsync_tui.pull.state import load_state, scope_of
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
 _CLOCK_JITTER = 2 * SECOND  # a `Date` header has whole seconds
-_SMALL_WINDOW = ROWS_AT_ONCE // 4
 
 
 @dataclass
 class Outcome:
     strategy: str
     started: int
-    windows: dict[Span, Committed] = field(default_factory=dict)  # the last read of each stretch of the history
-    others: list[Committed] = field(default_factory=list)  # reads that leave the coverage alone
+    windows: dict[Span, WindowCommit] = field(default_factory=dict)  # the last read of each stretch of the history
+    others: list[WindowCommit] = field(default_factory=list)  # reads that leave the coverage alone
     counts: Counter[str] = field(default_factory=Counter)
     breaks: list[Stretch] = field(default_factory=list)  # in the running balance of all the strategy's rows
     deferred: bool = False
@@ -73,8 +76,20 @@ class Outcome:
     @property
     def status(self) -> RunStatus:
         statuses = {gap.status for gap in self.gaps}
-        short = RunStatus.FAILED if Status.FAILED in statuses else RunStatus.GAP
-        return RunStatus.DEFERRED if self.deferred else short if statuses else RunStatus.COMPLETE
+        if self.deferred:
+            return RunStatus.DEFERRED
+        if not statuses:
+            return RunStatus.COMPLETE
+        return RunStatus.FAILED if Status.FAILED in statuses else RunStatus.GAP
+
+    def add(self, done: WindowCommit) -> None:
+        read = done.read
+        if read.window.covers:
+            self.windows[read.window.span] = done
+        else:
+            self.others.append(done)
+        self.counts.update(done.counts, received=read.received_rows)
+        self.server_time = self.server_time or read.server_time
 
 
 def coverage_of(context: Context, name: str) -> Coverage:
@@ -98,6 +113,20 @@ def plan(context: Context, name: str, order: Order) -> list[Window]:
     return planner.plan(order, back_off=context.scheduled and not order.lookback)
 
 
+class _Task(NamedTuple):
+    window: Window
+    may_be_cut: bool
+
+
+async def _stop(running: set[asyncio.Task[list[Window]]], commits: CommitQueue) -> None:
+    for task in running:
+        task.cancel()
+    try:
+        await asyncio.gather(*running, return_exceptions=True)
+    finally:
+        await commits.finish()
+
+
 class Runner:
     def __init__(self, context: Context, name: str, run: int, progress: Progress) -> None:
         self.context, self.name, self._run = context, name, run
@@ -111,10 +140,9 @@ class Runner:
         self.outcome = Outcome(name, context.clock.now())
         self.inputs: str | None = None
         self._pause = strategy.window.pause if strategy.window else 0
-        # Half again as many as may send at once, so that a wide connection stays busy while some commit.
-        readers = 1 if self._pause else source.concurrency * 3 // 2
-        self._readers = asyncio.Semaphore(readers)
-        self._most_in_hand = 2 * readers - 1  # the others are small windows that wait to be committed
+        # Half again as many as may send at once, so that a wide connection stays busy while some are framed.
+        self._readers = 1 if self._pause else source.concurrency * 3 // 2
+        self._framer = Framer(self.reading.stager)
         self.windows_beyond = 0  # how many more may be read outside the history
         self.few_are_deletions: set[Span] = set()  # windows that have lost a few rows while others keep theirs
         self._unread_beyond: Message | None = None
@@ -136,51 +164,65 @@ class Runner:
         return sorted(windows, key=lambda window: abs(window.span.start - self.outcome.started))
 
     async def read_all(self, windows: list[Window]) -> None:
-        queue, progress = deque((window, True) for window in windows), self.reading.progress
-        progress.total += len(windows)
+        """They have all been committed when this returns."""
+        self.reading.progress.total += len(windows)
+        queue = deque(_Task(window, may_be_cut=True) for window in windows)
         running: set[asyncio.Task[list[Window]]] = set()
+        commits = CommitQueue(self._commit_all)
         try:
             while queue or running:
-                while queue and len(running) < self._most_in_hand:
-                    running.add(asyncio.create_task(self._read(*queue.popleft())))
-                finished, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                while queue and len(running) < self._readers:
+                    running.add(asyncio.create_task(self._read(queue.popleft(), commits)))
+                finished, _ = await asyncio.wait(running, timeout=LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED)
                 for task in finished:
-                    pieces = task.result()
+                    self._queue_pieces(task.result(), queue)
                     running.remove(task)
-                    queue.extendleft((piece, False) for piece in reversed(pieces))
-                    progress.total += max(len(pieces) - 1, 0)
-                    progress.done += not pieces
-                if self._pause and queue and queue[0][0].span.end < self.outcome.started - HOUR:
+                commits.start_if_due()
+                if finished and self._must_pause_before(queue):
+                    await commits.finish()
                     await self.context.clock.sleep(self._pause)
         finally:
-            for task in running:
-                task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            await _stop(running, commits)
 
-    async def _read(self, window: Window, may_be_cut: bool) -> list[Window]:
+    def _queue_pieces(self, pieces: list[Window], queue: deque[_Task]) -> None:
+        """`pieces` take the place of a window that has just been tried. With none, it has been read."""
+        queue.extendleft(_Task(piece, may_be_cut=False) for piece in reversed(pieces))
+        if pieces:
+            self.reading.progress.total += len(pieces) - 1
+        else:
+            self.reading.progress.done += 1
+
+    def _must_pause_before(self, queue: deque[_Task]) -> bool:
+        return bool(self._pause and queue) and queue[0].window.span.end < self.outcome.started - HOUR
+
+    async def _read(self, task: _Task, commits: CommitQueue) -> list[Window]:
         """Returns the pieces to read in its place, if the window is too large to hold or too wide for the system."""
-        context, place = self.context, AsyncExitStack()
-        await place.enter_async_context(self._readers)
+        context, window = self.context, task.window
         span = Span(0, 0) if window.parents else Span(window.span.start, max(window.span.end, 1))
-        async with place, context.turns.reading(self.name, span):
+        async with AsyncExitStack() as held:
+            await held.enter_async_context(context.turns.reading(self.name, span))
             if window.kind is WindowKind.BEYOND and not self._may_read_beyond():
                 return []
             seen = context.database.writer.last_id
-            with Spool(
-                context.database, self.reading.stager, window.span, asked_for(self.reading, window)
-            ).closing() as spool:
-                try:
-                    read = await self._read_into(spool, window, may_be_cut)
-                except Oversized as oversized:
-                    return await self._carve(window, oversized.total)
-                if not read.is_whole and (pieces := self._up_to_its_clock(read) or self._narrower(window, read)):
-                    return pieces
-                if not read.is_whole and window.kind is WindowKind.BEYOND:
-                    self._unread_beyond = self._unread_beyond or read.reason
-                if spool.rows <= _SMALL_WINDOW:
-                    await place.aclose()
-                await self.commit(read, seen)
+            spool = Spool(context.database, self._framer, window.span, asked_for(self.reading, window))
+            held.enter_context(spool.closing())
+            try:
+                read = await self._read_into(spool, window, task.may_be_cut)
+            except Oversized as oversized:
+                return await self._carve(window, oversized.total)
+            if pieces := self._pieces_to_try(read):
+                return pieces
+            await commits.add(self._to_commit(read, seen), held)
         return []
+
+    def _pieces_to_try(self, read: WindowRead) -> list[Window]:
+        """There are none where the read stands, whole or not."""
+        if read.is_whole:
+            return []
+        pieces = self._up_to_its_clock(read) or self._narrower(read.window, read)
+        if not pieces and read.window.kind is WindowKind.BEYOND:
+            self._unread_beyond = self._unread_beyond or read.reason
+        return pieces
 
     async def _read_into(self, spool: Spool, window: Window, may_be_cut: bool) -> WindowRead:
         now = self.context.clock.now()
@@ -191,7 +233,7 @@ class Runner:
         try:
             read = await WindowReader(self.reading, window, spool, may_be_cut=may_be_cut).read()
         except UsageError as error:  # what was staged is no longer known to be the file
-            await self.commit(WindowRead(window, now, Status.FAILED, error.said), 0)
+            await self.commit(WindowRead(window, now, Status.FAILED, error.said))
             raise
         read.inputs = self.inputs if read.is_whole and window.covers else None
         return read
@@ -223,24 +265,28 @@ class Runner:
         pieces = [piece for half in halves for piece in halved(half, self.reading.calendar) or [half]]
         return self._nearest_first(pieces) if window.kind is WindowKind.BEYOND else pieces
 
-    async def commit(self, read: WindowRead, seen: int) -> None:
-        believed = not read.window.span.without(self.few_are_deletions)
-        async with self.context.turns.commits:
-            committing = asyncio.ensure_future(
-                asyncio.to_thread(commit_window, self.context, self.name, self._run, read, seen, believed)
-            )
-            try:
-                done = await asyncio.shield(committing)
-            except asyncio.CancelledError:  # the spool's cursor must not be closed under the thread
-                await asyncio.gather(committing, return_exceptions=True)
-                raise
-        outcome = self.outcome
-        if read.window.covers:
-            outcome.windows[read.window.span] = done
-        else:
-            outcome.others.append(done)
-        outcome.counts.update(done.counts, received=read.received_rows)
-        outcome.server_time = outcome.server_time or read.server_time
+    async def commit(self, read: WindowRead) -> None:
+        """A verdict that came with no rows."""
+        commits = CommitQueue(self._commit_all)
+        await commits.add(self._to_commit(read, seen=0), AsyncExitStack())
+        await commits.finish()
+
+    def _to_commit(self, read: WindowRead, seen: int) -> WindowCommit:
+        return WindowCommit(read, seen, is_believed=not read.window.span.without(self.few_are_deletions))
+
+    async def _commit_all(self, windows: list[WindowCommit]) -> None:
+        committed: list[WindowCommit] = []
+
+        def commit() -> None:
+            for group in commit_windows(self.context, self.name, self._run, windows):
+                committed.extend(group)
+
+        try:
+            async with self.context.turns.commits:
+                await asyncio.to_thread(commit)
+        finally:
+            for done in committed:
+                self.outcome.add(done)
 
     async def _carve(self, window: Window, total: int) -> list[Window]:
         halves = halved(window, self.reading.calendar)

@@ -1,7 +1,7 @@
 """One thread's view of the database. It takes and gives typed values, and its temporary tables end with it."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ from qsync_tui.wording.sentences.engine_sentences import Store
 Row = TypeVar("Row")
 # Each table's column for the English of its `said`, which the views show.
 _ENGLISH = {"run_log": "message", "alert_log": "message", "window_log": "reason", "decisions": "what"}
-_ENGLISH |= {"audit_log": "detail", "outbox": "detail"}
+_ENGLISH |= {"audit_log": "detail", "outbox": "detail", "page_log": "error"}
 
 
 @dataclass
@@ -55,6 +55,7 @@ class Cursor:
         self.connection = connection
         self._writer = writer
         self._last_id = 0
+        self._steady: dict[object, Any] | None = None
 
     def run(self, query: str, /, **values: Any) -> duckdb.DuckDBPyConnection:
         for statement, bound in queries.statements(query, values):
@@ -73,6 +74,16 @@ class Cursor:
 
     def row(self, kind: type[Row], query: str, /, **values: Any) -> Row | None:
         return next(iter(self.rows(kind, query, **values)), None)
+
+    def steady_row(self, kind: type[Row], query: str, /, **values: str) -> Row | None:
+        """As `row`, but a transaction that only reads asks once, since it would get the same again."""
+        if self._steady is None:
+            return self.row(kind, query, **values)
+        asked = (query, *values.items())
+        if asked not in self._steady:
+            self._steady[asked] = self.row(kind, query, **values)
+        found: Row | None = self._steady[asked]
+        return found
 
     def one(self, kind: type[Row], query: str, /, **values: Any) -> Row:
         return self.rows(kind, query, **values)[0]
@@ -112,6 +123,15 @@ class Cursor:
         values = row if isinstance(row, dict) else msgspec.structs.asdict(row)
         self.run("store.insert", table=table, row=_with_english(table, values))
 
+    def insert_all(self, table: str, rows: Sequence[dict[str, Any]]) -> None:
+        """Rows that have the same columns, in the same order."""
+        if not rows:
+            return
+        self._writer.require_open()
+        whole = [_with_english(table, row) for row in rows]
+        with self.connection.appender(table, columns=list(whole[0])) as appender:
+            appender.append_rows(list(map(queries.stored, row.values())) for row in whole)
+
     def update(self, table: str, where: Mapping[str, Any], **changes: Any) -> None:
         self.run("store.update", table=table, where=where, changes=_with_english(table, changes))
 
@@ -120,9 +140,13 @@ class Cursor:
         self.run("store.append", table=table)
 
     def next_id(self) -> int:
+        return self.next_ids(1)[0]
+
+    def next_ids(self, count: int) -> list[int]:
         """Taken while writing, so ids rise in the order of their commits."""
-        self._last_id = self.number("store.next_id")
-        return self._last_id
+        ids = sorted(self.column(int, "store.next_id", count=count))
+        self._last_id = ids[-1]
+        return ids
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -135,6 +159,15 @@ class Cursor:
                 self.connection.rollback()
             raise
         self.connection.commit()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        self._steady = {}
+        try:
+            with self.transaction():
+                yield
+        finally:
+            self._steady = None
 
     @contextmanager
     def writing(self) -> Iterator[None]:

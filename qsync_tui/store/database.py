@@ -105,7 +105,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Cursor]:
-        with self.cursor() as cursor, cursor.transaction():
+        with self.cursor() as cursor, cursor.reading():
             yield cursor
 
     @contextmanager

@@ -61,10 +61,10 @@ def statements(query: str, values: dict[str, Any]) -> list[Statement]:
         return f"${label}"
 
     text = _TEMPLATES.get_template(query).render(values, bind=bind)
-    return [(statement, {label: _stored(bound[label]) for label in labels}) for statement, labels in _split(text)]
+    return [(statement, {label: stored(bound[label]) for label in labels}) for statement, labels in _split(text)]
 
 
-def _stored(value: Any) -> Any:
+def stored(value: Any) -> Any:
     return encode(value).decode() if isinstance(value, Message) else value.value if isinstance(value, Enum) else value
 
 

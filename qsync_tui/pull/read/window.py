@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from math import ceil
@@ -53,6 +53,10 @@ class WindowRead:
     @property
     def is_whole(self) -> bool:
         return self.status in (Status.COMPLETE, Status.OPEN)
+
+    @property
+    def rows_short(self) -> int:
+        return (self.expected_rows or 0) - self.received_rows
 
 
 @dataclass(frozen=True)
@@ -147,7 +151,9 @@ class WindowReader:
 
     async def _stage(self, batch: Batch) -> None:
         if batch.raws:
-            await asyncio.to_thread(self._spool.add, batch)
+            self._spool.add(batch)
+        if self._spool.is_worth_framing:
+            await _to_its_end(asyncio.to_thread(Spool.frame_together, [self._spool]))
 
     async def _prove(self, reader: Reader, part: _Part) -> None:
         proof = Proof(reader, self._strategy.verify == "counts", self._may_be_cut and not self._ledger.lines)
@@ -187,6 +193,16 @@ class WindowReader:
         if self._asked is None and self._strategy.window and not self._splits_within():
             result.latest = max(filter(None, [result.latest, *(row.time for row in rows)]), default=None)
         await self._stage(batch)
+
+
+async def _to_its_end(work: Awaitable[None]) -> None:
+    """Even if the job is cancelled meanwhile, since the spool's cursor must not be closed under its thread."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.gather(task, return_exceptions=True)
+        raise
 
 
 def _contested(rows: list[Row]) -> list[int]:

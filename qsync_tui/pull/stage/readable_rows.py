@@ -17,7 +17,7 @@ import polars as pl
 
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars import exact_json
-from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn, repeated
+from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn, filled
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.pull.stage.row_fields import RowFields
 
@@ -39,7 +39,7 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
     if staged and batch.names is None:
         is_rewritten = is_rewritten | batch.texts.str.contains(r"^\{\s*\}$")
 
-    fields = pl.repeat(None, len(batch), dtype=pl.String, eager=True)
+    fields = filled(None, len(batch), pl.String)
     if not batch.is_flat:
         places = (batch.texts.str.contains(_FRACTION) & ~is_rewritten).arg_true()
         fields = _with_rows(fields, places, _with_fractions_as_text(RowBatch(batch.texts.gather(places)).as_list()))
@@ -72,7 +72,7 @@ def _with_staged(documents: list[Any], staged: Mapping[str, FieldColumn]) -> lis
 def _as_objects(columns: Mapping[str, FieldColumn], rows: int) -> pl.Series:
     """Null for a row that has none of the fields."""
     if not columns:
-        return repeated(None, rows).text
+        return filled(None, rows, pl.String)
     members = [f"{exact_json.dumps(name)}:" + pl.lit(_as_json(column)) for name, column in columns.items()]
     joined = pl.concat_str(members, separator=",", ignore_nulls=True)
     return pl.select(joined.alias("members")).select(pl.when(pl.first() != "").then("{" + pl.first() + "}")).to_series()

@@ -20,7 +20,7 @@ from qsync_tui.grammars.cells import Cell, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.date_columns import read_times
 from qsync_tui.grammars.dates import ANY_ORDER, Orders
-from qsync_tui.grammars.field_columns import LACKING, FieldColumn, repeated
+from qsync_tui.grammars.field_columns import LACKING, FieldColumn, filled, repeated
 from qsync_tui.grammars.field_paths import ABSENT, first_names
 from qsync_tui.grammars.times import PLACEHOLDERS_END
 from qsync_tui.pull.stage.readable_rows import readable_columns
@@ -54,10 +54,10 @@ def hashed(texts: pl.Series) -> pl.Series:
 
 class Framer:
     def __init__(self, stager: Stager) -> None:
-        self._stager, self._strategy = stager, stager.strategy
+        self._stager, self.strategy = stager, stager.strategy
         self.cells = stager.config.cells[stager.name]
-        self.variables = sorted(set[str]().union(*self._strategy.for_each))
-        strategy = self._strategy
+        self.variables = sorted(set[str]().union(*self.strategy.for_each))
+        strategy = self.strategy
         times = (strategy.time_format, stager.period_format, stager.zone.key)
         self._parts = {
             "key": _Part(strategy.key, None, partial(self._key, "key", strategy.key)),
@@ -87,7 +87,7 @@ class Framer:
     def _staging_of(self, paths: Iterable[str]) -> object:
         """The settings of the staged names that these fields rest on."""
         names = self._names_behind(paths)
-        fields = {name: text for name, text in self._strategy.fields.items() if name in names}
+        fields = {name: text for name, text in self.strategy.fields.items() if name in names}
         tables = [dict(self._stager.config.mappings[table]) for _, table in templates.mappings_in(fields)]
         return list(fields.items()), tables, self._stager.zone.key if fields else None
 
@@ -129,19 +129,19 @@ class Framer:
         return [joined_keys([rows.texts(field) for field in fields], len(rows.as_sent.batch)).alias(column)]
 
     def _time(self, rows: _Rows) -> list[pl.Series]:
-        if not self._strategy.time:
-            return [pl.repeat(None, len(rows.as_sent.batch), dtype=pl.Int64, eager=True).alias("time")]
-        texts = rows.texts(self._strategy.time)
+        if not self.strategy.time:
+            return [filled(None, len(rows.as_sent.batch), pl.Int64).alias("time")]
+        texts = rows.texts(self.strategy.time)
         # With no orders given, 02/03/2026 is a time beside a row such as 13/03/2026.
-        times = self._instants(texts, self._strategy.time_format, orders=None)
+        times = self._instants(texts, self.strategy.time_format, orders=None)
         if self._stager.period_format and times.has_nulls():
             times = times.fill_null(self._instants(texts, self._stager.period_format))
         return [times.set((times < PLACEHOLDERS_END).fill_null(False), None).alias("time")]
 
     def _compared_times(self, texts: pl.Series) -> pl.Series:
         """The judge settles those that only their column can."""
-        times = self._instants(texts, self._strategy.time_format)
-        return times.fill_null(self._instants(texts, None)) if self._strategy.time_format else times
+        times = self._instants(texts, self.strategy.time_format)
+        return times.fill_null(self._instants(texts, None)) if self.strategy.time_format else times
 
     def _instants(self, texts: pl.Series, time_format: str | None, orders: Orders | None = ANY_ORDER) -> pl.Series:
         return read_times(texts, self._stager.zone, time_format, orders)
@@ -153,15 +153,15 @@ class Framer:
         return [texts.alias(column)]
 
     def _deleted(self, rows: _Rows) -> list[pl.Series]:
-        conditions = self._strategy.deleted_when
-        flags = pl.repeat(bool(conditions), len(rows.as_sent.batch), dtype=pl.Boolean, eager=True)
+        conditions = self.strategy.deleted_when
+        flags = filled(bool(conditions), len(rows.as_sent.batch), pl.Boolean)
         for field, values in conditions.items():
             flags &= rows.texts(field).fill_null("").is_in(allowed(values))
         return [flags.alias("deleted")]
 
     def _readable(self, rows: _Rows) -> list[pl.Series]:
-        added = {name: rows.staged.columns[name] for name in self._strategy.fields}
+        added = {name: rows.staged.columns[name] for name in self.strategy.fields}
         for name in (name for name in rows.variables if name not in added):
             has_its_own = (rows.as_sent.columns[name].kind != LACKING).arg_true()
             added[name] = rows.variables[name].replaced(has_its_own, repeated(ABSENT, len(has_its_own)))
-        return readable_columns(rows.as_sent, added, shadowing=list(self._strategy.fields))
+        return readable_columns(rows.as_sent, added, shadowing=list(self.strategy.fields))

@@ -1,9 +1,15 @@
-"""A window's rows on their way into the store. A large window waits in a temporary table, which can spill to disk."""
+"""A window's rows on their way into the store.
+
+A few rows wait as they came, and are framed with those of other windows, since making a frame has a fixed cost. Many
+are framed at once. A large window waits in a temporary table, which can spill to disk.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -11,15 +17,16 @@ import polars as pl
 
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import UNREADABLE
-from qsync_tui.grammars.field_columns import repeated
+from qsync_tui.grammars.field_columns import FieldColumn, filled, repeated
+from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.stage.row_frames import Framer, hashed
-from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.pull.state import part_number
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
 _IN_MEMORY = 256 << 20  # bytes
+_WORTH_FRAMING = 5_000  # rows
 
 
 @dataclass(frozen=True)
@@ -33,89 +40,175 @@ class Batch:
 
 
 class Spool:
-    def __init__(self, database: Database, stager: Stager, span: Span, asked: Span | None) -> None:
-        self.rows = self.keyless = self.timeless = 0
+    def __init__(self, database: Database, framer: Framer, span: Span, asked: Span | None) -> None:
+        self.rows = 0
+        self.keyless = 0
+        self.timeless = 0
         self.lacking: Counter[str] = Counter()  # by required field
-        self._database, self._stager, self._span, self._asked = database, stager, span, asked
         self.names: dict[str, None] | None = {}  # of the rows' fields, while they have all come as columns
-        self._framer = Framer(stager)
+        self.is_in_table = False
+        self._database = database
+        self._framer = framer
+        self._span = span
+        self._asked = asked
+        self._unframed: list[Batch] = []
         self._frames: list[pl.DataFrame] = []
+        self._next_position = 0
         self._open = ExitStack()
-        self._cursor: Cursor | None = None
-        self._in_table = False
-
-    def framed(self, batch: Batch) -> pl.DataFrame:
-        rows = RowBatch.of(batch.raws)
-        self.names = None if rows.names is None or self.names is None else self.names | dict.fromkeys(rows.names)
-        variables = {name: repeated(value, len(rows)) for name, value in batch.variables.items()}
-        frame, hashes = self._framer.frame(rows, variables), hashed(rows.texts)
-        frame = frame.with_columns(data=rows.texts, hash=hashes, key_hash=hashed(frame["key"]).fill_null(hashes))
-        time, span = pl.col("time"), self._span
-        # A row whose time isn't what the system filters on can be asked for again only by its window.
-        placed = time.is_not_null() if self._asked is None else time.is_between(*self._asked)
-        pages = (
-            pl.lit(batch.pages, pl.Int32) if isinstance(batch.pages, int) else pl.Series(batch.pages, dtype=pl.Int32)
-        )
-        return frame.with_columns(
-            position=pl.int_range(self.rows, self.rows + pl.len()),
-            page=pages,
-            part=pl.lit(part_number(self._stager.strategy.parts[batch.part]), pl.Int32),
-            parent=pl.lit(batch.parent, pl.String),
-            copy=pl.lit(0, pl.Int32),
-            gone=False,
-            absence=pl.when(pl.int_range(pl.len()).is_in(list(batch.contested))).then(pl.lit("contested")),
-            place_start=pl.when(placed).then(time).otherwise(span.start),
-            place_end=pl.when(placed).then(time + 1).otherwise(max(span.end, span.start + 2)),
-        )
 
     def add(self, batch: Batch) -> None:
-        if not batch.raws:
+        self._unframed.append(batch)
+        self.rows += len(batch.raws)
+        if isinstance(batch.raws, RowBatch) and batch.raws.names is not None and self.names is not None:
+            self.names |= dict.fromkeys(batch.raws.names)
+        else:
+            self.names = None
+
+    @property
+    def is_worth_framing(self) -> bool:
+        """Rows that came as columns would lose them if they were joined to others."""
+        came_as_columns = any(isinstance(batch.raws, RowBatch) for batch in self._unframed)
+        return came_as_columns or sum(len(batch.raws) for batch in self._unframed) >= _WORTH_FRAMING
+
+    @staticmethod
+    def frame_together(spools: Iterable["Spool"]) -> None:
+        """Frames all that waits in these spools, which are of one strategy."""
+        waiting = [(spool, batch) for spool in spools for batch in spool._unframed]
+        if not waiting:
             return
-        frame = self.framed(batch)
+        frame = _framed(waiting[0][0]._framer, [batch for _, batch in waiting])
+        start = 0
+        for spool, batch in waiting:
+            spool._unframed = []
+            spool._take(spool._placed(frame.slice(start, len(batch.raws)), batch))
+            start += len(batch.raws)
+
+    def framed(self, batch: Batch) -> pl.DataFrame:
+        return self._placed(_framed(self._framer, [batch]), batch)
+
+    def _placed(self, frame: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+        """With where the rows came from, and how to ask for them again."""
+        time, span, rows = pl.col("time"), self._span, len(frame)
+        # A row whose time isn't what the system filters on can be asked for again only by its window.
+        has_own_place = time.is_not_null() if self._asked is None else time.is_between(*self._asked)
+        pages = batch.pages
+        return frame.with_columns_seq(
+            slot=filled(1, rows, pl.Int32),
+            page=filled(pages, rows, pl.Int32) if isinstance(pages, int) else pl.Series(pages, dtype=pl.Int32),
+            part=filled(part_number(self._framer.strategy.parts[batch.part]), rows, pl.Int32),
+            parent=filled(batch.parent, rows, pl.String),
+            copy=filled(0, rows, pl.Int32),
+            gone=filled(False, rows, pl.Boolean),
+            absence=_contested(batch),
+            place_start=pl.when(has_own_place).then(time).otherwise(span.start),
+            place_end=pl.when(has_own_place).then(time + 1).otherwise(max(span.end, span.start + 2)),
+        )
+
+    def _take(self, frame: pl.DataFrame) -> None:
         self.keyless += frame["key"].null_count()
         self.timeless += frame["time"].null_count()
-        for field in self._stager.strategy.required:
+        for field in self._framer.strategy.required:
             cell = self._framer.column(field).fill_null("")
             blank = cell.str.strip_chars().is_in(["", "{}"]) | cell.str.starts_with(UNREADABLE)
             self.lacking += Counter({field: frame.filter(blank, ~pl.col("deleted")).height})
-        self.append(frame)
+        self._hold(frame)
 
-    def append(self, frame: pl.DataFrame) -> None:
-        self._frames.append(frame.with_columns(position=pl.int_range(self.rows, self.rows + pl.len())))
-        self.rows += len(frame)
+    def _hold(self, frame: pl.DataFrame) -> None:
+        self._frames.append(frame)
         if sum(each.estimated_size() for each in self._frames) > _IN_MEMORY:
-            self._flush()
+            self._move_to_table()
 
     def drop_keys(self, keys: pl.DataFrame) -> None:
-        self._flush()
+        """Drops the rows that have these keys. The cursor then knows the keys as `listed`."""
+        self._move_to_table()
         self.cursor.register("listed", keys)
         self.rows -= self.cursor.number("records.unspool")
 
-    @property
+    def append(self, frame: pl.DataFrame) -> None:
+        """Rows that `framed` gave."""
+        self.rows += len(frame)
+        self.names = None
+        self._hold(frame)
+
+    @cached_property
     def cursor(self) -> Cursor:
         """The one that holds the temporary table, and so must commit it."""
-        self._cursor = self._cursor or self._open.enter_context(self._database.cursor())
-        return self._cursor
+        return self._open.enter_context(self._database.cursor())
 
-    def _flush(self) -> None:
-        if self._frames or not self._in_table:
-            self.cursor.register("batch", self._held())
-            self.cursor.run("records.spool", first=not self._in_table)
-        self._frames, self._in_table = [], True
+    def _move_to_table(self) -> None:
+        if self._frames or not self.is_in_table:
+            rows = self._in_memory().with_row_index("position", self._next_position)
+            self._next_position += len(rows)
+            self.cursor.register("batch", rows)
+            self.cursor.run("records.spool", first=not self.is_in_table)
+        self._frames = []
+        self.is_in_table = True
 
-    def _held(self) -> pl.DataFrame:
+    def _in_memory(self) -> pl.DataFrame:
         return pl.concat(self._frames) if self._frames else self.framed(Batch([], 0, {}))
 
-    def finish(self) -> None:
-        """Makes the rows `incoming`. Identical rows of one read are numbered; one that two parts list is kept once."""
-        held = None if self._in_table else self._held()
-        if held is not None and held["hash"].n_unique() == len(held):
-            self.cursor.register("incoming", held)
-        else:
-            self._flush()
-            self.rows -= self.cursor.number("records.number_copies")
+    def _is_distinct(self, column: str) -> bool:
+        """Whether it is known that no value comes twice."""
+        if self.is_in_table:
+            return False
+        return not self._frames or self._in_memory()[column].n_unique() == self.rows
+
+    @cached_property
+    def has_distinct_keys(self) -> bool:
+        """Of a spool that has all its rows, framed."""
+        return self._is_distinct("key_hash")
+
+    @cached_property
+    def needs_table(self) -> bool:
+        """Of a spool that has all its rows, framed: whether they are too many for memory, or have copies to number."""
+        return not (self.has_distinct_keys or self._is_distinct("hash"))
+
+    def number_copies(self) -> None:
+        """Identical rows of one read are numbered. One that two parts list is kept once."""
+        self._move_to_table()
+        self.rows -= self.cursor.number("records.number_copies")
+
+    @staticmethod
+    def offer(spools: Sequence["Spool"], cursor: Cursor) -> None:
+        """Makes their rows `incoming`, each with its spool's `slot`, from 1. A temporary table is that already."""
+        if spools[0].is_in_table:
+            return
+        frames = [
+            frame.with_columns_seq(slot=filled(slot, len(frame), pl.Int32))
+            for slot, spool in enumerate(spools, 1)
+            for frame in spool._frames
+        ]
+        rows = pl.concat(frames) if frames else spools[0]._in_memory()
+        cursor.register("incoming", rows.with_row_index("position"))
 
     @contextmanager
-    def closing(self) -> Iterator["Spool"]:
+    def closing(self) -> Iterator[None]:
         with self._open:
-            yield self
+            yield
+
+
+def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
+    raws = batches[0].raws if len(batches) == 1 else list(chain.from_iterable(batch.raws for batch in batches))
+    rows = RowBatch.of(raws)
+    names = dict.fromkeys(name for batch in batches for name in batch.variables)
+    frame = framer.frame(rows, {name: _variable(name, batches) for name in names})
+    hashes = hashed(rows.texts)
+    return frame.with_columns_seq(data=rows.texts, hash=hashes, key_hash=_key_hashes(frame["key"], hashes))
+
+
+def _key_hashes(keys: pl.Series, row_hashes: pl.Series) -> pl.Series:
+    hashes = hashed(keys)
+    return hashes.fill_null(row_hashes) if keys.has_nulls() else hashes
+
+
+def _variable(name: str, batches: Sequence[Batch]) -> FieldColumn:
+    values = [batch.variables.get(name, ABSENT) for batch in batches]
+    if len(batches) == 1:
+        return repeated(values[0], len(batches[0].raws))
+    batch_of_row = pl.concat([filled(index, len(batch.raws), pl.UInt32) for index, batch in enumerate(batches)])
+    return FieldColumn.of(values).gather(batch_of_row)
+
+
+def _contested(batch: Batch) -> pl.Series:
+    absence = filled(None, len(batch.raws), pl.String)
+    return absence.scatter(batch.contested, "contested") if batch.contested else absence

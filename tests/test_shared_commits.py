@@ -1,0 +1,78 @@
+"""Windows that share a commit leave just what they would have left one by one."""
+
+import asyncio
+import random
+
+import pytest
+
+from qsync_tui.grammars.times import DAY, HOUR
+from qsync_tui.pull import commit_queue
+from tests.support.api import START, ListApi, rows_over
+from tests.support.site import FIRST_DAY, Site
+
+VERSIONS = (
+    "select key, time, data, deleted, absence, place_start, place_end, ended_by is null from versions order by all"
+)
+WINDOWS = """select start_time, status, new, changed, unchanged, late, served, repeats, superseded,
+    counted_from, counted_to from window_log order by run, start_time"""
+
+
+def edit(rows, rng):
+    row = rng.choice(rows)
+    match rng.choice(["nothing", "late", "changed", "moved", "gone", "key used again"]):
+        case "late":
+            rows.append({"code": f"L{rng.random()}", "at": row["at"] + 1})
+        case "changed":
+            row["amount"] = "9.99"
+        case "moved":
+            row["at"] = (row["at"] - START + 7 * HOUR) % DAY + START
+        case "gone":
+            rows.remove(row)
+        case "key used again":
+            rows.append(row | {"at": (row["at"] - START + 9 * HOUR) % DAY + START})
+
+
+async def history(folder, web, seed):
+    """Every third row lies on a window's edge, and so comes in two windows."""
+    folder.mkdir()
+    site, rng = Site(folder, web), random.Random(seed)
+    rows = [{"code": f"K{n}", "at": START + n * 2 * HOUR, "amount": "1"} for n in range(12)]
+    site.connection["concurrency"] = 1
+    site.source(ListApi(rows), window={"start": "2026-05-11", "step": "6h"})
+    try:
+        for _ in range(3):
+            edit(rows, rng)
+            await site.pull(ranges=FIRST_DAY)
+        with site.engine.database.read() as cursor:
+            stored = [cursor.connection.execute(query).fetchall() for query in (VERSIONS, WINDOWS)]
+        return stored, site.engine.database.writer.commits
+    finally:
+        await site.close()
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_the_rows_and_the_ledger_are_the_same_in_fewer_commits(tmp_path, web, monkeypatch, seed):
+    together, shared_commits = await history(tmp_path / "together", web, seed)
+    monkeypatch.setattr(commit_queue, "_MOST_WINDOWS", 1)
+    apart, commits = await history(tmp_path / "apart", web, seed)
+    assert together == apart
+    assert shared_commits < commits
+
+
+async def test_a_window_is_stored_while_a_later_one_hangs(site):
+    hangs = asyncio.Event()
+    loop = asyncio.get_running_loop()
+
+    def hold_the_second_day(ask):
+        if int(ask["from"]) >= START + DAY - 1:
+            asyncio.run_coroutine_threadsafe(hangs.wait(), loop).result()
+
+    site.source(ListApi(rows_over(3), hook=hold_the_second_day))
+    pulling = asyncio.create_task(site.pull())
+    try:
+        async with asyncio.timeout(20):
+            while len(await site.keys()) < 3:
+                await asyncio.sleep(0.05)
+    finally:
+        hangs.set()
+    assert (await pulling)["status"] == "complete"
