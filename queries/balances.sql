@@ -1,11 +1,11 @@
 -- A strategy's running balance.
 
 -- name: rows
-select key as id, hash, time, {{ columns | join(', ') }}
+select {{ 'key as id, ' if in_order }}hash, time, {{ columns | join(', ') }}
 from versions
 where strategy = $strategy and ended_by is null and not deleted and absence is distinct from 'contested'
     and coalesce(time >= $start, true)
-order by length(key), key, rowid
+{% if in_order %}order by length(key), key, rowid{% endif %}
 
 -- name: found
 select found from balance_checks where strategy = $strategy

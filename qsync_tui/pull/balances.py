@@ -1,6 +1,6 @@
 """Holding a strategy's staged rows to their own running balance. Each break in it is a gap."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -28,31 +28,52 @@ from qsync_tui.wording.sentences.pull_sentences import Balance
 _MOST_BREAKS = 20  # past this they are one gap, and likelier a wrong setting than lost lines
 
 
-def account_rows(cursor: Cursor, config: Config, name: str, more: Sequence[str] = ()) -> pl.DataFrame:
-    """The live rows of the history, as `chains_of` takes them. Each of the `more` fields has a numbered column."""
+def account_rows(
+    cursor: Cursor, config: Config, name: str, where: Mapping[str, Sequence[str]] | None = None
+) -> pl.DataFrame:
+    """The live rows of the history, as `chains_of` takes them.
+
+    With `where`, they are in no order and lack their balances, and are those of the accounts that have a row that fits.
+    """
     strategy = config.strategy(name)
     assert strategy.amount and strategy.balance
-    currency = config.currency_of(name)
-    column = {field: f"cell{config.cells[name].index(Cell(field))}" for field in (*config.balance_fields(name), *more)}
-    rows = cursor.frame("balances.rows", strategy=name, columns=sorted({*column.values()}), start=config.start_of(name))
+    fields = (*config.balance_fields(name), *(where or ()))
+    column = {field: f"cell{config.cells[name].index(Cell(field))}" for field in fields}
+    wanted = {"strategy": name, "columns": sorted({*column.values()}), "start": config.start_of(name)}
+    rows = cursor.frame("balances.rows", **wanted, in_order=where is None)
+    rows = _with_accounts(
+        rows, [column[field] for field in strategy.account], column.get(config.currency_of(name) or "")
+    )
+    if where:
+        fits = [pl.col(column[field]).fill_null("").is_in(values) for field, values in where.items()]
+        rows = rows.filter(pl.col("account").is_in(pl.col("account").filter(fits).unique().implode()))
 
     amounts = read_signed([rows[column[field]] for field in strategy.amount.fields], strategy.amount.signs)
-    code = pl.col(column[currency]).str.strip_chars().str.to_uppercase().replace("", None) if currency else None
-    rows = rows.with_columns(currency=pl.lit(None, pl.String) if code is None else code)
-    parts = [pl.col(each).fill_null("") for each in (*map(column.get, strategy.account), "currency") if each]
+    # A line with no amount at all only carries the balance forward.
+    rows = rows.with_columns(amount=pl.when(amounts.text == "").then(0).otherwise(amounts.number))
+    if where is not None:
+        return rows.select("hash", "time", "currency", "account", "amount")
+    balance = rows[column[strategy.balance]]
     return rows.select(
         "id",
         "hash",
         "time",
         "currency",
-        *(pl.col(column[field]).alias(f"more{index}") for index, field in enumerate(more)),
+        "account",
+        "amount",
         place=pl.int_range(pl.len()),
-        account=pl.concat_str(parts, separator=BETWEEN_ITEMS),
-        # A line with no amount at all only carries the balance forward.
-        amount=pl.when(amounts.text == "").then(0).otherwise(amounts.number),
-        balance=read_numbers(rows[column[strategy.balance]]).number,
-        as_written=pl.concat_str(amounts.text, pl.col(column[strategy.balance]).fill_null(""), separator=" → "),
+        balance=read_numbers(balance).number,
+        amount_text=amounts.text,
+        balance_text=balance.fill_null(""),
     )
+
+
+def _with_accounts(rows: pl.DataFrame, columns: list[str], currency: str | None) -> pl.DataFrame:
+    code = (
+        pl.col(currency).str.strip_chars().str.to_uppercase().replace("", None) if currency else pl.lit(None, pl.String)
+    )
+    parts = [pl.col(each).fill_null("") for each in (*columns, "currency")]
+    return rows.with_columns(currency=code).with_columns(account=pl.concat_str(parts, separator=BETWEEN_ITEMS))
 
 
 def check_balances(context: Context, name: str) -> None:
@@ -99,7 +120,8 @@ def _named(config: Config, id: str | None, time: int | None) -> Message:
 def _unreadable(config: Config, rows: pl.DataFrame) -> list[tuple[Span, Doubt]]:
     if rows.is_empty():
         return []
-    id, time, as_written = rows.select("id", "time", pl.col("as_written").str.replace_all(UNREADABLE, "")).row(0)
+    id, time, amount, text, balance = rows.select("id", "time", "amount", "amount_text", "balance_text").row(0)
+    as_written = f"{money(amount) if text is None else text} → {balance}".replace(UNREADABLE, "")
     said = Balance.no_number(len(rows), _named(config, id, time), as_written)
     times = rows.select(pl.col("time").fill_null(0).min(), last=pl.col("time").max()).row(0)
     return [(_days_of(config, *times), Doubt(DoubtCode.BALANCE, digest(sorted(rows["hash"])), said))]

@@ -45,21 +45,20 @@ def _bridges(source: pl.DataFrame, target: pl.DataFrame, lines: pl.DataFrame, fi
             totals[row[:width]][index] = row[-1]
     for row in lines.iter_rows():
         steps[row[:width]].append((Kind(row[-3]), row[-2], row[-1]))
-    bridges = []
+    places = sorted({*totals, *steps}, key=lambda each: [part or "" for part in reversed(each)])
+    return [_bridge(place, totals[place], steps[place], field) for place in places]
+
+
+def _bridge(
+    place: tuple[Any, ...], totals: list[Decimal], steps: list[tuple[Kind, int, Decimal]], field: str | None
+) -> Bridge:
+    ours, theirs = totals
+    in_order = sorted(steps, key=lambda step: list(Kind).index(step[0]))
     with localcontext(EXACT):
-        for place in sorted({*totals, *steps}, key=lambda each: [part or "" for part in reversed(each)]):
-            ours, theirs = totals[place]
-            found = [
-                BridgeLine(kind, rows, money(amount))
-                for kind, rows, amount in sorted(steps[place], key=lambda step: list(Kind).index(step[0]))
-            ]
-            unexplained = ours - sum(amount for *_, amount in steps[place]) - theirs
-            bridges.append(
-                Bridge(
-                    place[0], money(ours), money(theirs), found, money(unexplained), field, place[-1] if field else None
-                )
-            )
-    return bridges
+        lines = [BridgeLine(kind, rows, money(amount)) for kind, rows, amount in in_order]
+        unexplained = ours - sum(amount for *_, amount in steps) - theirs
+        value = place[-1] if field else None
+        return Bridge(place[0], money(ours), money(theirs), lines, money(unexplained), field, value)
 
 
 def bridges(judged: Judged, tallies: list[Tally]) -> list[Bridge]:
@@ -104,15 +103,13 @@ def day_totals(tallies: list[Tally], terms: Terms, zone: tzinfo) -> list[DayTota
         for index, sums in enumerate(sides):
             for currency, quarter, rows, amount in sums.iter_rows():
                 day = days[show_time(quarter, zone, "%Y-%m-%d") if dated and quarter is not None else None, currency]
-                day[index], day[index + 2] = day[index] + rows, day[index + 2] + amount
-        return [
-            DayTotal(
-                *place,
-                ours,
-                theirs,
-                *(money(each) if terms.has_amounts else None for each in (sent, booked, sent - booked)),
-            )
-            for place, (ours, theirs, sent, booked) in sorted(
-                days.items(), key=lambda each: [part or "~" for part in each[0]]
-            )
-        ]
+                day[index] += rows
+                day[index + 2] += amount
+        in_order = sorted(days, key=lambda place: [part or "~" for part in place])
+        return [_day_total(place, days[place], terms) for place in in_order]
+
+
+def _day_total(place: tuple[str | None, str | None], sums: list[Any], terms: Terms) -> DayTotal:
+    rows, documents, sent, booked = sums
+    amounts = (money(each) if terms.has_amounts else None for each in (sent, booked, sent - booked))
+    return DayTotal(*place, rows, documents, *amounts)

@@ -17,7 +17,7 @@ from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.date_columns import read_times, spelled_alike
 from qsync_tui.grammars.signed_amounts import read_signed
 from qsync_tui.grammars.times import HOUR
-from qsync_tui.reconcile.numbers import as_money, exactly
+from qsync_tui.reconcile.numbers import as_money, exactly, size_of
 from qsync_tui.reconcile.terms import DateStyle, Rule, Side, Terms
 
 UNMAPPED = f"{UNREADABLE}unmapped"
@@ -48,11 +48,7 @@ def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
 
 
 def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
-    rows = rows.with_columns(
-        *(pl.lit(None, kind).alias(name) for name, kind in _ABSENT.items() if name not in rows),
-        *(pl.lit(False).alias(name) for name in ("deleted", "absent") if name not in rows),
-    )
-    rows, amounts = _with_amounts(rows, side)
+    rows, amounts = _with_amounts(_with_every_column(rows), side)
     start, end = terms.reach.picked
     conditions = [
         pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())
@@ -72,6 +68,13 @@ def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
         in_range=pl.col("time").is_between(start, end, "left").fill_null(True),
         in_scope=pl.all_horizontal(conditions or [True]),
         is_source=side.role is Role.SOURCE,
+    )
+
+
+def _with_every_column(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(
+        *(pl.lit(None, kind).alias(name) for name, kind in _ABSENT.items() if name not in rows),
+        *(pl.lit(False).alias(name) for name in ("deleted", "absent") if name not in rows),
     )
 
 
@@ -203,7 +206,8 @@ def differs(terms: Terms) -> pl.Expr:
 
 def _why_amounts_differ() -> pl.Expr:
     (ours, theirs), (written, written_t) = _both("amount"), _both("amount_text")
-    powers = (ours.cast(pl.Float64) / theirs.cast(pl.Float64)).log10()
+    powers = (size_of(ours) / size_of(theirs)).log10()
+    is_power_of_ten = powers.is_finite() & (powers.round() != 0) & ((powers - powers.round()).abs() < 1e-14)
     smaller = pl.min_horizontal(ours.abs(), theirs.abs())
     divides = pl.max_horizontal(ours.abs(), theirs.abs()) % pl.when(smaller != 0).then(smaller) == 0
     in_yuan = [~text.str.contains(".", literal=True) for text in (written, written_t)]
@@ -221,7 +225,7 @@ def _why_amounts_differ() -> pl.Expr:
         .then(cause(Cause.UNREADABLE))
         .when(ours == -theirs)
         .then(cause(Cause.SIGN))
-        .when(powers.is_finite() & (powers.round() != 0) & ((powers - powers.round()).abs() < 1e-14) & divides)
+        .when(((ours > 0) == (theirs > 0)) & is_power_of_ten & divides)
         .then(cause(Cause.SCALE))
         .when(((ours - theirs).abs() * 100 <= 1) | rounded)
         .then(cause(Cause.ROUNDING))
@@ -286,7 +290,7 @@ def differences(terms: Terms) -> pl.Expr:
     money = shown(
         terms.source.amount or terms.source.currency or "",
         "amount_text",
-        *["currency", "currencies"] * bool(terms.source.currency),
+        *(("currency", "currencies") if terms.source.currency else ()),
     )
     parts = [
         pl.when(rule_differs(rule, index)).then(shown(rule.fields[0], f"shown{index}"))

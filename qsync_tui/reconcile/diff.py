@@ -58,10 +58,7 @@ class Diff:
 
 
 def diff_files(diff: Diff) -> Result:
-    if bool(diff.signs(0)) != bool(diff.signs(1)):
-        raise UsageError(Usage.amount_on_one_side())
-    if (diff.currency or diff.tolerance.size) and not diff.has_amount:
-        raise UsageError(Usage.needs_amount("--currency" if diff.currency else "--tolerance"))
+    _check_options(diff)
     rules = [Rule(fields, "auto") for fields in diff.compare if fields != diff.amount]
     tables = [_table(diff, index) for index in range(2)]
     sides = [_side(diff, index, role, tables[index]) for index, role in enumerate(Role)]
@@ -74,6 +71,13 @@ def diff_files(diff: Diff) -> Result:
         result.summary, doubts=doubts, notes=notes, verdict=verdict_of(result.summary.groups, doubts)
     )
     return result
+
+
+def _check_options(diff: Diff) -> None:
+    if bool(diff.signs(0)) != bool(diff.signs(1)):
+        raise UsageError(Usage.amount_on_one_side())
+    if (diff.currency or diff.tolerance.size) and not diff.has_amount:
+        raise UsageError(Usage.needs_amount("--currency" if diff.currency else "--tolerance"))
 
 
 def _table(diff: Diff, index: int) -> Table:

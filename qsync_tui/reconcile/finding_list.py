@@ -1,7 +1,7 @@
 """One run's findings, held as a frame: chosen, sorted, grouped and shown."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from string import Formatter
@@ -12,14 +12,14 @@ from msgspec.structs import replace
 from qsync_tui.api.protocol import decode
 from qsync_tui.api.reconciliation_calls import Choice, Finding, Money, Tier
 from qsync_tui.reconcile import filters
-from qsync_tui.reconcile.numbers import as_money
+from qsync_tui.reconcile.numbers import as_money, size_of
 from qsync_tui.reconcile.verdict import money_in
 from qsync_tui.wording.messages import Language, Message, sentence_of
 from qsync_tui.wording.sentences.finding_sentences import Near
 
 _ADDED = {"is_new": pl.lit(False), "first_seen": pl.lit(None, pl.Int64)}
 _ADDED |= dict.fromkeys(("owner", "note"), pl.lit(None, pl.String))
-_SIZE = pl.col("amount").abs().cast(pl.Float64)
+_SIZE = size_of(pl.col("amount"))
 _FEW_VALUES = 50_000
 _ORDERS = {"amount": -_SIZE, "age": pl.coalesce("time", "first_seen"), "day": pl.col("time")}
 
@@ -36,6 +36,15 @@ def _sortable(values: pl.Series) -> pl.Series:
     if values.to_frame().select(pl.first().approx_n_unique()).item() > _FEW_VALUES:
         return values
     return values.cast(pl.Enum(values.unique().drop_nulls().sort())).to_physical()
+
+
+def _named_in(choice: Choice) -> Iterator[pl.Expr]:
+    if choice.keys is not None:
+        is_listed = pl.col("keys").list.eval(pl.element().is_in(choice.keys)).list.any()
+        yield pl.col("key").is_in(choice.keys) | is_listed
+    if choice.ids is not None:
+        ids = pl.Series(choice.ids, dtype=pl.String).cast(pl.UInt64, strict=False)
+        yield pl.col("id").is_in(ids.implode())
 
 
 @dataclass
@@ -62,15 +71,7 @@ class FindingList:
         if last and last[0] == asked:
             return last[1]
         terms, by = filters.parse(choice.filter), filters.Term(sort.removeprefix("-"), ":", "")
-        conditions = [filters.Conditions(self.zone, now, choice.new_since).of(terms)]
-        if choice.keys is not None:
-            conditions.append(
-                pl.col("key").is_in(choice.keys) | pl.col("keys").list.eval(pl.element().is_in(choice.keys)).list.any()
-            )
-        if choice.ids is not None:
-            conditions.append(
-                pl.col("id").is_in(pl.Series(choice.ids, dtype=pl.String).cast(pl.UInt64, strict=False).implode())
-            )
+        conditions = [filters.Conditions(self.zone, now, choice.new_since).of(terms), *_named_in(choice)]
         rows = self.with_fields([term.field for term in (*terms, by) if term.field])
         order = _sortable(self.fields[by.field]) if by.field else _ORDERS.get(by.name, pl.col(by.name))
         chosen = rows.lazy().with_columns(order=order).filter(conditions)

@@ -20,7 +20,7 @@ from qsync_tui.grammars.amounts import money
 from qsync_tui.grammars.times import DAY, local, moment
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.judging.causes import side_of
-from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
+from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, in_groups_of, is_in
 from qsync_tui.reconcile.terms import Terms
 
 _GROUP = ("group", "part", "currency")
@@ -57,6 +57,9 @@ def _open_items(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Rows with no partner yet are open one by one, and a pair that differs by its difference."""
     about = [pl.col(terms.column_of(fields)) for fields in terms.shared] or [pl.lit(None, pl.String)]
     is_void = is_in(Part.CANCELLED) | _OUTSIDE
+    sums = rows.select(*_GROUP, SIGNED.alias("difference"), sources=SOURCE, documents=~SOURCE).group_by(_GROUP).sum()
+    is_settled = (pl.col("difference") == 0) & (pl.col("sources") > 0) & (pl.col("documents") > 0)
+    rows = rows.filter(in_groups_of(sums.filter(~is_settled)))
     groups = rows.group_by(_GROUP).agg(
         difference=SIGNED.sum(),
         both_sides=SOURCE.min() != SOURCE.max(),

@@ -115,7 +115,7 @@ class Terms:
     totals_by: Sequence[Fields] = ()
     zone: tzinfo = UTC  # whose days are meant
     reach: Reach = Reach()
-    pairs: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PAIR_MEMBERS))  # see pairing/fixed.py
+    pairs: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PAIR_MEMBERS))  # see pairing/fixed_pairs.py
     refusals: Mapping[str, str] = field(default_factory=dict)  # by key: what the target answered to its delivery
     by_day: bool = False
     with_facts: bool = False  # what acceptances need
@@ -155,7 +155,8 @@ class Terms:
     @property
     def shown_columns(self) -> list[str]:
         """A row's values as written, in the order of `compared`."""
-        return ["amount_text"] * self.has_amounts + [f"shown{index}" for index in range(len(self.rules))]
+        of_rules = [f"shown{index}" for index in range(len(self.rules))]
+        return ["amount_text", *of_rules] if self.has_amounts else of_rules
 
     def cells(self, side: Side) -> dict[str, Cell]:
         cells = {f"key{index}": Cell(name) for index, name in enumerate(side.key)}

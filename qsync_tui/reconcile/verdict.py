@@ -11,6 +11,7 @@ from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, DoubtCode, Kind, Ve
 from qsync_tui.api.reconciliation_calls import Group, Money, Summary
 from qsync_tui.grammars.amounts import money
 from qsync_tui.reconcile.bridge import EXACT
+from qsync_tui.reconcile.numbers import size_of
 from qsync_tui.wording.messages import Message
 
 
@@ -46,7 +47,7 @@ def counted_groups(items: pl.DataFrame) -> list[Group]:
             findings=pl.len(),
             accepted=(~is_open).sum(),
             amount=pl.when(amount.count() > 0).then(amount.sum()),
-            weight=amount.abs().cast(pl.Float64).sum(),
+            weight=size_of(amount).sum(),
         )
     )
     for (kind, cause), lines in counts.sort("currency").collect().partition_by("kind", "cause", as_dict=True).items():

@@ -35,6 +35,7 @@ from qsync_tui.reconcile.judging.parts import (
 from qsync_tui.reconcile.judging.reversals import lines_of_reversals, with_reversals
 from qsync_tui.reconcile.judging.sums import collapsed, rates_in_doubt, with_steady_numbers
 from qsync_tui.reconcile.judging.unexplained import money_columns, unexplained_money
+from qsync_tui.reconcile.numbers import size_of
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.wording.sentences.finding_sentences import Detail
 
@@ -190,7 +191,8 @@ def _largest(rows: pl.DataFrame) -> pl.DataFrame:
     """The groups whose lines could be `worth_keeping`."""
     if len(rows) <= limits.LISTED_ROWS:
         return rows
-    sizes = rows.select("group", "currency", amount=SIGNED).group_by("group", "currency").agg(AMOUNT.sum().abs())
+    sizes = rows.select("group", "currency", amount=SIGNED).group_by("group", "currency").sum()
+    sizes = sizes.with_columns(size_of(AMOUNT))
     return rows.filter(in_groups_of(sizes.filter(AMOUNT >= AMOUNT.top_k(limits.LISTED_ROWS).min())))
 
 
@@ -214,7 +216,7 @@ def worth_keeping(lines: pl.DataFrame) -> pl.DataFrame:
     """Largest first. Millions of rows may be outside a `where`, and nobody opens more than the largest."""
     rank = pl.col("kind").cast(pl.Enum([each.value for each in Kind])).to_physical()
     # Ties go by key, so that the order doesn't depend on the rows'.
-    order = lines.select(rank >= len(FINDINGS), -AMOUNT.abs().cast(pl.Float64), rank.alias("rank"), "key", "side")
+    order = lines.select(rank >= len(FINDINGS), -size_of(AMOUNT), rank.alias("rank"), "key", "side")
     lines = lines[order.select(pl.arg_sort_by(order.columns, nulls_last=True)).to_series()]
     plentiful = pl.col("kind").is_in([Kind.OUT_OF_SCOPE, Kind.TIMING, Kind.TOLERANCE])
     if lines.select(plentiful.sum()).item() <= limits.LISTED_ROWS:

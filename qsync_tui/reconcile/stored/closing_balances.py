@@ -30,12 +30,8 @@ def has_statement(config: Config, name: str) -> bool:
 
 def account_of(cursor: Cursor, config: Config, side: Side, end: int) -> Account:
     """An account's balance is its opening one, its rows up to `end`, and whatever its breaks leave unaccounted for."""
-    rows = account_rows(cursor, config, side.strategy, list(side.where))
+    rows = account_rows(cursor, config, side.strategy, {field: allowed(each) for field, each in side.where.items()})
     checked = balances_of(cursor, side.strategy)
-    fits = [
-        pl.col(f"more{index}").fill_null("").is_in(allowed(values)) for index, values in enumerate(side.where.values())
-    ]
-    rows = rows.filter(pl.col("account").is_in(rows.filter(fits or True)["account"].unique().implode()))
     currency = "currency" if side.currency else pl.lit(None, pl.String)
     moved = pl.col("amount").filter(pl.col("time").fill_null(0) < end).sum()
     balances: defaultdict[str | None, Decimal] = defaultdict(Decimal)
