@@ -21,7 +21,7 @@ order by id desc
 {% if most %}limit $most{% endif %}
 
 -- name: items
-select {{ columns | join(', ') if columns else '* exclude (check_id)' }}
+select {{ columns | join(', ') if columns else '* exclude (check_id, source_hashes, target_hashes)' }}
 from finding_log
 where check_id = $check
     {% if kinds %}and list_contains($kinds::varchar[], kind){% endif %}
@@ -32,11 +32,10 @@ where check_id = $check
 -- name: of_rows
 -- The lines that the rows in `among` are on, each with the hashes of its other side's rows.
 with members as (
-    select position, unnest(list_transform(members, lambda member: member.hash)) as hash
-    from finding_log where check_id = $check and members is not null
+    select position, unnest({{ role }}_hashes) as hash from finding_log where check_id = $check
 )
 select kind, cause, amount, currency, acceptance is not null as accepted,
-    coalesce([member.hash for member in members if member.side = $other], [{{ other }}_hash]) as partners
+    coalesce({{ other }}_hashes, [{{ other }}_hash]) as partners
 from finding_log
 where check_id = $check and (
     {{ role }}_hash in (select hash from among) or position in (select position from members semi join among using (hash))

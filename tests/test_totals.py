@@ -8,6 +8,8 @@ import pytest
 
 from qsync_tui.api.pull_calls import Pull
 from qsync_tui.basics.errors import UsageError
+from qsync_tui.engine.checkup import check_up
+from qsync_tui.engine.place import Place
 from qsync_tui.grammars.times import DAY, HOUR
 from tests.support.api import START
 from tests.support.books import Target, books
@@ -155,3 +157,18 @@ async def test_a_rule_that_cannot_be_meant_is_an_error(site, rule, said):
     books(site, [], [], match=[rule])
     with pytest.raises(UsageError, match=said):
         await site.reconcile()
+
+
+async def test_a_rule_that_names_no_column_is_a_config_error_with_its_line(site):
+    for name in ("bank", "book"):
+        (site.folder / f"{name}.csv").write_text("no,party,amount\n1,Li,5\n")
+        site.config["strategies"][name] = {"file": f"{name}.csv", "key": "no", "amount": "amount"}
+    sides = {"source": {"strategy": "bank"}, "target": {"strategy": "book"}}
+    site.config["reconciliations"] = {"cash": sides | {"match": [{"same": ["partyy"]}]}}
+    site.save()
+    line = site.path.read_text().splitlines().index("    - same:") + 1
+    error = rf"qsync.yaml:{line}: reconciliations.cash.match.0.same.0: .*bank.csv has no column partyy"
+    with pytest.raises(UsageError, match=error):
+        check_up(Place(site.path), {}, None)
+    with pytest.raises(UsageError, match=error):
+        await site.ask(Pull(["bank"]))

@@ -35,9 +35,15 @@ class Document:
     def complain(self, location: Location, said: Message) -> None:
         if any(location[: len(gone)] == gone[: len(location)] for gone in self.unusable):
             return  # it would only be a consequence
+        self.problems.append(self._problem(location, said))
+
+    def placed(self, location: Location, said: Message) -> Message:
+        return _at(self.path, *self._problem(location, said))
+
+    def _problem(self, location: Location, said: Message) -> tuple[int, Message]:
         nearest = next((location[:n] for n in range(len(location), 0, -1) if location[:n] in self.lines), ())
         name = ".".join(map(str, location))
-        self.problems.append((self.lines.get(nearest, 1), General.labelled(name, said) if name else said))
+        return self.lines.get(nearest, 1), General.labelled(name, said) if name else said
 
     def raise_problems(self) -> None:
         if self.problems:

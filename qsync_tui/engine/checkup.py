@@ -24,6 +24,7 @@ def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | N
     config = read_config(place.config)
     secrets = Secrets({**place.file_variables(), **environment})
     _check_variables(config, secrets)
+    _check_files(config)
     schedule = []
     now = Clock().now()
     for subject, entry in config.subjects.items():
@@ -38,6 +39,13 @@ def check_up(place: Place, environment: Mapping[str, str], probed: list[str] | N
         place.folder.mkdir(0o700, parents=True, exist_ok=True)
         probes = asyncio.run(probe_all(config, secrets, probed, place.folder, Clock(), write=write))
     return Checkup(str(place.config), config.zone.key, schedule, probes)
+
+
+def _check_files(config: Config) -> None:
+    for name in (name for name, strategy in config.settings.strategies.items() if strategy.file):
+        from qsync_tui.connectors.files.file_listing import FileSource  # loads Polars
+
+        FileSource(config, name).check_columns()
 
 
 def _check_variables(config: Config, secrets: Secrets) -> None:

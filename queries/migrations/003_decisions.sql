@@ -126,3 +126,11 @@ create table approvals (
     facts varchar not null,           -- a digest of what was shown
     said varchar not null, shown varchar not null, waiting boolean not null default true
 );
+
+-- The hashes of each line's members, apart from the rest of them, so that a trail needn't read that.
+alter table finding_log add column source_hashes ubigint[];
+alter table finding_log add column target_hashes ubigint[];
+update finding_log set
+    source_hashes = [member.hash for member in members if member.side = 'source'],
+    target_hashes = [member.hash for member in members if member.side = 'target']
+where members is not null;

@@ -17,6 +17,7 @@ import polars as pl
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.text_files import Encoding, encoding_of, undecodable
 from qsync_tui.connectors.files import file_limits
+from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.file_sentences import File
 from qsync_tui.wording.sentences.general_sentences import General
 
@@ -27,6 +28,12 @@ _REFUSED_BY_POLARS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 class NoTable(UsageError):
     """The wanted table isn't here, though another sheet or member may hold it."""
+
+
+class NoColumn(NoTable):
+    def __init__(self, said: Message, column: str) -> None:
+        super().__init__(said)
+        self.column = column
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.text_files import Encoding
 from qsync_tui.config import templates
+from qsync_tui.config.field_lines import at_its_setting
 from qsync_tui.config.model import Config
 from qsync_tui.config.patterns import files_of
+from qsync_tui.connectors.files.file_bytes import NoColumn
 from qsync_tui.connectors.files.overlaps import Overlaps
-from qsync_tui.connectors.files.table import open_table
+from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.connectors.source import Page, Position, Saved, Source, Stream
 from qsync_tui.grammars.spans import Span
 from qsync_tui.store.settled_doubts import Doubt
@@ -54,7 +56,10 @@ def _digest_of(files: list[Path]) -> int:
 class FileSource(Source, Stream):
     def __init__(self, config: Config, name: str) -> None:
         super().__init__()
-        strategy = self._strategy = config.strategy(name)
+        strategy = config.strategy(name)
+        self._config = config
+        self._name = name
+        self._strategy = strategy
         self._path = config.resolve(strategy.file or "")
         keys = [*strategy.key, *(field for side in config.sides_of(name) for field in side.key)]
         others = [
@@ -74,13 +79,31 @@ class FileSource(Source, Stream):
     def describe(self, asked: Span | None, position: Position) -> str:
         return str(self._strategy.file)
 
+    def check_columns(self) -> None:
+        """Any other trouble with a file is for its pull to report: it may not have been exported yet."""
+        for path in filter(Path.is_file, files_of(self._path)[-1:]):
+            try:
+                self._open(path)
+            except NoColumn:
+                raise
+            except UsageError:
+                return
+
+    def _open(self, path: Path) -> Table:
+        strategy = self._strategy
+        encoding = Encoding(strategy.encoding) if strategy.encoding else None
+        try:
+            return open_table(path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
+        except NoColumn as error:
+            raise NoColumn(at_its_setting(self._config, self._name, error.column, error.said), error.column) from None
+
     def read(self, asked: Span | None) -> Generator[Page, None, None]:
         saved = saved_as(self._path)
-        strategy, files, overlaps = self._strategy, files_of(self._path), Overlaps(self._wanted)
-        encoding = Encoding(strategy.encoding) if strategy.encoding else None
+        files = files_of(self._path)
+        overlaps = Overlaps(self._wanted)
         notes, doubts, doubted = [], [], []
         for path in files:
-            table = open_table(path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
+            table = self._open(path)
             for rows in table.row_batches():
                 yield Page(raws=rows.filter(overlaps.is_new(rows.texts)) if len(files) > 1 else rows, next=True)
             overlaps.next_file()

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.connectors.files import file_limits
-from qsync_tui.connectors.files.file_bytes import NoTable
+from qsync_tui.connectors.files.file_bytes import NoColumn, NoTable
 from qsync_tui.connectors.files.grid import TYPED, Grid, Row
 from qsync_tui.grammars.field_paths import steps_of
 from qsync_tui.wording.sentences.file_sentences import File
@@ -92,7 +92,7 @@ def _located(file: str, headings: Sequence[str], name: str) -> tuple[str, int]:
                 raise UsageError(File.two_columns(file, spelling))
             if places:
                 return spelling, places[0]
-    raise NoTable(File.no_column(file, name, suggest(name, filter(None, map(bare, headings)))))
+    raise NoColumn(File.no_column(file, name, suggest(name, filter(None, map(bare, headings)))), name)
 
 
 def _spellings(name: str) -> tuple[str, ...]:

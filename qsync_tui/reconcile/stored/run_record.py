@@ -7,7 +7,7 @@ import polars as pl
 from msgspec import Struct
 from msgspec.structs import replace
 
-from qsync_tui.api.kinds import Cause
+from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.api.protocol import encode, public_json
 from qsync_tui.api.reconciliation_calls import Summary
 from qsync_tui.config.model import Config
@@ -58,7 +58,7 @@ def save(context: Context, examined: Examined, *, automatic: bool = False) -> Sn
         items, summary = _beside_earlier(cursor, items, summary, kept, automatic)
         ids = examined.acceptances | settled | set(items["acceptance"].drop_nulls().unique())
         summary = with_acceptances(replace(summary, acceptances=acceptances(cursor, config, ids)), items)
-        cursor.append("finding_log", items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64)))
+        cursor.append("finding_log", _as_logged(items, check))
         if result.suspects is not None and not summary.ranged:
             cursor.append("suspects", result.suspects.with_columns(check_id=pl.lit(check, pl.Int64)))
         about = (
@@ -81,6 +81,15 @@ def save(context: Context, examined: Examined, *, automatic: bool = False) -> Sn
         context.turns.lists.pop(old.id, None)
     list_of(context, name, snapshot, items)
     return snapshot
+
+
+def _as_logged(items: pl.DataFrame, check: int) -> pl.DataFrame:
+    member = pl.element().struct.field
+    hashes = {
+        f"{role.value}_hashes": pl.col("members").list.eval(member("hash").filter(member("side") == role.value))
+        for role in Role
+    }
+    return items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64), **hashes)
 
 
 def _with_brought_forward(
