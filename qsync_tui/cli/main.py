@@ -16,6 +16,7 @@ from qsync_tui.cli import (  # noqa: F401 (they register their commands)
     engine_commands,
     pull_commands,
     reconciliation_commands,
+    sample_command,
     setup_commands,
     triage_commands,
 )

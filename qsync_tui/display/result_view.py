@@ -168,7 +168,7 @@ def check_result(report: Report, *, is_diff: bool = False) -> Iterator[Renderabl
                 H.findings(),
                 H.accepted() if summary.accepted else "",
                 H.open_amount() if summary.bridge else "",
-                H.shared(),
+                H.shared() if any(it.shared for it in summary.groups) else "",
             ],
             rows,
             right=(2, 3, 4),

@@ -13,6 +13,7 @@ class Command:
         "退出码：0 一切正常；1 有缺口、暂扣的行或结论未通过；2 用法、配置或输入有误；3 无法运行。",
     )
     demo = S("Open the panels on simulated vendors with planted faults.", "用预置了故障的模拟系统打开界面。")
+    sample = S("Write the sample data of one of the manual's walk-throughs.", "生成手册中某篇上手教程所用的示例数据。")
     init = S(
         "Add a strategy from a curl command, an OpenAPI document, a table or a file; or write a config to fill in.",
         "根据 curl 命令、OpenAPI 文档、数据表或文件添加方案；或生成一份待填写的初始配置。",
@@ -56,6 +57,11 @@ class Command:
 
 
 class Option:
+    sample = S(
+        "Two exported files, two APIs on this machine, or a month's bank statement and ledger.",
+        "files 是两份导出文件，api 是本机上的两个模拟接口，close 是一个月的银行流水和日记账。",
+    )
+    sample_folder = S("A new folder. Default: sample-NAME.", "新建的目录，默认 sample-名称。")
     signed = S(
         "One reconciliation or several. All are signed, or none.", "一个或多个对账；要么全部签认，要么都不签认。"
     )

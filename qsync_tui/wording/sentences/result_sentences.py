@@ -77,6 +77,18 @@ class Result:
     to_do = S("To do: {0}", "待办：{0}")
 
 
+class Sample:
+    wrote = S("Wrote the folder {0}: {1}", "已生成目录 {0}：{1}")
+    exists = S(
+        "{0} exists, and is left as it is. To start again, delete it or name another folder.",
+        "{0} 已存在，未作改动。要重新开始，请删除它，或另外指定一个目录。",
+    )
+    serving = S(
+        "A shop and an ERP now answer on this machine. Go on in another terminal. Ctrl-C here stops them.",
+        "模拟的商城和 ERP 已在本机运行。请另开一个终端继续；在这里按 Ctrl-C 即可停止。",
+    )
+
+
 class Usage:
     until_for_findings = S(
         "--until carries findings, so it takes no --doubt, --id, --gaps or --undo.",
