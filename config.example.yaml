@@ -1,6 +1,6 @@
 # Five strategies that operators run, the strategies that read their targets, and three reconciliations,
 # each with a delivery that repairs it.
-# `qsync demo` runs this file against simulated vendors. For a short config to start from, run `qsync init`.
+# `qsync demo` runs this file against simulated vendors. To have a config written for you, see docs/setting-up.md.
 # Every setting is in docs/configuration.md. Secrets come from the environment, or from a .env beside this file.
 
 database: qsync.duckdb              # paths are relative to this file
@@ -94,7 +94,7 @@ strategies:
     connection: jushuitan
     preset: skus                    # keyed by autoid, so an item whose code is edited stays one item
     window: {start: 2026-03-01}     # it can't be asked without times, so start before the oldest item
-    fields:                         # staged under the names that the target uses
+    fields:                         # the same values, under the names that the target uses
       material_code: sku_id
       material_name: name
       spec_model: properties_value
@@ -213,7 +213,7 @@ deliveries:
         method: POST
         path: /fund/lines
         json: {biReferenceId: "{{fundCode}}", lines: "{{BATCH}}"}
-    # only: {storeCode: [S001, S002]}         # a gray release
+    # only: {storeCode: [S001, S002]}         # to start with a few stores
     crontab: "8-59/10 7-23 * * *"
     depends_on: [fund_flows]
   material_save:

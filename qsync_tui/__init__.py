@@ -1,3 +1,3 @@
 """qsync: pull paginated APIs into DuckDB, prove that nothing was lost, and explain every discrepancy."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -6,13 +6,15 @@ import yaml
 from pydantic import BaseModel
 from typer.main import get_command
 
+from qsync_tui import __version__
+from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.cli.main import app
 from qsync_tui.config import settings
 from qsync_tui.config.document import overlaid
 from qsync_tui.connectors.registry import dialects, read_config
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -56,6 +58,15 @@ def test_every_documented_config_loads(tmp_path, block):
         (file := tmp_path / pattern.replace("*", "1")).parent.mkdir(exist_ok=True)
         file.touch()
     assert read_config(tmp_path / "qsync.yaml").settings.strategies.keys() == config["strategies"].keys()
+
+
+def test_every_doubt_that_can_be_accepted_is_documented():
+    documented = words_in_code(page("verdicts") + page("completeness") + page("delivery"))
+    assert {code.value for code in DoubtCode} - documented == set()
+
+
+def test_the_changelog_opens_with_this_version():
+    assert re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[1] == __version__
 
 
 def test_the_example_config_loads():

@@ -41,3 +41,6 @@ def test_a_wheel_built_from_a_git_url_runs_the_main_job(terminal, tmp_path, monk
         strategy["window"]["step"] = "3650d"
     assert "K0000" in terminal.run("reconcile", "fund", "--pull", "--export", "report.html", exits=1)
     assert "K0000" in (terminal.folder / "report.html").read_text("utf-8")
+
+    terminal.run("sample", "files")
+    assert "PAY1007" in terminal.run("diff", "sample-files/payments.csv", "sample-files/vouchers.xlsx", exits=1)

@@ -28,7 +28,7 @@ VARYING = re.compile(
     | (?<![\d-]) \d\d-\d\d\ \d\d:\d\d
     | 127\.0\.0\.1:\d+
     | \b[0-9a-f]{12,}\b
-    | \d+\ (windows|requests|个窗口|次请求)
+    | \d+\ (windows|requests|个窗口|次请求|次运行) | run\ \d+
     """
 )
 
@@ -110,3 +110,11 @@ def test_each_command_prints_what_the_page_shows(page, tmp_path, monkeypatch):
         assert VARYING.sub("…", printed) == VARYING.sub("…", shown)
     elif VARYING.sub("…", printed) != VARYING.sub("…", shown):
         page.write_text(printed, "utf-8")
+
+
+def test_a_sample_leaves_a_folder_that_is_there_as_it_is(terminal):
+    mine = terminal.folder / "sample-files" / "payments.csv"
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    assert "sample-files exists" in terminal.run("sample", "files", exits=2)
+    assert mine.read_text() == "mine"

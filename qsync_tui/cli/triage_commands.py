@@ -107,8 +107,11 @@ def _accept_findings(client: Client, request: Accept) -> None:
     from qsync_tui.display.pieces import money
 
     done = client.call(request)
-    verdict = Result.for_period(done.verdict, done.period) if done.period else done.verdict
     worth = f" ({money(done.money)})" if done.money else ""
+    if request.until:  # it has no one verdict: that depends on where a period ends
+        command_parts.tell(Result.carried(done.count, worth, request.until))
+        return
+    verdict = Result.for_period(done.verdict, done.period) if done.period else done.verdict
     command_parts.tell((Result.reopened if request.undo else Result.accepted)(done.count, worth, done.open, verdict))
 
 

@@ -50,6 +50,10 @@ class Result:
     accepted = S(
         "Accepted {0:finding}{1}. {2} open; the verdict is {3}.", "已认可 {0} 条差异{1}。尚有 {2} 条未处理，结论：{3}。"
     )
+    carried = S(
+        "Carried {0:finding}{1}: accepted in a period that ends by {2}, and open in a later one until it clears.",
+        "已挂账 {0} 条差异{1}：在截至 {2} 的期间内视为已认可；此后若仍未消除，则重新计为未处理。",
+    )
     reopened = S(
         "Reopened {0:finding}{1}. {2} open; the verdict is {3}.",
         "已撤销 {0} 条差异{1}的认可。尚有 {2} 条未处理，结论：{3}。",
