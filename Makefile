@@ -4,7 +4,11 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: install demo test bench servers
 
+# An editable install isn't compiled, and where Python can't keep its bytecode every command would pay for that.
+COMPILE := $(BIN)/python -m compileall -q qsync_tui
+
 install: .venv/.installed
+	$(COMPILE)
 
 demo: install
 	$(BIN)/qsync demo
@@ -14,10 +18,11 @@ test: .venv/.installed-dev servers
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(COMPILE)
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 bench: .venv/.installed-dev .venv/peers/.installed servers
-	$(BIN)/python -m compileall -q qsync_tui
+	$(COMPILE)
 	$(BIN)/python -m benchmarks $(BENCH)
 
 # The tests start these on loopback themselves. Off Debian, put `initdb` and `mariadbd` on the PATH.

@@ -1,6 +1,11 @@
+import os
 from uuid import uuid4
 
 import pytest
+
+# The workers fill the cores already. Real commands, which `Terminal` starts, still use all of their threads.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")
 
 pytest.register_assert_rewrite("tests.support", "tests.simulations")
 

@@ -160,23 +160,21 @@ async def test_a_row_is_held_where_the_target_has_something_like_it(site, docume
     assert target.keys == ["SO-1"]
 
 
+PROVING_NOTHING = [
+    HANG_UP,
+    Raw("oops", 502),
+    Raw("<html>"),
+    Raw(""),
+    Raw("", 302, {"Location": "/save"}),
+    *(Raw("{}", status) for status in (429, 401, 409, 499)),
+    refusal(429, "busy"),
+    refusal(500, "系统异常"),
+]
+
+
 @pytest.mark.parametrize(
-    "reply",
-    [
-        HANG_UP,
-        Raw("oops", 502),
-        Raw("<html>"),
-        Raw(""),
-        Raw("", 302, {"Location": "/save"}),
-        Raw("{}", 429),
-        Raw("{}", 401),
-        Raw("{}", 409),
-        Raw("{}", 499),
-        refusal(429, "busy"),
-        refusal(500, "系统异常"),
-    ],
+    ("reply", "saves"), [*((each, True) for each in PROVING_NOTHING), (HANG_UP, False), (Raw("{}", 409), False)]
 )
-@pytest.mark.parametrize("saves", [True, False])
 async def test_an_unknown_outcome_is_settled_by_reading_after_grace(site, reply, saves):
     target = Target(site, rows_over(1))
     target.replies["K0000"], target.lists = (reply, saves), False

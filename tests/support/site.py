@@ -147,6 +147,7 @@ class Terminal(Folder):
     def __init__(self, folder, web):
         super().__init__(folder, web)
         self.env = os.environ | {"TZ": "Pacific/Honolulu"}
+        self.env.pop("POLARS_MAX_THREADS", None)
         self.client = Client(self.path)
 
     def start(self, *arguments):
