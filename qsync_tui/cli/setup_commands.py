@@ -14,7 +14,7 @@ from qsync_tui.cli.command_parts import ConfigOption, JsonOption, argument, comm
 from qsync_tui.config.qeasy.objects import Side
 from qsync_tui.engine.config_writer import LocalWriter
 from qsync_tui.engine.place import Place
-from qsync_tui.wording.messages import joined
+from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.engine_sentences import Running
 from qsync_tui.wording.sentences.general_sentences import General
 from qsync_tui.wording.sentences.help_sentences import Command, Option
@@ -82,11 +82,15 @@ def init(
 def _one_way(given: list[str]) -> str:
     way = next((each for each in given if each in _GOES_WITH), "--vendor")
     if stray := [each for each in given if each not in (way, *_GOES_WITH[way])]:
-        ways = [each for each, options in _GOES_WITH.items() if stray[0] in options]
-        raise UsageError(Draft.goes_with(stray[0], joined(ways)) if ways else Draft.one_way(way, stray[0]))
+        raise UsageError(_out_of_place(stray[0], way))
     if way == "--table" and "--url" not in given:
         raise UsageError(Draft.goes_with("--table", "--url"))
     return way
+
+
+def _out_of_place(name: str, way: str) -> Message:
+    ways = [each for each, options in _GOES_WITH.items() if name in options]
+    return Draft.goes_with(name, joined(ways)) if ways else Draft.one_way(way, name)
 
 
 def _add(path: Path, origin: Origin) -> None:

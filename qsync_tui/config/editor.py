@@ -4,7 +4,7 @@ Changes are a tree of settings that is laid over the file's, as `overlaid` does:
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,18 +44,43 @@ def _change(section: Any, before: Mapping[str, Any], changes: Mapping[str, Any])
     entries = {yaml.load(str(entry.key()), yaml.BaseLoader): entry for entry in section.entries()}
     for name, value in changes.items():
         entry = entries.get(name)
-        inner = entry.value().as_mapping() if entry and entry.value() is not None else None
         if entry and value is None:
             alike = [str(each.key()) for each in section.find_all_entries(entry.key())]
             section.remove_nth(entry.key(), alike.index(str(entry.key())))
-        elif inner is not None and isinstance(value, dict):
-            _change(inner, before[name], value)
-        elif value is not None:
+        elif entry and not _changed_in_place(entry.value(), before[name], value):
+            entry.set_value(_node(overlaid(before[name], value), on_one_line=section.is_flow_style()))
+        elif not entry and value is not None:
             new = _node(overlaid(before.get(name), value), on_one_line=section.is_flow_style())
-            if entry:
-                entry.set_value(new)
-            else:
-                section[_node(name, on_one_line=True)] = new
+            section[_node(name, on_one_line=True)] = new
+
+
+def _changed_in_place(node: yaml_edit.Node | None, before: Any, value: Any) -> bool:
+    """A section, or a list that only grows, keeps the comments inside it. Anything else has to be written anew."""
+    if node is None:
+        return False
+    if isinstance(value, dict) and node.is_mapping():
+        _change(node.as_mapping(), before, value)
+        return True
+    if isinstance(value, list) and node.is_sequence() and _only_grows(before, value):
+        _extend(node.as_sequence(), before, value)
+        return True
+    return False
+
+
+def _only_grows(before: list[Any], items: list[Any]) -> bool:
+    def is_kept(old: Any, new: Any) -> bool:
+        return old.items() <= new.items() if isinstance(old, dict) and isinstance(new, dict) else bool(old == new)
+
+    return 0 < len(before) <= len(items) and all(map(is_kept, before, items))
+
+
+def _extend(listed: Any, before: list[Any], items: list[Any]) -> None:
+    for place, old in enumerate(before):
+        if items[place] != old:
+            added = {name: value for name, value in items[place].items() if name not in old}
+            _change(listed[place].as_mapping(), old, added)
+    for item in items[len(before) :]:
+        listed.append(_node(item, on_one_line=True))
 
 
 def _node(value: Any, *, on_one_line: bool) -> yaml_edit.Node:
@@ -113,3 +138,10 @@ def _scalar(value: Any) -> yaml.ScalarNode:
         return yaml.ScalarNode(bare_tag, str(text))
     is_plain = bare_tag.endswith(":str") and text.isprintable() and "{" not in text
     return yaml.ScalarNode("tag:yaml.org,2002:str", str(text), style=None if is_plain else '"')
+
+
+def unused_name(wanted: str, taken: Collection[str]) -> str:
+    """For a new entry of the config: the name itself, or else with the first free number."""
+    folded = {name.casefold() for name in taken}
+    names = (wanted, *(f"{wanted}_{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in names if name.casefold() not in folded)

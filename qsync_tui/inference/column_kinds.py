@@ -14,7 +14,15 @@ _NEARLY_ALL = 0.9
 _ISO_CURRENCY = (
     r"CNY|CNH|RMB|USD|EUR|GBP|HKD|JPY|CHF|CAD|AUD|NZD|SGD|TWD|MOP|KRW|INR|THB|MYR|VND|IDR|PHP|RUB|BRL|MXN|AED"
 )
-_CURRENCY_NAME = r"人民币元?|美元|欧元|英镑|港[币元]|日元|[¥￥$€£]"
+_CURRENCY_NAMES = {
+    **dict.fromkeys(("人民币", "人民币元", "RMB", "¥", "￥"), "CNY"),
+    **dict.fromkeys(("美元", "$"), "USD"),
+    **dict.fromkeys(("欧元", "€"), "EUR"),
+    **dict.fromkeys(("英镑", "£"), "GBP"),
+    **dict.fromkeys(("港币", "港元"), "HKD"),
+    "日元": "JPY",
+}
+_PHONE_OR_EMAIL = r"1[3-9][0-9]{9}|[^@\s]+@[^@\s]+\.[A-Za-z]+"
 _EPOCH = r"1[0-9]{12}|1[0-9]{9}|20[0-9]{6}([0-9]{6})?"
 
 
@@ -85,7 +93,19 @@ class Column:
 
     @cached_property
     def is_currency(self) -> bool:
-        return self.share_like(f"(?i:{_ISO_CURRENCY})|{_CURRENCY_NAME}") >= _NEARLY_ALL
+        codes = self.glance.str.to_uppercase().replace(_CURRENCY_NAMES)
+        return int(codes.str.contains(f"^(?:{_ISO_CURRENCY})$").sum()) >= max(_NEARLY_ALL * len(codes), 1)
+
+    @property
+    def currencies(self) -> set[str]:
+        """By their codes, however the column writes them."""
+        return set(self.text.drop_nulls().unique().str.to_uppercase().replace(_CURRENCY_NAMES))
+
+    @cached_property
+    def is_party(self) -> bool:
+        """Whether it says who a row is about, as a customer's number or a phone does."""
+        is_contact = not headings.is_of_key(self.name) and self.share_like(_PHONE_OR_EMAIL) >= _NEARLY_ALL
+        return headings.is_of_party(self.name) or is_contact
 
     @property
     def has_currency_codes(self) -> bool:

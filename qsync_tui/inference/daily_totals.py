@@ -9,6 +9,7 @@
 Each document equals a day's total for one `kind`. So the memos, without their dates, are the codes of those kinds.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
@@ -32,6 +33,9 @@ class Dated:
     columns: list[Column]
     amounts: pl.Series
     days: pl.Series
+
+    def column(self, name: str) -> Column | None:
+        return next((each for each in self.columns if each.name == name), None)
 
     def only(self, kept: pl.Series) -> "Dated":
         kept = kept.fill_null(False)
@@ -118,10 +122,13 @@ def _labels(
     votes = equal.group_by("kinds", "group").agg(pl.len(), pl.col("lag").filter(pl.col("rows") > 1))
     # On a day with no returns, the fees alone are equal too. The set that is equal most often is the right one.
     votes = votes.sort("len", -pl.col("kinds").list.len().cast(pl.Int64), "group", descending=True)
+    # A total that only some of a label's documents equal is equal by the way, as sales are on a day with no refunds.
+    documents = Counter(singles.filter(pl.col("day") <= totals["day"].max())["group"])
     codes: dict[str, str] = {}
     lags: list[int] = []
     for members, label, count, own_lags in votes.iter_rows():
-        if count >= HABIT and label not in codes.values() and codes.keys().isdisjoint(members):
+        is_a_habit = count >= max(HABIT, documents[label] / 2)
+        if is_a_habit and label not in codes.values() and codes.keys().isdisjoint(members):
             codes |= dict.fromkeys(members, label)
             lags += own_lags
     if len(lags) < HABIT:

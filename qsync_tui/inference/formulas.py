@@ -96,17 +96,20 @@ def _has_both_signs_or_none(ours: Formula, theirs: Formula) -> bool:
 
 def signs_in(columns: list[Column], places: pl.Series, is_negative: pl.Series) -> Signs | None:
     """The column with the fewest values that says which of these rows are negative."""
-    usable = (each for each in columns if 1 < each.distinct <= _MOST_DIRECTIONS and not each.is_money)
-    for column in sorted(usable, key=lambda each: each.distinct):
+    for column in sorted(filter(_could_give_signs, columns), key=lambda each: each.distinct):
         rows = pl.DataFrame({"value": column.text.gather(places), "negative": is_negative}).drop_nulls()
         values = rows.group_by("value").agg(pl.len(), pl.col("negative").sum()).sort("value")
         negative = values.filter(pl.col("negative") >= HABIT, pl.col("negative") >= 0.8 * pl.col("len"))
         is_told = int(negative["negative"].sum()) >= _USUAL * int(is_negative.sum()) and 0 < len(negative) < len(values)
-        # A store whose rows were all booked the wrong way round is an error, and no direction.
-        is_a_place = headings.is_of_party(column.name) or headings.is_of_place(column.name) or column.is_currency
-        if is_told and not (is_a_place or column.is_time) and all(map(is_plain_text, negative["value"])):
+        if is_told and all(map(is_plain_text, negative["value"])):
             return Signs(column, negative["value"].to_list())
     return None
+
+
+def _could_give_signs(column: Column) -> bool:
+    """A store whose rows were all booked the wrong way round is an error, and no direction."""
+    is_a_place = column.is_party or headings.is_of_place(column.name) or column.is_currency
+    return 1 < column.distinct <= _MOST_DIRECTIONS and not (column.is_money or column.is_time or is_a_place)
 
 
 def cents(numbers: pl.Series) -> pl.Series:

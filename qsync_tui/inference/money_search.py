@@ -35,6 +35,14 @@ class Sum:
     def columns(self) -> tuple[Column, ...]:
         return *self.plus, *self.minus
 
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.columns]
+
+    @property
+    def is_money(self) -> bool:
+        return all(each.is_money for each in self.columns)
+
     @cached_property
     def numbers(self) -> pl.Series:
         parts = [*(each.numbers for each in self.plus), *(-each.numbers for each in self.minus)]
@@ -74,11 +82,14 @@ def sums_of(columns: list[Column]) -> list[Sum]:
     numbers = [each for each in columns if each.is_number and not headings.is_of_balance(each.name)]
     numbers = sorted(numbers, key=lambda each: not each.is_money)[:_MOST_NUMBERS]
     sums = [Sum((each,)) for each in numbers]
-    for first, second in combinations([each for each in numbers if each.is_money], 2):
-        used = [each.numbers.fill_null(0) != 0 for each in (first, second)]
-        if all(each.any() for each in used) and not (used[0] & used[1]).any() and (used[0] | used[1]).mean() > 0.5:  # type: ignore[operator]
-            sums.append(_two_way(first, second))
-    return sums
+    money = [each for each in numbers if each.is_money]
+    return sums + [_two_way(*two) for two in combinations(money, 2) if _take_turns(*two)]
+
+
+def _take_turns(first: Column, second: Column) -> bool:
+    one, other = (each.numbers.fill_null(0) != 0 for each in (first, second))
+    fills_most_rows = 2 * int((one | other).sum()) > len(one)
+    return one.any() and other.any() and not (one & other).any() and fills_most_rows
 
 
 def _two_way(first: Column, second: Column) -> Sum:
@@ -89,21 +100,26 @@ def _two_way(first: Column, second: Column) -> Sum:
 
 
 def _related(pairing: Pairing, ours: Sum, theirs: Sum) -> Amounts | None:
+    ours, theirs = _the_same_way_round(pairing, ours, theirs)
+    source, target = pairing.ours(ours.numbers), pairing.theirs(theirs.numbers)
+    equal = int((((source - target).abs() < HALF_A_CENT) & (source != 0)).sum())
+    both_money = ours.is_money and theirs.is_money
+    least = _LEAST_EQUAL if both_money and source.n_unique() > 3 else 0.5
+    if equal and equal >= least * int(((source != 0) | (target != 0)).sum()):
+        return Amounts(ours, theirs, equal, 1)
+    if ratio := pairing.ratio(ours.numbers, theirs.numbers):
+        return Amounts(ours, theirs, equal, ratio)
+    return Amounts(ours, theirs, equal, 1) if both_money and ours.names == theirs.names else None
+
+
+def _the_same_way_round(pairing: Pairing, ours: Sum, theirs: Sum) -> tuple[Sum, Sum]:
+    """A bank's credit is a ledger's debit."""
     ways = [(ours, theirs)]
     if theirs.minus:
         ways.append((ours, theirs.reversed))
     elif ours.minus:
         ways.append((ours.reversed, theirs))
-    ours, theirs = max(ways, key=lambda way: _same_signs(pairing, *way))
-    source, target = pairing.ours(ours.numbers), pairing.theirs(theirs.numbers)
-    equal = int((((source - target).abs() < HALF_A_CENT) & (source != 0)).sum())
-    both_money = all(each.is_money for each in (*ours.columns, *theirs.columns))
-    least = _LEAST_EQUAL if both_money and source.n_unique() > 3 else 0.5
-    if equal and equal >= least * int(((source != 0) | (target != 0)).sum()):
-        return Amounts(ours, theirs, equal, 1)
-    ratio = pairing.ratio(ours.numbers, theirs.numbers)
-    has_one_name = both_money and [each.name for each in ours.columns] == [each.name for each in theirs.columns]
-    return Amounts(ours, theirs, equal, ratio or 1) if ratio or has_one_name else None
+    return max(ways, key=lambda way: _same_signs(pairing, *way))
 
 
 def _same_signs(pairing: Pairing, ours: Sum, theirs: Sum) -> int:

@@ -7,6 +7,7 @@
 That holds in any order of rows, and for no other choice of columns or signs.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
@@ -29,17 +30,22 @@ class RunningBalance(NamedTuple):
 
 
 def find_balance(columns: list[Column]) -> RunningBalance | None:
-    found = []
-    for column in columns:
-        if column.is_number and column.uniqueness > 0.5:
-            balances = cents(column.numbers)
-            amounts = [each for each in sums_of(columns) if column not in each.columns]
-            for formula in (way for each in amounts for way in _ways(each, balances, columns)):
-                found.append(RunningBalance(column, formula, None, int(_follows(balances, formula).sum())))
+    balances = [each for each in columns if each.is_number and each.uniqueness > 0.5]
+    found = [each for column in balances for each in _as_balance(column, columns)]
     best = max(found, key=lambda each: each.rows, default=None)
     if best is None or best.rows < max(_FEWEST_ROWS, _USUAL * best.column.text.count()):
         return None
     return best._replace(account=_account(best, columns))
+
+
+def _as_balance(column: Column, columns: list[Column]) -> Iterator[RunningBalance]:
+    """With each amount that could move it."""
+    balances = cents(column.numbers)
+    for amount in sums_of(columns):
+        if column in amount.columns:
+            continue
+        for formula in _ways(amount, balances, columns):
+            yield RunningBalance(column, formula, None, int(_follows(balances, formula).sum()))
 
 
 def _follows(balances: pl.Series, amount: Formula) -> pl.Series:

@@ -53,22 +53,34 @@ def _head(frames: Iterator[pl.DataFrame], most: int) -> tuple[pl.DataFrame, Iter
 
 def _partners(ours: list[Column], head: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """The later rows that share an identifying value with `ours`."""
-    if not (leads := _leads(ours)):
+    leads, theirs = _leads(ours), _leads(columns_of(head))
+    if not (leads and theirs):
         return
     values = pl.concat(column.text.drop_nulls() for column in leads).unique().implode()
-    theirs = _leads(columns_of(head))
-    most_unique = max((column.uniqueness for column in theirs), default=0)
     found = {column.name: int(column.text.is_in(values).sum()) for column in theirs}
-    # A customer's number may be shared by many rows that are no partners, so only the likeliest keys say when to stop.
-    deciding = [column.name for column in theirs if column.uniqueness >= most_unique * 0.9]
+    deciding = _likeliest_keys(theirs)
     enough = min(_ENOUGH_PARTNERS, len(ours[0].text) // 2)
-    for frame in rest if theirs else ():
-        shares = pl.DataFrame({name: frame[name].str.strip_chars().is_in(values) for name in found if name in frame})
-        kept = pl.DataFrame({each.name: each & (each.cum_sum() + found[each.name] <= len(head)) for each in shares})
-        found |= {each.name: found[each.name] + int(each.sum()) for each in kept}
-        yield frame.filter(kept.select(pl.any_horizontal(pl.all())).to_series())
+    for frame in rest:
+        yield _rows_sharing(frame, values, found, most=len(head))
         if max(found[name] for name in deciding) >= enough:
             return
+
+
+def _likeliest_keys(columns: list[Column]) -> list[str]:
+    """A customer's number may be shared by many rows that are no partners, so only these say when to stop."""
+    most_unique = max(column.uniqueness for column in columns)
+    return [column.name for column in columns if column.uniqueness >= most_unique * 0.9]
+
+
+def _rows_sharing(frame: pl.DataFrame, values: pl.Series, found: dict[str, int], most: int) -> pl.DataFrame:
+    """`found` counts the rows that each column has brought so far, and none brings more than `most`."""
+    kept = pl.repeat(False, len(frame), eager=True)
+    for name in found.keys() & frame.columns:
+        shares = frame[name].str.strip_chars().is_in(values).fill_null(False)
+        shares &= shares.cum_sum() + found[name] <= most
+        found[name] += int(shares.sum())
+        kept |= shares
+    return frame.filter(kept)
 
 
 def _leads(columns: list[Column]) -> list[Column]:

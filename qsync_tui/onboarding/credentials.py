@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qsync_tui.basics.text_files import read_text, replacing
+from qsync_tui.config.editor import unused_name
 from qsync_tui.grammars import exact_json
 from qsync_tui.onboarding.reads import Setting
 from qsync_tui.onboarding.shell import VARIABLE_MARK
@@ -43,15 +44,9 @@ class Vault:
         known = {**self.saved, **self.added}
         name = next((name for name in known if known[name] == value and name not in self.environment), None)
         if name is None:
-            name = self.new_name(label)
+            name = unused_name(variable_name(self.strategy, label), {*known, *self.environment})
             self.added[name] = value
         return Setting(f"${{{name}}}")
-
-    def new_name(self, label: str) -> str:
-        stem = variable_name(self.strategy, label)
-        taken = {*self.saved, *self.added, *self.environment}
-        names = (stem, *(f"{stem}_{number}" for number in range(2, len(taken) + 3)))
-        return next(name for name in names if name not in taken)
 
     def header(self, name: str, value: str) -> str:
         """Any header of a system's own may be its way of logging in."""

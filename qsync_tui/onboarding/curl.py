@@ -79,14 +79,8 @@ def _parser() -> _Parser:
 
 
 def read_of_curl(command: str) -> Read:
-    words = words_of(command)
-    if not words or words[0] not in ("curl", "curl.exe"):
-        raise UsageError(Curl.not_curl())
-    options, unknown = _parser().parse_known_intermixed_args(words[1:])
-    if strange := [word for word in unknown if word.startswith("-")]:
-        name = strange[0].partition("=")[0]
-        raise UsageError(Curl.unknown_option(name if name.startswith("--") else name[:2]))
-    address = _address([*options.addresses, *options.url, *unknown])
+    options = _options_in(command)
+    address = _address(options.addresses)
     server = f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
     read = Read(server, _request(options, address.path, address.query), _headers(options), proxy=options.proxy)
     read.auth = _auth(read.headers, options.user or unquote(address.netloc.rpartition("@")[0]))
@@ -95,6 +89,18 @@ def read_of_curl(command: str) -> Read:
     if options.insecure:
         read.notes.append(Curl.insecure())
     return read
+
+
+def _options_in(command: str) -> argparse.Namespace:
+    words = words_of(command)
+    if not words or words[0] not in ("curl", "curl.exe"):
+        raise UsageError(Curl.not_curl())
+    options, unknown = _parser().parse_known_intermixed_args(words[1:])
+    if strange := [word for word in unknown if word.startswith("-")]:
+        name = strange[0].partition("=")[0]
+        raise UsageError(Curl.unknown_option(name if name.startswith("--") else name[:2]))
+    options.addresses = [*options.addresses, *options.url, *unknown]
+    return options
 
 
 def _address(given: list[str]) -> Any:
@@ -163,11 +169,15 @@ def _opened(value: str) -> Any:
     return value
 
 
-def _headers(options: argparse.Namespace) -> dict[str, str]:
+def _check_names_no_file(options: argparse.Namespace) -> None:
     if any(header.startswith("@") for header in options.header):
         raise UsageError(Curl.reads_file("-H"))
     if options.cookie and "=" not in options.cookie:
         raise UsageError(Curl.reads_file("-b"))
+
+
+def _headers(options: argparse.Namespace) -> dict[str, str]:
+    _check_names_no_file(options)
     headers = {name: getattr(options, option) for option, name in _AS_HEADERS.items()}
     headers["Authorization"] = options.oauth2_bearer and f"Bearer {options.oauth2_bearer}"
     for header in options.header:

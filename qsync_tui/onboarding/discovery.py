@@ -27,15 +27,24 @@ from qsync_tui.pull.read.likelihoods import columns_of, likely_key, time_columns
 
 async def discovered(trial: Trial, source: Source, report: Probed) -> dict[str, Any]:
     """`report` says how the strategy reads as it is."""
-    strategy = trial.strategy
     with suppress(CallFailed):  # which the report tells of
-        if isinstance(source, DatabaseSource) and strategy.table and report.rows and not strategy.key:
+        if isinstance(source, DatabaseSource) and _is_new_table(trial, report):
             trial = await _of_table(trial, source, report)
-        elif isinstance(source, ApiSource) and not (strategy.preset or source.session.login.refused):
-            has_unnamed_total = report.likely.get("total") and not strategy.response.total
-            if source.traffic.requests and (report.problems or has_unnamed_total or not strategy.key):
-                trial = await _of_api(trial)
+        elif isinstance(source, ApiSource) and _is_worth_asking(trial, source, report):
+            trial = await _of_api(trial)
     return trial.changes
+
+
+def _is_new_table(trial: Trial, report: Probed) -> bool:
+    return bool(trial.strategy.table and report.rows and not trial.strategy.key)
+
+
+def _is_worth_asking(trial: Trial, source: ApiSource, report: Probed) -> bool:
+    strategy = trial.strategy
+    if strategy.preset or source.session.login.refused or not source.traffic.requests:
+        return False
+    has_unnamed_total = report.likely.get("total") and not strategy.response.total
+    return bool(report.problems or has_unnamed_total or not strategy.key)
 
 
 async def _of_table(trial: Trial, source: DatabaseSource, report: Probed) -> Trial:
@@ -73,15 +82,22 @@ async def _with_rows_and_time(trial: Trial, *, is_new: bool) -> tuple[Trial, Sam
             continue
         if sample.reply.path != way.strategy.response.rows:
             way = way.with_strategy(response={"rows": sample.reply.path})
-        times = list(time_columns(columns_of(sample.rows), way.config.zone_of(way.name)))
-        if not times or _has(way, [way.strategy.time or ""], sample):
-            return way, sample
-        if not way.strategy.window:
-            return way.with_strategy(time=_when_it_happened(times)) if is_new else way, sample
-        if field := await filtered_field(way, sample):
-            return way.with_strategy(time=field), sample
-        fallback = fallback if fallback[1] else (way, sample)
+        if timed := await _with_time(way, sample, is_new=is_new):
+            return timed, sample
+        if fallback[1] is None:
+            fallback = way, sample
     return fallback
+
+
+async def _with_time(trial: Trial, sample: Sample, *, is_new: bool) -> Trial | None:
+    """None where the rows have times, and none of them is the one that was asked for."""
+    times = list(time_columns(columns_of(sample.rows), trial.config.zone_of(trial.name)))
+    if not times or _has(trial, [trial.strategy.time or ""], sample):
+        return trial
+    if not trial.strategy.window:
+        return trial.with_strategy(time=_when_it_happened(times)) if is_new else trial
+    field = await filtered_field(trial, sample)
+    return trial.with_strategy(time=field) if field else None
 
 
 def _has(trial: Trial, fields: list[str], sample: Sample) -> bool:
@@ -108,16 +124,28 @@ async def _with_errors(trial: Trial, sample: Sample) -> Trial:
     codes = sample.reply.shape.plain_codes
     if empty and not is_good(empty.shape, {path: [code] for path, code in codes.items()}):
         return trial  # the pull will ask the operator whether that means "no rows"
-    if empty and empty.body.status != 204 and empty.body.raw(sample.reply.path) is None:
+    if empty and _has_no_list(empty, sample.reply.path):
         trial = trial.with_strategy(response={"absent_is_empty": True})
+    if codes and _may_name_errors(trial):
+        trial = trial.with_connection(errors=_errors_in(sample.reply))
+    return trial
+
+
+def _has_no_list(reply: Reply, path: str) -> bool:
+    return reply.body.status != 204 and reply.body.raw(path) is None
+
+
+def _may_name_errors(trial: Trial) -> bool:
     connection = trial.config.settings.connections[trial.strategy.connection or ""]
-    if not codes or connection.errors or connection.vendor or not is_sole_user(trial):
-        return trial
-    body, path = sample.reply.body, min(codes, key=lambda each: ("code" not in each.lower(), len(each)))
-    fields = beside(body.envelope(sample.reply.path), sample.reply.path)
+    return is_sole_user(trial) and not (connection.errors or connection.vendor)
+
+
+def _errors_in(good: Reply) -> dict[str, Any]:
+    path = min(good.shape.plain_codes, key=lambda each: ("code" not in each.lower(), len(each)))
+    fields = beside(good.body.envelope(good.path), good.path)
     messages = [field.path for field in fields if field.name.endswith(("msg", "message"))]
-    errors = {"code": path, **({"message": messages[0]} if messages else {}), "ok": [Unquoted(body.text(path))]}
-    return trial.with_connection(errors=errors)
+    message = {"message": messages[0]} if messages else {}
+    return {"code": path, **message, "ok": [Unquoted(good.body.text(path))]}
 
 
 async def _empty_reply(trial: Trial) -> Reply | None:

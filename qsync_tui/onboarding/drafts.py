@@ -16,7 +16,7 @@ from qsync_tui.basics.secrets import VARIABLE
 from qsync_tui.basics.text_files import replacing
 from qsync_tui.config import templates
 from qsync_tui.config.document import Document, Unquoted
-from qsync_tui.config.editor import as_yaml, change_config
+from qsync_tui.config.editor import as_yaml, change_config, unused_name
 from qsync_tui.config.setting_types import zone_named
 from qsync_tui.config.settings import DATABASES
 from qsync_tui.connectors.registry import read_config
@@ -104,17 +104,28 @@ def _of_read(read: Read, vault: Vault, zone: tzinfo, history: dict[str, str]) ->
     roles = roles_in(read.request, zone)
     connection = _connection_of(read, vault) | ({"timezone": "UTC"} if roles.is_in_utc else {})
     request = rewritten(read.request, lambda at, value: roles.templates.get(at) or vault.parameter(name_at(at), value))
-    window = roles.window
-    if window and history:
-        window = history | {name: value for name, value in window.items() if name != "start"}
+    window = _window_of(roles.window, history)
     notes = [*read.notes, *roles.notes]
     if "start" in window:
-        window["start"] = Unquoted(window["start"])
         notes.append(Draft.history_begins(window["start"]))
-    if any(re.search(r"sign(ature)?$", name_at(at).lower()) for at, _ in scalars([read.request, read.headers])):
+    if _is_signed(read):
         notes.append(Draft.signed())
     strategy = {"request": request, "paging": roles.paging, "window": window}
     return _Draft({name: value for name, value in strategy.items() if value}, connection, notes)
+
+
+def _window_of(pasted: dict[str, Any], history: dict[str, str]) -> dict[str, Any]:
+    window = dict(pasted)
+    if window and history:
+        window.pop("start", None)
+        window = history | window
+    if "start" in window:
+        window["start"] = Unquoted(window["start"])
+    return window
+
+
+def _is_signed(read: Read) -> bool:
+    return any(re.search(r"sign(ature)?$", name_at(at).lower()) for at, _ in scalars([read.request, read.headers]))
 
 
 def _connection_of(read: Read, vault: Vault) -> dict[str, Any]:
@@ -158,8 +169,7 @@ def _settings(name: str, draft: _Draft, existing: Mapping[str, Any]) -> dict[str
     for shared, connection in connections.items():
         if _identity(connection) == _identity(draft.connection):
             return {"strategies": {name: {"connection": shared, **draft.strategy}}}
-    names = (name, *(f"{name}_{number}" for number in range(2, len(connections) + 2)))
-    own = next(each for each in names if each not in connections)
+    own = unused_name(name, connections)
     return {"connections": {own: draft.connection}, "strategies": {name: {"connection": own, **draft.strategy}}}
 
 

@@ -113,17 +113,30 @@ def _operations(document: Any) -> Iterator[Operation]:
 
 
 def _chosen(operations: list[Operation], wish: Wish) -> Operation:
-    listings = [each for each in operations if each.method == "GET" and each.lists_rows]
     if wish.operation:
         fitting = [each for each in operations if _is_called(each, wish.operation)]
     else:
-        whole = [each for each in listings if "{" not in each.path] or listings
-        whole = whole or [each for each in operations if each.method == "GET" and "{" not in each.path]
-        fitting = [each for each in whole if each.path.rstrip("/").endswith(f"/{wish.name}")] or whole
+        fitting = _likeliest(operations, wish.name)
     if len(fitting) == 1:
         return fitting[0]
-    offered = fitting or listings or operations
+    offered = fitting or _listings(operations) or operations
     raise UsageError(OpenApi.which_operation(joined(offered[:_MOST_LISTED], "\n  ")))
+
+
+def _listings(operations: list[Operation]) -> list[Operation]:
+    return [each for each in operations if each.method == "GET" and each.lists_rows]
+
+
+def _likeliest(operations: list[Operation], name: str | None) -> list[Operation]:
+    """Those that need no id in their path come first, and of them the one that is called as the strategy is."""
+    listings = _listings(operations)
+    gets = [each for each in operations if each.method == "GET"]
+    whole = _without_ids(listings) or listings or _without_ids(gets)
+    return [each for each in whole if each.path.rstrip("/").endswith(f"/{name}")] or whole
+
+
+def _without_ids(operations: list[Operation]) -> list[Operation]:
+    return [each for each in operations if "{" not in each.path]
 
 
 def _is_called(operation: Operation, name: str) -> bool:
@@ -158,23 +171,32 @@ def _holds_list(schema: Mapping[str, Any], depth: int) -> bool:
 
 
 def _read_of(document: Any, operation: Operation, wish: Wish) -> Read:
-    parameters = operation.parameters
-    if strange := wish.values.keys() - {each.name for each in parameters}:
-        raise UsageError(OpenApi.no_parameter(operation, min(strange), joined(each.name for each in parameters)))
-    times = _range_among(parameters)
-    examples = _paging_examples(parameters) | {each.name: _time_example(each, wish.now) for each in times}
+    _check_named_parameters(operation, wish)
     read = Read(_server(document, wish.url), {"method": operation.method, "path": operation.path})
-    for parameter in parameters:
-        if parameter.name in wish.values:
-            _put(read, parameter, _typed(parameter, wish.values[parameter.name]))
-        elif parameter.name in examples:
-            _put(read, parameter, examples[parameter.name])
-        elif parameter.required:
-            _put(read, parameter, _only_value(parameter, wish.name or ""))
+    for parameter, value in _values_to_send(operation.parameters, wish):
+        _put(read, parameter, value)
     if "requestBody" in operation.details and "form" not in read.request:
         read.request.setdefault("json", {})
     _log_in(read, document, operation, wish.name or "")
     return read
+
+
+def _check_named_parameters(operation: Operation, wish: Wish) -> None:
+    names = [each.name for each in operation.parameters]
+    if strange := wish.values.keys() - names:
+        raise UsageError(OpenApi.no_parameter(operation, min(strange), joined(names)))
+
+
+def _values_to_send(parameters: list[Parameter], wish: Wish) -> Iterator[tuple[Parameter, Any]]:
+    times = {each.name: _time_example(each, wish.now) for each in _range_among(parameters)}
+    examples = _paging_examples(parameters) | times
+    for parameter in parameters:
+        if parameter.name in wish.values:
+            yield parameter, _typed(parameter, wish.values[parameter.name])
+        elif parameter.name in examples:
+            yield parameter, examples[parameter.name]
+        elif parameter.required:
+            yield parameter, _only_value(parameter, wish.name or "")
 
 
 def _put(read: Read, parameter: Parameter, value: Any) -> None:
@@ -203,10 +225,8 @@ def _only_value(parameter: Parameter, strategy: str) -> Any:
 
 def _paging_examples(parameters: list[Parameter]) -> dict[str, Any]:
     by_role: dict[str | None, Parameter] = {}
-    for each in parameters:
-        is_count = each.schema.get("type", "integer") == "integer" or not could_be_time(each.name)
-        if is_count and not _is_time(each) and each.schema.get("type") != "boolean":
-            by_role.setdefault(paging_role(each.name), each)
+    for each in filter(_could_page, parameters):
+        by_role.setdefault(paging_role(each.name), each)
     examples: dict[str, Any] = {}
     if size := by_role.get("PAGE_SIZE"):
         examples[size.name] = int(min(_PAGE_SIZE, size.schema.get("maximum", _PAGE_SIZE)))
@@ -215,6 +235,12 @@ def _paging_examples(parameters: list[Parameter]) -> dict[str, Any]:
     elif way := by_role.get("OFFSET") or by_role.get("NEXT"):
         examples[way.name] = 0
     return examples
+
+
+def _could_page(parameter: Parameter) -> bool:
+    kind = parameter.schema.get("type", "integer")
+    is_count = kind == "integer" or not could_be_time(parameter.name)
+    return is_count and kind != "boolean" and not _is_time(parameter)
 
 
 def _is_time(parameter: Parameter) -> bool:
@@ -228,12 +254,16 @@ def _range_among(parameters: list[Parameter]) -> list[Parameter]:
     """A range of update times if there is one, since it also brings the rows that have changed."""
     times = [each for each in parameters if _is_time(each) and each.where != "header"]
     times.sort(key=lambda each: (not each.required, not is_of_change(each.name)))
-    start, end = (next((each for each in times if edge_of(each.name) == edge), None) for edge in (START, END))
+    start, end = _first_at(START, times), _first_at(END, times)
     if start and end:
         return [start, end]
     if start and start.schema.get("format") != "date":
         return [start]
     return [each for each in times if each.required]
+
+
+def _first_at(edge: str, times: list[Parameter]) -> Parameter | None:
+    return next((each for each in times if edge_of(each.name) == edge), None)
 
 
 def _time_example(parameter: Parameter, start: datetime) -> Any:
@@ -247,18 +277,25 @@ def _time_example(parameter: Parameter, start: datetime) -> Any:
 
 
 def _server(document: Any, given: str | None) -> str:
-    server: Any = next(iter(document.get("servers") or ()), {})
-    own = server.get("url") or document.get("basePath", "")
-    for name, variable in server.get("variables", {}).items():
-        own = own.replace(f"{{{name}}}", str(variable["default"]))
-    if document.get("host"):
-        own = f"{'http' if document.get('schemes') == ['http'] else 'https'}://{document['host']}{own}"
+    own = _documented_server(document)
+    address = given or own
     # A server that is given with no path takes the document's.
-    is_host_only = given and "/" not in given.rstrip("/").partition("://")[2]
-    address = urljoin(given, re.sub(r"^\w+://[^/]*", "", own)) if given and is_host_only else given or own
+    if given and "/" not in given.rstrip("/").partition("://")[2]:
+        address = urljoin(given, re.sub(r"^\w+://[^/]*", "", own))
     if url_problem(address):
         raise UsageError(OpenApi.needs_url())
-    return str(address).rstrip("/")
+    return address.rstrip("/")
+
+
+def _documented_server(document: Any) -> str:
+    server: Any = next(iter(document.get("servers") or ()), {})
+    address: str = server.get("url") or document.get("basePath", "")
+    for name, variable in server.get("variables", {}).items():
+        address = address.replace(f"{{{name}}}", str(variable["default"]))
+    if not document.get("host"):
+        return address
+    scheme = "http" if document.get("schemes") == ["http"] else "https"
+    return f"{scheme}://{document['host']}{address}"
 
 
 def _log_in(read: Read, document: Any, operation: Operation, strategy: str) -> None:

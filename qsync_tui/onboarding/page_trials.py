@@ -71,20 +71,29 @@ async def _with_a_way_on(trial: Trial, sample: Sample, first: Reply) -> Trial:
 
 def _ways_on(trial: Trial, first: Reply) -> Iterator[Trial]:
     if path := first.likely.get("next"):
-        waiting = [at for at, text in scalars(trial.request) if text == LEFT_OUT and paging_role(name_at(at))]
-        own = path.rpartition(".")[2]
-        for location in waiting or [_beside_size(trial, name) for name in dict.fromkeys([*_USUAL_CURSORS, own])]:
+        for location in _places_for_a_cursor(trial, path):
             yield trial.with_parameters({location: "{{NEXT}}"}, response={"next": path})
-    if (
-        is_yes(first.body.text(first.likely.get("has_more")) or "")
-        or (first.total or 0) > len(first.rows)
-        or _is_full(trial, first)
-    ):
-        # A reply often repeats the parameters that it took, under their own names.
-        names = (name_at(at) for at, _ in scalars(first.body.envelope(first.path)))
-        echoed = {name: role for name in names if (role := paging_role(name)) in ("PAGE", "OFFSET")}
-        for name, role in (echoed | _USUAL_NUMBERED).items():
+    if _may_have_more(trial, first):
+        for name, role in (_echoed_pages(first) | _USUAL_NUMBERED).items():
             yield trial.with_parameters({_beside_size(trial, name): f"{{{{{role}}}}}"})
+
+
+def _places_for_a_cursor(trial: Trial, path: str) -> list[Location]:
+    """Where the pasted request had one; or else under the usual names, and the reply's own."""
+    waiting = [at for at, text in scalars(trial.request) if text == LEFT_OUT and paging_role(name_at(at))]
+    names = dict.fromkeys([*_USUAL_CURSORS, path.rpartition(".")[2]])
+    return waiting or [_beside_size(trial, name) for name in names]
+
+
+def _may_have_more(trial: Trial, page: Reply) -> bool:
+    says_so = is_yes(page.body.text(page.likely.get("has_more")) or "")
+    return says_so or (page.total or 0) > len(page.rows) or _is_full(trial, page)
+
+
+def _echoed_pages(page: Reply) -> dict[str, str]:
+    """A reply often repeats the parameters that it took, under their own names."""
+    names = (name_at(at) for at, _ in scalars(page.body.envelope(page.path)))
+    return {name: role for name in names if (role := paging_role(name)) in ("PAGE", "OFFSET")}
 
 
 def _is_full(trial: Trial, page: Reply) -> bool:
@@ -103,21 +112,34 @@ def _place_of(trial: Trial, variable: str) -> Location | None:
 
 
 async def _with_numbering(trial: Trial, sample: Sample, small: Reply) -> Trial:
-    size, first = _size_of(trial, small), trial.listing.first
-    pages: list[list[Any]] = []
-    for number in range(3):
-        reply = await trial.ask(sample.span, Position(size, number - first, number - first))
-        pages.append(reply.rows if reply else [])
+    first = trial.listing.first
+    pages = await _first_three_pages(trial, sample, _size_of(trial, small))
     # Rows that change places between requests would make any two pages look different.
-    if not (pages[first] == small.rows if first < len(pages) else False):
+    if first >= len(pages) or pages[first] != small.rows:
         return trial
     begins = 0 if pages[0] and pages[0] != pages[1] else 1
-    this, following = pages[begins], pages[begins + 1]
+    trial = _with_role(trial, _role_shown(pages[begins], pages[begins + 1]))
+    if trial.listing.first == begins or not pages[begins]:
+        return trial
+    return trial.with_strategy(paging={"first": begins})
+
+
+async def _first_three_pages(trial: Trial, sample: Sample, size: int) -> list[list[Any]]:
+    """The rows that come for the numbers 0, 1 and 2."""
+    pages = []
+    for number in range(3):
+        steps = number - trial.listing.first
+        reply = await trial.ask(sample.span, Position(size, steps, steps))
+        pages.append(reply.rows if reply else [])
+    return pages
+
+
+def _with_role(trial: Trial, role: str | None) -> Trial:
+    """A parameter that is named as a page may be an offset, and the other way round."""
     used = "PAGE" if trial.listing.paging is Paging.PAGE else "OFFSET"
-    role = _role_shown(this, following) or used
-    if role != used and (place := _place_of(trial, used)):
-        trial = trial.with_parameters({place: dict(scalars(trial.request))[place].replace(used, role)})
-    return trial if trial.listing.first == begins or not this else trial.with_strategy(paging={"first": begins})
+    if role and role != used and (place := _place_of(trial, used)):
+        return trial.with_parameters({place: dict(scalars(trial.request))[place].replace(used, role)})
+    return trial
 
 
 def _role_shown(this: list[Any], following: list[Any]) -> str | None:

@@ -92,22 +92,33 @@ def roles_in(request: dict[str, Any], zone: tzinfo) -> Roles:
 
 
 def _find_pages(values: dict[Location, Any], roles: Roles) -> None:
-    found: dict[str, Location] = {}
     for location, value in values.items():
-        role = paging_role(name_at(location))
-        is_count = re.fullmatch(r"\d{1,7}", exact_json.text_of(value) or "")
-        if role == "NEXT" and not _WRITTEN.match(str(value)):
+        if paging_role(name_at(location)) == "NEXT" and not _WRITTEN.match(str(value)):
             roles.templates[location] = LEFT_OUT
-        elif role and is_count and not isinstance(location[-1], int):
-            found.setdefault(role, location)
-    if {"PAGE", "OFFSET"} <= found.keys() and plain_name(name_at(found["OFFSET"])) in ("start", "from"):
-        del found["OFFSET"]  # beside a page, it may be anything
+    found = _counts_by_role(values)
     for role, location in found.items():
         roles.templates[location] = _lone(role, location, values[location])
     if "PAGE_SIZE" in found:
         roles.paging["size"] = max(int(values[found["PAGE_SIZE"]]), 1)
     if "PAGE" in found and int(values[found["PAGE"]]) == 0:
         roles.paging["first"] = 0
+
+
+def _counts_by_role(values: dict[Location, Any]) -> dict[str, Location]:
+    """The page, the offset and the size, of which each is a small number."""
+    found: dict[str, Location] = {}
+    for location, value in values.items():
+        role = paging_role(name_at(location))
+        if role and role != "NEXT" and _is_count(location, value):
+            found.setdefault(role, location)
+    if {"PAGE", "OFFSET"} <= found.keys() and plain_name(name_at(found["OFFSET"])) in ("start", "from"):
+        del found["OFFSET"]  # beside a page, it may be anything
+    return found
+
+
+def _is_count(location: Location, value: Any) -> bool:
+    is_in_a_list = isinstance(location[-1], int)
+    return not is_in_a_list and bool(re.fullmatch(r"\d{1,7}", exact_json.text_of(value) or ""))
 
 
 def _lone(expression: str, location: Location, example: Any) -> Setting:
@@ -118,21 +129,35 @@ def _lone(expression: str, location: Location, example: Any) -> Setting:
 
 def _find_times(values: dict[Location, Any], zone: tzinfo, roles: Roles) -> None:
     times = [time for location, value in values.items() for time in _times_in(location, value)]
-    edges = _edges([time for time in times if not _OF_THE_REQUEST.fullmatch(name_at(time.location).lower())], roles)
+    edges = _edges([time for time in times if not _is_of_the_request(time.location)], roles)
+    _set_window(edges, values, zone, roles)
+    for time in times:
+        if time not in edges:
+            _set_other_time(time, values[time.location], roles)
+
+
+def _is_of_the_request(location: Location) -> bool:
+    return bool(_OF_THE_REQUEST.fullmatch(name_at(location).lower()))
+
+
+def _set_window(edges: dict[Time, str], values: dict[Location, Any], zone: tzinfo, roles: Roles) -> None:
     for location in {time.location for time in edges}:
         own = {time: edge for time, edge in edges.items() if time.location == location}
         roles.templates[location] = _with_times(values[location], own)
     roles.is_in_utc = any(time.style.endswith("Z')") for time in edges)
-    for time in times:
-        name = name_at(time.location)
-        if edges.get(time) == START:
+    for time, edge in edges.items():
+        if edge == START:
             roles.window = {"start": _day_of(time.value, UTC if roles.is_in_utc else zone), **roles.window}
-        elif time not in edges and _OF_THE_REQUEST.fullmatch(name.lower()):
-            roles.templates[time.location] = (
-                _with_times(values[time.location], {time: END}) if name != "_" else LEFT_OUT
-            )
-        elif time not in edges:
-            roles.notes.append(Draft.fixed_time(name))
+
+
+def _set_other_time(time: Time, value: Any, roles: Roles) -> None:
+    name = name_at(time.location)
+    if name == "_":
+        roles.templates[time.location] = LEFT_OUT
+    elif _is_of_the_request(time.location):
+        roles.templates[time.location] = _with_times(value, {time: END})
+    else:
+        roles.notes.append(Draft.fixed_time(name))
 
 
 def _day_of(value: datetime, zone: tzinfo) -> str:
@@ -140,15 +165,22 @@ def _day_of(value: datetime, zone: tzinfo) -> str:
 
 
 def _edges(times: list[Time], roles: Roles) -> dict[Time, str]:
-    start = next((time for time in times if time.edge == START), None)
+    starts = [time for time in times if time.edge == START]
     ends = [time for time in times if time.edge == END]
-    if len(times) == 2 and times[0].style == times[1].style and not (start and ends):
-        start, end = sorted(times, key=lambda time: time.value)
-        is_range = start.location[:-1] == end.location[:-1] and name_at(start.location) == name_at(end.location)
-        return {start: START, end: END} if is_range or start.edge or end.edge else {}
-    if start and ends:
-        return {start: START, min(ends, key=lambda end: _unlikeness(start, end)): END}
+    if starts and ends:
+        return {starts[0]: START, min(ends, key=lambda end: _unlikeness(starts[0], end)): END}
+    if len(times) == 2:
+        return _unnamed_range(*times)
     return _lone_edge(times[0], roles) if len(times) == 1 else {}
+
+
+def _unnamed_range(one: Time, other: Time) -> dict[Time, str]:
+    """Two times that are written alike are a range if they are one parameter's, or if either is named as an edge."""
+    if one.style != other.style:
+        return {}
+    start, end = sorted((one, other), key=lambda time: time.value)
+    is_one_parameter = start.location[:-1] == end.location[:-1] and name_at(start.location) == name_at(end.location)
+    return {start: START, end: END} if is_one_parameter or start.edge or end.edge else {}
 
 
 def _unlikeness(start: Time, end: Time) -> int:
@@ -185,9 +217,14 @@ def _times_in(location: Location, value: Any) -> list[Time]:
         return [] if named_edge else [Time(location, whole, first_day, f"strftime('%Y{month[2]}%m')", None)]
     style = next((style for pattern, style in _NUMBERS.items() if re.fullmatch(pattern, text)), None)
     if style and (moment := read_date(text)):
-        is_meant = could_be_time(name) or _OF_THE_REQUEST.fullmatch(name.lower()) or (named_edge and style == "ms")
-        return [Time(location, whole, moment, style, named_edge)] if is_meant else []
+        return [Time(location, whole, moment, style, named_edge)] if _is_meant_as_time(location, style) else []
     return _written_times(location, text, named_edge)
+
+
+def _is_meant_as_time(location: Location, style: str) -> bool:
+    """A number that reads as one may as well be an id."""
+    name = name_at(location)
+    return could_be_time(name) or _is_of_the_request(location) or (style == "ms" and edge_of(name) is not None)
 
 
 def _written_times(location: Location, text: str, named_edge: str | None) -> list[Time]:

@@ -38,8 +38,14 @@ def ways_to_ask(trial: Trial) -> Iterator[Trial]:
     if not window or window.period:
         return
     yield from _in_utc(trial)
+    yield from _in_other_styles(trial)
+
+
+def _in_other_styles(trial: Trial) -> Iterator[Trial]:
     edges = {at: found[1] for at, text in scalars(trial.request) if (found := _LONE_TIME.fullmatch(str(text)))}
-    for style in _STYLES if edges else ():
+    if not edges:
+        return
+    for style in _STYLES:
         with suppress(UsageError):  # such as a date with no end
             way = trial.with_parameters({at: f"{{{{{edge}|{style}}}}}" for at, edge in edges.items()})
             if way.request != trial.request:
@@ -130,23 +136,41 @@ def _likeness(trial: Trial, path: str) -> int:
 async def with_history(trial: Trial, sample: Sample) -> Trial:
     """`initial: full` stays only if a request with no times has all the rows. Otherwise the first row is looked for."""
     window, calendar = trial.strategy.window, trial.calendar
-    is_before_start = sample.span and sample.span.start < calendar.floor(trial.config.start_of(trial.name))
-    if not (window and (window.initial or is_before_start)):
+    if not (window and (window.initial or _is_before_start(trial, sample))):
         return trial
     ever = None if window.period else await trial.ask(Span(calendar.floor(_LONG_AGO), calendar.ceil(trial.now + YEAR)))
-    if window.initial and ever and ever.total:
-        with suppress(CallFailed):
-            timeless = await trial.ask(None)
-            if timeless and (timeless.total or 0) >= ever.total:
-                return trial
-    if ever and ever.rows and calendar.has_end:
-        start = await _first_day(trial)
-    elif window.initial and not calendar.has_end:
-        start = _LONG_AGO  # with no end, all of it is one window
-    else:
-        start = trial.now - _USUAL_HISTORY
-    day = show_time(start, trial.config.zone_of(trial.name), "%Y-%m-%d")
-    return trial.with_strategy(window={"start": Unquoted(day), **({"initial": None} if window.initial else {})})
+    if window.initial and await _has_all_with_no_times(trial, ever):
+        return trial
+    start = await _start_of_history(trial, ever, is_unknown=bool(window.initial))
+    settings: dict[str, str | None] = {
+        "start": Unquoted(show_time(start, trial.config.zone_of(trial.name), "%Y-%m-%d"))
+    }
+    if window.initial:
+        settings["initial"] = None
+    return trial.with_strategy(window=settings)
+
+
+def _is_before_start(trial: Trial, sample: Sample) -> bool:
+    return sample.span is not None and sample.span.start < trial.calendar.floor(trial.config.start_of(trial.name))
+
+
+async def _has_all_with_no_times(trial: Trial, ever: Reply | None) -> bool:
+    if not (ever and ever.total):
+        return False
+    try:
+        timeless = await trial.ask(None)
+    except CallFailed:
+        return False
+    return timeless is not None and (timeless.total or 0) >= ever.total
+
+
+async def _start_of_history(trial: Trial, ever: Reply | None, *, is_unknown: bool) -> int:
+    """`ever` is the reply for all of time, where the system gives one."""
+    if ever and ever.rows and trial.calendar.has_end:
+        return await _first_day(trial)
+    if is_unknown and not trial.calendar.has_end:
+        return _LONG_AGO  # with no end, all of it is one window
+    return trial.now - _USUAL_HISTORY
 
 
 async def _first_day(trial: Trial) -> int:

@@ -10,8 +10,9 @@ from qsync_tui.basics.errors import UsageError
 from qsync_tui.connectors.files.table import open_table
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.money_search import Amounts
-from qsync_tui.inference.outline import Outline, outline_of, unique_columns
+from qsync_tui.inference.outline import Outline, outline_of, single_columns, unique_columns
 from qsync_tui.inference.samples import Batches, Sample, sampled
+from qsync_tui.inference.stray_money import stray_money
 from qsync_tui.reconcile.diff import Diff, diff_files
 from qsync_tui.reconcile.pipeline import Result
 from qsync_tui.reconcile.terms import Fields
@@ -71,13 +72,16 @@ def _completed(given: Diff, outline: Outline) -> Diff:
         diff = _with_amount(diff, outline.amount)
     if outline.currency and diff.has_amount and not given.currency:
         diff = replace(diff, currency=outline.currency.names)
-    if given.compare:
-        return diff
+    return diff if given.compare else _with_comparisons(diff, given, outline)
+
+
+def _with_comparisons(diff: Diff, given: Diff, outline: Outline) -> Diff:
+    """Of the columns that the operator's own options haven't taken."""
     links = [link.names for link in outline.compare]
-    unnamed = [
-        (ours, theirs) for ours, theirs in links if ours not in diff.columns(0) and theirs not in diff.columns(1)
-    ]
-    return replace(diff, compare=unnamed)
+    if given.has_amount:  # so the amount that was found may be other money
+        links += [link.names for link in single_columns([outline.amount] if outline.amount else [])]
+    free = [(ours, theirs) for ours, theirs in links if ours not in given.columns(0) and theirs not in given.columns(1)]
+    return replace(diff, compare=free)
 
 
 def _with_amount(diff: Diff, amounts: Amounts) -> Diff:
@@ -95,7 +99,7 @@ def _left_out(diff: Diff, index: int, columns: list[Column]) -> list[str]:
 
 def _doubts(diff: Diff, outline: Outline) -> list[Message]:
     """A guess never makes a pass where money was left out."""
-    ours, theirs = (_left_out(diff, index, columns) for index, columns in enumerate(outline.unchecked_money))
+    ours, theirs = (_left_out(diff, index, columns) for index, columns in enumerate(stray_money(outline)))
     if not (ours or theirs):
         return []
     return [Guess.money_unchecked(joined(ours or ["–"]), joined(theirs or ["–"]))]

@@ -15,6 +15,7 @@ from qsync_tui.config.settings import Amount
 from qsync_tui.grammars import headings
 from qsync_tui.grammars.date_columns import read_times
 from qsync_tui.inference.agreement import Link, Pairing, key_of
+from qsync_tui.inference.candidate_keys import Key
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.daily_totals import Dated
 from qsync_tui.inference.formulas import HABIT, Formula, converted
@@ -24,7 +25,8 @@ from qsync_tui.inference.money_search import Sum, typical
 from qsync_tui.inference.outline import Outline, outline_by, unique_columns
 from qsync_tui.inference.running_balances import RunningBalance, find_balance
 from qsync_tui.inference.samples import Sample
-from qsync_tui.suggest.field_recipes import amount_setting
+from qsync_tui.inference.stray_money import stray_money
+from qsync_tui.suggest.field_recipes import amount_setting, names_of
 from qsync_tui.suggest.workbench import Changes, Workbench
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.suggestion_sentences import Evidence, Guess
@@ -47,7 +49,8 @@ class Basics:
     def settle(self) -> Outline | None:
         """None where the rows have no key."""
         self._suggest_times()
-        self._suggest_balances()
+        for role in Role:
+            self._suggest_balance(role)
         outline = self._keyed()
         if outline:
             self._suggest_amounts(outline)
@@ -71,28 +74,27 @@ class Basics:
         readable = [each for each in times if not read_times(each.glance, zone).has_nulls()]
         return min(readable, key=lambda each: headings.is_of_change(each.name), default=None)
 
-    def _suggest_balances(self) -> None:
+    def _suggest_balance(self, role: Role) -> None:
+        strategy, found = self.bench.saved(role), find_balance(self.columns(role))
+        if found is None:
+            return
+        own = self._formula(role, strategy.amount)
+        if strategy.amount and not (own and own.numbers.equals(found.amount.numbers)):
+            return  # the balance moves by another amount than the config's
+        self.balances[role] = found._replace(amount=own or found.amount)
+        if not strategy.balance and (own or self._can_hand_down(role)):
+            self._take_balance(role, found)
+
+    def _take_balance(self, role: Role, found: RunningBalance) -> None:
         bench = self.bench
-        for role in Role:
-            strategy = bench.saved(role)
-            if not (found := find_balance(self.columns(role))):
-                continue
-            own = self._formula(role, strategy.amount)
-            if strategy.amount and not (own and own.numbers.equals(found.amount.numbers)):
-                continue
-            self.balances[role] = found._replace(amount=own or found.amount)
-            if strategy.balance:
-                continue
+        changes: Changes = {}
+        if not bench.saved(role).amount:
             amount = amount_setting(bench, role, found.amount)
-            settings = ({} if own else {"amount": amount.name}) | {"balance": found.column.name}
-            settings |= {"account": found.account.name} if found.account else {}
-            changes = stacked({} if own else amount.changes, bench.of_strategy(role, **settings))
-            if not (own or self._can_hand_down(role)):
-                continue
-            evidence = Evidence.balance(
-                bench.rows[role].strategy, found.column.name, found.rows, found.column.text.count()
-            )
-            bench.take("balance", evidence, changes)
+            changes = stacked(amount.changes, bench.of_strategy(role, amount=amount.name))
+        account = {"account": found.account.name} if found.account else {}
+        changes = stacked(changes, bench.of_strategy(role, balance=found.column.name, **account))
+        evidence = Evidence.balance(bench.rows[role].strategy, found.column.name, found.rows, found.column.text.count())
+        bench.take("balance", evidence, changes)
 
     def _can_hand_down(self, role: Role) -> bool:
         """A strategy's amount goes to each of its sides that names none, and an amount on one side only is an error."""
@@ -112,17 +114,15 @@ class Basics:
         bench = self.bench
         if not bench.is_new and (pairing := self._pairing_as_configured()):
             return outline_by(pairing, None)
-        if not (bench.is_new or bench.current.pair.source.key) or not (key := find_key(self.sample)):
-            return None
-        ours, theirs = ([link.names[index] for link in key.links] for index in range(2))
-        sides = {
-            "source": {"key": ours if ours[1:] else ours[0]},
-            "target": {"key": theirs if theirs[1:] else theirs[0]},
-        }
-        evidence = Evidence.key(" + ".join(ours), " + ".join(theirs), key.shared, f"{key.share:.0%}")
-        if not bench.take("key", evidence, bench.of_pair(**sides)):
-            return None
-        return outline_by(key.pairing, key)
+        is_keyless = not (bench.is_new or bench.current.pair.source.key)
+        key = None if is_keyless else find_key(self.sample)
+        return outline_by(key.pairing, key) if key and self._take_key(key) else None
+
+    def _take_key(self, key: Key) -> bool:
+        ours, theirs = [link.source for link in key.links], [link.target for link in key.links]
+        changes = self.bench.of_pair(source={"key": names_of(ours)}, target={"key": names_of(theirs)})
+        evidence = Evidence.key(_with_plus(ours), _with_plus(theirs), key.shared, f"{key.share:.0%}")
+        return self.bench.take("key", evidence, changes)
 
     def _pairing_as_configured(self) -> Pairing | None:
         keys = []
@@ -143,34 +143,28 @@ class Basics:
         return proven | {role: formula for role, formula in given.items() if formula}
 
     def _suggest_amounts(self, outline: Outline) -> None:
-        bench = self.bench
-        formulas = self._main_money(outline) | self._given_amounts()
-        for role in Role if formulas else ():
-            if role not in formulas and (largest := _largest(self.columns(role))):
-                formulas[role] = largest
-        if len(formulas) < len(Role):
-            bench.can_judge = True
-            return
-        if bench.is_new or not all(bench.current.pair.amounts):
+        bench, formulas = self.bench, self._both_amounts(outline)
+        if formulas and (bench.is_new or not all(bench.current.pair.amounts)):
             evidence = Evidence.amount(*(_called(formulas[role]) for role in Role))
             self._take_amounts(formulas, evidence, outline.currency)
         bench.can_judge = True
-        if not all(bench.current.pair.amounts):
-            return
+        if formulas and all(bench.current.pair.amounts):
+            self._suggest_units_and_signs(outline, formulas)
+
+    def _both_amounts(self, outline: Outline) -> Formulas | None:
+        """Where only one side's is known, the other's is its largest money."""
+        known = _main_money(outline) | self._given_amounts()
+        if not known:
+            return None
+        ours, theirs = (known.get(role) or _largest(self.columns(role)) for role in Role)
+        return {Role.SOURCE: ours, Role.TARGET: theirs} if ours and theirs else None
+
+    def _suggest_units_and_signs(self, outline: Outline, formulas: Formulas) -> None:
         plain = formulas[Role.SOURCE], formulas[Role.TARGET]
         for role, before, after in zip(Role, plain, converted(outline.pairing, *plain), strict=True):
-            for setting, step, evidence in _steps(bench.rows[role].strategy, before, after):
-                bench.take_if_it_clears(0, setting, evidence, self._amount_changes(role, step))
-
-    def _main_money(self, outline: Outline) -> Formulas:
-        """Where the largest money agrees with nothing, it is the amount all the same, so that it can't pass unseen."""
-        largest = list(filter(None, map(_largest, outline.unchecked_money)))
-        least = typical(outline.amount.source.numbers) if outline.amount else -1
-        if len(largest) == len(Role) and typical(largest[0].numbers) > least:
-            return dict(zip(Role, largest, strict=True))
-        if outline.amount:
-            return {Role.SOURCE: Formula(outline.amount.source), Role.TARGET: Formula(outline.amount.target)}
-        return {}
+            if evidence := _how_converted(self.bench.rows[role].strategy, before, after):
+                setting = "unit" if after.divisor != before.divisor else "sign"
+                self.bench.take_if_it_clears(0, setting, joined(evidence, " "), self._amount_changes(role, after))
 
     def _take_amounts(self, formulas: Formulas, evidence: Message, currency: Link | None) -> bool:
         changes: Changes = {}
@@ -184,31 +178,30 @@ class Basics:
 
     def _amount_changes(self, role: Role, formula: Formula) -> Changes:
         amount = amount_setting(self.bench, role, formula)
-        planned = self.bench.current.changes.get("strategies", {}).get(self.bench.rows[role].strategy, {})
+        planned = self.bench.planned(role)
         is_handed_down = planned.get("amount") == amount.name or (formula.is_plain and self.bench.saved(role).amount)
         if self.bench.is_new and is_handed_down:
             return {}
         return stacked(amount.changes, replacing_amount(self.bench, role, amount.name))
 
     def _settle_without_key(self) -> None:
-        given = self._given_amounts()
-        choices = [[given[role]] if role in given else possible_amounts(self.columns(role)) for role in Role]
         sides = {role: self._dated(role) for role in Role}
-        found = likeliest_amounts(sides[Role.SOURCE], sides[Role.TARGET], choices[0], choices[1])
+        found = likeliest_amounts(sides[Role.SOURCE], sides[Role.TARGET], *map(self._possible_amounts, Role))
         if not found:
             raise UsageError(self.nothing_in_common())
-        formulas = dict(zip(Role, found, strict=True))
-        pairing = pairing_by_amount(self.sample, *(formulas[role].numbers.abs() for role in Role))
+        pairing = pairing_by_amount(self.sample, found[0].numbers.abs(), found[1].numbers.abs())
         if len(self.balances) < len(Role):  # which have proved their signs
-            signed = converted(pairing, *(replace(each, divisor=1) for each in found))
-            formulas = {
-                role: replace(each, divisor=formulas[role].divisor) for role, each in zip(Role, signed, strict=True)
-            }
-        evidence = Evidence.amount_without_key(*(_called(formulas[role]) for role in Role))
+            found = _with_signs(pairing, *found)
+        formulas = dict(zip(Role, found, strict=True))
+        evidence = Evidence.amount_without_key(*map(_called, found))
         if not self._take_amounts(formulas, evidence, outline_by(pairing, None).currency):
             raise UsageError(self.nothing_in_common())
         self._suggest_account({role: replace(sides[role], amounts=formulas[role].numbers) for role in Role})
         self.bench.can_judge = True
+
+    def _possible_amounts(self, role: Role) -> list[Formula]:
+        given = self._given_amounts().get(role)
+        return [given] if given else possible_amounts(self.columns(role))
 
     def _dated(self, role: Role) -> Dated:
         columns, time = self.columns(role), self._time_of(role)
@@ -249,7 +242,28 @@ def replacing_amount(bench: Workbench, role: Role, amount: Any) -> Changes:
     return bench.of_side(role, amount=amount)
 
 
-def _steps(strategy: str, before: Formula, after: Formula) -> list[tuple[str, Formula, Message]]:
+def _main_money(outline: Outline) -> Formulas:
+    """Where the largest money agrees with nothing, it is the amount all the same, so that it can't pass unseen."""
+    ours, theirs = map(_largest, stray_money(outline))
+    least = typical(outline.amount.source.numbers) if outline.amount else -1
+    if ours and theirs and typical(ours.numbers) > least:
+        return {Role.SOURCE: ours, Role.TARGET: theirs}
+    if outline.amount:
+        return {Role.SOURCE: Formula(outline.amount.source), Role.TARGET: Formula(outline.amount.target)}
+    return {}
+
+
+def _with_signs(pairing: Pairing, ours: Formula, theirs: Formula) -> tuple[Formula, Formula]:
+    """The units stay as they are."""
+    signed = converted(pairing, replace(ours, divisor=1), replace(theirs, divisor=1))
+    return replace(signed[0], divisor=ours.divisor), replace(signed[1], divisor=theirs.divisor)
+
+
+def _with_plus(columns: list[Column]) -> str:
+    return " + ".join(each.name for each in columns)
+
+
+def _how_converted(strategy: str, before: Formula, after: Formula) -> list[Message]:
     parts = []
     if after.divisor != before.divisor:
         parts.append(Evidence.unit(strategy, _called(after), after.divisor))
@@ -257,8 +271,7 @@ def _steps(strategy: str, before: Formula, after: Formula) -> list[tuple[str, Fo
         parts.append(Evidence.negated(strategy, _called(after)))
     if after.signs and not before.signs:
         parts.append(Evidence.signs(strategy, _called(after), after.signs.column.name, joined(after.signs.negative)))
-    setting = "unit" if after.divisor != before.divisor else "sign"
-    return [(setting, after, joined(parts, " "))] if parts else []
+    return parts
 
 
 def _largest(columns: list[Column]) -> Formula | None:

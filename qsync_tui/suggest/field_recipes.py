@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from qsync_tui.api.kinds import Role
 from qsync_tui.basics.errors import UsageError
+from qsync_tui.config.editor import unused_name
 from qsync_tui.inference.column_kinds import Column
-from qsync_tui.inference.formulas import Formula, is_plain_text
+from qsync_tui.inference.formulas import Formula, Signs, is_plain_text
+from qsync_tui.inference.money_search import Sum
+from qsync_tui.suggest.staged_rows import StagedRows
 from qsync_tui.suggest.workbench import Changes, Workbench
 from qsync_tui.wording.sentences.suggestion_sentences import Evidence
 
@@ -19,57 +22,64 @@ class Field(NamedTuple):
     changes: Changes  # that define it
 
 
-def reference(name: str) -> str:
-    if all(step.isidentifier() and step not in _RESERVED for step in name.split(".")):
+def reference(rows: StagedRows, name: str) -> str:
+    steps = rows.steps_to(name)
+    if all(step.isidentifier() and step not in _RESERVED for step in steps):
         return name
     if not is_plain_text(name):
         raise UsageError(Evidence.odd_name(name))
-    return f"ROW['{name}']"
+    return "ROW" + "".join(f"['{step}']" for step in steps)
 
 
 def computed(bench: Workbench, role: Role, wanted: str, expression: str, inputs: Sequence[str]) -> Field:
     """A field that the strategy has already, with this very template, is used again."""
     rows, template = bench.rows[role], f"{{{{ {expression} }}}}"
-    planned = bench.current.changes.get("strategies", {}).get(rows.strategy, {}).get("fields", {})
-    fields = bench.saved(role).fields | planned
+    fields = bench.saved(role).fields | bench.planned(role).get("fields", {})
     rows.inputs[template] = list(dict.fromkeys(inputs))
     if same := [name for name, text in fields.items() if text == template]:
         return Field(same[0], {})
-    name = bench.unused_name(wanted, [*fields, *rows.flat(rows.live.head(100)).columns])
+    name = unused_name(wanted, [*fields, *rows.flat(rows.live.head(100)).columns])
     return Field(name, bench.of_strategy(role, fields={name: template}))
 
 
-def amount_setting(bench: Workbench, role: Role, formula: Formula, places: int | None = None) -> Field:
-    """`places` rounds it."""
+def amount_setting(bench: Workbench, role: Role, formula: Formula) -> Field:
     total = formula.sum.reversed if formula.is_negated else formula.sum
-    if formula.divisor == 1 and not formula.signs and places is None:
-        parts = {"plus": _names(total.plus), "minus": _names(total.minus)}
-        is_one_field = not total.minus and len(total.plus) == 1
-        return Field(parts["plus"] if is_one_field else {way: names for way, names in parts.items() if names}, {})
-    expression = _added_up(total.plus, total.minus)
-    inputs = [column.name for column in total.columns]
+    if formula.divisor == 1 and not formula.signs:
+        return Field(_as_columns(total), {})
+    rows = bench.rows[role]
+    expression = _added_up(rows, total.plus, total.minus)
     if formula.divisor != 1:
         expression += f" / {formula.divisor}"
-    if signs := formula.signs:
-        column = reference(signs.column.name) + ("|string" if signs.column.is_whole else "")
-        column += "" if signs.column.text.equals(signs.column.as_sent) else "|trim"
-        test = f"== '{signs.negative[0]}'" if len(signs.negative) == 1 else f"in {signs.negative}"
-        expression += f" * (-1 if {column} {test} else 1)"
-        inputs.append(signs.column.name)
-    if places is not None:
-        expression = f"({expression})|round({places})"
-        return computed(bench, role, "rounded", expression, inputs)
-    return computed(bench, role, "signed" if formula.signs else "scaled", expression, inputs)
+    if not formula.signs:
+        return computed(bench, role, "scaled", expression, total.names)
+    expression += f" * (-1 if {_is_negative(rows, formula.signs)} else 1)"
+    return computed(bench, role, "signed", expression, [*total.names, formula.signs.column.name])
 
 
-def _names(columns: Sequence[Column]) -> str | list[str]:
+def _as_columns(total: Sum) -> Any:
+    if len(total.plus) == 1 and not total.minus:
+        return total.plus[0].name
+    return {way: names_of(columns) for way, columns in (("plus", total.plus), ("minus", total.minus)) if columns}
+
+
+def _is_negative(rows: StagedRows, signs: Signs) -> str:
+    value = reference(rows, signs.column.name)
+    if signs.column.is_whole:
+        value += "|string"
+    if not signs.column.text.equals(signs.column.as_sent):
+        value += "|trim"
+    return f"{value} == '{signs.negative[0]}'" if len(signs.negative) == 1 else f"{value} in {signs.negative}"
+
+
+def names_of(columns: Sequence[Column]) -> str | list[str]:
+    """As a setting takes one field or several."""
     names = [column.name for column in columns]
     return names[0] if len(names) == 1 else names
 
 
-def _added_up(plus: Sequence[Column], minus: Sequence[Column]) -> str:
+def _added_up(rows: StagedRows, plus: Sequence[Column], minus: Sequence[Column]) -> str:
     if len(plus) == 1 and not minus:
-        return f"{reference(plus[0].name)}|decimal"
-    terms = [f"+ ({reference(each.name)} or 0)|decimal" for each in plus]
-    terms += [f"- ({reference(each.name)} or 0)|decimal" for each in minus]
+        return f"{reference(rows, plus[0].name)}|decimal"
+    terms = [f"+ ({reference(rows, each.name)} or 0)|decimal" for each in plus]
+    terms += [f"- ({reference(rows, each.name)} or 0)|decimal" for each in minus]
     return f"({' '.join(terms).removeprefix('+ ')})"

@@ -11,15 +11,17 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind, Role
 from qsync_tui.config.document import Unquoted, stacked
+from qsync_tui.config.editor import unused_name
 from qsync_tui.config.settings import Comparison
 from qsync_tui.inference.agreement import Link
 from qsync_tui.inference.code_tables import CodeTable, code_table, find_code_tables
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.outline import Outline
+from qsync_tui.inference.stray_money import stray_money
 from qsync_tui.suggest.core_settings import replacing_amount
 from qsync_tui.suggest.field_recipes import computed, reference
 from qsync_tui.suggest.workbench import Changes, Workbench
-from qsync_tui.wording.messages import joined
+from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.suggestion_sentences import Evidence, Guess
 
 _SEPARATORS = ",;|/+&，；、 "
@@ -28,37 +30,74 @@ _ROUNDING_HABIT, _FEWEST_ROUNDED = 0.05, 10  # of the matched rows; and rows
 _CENT = "0.01"
 
 
-def suggest_comparisons(bench: Workbench, outline: Outline) -> None:
+def suggest_habits(bench: Workbench, outline: Outline) -> None:
+    if bench.is_new:
+        _suggest_comparisons(bench, outline)
+    else:
+        _suggest_code_tables(bench, outline)
+    if all(bench.current.pair.amounts):
+        _suggest_separators(bench)
+        _suggest_many(bench)
+        _suggest_rounding(bench)
+
+
+def _suggest_comparisons(bench: Workbench, outline: Outline) -> None:
     """For a new reconciliation."""
-    pair, pairing = bench.current.pair, outline.pairing
-    in_amounts = [amount.fields if amount else [] for amount in pair.amounts]
-    links = [
-        each for each in outline.compare if each.names[0] not in in_amounts[0] and each.names[1] not in in_amounts[1]
-    ]
-    links = [link for link in links if not link.source.is_time or _share_equal(outline, link) > 0.98]
+    sample = outline.pairing.sample
+    tables = find_code_tables(outline.pairing, outline.left_out(sample.source), outline.left_out(sample.target))
+    links = [link for link in outline.compare if _is_worth_comparing(bench, outline, link)]
+    links += [table.link for table in tables if _mostly_agrees(outline, table.link)]
     if links:
-        evidence = Evidence.compare(joined("=".join(dict.fromkeys(link.names)) for link in links))
+        evidence = Evidence.compare(shown(links))
         bench.take("compare", evidence, _comparing(bench, [_comparison(outline, link) for link in links]))
-    unused = [outline.left_out(columns) for columns in (pairing.sample.source, pairing.sample.target)]
-    for table in find_code_tables(pairing, unused[0], unused[1]):
-        name, changes = _mapping(bench, table)
-        rule = dict(zip(("source", "target"), table.link.names, strict=True)) | {"mapping": name}
-        evidence = Evidence.codes(*table.link.names, table.rows, len(pairing))
-        bench.take("mapping", evidence, stacked(changes, _comparing(bench, [rule])))
+    for table in tables:
+        if table.link not in links:
+            _take_code_table(bench, outline, table)
+
+
+def _is_worth_comparing(bench: Workbench, outline: Outline, link: Link) -> bool:
+    """Two times that now and then differ are those of two events."""
+    amounts = zip(link.names, bench.current.pair.amounts, strict=True)
+    if all(amount and name in amount.fields for name, amount in amounts):
+        return False
+    return not link.source.is_time or _share_equal(outline, link) > 0.98
+
+
+def _mostly_agrees(outline: Outline, link: Link) -> bool:
+    """Then a value that always differs is an error, and no code."""
+    return _share_equal(outline, link) >= 0.5
+
+
+def _take_code_table(bench: Workbench, outline: Outline, table: CodeTable) -> None:
+    name, changes = _mapping(bench, table)
+    rule = {"source": table.link.source.name, "target": table.link.target.name, "mapping": name}
+    evidence = Evidence.codes(*table.link.names, table.rows, len(outline.pairing))
+    bench.take("mapping", evidence, stacked(changes, _comparing(bench, [rule])))
+
+
+def shown(links: list[Link]) -> Message:
+    return joined("=".join(dict.fromkeys(link.names)) for link in links)
 
 
 def note_what_is_left_out(bench: Workbench, outline: Outline) -> None:
-    pair, config = bench.current.pair, bench.current.config
     sample = outline.pairing.sample
-    for role, side, columns in zip(Role, pair.sides, (sample.source, sample.target), strict=True):
-        strategy, amount = config.strategy(side.strategy), pair.amounts[role is Role.TARGET]
-        used = {*side.key, side.currency, strategy.balance, *(rule.of(role is Role.SOURCE) for rule in pair.compare)}
-        for name in amount.fields if amount else ():
-            used |= {name, *bench.rows[role].inputs.get(strategy.fields.get(name, ""), ())}
+    for role, columns in zip(Role, (sample.source, sample.target), strict=True):
+        used = _fields_in_use(bench, role)
         if left := [each.name for each in columns if each.name not in used]:
-            bench.notes.append(Guess.not_compared(side.strategy, joined(left)))
-    if not all(pair.amounts) and any(outline.unchecked_money):
-        bench.notes.append(Evidence.no_amount(joined(each.name for side in outline.unchecked_money for each in side)))
+            bench.notes.append(Guess.not_compared(bench.rows[role].strategy, joined(left)))
+    stray = [each.name for each in stray_money(outline).columns]
+    if stray and not all(bench.current.pair.amounts):
+        bench.notes.append(Evidence.no_amount(joined(stray)))
+
+
+def _fields_in_use(bench: Workbench, role: Role) -> set[str | None]:
+    pair = bench.current.pair
+    side, amount = pair.sides[role is Role.TARGET], pair.amounts[role is Role.TARGET]
+    strategy = bench.current.config.strategy(side.strategy)
+    used = {*side.key, side.currency, strategy.balance, *(rule.of(role is Role.SOURCE) for rule in pair.compare)}
+    for name in amount.fields if amount else ():
+        used |= {name, *bench.rows[role].inputs.get(strategy.fields.get(name, ""), ())}
+    return used
 
 
 def _share_equal(outline: Outline, link: Link) -> float:
@@ -83,10 +122,10 @@ def _mapping(bench: Workbench, table: CodeTable) -> tuple[str, Changes]:
 
 def new_table_name(bench: Workbench, column: Column) -> str:
     wanted = re.sub(r"\W+", "_", column.name).strip("_") or "codes"
-    return bench.unused_name(wanted, bench.current.config.mappings)
+    return unused_name(wanted, bench.current.config.mappings)
 
 
-def suggest_code_tables(bench: Workbench, outline: Outline) -> None:
+def _suggest_code_tables(bench: Workbench, outline: Outline) -> None:
     """For a comparison of the config's that fails because the sides have their own codes."""
     sample = outline.pairing.sample
     ours, theirs = ({each.name: each for each in side} for side in (sample.source, sample.target))
@@ -94,8 +133,7 @@ def suggest_code_tables(bench: Workbench, outline: Outline) -> None:
         if not (_is_of_text(rule) and rule.source in ours and rule.target in theirs):
             continue
         link = Link(ours[rule.source], theirs[rule.target])
-        # Where most rows agree as they are, a value that always differs is an error, and no code.
-        if _share_equal(outline, link) < 0.5 and (table := code_table(outline.pairing, link)):
+        if not _mostly_agrees(outline, link) and (table := code_table(outline.pairing, link)):
             name, changes = _mapping(bench, table)
             rules: list[Any] = bench.listed("compare")
             rules[place] = rules[place] | {"mapping": name}
@@ -107,7 +145,7 @@ def _is_of_text(rule: Comparison) -> bool:
     return rule.kind in ("text", "auto") and not rule.mapping
 
 
-def suggest_separators(bench: Workbench) -> None:
+def _suggest_separators(bench: Workbench) -> None:
     pair, config = bench.current.pair, bench.current.config
     if len(pair.source.key) != 1 or len(pair.target.key) != 1:
         return
@@ -128,7 +166,7 @@ def _lists_of_known(keys: pl.Series, mark: str, known: pl.Series) -> int:
     return parts.filter(pl.col("index").is_duplicated())["index"].n_unique()
 
 
-def suggest_many(bench: Workbench) -> None:
+def _suggest_many(bench: Workbench) -> None:
     current = bench.current
     split = current.result.findings.filter(cause=Cause.SPLIT.value)
     sides = {side for side, count in split["side"].value_counts().iter_rows() if count >= _TWICE}
@@ -138,7 +176,7 @@ def suggest_many(bench: Workbench) -> None:
         bench.take_if_it_clears(_TWICE, "many", Evidence.many(len(split)), bench.of_pair(many=many))
 
 
-def suggest_rounding(bench: Workbench) -> None:
+def _suggest_rounding(bench: Workbench) -> None:
     """Rounding one side is exact, so it comes first. A tolerance would also let a wrong cent through."""
     current = bench.current
     rounded = len(current.result.findings.filter(kind=Kind.MISMATCH.value, cause=Cause.ROUNDING.value))
@@ -149,7 +187,8 @@ def suggest_rounding(bench: Workbench) -> None:
         other = current.amounts(Role.TARGET if role is Role.SOURCE else Role.SOURCE)
         places = 0 if _has_places(other, 0) else 2
         if amount and amount.signs == [1] and not _has_places(current.amounts(role), places):
-            field = computed(bench, role, "rounded", f"{reference(amount.name)}|round({places})", amount.fields)
+            expression = f"{reference(bench.rows[role], amount.name)}|round({places})"
+            field = computed(bench, role, "rounded", expression, amount.fields)
             changes = stacked(field.changes, replacing_amount(bench, role, field.name))
             evidence = Evidence.rounded(rounded, bench.rows[role].strategy, amount.name, places)
             if bench.take_if_it_clears(max(habit, int(0.9 * rounded)), "rounding", evidence, changes):

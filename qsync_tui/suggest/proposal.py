@@ -43,15 +43,13 @@ def _suggest_all(bench: Workbench) -> None:
     basics = Basics(bench, sampled(source, target, _SAMPLE_ROWS))
     outline = basics.settle()
     if outline:
-        (habits.suggest_comparisons if bench.is_new else habits.suggest_code_tables)(bench, outline)
-    if outline and all(bench.current.pair.amounts):
-        habits.suggest_separators(bench)
-        habits.suggest_many(bench)
-        habits.suggest_rounding(bench)
+        habits.suggest_habits(bench, outline)
     suggest_rules(bench, outline.compare if outline else [])
-    if bench.is_new and outline:
+    if not bench.is_new:
+        return
+    if outline:
         habits.note_what_is_left_out(bench, outline)
-    elif bench.is_new and not bench.listed("match"):
+    elif not bench.listed("match"):
         raise UsageError(basics.nothing_in_common())
 
 

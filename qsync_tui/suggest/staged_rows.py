@@ -1,8 +1,9 @@
 """One strategy's staged rows, with any field of theirs, whether the config knows it yet or not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from qsync_tui.reconcile.stored.sides import StoredRows, documents
 from qsync_tui.store.cursor import Cursor
 
 _BATCH = 25_000
+_GLANCE = 100  # rows
 
 
 @dataclass
@@ -53,6 +55,15 @@ class StagedRows:
         found = documents(self.cursor, self.strategy, hashes)
         return flattened(found[each].document for each in hashes)
 
+    def steps_to(self, name: str) -> list[str]:
+        """A dot leads into an object, unless it is part of a column's own name."""
+        return [name] if name in self._outer_names else name.split(".")
+
+    @cached_property
+    def _outer_names(self) -> set[str]:
+        first = documents(self.cursor, self.strategy, self.live.head(_GLANCE)).values()
+        return {name for each in first for name in exact_json.loads(each.document)}
+
     def values(self, trial: Config, name: str) -> pl.Series:
         """Of every row, as the `trial` would stage them."""
         template = trial.strategy(self.strategy).fields.get(name)
@@ -68,14 +79,13 @@ class StagedRows:
         """By the template itself, so that the judge sees just what it would after a pull."""
         names = self.inputs[template]
         given = pl.DataFrame({str(place): self.values(trial, name) for place, name in enumerate(names)})
+        paths = [self.steps_to(name) for name in names]
         surroundings = {MAPPINGS: trial.mappings, ZONE: trial.zone_of(self.strategy)}
 
         def value(cells: tuple[str, ...]) -> str:
-            row = dict(zip(names, cells, strict=True))
+            row = _nested(paths, cells)
             try:
-                return (
-                    exact_json.text_of(templates.evaluate(template, {**_nested(row), "ROW": row, **surroundings})) or ""
-                )
+                return exact_json.text_of(templates.evaluate(template, {**row, "ROW": row, **surroundings})) or ""
             except RenderError:
                 return UNREADABLE
 
@@ -101,13 +111,12 @@ class StagedRows:
         yield self.frame.select(pl.exclude(r"^staged\d+$")).with_columns(time=self.times(trial), **columns)
 
 
-def _nested(row: Mapping[str, str]) -> dict[str, object]:
+def _nested(paths: list[list[str]], values: Sequence[str]) -> dict[str, Any]:
     """`header.total` as a template reads it."""
-    document: dict[str, object] = {}
-    for path, value in row.items():
-        *outer, last = path.split(".")
+    document: dict[str, Any] = {}
+    for (*outer, last), value in zip(paths, values, strict=True):
         level = document
         for step in outer:
-            level = level.setdefault(step, {})  # type: ignore[assignment]
+            level = level.setdefault(step, {})
         level[last] = value
     return document

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
+import msgspec
 import polars as pl
 
 from qsync_tui.api.kinds import Role
@@ -29,6 +30,12 @@ from qsync_tui.wording.messages import Message
 Changes: TypeAlias = dict[str, Any]
 # A reconciliation with no key must have a rule. Until one is found it is given this one, which pairs nothing.
 _NO_RULE_YET = [{"reversal": True, "within": "0"}]
+
+
+def as_plain_values(changes: Changes) -> Changes:
+    """For a reply, which doesn't say whether the config had a value in quotes."""
+    plain: Changes = msgspec.to_builtins(changes, enc_hook=str)
+    return plain
 
 
 @dataclass
@@ -103,6 +110,11 @@ class Workbench:
     def saved(self, role: Role) -> Strategy:
         return self.context.config.strategy(self.rows[role].strategy)
 
+    def planned(self, role: Role) -> Changes:
+        """What the suggestions so far change in that side's strategy."""
+        changes: Changes = self.current.changes.get("strategies", {}).get(self.rows[role].strategy, {})
+        return changes
+
     def of_pair(self, **settings: Any) -> Changes:
         return {"reconciliations": {self.name: settings}}
 
@@ -126,7 +138,7 @@ class Workbench:
             return False
         after = tried or self.attempt(changes)
         counts = (self.current.findings, after.findings) if self.can_judge else (None, None)
-        self.suggestions.append(Suggestion(setting, evidence, changes, as_yaml(changes), *counts))
+        self.suggestions.append(Suggestion(setting, evidence, as_plain_values(changes), as_yaml(changes), *counts))
         self.current = after
         return True
 
@@ -135,8 +147,3 @@ class Workbench:
             return False
         tried = self.attempt(changes)
         return self.current.findings - tried.findings >= least and self.take(setting, evidence, changes, tried)
-
-    def unused_name(self, wanted: str, taken: Collection[str]) -> str:
-        folded = {name.casefold() for name in taken}
-        names = (wanted, *(f"{wanted}_{number}" for number in range(2, len(taken) + 3)))
-        return next(name for name in names if name.casefold() not in folded)

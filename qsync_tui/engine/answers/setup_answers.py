@@ -16,6 +16,7 @@ from qsync_tui.engine.calls import answers
 from qsync_tui.engine.core import Engine
 from qsync_tui.reconcile.stored import rereads
 from qsync_tui.suggest.proposal import propose
+from qsync_tui.suggest.workbench import as_plain_values
 from qsync_tui.wording.messages import joined
 from qsync_tui.wording.sentences.engine_sentences import Running
 from qsync_tui.wording.sentences.general_sentences import General
@@ -31,12 +32,12 @@ async def suggest(engine: Engine, context: Context, request: api.Suggest) -> api
     async def work() -> api.Proposal:
         await rereads.rerun_queries(context, context.config.with_inputs(*strategies))
         proposal = await asyncio.to_thread(propose, context, request.name, strategies, request.without)
-        if not (request.write and proposal.settings):
-            return proposal
-        if request.shown not in (None, proposal.id):
+        is_to_write = request.write and bool(proposal.settings)
+        if is_to_write and request.shown not in (None, proposal.id):
             raise UsageError(Evidence.changed())
-        await asyncio.to_thread(_save, engine, context, proposal)
-        return replace(proposal, written=True)
+        if is_to_write:
+            await asyncio.to_thread(_save, engine, context, proposal)
+        return replace(proposal, settings=as_plain_values(proposal.settings), written=is_to_write)
 
     subject = Subject(Entry.RECONCILIATION, request.name)
     return await engine.jobs.run(context, Running.job(Action.SUGGEST, request.name), [subject], work())

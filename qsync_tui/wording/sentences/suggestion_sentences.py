@@ -45,7 +45,7 @@ class Evidence:
         "Of the accounts in {0}, {1} {2} has {3} of the other side's amounts, and the next best has {4}.",
         "{0} 的各账户中，{1} {2} 与对方有 {3} 个金额相符，其次的只有 {4} 个。",
     )
-    compare = S("These agree in nearly all paired rows: {0}.", "以下各列在已配对的行中几乎都一致：{0}。")
+    compare = S("These agree in most paired rows: {0}.", "以下各列在已配对的行中大多一致：{0}。")
     codes = S(
         "Each {0} has its own code in {1}, in {2} of {3:paired row}.",
         "{0} 的每个值在 {1} 中都有固定的编码，{3} 对中有 {2} 对如此。",
@@ -62,13 +62,15 @@ class Evidence:
     tolerance = S("{0} of {1:pair} differ by a cent at most.", "{1} 对中有 {0} 对相差不超过一分。")
     the_amount = S("the amount", "金额")
     one_to_one = S(
-        "{0:row} with no key to pair them have a like row on the other side. Same: {1}. Within: {2}.",
-        "有 {0} 行无法按单号配对，但对方有相似的行。相同：{1}。间隔：{2} 以内。",
+        "{0:row} that no key pairs have a like row on the other side. They agree on {1}.",
+        "有 {0} 行无法按单号配对，但对方有相似的行，{1} 都相同。",
     )
+    within = S("{0} They lie within {1} of each other.", "{0}间隔在 {1} 以内。")
     sums = S(
-        "{0} times, a day's rows in {1} add up to one row of the other side. Same: {2}.",
-        "有 {0} 次，{1} 一天的多行合计等于对方的一行。相同：{2}。",
+        "{0} times, a day's rows in {1} add up to one row of the other side.",
+        "有 {0} 次，{1} 一天的多行合计等于对方的一行。",
     )
+    for_each = S("{0} They agree on {1}.", "{0}它们的 {1} 相同。")
     sums_less_fee = S(
         "On most days, the rows in {0} add up to one row of the other side, but for a fee of {1}.",
         "多数日子里，{0} 各行的合计与对方的一行只差 {1} 的手续费。",

@@ -1,0 +1,91 @@
+"""Whether a key that tells the rows apart also pairs the right ones.
+
+    no   amount        voucher  total
+    501  10.50         501       7.25
+    502   2.00         502      10.50
+
+Both numbers are unique, and all are shared. But they follow one another, as any two systems' do, and the money of the
+rows that they pair differs. So they are no key.
+"""
+
+from itertools import product
+
+from qsync_tui.inference.candidate_keys import Key, KeyValues
+from qsync_tui.inference.column_kinds import Column
+
+LEAST_SHARE = 0.05  # of the smaller side's values, where other columns bear the pairs out
+MANY_SHARED = 200  # values, which chance doesn't give
+_SHARE_ALONE = 0.5  # where no other column bears them out
+_DENSE = 0.3  # of the numbers between its least and its greatest. Two such columns overlap by chance
+
+
+def is_sure(key: Key) -> bool:
+    if not key.shared or _only_counts_rows(key) or _repeats_among_strangers(key):
+        return False
+    if key.witnesses or _has_money_in_ratio(key):
+        return key.share >= LEAST_SHARE or key.shared >= MANY_SHARED
+    return _is_sure_alone(key)
+
+
+def _is_sure_alone(key: Key) -> bool:
+    if key.is_bare or key.has_time or _may_be_own_serials(key):
+        return False
+    if key.shared == 1 and not key.named_as_key:
+        return False
+    return key.share >= _SHARE_ALONE or (key.shared >= MANY_SHARED and not _is_dense(key))
+
+
+def _only_counts_rows(key: Key) -> bool:
+    return key.counts_rows and (key.is_bare or _has_slipped(key))
+
+
+def _has_slipped(key: Key) -> bool:
+    """After a missing row, two counters pair each row with its neighbour, so the values that differ are all there."""
+    if not key.witnesses:
+        return False
+    link = min(key.witnesses, key=lambda each: each.chance).link
+    ours, theirs = key.pairing.ours(link.source.text), key.pairing.theirs(link.target.text)
+    differ = ours.ne_missing(theirs)
+    elsewhere = int(ours.filter(differ).is_in(theirs.filter(differ).implode()).sum())
+    return elsewhere > 2 and 2 * elsewhere > int(differ.sum())
+
+
+def _repeats_among_strangers(key: Key) -> bool:
+    """A document's parts share its store and its customer. Two documents of one customer share only that."""
+    if any(column.is_party for column in key.columns):
+        return any(values.differing_in([values.side.whole]) for values in (key.ours, key.theirs))
+    telling = [each.link for each in key.witnesses if each.chance < 0.5]
+    ours, theirs = [link.source for link in telling], [link.target for link in telling]
+    return _repeats_differ(key.ours, ours) or _repeats_differ(key.theirs, theirs)
+
+
+def _repeats_differ(values: KeyValues, witnesses: list[Column]) -> bool:
+    if not values.repeats:
+        return False
+    facts = [column.text for column in witnesses if not column.is_number]
+    return 2 * values.differing_in(facts) > values.repeats
+
+
+def _has_money_in_ratio(key: Key) -> bool:
+    ours = [each for each in key.sample.source if each.is_number]
+    theirs = [each for each in key.sample.target if each.is_number]
+    pairs = ((one, other) for one, other in product(ours, theirs) if one.is_money or other.is_money)
+    return any(key.pairing.ratio(one.numbers, other.numbers) for one, other in pairs)
+
+
+def _may_be_own_serials(key: Key) -> bool:
+    """Two systems' own serial numbers overlap, and only their figures would show that they pair strangers."""
+    sides = (key.sample.source, key.sample.target)
+    has_figures = all(any(each.is_number and each not in key.columns for each in side) for side in sides)
+    return has_figures and _is_dense(key) and not _some_figures_agree(key)
+
+
+def _is_dense(key: Key) -> bool:
+    serials = key.links[0].source.serials.drop_nulls().unique().sort()
+    return len(serials) > 0 and len(serials) >= _DENSE * (serials[-1] - serials[0] + 1)
+
+
+def _some_figures_agree(key: Key) -> bool:
+    """Of so few pairs that no agreement could be telling."""
+    agreements = (each for each in key.pairing.agreements if each.link.source.is_number)
+    return len(key.pairing) < 10 and (len(key.pairing) < 3 or any(each.share >= 0.3 for each in agreements))
