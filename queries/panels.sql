@@ -1,12 +1,13 @@
 -- What the screen's panels show.
 
 -- name: open_findings
--- By kind and cause, and apart for each gap or unmapped value, which the first values of their sentences name.
+-- By kind and cause, and apart for each gap or unmapped value.
 -- Only findings have a `first_seen`: the bridge's other lines don't.
-select kind, cause, if(named, value0, null) as place, if(named, value1, null) as value, if(named, value2, null) as mapping,
+select kind, cause, if(gap_start is null, null, value0) as gap_in, gap_start,
+    if(lacks_code, value1, null) as value, if(lacks_code, value2, null) as mapping,
     currency, count(*) as findings, sum(amount)::varchar as amount, coalesce(sum(abs(amount::double)), 0) as size
 from (
-    select *, said in ('Detail.gap', 'Detail.unread', 'Detail.unmapped') as named
+    select *, kind = 'missing' and cause = 'unmapped' as lacks_code
     from finding_log
     where check_id = $check and acceptance is null and first_seen is not null
 )

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -89,12 +90,19 @@ def test_a_filter_is_applied_or_refused(tmp_path):
     items = items.with_columns(owner=pl.lit("me"), note=pl.lit(""), is_new=True, first_seen=START)
     signs = [":", "=", ">", "<=", "!=", "："]
     words = [f"{name}{sign}" for name in filters.BUILT_IN for sign in signs[:3]] + signs
-    applied = 0
+    outcomes = Counter()
+
+    def keys_kept(terms):
+        return set(items.filter(filters.Conditions(ZONE, START).of(terms))["key"])
+
     for text in noise(words + ["missing", "open", "1d", "1e99", "0.5", "2026-05-11", "now", ",", "A"] * 6, 4000, 3):
         with suppress(QsyncError):
-            if not any(term.field is not None for term in filters.parse(text)):
-                applied += len(items.filter(filters.Conditions(ZONE, START).of(filters.parse(text)))) <= 3
-    assert applied > 1000
+            terms = filters.parse(text)
+            if terms and all(term.field is None for term in terms):
+                kept = keys_kept(terms)
+                assert kept == set.intersection(*(keys_kept([term]) for term in terms)), text
+                outcomes[len(kept)] += 1
+    assert outcomes.total() > 1000 and set(outcomes) == {0, 1, 2, 3}
 
 
 def test_a_file_is_read_or_refused_whatever_its_header(tmp_path):

@@ -13,6 +13,7 @@ from qsync_tui.basics.errors import QsyncError
 from qsync_tui.grammars.amount_columns import read_numbers
 from qsync_tui.grammars.amounts import read_number
 from qsync_tui.grammars.date_columns import read_times
+from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.times import row_time, to_ms
 from tests.support.clock import at
 from tests.support.diffing import Diffed
@@ -182,3 +183,7 @@ async def test_every_mark_is_read_alike_among_decimal_commas(differing, form):
 async def test_a_credit_is_negative_only_where_debits_have_no_mark(differing):
     assert await differing(["88", "-35.50", "0"], ["88.00 CR", "35.50 DR", "0.00"]) == []
     assert await differing(["88", "-35.50", "35.50"], ["88.00", "35.50 CR", "35.50 CR"]) == ["K2"]
+
+
+def test_a_value_is_unmapped_unless_the_table_has_its_very_text_or_it_is_empty():
+    assert unmapped_among(["微信", "微信 ", "01", "1", "", None], {"微信": "WX", "01": "CASH"}) == ["微信 ", "1"]

@@ -4,7 +4,8 @@ from string import Formatter
 
 import qsync_tui
 from qsync_tui.api import kinds
-from qsync_tui.wording.messages import all_sentences, word
+from qsync_tui.api.kinds import Likeness
+from qsync_tui.wording.messages import all_sentences, sentence_of, word
 
 PACKAGE = Path(qsync_tui.__file__).parent
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
@@ -42,3 +43,7 @@ def test_every_sentence_is_used():
     used = set(re.findall(r"\.(\w*[A-Za-z0-9])", code))
     named = (name for name in all_sentences() if not name.startswith(("Word.", "Help.")))
     assert [name for name in named if name.partition(".")[2] not in used] == []
+
+
+def test_each_likeness_has_its_sentence():
+    assert [each for each in Likeness if not sentence_of(each.value)] == []

@@ -340,3 +340,19 @@ async def test_next_steps_put_doubts_first_and_then_rank_by_the_size_of_their_mo
         await operator.press("a", *"lost", "enter", sees=["Accepted 1 gap", "≈ accepted"])
         await operator.press("7", "a", sees="≈ seen")
         await operator.press("tab", "p", sees="paused by operator")
+
+
+async def test_gaps_on_the_same_day_of_two_years_each_keep_their_own_findings(site):
+    year = 365 * 24
+    rows = [flow("OK", "1.00"), flow("OLD", "100.00", hour=33 - year), flow("NEW", "600.00", hour=33)]
+    documents = [document(f"D-{row['code']}", row["code"], row["amount"]) | {"at": row["at"]} for row in rows]
+    site.pair(rows, documents)
+    site.docs.hides = lambda row: row["id"] != "D-OK"
+    for strategy in site.config["strategies"].values():
+        strategy["window"] = {"start": "2025-05-11"}
+    days = [(START + DAY - ago, START + 2 * DAY - ago) for ago in (0, 365 * DAY)]
+    await site.ask(Pull(ranges=days))
+    await refresh(site.engine.context("someone"), "fund")
+    reruns = [step for step in (await site.ask(GetOverview())).steps if isinstance(step, RerunStep)]
+    cleared = {step.gap.start: [it.amount for it in step.clears.money] for step in reruns if step.clears.findings}
+    assert cleared == {days[0][0]: ["600.00"], days[1][0]: ["100.00"]}

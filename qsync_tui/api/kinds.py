@@ -209,6 +209,29 @@ class AlertKind(StrEnum):
     NOTICE = auto()
 
 
+class Likeness(StrEnum):
+    """How other rows resemble a finding's own. The values are stored, and each is also the code of its sentence."""
+
+    SPELLED = "Near.spelled"
+    VOIDED = "Near.voided"
+    OUTSIDE = "Near.outside"
+    LISTED = "Near.listed"
+    KEYLESS = "Near.keyless"
+    KEYLESS_UNVALUED = "Near.keyless_unvalued"
+    SAME_AMOUNT = "Near.same_amount"
+    RIVAL = "Near.rival"
+    EQUALS_DIFFERENCE = "Near.equals_difference"
+    ADD_UP = "Near.add_up"
+
+
+class DoubtKind(StrEnum):
+    """What a doubt against a pass is about."""
+
+    NEVER_PULLED = auto()
+    GAP = auto()
+    OTHER = auto()
+
+
 class DoubtCode(StrEnum):
     """Where an honest site and a mistake look alike, so that only the operator's word can settle it."""
 

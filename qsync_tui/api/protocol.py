@@ -73,6 +73,7 @@ class Failure(Struct, frozen=True, tag=True):
     said: Message
     exit_status: int
     leaving: bool = False  # nothing was done, and the next engine may be asked
+    cancelled: bool = False
 
 
 Line = Beat | Chunk | Answer | Failure

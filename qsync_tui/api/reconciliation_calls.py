@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from msgspec import UNSET, Struct, UnsetType, field
 
-from qsync_tui.api.kinds import Advice, Cause, DoubtCode, Kind, Role, Verdict
+from qsync_tui.api.kinds import Advice, Cause, DoubtCode, DoubtKind, Kind, Role, Verdict
 from qsync_tui.api.protocol import Call, Range
 from qsync_tui.api.pull_calls import Pulled, Pulls, Stretch
 from qsync_tui.api.setup_calls import Inferred
@@ -173,6 +173,12 @@ class Statement(Struct, frozen=True, kw_only=True):
     difference: str
 
 
+class DoubtDetail(Struct, frozen=True):
+    kind: DoubtKind
+    code: DoubtCode | None  # where the operator's word can settle it
+    said: Message  # without the command that gives that word
+
+
 class Summary(Struct, frozen=True, kw_only=True):
     id: int = 0
     name: str
@@ -189,6 +195,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     inferred: Inferred | UnsetType = UNSET  # only for a `diff` with no key
     doubts: list[Message] = []
     doubt_codes: list[DoubtCode] = []  # those that the operator's word can settle
+    doubt_details: list[DoubtDetail] = []  # of a stored reconciliation
     notes: list[Message] = []
     matched: int
     matched_by_rule: int = 0

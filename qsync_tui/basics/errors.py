@@ -29,6 +29,10 @@ class Waits(QsyncError):
     exit_status = 1
 
 
+class Cancelled(QsyncError):
+    """Someone cancelled the job."""
+
+
 def suggest(name: str, known: Iterable[str]) -> Message:
     """A hint for a name that isn't one of `known`."""
     names = list(known)

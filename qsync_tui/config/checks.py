@@ -33,6 +33,7 @@ from qsync_tui.wording.sentences.config_sentences import Setting
 Problems = Iterator[tuple[Location, Message]]
 _TIMES = ("LAST_SYNC_TIME", "CURRENT_TIME", "PERIOD")
 _PAGING = ("PAGE", "OFFSET", "NEXT", "PAGE_SIZE", "LAST_ROW")
+_NEED_AMOUNTS = ("tolerance", "many", "match", "totals_by", "skip_zero")
 _NOT_FOR = {
     "file": {"connection", "window", "for_each", "deletions", "lookup"},
     "table": {"sheet", "encoding", "for_each", "deletions"},
@@ -96,11 +97,15 @@ class Checker:
     def _connection(self, connection: Connection) -> Problems:
         if not (connection.is_database or VARIABLE.search(connection.url)) and (problem := url_problem(connection.url)):
             yield ("url",), problem
+        yield from self._auth(connection)
+
+    def _auth(self, connection: Connection) -> Problems:
         types = [name for name, profile in self._profiles.items() if not profile.is_vendor]
         if not connection.vendor and connection.auth and connection.auth.get("type") not in types:
             yield ("auth", "type"), Setting.unknown_auth(suggest(str(connection.auth.get("type", "")), types))
         elif profile := self._profiles.get(connection.dialect):
             yield from _credentials(connection, profile)
+            yield from _options(connection, profile)
         if connection.dialect == "login" and isinstance(token := connection.auth.get("token"), str):
             yield from _under(("auth", "token"), self._templates(VARIABLE.sub("", token), ("REPLY", "REQUEST")))
 
@@ -111,16 +116,22 @@ class Checker:
         yield from self._export(strategy)
         yield from _running_balance(strategy)
         ways = [way for way in _NOT_FOR if getattr(strategy, way)]
-        if len(ways) != 1:
-            yield (ways[1] if ways else "request",), Setting.one_way_to_read() if ways else Setting.required()
-            return
+        if not ways:
+            yield ("request",), Setting.required()
+        elif len(ways) > 1:
+            yield (ways[1],), Setting.one_way_to_read()
+        else:
+            yield from self._reading(strategy, ways[0])
+
+    def _reading(self, strategy: Strategy, way: str) -> Problems:
+        """`way` is the setting that says where the rows come from."""
         staged = {"window", "for_each", "lookup"} if strategy.reads_staged else set()
-        for name in strategy.model_fields_set & (_NOT_FOR[ways[0]] | staged):
-            yield (name,), Setting.not_for(ways[0])
+        for name in strategy.model_fields_set & (_NOT_FOR[way] | staged):
+            yield (name,), Setting.not_for(way)
         if strategy.reads_staged:
             yield from self._staged_query(strategy)
         elif not strategy.file:
-            yield from self._asking(strategy, ways[0])
+            yield from self._asking(strategy, way)
         elif not files_of(self._config.resolve(strategy.file)):
             yield ("file",), Setting.no_file_fits(strategy.file)
 
@@ -161,18 +172,21 @@ class Checker:
         if too_many := list(self._for_each(strategy)):
             yield from too_many
             return
-        own = set.intersection(*map(set, strategy.for_each or [{}]))
-        own |= {"COLUMNS"} if strategy.response.column_names else set()
+        own = _own_variables(strategy)
         known = {*_TIMES, *(_PAGING if strategy.request else ()), *own}
         broken = list(_under((way,), self._asked(strategy.request, strategy.query, known)))
         yield from broken
-        for name, variables in (("deletions", known), ("lookup", {"KEY", "CURRENT_TIME", *_PAGING, *own})):
-            if second := getattr(strategy, name):
-                yield from _under((name, way), self._asked(second.request, second.query, variables))
-                if not getattr(second, "request" if strategy.request else "query"):
-                    yield (name, "request" if strategy.request else "query"), Setting.required()
+        yield from self._second_request(strategy, "deletions", way, known)
+        yield from self._second_request(strategy, "lookup", way, {"KEY", "CURRENT_TIME", *_PAGING, *own})
         if not broken:
             yield from _variables_fit(strategy)
+
+    def _second_request(self, strategy: Strategy, name: str, way: str, variables: Collection[str]) -> Problems:
+        if second := getattr(strategy, name):
+            yield from _under((name, way), self._asked(second.request, second.query, variables))
+            needed = "request" if strategy.request else "query"
+            if not getattr(second, needed):
+                yield (name, needed), Setting.required()
 
     def _suits(self, name: str | None, *, is_database: bool) -> Problems:
         if name is None:
@@ -189,7 +203,7 @@ class Checker:
             yield from self._reference(("for_each",), parent.strategy, "strategies")
         if parents and (len(parents) > 1 or len(strategy.for_each) > 1 or strategy.window):
             yield ("for_each",), Setting.one_parent()
-        reads = sum(prod(len(each) for each in group.values() if isinstance(each, list)) for group in strategy.for_each)
+        reads = sum(map(_reads_of, strategy.for_each))
         if reads > limits.FOR_EACH_READS:
             yield ("for_each",), Setting.too_many_reads(reads, limits.FOR_EACH_READS)
 
@@ -246,9 +260,8 @@ class Checker:
             yield ("target" if pair.amounts[0] else "source", "amount"), Setting.one_amount()
         if pair.tolerance and pair.tolerance.is_duration:
             yield ("tolerance",), Setting.duration_for_amount()
-        for name in ("tolerance", "many", "match", "totals_by", "skip_zero") if not all(pair.amounts) else ():
-            if getattr(pair, name):
-                yield (name,), Setting.needs_amounts()
+        if not all(pair.amounts):
+            yield from (((name,), Setting.needs_amounts()) for name in _NEED_AMOUNTS if getattr(pair, name))
 
     def _delivery(self, delivery: Delivery) -> Problems:
         yield from self._suits(delivery.connection, is_database=False)
@@ -272,6 +285,16 @@ class Checker:
             cycle = error.args[1]
             path = " → ".join(subject.name for subject in reversed(cycle))
             yield (SECTIONS[cycle[0].kind], cycle[0].name, "depends_on"), Setting.cycle(path)
+
+
+def _own_variables(strategy: Strategy) -> set[str]:
+    """Those that every `for_each` group gives, and `COLUMNS` where the config lists them."""
+    own = set.intersection(*map(set, strategy.for_each or [{}]))
+    return own | {"COLUMNS"} if strategy.response.column_names else own
+
+
+def _reads_of(group: Mapping[str, Any]) -> int:
+    return prod(len(values) for values in group.values() if isinstance(values, list))
 
 
 def _match_rule(rule: MatchRule, has_times: bool) -> Problems:
@@ -305,6 +328,9 @@ def _credentials(connection: Connection, profile: Profile) -> Problems:
     for name, value in connection.auth.items():
         if isinstance(value, dict) != (name == "request"):
             yield ("auth", name), Setting.expected_group() if name == "request" else Setting.expected_one()
+
+
+def _options(connection: Connection, profile: Profile) -> Problems:
     for name, value in connection.options.items():
         if name not in profile.options:
             yield ("options", name), Setting.unknown(suggest(name, profile.options))
@@ -330,7 +356,8 @@ def _window(strategy: Strategy, window: Window, used: set[str]) -> Problems:
     if "PERIOD" in used and not window.period:
         yield ("window", "period"), Setting.required_as_used("PERIOD")
     if strategy.table:
-        yield from [] if strategy.time else [(("time",), Setting.table_needs_time())]
+        if not strategy.time:
+            yield ("time",), Setting.table_needs_time()
     elif not used & {"LAST_SYNC_TIME", "PERIOD"}:
         yield ("window",), Setting.never_used("PERIOD" if window.period else "LAST_SYNC_TIME")
     elif not window.period:

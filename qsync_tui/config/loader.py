@@ -1,6 +1,6 @@
 """From a file to a `Config`, reporting every problem at once."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
@@ -12,7 +12,7 @@ from qsync_tui.config.checks import Checker, Profile
 from qsync_tui.config.document import Document, Location, overlaid
 from qsync_tui.config.mappings import read_mappings
 from qsync_tui.config.model import SECTIONS, Config
-from qsync_tui.config.settings import Settings
+from qsync_tui.config.site_settings import Settings
 from qsync_tui.wording.messages import Message, verbatim
 from qsync_tui.wording.sentences.config_sentences import Setting
 
@@ -37,7 +37,8 @@ def load_config(path: Path, profiles: Mapping[str, Profile], changes: dict[str, 
     """`changes` are laid over the file's settings, to try them out."""
     document = Document(path)
     raw = overlaid(document.read(), changes) if changes else document.read()
-    _apply_vendors(raw, profiles, document)
+    vendor_of = _apply_vendors(raw, profiles, document)
+    _apply_presets(raw, vendor_of, document)
     _drop_unknown(raw, Settings, (), document)
     _hand_down_money(raw)
     names = {section: list(_entries(raw, section)) for section in ("connections", "mappings", *SECTIONS.values())}
@@ -54,7 +55,8 @@ def _entries(raw: dict[str, Any], section: str) -> dict[str, Any]:
     return entries if isinstance(entries, dict) else {}
 
 
-def _apply_vendors(raw: dict[str, Any], profiles: Mapping[str, Profile], document: Document) -> None:
+def _apply_vendors(raw: dict[str, Any], profiles: Mapping[str, Profile], document: Document) -> dict[str, Profile]:
+    """Lays each connection over its vendor's defaults, and returns the vendor of each."""
     vendors = {name: profile for name, profile in profiles.items() if profile.is_vendor}
     connections = _entries(raw, "connections")
     vendor_of = {}
@@ -65,6 +67,10 @@ def _apply_vendors(raw: dict[str, Any], profiles: Mapping[str, Profile], documen
                 connections[name] = overlaid(vendors[vendor].defaults, connection)
             else:
                 document.complain(("connections", name, "vendor"), Setting.unknown_vendor(suggest(vendor, vendors)))
+    return vendor_of
+
+
+def _apply_presets(raw: dict[str, Any], vendor_of: Mapping[str, Profile], document: Document) -> None:
     strategies = _entries(raw, "strategies")
     for name, strategy in strategies.items():
         if isinstance(strategy, dict):
@@ -93,11 +99,13 @@ def _hand_down_money(raw: dict[str, Any]) -> None:
 def _with_preset(entry: dict[str, Any], profile: Profile | None, location: Location, document: Document) -> Any:
     if not isinstance(preset := entry.get("preset"), str):
         return entry
-    presets = {} if profile is None else profile.write_presets if location[0] == "deliveries" else profile.presets
+    if profile is None:
+        document.complain((*location, "preset"), Setting.unknown_preset(Setting.presets_need_vendor()))
+        return entry
+    presets = profile.write_presets if location[0] == "deliveries" else profile.presets
     if preset in presets:
         return _without_blanks(overlaid(presets[preset], entry), preset, location, document)
-    hint = suggest(preset, presets) if profile else Setting.presets_need_vendor()
-    document.complain((*location, "preset"), Setting.unknown_preset(hint))
+    document.complain((*location, "preset"), Setting.unknown_preset(suggest(preset, presets)))
     return entry
 
 
@@ -113,20 +121,23 @@ def _without_blanks(value: Any, preset: str, location: Location, document: Docum
 
 def _drop_unknown(value: Any, annotation: Any, location: Location, document: Document) -> None:
     """Reports and removes unknown settings, so that the rest of their entry is still checked."""
+    is_section = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    if is_section and isinstance(value, dict):
+        _drop_unknown_of(annotation, value, location, document)
+    for steps, item, kind in _contents(value, annotation):
+        _drop_unknown(item, kind, (*location, *steps), document)
+
+
+def _contents(value: Any, annotation: Any) -> Iterator[tuple[Location, Any, Any]]:
+    """What a dict, a list or an optional setting holds: the steps to each item, the item, and its annotation."""
     origin = get_origin(annotation)
     arguments = get_args(annotation)
     if origin is dict and isinstance(value, dict):
-        for name, item in value.items():
-            _drop_unknown(item, arguments[1], (*location, name), document)
-    elif origin is list:
-        for step, item in (
-            [((index,), item) for index, item in enumerate(value)] if isinstance(value, list) else [((), value)]
-        ):
-            _drop_unknown(item, arguments[0], (*location, *step), document)
-    elif origin is Annotated or (origin and type(None) in arguments):
-        _drop_unknown(value, arguments[0], location, document)
-    elif isinstance(annotation, type) and issubclass(annotation, BaseModel) and isinstance(value, dict):
-        _drop_unknown_of(annotation, value, location, document)
+        yield from (((name,), item, arguments[1]) for name, item in value.items())
+    elif origin is list and isinstance(value, list):
+        yield from (((index,), item, arguments[0]) for index, item in enumerate(value))
+    elif origin in (list, Annotated) or type(None) in arguments:  # a list of one may be written bare
+        yield (), value, arguments[0]
 
 
 def _drop_unknown_of(section: type[BaseModel], value: dict[str, Any], location: Location, document: Document) -> None:
@@ -170,7 +181,7 @@ def _remove(raw: dict[str, Any], location: Location) -> Location:
     while reached < len(location) and isinstance(value, dict) and location[reached] in value:
         holder = value
         value = value[str(location[reached])]
-        reached = reached + 1
+        reached += 1
     if holder is not None and (reached >= len(location) - 1 or not isinstance(value, dict)):
         del holder[str(location[reached - 1])]
     return location[:reached] or location

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -68,14 +68,21 @@ def change_mapping(config: Config, table: str, codes: Mapping[str, str | None], 
     changes = {value: code for value, code in codes.items() if before.get(value) != code}
     if any(not value or code == "" for value, code in changes.items()):
         raise UsageError(Say.blank())
-    if not replace and (taken := [value for value in changes if value in before]):
-        said = Say.already(taken[0], before[taken[0]])
-        raise UsageError(General.and_more(said, len(taken) - 1) if taken[1:] else said)
-    if changes and isinstance(source, str):
+    if not replace:
+        _refuse_taken(changes, before)
+    if not changes:
+        return path
+    if isinstance(source, str):
         _change_csv(path, changes)
-    elif changes:
+    else:
         change_config(path, {"mappings": {table: changes}})
     return path
+
+
+def _refuse_taken(values: Iterable[str], codes: Mapping[str, str]) -> None:
+    if taken := [value for value in values if value in codes]:
+        said = Say.already(taken[0], codes[taken[0]])
+        raise UsageError(General.and_more(said, len(taken) - 1) if len(taken) > 1 else said)
 
 
 def _change_csv(path: Path, changes: Mapping[str, str | None]) -> None:

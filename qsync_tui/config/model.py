@@ -10,7 +10,8 @@ from zoneinfo import ZoneInfo
 from qsync_tui.api.kinds import Entry
 from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.config import templates
-from qsync_tui.config.settings import Delivery, Reconciliation, Scheduled, Settings, Side, Strategy
+from qsync_tui.config.settings import Delivery, Reconciliation, Scheduled, Side, Strategy
+from qsync_tui.config.site_settings import Settings
 from qsync_tui.grammars.cells import Cell, Reading, compared_cell
 from qsync_tui.grammars.spans import BEGINNING
 from qsync_tui.grammars.times import parse_text
@@ -125,33 +126,40 @@ class Config:
     @cached_property
     def mapped_fields(self) -> dict[str, list[tuple[str, str]]]:
         """Per strategy, each field whose values must be in a table, and that table."""
-        uses = {name: list(strategy.mapped.items()) for name, strategy in self.settings.strategies.items()}
-        for name, strategy in self.settings.strategies.items():
-            uses[name] += [(each, table) for each, table in templates.mappings_in(strategy.fields) if each]
+        uses = {
+            name: [*strategy.mapped.items(), *_mapped_in(strategy.fields)]
+            for name, strategy in self.settings.strategies.items()
+        }
         for name, pair in self.settings.reconciliations.items():
             of_source = uses[pair.source.strategy]
             of_source += [(rule.source, rule.mapping) for rule in pair.compare if rule.mapping]
             for delivery in self.deliveries_of(name).values():
-                of_source += [(each, table) for each, table in templates.mappings_in(delivery.request.tree) if each]
+                of_source += _mapped_in(delivery.request.tree)
         return {name: list(dict.fromkeys(pairs)) for name, pairs in uses.items()}
 
     @cached_property
     def cells(self) -> dict[str, list[Cell]]:
         """Per strategy, in the order of the store's columns. A key of one field has a column of its own."""
-        cells: dict[str, set[Cell]] = {name: set() for name in self.settings.strategies}
+        cells = {name: self._own_cells(name) for name in self.settings.strategies}
         for name, strategy in self.settings.strategies.items():
-            cells[name] |= {Cell(each) for each in (*strategy.deleted_when, *strategy.required)}
-            cells[name] |= {Cell(each, Reading.ITEMS) for each, _ in self.mapped_fields[name]}
-            cells[name] |= set(map(Cell, self.balance_fields(name)))
             if parent := strategy.parent:
                 cells[self.inputs_of(name)[0]].add(Cell(parent[1].field))
         for name, pair in self.settings.reconciliations.items():
-            cells[pair.source.strategy] |= {Cell(each) for it in self.deliveries_of(name).values() for each in it.only}
+            for delivery in self.deliveries_of(name).values():
+                cells[pair.source.strategy].update(map(Cell, delivery.only))
             for side in pair.sides:
-                own = self.strategy(side.strategy).key
-                wanted = list(cells_of_side(pair, side))
-                cells[side.strategy].update(wanted[len(own) == 1 and own == side.key :])
+                cells[side.strategy].update(self._cells_for(pair, side))
         return {name: sorted(wanted) for name, wanted in cells.items()}
+
+    def _own_cells(self, name: str) -> set[Cell]:
+        strategy = self.strategy(name)
+        texts = {Cell(field) for field in (*strategy.deleted_when, *strategy.required, *self.balance_fields(name))}
+        return texts | {Cell(field, Reading.ITEMS) for field, _ in self.mapped_fields[name]}
+
+    def _cells_for(self, pair: Reconciliation, side: Side) -> list[Cell]:
+        cells = list(cells_of_side(pair, side))
+        key_has_column = len(side.key) == 1 and side.key == self.strategy(side.strategy).key
+        return cells[1:] if key_has_column else cells
 
     @cached_property
     def side_keys(self) -> dict[str, list[list[str]]]:
@@ -161,6 +169,11 @@ class Config:
             keys = {tuple(side.key) for side in self.sides_of(name) if len(side.key) > 1 and side.key != strategy.key}
             found[name] = sorted(map(list, keys))
         return found
+
+
+def _mapped_in(tree: object) -> list[tuple[str, str]]:
+    """The plain fields that its templates map, each with its table."""
+    return [(field, table) for field, table in templates.mappings_in(tree) if field]
 
 
 def cells_of_side(pair: Reconciliation, side: Side) -> Iterator[Cell]:

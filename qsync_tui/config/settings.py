@@ -1,4 +1,4 @@
-"""Every setting, with its default. Durations are in milliseconds."""
+"""The settings of connections, strategies, reconciliations and deliveries. Durations are in milliseconds."""
 
 import re
 from functools import cached_property
@@ -22,7 +22,6 @@ from qsync_tui.config.setting_types import (
     QuietHours,
     Rate,
     Rates,
-    Ratio,
     Text,
     Texts,
     TimeText,
@@ -244,7 +243,9 @@ class Strategy(Scheduled):
     @property
     def asks(self) -> Any:
         """The templates that say what is asked for."""
-        return self.request.tree if self.request else self.query if self.connection else None
+        if self.request:
+            return self.request.tree
+        return self.query if self.connection else None
 
     @property
     def reads_staged(self) -> bool:
@@ -266,9 +267,8 @@ class Strategy(Scheduled):
     def parts(self) -> list[dict[str, Any]]:
         """The listed variables of each read that one window takes."""
         groups = [{name: each for name, each in group.items() if isinstance(each, list)} for group in self.for_each]
-        return [dict(zip(group, values, strict=True)) for group in groups for values in product(*group.values())] or [
-            {}
-        ]
+        parts = [dict(zip(group, values, strict=True)) for group in groups for values in product(*group.values())]
+        return parts or [{}]
 
 
 class Side(Section):
@@ -377,36 +377,3 @@ class Delivery(Scheduled):
     idempotent: bool = False
     batches: Batches | None = None
     breakers: DeliveryBreakers = DeliveryBreakers()
-
-
-class Alerts(Section):
-    duplicate_rate: Ratio = 0.01
-    http_errors: Ratio = 0.2
-    overdue: Length = 15 * MINUTE
-    notify: Texts = Field(default=[], repr=False)
-
-
-class Approval(Section):
-    actions: Annotated[list[Literal["deliver", "sign-off", "accept", "pair"]], OneOrMany] = Field(alias="for")
-    by: Texts = []
-
-
-class Settings(Section):
-    timezone: Zone
-    language: Literal["en", "zh"] = "en"
-    database: Text = "qsync.duckdb"
-    memory: Annotated[str, Field(pattern=r"^\d+(\.\d+)? ?[MG]i?B$")] = "2GB"
-    group: Text | None = None
-    connections: dict[str, Connection] = {}
-    strategies: dict[str, Strategy] = {}
-    mappings: dict[str, Any] = {}
-    reconciliations: dict[str, Reconciliation] = {}
-    deliveries: dict[str, Delivery] = {}
-    approval: Approval | None = None
-    alerts: Alerts = Alerts()
-    metrics_file: Text | None = None
-    retention: Length = 90 * DAY
-
-    @property
-    def memory_bytes(self) -> int:
-        return int(float(self.memory.rstrip("MGiB ")) * (1 << (30 if "G" in self.memory else 20)))

@@ -203,21 +203,38 @@ def _check(node: nodes.Node, loop: str | None) -> None:
 
 def _refusal(node: nodes.Node, loop: str | None) -> Message | None:
     match node:
-        case nodes.For(target=nodes.Name(), iter=items, recursive=False):
-            root = _root_of(items)
-            return None if root and (loop is None or (root == loop and not isinstance(items, nodes.Name))) else _LOOP
-        case nodes.For() | nodes.Assign() if loop or isinstance(node, nodes.For):
-            return _LOOP
-        case nodes.Assign(node=value) if _builds_list(value):
-            return Template.not_allowed("{% set … = […] %}")
-        case nodes.Call(node=nodes.Name(name=name) | nodes.Getattr(attr=name)) if name in (SECRET, *_METHODS):
-            return None
+        case nodes.For():
+            return None if _is_bounded(node, loop) else _LOOP
+        case nodes.Assign():
+            return _LOOP if loop else _assignment_refusal(node)
+        case nodes.Call():
+            return _call_refusal(node)
         case nodes.Filter(name="extract", args=[nodes.Const(value=pattern)]):
             return _pattern_problem(str(pattern))
-        case nodes.Call() | nodes.Pow():
-            return Template.not_allowed("**" if isinstance(node, nodes.Pow) else f"{getattr(node.node, 'attr', '')}()")
-    is_foreign = isinstance(node, nodes.Stmt) and not isinstance(node, _STATEMENTS)
-    return Template.not_allowed(f"{{% {type(node).__name__.lower()} %}}") if is_foreign else None
+        case nodes.Pow():
+            return Template.not_allowed("**")
+        case nodes.Stmt() if not isinstance(node, _STATEMENTS):
+            return Template.not_allowed(f"{{% {type(node).__name__.lower()} %}}")
+    return None
+
+
+def _is_bounded(node: nodes.For, outer: str | None) -> bool:
+    """It goes over a field, and inside another loop only over a part of that loop's item."""
+    root = _root_of(node.iter)
+    if node.recursive or not isinstance(node.target, nodes.Name) or not root:
+        return False
+    return outer is None or (root == outer and not isinstance(node.iter, nodes.Name))
+
+
+def _assignment_refusal(node: nodes.Assign) -> Message | None:
+    return Template.not_allowed("{% set … = […] %}") if _builds_list(node.node) else None
+
+
+def _call_refusal(call: nodes.Call) -> Message | None:
+    match call.node:
+        case nodes.Name(name=name) | nodes.Getattr(attr=name) if name in (SECRET, *_METHODS):
+            return None
+    return Template.not_allowed(f"{getattr(call.node, 'attr', '')}()")
 
 
 def _builds_list(value: nodes.Node) -> bool:

@@ -110,8 +110,10 @@ def render(template: Any, variables: dict[str, Any], *, keep_nulls: bool = False
         return evaluate(template, variables)
     if isinstance(template, list):
         return [render(item, variables, keep_nulls=keep_nulls) for item in template]
-    if not isinstance(template, dict):
-        return template
+    return _render_object(template, variables, keep_nulls) if isinstance(template, dict) else template
+
+
+def _render_object(template: dict[str, Any], variables: dict[str, Any], keep_nulls: bool) -> Any:
     if AS_TEXT in template:
         return exact_json.dumps(render(template[AS_TEXT], variables, keep_nulls=keep_nulls))
     if EACH in template:

@@ -17,12 +17,13 @@ from qsync_tui.deliver.objections import Objections
 from qsync_tui.deliver.payload import Payload, values_in
 from qsync_tui.deliver.send_rules import Candidate, Objection
 from qsync_tui.grammars import exact_json
-from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Reading
+from qsync_tui.grammars.cells import UNREADABLE
 from qsync_tui.grammars.field_paths import dig
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.stage.row_reader import Stager, allowed, cell_of, cell_text, count_of, passes
 from qsync_tui.reconcile.finding_list import FindingList
 from qsync_tui.reconcile.numbers import as_money
+from qsync_tui.reconcile.stored.mapped_fields import unmapped_values_of
 from qsync_tui.reconcile.stored.sides import Document, documents, field_values, live_rows
 from qsync_tui.store import outbox
 from qsync_tui.store.cursor import Cursor
@@ -125,11 +126,10 @@ class Candidates:
         ids = [row.row_id for row in rows if row.row_id]
         hashes = [row.row_hash for row in rows if row.row_hash]
         history = outbox.latest(cursor, self.target, [row.key for row in rows], ids, hashes)
-        known = {name: last for last in history for name in (("key", last.key), last.row_id, last.row_hash) if name}
+        known = _by_each_name(history)
         for row in rows:
-            row.last = next(
-                (known[name] for name in (("key", row.key), row.row_id, row.row_hash) if name in known), None
-            )
+            names = (("key", row.key), row.row_id, row.row_hash)
+            row.last = next((known[name] for name in names if name in known), None)
 
     def _candidate(self, item: _Item, row: Document) -> Candidate:
         place = Span(row.place_start, row.place_end)
@@ -181,11 +181,14 @@ class Candidates:
             yield Hold.no_key(name, item.key)
         if row.absent:
             yield Hold.source_lacks(name)
-        for field, table in config.mapped_fields[self.pair.source.strategy]:
-            cell = cell_of(document, field, Reading.ITEMS)
-            values = filter(None, (cell or "").split(BETWEEN_ITEMS))
-            yield from (Hold.unmapped(field, each, table) for each in values if each not in config.mappings[table])
+        for each in unmapped_values_of(config, self.pair.source.strategy, document):
+            yield Hold.unmapped(each.field, each.value, each.table)
         for field in self._stager.strategy.required:
-            value = cell_of(document, field)
-            if (value or "").strip() in ("", "{}") or (value or "").startswith(UNREADABLE):
+            value = cell_of(document, field) or ""
+            if value.strip() in ("", "{}") or value.startswith(UNREADABLE):
                 yield Hold.unfit(Why.empty_field(field), name)
+
+
+def _by_each_name(history: Sequence[outbox.Last]) -> dict[object, outbox.Last]:
+    """Each write under its row's key, id and hash. A key is marked, since it could equal an id."""
+    return {name: last for last in history for name in (("key", last.key), last.row_id, last.row_hash) if name}

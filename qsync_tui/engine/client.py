@@ -28,7 +28,7 @@ from qsync_tui.api.protocol import (
     reply_type,
 )
 from qsync_tui.basics import limits
-from qsync_tui.basics.errors import QsyncError, UsageError, Waits
+from qsync_tui.basics.errors import Cancelled, QsyncError, UsageError, Waits
 from qsync_tui.basics.secrets import VARIABLE
 from qsync_tui.engine.place import Place, listen
 from qsync_tui.wording.messages import Message, spoken
@@ -223,6 +223,8 @@ class Client:
 def _error_of(failure: Failure) -> QsyncError:
     if failure.leaving:
         return EngineGone(failure.said)
+    if failure.cancelled:
+        return Cancelled(failure.said)
     kinds = {kind.exit_status: kind for kind in (UsageError, Waits)}
     return kinds.get(failure.exit_status, QsyncError)(failure.said)
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from polars.exceptions import PanicException
 
 from qsync_tui.api import protocol as api
-from qsync_tui.basics.errors import QsyncError, UsageError
+from qsync_tui.basics.errors import Cancelled, QsyncError, UsageError
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
 from qsync_tui.wording.messages import Message
@@ -88,7 +88,7 @@ class Jobs:
         task = self.start(context, title, subjects, work).task
         await asyncio.wait([task])
         if task.cancelled():
-            raise QsyncError(Running.cancelled())
+            raise Cancelled(Running.cancelled())
         result: _Result = task.result()
         return result
 

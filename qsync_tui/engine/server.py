@@ -16,7 +16,7 @@ import msgspec
 from qsync_tui import __version__
 from qsync_tui.api.engine_calls import Pause, Retire, Stop
 from qsync_tui.api.protocol import Answer, Beat, Chunk, Envelope, Failure, decode, encode
-from qsync_tui.basics.errors import QsyncError, UsageError
+from qsync_tui.basics.errors import Cancelled, QsyncError, UsageError
 from qsync_tui.basics.secrets import Masker
 from qsync_tui.engine import answers  # noqa: F401 (it registers the handlers)
 from qsync_tui.engine.answers.engine_answers import engine_status
@@ -96,7 +96,7 @@ class Server:
             return Failure(Store.stopping(), QsyncError.exit_status, leaving=True)
         except BREAKDOWNS as error:
             known = as_error(error, envelope.call)
-            return Failure(known.said.changed(self._mask), known.exit_status)
+            return Failure(known.said.changed(self._mask), known.exit_status, cancelled=isinstance(known, Cancelled))
 
     async def _reply(self, envelope: Envelope, user: int, files: list[Path]) -> Any:
         if envelope.call == Stop.__name__:

@@ -8,16 +8,14 @@ from msgspec import Struct
 
 from qsync_tui.api import screen_calls as api
 from qsync_tui.api.engine_calls import Alert
-from qsync_tui.api.kinds import AlertKind, Cause, DoubtCode, Kind, Status
+from qsync_tui.api.kinds import AlertKind, Cause, DoubtKind, Kind, Status
 from qsync_tui.api.reconciliation_calls import Money, Summary
-from qsync_tui.grammars.times import show_span
+from qsync_tui.basics.digests import digest
 from qsync_tui.journal.approvals import waiting
 from qsync_tui.monitor.health import Health
 from qsync_tui.pull.coverage import Stretch
 from qsync_tui.reconcile.verdict import added_up
 from qsync_tui.store.cursor import Cursor
-from qsync_tui.wording.messages import Message
-from qsync_tui.wording.sentences.finding_sentences import Doubts
 
 _MOST_PER_STRATEGY = 10
 _URGENT = (
@@ -29,7 +27,6 @@ _URGENT = (
     AlertKind.SIGN_OFF,
 )
 _ALERTS_WITH_STEPS = (AlertKind.GAP, AlertKind.FAILED, AlertKind.EXPIRED, AlertKind.UNMAPPED, AlertKind.VERDICT)
-_DOUBTS_WITH_STEPS = {each.code for each in (Doubts.gap, Doubts.more_gaps, Doubts.never_pulled, Doubts.gap_may_hide)}
 
 
 class OpenFindings(Struct, frozen=True):
@@ -37,8 +34,9 @@ class OpenFindings(Struct, frozen=True):
 
     kind: Kind
     cause: Cause
-    place: str | None  # the gap's strategy, or the value's field
-    value: str | None  # the gap's time, or the value
+    gap_in: str | None  # a strategy
+    gap_start: int | None
+    value: str | None  # the one that has no mapping
     mapping: str | None
     currency: str | None
     findings: int
@@ -114,11 +112,10 @@ def _by_money(
 
 def _gaps(health: Health, lines: Sequence[OpenFindings], reading: Collection[str]) -> Iterator[_Ranked]:
     for name in health.strategies:
-        hidden = [line for line in lines if line.place == name and line.cause is not Cause.UNMAPPED]
+        hidden = [line for line in lines if line.gap_in == name]
         found = []
         for gap in gaps_to_show(health, name, reading):
-            shown = show_span(gap.span, health.config.zone)
-            clears = [line for line in hidden if line.value == shown]
+            clears = [line for line in hidden if gap.start <= (line.gap_start or 0) < gap.end]
             at = api.GapAt(name, gap.start, gap.end, gap.status, gap.reason)
             found.append(_Ranked(api.RerunStep(at, id=f"gap {name} {gap.start}", clears=share_of(clears)), clears))
         yield from sorted(found, key=lambda each: each.rank)[:_MOST_PER_STRATEGY]
@@ -157,11 +154,10 @@ def _groups(summary: Summary, lines: Sequence[OpenFindings], explained: Collecti
 
 
 def _doubts(summary: Summary) -> Iterator[api.DoubtStep]:
-    if any(doubt.code == Doubts.never_pulled.code for doubt in summary.doubts):
+    """A gap, or a strategy that was never pulled, has a step of its own."""
+    if any(doubt.kind is DoubtKind.NEVER_PULLED for doubt in summary.doubt_details):
         return  # the others follow from that
-    for doubt in summary.doubts:
-        id = f"doubt {summary.name} {doubt!r}"
-        if doubt.code == Doubts.or_accept.code and isinstance(said := doubt.values[0], Message):
-            yield api.DoubtStep(summary.name, said, DoubtCode(str(doubt.values[2])), id=id)
-        elif doubt.code not in _DOUBTS_WITH_STEPS:
-            yield api.DoubtStep(summary.name, doubt, None, id=id)
+    for doubt in summary.doubt_details:
+        if doubt.kind is DoubtKind.OTHER:
+            id = f"doubt {summary.name} {digest(doubt.said.packed())}"
+            yield api.DoubtStep(summary.name, doubt.said, doubt.code, id=id)

@@ -82,7 +82,12 @@ def check_balances(context: Context, name: str) -> None:
     if not strategy.balance:
         return
     with context.database.read() as cursor:
-        settings = (staging_of(config, name), repr(strategy.amount), strategy.balance, strategy.account)
+        settings = (
+            staging_of(config, name),
+            strategy.amount and strategy.amount.name,
+            strategy.balance,
+            strategy.account,
+        )
         basis = digest(cursor.number("records.last_change", strategy=name), settings, config.start_of(name))
         if balances_of(cursor, name).basis == basis:
             return

@@ -15,6 +15,7 @@ from qsync_tui.grammars.amounts import Slack
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE
 from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.date_columns import read_times, spelled_alike
+from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.signed_amounts import read_signed
 from qsync_tui.grammars.times import HOUR
 from qsync_tui.reconcile.numbers import as_money, exactly, size_of
@@ -91,7 +92,8 @@ def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl
     nothing = pl.repeat(None, len(cell), dtype=pl.String, eager=True)
     shown = text = cell.fill_null("").replace("", "0") if rule.kind in ("count", "sum") else cell.fill_null("")
     if rule.mapping is not None and side.role is Role.SOURCE:
-        text = shown.replace_strict({**rule.mapping, "": ""}, default=UNMAPPED, return_dtype=pl.String)
+        unmapped = dict.fromkeys(unmapped_among(shown.unique(), rule.mapping), UNMAPPED)
+        text = shown.replace_strict({**rule.mapping, **unmapped, "": ""}, return_dtype=pl.String)
     style = rule.date_styles.get(side.role, DateStyle())
     if rule.kind == "text":
         read = Numbers(nothing.cast(MONEY), nothing, text)

@@ -9,6 +9,7 @@ from string import Formatter
 import polars as pl
 from msgspec.structs import replace
 
+from qsync_tui.api.kinds import Likeness
 from qsync_tui.api.protocol import decode
 from qsync_tui.api.reconciliation_calls import Choice, Finding, Money, Tier
 from qsync_tui.reconcile import filters
@@ -199,6 +200,6 @@ def public_columns(zone: tzinfo) -> list[pl.Expr]:
         iso(pl.col("first_seen")),
         pl.col("owner", "note"),
         pl.col("candidates").fill_null([]),
-        pl.col("near").eq_missing(Near.add_up.code).alias("candidates_add_up"),
+        pl.col("near").eq_missing(Likeness.ADD_UP.value).alias("candidates_add_up"),
         pl.col("members").list.eval(member).fill_null([]).alias("rows"),
     ]

@@ -25,7 +25,7 @@ def reach_of(
         pending = arrival.due_before(now), FOREVER
 
     def shadow(strategy: str, gap: Stretch, start: int, end: int) -> Shadow:
-        return Shadow(Span(start, end), strategy, show_span(gap.span, arrival.zone), _was_read(gap))
+        return Shadow(Span(start, end), strategy, show_span(gap.span, arrival.zone), _was_read(gap), gap.start)
 
     # Time that was never read hides only what could lie in it; a failed read is blamed for `grace` on both sides.
     target_shadows = [

@@ -60,6 +60,7 @@ class Shadow(NamedTuple):
     strategy: str
     shown: str
     was_read: bool
+    gap_start: int  # by which a finding finds its gap again
 
 
 @dataclass(frozen=True)

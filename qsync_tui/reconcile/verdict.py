@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 from msgspec.structs import replace
 
-from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, DoubtCode, Kind, Verdict
+from qsync_tui.api.kinds import FINDINGS, GAP_CAUSES, Cause, DoubtCode, DoubtKind, Kind, Verdict
 from qsync_tui.api.reconciliation_calls import Group, Money, Summary
 from qsync_tui.grammars.amounts import money
 from qsync_tui.reconcile.bridge import EXACT
@@ -22,6 +22,7 @@ class Doubt(NamedTuple):
     code: DoubtCode | None = None
     facts: str = ""
     reread: str | None = None  # a strategy, where reading it again is that command
+    kind: DoubtKind = DoubtKind.OTHER
 
 
 def verdict_of(groups: Sequence[Group], doubts: Sequence[Message]) -> Verdict:

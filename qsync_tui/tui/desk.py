@@ -19,7 +19,7 @@ from qsync_tui.api.protocol import Call, Job, Reply
 from qsync_tui.api.reconciliation_calls import Choice
 from qsync_tui.api.screen_calls import Among, GetOverview, Overview, ReconciliationView, Shown
 from qsync_tui.api.setup_calls import Writer
-from qsync_tui.basics.errors import QsyncError, UsageError, Waits
+from qsync_tui.basics.errors import Cancelled, QsyncError, UsageError, Waits
 from qsync_tui.display.pieces import GOOD, plain
 from qsync_tui.engine.client import Client
 from qsync_tui.grammars.spans import Span
@@ -31,7 +31,6 @@ from qsync_tui.tui.link import call_engine
 from qsync_tui.wording.messages import Message, Sentence
 from qsync_tui.wording.sentences.close_sentences import Approving
 from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
-from qsync_tui.wording.sentences.engine_sentences import Running
 from qsync_tui.wording.sentences.key_sentences import Press
 
 _MESSAGE_SECONDS = 12
@@ -207,7 +206,7 @@ class Desk:
                 await self.update()
                 await self.ask(Notice(Approving.asked(), [plain(error.said)]))
             except QsyncError as error:
-                if error.said == Running.cancelled() or not self.gate.is_awaited:
+                if isinstance(error, Cancelled) or not self.gate.is_awaited:
                     self.say(complaint(error)[0])
                 else:
                     self.gate.drop_keys()

@@ -102,6 +102,9 @@ create table suspects (
 );
 update checks set basis = '';
 
+-- Where the gap that is a finding's cause begins.
+alter table finding_log add column gap_start bigint;
+
 alter table outbox add column row_hash ubigint;
 drop table journal_mark;
 -- The last line copied, and its place in the file.

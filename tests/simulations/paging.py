@@ -15,7 +15,7 @@ from qsync_tui.api.protocol import Progress
 from qsync_tui.basics.errors import QsyncError
 from qsync_tui.basics.secrets import Secrets
 from qsync_tui.config.model import Config
-from qsync_tui.config.settings import Settings
+from qsync_tui.config.site_settings import Settings
 from qsync_tui.connectors.http.pool import Pool
 from qsync_tui.connectors.source_choice import open_source
 from qsync_tui.grammars.spans import Span

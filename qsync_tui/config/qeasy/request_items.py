@@ -30,7 +30,9 @@ def is_constant(text: str) -> bool:
 
 def text_of(item: Item) -> str:
     value = item.get("value")
-    return value.strip() if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value.strip()
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def nested(*lists: list[Item] | None) -> list[Item]:
@@ -39,10 +41,19 @@ def nested(*lists: list[Item] | None) -> list[Item]:
     holders = {item["field"]: item for item in items if item.get("type") in ("object", "array")}
     top: list[Item] = []
     for item in items:
-        parent = holders.get(item.get("parent"))
-        is_child = parent is not None and parent is not item and holders.get(parent.get("parent")) is not item
-        (parent["children"] if parent and is_child else top).append(item)
+        if parent := _parent_of(item, holders):
+            parent["children"].append(item)
+        else:
+            top.append(item)
     return top
+
+
+def _parent_of(item: Item, holders: dict[Any, Item]) -> Item | None:
+    """None for an item that names itself, or its own child."""
+    parent = holders.get(item.get("parent"))
+    if parent is None or parent is item or holders.get(parent.get("parent")) is item:
+        return None
+    return parent
 
 
 def flattened(items: list[Item]) -> Iterator[Item]:
@@ -88,31 +99,44 @@ class Fields:
             return template
         if not is_constant(text):
             raise Untranslatable
-        if item.get("type") in ("int", "integer") and _WHOLE_NUMBER.fullmatch(text):
-            return int(text)
-        is_flag = item.get("type") in ("bool", "boolean") and text in ("true", "false")
-        return text == "true" if is_flag else item["value"]
+        return _constant(item, text)
+
+
+def _constant(item: Item, text: str) -> Any:
+    if item.get("type") in ("int", "integer") and _WHOLE_NUMBER.fullmatch(text):
+        return int(text)
+    if item.get("type") in ("bool", "boolean") and text in ("true", "false"):
+        return text == "true"
+    return item["value"]
 
 
 def _parsed(value: Any, parser: dict[str, Any]) -> Any:
-    name = parser.get("name")
     parameter = str(parser.get("params") or "")
-    separator = parameter or ","
-    is_text = isinstance(value, str)
-    expression = templates.EXPRESSION.fullmatch(value) if is_text else None
     if not is_constant(parameter):
         raise Untranslatable
-    match name:
+    match parser.get("name"):
         case "ConvertObjectParser" if parameter:
             return {parameter: value}
         case "ConvertJson" if isinstance(value, dict | list):
             return {templates.AS_TEXT: value}
-        case "StringToArray" if expression:
-            return "{{" + f"({expression[1]}|string).split({separator!r})" + "}}"
-        case "StringToArray" if isinstance(value, str | int) and not templates.is_template(str(value)):
-            return str(value).split(separator)
-        case "ArrayToString" if expression:
-            return "{{" + f"{expression[1]}|join({separator!r})" + "}}"
-        case "ArrayToString" if isinstance(value, list) and all(isinstance(each, str | int) for each in value):
-            return separator.join(map(str, value))
+        case "StringToArray":
+            return _split(value, parameter or ",")
+        case "ArrayToString":
+            return _joined(value, parameter or ",")
+    raise Untranslatable
+
+
+def _split(value: Any, separator: str) -> str | list[str]:
+    if isinstance(value, str) and (expression := templates.EXPRESSION.fullmatch(value)):
+        return "{{" + f"({expression[1]}|string).split({separator!r})" + "}}"
+    if isinstance(value, str | int) and not templates.is_template(str(value)):
+        return str(value).split(separator)
+    raise Untranslatable
+
+
+def _joined(value: Any, separator: str) -> str:
+    if isinstance(value, str) and (expression := templates.EXPRESSION.fullmatch(value)):
+        return "{{" + f"{expression[1]}|join({separator!r})" + "}}"
+    if isinstance(value, list) and all(isinstance(each, str | int) for each in value):
+        return separator.join(map(str, value))
     raise Untranslatable

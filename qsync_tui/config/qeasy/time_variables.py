@@ -45,7 +45,9 @@ def _hint(field: str, before: str) -> Edge | None:
     if comparison := re.search(r"([<>])=?\s*['\"]?$", before):
         return Edge.START if comparison[1] == ">" else Edge.END
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field).lower()
-    return Edge.START if _SAYS_START.search(words) else Edge.END if _SAYS_END.search(words) else None
+    if _SAYS_START.search(words):
+        return Edge.START
+    return Edge.END if _SAYS_END.search(words) else None
 
 
 def uses_in(item: Item) -> list[Use]:
@@ -65,14 +67,14 @@ class Times:
     def __init__(self, items: list[Item]) -> None:
         self.uses = [use for item in items if is_constant(_USE.sub("", _plain(item))) for use in uses_in(item)]
         starts = _starts(self.uses)
-        others = [use for use in self.uses if use not in starts and use.hint is not Edge.START]
-        # With no start there is no window, and only the present can be said.
-        candidates = [use for use in others if starts or not use.ago]
-        end = min(candidates, key=lambda use: (use.hint is None, use.ago or 0), default=None)
+        end = _end(self.uses, starts)
         for use in self.uses:
-            use.edge = Edge.START if use in starts else Edge.END if end and use.ago == end.ago else None
-        self.settle = (end and end.ago) or 0
-        self.overlap = max(((starts and starts[0].ago) or 0) - self.settle, 0)
+            if use in starts:
+                use.edge = Edge.START
+            elif end and use.ago == end.ago:
+                use.edge = Edge.END
+        self.settle = _ago(end)
+        self.overlap = max(_ago(starts[0] if starts else None) - self.settle, 0)
 
     def template(self, item: Item) -> str | None:
         if not (uses := [use for use in self.uses if use.item is item]):
@@ -83,14 +85,31 @@ class Times:
         return _USE.sub(lambda _: next(written), _plain(item))
 
 
+def _ago(use: Use | None) -> int:
+    return (use.ago or 0) if use else 0
+
+
 def _starts(uses: list[Use]) -> list[Use]:
     if since_last := [use for use in uses if use.ago is None]:
         return since_last
-    oldest = max((use.ago or 0 for use in uses), default=0)
-    alike = [use for use in uses if use.ago == oldest]
-    said = [use for use in alike if use.hint is Edge.START]
+    longest_ago = max(map(_ago, uses), default=0)
+    oldest = [use for use in uses if use.ago == longest_ago]
+    if named := _hinted(oldest, Edge.START):
+        return named
     # The same time twice, as for all of yesterday, is a start and then an end.
-    return said or [use for use in alike if oldest and use.hint is None][:1]
+    return _hinted(oldest, None)[:1] if longest_ago else []
+
+
+def _hinted(uses: list[Use], hint: Edge | None) -> list[Use]:
+    return [use for use in uses if use.hint is hint]
+
+
+def _end(uses: list[Use], starts: list[Use]) -> Use | None:
+    """One that is named as an end, or else the latest."""
+    others = [use for use in uses if use not in starts and use.hint is not Edge.START]
+    if not starts:  # then there is no window, and only the present can be translated
+        others = [use for use in others if not use.ago]
+    return min(others, key=lambda use: (use.hint is None, _ago(use)), default=None)
 
 
 def duration_text(milliseconds: int) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -54,25 +54,27 @@ class Translation:
         return comments + settings
 
     def add(self, metadata: Metadata, side: Side) -> None:
-        notes: list[Message] = []
-        is_source = side is Side.SOURCE
         envelope = _Envelope.of(metadata)
+        notes = _notes_on_reply(metadata, envelope)
+        if side is Side.SOURCE:
+            self._add_errors(self.connection, envelope)
+            self._add_entry("strategies", self.name, self._strategy(metadata, envelope, notes))
+            notes += _notes_on_the_rest(metadata, _UNDERSTOOD | {"omissionRemedy"})
+        else:
+            self._add_errors(_TARGET, envelope)
+            self._add_entry("deliveries", f"{self.name}_save", self._delivery(metadata, notes))
+            notes += _notes_on_the_rest(metadata, _UNDERSTOOD)
+        self.notes += [General.labelled(side.value, note) for note in dict.fromkeys(notes)]
+
+    def _add_errors(self, connection: str, envelope: _Envelope) -> None:
         if envelope.status and envelope.ok:
             errors = {"code": envelope.status, "ok": [envelope.ok]}
-            self.config.setdefault("connections", {})[self.connection if is_source else _TARGET] = {"errors": errors}
-        if metadata.get("otherResponse") and (envelope.paging or not (envelope.rows or envelope.ok)):
-            notes.append(Qeasy.not_translated("otherResponse", envelope.paging or _shown(metadata["otherResponse"])))
-        if str(metadata.get("type")).upper() == "SQL":
-            notes.append(Qeasy.sql())
-        entry = self._strategy(metadata, envelope, notes) if is_source else self._delivery(metadata, notes)
-        for setting, value in metadata.items():
-            if value and setting not in _UNDERSTOOD and not (is_source and setting == "omissionRemedy"):
-                said = Qeasy.condition if setting == "condition" else Qeasy.not_translated
-                notes.append(said(setting, _shown(value)))
-        section = self.config.setdefault("strategies" if is_source else "deliveries", {})
-        label = self.name if is_source else f"{self.name}_save"
-        section[f"{label}_{len(section) + 1}" if section else label] = entry
-        self.notes += [General.labelled(side.value, note) for note in dict.fromkeys(notes)]
+            self.config.setdefault("connections", {})[connection] = {"errors": errors}
+
+    def _add_entry(self, section: str, name: str, entry: dict[str, Any]) -> None:
+        """Any but the first gets a number after its name."""
+        entries = self.config.setdefault(section, {})
+        entries[f"{name}_{len(entries) + 1}" if entries else name] = entry
 
     def _strategy(self, metadata: Metadata, envelope: _Envelope, notes: list[Message]) -> dict[str, Any]:
         if is_bill_query(metadata):
@@ -90,6 +92,22 @@ class Translation:
         request = _request(metadata, target.of(nested(metadata.get("request"), metadata.get("otherRequest"))), notes)
         notes += [*target.notes, Qeasy.define_target(_TARGET, self.name)]
         return {"reconciliation": self.name, "connection": _TARGET, "request": request}
+
+
+def _notes_on_reply(metadata: Metadata, envelope: _Envelope) -> list[Message]:
+    notes = []
+    if metadata.get("otherResponse") and (envelope.paging or not (envelope.rows or envelope.ok)):
+        notes.append(Qeasy.not_translated("otherResponse", envelope.paging or _shown(metadata["otherResponse"])))
+    if str(metadata.get("type")).upper() == "SQL":
+        notes.append(Qeasy.sql())
+    return notes
+
+
+def _notes_on_the_rest(metadata: Metadata, understood: set[str]) -> Iterator[Message]:
+    for setting, value in metadata.items():
+        if value and setting not in understood:
+            said = Qeasy.condition if setting == "condition" else Qeasy.not_translated
+            yield said(setting, _shown(value))
 
 
 def _shown(value: Any) -> str:
@@ -112,19 +130,25 @@ def _request(metadata: Metadata, fields: dict[str, Any], notes: list[Message]) -
 def translate(texts: Sequence[str], name: str, connection: str, sides: Sequence[Side] = ()) -> Translation:
     """`sides` are the operator's word, in order, for the objects that don't say whether they read or write."""
     result = Translation(name, connection)
-    told = iter(sides)
-    unknown = []
     try:
-        for metadata, under in (found for text in texts for found in objects_in(text)):
-            if is_no_op(metadata):
-                result.notes.append(Qeasy.no_op(metadata.get("api") or metadata["name"]))
-            elif side := side_of(metadata, under) or next(told, None):
-                result.add(metadata, side)
-            else:
-                unknown.append(Qeasy.which_side(metadata["api"]))
+        unknown = _add_objects(result, texts, iter(sides))
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise UsageError(Qeasy.wrong_shape(f"{type(error).__name__}: {error}")) from None
     if not result.config and (unknown or not result.notes):
         raise UsageError(unknown[0] if unknown else Qeasy.nothing())
     result.notes += unknown
     return result
+
+
+def _add_objects(result: Translation, texts: Sequence[str], sides: Iterator[Side]) -> list[Message]:
+    """Returns a note for each object whose side isn't known."""
+    unknown = []
+    for text in texts:
+        for metadata, under in objects_in(text):
+            if is_no_op(metadata):
+                result.notes.append(Qeasy.no_op(metadata.get("api") or metadata["name"]))
+            elif side := side_of(metadata, under) or next(sides, None):
+                result.add(metadata, side)
+            else:
+                unknown.append(Qeasy.which_side(metadata["api"]))
+    return unknown

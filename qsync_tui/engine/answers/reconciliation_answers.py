@@ -25,12 +25,12 @@ from qsync_tui.pull.stage.value_counts import save_value_counts
 from qsync_tui.reconcile import filters
 from qsync_tui.reconcile.stored import (
     acceptances,
+    explanations,
     hand_pairs,
     notes,
     operator_words,
     reconciliation_run,
     rereads,
-    stories,
 )
 from qsync_tui.reconcile.stored.judgement import Scope, strategies_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot, items_of, list_of, snapshots
@@ -282,4 +282,4 @@ def map_values(engine: Engine, context: Context, request: api.Map) -> api.Mapped
 
 @answers
 async def explain(engine: Engine, context: Context, request: Explain) -> Explanation:
-    return await stories.explain(context, request)
+    return await explanations.explain(context, request)

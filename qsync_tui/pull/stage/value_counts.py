@@ -5,6 +5,7 @@ from msgspec import Struct
 from qsync_tui.api.engine_calls import Unmapped
 from qsync_tui.config.model import Config
 from qsync_tui.grammars.cells import Cell, Reading
+from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.times import moment
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
@@ -37,7 +38,7 @@ def save_value_counts(database: Database, config: Config, name: str) -> None:
     for field, table in config.mapped_fields[name]:
         with database.write() as cursor:
             counts = _counted(cursor, config, name, field, save=True)
-            if values := [each.value for each in counts if each.value not in config.mappings[table]]:
+            if values := unmapped_among((each.value for each in counts), config.mappings[table]):
                 cursor.run("values.note_unmapped", strategy=name, field=field, values=values, through=cursor.next_id())
 
 
@@ -52,7 +53,7 @@ def unmapped_values(cursor: Cursor, config: Config, name: str) -> list[Unmapped]
         (field, table, each)
         for field, table in config.mapped_fields[name]
         for each in _counted(cursor, config, name, field)
-        if each.value not in config.mappings[table]
+        if unmapped_among([each.value], config.mappings[table])
     ]
     windows = sorted({each.first_window for *_, each in found})
     staged = dict(cursor.frame("values.staged_at", ids=windows).iter_rows()) if found else {}

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from qsync_tui.api.kinds import Cause, Kind, Role
+from qsync_tui.api.kinds import Cause, Kind, Likeness, Role
 from qsync_tui.grammars.cells import BETWEEN_ITEMS
+from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.spans import Span
 from qsync_tui.reconcile.judging.finding_lines import Case, first_that_fits, items, named, unless_empty, with_offer
 from qsync_tui.reconcile.pairing.spellings import SCIENTIFIC
 from qsync_tui.reconcile.terms import Shadow, Terms
-from qsync_tui.wording.sentences.finding_sentences import Detail, Near
+from qsync_tui.wording.sentences.finding_sentences import Detail
 
 SEPARATORS = r"[,;|/+&，；、\s]"
+
+_OF_GAP: Case = {"said": "gap_said", "value0": "gap_in", "value1": "gap_shown", "gap_start": "gap_start"}
 
 
 def side_of(is_source: pl.Expr) -> pl.Expr:
@@ -36,13 +39,7 @@ def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     )
     young = (pl.col("time") >= reach.source_pending_from) & ~_has("refusal")
     lacks_key = keyless & bool(terms.source.key)
-    gap: Case = {
-        "kind": Kind.MISSING,
-        "cause": Cause.TARGET_GAP,
-        "said": "gap_said",
-        "value0": "gap_in",
-        "value1": "gap_shown",
-    }
+    gap: Case = {"kind": Kind.MISSING, "cause": Cause.TARGET_GAP} | _OF_GAP
     missing: Case = {"kind": Kind.MISSING}
     rivals = pl.col("candidates").list.join(", ")
     cases = first_that_fits(
@@ -60,7 +57,7 @@ def without_target(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
             },
         ),
         (
-            pl.col("near") == Near.outside.code,
+            pl.col("near") == Likeness.OUTSIDE.value,
             missing | {"cause": Cause.OUT_OF_SCOPE, "said": Detail.missing},
         ),
         (
@@ -132,7 +129,7 @@ def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.Da
         ),
         (
             _has("gap_in") & judged_as_extra,
-            extra | {"cause": Cause.SOURCE_GAP, "said": "gap_said", "value0": "gap_in", "value1": "gap_shown"},
+            extra | {"cause": Cause.SOURCE_GAP} | _OF_GAP,
         ),
         (
             _has("candidates"),
@@ -175,19 +172,26 @@ def _with_gap(rows: pl.DataFrame, time: pl.Expr, shadows: Sequence[Shadow], time
         if not reaching or shadow.hides.end > reaching[-1].hides.end:
             reaching.append(shadow)
     anytime = next((shadow for shadow in shadows if shadow.hides.overlaps(timeless)), None)
-    schema = {"start": pl.Int64, "end": pl.Int64, "gap_in": pl.String, "gap_shown": pl.String, "gap_said": pl.String}
+    schema = {
+        "start": pl.Int64,
+        "end": pl.Int64,
+        "gap_in": pl.String,
+        "gap_shown": pl.String,
+        "gap_said": pl.String,
+        "gap_start": pl.Int64,
+    }
     lines = [
-        (*each.hides, each.strategy, each.shown, (Detail.gap if each.was_read else Detail.unread).code)
+        (*each.hides, each.strategy, each.shown, (Detail.gap if each.was_read else Detail.unread).code, each.gap_start)
         for each in (*reaching, *filter(None, [anytime]))
     ]
-    gaps = pl.DataFrame(lines or [(0, 0, None, None, None)], schema, orient="row")
+    gaps = pl.DataFrame(lines or [(0, 0, None, None, None, None)], schema, orient="row")
     timed = gaps.head(max(len(reaching), 1))
     # Of the gaps that reach past the row's time, the first.
     place = pl.lit(timed["end"]).search_sorted(time.fill_null(0), side="right").clip(upper_bound=len(timed) - 1)
     hidden = time.is_between(pl.lit(timed["start"]).gather(place), pl.lit(timed["end"]).gather(place), "left")
     place = pl.when(hidden).then(place).when(time.is_null() & (anytime is not None)).then(len(gaps) - 1)
     return rows.hstack(
-        gaps.select("gap_in", "gap_shown", "gap_said")[rows.select(place).to_series()].get_columns()
+        gaps.drop("start", "end")[rows.select(place).to_series()].get_columns()
         if len(rows)
         else gaps.clear()[:, 2:].get_columns()
     )
@@ -211,7 +215,8 @@ def _with_unmapped(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
             "value"
         )
         until = pl.col("value").replace_strict(dict(mapped.once_unmapped), default=None, return_dtype=pl.Int64)
-        values = values.filter(pl.col("value") != "").with_columns(now=~pl.col("value").is_in(list(mapped.codes)))
+        unmapped = unmapped_among(values["value"].unique(), mapped.codes)
+        values = values.with_columns(now=pl.col("value").is_in(unmapped))
         values = values.filter(pl.col("now") | (pl.col("window_id") <= until))
         found.append(values.select("group", "value", field=pl.lit(mapped.field), table=pl.lit(mapped.table), now="now"))
     values = pl.concat(found)

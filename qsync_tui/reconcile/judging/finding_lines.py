@@ -6,10 +6,9 @@ from typing import Any, Concatenate, ParamSpec
 
 import polars as pl
 
-from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.api.kinds import Cause, Kind, Likeness
 from qsync_tui.reconcile.numbers import MONEY
 from qsync_tui.wording.messages import Sentence
-from qsync_tui.wording.sentences.finding_sentences import Near
 
 _TEXTS = pl.List(pl.String)
 MEMBER = pl.Struct(
@@ -28,6 +27,7 @@ SCHEMA: dict[str, Any] = {
     "time": pl.Int64,
     "amount": MONEY,
     **dict.fromkeys(("currency", "said", "value0", "value1", "value2", "near", "near_value"), pl.String),
+    "gap_start": pl.Int64,
     "candidates": _TEXTS,
     "source_hash": pl.UInt64,
     "target_hash": pl.UInt64,
@@ -39,10 +39,12 @@ P = ParamSpec("P")
 NO_PART = pl.lit(-1)  # for a line that carries none of its rows' money to the bridge
 # An aggregate: what a group is called.
 GROUP_KEY = pl.coalesce(pl.col("key").filter(pl.col("is_source")).min(), pl.col("key").min(), pl.col("id").min())
-Case = dict[str, pl.Expr | Kind | Cause | Sentence | str | None]  # a value for each column; a text names a column
+Case = dict[
+    str, pl.Expr | Kind | Cause | Likeness | Sentence | str | None
+]  # a value for each column; a text names a column
 
 
-def named(name: Kind | Cause | Sentence) -> pl.Expr:
+def named(name: Kind | Cause | Likeness | Sentence) -> pl.Expr:
     return pl.lit(name.code if isinstance(name, Sentence) else name.value)
 
 
@@ -72,7 +74,7 @@ def with_offer(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
         near=pl.coalesce("offer", "near"),
         near_value=pl.coalesce(pl.col("offered").list.join(", "), "near_value"),
-        candidates=pl.when(pl.col("offer") == Near.add_up.code).then("offered").otherwise("candidates"),
+        candidates=pl.when(pl.col("offer") == Likeness.ADD_UP.value).then("offered").otherwise("candidates"),
     )
 
 
@@ -83,7 +85,7 @@ def first_that_fits(*cases: tuple[pl.Expr | bool, Case]) -> dict[str, pl.Expr]:
         chosen: pl.Expr = pl.lit(None)
         for condition, values in reversed(cases):
             value = values.get(name)
-            value = named(value) if isinstance(value, Kind | Cause | Sentence) else value
+            value = named(value) if isinstance(value, Kind | Cause | Likeness | Sentence) else value
             chosen = pl.when(condition).then(value).otherwise(chosen)
         columns[name] = chosen
     return columns

@@ -5,13 +5,13 @@ They give a finding its cause and its candidates for pairing. `deliver/holds.py`
 
 import polars as pl
 
+from qsync_tui.api.kinds import Likeness
 from qsync_tui.grammars.times import DAY
 from qsync_tui.reconcile.judging.finding_lines import first_that_fits, named
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, is_in
 from qsync_tui.reconcile.judging.unexplained import worth
 from qsync_tui.reconcile.pairing.mentions import mentions
 from qsync_tui.reconcile.terms import Terms
-from qsync_tui.wording.sentences.finding_sentences import Near
 
 NEAR_IN_TIME = 3 * DAY
 _LONGEST_SHOWN = 100  # characters of a key, which may list thousands
@@ -20,7 +20,7 @@ _LONGEST_SHOWN = 100  # characters of a key, which may list thousands
 def key_bearers(lacking: pl.DataFrame, money: pl.DataFrame, everything: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """The documents that each missing row could be, whatever their money and time.
 
-    For each `lacking` group, the document's `row`, and a sentence as `near` and `near_value`; the likeliest first.
+    For each `lacking` group, the document's `row`, a `Likeness` as `near`, and `near_value`; the likeliest first.
     """
     key = pl.col("key")
     shown = pl.when(key.str.len_chars() > _LONGEST_SHOWN).then(key.str.head(_LONGEST_SHOWN) + "…").otherwise(key)
@@ -32,11 +32,11 @@ def key_bearers(lacking: pl.DataFrame, money: pl.DataFrame, everything: pl.DataF
     listed = listed.join(missing.select("lacking", mentioned="key"), on="mentioned").join(documents, on="row")
     rivals = missing.select("lacking", id="candidates").explode("id")
     ways = [
-        (missing.select("lacking", key="spelled").join(documents, on="key"), Near.spelled, "shown"),
-        (missing.join(deleted, on="group"), Near.voided, "id"),
-        (missing.join(documents, on="group"), Near.outside, "id"),
-        (listed, Near.listed, "shown"),
-        (rivals.join(documents, on="id"), Near.rival, "id"),
+        (missing.select("lacking", key="spelled").join(documents, on="key"), Likeness.SPELLED, "shown"),
+        (missing.join(deleted, on="group"), Likeness.VOIDED, "id"),
+        (missing.join(documents, on="group"), Likeness.OUTSIDE, "id"),
+        (listed, Likeness.LISTED, "shown"),
+        (rivals.join(documents, on="id"), Likeness.RIVAL, "id"),
     ]
     found = (rows.sort("id").select("lacking", "row", near=named(said), near_value=value) for rows, said, value in ways)
     return pl.concat(found).unique(["lacking", "row"], keep="first", maintain_order=True)
@@ -44,7 +44,7 @@ def key_bearers(lacking: pl.DataFrame, money: pl.DataFrame, everything: pl.DataF
 
 def with_lookalikes(lacking: pl.DataFrame, money: pl.DataFrame, bearers: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Adds `near` and its value, `candidates` for pairing, and what `causes.py` tells causes apart by."""
-    told = bearers.filter(pl.col("near") != Near.rival.code).unique("lacking", keep="first")
+    told = bearers.filter(pl.col("near") != Likeness.RIVAL.value).unique("lacking", keep="first")
     told = told.join(money.select("row", bearer="id", bearer_group="group").unique("row"), on="row", how="left")
     lacking = lacking.join(told.drop("row"), left_on="group", right_on="lacking", how="left")
 
@@ -58,11 +58,14 @@ def with_lookalikes(lacking: pl.DataFrame, money: pl.DataFrame, bearers: pl.Data
         (pl.col("near").is_not_null(), {"near": "near", "near_value": "near_value"}),
         (
             pl.col("keyless_twin").is_not_null(),
-            {"near": Near.keyless if terms.has_amounts else Near.keyless_unvalued, "near_value": "keyless_twin"},
+            {
+                "near": Likeness.KEYLESS if terms.has_amounts else Likeness.KEYLESS_UNVALUED,
+                "near_value": "keyless_twin",
+            },
         ),
-        (pl.col("twin").is_not_null(), {"near": Near.same_amount, "near_value": "twin"}),
+        (pl.col("twin").is_not_null(), {"near": Likeness.SAME_AMOUNT, "near_value": "twin"}),
     )
-    is_listed = pl.col("near") == Near.listed.code
+    is_listed = pl.col("near") == Likeness.LISTED.value
     found = pl.concat_list(pl.when(is_listed).then("bearer"), "keyless_twin", "twin").list.drop_nulls()
     return lacking.with_columns(
         **near,

@@ -10,8 +10,8 @@ from decimal import Decimal
 
 import polars as pl
 
+from qsync_tui.api.kinds import Likeness
 from qsync_tui.reconcile.pairing.day_totals import DailyTotals
-from qsync_tui.wording.sentences.finding_sentences import Near
 
 _MOST_ROWS = 16  # among more, some subset adds up by chance
 _MOST_TRIED = 200
@@ -34,7 +34,7 @@ def _equal_to_difference(totals: DailyTotals, differing: pl.DataFrame) -> pl.Dat
     allowed = totals.fee.unit if totals.fee.rate else 0
     equal = members.filter((share - pl.col("difference")).abs() <= allowed)
     found = equal.group_by(row="single").agg(offered=_LABEL.sort().head(_MOST_NAMED))
-    return found.select("row", offer=pl.lit(Near.equals_difference.code), offered="offered")
+    return found.select("row", offer=pl.lit(Likeness.EQUALS_DIFFERENCE.value), offered="offered")
 
 
 def _subsets(totals: DailyTotals) -> Iterator[tuple[int, str, list[str]]]:
@@ -44,7 +44,7 @@ def _subsets(totals: DailyTotals) -> Iterator[tuple[int, str, list[str]]]:
     members = totals.members.drop_nulls("amount").join(few, on="total_of").with_columns(_LABEL).sort("label")
     for single, wanted, labels, amounts in members.group_by("single", "wanted").agg("label", "amount").iter_rows():
         if len(places := _only_subset(amounts, wanted)) > 1:
-            yield single, Near.add_up.code, [labels[place] for place in places]
+            yield single, Likeness.ADD_UP.value, [labels[place] for place in places]
 
 
 def _only_subset(amounts: Sequence[Decimal], wanted: Decimal) -> tuple[int, ...]:

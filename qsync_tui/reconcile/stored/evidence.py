@@ -5,26 +5,27 @@ from collections.abc import Sequence
 import polars as pl
 from msgspec import Struct
 
-from qsync_tui.api.kinds import GAP_CAUSES, Cause, Role
+from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.api.reconciliation_calls import Finding
 from qsync_tui.api.screen_calls import Evidence, GapAt, Record
-from qsync_tui.api.story_calls import ComparedField, MappedValue
+from qsync_tui.api.story_calls import ComparedField
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Amount, Reconciliation
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.amounts import money
-from qsync_tui.grammars.field_paths import dig
 from qsync_tui.grammars.signed_amounts import read_signed
-from qsync_tui.grammars.times import show_span, show_time
+from qsync_tui.grammars.times import show_time
 from qsync_tui.pull.state import load_state, own_coverage, staging_of
 from qsync_tui.reconcile.finding_list import FindingList
+from qsync_tui.reconcile.stored.field_comparison import IN_PARTS, compared_fields, side_by_side
+from qsync_tui.reconcile.stored.mapped_fields import unmapped_values_of
 from qsync_tui.reconcile.stored.sides import key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import acceptances
-from qsync_tui.reconcile.stored.stories import compared_fields, side_by_side
 from qsync_tui.store.cursor import Cursor
 
-_MOST_FIELDS, _LONGEST_VALUE = 200, 500  # more than a pane shows; the key's story has them whole
-_IN_PARTS = (Cause.SPLIT, Cause.BY_SUM, Cause.BY_LIST, Cause.BY_TOTAL)
+# Both are more than a pane shows. The key's story has the rows whole.
+_MOST_FIELDS = 200
+_LONGEST_VALUE = 500
 
 
 class _Row(Struct):
@@ -43,11 +44,11 @@ class _Noted(Struct):
 def evidence_of(cursor: Cursor, config: Config, name: str, found: FindingList, place: int, now: int) -> Evidence:
     pair = config.reconciliation(name)
     [finding] = found.findings(pl.Series([place]))
-    *hashes, gap_shown = found.items.select("source_hash", "target_hash", "value1").row(place)
-    source, target = (_rows(cursor, config, name, role, [hash]) for role, hash in zip(Role, hashes, strict=True))
+    source_hash, target_hash, gap_start = found.items.select("source_hash", "target_hash", "gap_start").row(place)
+    source = _rows(cursor, config, name, Role.SOURCE, [source_hash])
+    target = _rows(cursor, config, name, Role.TARGET, [target_hash])
     lacking = Role.TARGET if source else Role.SOURCE
     candidates = _rows(cursor, config, name, lacking, _hashes(cursor, config, name, lacking, finding.candidates))
-    noted = cursor.row(_Noted, "panels.noted", name=name, key=finding.key) if finding.owner or finding.note else None
     times = config.strategy(pair.source.strategy).time, config.strategy(pair.target.strategy).time
     ids = {finding.acceptance_id} if finding.acceptance_id else set()
     return Evidence(
@@ -59,11 +60,21 @@ def evidence_of(cursor: Cursor, config: Config, name: str, found: FindingList, p
         times=times,
         compared=_compared(cursor, config, name, finding, [*source, *target], now) if source and target else [],
         candidates=[_record(config, name, lacking, row) for row in candidates],
-        unmapped=_unmapped(config, pair.source.strategy, source[0]) if source else [],
-        gap=_gap(cursor, config, name, finding.cause, gap_shown) if finding.cause in GAP_CAUSES else None,
+        unmapped=unmapped_values_of(config, pair.source.strategy, exact_json.loads(source[0].document))
+        if source
+        else [],
+        gap=_gap(cursor, config, name, finding.cause, gap_start),
         acceptance=next(iter(acceptances(cursor, config, ids)), None),
-        noted=(noted.actor, noted.made_at) if noted else None,
+        noted=_noted(cursor, name, finding),
     )
+
+
+def _noted(cursor: Cursor, name: str, finding: Finding) -> tuple[str, int] | None:
+    """Who gave it its owner or its note, and when."""
+    if not (finding.owner or finding.note):
+        return None
+    noted = cursor.row(_Noted, "panels.noted", name=name, key=finding.key)
+    return (noted.actor, noted.made_at) if noted else None
 
 
 def _hashes(cursor: Cursor, config: Config, name: str, role: Role, ids: list[str]) -> list[int]:
@@ -122,23 +133,15 @@ def _compared(
     if any(load_state(cursor, config, each).staging != staging_of(config, each) for each in strategies):
         return []
     terms = terms_of(cursor, config, name, now, pl.Series([row.hash for row in rows], dtype=pl.UInt64))
-    return compared_fields(side_by_side(terms), terms, in_parts=finding.cause in _IN_PARTS)
+    return compared_fields(side_by_side(terms), terms, in_parts=finding.cause in IN_PARTS)
 
 
-def _unmapped(config: Config, strategy: str, row: _Row) -> list[MappedValue]:
-    document = exact_json.loads(row.document)
-    return [
-        MappedValue(field, table, value, None)
-        for field, table in config.mapped_fields[strategy]
-        for value in dict.fromkeys(exact_json.leaves(dig(document, field)).values())
-        if value and value not in config.mappings[table]
-    ]
-
-
-def _gap(cursor: Cursor, config: Config, name: str, cause: Cause, shown: str) -> GapAt | None:
-    """The one that the finding's sentence names, if that still stands."""
+def _gap(cursor: Cursor, config: Config, name: str, cause: Cause, start: int | None) -> GapAt | None:
+    """The gap that is the finding's cause, if it still stands."""
+    if start is None:
+        return None
     strategy = config.reconciliation(name).sides[cause is Cause.TARGET_GAP].strategy
     for gap in own_coverage(cursor, config, strategy).gaps:
-        if show_span(gap.span, config.zone) == shown:
+        if gap.start <= start < gap.end:
             return GapAt(strategy, gap.start, gap.end, gap.status, gap.reason)
     return None

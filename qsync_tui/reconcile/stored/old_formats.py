@@ -6,6 +6,7 @@ from decimal import Decimal, localcontext
 from typing import Any
 
 import polars as pl
+from jinja2.nodes import Node
 
 from qsync_tui.api.kinds import Action, Cause, Kind, Role
 from qsync_tui.api.protocol import encode
@@ -28,6 +29,7 @@ from qsync_tui.reconcile.stored.sides import documents
 from qsync_tui.reconcile.stored.snapshots import AcceptanceLine
 from qsync_tui.store.cursor import Cursor
 
+_Entries = dict[tuple[str, int], tuple[Any, ...]]  # what format 1 took of each row, by its side and hash
 _FORMAT = 3
 _CAUSES = [True, *(cause.value for cause in Cause)]  # a missing row's cause was left out
 
@@ -49,7 +51,17 @@ def _meaning_in_format_2(tree: Any) -> Any:
         return {name: _meaning_in_format_2(item) for name, item in tree.items()}
     if isinstance(tree, list):
         return [_meaning_in_format_2(item) for item in tree]
-    return repr(templates.parsed(tree)) if isinstance(tree, str) and "{" in tree else tree
+    return _spelled_out(templates.parsed(tree)) if isinstance(tree, str) and "{" in tree else tree
+
+
+def _spelled_out(part: object) -> str:
+    """A parsed template as format 2 wrote it, such as `Output(nodes=[Name(name='PAGE', ctx='load')])`."""
+    if isinstance(part, Node):
+        fields = ", ".join(f"{name}={_spelled_out(value)}" for name, value in part.iter_fields())
+        return f"{type(part).__name__}({fields})"
+    if isinstance(part, list):
+        return f"[{', '.join(map(_spelled_out, part))}]"
+    return repr(part)
 
 
 def _scope_in_format_2(config: Config, name: str) -> str:
@@ -87,23 +99,10 @@ def move_acceptances(cursor: Cursor, context: Context, result: Result, settings:
     if not (accepted := dict(cursor.frame("decisions.in_format_1", name=name).iter_rows())):
         return
     findings = result.findings
-    moved = dict[int, int]()
-    listed = findings["members"].explode().struct.field("hash")
-    rows = {}
-    for side in result.terms.sides:
-        for row in documents(cursor, side.name, pl.concat([findings[f"{side.role}_hash"], listed])).values():
-            rows[side.role.value, row.hash] = _entry(config, name, side.role, row.id, row.document)
+    entries = _entries_of(cursor, config, result)
+    moved: dict[int, int] = {}
     for index, finding in enumerate(findings.iter_rows(named=True)):
-        own = [(role.value, finding[f"{role}_hash"]) for role in Role]
-        places = [(each["side"], each["hash"]) for each in finding["members"] or ()] or own
-        kind = finding["kind"]
-        key = finding["key"]
-        entries = [rows[each] for each in places if each in rows]
-        also = finding["side"] if kind == Kind.DUPLICATE else ""
-        if kind == Kind.NO_KEY:
-            key = None
-            also = entries[0][2] or own[0][1] or own[1][1]
-        for facts in accepted.keys() & _digests(kind, key, also, entries):
+        for facts in accepted.keys() & _digests_of(finding, entries):
             moved[index] = facts
     for acceptance in sorted({accepted[facts] for facts in moved.values()}):
         original = cursor.one(AcceptanceLine, "decisions.listed", ids=[acceptance])
@@ -119,6 +118,32 @@ def move_acceptances(cursor: Cursor, context: Context, result: Result, settings:
         all=not (result.summary.ranged or result.doubts),
         facts=[*moved.values()],
     )
+
+
+def _entries_of(cursor: Cursor, config: Config, result: Result) -> _Entries:
+    findings = result.findings
+    listed = findings["members"].explode().struct.field("hash")
+    entries = {}
+    for side in result.terms.sides:
+        for row in documents(cursor, side.name, pl.concat([findings[f"{side.role}_hash"], listed])).values():
+            entries[side.role.value, row.hash] = _entry(config, result.summary.name, side.role, row.id, row.document)
+    return entries
+
+
+def _digests_of(finding: dict[str, Any], all_entries: _Entries) -> Iterator[int]:
+    """All that format 1 may have known the finding by."""
+    places = [(each["side"], each["hash"]) for each in finding["members"] or ()]
+    places = places or [(role.value, finding[f"{role}_hash"]) for role in Role]
+    entries = [all_entries[each] for each in places if each in all_entries]
+    return _digests(finding["kind"], *_name_of(finding, entries), entries)
+
+
+def _name_of(finding: dict[str, Any], entries: list[tuple[Any, ...]]) -> tuple[str | None, object]:
+    """Its key, and what told it from others with that key."""
+    if finding["kind"] == Kind.NO_KEY:
+        _, _, id, _ = entries[0]
+        return None, id or finding["source_hash"] or finding["target_hash"]
+    return finding["key"], finding["side"] if finding["kind"] == Kind.DUPLICATE else ""
 
 
 def _digests(kind: str, key: str | None, also: object, entries: list[tuple[Any, ...]]) -> Iterator[int]:
@@ -144,9 +169,14 @@ def _entry(config: Config, name: str, role: Role, id: str | None, text: str) -> 
 def _value(rule: Comparison, value: Any) -> str | None:
     if rule.kind == "count" and isinstance(value, list | None):
         return str(len(value or ()))
-    if rule.kind == "sum" and isinstance(value, list | None):
-        numbers = [read_number(exact_json.text_of(item) or "") for item in value or () if item not in (None, "")]
-        if None not in numbers:
-            with localcontext(EXACT):
-                return f"{sum(filter(None, numbers), Decimal(0)):f}"
+    if rule.kind == "sum" and isinstance(value, list | None) and (total := _sum(value or [])):
+        return total
     return exact_json.text_of(value) or None
+
+
+def _sum(items: list[Any]) -> str | None:
+    numbers = [read_number(exact_json.text_of(item) or "") for item in items if item not in (None, "")]
+    if None in numbers:
+        return None
+    with localcontext(EXACT):
+        return f"{sum(filter(None, numbers), Decimal(0)):f}"

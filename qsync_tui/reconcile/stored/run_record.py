@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.api.protocol import encode, public_json
-from qsync_tui.api.reconciliation_calls import Summary
+from qsync_tui.api.reconciliation_calls import DoubtDetail, Summary
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.grammars.spans import Span
@@ -117,7 +117,8 @@ def _with_doubts(cursor: Cursor, summary: Summary, doubts: list[Doubt]) -> tuple
             said.append(asked.asked_of(name, alone=codes[doubt.code] == 1))
         else:
             said.append(doubt.said)
-    return replace(summary, doubts=said, doubt_codes=list(codes)), ids
+    details = [DoubtDetail(doubt.kind, doubt.code, doubt.said) for doubt in standing]
+    return replace(summary, doubts=said, doubt_codes=list(codes), doubt_details=details), ids
 
 
 def _beside_earlier(

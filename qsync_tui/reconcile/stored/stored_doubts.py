@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from qsync_tui.api.kinds import GAP_CAUSES, DoubtCode, Role, Status
+from qsync_tui.api.kinds import GAP_CAUSES, DoubtCode, DoubtKind, Role, Status
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.files.file_listing import saved_as
@@ -46,17 +46,21 @@ def against_a_pass(
         found += _of_flags(cursor, config, strategy)
         found += _names_twice(cursor, config, strategy)
     found += _absent(result)
-    if halves := sum(last.midway or (last.steps > 1 and last.in_doubt) for last in unfinished):
-        found.append(Doubt(Doubts.half_delivered(halves, next(iter(config.deliveries_of(name)), "NAME"))))
+    found += _half_delivered(config, name, unfinished)
     found += result.doubts
     if not found and any(group.cause in GAP_CAUSES for group in result.summary.groups):
-        found.append(Doubt(Doubts.gap_may_hide(name)))
+        found.append(Doubt(Doubts.gap_may_hide(name), kind=DoubtKind.GAP))
     return found
+
+
+def _half_delivered(config: Config, name: str, unfinished: Sequence[Last]) -> Iterator[Doubt]:
+    if halves := sum(last.midway or (last.steps > 1 and last.in_doubt) for last in unfinished):
+        yield Doubt(Doubts.half_delivered(halves, next(iter(config.deliveries_of(name)), "NAME")))
 
 
 def _of_coverage(cursor: Cursor, config: Config, name: str, coverage: Coverage, needed: Span) -> Iterator[Doubt]:
     if not coverage.stretches:
-        yield Doubt(Doubts.never_pulled(name))
+        yield Doubt(Doubts.never_pulled(name), kind=DoubtKind.NEVER_PULLED)
         return
     short = [stretch for stretch in coverage.over(needed) if stretch.status not in (Status.COMPLETE, Status.ACCEPTED)]
     saved = load_state(cursor, config, name).saved
@@ -65,9 +69,10 @@ def _of_coverage(cursor: Cursor, config: Config, name: str, coverage: Coverage, 
             yield Doubt(Doubts.saved_early(config.strategy(name).file, show_time(saved.at, config.zone), name))
         else:
             way_on = way_past_gap(config, name, gap)
-            yield Doubt(Doubts.gap(name, show_span(gap.span, config.zone), gap.reason or Gap.not_over(), way_on))
+            said = Doubts.gap(name, show_span(gap.span, config.zone), gap.reason or Gap.not_over(), way_on)
+            yield Doubt(said, kind=DoubtKind.GAP)
     if len(short) > _MOST_GAPS:
-        yield Doubt(Doubts.more_gaps(name, len(short) - _MOST_GAPS))
+        yield Doubt(Doubts.more_gaps(name, len(short) - _MOST_GAPS), kind=DoubtKind.GAP)
 
 
 def way_past_gap(config: Config, name: str, gap: Stretch) -> Message:

@@ -19,6 +19,7 @@ from qsync_tui.wording.messages import Message, Sentence
 from qsync_tui.wording.sentences.key_sentences import Press
 
 Parts = Iterable[RenderableType]
+GO_AHEAD = "dismiss(True)"  # the action whose label each dialog chooses
 
 
 def complaint(error: QsyncError) -> list[Text]:
@@ -62,7 +63,7 @@ class Dialog(ModalScreen[Answer], WordedScreen[Answer]):
         yield from ()
 
     def label_of(self, binding: Binding) -> Message:
-        return self.does() if binding.description == Press.go_ahead.code else super().label_of(binding)
+        return self.does() if binding.action == GO_AHEAD else super().label_of(binding)
 
 
 class Notice(Dialog[None]):
@@ -70,10 +71,10 @@ class Notice(Dialog[None]):
 
 
 class Confirm(Dialog[bool]):
-    BINDINGS = [key("enter,y", "dismiss(True)", Press.go_ahead)]
+    BINDINGS = [key("enter,y", GO_AHEAD, Press.go_ahead)]
 
 
 class Caution(Dialog[bool]):
     """For what can't be undone. Enter is pressed by habit, so only `y` goes ahead."""
 
-    BINDINGS = [key("y", "dismiss(True)", Press.go_ahead)]
+    BINDINGS = [key("y", GO_AHEAD, Press.go_ahead)]

@@ -13,7 +13,7 @@ from textual.widgets import Input, Label, RadioButton, RadioSet
 from qsync_tui.basics.errors import QsyncError
 from qsync_tui.display.pieces import plain
 from qsync_tui.tui.bindings import key
-from qsync_tui.tui.dialogs.dialog import Dialog, Parts, complaint
+from qsync_tui.tui.dialogs.dialog import GO_AHEAD, Dialog, Parts, complaint
 from qsync_tui.tui.widgets.readouts import Prose
 from qsync_tui.tui.widgets.text_box import CommandBox, TextBox
 from qsync_tui.wording.messages import Message, Sentence
@@ -80,7 +80,7 @@ def _control_of(field: Field | Options) -> Widget:
 
 class Form(Dialog[bool]):
     BINDINGS = [
-        key("enter", "dismiss(True)", Press.go_ahead, priority=True),
+        key("enter", GO_AHEAD, Press.go_ahead, priority=True),
         key("tab,down", "step(1)", Press.next_field, sign="tab", priority=True),
         key("shift+tab,up", "step(-1)", Press.next_field, show=False, priority=True),
     ]

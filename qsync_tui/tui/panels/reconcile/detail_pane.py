@@ -20,13 +20,13 @@ from qsync_tui.tui.widgets.long_table import LongTable
 from qsync_tui.tui.widgets.readouts import Box, Ends
 from qsync_tui.tui.widgets.typesetting import aligned, wrapped
 from qsync_tui.wording.messages import Message
-from qsync_tui.wording.sentences.finding_sentences import Detail
 from qsync_tui.wording.sentences.key_sentences import Press
 from qsync_tui.wording.sentences.result_sentences import Told
 from qsync_tui.wording.sentences.screen_sentences import Pane, Say
 
 _REST = 0.05  # seconds on a row before its evidence is asked for, so that a held key asks for nothing
-_LEAST_ROWS, _TALL = 3, 13  # lines
+_LEAST_ROWS = 3
+_TALL = 13  # lines
 _ADVICE_COLOURS = {Advice.KEEP: GOOD, Advice.VOID: BAD, Advice.REVIEW: WARN}
 
 
@@ -108,7 +108,7 @@ class DetailPane(Box):
     def _cause(self, finding: Finding, evidence: Evidence) -> Iterator[Text]:
         if gap := evidence.gap:
             yield line(STATES[gap.status], " ", finding.detail, (f"  {gap.reason}", WARN))
-        elif self.size.height >= _TALL or finding.detail.code != Detail.differs.code:  # the fields below say the same
+        elif self.size.height >= _TALL or not _fields_say_it(finding, evidence):
             yield plain(finding.detail)
 
     def _handling(self, finding: Finding, evidence: Evidence) -> Iterator[Text]:
@@ -179,3 +179,9 @@ def _in_a_row(record: Record, left_out: Collection[str] = ()) -> Text:
     """The title has its key already."""
     fields = [(name, value) for name, value in record.fields if value and value != (record.key or record.id)]
     return Text("  ").join(line((f"{it}=", QUIET), visible_key(value)) for it, value in fields if it not in left_out)
+
+
+def _fields_say_it(finding: Finding, evidence: Evidence) -> bool:
+    """A plain mismatch's sentence only lists the fields that differ, which the pane shows anyway."""
+    is_plain = finding.cause is not Cause.STALE and not (finding.candidates or finding.rows) and len(finding.keys) <= 1
+    return finding.kind is Kind.MISMATCH and is_plain and any(each.differs for each in evidence.compared)
