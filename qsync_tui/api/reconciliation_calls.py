@@ -84,6 +84,12 @@ class Bridge(Struct, frozen=True):
     value: str | None = None
 
 
+class Totals(Struct, frozen=True):
+    currency: str | None
+    source: str
+    target: str
+
+
 class DayTotal(Struct, frozen=True):
     day: str | None
     currency: str | None
@@ -205,6 +211,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     accepted: int = 0
     groups: list[Group] = []
     bridge: list[Bridge] = []
+    in_scope: list[Totals] = []  # the bridge's two ends, without the rows that are out of scope
     totals_by: list[Bridge] = []
     days: list[DayTotal] = []  # only for a report
     acceptances: list[Acceptance] = []

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _EDGE_SPACES = re.compile(r"^ +| +$")
 _PICTURES = {"\t": "⇥", "\n": "↵"}
@@ -22,3 +23,7 @@ def _spelled(character: str) -> str:
     if character.isprintable() or unicodedata.category(character) == "Cn":  # newer than Python's tables
         return character
     return _PICTURES.get(character) or character.encode("unicode_escape").decode()
+
+
+def first_few(texts: Sequence[str], most: int) -> str:
+    return ", ".join([*texts[:most], "…"] if len(texts) > most else texts)

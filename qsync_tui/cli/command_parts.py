@@ -39,12 +39,15 @@ class _PlainlyMeant(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         values, _, given = self.make_parser(ctx).parse_args(list(args))
         for each in dict.fromkeys(each for each in given if isinstance(each, TyperOption)):
-            value = values.get(each.name or "")
-            if given.count(each) > 1 and not (each.multiple or each.is_flag):
-                raise UsageError(Usage.given_twice(each.opts[0]))
-            if isinstance(value, str) and not value.strip() and each.name not in _CLEARED_BY_EMPTY:
-                raise UsageError(Usage.empty_option(each.opts[0]))
+            _check_option(each, values.get(each.name or ""), given.count(each))
         return super().parse_args(ctx, args)
+
+
+def _check_option(option: TyperOption, value: object, times: int) -> None:
+    if times > 1 and not (option.multiple or option.is_flag):
+        raise UsageError(Usage.given_twice(option.opts[0]))
+    if isinstance(value, str) and not value.strip() and option.name not in _CLEARED_BY_EMPTY:
+        raise UsageError(Usage.empty_option(option.opts[0]))
 
 
 def command(name: str, said: Sentence) -> Callable[[_Function], _Function]:

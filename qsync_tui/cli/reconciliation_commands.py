@@ -148,16 +148,16 @@ def diff(
         require_terminal()
     exports = _exports(export, void_list)
     _check_spared([source, target], [export, void_list])
-    from qsync_tui.reconcile.diff import Diff, diff_files
+    from qsync_tui.reconcile.diff import Diff
 
     others = {"--tolerance": tolerance, "--source-sheet": source_sheet, "--target-sheet": target_sheet}
     asked = Diff(
         paths=(source, target),
-        keys=[_columns(each, "--key") for each in key or ()],
-        compare=[_columns(each, "--compare") for each in compare or ()],
+        keys=_all_columns(key, "--key"),
+        compare=_all_columns(compare, "--compare"),
         amount=_amount_columns(amount) if amount else None,
-        plus=[*map(_amount_columns, plus or ())],
-        minus=[*map(_amount_columns, minus or ())],
+        plus=_all_amounts(plus),
+        minus=_all_amounts(minus),
         tolerance=_tolerance(tolerance) if tolerance else EXACTLY,
         currency=_columns(currency, "--currency") if currency else None,
         sheets=(source_sheet, target_sheet),
@@ -165,7 +165,21 @@ def diff(
         encodings=_encodings(encoding),
         other_options=[(name, value) for name, value in (others | {"--encoding": encoding}).items() if value],
     )
-    if key:
+    _run_diff(asked, exports, on_screen=on_screen, as_json=as_json)
+
+
+def _all_columns(texts: list[str] | None, option_name: str) -> list[tuple[str, str]]:
+    return [_columns(each, option_name) for each in texts or ()]
+
+
+def _all_amounts(texts: list[str] | None) -> list[tuple[str, str]]:
+    return [_amount_columns(each) for each in texts or ()]
+
+
+def _run_diff(asked: "Diff", exports: list[Export], *, on_screen: bool, as_json: bool) -> None:
+    if asked.keys:
+        from qsync_tui.reconcile.diff import diff_files
+
         result = diff_files(asked)
     else:
         from qsync_tui.reconcile.diff_guesses import diff_by_guess
@@ -195,7 +209,8 @@ def _report_diff(result: "Judged", exports: list[Export], *, as_json: bool) -> N
     from qsync_tui.reconcile.finding_list import FindingList
     from qsync_tui.reports.report_files import write_export
 
-    summary, found = result.summary, FindingList(result.items, result.summary.as_of.tzinfo)  # type: ignore[arg-type]
+    summary = result.summary
+    found = FindingList(result.items, result.summary.as_of.tzinfo)  # type: ignore[arg-type]
     for each in exports:
         with replacing(Path(each.path or "")) as scratch:
             write_export(each, scratch, summary, found, Choice(), 0, spoken())

@@ -75,8 +75,7 @@ def accept(
         _accept_doubt(client, AcceptDoubt(name, doubt or "", reason, undo, tag))
     elif ids:
         _refuse_if(any((findings, ranges, gaps)), Usage.ids_alone)
-        client.call(AcceptDocuments(name, ids, reason, undo))
-        command_parts.tell((Result.reopened_documents if undo else Result.accepted_documents)(joined(ids)))
+        _accept_documents(client, AcceptDocuments(name, ids, reason, undo))
     elif gaps:
         _refuse_if(choice != Choice() or undo, Usage.gaps_alone)
         command_parts.tell(Result.accepted_gaps(client.call(AcceptGaps(name, reason, ranges))))
@@ -96,6 +95,12 @@ def _choice(only: str, kind: str | None, cause: str | None, field: str | None, k
         path, value = command_parts.name_and_value(field, "--field")
         terms.append(command_parts.term(f"row.{path}", value))
     return Choice(" ".join(filter(None, terms)), keys or None)
+
+
+def _accept_documents(client: Client, request: AcceptDocuments) -> None:
+    client.call(request)
+    said = Result.reopened_documents if request.undo else Result.accepted_documents
+    command_parts.tell(said(joined(request.ids)))
 
 
 def _accept_doubt(client: Client, request: AcceptDoubt) -> None:

@@ -201,7 +201,7 @@ class Checker:
         parents = [each for each in values if isinstance(each, Parent)]
         for parent in parents:
             yield from self._reference(("for_each",), parent.strategy, "strategies")
-        if parents and (len(parents) > 1 or len(strategy.for_each) > 1 or strategy.window):
+        if parents and not _may_have_parent(strategy, len(parents)):
             yield ("for_each",), Setting.one_parent()
         reads = sum(map(_reads_of, strategy.for_each))
         if reads > limits.FOR_EACH_READS:
@@ -261,7 +261,7 @@ class Checker:
         if pair.tolerance and pair.tolerance.is_duration:
             yield ("tolerance",), Setting.duration_for_amount()
         if not all(pair.amounts):
-            yield from (((name,), Setting.needs_amounts()) for name in _NEED_AMOUNTS if getattr(pair, name))
+            yield from _without_amounts(pair)
 
     def _delivery(self, delivery: Delivery) -> Problems:
         yield from self._suits(delivery.connection, is_database=False)
@@ -293,6 +293,10 @@ def _own_variables(strategy: Strategy) -> set[str]:
     return own | {"COLUMNS"} if strategy.response.column_names else own
 
 
+def _may_have_parent(strategy: Strategy, parents: int) -> bool:
+    return parents == 1 and len(strategy.for_each) == 1 and not strategy.window
+
+
 def _reads_of(group: Mapping[str, Any]) -> int:
     return prod(len(values) for values in group.values() if isinstance(values, list))
 
@@ -304,6 +308,12 @@ def _match_rule(rule: MatchRule, has_times: bool) -> Problems:
         yield ("reversal",), Setting.sum_or_reversal()
     if rule.fee is not None and not rule.sum:
         yield ("sum",), Setting.needed_by("fee")
+
+
+def _without_amounts(pair: Reconciliation) -> Problems:
+    for name in _NEED_AMOUNTS:
+        if getattr(pair, name):
+            yield (name,), Setting.needs_amounts()
 
 
 def _amount(amount: Amount | None) -> Problems:

@@ -75,8 +75,8 @@ class Prover:
 
     async def prove(self, rows: Sequence[Candidate]) -> Proof:
         by_lookup = bool(self._strategy.lookup) and await self._lookup_works()
-        # Where an earlier write may have landed, not even the config's word is taken.
-        if self._is_stamped and (by_lookup or not any(row.last and row.last.in_doubt for row in rows)):
+        # Where an earlier write may have landed, `time_is_stamp` isn't enough without a lookup.
+        if self._is_stamped and (by_lookup or not any(row.may_have_landed for row in rows)):
             proof = await self._since_last_proof()
         elif by_lookup and self._strategy.window:
             proof = await self._around(rows)

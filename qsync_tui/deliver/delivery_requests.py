@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from qsync_tui.api.delivery_calls import Deliver, MarkDone
 from qsync_tui.api.kinds import Action
 from qsync_tui.basics.errors import UsageError
+from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.deliver import plans
 from qsync_tui.deliver.recorder import Recorder, session_of, target_of
@@ -22,31 +23,29 @@ from qsync_tui.wording.sentences.general_sentences import General
 
 
 async def plan_of(context: Context, request: Deliver) -> plans.Plan:
-    config = context.config
     name = context.config.delivery(request.name).reconciliation
-    if request.resend and not request.keys:
-        raise UsageError(Sending.resend_needs_key())
-    if request.plan is not None and (request.keys or request.choice):
-        raise UsageError(Sending.plan_alone())
-    if files := [
-        each for each in config.with_inputs(config.reconciliation(name).target.strategy) if config.strategy(each).file
-    ]:
-        raise UsageError(Sending.target_is_file(files[0]))
+    _check(context.config, request, name)
     if not context.scheduled:
         await asyncio.to_thread(_require_in_source, context, name, request.keys)
     if request.plan is not None:
         return await asyncio.to_thread(plans.load, context, request.name, request.plan)
+    named = bool(request.keys)
     if not request.choice:
-        return plans.Plan(list(dict.fromkeys(request.keys)) or None, bool(request.keys), request.resend)
+        return plans.Plan(list(dict.fromkeys(request.keys)) or None, named, request.resend)
     found = await asyncio.to_thread(list_of, context, name, await refresh(context, name))
-    keys = (
-        (await asyncio.to_thread(found.chosen, request.choice, context.clock.now()))["key"]
-        .drop_nulls()
-        .unique(maintain_order=True)
-    )
-    return plans.Plan(
-        [key for key in keys if not request.keys or key in request.keys], bool(request.keys), request.resend
-    )
+    chosen = await asyncio.to_thread(found.chosen, request.choice, context.clock.now())
+    keys = chosen["key"].drop_nulls().unique(maintain_order=True)
+    return plans.Plan([key for key in keys if not named or key in request.keys], named, request.resend)
+
+
+def _check(config: Config, request: Deliver, reconciliation: str) -> None:
+    if request.resend and not request.keys:
+        raise UsageError(Sending.resend_needs_key())
+    if request.plan is not None and (request.keys or request.choice):
+        raise UsageError(Sending.plan_alone())
+    for name in config.with_inputs(config.reconciliation(reconciliation).target.strategy):
+        if config.strategy(name).file:
+            raise UsageError(Sending.target_is_file(name))
 
 
 def _require_in_source(context: Context, name: str, keys: Sequence[str]) -> None:

@@ -31,6 +31,7 @@ from qsync_tui.reconcile.stored.reconciliation_run import refresh
 from qsync_tui.reconcile.stored.sides import common_keys
 from qsync_tui.reconcile.stored.snapshots import list_of
 from qsync_tui.reconcile.verdict import added_up
+from qsync_tui.store.outbox import Last
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.close_sentences import Approving
 from qsync_tui.wording.sentences.delivery_sentences import Hold, Sending, Waiting
@@ -176,8 +177,11 @@ class _Runner:
         self.recorder.confirm([*self._candidates.seen_whole, *arrived], Sending.seen())
         unseen = [last for last, event in written if event is Event.UNSEEN]
         self.recorder.record(*(replace(last, event=Event.UNSEEN, said=Sending.not_seen()) for last in unseen))
-        # The clock was ahead when these were sent, so their grace starts now.
-        ahead = [last for last, _ in written if last.made_at > self.context.clock.now() + SKEW]
+        self._restart_grace([last for last, _ in written])
+
+    def _restart_grace(self, writes: list[Last]) -> None:
+        """A write that is dated in the future was sent while the clock was ahead, so its grace starts now."""
+        ahead = [last for last in writes if last.made_at > self.context.clock.now() + SKEW]
         self.recorder.record(*(replace(last, event=Event.UNKNOWN) if last.in_doubt else last for last in ahead))
 
     def _plan_id(self, planned: list[Planned]) -> str:
@@ -202,9 +206,7 @@ class _Runner:
         if self.context.grant or not approvals.is_needed(self.context.config, Action.DELIVER):
             return True  # the plan of an approved request has just been checked
         plan = self._saved_plan(planned) or ""
-        amounts = added_up(Money(each.currency, each.amount) for each in planned if each.amount)
-        worth = "".join(f" ({each.amount} {each.currency or ''}".rstrip() + ")" for each in amounts)
-        what = Approving.to_deliver(len(planned), name, self.session.mask(self.session.wire.url), worth)
+        what = Approving.to_deliver(len(planned), name, self.session.mask(self.session.wire.url), _worth(planned))
         call = Deliver(name, send=True, plan=plan, max_requests=self.request.max_requests)
         lines = [joined([each.key, *each.requests], "  ") for each in planned]
         try:
@@ -302,3 +304,9 @@ class _Runner:
             return []
         mentioned = {row.key for row, _ in (*rows.going, *rows.staying)}
         return [Held(key, Waiting.not_missing()) for key in self.plan.keys if key not in mentioned]
+
+
+def _worth(planned: list[Planned]) -> str:
+    """Such as ` (120.00 CNY) (5.00 USD)`."""
+    amounts = added_up(Money(each.currency, each.amount) for each in planned if each.amount)
+    return "".join(f" ({each.amount} {each.currency})" if each.currency else f" ({each.amount})" for each in amounts)

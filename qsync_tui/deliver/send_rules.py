@@ -1,4 +1,15 @@
-"""Whether a row may be sent now. Pure, and the whole of the rule against writing twice."""
+"""Whether a row may be sent now. These plain functions are the whole of the rule against writing twice.
+
+For a row that the target is proven to lack, with a grace of 30 minutes:
+
+    its last write                       decision
+    none                                 send, unless unexplained money could be this row
+    refused                              send by hand or with another payload; else hold
+    no answer, 10 minutes ago            hold: it may still land
+    no answer, an hour ago               send again, three times at most
+    acknowledged, 10 minutes ago         wait until the target lists it
+    acknowledged an hour ago, unlisted   hold until a person says `--resend`
+"""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -43,6 +54,11 @@ class Candidate:
     is_update: bool = False
     arrived: int | None = None  # how many of its detail rows the target shows
     shown: frozenset[str] = frozenset()  # the values in those, where it lists them
+
+    @property
+    def may_have_landed(self) -> bool:
+        """It was sent, and no answer said what became of it."""
+        return bool(self.last and self.last.in_doubt)
 
 
 @dataclass(frozen=True)
@@ -96,9 +112,13 @@ def decide(row: Candidate, seen: Evidence, policy: Policy) -> Decision:
     decision = _by_history(row, row.payload, seen, policy)
     if decision.action is not Do.SEND:
         return decision
-    if not decision.step and (held := _against_a_new_document(row, seen, policy)):
+    return _against_sending(row, decision.step, seen, policy) or decision
+
+
+def _against_sending(row: Candidate, step: int, seen: Evidence, policy: Policy) -> Decision | None:
+    if step == 0 and (held := _against_a_new_document(row, seen, policy)):
         return held
-    return _hold(seen.stale_source, holds_the_rest=True) if seen.stale_source else decision
+    return _hold(seen.stale_source, holds_the_rest=True) if seen.stale_source else None
 
 
 def _against_a_new_document(row: Candidate, seen: Evidence, policy: Policy) -> Decision | None:
@@ -120,11 +140,15 @@ def _by_history(row: Candidate, payload: Payload, seen: Evidence, policy: Policy
     if last and _may_lack_lines(last, in_target):
         return _resume(row, payload, last, overdue, policy)
     if in_target and not row.is_update:
-        arrived = last and last.steps == 1 and last.event is not Event.CONFIRMED
-        return Decision(Do.WAIT, Waiting.in_target(), record=Event.CONFIRMED if arrived else None)
+        return _already_there(last)
     if not last or last.event is Event.UNSENT:
         return Decision(Do.SEND)
     return _after_a_write(row, last, payload.digest != last.digest, overdue, policy)
+
+
+def _already_there(last: Last | None) -> Decision:
+    has_just_arrived = last and last.steps == 1 and last.event is not Event.CONFIRMED
+    return Decision(Do.WAIT, Waiting.in_target(), record=Event.CONFIRMED if has_just_arrived else None)
 
 
 def _may_lack_lines(last: Last, in_target: bool) -> bool:

@@ -26,16 +26,21 @@ class Lister(System):
     def listing(self, ask: Row) -> Reply:
         span = int(ask["startdate"]), int(ask["enddate"])
         rows = self.book.between(*span)
-        if self.lost and ask["page"] > 1 and self.lost[0] in rows:  # a walk has given way to numbered pages
+        if self.lost and self.lost[0] in rows:
+            self._note_attempt(span, ask["page"])
+        reachable = [row for row in rows if row not in self.lost] if self.lost else rows
+        return ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
+
+    def _note_attempt(self, span: tuple[int, int], page: int) -> None:
+        """The lost rows stay hidden from the first pull, and come back when the operator asks again."""
+        if page > 1:  # a walk has given way to numbered pages
             self._first_asked = self._first_asked or span
-        elif self.lost and self._first_asked and self.lost[0] in rows:
+        elif self._first_asked:
             # Healing asks at once, for ever narrower ranges. A rerun asks for as much again, and a recheck asks later.
             as_much = span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]
             if as_much or time.monotonic() > self._last_asked + 15:
                 self.lost = []
             self._last_asked = time.monotonic()
-        reachable = [row for row in rows if row not in self.lost] if self.lost else rows
-        return ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
 
 
 class Finance(Lister):

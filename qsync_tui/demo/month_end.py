@@ -105,7 +105,9 @@ class MonthEnd:
         list(self._receipts(3, self.start + 17 * DAY + 15 * HOUR, store="S023"))
         # Two receipts that look alike, and one voucher with no key: no rule can say whose it is.
         twins = list(self._receipts(2, self.start + 20 * DAY + 11 * HOUR, store="S009", amount="5000.00"))
-        twins[0]["channel"], twins[1]["channel"] = "微信", "银行卡"  # which a person can go by
+        # A person can tell the two apart by their channels.
+        twins[0]["channel"] = "微信"
+        twins[1]["channel"] = "银行卡"
         self._book(twins[1], sourceNo="", maker="王会计")
 
     def _book_wrongly(self) -> None:

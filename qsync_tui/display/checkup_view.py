@@ -31,14 +31,22 @@ def _probed(probe: Probed, as_yaml: Callable[[Any], str]) -> Iterator[Renderable
     asked = (Result.probed(probe.rows), (probe.request, QUIET)) if probe.request else ()
     yield line((probe.name, "bold"), ": ", *asked)
     if probe.fields:
-        examples = [[path, text[:_LONGEST_EXAMPLE]] for path, text in probe.fields.items()]
-        yield table([H.field(), H.example()], examples[:_MOST_FIELDS])
+        yield from _fields(probe)
     elif not (probe.problems or probe.notes or probe.settings):
         yield line((Result.no_rows(), WARN))
-    if probe.fields and not probe.saved:
-        yield line(Result.likely(", ".join(f"{name}: {path}" for name, path in probe.likely.items() if path)))
     yield from (line((note, QUIET)) for note in probe.notes)
     yield from (line(("✗ ", BAD), problem) for problem in probe.problems)
+    yield from _settings(probe, as_yaml)
+
+
+def _fields(probe: Probed) -> Iterator[RenderableType]:
+    examples = [[path, text[:_LONGEST_EXAMPLE]] for path, text in probe.fields.items()]
+    yield table([H.field(), H.example()], examples[:_MOST_FIELDS])
+    if not probe.saved:
+        yield line(Result.likely(", ".join(f"{name}: {path}" for name, path in probe.likely.items() if path)))
+
+
+def _settings(probe: Probed, as_yaml: Callable[[Any], str]) -> Iterator[RenderableType]:
     if probe.settings:
         yield line(("✓ ", GOOD), Found.saved()) if probe.saved else line(Found.by_asking(probe.name))
         yield from indented(as_yaml(probe.settings))

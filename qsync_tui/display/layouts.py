@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from qsync_tui.api.kinds import Kind, Role
-from qsync_tui.api.reconciliation_calls import Bridge, OpenClass, SignOff, Statement, Summary
+from qsync_tui.api.reconciliation_calls import Bridge, OpenClass, OpenItem, SignOff, Statement, Summary
 from qsync_tui.wording.messages import Message, verbatim, word
 from qsync_tui.wording.sentences.close_sentences import Close
 from qsync_tui.wording.sentences.report_sentences import Paper
@@ -53,6 +53,14 @@ def _moved_by(difference: str) -> Decimal:
 
 def bridge_title(bridge: Bridge) -> Message:
     return Paper.bridge_in(bridge.currency) if bridge.currency else Paper.bridge()
+
+
+def bridges_by_field(summary: Summary) -> dict[str, list[Bridge]]:
+    """For each field of `totals_by`, the bridge of each of its values."""
+    found: dict[str, list[Bridge]] = {}
+    for bridge in summary.totals_by:
+        found.setdefault(bridge.field or "", []).append(bridge)
+    return found
 
 
 def bridge_steps(summary: Summary | None, bridge: Bridge) -> list[BridgeStep]:
@@ -102,14 +110,17 @@ def _items(statement: Statement, kind: OpenClass, most: int) -> Iterator[Stateme
     items = [each for each in statement.open if each.side is kind.side and (Decimal(each.amount) > 0) == kind.received]
     largest = set(sorted(range(len(items)), key=lambda place: -Decimal(items[place].amount).copy_abs())[:most])
     items = [each for place, each in enumerate(items) if place in largest]
-    for each in items:
-        day = f"{each.time:%Y-%m-%d}" if each.time else ""
-        what = " ".join(filter(None, [_without_day(each.key, day), each.about]))
-        said = Close.difference_on(what) if each.kind in (Kind.MISMATCH, Kind.TOLERANCE, Kind.FEE) else what
-        yield StatementLine(said, each.amount.removeprefix("-"), day, each.age, is_item=True)
+    yield from map(_item_line, items)
     if kind.items > len(items):
         rest = Decimal(kind.amount) - sum(Decimal(each.amount) for each in items)
         yield StatementLine(Close.smaller(kind.items - len(items)), f"{rest.copy_abs():f}", is_item=True)
+
+
+def _item_line(item: OpenItem) -> StatementLine:
+    day = f"{item.time:%Y-%m-%d}" if item.time else ""
+    what = " ".join(filter(None, [_without_day(item.key, day), item.about]))
+    said = Close.difference_on(what) if item.kind in (Kind.MISMATCH, Kind.TOLERANCE, Kind.FEE) else what
+    return StatementLine(said, item.amount.removeprefix("-"), day, item.age, is_item=True)
 
 
 def _without_day(key: str, day: str) -> str:

@@ -46,12 +46,13 @@ def plain(text: object, style: str = "") -> Text:
 
 def line(*parts: object) -> Text:
     """Each part is `Text`, a pair of text and style, or anything else to show as it is."""
-    return Text.assemble(
-        *(
-            part if isinstance(part, Text) else plain(*part) if isinstance(part, tuple) else plain(part)
-            for part in parts
-        )
-    )
+    return Text.assemble(*map(_as_text, parts))
+
+
+def _as_text(part: object) -> Text:
+    if isinstance(part, Text):
+        return part
+    return plain(*part) if isinstance(part, tuple) else plain(part)
 
 
 def state(name: Enum, *, loud: bool = False) -> Text:
@@ -61,7 +62,9 @@ def state(name: Enum, *, loud: bool = False) -> Text:
 
 def number(value: int | None, style: str = "") -> Text:
     """`style` applies only where there is something to count."""
-    return Text("–", QUIET) if value is None else Text(f"{value:,}", style if value else QUIET)
+    if value is None:
+        return Text("–", QUIET)
+    return Text(f"{value:,}", style if value else QUIET)
 
 
 def amount(text: str | None) -> str:

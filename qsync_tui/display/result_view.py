@@ -10,11 +10,11 @@ from qsync_tui.api.close_calls import Signing
 from qsync_tui.api.delivery_calls import Delivered
 from qsync_tui.api.kinds import Event, Role, RunStatus, WindowKind
 from qsync_tui.api.pull_calls import Plans, Pulls
-from qsync_tui.api.reconciliation_calls import Bridge, Report, Summary
+from qsync_tui.api.reconciliation_calls import Bridge, Finding, Report, Summary
 from qsync_tui.api.setup_calls import SHAPES
-from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.basics.terminal_text import first_few, visible_key
 from qsync_tui.display.close_view import brought_forward, signature, statements
-from qsync_tui.display.layouts import bridge_steps, bridge_title, keys_or_names, side_name
+from qsync_tui.display.layouts import bridge_steps, bridge_title, bridges_by_field, keys_or_names, side_name
 from qsync_tui.display.pieces import (
     ACCENT,
     BAD,
@@ -110,26 +110,19 @@ def moved_by(difference: str) -> str:
 
 
 def _totals_by(summary: Summary) -> Iterator[RenderableType]:
-    for field in dict.fromkeys(each.field or "" for each in summary.totals_by):
-        moved = [
-            each
-            for each in summary.totals_by
-            if each.field == field and any(Decimal(step.amount) for step in each.lines)
-        ]
-        rows = [
-            [
-                visible_key(each.value),
-                each.currency,
-                amount(each.source),
-                amount(each.target),
-                ", ".join(f"{word(it.kind)} {moved_by(it.amount)}" for it in each.lines if Decimal(it.amount)),
-            ]
-            for each in moved[:_MOST_LINES]
-        ]
-        if rows:
+    """Only the values whose totals differ."""
+    for field, bridges in bridges_by_field(summary).items():
+        moved = [each for each in bridges if any(Decimal(step.amount) for step in each.lines)]
+        if moved:
             yield ""
-            yield table([field, "", H.source(), H.target(), H.difference()], rows, right=(2, 3))
+            headings: list[Message | str] = [field, "", H.source(), H.target(), H.difference()]
+            yield table(headings, map(_total_row, moved[:_MOST_LINES]), right=(2, 3))
             yield from more(len(moved) - _MOST_LINES, Result.more_in_export)
+
+
+def _total_row(bridge: Bridge) -> list[object]:
+    steps = ", ".join(f"{word(it.kind)} {moved_by(it.amount)}" for it in bridge.lines if Decimal(it.amount))
+    return [visible_key(bridge.value), bridge.currency, amount(bridge.source), amount(bridge.target), steps]
 
 
 def in_other_shapes(summary: Summary) -> int:
@@ -150,59 +143,39 @@ def check_result(report: Report, *, is_diff: bool = False) -> Iterator[Renderabl
     yield from brought_forward(summary.brought_forward, _MOST_LINES)
     if summary.groups:
         yield ""
-        rows = [
-            [
-                it.kind,
-                it.cause,
-                number(it.findings),
-                number(it.accepted) if summary.accepted else "",
-                money(it.money),
-                "; ".join(it.shared),
-            ]
-            for it in summary.groups
-        ]
-        yield table(
-            [
-                H.kind(),
-                H.cause(),
-                H.findings(),
-                H.accepted() if summary.accepted else "",
-                H.open_amount() if summary.bridge else "",
-                H.shared() if any(it.shared for it in summary.groups) else "",
-            ],
-            rows,
-            right=(2, 3, 4),
-        )
-        if (count := in_other_shapes(summary)) > 1:
-            said = Offer.of_shapes_in_diff(count) if is_diff else Offer.of_shapes(count, summary.name)
-            yield line(("→ ", ACCENT), said)
+        yield from _groups(summary, is_diff=is_diff)
     if report.findings:
         yield ""
-        lines = [
-            [
-                it.kind,
-                visible_key(it.key),
-                amount(it.amount),
-                it.cause,
-                line(
-                    f"({Word.accepted()}) " * it.accepted,
-                    it.detail,
-                    *(
-                        ("  ", (note, ACCENT))
-                        if (note := " ".join(filter(None, [it.owner and f"@{it.owner}", it.note])))
-                        else ()
-                    ),
-                ),
-            ]
-            for it in report.findings
-        ]
-        yield table([H.kind(), H.key(), H.amount() if summary.bridge else "", H.cause(), H.detail()], lines, right=(2,))
-        yield from more(report.total - len(lines), Result.more_in_export)
+        headings: list[Message | str] = [H.kind(), H.key(), H.amount() if summary.bridge else "", H.cause(), H.detail()]
+        yield table(headings, map(_finding_row, report.findings), right=(2,))
+        yield from more(report.total - len(report.findings), Result.more_in_export)
     if summary.signatures:
         yield ""
         yield from map(signature, summary.signatures)
     if summary.sign_off:
         yield line((Result.digest(summary.sign_off.digest), QUIET))
+
+
+def _groups(summary: Summary, *, is_diff: bool) -> Iterator[RenderableType]:
+    rows = []
+    for group in summary.groups:
+        accepted = number(group.accepted) if summary.accepted else ""
+        shared = "; ".join(group.shared)
+        rows.append([group.kind, group.cause, number(group.findings), accepted, money(group.money), shared])
+    over_accepted = H.accepted() if summary.accepted else ""
+    over_money = H.open_amount() if summary.bridge else ""
+    over_shared = H.shared() if any(group.shared for group in summary.groups) else ""
+    yield table([H.kind(), H.cause(), H.findings(), over_accepted, over_money, over_shared], rows, right=(2, 3, 4))
+    if (count := in_other_shapes(summary)) > 1:
+        said = Offer.of_shapes_in_diff(count) if is_diff else Offer.of_shapes(count, summary.name)
+        yield line(("→ ", ACCENT), said)
+
+
+def _finding_row(finding: Finding) -> list[object]:
+    detail = line(f"({Word.accepted()}) " if finding.accepted else "", finding.detail)
+    if note := " ".join(filter(None, [finding.owner and f"@{finding.owner}", finding.note])):
+        detail = line(detail, "  ", (note, ACCENT))
+    return [finding.kind, visible_key(finding.key), amount(finding.amount), finding.cause, detail]
 
 
 def signing_result(signing: Signing) -> Iterator[RenderableType]:
@@ -221,16 +194,7 @@ def delivery_result(result: Delivered, most: int | None = None) -> Iterator[Text
         yield line(
             state(result.status), "  ", (result.name, "bold"), ": ", Result.sent(len(result.sent), worth, target)
         )
-    outcomes: dict[tuple[Event | RunStatus | Message, Message, str], list[str]] = {}
-    for failed in result.failed:
-        outcomes.setdefault((failed.outcome, failed.reason, BAD), []).append(failed.key)
-    for label, rows, style in ((RunStatus.HELD, result.held, WARN), (Result.waiting(), result.waiting, QUIET)):
-        for row in rows:
-            outcomes.setdefault((label, row.reason, style), []).append(row.key)
-    for (outcome, reason, style), keys in list(outcomes.items())[: 2 * _MOST_LINES]:
-        shown = ", ".join(map(visible_key, keys[:3])) + (", …" if keys[3:] else "")
-        yield line((f"{len(keys):,} ", style), (outcome, style), f": {reason} ", (f"({shown})", QUIET))
-    yield from more(len(outcomes) - 2 * _MOST_LINES, Result.more_in_json)
+    yield from _unsent(result)
     if result.left:
         yield line((Result.left(result.left), WARN))
     for planned in result.planned[:most]:
@@ -240,6 +204,20 @@ def delivery_result(result: Delivered, most: int | None = None) -> Iterator[Text
     yield from (line((note, QUIET)) for note in result.notes)
     if result.plan:
         yield line(Result.plan(result.plan))
+
+
+def _unsent(result: Delivered) -> Iterator[Text]:
+    """A line for each outcome and reason, with the first of its keys."""
+    outcomes: dict[tuple[Event | RunStatus | Message, Message, str], list[str]] = {}
+    for failed in result.failed:
+        outcomes.setdefault((failed.outcome, failed.reason, BAD), []).append(failed.key)
+    for label, rows, style in ((RunStatus.HELD, result.held, WARN), (Result.waiting(), result.waiting, QUIET)):
+        for row in rows:
+            outcomes.setdefault((label, row.reason, style), []).append(row.key)
+    for (outcome, reason, style), keys in list(outcomes.items())[: 2 * _MOST_LINES]:
+        shown = first_few([visible_key(key) for key in keys[:4]], 3)
+        yield line((f"{len(keys):,} ", style), (outcome, style), f": {reason} ", (f"({shown})", QUIET))
+    yield from more(len(outcomes) - 2 * _MOST_LINES, Result.more_in_json)
 
 
 def plan_result(planned: Plans, most: int | None = None) -> Iterator[Text]:

@@ -35,9 +35,9 @@ _MOST_LINES = 10
 def next_run(entry: Scheduled, pattern: str = "%m-%d %H:%M") -> tuple[object, str]:
     if entry.paused:
         return Standing.paused(), WARN
-    return Standing.off() if isinstance(entry, DeliveryStatus) and not entry.switched_on else when(
-        entry.next_run, pattern
-    ), QUIET
+    if isinstance(entry, DeliveryStatus) and not entry.switched_on:
+        return Standing.off(), QUIET
+    return when(entry.next_run, pattern), QUIET
 
 
 def lag(strategy: StrategyStatus) -> str:
@@ -52,26 +52,7 @@ def status_report(status: SiteStatus) -> Iterator[RenderableType]:
     yield from _strategies(status.strategies)
     if status.reconciliations:
         yield ""
-        rows = [
-            [
-                it.name,
-                state(it.verdict) if it.verdict else (Standing.not_run(), QUIET),
-                number(it.matched),
-                number(it.open, BAD),
-                money(it.money),
-                when(it.as_of),
-                next_run(it),
-            ]
-            for it in status.reconciliations
-        ]
-        yield table(
-            [H.reconciliation(), H.verdict(), H.matched(), H.findings(), H.amount(), H.as_of(), H.next()],
-            rows,
-            right=(2, 3, 4),
-        )
-        for it in status.reconciliations:
-            if it.outdated and not (it.next_run and status.engine.scheduler):
-                yield line((Standing.outdated(it.name), QUIET))
+        yield from _reconciliations(status)
     if status.deliveries:
         yield ""
         yield table(
@@ -88,6 +69,29 @@ def status_report(status: SiteStatus) -> Iterator[RenderableType]:
         (Standing.engine(str(status.engine.pid)), QUIET),
         (Standing.scheduler_on(), GOOD) if status.engine.scheduler else (Standing.scheduler_off(), QUIET),
     )
+
+
+def _reconciliations(status: SiteStatus) -> Iterator[RenderableType]:
+    rows = [
+        [
+            it.name,
+            state(it.verdict) if it.verdict else (Standing.not_run(), QUIET),
+            number(it.matched),
+            number(it.open, BAD),
+            money(it.money),
+            when(it.as_of),
+            next_run(it),
+        ]
+        for it in status.reconciliations
+    ]
+    yield table(
+        [H.reconciliation(), H.verdict(), H.matched(), H.findings(), H.amount(), H.as_of(), H.next()],
+        rows,
+        right=(2, 3, 4),
+    )
+    for it in status.reconciliations:
+        if it.outdated and not (it.next_run and status.engine.scheduler):
+            yield line((Standing.outdated(it.name), QUIET))
 
 
 def _strategies(strategies: list[StrategyStatus]) -> Iterator[RenderableType]:
@@ -117,7 +121,7 @@ def _strategies(strategies: list[StrategyStatus]) -> Iterator[RenderableType]:
 def alert_line(alert: Alert) -> Text:
     seen = Standing.acknowledged(alert.acknowledged_by) if alert.acknowledged_by else ""
     first, *others = str(alert.message).splitlines() or [""]
-    return line((Standing.alert(alert.kind), BAD), f"  {alert.subject}: {first}", " …" * bool(others), (seen, QUIET))
+    return line((Standing.alert(alert.kind), BAD), f"  {alert.subject}: {first}", " …" if others else "", (seen, QUIET))
 
 
 def check_report(status: SiteStatus) -> Iterator[RenderableType]:

@@ -9,8 +9,18 @@ from rich.padding import Padding
 from rich.text import Text
 
 from qsync_tui.api.kinds import Advice, Entry, Role
-from qsync_tui.api.reconciliation_calls import Member
-from qsync_tui.api.story_calls import ComparedField, Explanation, KeyState, LookedUp, SideRows, Story, Version
+from qsync_tui.api.reconciliation_calls import Acceptance, Finding, Member
+from qsync_tui.api.story_calls import (
+    ComparedField,
+    Explanation,
+    KeyState,
+    LookedUp,
+    MappedValue,
+    SideRows,
+    Story,
+    Version,
+    Write,
+)
 from qsync_tui.basics import limits
 from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.advice import next_step
@@ -31,11 +41,16 @@ def explanation(told: Explanation) -> Iterator[RenderableType]:
             yield ""
         yield line((visible_key(each.key), "bold"), "  ", (Told.within(each.name), QUIET))
         yield from story(each)
-    if told.matches and not told.stories:
-        yield line((Told.first_of_many if len(told.matches) >= limits.SEARCH_HITS else Told.several)(len(told.matches)))
-        yield table([H.key(), H.within()], [[visible_key(match.key), match.name] for match in told.matches])
     if not told.matches:
         yield from not_found(told)
+    elif not told.stories:
+        yield from _matches(told)
+
+
+def _matches(told: Explanation) -> Iterator[RenderableType]:
+    said = Told.first_of_many if len(told.matches) >= limits.SEARCH_HITS else Told.several
+    yield line(said(len(told.matches)))
+    yield table([H.key(), H.within()], [[visible_key(match.key), match.name] for match in told.matches])
 
 
 def not_found(told: Explanation) -> Iterator[RenderableType]:
@@ -66,37 +81,34 @@ def verdict_on(told: Story) -> Iterator[Text]:
     yield from _state(told.state)
     acceptances = {each.id: each for each in told.acceptances}
     for finding in told.findings:
-        worth = f"  {amount(finding.amount)} {finding.currency or ''}".rstrip()
-        yield line(
-            (f"✗ {word(finding.kind)} ({word(finding.cause)}){worth}", QUIET if finding.accepted else f"bold {BAD}"),
-            f": {finding.detail}",
-        )
-        if accepted := acceptances.get(finding.acceptance_id or 0):
-            yield line(("≈ ", QUIET), (Told.accepted(accepted.actor, accepted.reason), QUIET))
-        else:
-            yield line(("→ ", ACCENT), (next_step(finding.kind, finding.cause), ACCENT))
-    for finding in (each for each in told.findings[:1] if each.owner or each.note):
-        yield line(("✎ ", WARN), (f"{finding.owner}: " if finding.owner else "", "bold"), finding.note)
+        yield from _finding(finding, acceptances.get(finding.acceptance_id or 0))
+    if told.findings:
+        yield from _note(told.findings[0])  # a note is on the key, so all its findings have the same
     yield from (line((f"  {each.detail}", QUIET)) for each in told.paired)
     yield from (line((f"  {each.actor}: {each.reason}", QUIET)) for each in told.paired_by)
     if told.as_of:
         yield line((Told.as_of(when(told.as_of)), QUIET))
 
 
+def _finding(finding: Finding, accepted: Acceptance | None) -> Iterator[Text]:
+    worth = f"  {amount(finding.amount)} {finding.currency or ''}".rstrip()
+    style = QUIET if finding.accepted else f"bold {BAD}"
+    yield line((f"✗ {word(finding.kind)} ({word(finding.cause)}){worth}", style), f": {finding.detail}")
+    if accepted:
+        yield line(("≈ ", QUIET), (Told.accepted(accepted.actor, accepted.reason), QUIET))
+    else:
+        yield line(("→ ", ACCENT), (next_step(finding.kind, finding.cause), ACCENT))
+
+
+def _note(finding: Finding) -> Iterator[Text]:
+    if finding.owner or finding.note:
+        yield line(("✎ ", WARN), (f"{finding.owner}: " if finding.owner else "", "bold"), finding.note)
+
+
 def story(told: Story) -> Iterator[RenderableType]:
     yield from verdict_on(told)
     yield from trail(told.trail)
-    actions = {row.id: row.action for finding in told.findings for row in finding.rows if row.side is Role.TARGET}
-    for side in told.sides:
-        yield ""
-        yield from _side(side, actions if side.role is Role.TARGET else {})
-        for entry in told.mappings if side.role is Role.SOURCE else ():
-            yield line(
-                (f"  {entry.field} ", QUIET),
-                entry.value,
-                " → ",
-                (Told.no_mapping(entry.table), WARN) if entry.code is None else entry.code,
-            )
+    yield from _sides(told)
     if told.near:
         yield line((Told.other_keys(), QUIET), ", ".join(map(visible_key, told.near[:10])))
     if told.parts:
@@ -109,12 +121,28 @@ def story(told: Story) -> Iterator[RenderableType]:
     if told.deliveries:
         yield ""
         yield _heading(word(Entry.DELIVERY), told.deliveries[-1].delivery)
-    for event in told.deliveries:
-        step = f" {event.step + 1}/{event.steps}" if event.steps > 1 else ""
-        yield _indented(
-            line(f"{when(event.made_at, '%m-%d %H:%M:%S')}  {word(event.event)}{step}  ", (event.detail, QUIET))
-        )
+        yield from map(_write, told.deliveries)
     yield from _lookups(told.lookups)
+
+
+def _sides(told: Story) -> Iterator[RenderableType]:
+    actions = {row.id: row.action for finding in told.findings for row in finding.rows if row.side is Role.TARGET}
+    for side in told.sides:
+        yield ""
+        yield from _side(side, actions if side.role is Role.TARGET else {})
+        if side.role is Role.SOURCE:
+            yield from map(_mapping, told.mappings)
+
+
+def _mapping(entry: MappedValue) -> Text:
+    code = (Told.no_mapping(entry.table), WARN) if entry.code is None else entry.code
+    return line((f"  {entry.field} ", QUIET), entry.value, " → ", code)
+
+
+def _write(write: Write) -> Padding:
+    step = f" {write.step + 1}/{write.steps}" if write.steps > 1 else ""
+    time = when(write.made_at, "%m-%d %H:%M:%S")
+    return _indented(line(f"{time}  {word(write.event)}{step}  ", (write.detail, QUIET)))
 
 
 def _parts(parts: list[Member]) -> RenderableType:
@@ -132,17 +160,15 @@ def _first_of_each_side(parts: list[Member]) -> list[Member]:
 
 
 def side_by_side(fields: list[ComparedField]) -> RenderableType:
-    rows = [
-        [
-            it.field,
-            _value(it.source),
-            ("≠", f"bold {BAD}") if it.differs else ("=", GOOD) if it.source == it.target else "",
-            _value(it.target),
-            (it.id, QUIET),
-        ]
-        for it in fields
-    ]
+    rows = [[it.field, _value(it.source), _sign(it), _value(it.target), (it.id, QUIET)] for it in fields]
     return table([H.field(), H.source(), "", H.target(), H.id()], rows)
+
+
+def _sign(field: ComparedField) -> tuple[str, str]:
+    """None between values that agree and are written differently."""
+    if field.differs:
+        return "≠", f"bold {BAD}"
+    return ("=" if field.source == field.target else ""), GOOD
 
 
 def _value(text: str | None) -> tuple[str, str]:
@@ -165,28 +191,32 @@ def _side(side: SideRows, actions: dict[str | None, Advice | None]) -> Iterator[
 
 
 def _version(row: Version, action: Advice | None) -> Iterator[RenderableType]:
-    marks = [
-        not row.current and Told.earlier(),
-        row.deleted and Told.deleted(),
-        row.absent and not row.deleted and Told.absent(),
-        action and word(action),
-    ]
     time = f"  {when(row.time, '%Y-%m-%d %H:%M:%S')}" if row.time else ""
-    yield line(
-        "  ",
-        (visible_key(row.key), "bold" if row.current else QUIET),
-        time,
-        ("".join(f"  [{mark}]" for mark in marks if mark), WARN),
-    )
+    marks = "".join(f"  [{mark}]" for mark in _marks(row, action))
+    yield line("  ", (visible_key(row.key), "bold" if row.current else QUIET), time, (marks, WARN))
     if row.current and (row.key or "#").startswith("#"):  # it has no id to find it by
         yield _indented(plain(row.data[:_MOST_SHOWN]), 4)
     if row.run:
-        page = (
-            Told.page_of_pass(row.page, row.pass_) if (row.pass_ or 0) > 1 else Told.page(row.page) if row.page else ""
-        )
-        yield _indented(plain(Told.brought_by(str(row.run), when(row.staged), row.window, page), QUIET), 4)
+        yield _indented(plain(Told.brought_by(str(row.run), when(row.staged), row.window, _page(row)), QUIET), 4)
     for path, before, after in row.changes[:5]:
         yield _indented(line((f"{path}: ", QUIET), _value(before), " → ", _value(after)), 4)
+
+
+def _marks(row: Version, action: Advice | None) -> Iterator[Message]:
+    if not row.current:
+        yield Told.earlier()
+    if row.deleted:
+        yield Told.deleted()
+    elif row.absent:
+        yield Told.absent()
+    if action:
+        yield word(action)
+
+
+def _page(row: Version) -> Message | str:
+    if (row.pass_ or 0) > 1:
+        return Told.page_of_pass(row.page, row.pass_)
+    return Told.page(row.page) if row.page else ""
 
 
 def _lookups(lookups: list[LookedUp]) -> Iterator[RenderableType]:

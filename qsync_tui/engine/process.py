@@ -140,19 +140,32 @@ class _Heartbeat:
         return server.retiring or now > self._used[1] + _IDLE
 
     async def _beat(self) -> None:
-        engine = self._engine
         now = self._engine.clock.now()
-        if engine.serving and self._scheduled != (state := (now // SECOND, engine.jobs.changes)):
+        await self._start_what_is_due(now)
+        await self._review(now)
+        self._send_notices(now)
+
+    async def _start_what_is_due(self, now: int) -> None:
+        """Once a second, and whenever a job has begun or ended."""
+        engine = self._engine
+        state = (now // SECOND, engine.jobs.changes)
+        if engine.serving and self._scheduled != state:
             self._scheduled = state
             await asyncio.to_thread(engine.reload)
             if not engine.names_another_database:
                 await engine.start_due()
-        # An engine that a command started has no schedule to watch, so it leaves that command the processor.
-        if (engine.serving or not (engine.jobs.running or self._server.clients)) and self._reviewed != (
-            state := (now // MINUTE, engine.jobs.changes)
-        ):
+
+    async def _review(self, now: int) -> None:
+        """An engine that only a command started waits until it is idle, so that it doesn't slow that command."""
+        engine = self._engine
+        is_idle = not (engine.jobs.running or self._server.clients)
+        state = (now // MINUTE, engine.jobs.changes)
+        if (engine.serving or is_idle) and self._reviewed != state:
             self._reviewed = state
             await asyncio.to_thread(engine.review, engine.context())
+
+    def _send_notices(self, now: int) -> None:
+        engine = self._engine
         state = (now // _NOTICE_RETRY, 0 if self._notices_left else engine.database.writer.commits)
         if engine.config.settings.alerts.notify and self._notified != state and not self._notifier.is_alive():
             self._notified = state

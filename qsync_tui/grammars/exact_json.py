@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -67,11 +67,16 @@ def dumps(value: object) -> str:
     if isinstance(value, Decimal):
         return str(value) if isinstance(value, Number) else f"{value:f}"
     if isinstance(value, Mapping):
-        members = ((name, each) for name, item in value.items() for each in _each_value(item))
-        return "{" + ",".join(f"{dumps(str(name))}:{dumps(item)}" for name, item in members) + "}"
+        return "{" + ",".join(_members(value)) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(dumps, value)) + "]"
     return str(value) if type(value) is int else _encode(value)
+
+
+def _members(value: Mapping[Any, Any]) -> Iterator[str]:
+    for name, item in value.items():
+        for each in _each_value(item):
+            yield f"{dumps(str(name))}:{dumps(each)}"
 
 
 def _each_value(item: Any) -> tuple[Any, ...]:

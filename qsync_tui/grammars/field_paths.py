@@ -55,7 +55,12 @@ def _through_list(items: list[Any], steps: Sequence[str], level: Callable[[Any],
     if _INDEX.fullmatch(steps[0]):
         index = int(steps[0])
         return _descend(items[index], steps[1:], level) if -len(items) <= index < len(items) else ABSENT
-    found = [_descend(item, steps[steps[0] == EACH :], level) for item in items]
+    rest = steps[1:] if steps[0] == EACH else steps
+    return _gathered([_descend(item, rest, level) for item in items])
+
+
+def _gathered(found: list[Any]) -> Any:
+    """What each item of a list gave, as one flat list."""
     if found and all(item is ABSENT for item in found):
         return ABSENT
     flat = (leaf for item in found for leaf in (item if isinstance(item, list) else [item]))

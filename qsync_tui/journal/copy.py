@@ -55,12 +55,17 @@ def _catch_up(context: Context, path: Path) -> None:
     lines = file.read(path, mark.stop if mark else 0)
     while batch := list(islice(lines, _AT_ONCE)):
         with context.database.write() as cursor:
-            cursor.register("lines", _frame([line for _, line in batch if isinstance(line, Write)]))
-            cursor.run("journal.copy", **batch[-1][0]._asdict())
-            for _, line in batch:
-                if isinstance(line, Decision) and not cursor.number("decisions.has_entry", entry=line.entry):
-                    add_decision(cursor, line, unpacked(line.rows))
-                    cursor.run("decisions.outdate_findings")
+            _copy(cursor, batch)
+
+
+def _copy(cursor: Cursor, batch: list[tuple[file.Mark, Write | Decision]]) -> None:
+    last_mark, _ = batch[-1]
+    cursor.register("lines", _frame([line for _, line in batch if isinstance(line, Write)]))
+    cursor.run("journal.copy", **last_mark._asdict())
+    for _, line in batch:
+        if isinstance(line, Decision) and not cursor.number("decisions.has_entry", entry=line.entry):
+            add_decision(cursor, line, unpacked(line.rows))
+            cursor.run("decisions.outdate_findings")
 
 
 def _lacking(cursor: Cursor, held: set[str]) -> Iterator[Write | Decision]:

@@ -33,22 +33,33 @@ def conditions(health: Health, running: Collection[Subject], alerts: Sequence[Co
     found = [
         *_failing(health),
         *_http_errors(health),
-        *_schedules(health, running),
+        *_stopped(health),
+        *_overdue(health, running),
         *_verdicts(health),
         *_sign_offs(health),
     ]
     for name, state in health.strategies.items():
-        found += _of_strategy(health, name, state, Subject(Entry.STRATEGY, name) in running and name not in with_gaps)
-        of_values = (
-            each for each in alerts if each.kind in (AlertKind.UNMAPPED, AlertKind.MISSING_FIELDS) and state.restaging
-        )
-        found += (each for each in of_values if f"{each.subject}.".startswith(f"{name}."))
+        is_filling = Subject(Entry.STRATEGY, name) in running and name not in with_gaps
+        found += _of_gaps(health, name, state, is_filling)
+        found += _of_rows(health, name, state)
+        if state.restaging:
+            found += _about_values(name, alerts)
+    return [*found, *_deliveries(health)]
+
+
+def _about_values(name: str, alerts: Sequence[Condition]) -> Iterator[Condition]:
+    """These stay open while a strategy is restaged, since its values can't be counted then."""
+    for alert in alerts:
+        if alert.kind in (AlertKind.UNMAPPED, AlertKind.MISSING_FIELDS) and f"{alert.subject}.".startswith(f"{name}."):
+            yield alert
+
+
+def _deliveries(health: Health) -> Iterator[Condition]:
     troubles = defaultdict(list)
     for trouble in health.troubles:
         troubles[trouble.delivery].append(_trouble(trouble))
-    return found + [
-        Condition(AlertKind.DELIVERY, name, joined(parts, Plain.semicolon)) for name, parts in troubles.items()
-    ]
+    for name, parts in troubles.items():
+        yield Condition(AlertKind.DELIVERY, name, joined(parts, Plain.semicolon))
 
 
 def _trouble(trouble: Trouble) -> Message:
@@ -67,27 +78,29 @@ def _gaps(health: Health, gaps: list[Stretch]) -> Message:
     return General.and_more(first, len(gaps) - 1) if gaps[1:] else first
 
 
-def _of_strategy(health: Health, name: str, state: StrategyHealth, running: bool) -> Iterator[Condition]:
-    for kind, statuses in (
-        (AlertKind.GAP, [Status.GAP] + [Status.UNREAD] * (not running)),
-        (AlertKind.EXPIRED, [Status.EXPIRED]),
-    ):
+def _of_gaps(health: Health, name: str, state: StrategyHealth, is_filling: bool) -> Iterator[Condition]:
+    retried = [Status.GAP] if is_filling else [Status.GAP, Status.UNREAD]
+    for kind, statuses in ((AlertKind.GAP, retried), (AlertKind.EXPIRED, [Status.EXPIRED])):
         if gaps := [gap for gap in state.coverage.open_gaps if gap.status in statuses]:
             yield Condition(kind, name, _gaps(health, gaps))
+
+
+def _of_rows(health: Health, name: str, state: StrategyHealth) -> Iterator[Condition]:
+    yield from _unmapped(name, state)
+    if state.lacking:
+        said = joined(Note.without(rows, field) for field, rows in state.lacking.items())
+        yield Condition(AlertKind.MISSING_FIELDS, name, said)
+    rate = state.repeats.repeats_lately / (state.repeats.served_lately or 1)
+    if rate > health.config.settings.alerts.duplicate_rate:
+        yield Condition(AlertKind.DUPLICATE_RATE, name, Wrong.repeats(f"{rate:.1%}"))
+
+
+def _unmapped(name: str, state: StrategyHealth) -> Iterator[Condition]:
     for field in dict.fromkeys(entry.field for entry in state.unmapped):
         entries = [entry for entry in state.unmapped if entry.field == field]
         values = _some([f'"{entry.value}"' for entry in entries[:5]], len(entries))
-        yield Condition(
-            AlertKind.UNMAPPED, f"{name}.{field}", Wrong.unmapped(values, sum(entry.rows for entry in entries))
-        )
-    if state.lacking:
-        yield Condition(
-            AlertKind.MISSING_FIELDS, name, joined(Note.without(rows, field) for field, rows in state.lacking.items())
-        )
-    if (
-        rate := state.repeats.repeats_lately / (state.repeats.served_lately or 1)
-    ) > health.config.settings.alerts.duplicate_rate:
-        yield Condition(AlertKind.DUPLICATE_RATE, name, Wrong.repeats(f"{rate:.1%}"))
+        rows = sum(entry.rows for entry in entries)
+        yield Condition(AlertKind.UNMAPPED, f"{name}.{field}", Wrong.unmapped(values, rows))
 
 
 def _failing(health: Health) -> Iterator[Condition]:
@@ -114,24 +127,24 @@ def _http_errors(health: Health) -> Iterator[Condition]:
             yield Condition(AlertKind.HTTP_ERRORS, label, Wrong.errors(errors[label], count))
 
 
-def _schedules(health: Health, running: Collection[Subject]) -> Iterator[Condition]:
-    table = health.timetable
-    late = {}
-    for subject, standing in table.standings.items():
+def _stopped(health: Health) -> Iterator[Condition]:
+    for subject, standing in health.timetable.standings.items():
         if standing.tripped:
             yield Condition(AlertKind.BREAKER, subject.name, Wrong.tripped(standing.paused, subject.name))
         elif standing.last_status is RunStatus.ERROR and standing.last_actor == SCHEDULER:
             yield Condition(AlertKind.ERROR, subject.name, standing.last_said or Wrong.broke_down())
-        if table.is_overdue(subject) and not any(
-            each in running for each in (subject, *health.config.dependencies(subject))
-        ):
+
+
+def _overdue(health: Health, running: Collection[Subject]) -> Iterator[Condition]:
+    table = health.timetable
+    late = {}
+    for subject in table.standings:
+        is_under_way = any(each in running for each in (subject, *health.config.dependencies(subject)))
+        if table.is_overdue(subject) and not is_under_way:
             late[subject.name] = table.next_run(subject) or 0
     if late:
-        yield Condition(
-            AlertKind.OVERDUE,
-            "schedule",
-            Wrong.overdue(joined(late), show_time(min(late.values()), health.config.zone, "%m-%d %H:%M")),
-        )
+        since = show_time(min(late.values()), health.config.zone, "%m-%d %H:%M")
+        yield Condition(AlertKind.OVERDUE, "schedule", Wrong.overdue(joined(late), since))
 
 
 def _verdicts(health: Health) -> Iterator[Condition]:

@@ -1,6 +1,6 @@
 """The state of every strategy, reconciliation and delivery: what `status`, the alerts and the screens rest on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,7 +85,6 @@ def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
     table = timetable(context)
     signed = changed_since_signing(context)
     sending = any(subject.kind is Entry.DELIVERY for subject in running)
-    troubles = []
     with context.database.read() as cursor:
         repeats = {row.strategy: row for row in cursor.rows(Repeats, "monitor.repeats", since=now - DAY)}
         strategies = {
@@ -94,20 +93,27 @@ def health_of(context: Context, running: Collection[Subject] = ()) -> Health:
         }
         checks = {name: standing(cursor, name) for name in config.settings.reconciliations}
         outdated = {name for name, check in checks.items() if check and check.basis != basis_of(cursor, context, name)}
-        for name, check in checks.items():
-            if check and config.deliveries_of(name):
-                pair = config.reconciliation(name)
-                read_until = min(check.made_at, strategies[pair.target.strategy].coverage.frontier)
-                troubles += cursor.rows(
-                    Trouble,
-                    "journal.troubles",
-                    target=pair.target.strategy,
-                    check=check.id,
-                    busy=sending,
-                    overdue=read_until - pair.grace,
-                )
+        troubles = list(_troubles(cursor, config, strategies, checks, sending))
         traffic = cursor.rows(Traffic, "monitor.traffic", since=now - HOUR, until=now + HOUR)
     return Health(config, now, table, strategies, checks, outdated, traffic, troubles, signed)
+
+
+def _troubles(
+    cursor: Cursor,
+    config: Config,
+    strategies: dict[str, StrategyHealth],
+    checks: dict[str, Snapshot | None],
+    busy: bool,
+) -> Iterator[Trouble]:
+    """The writes that need a person. `busy` says that a delivery is under way."""
+    for name, check in checks.items():
+        if check and config.deliveries_of(name):
+            pair = config.reconciliation(name)
+            target = pair.target.strategy
+            overdue = min(check.made_at, strategies[target].coverage.frontier) - pair.grace
+            yield from cursor.rows(
+                Trouble, "journal.troubles", target=target, check=check.id, busy=busy, overdue=overdue
+            )
 
 
 def _strategy(cursor: Cursor, config: Config, name: str, repeats: Repeats) -> StrategyHealth:

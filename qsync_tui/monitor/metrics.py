@@ -22,6 +22,7 @@ _MEANINGS = {
     "open_findings": "Findings that are not accepted.",
     "open_alerts": "Open alerts.",
 }
+_Samples = Iterator[tuple[str, dict[str, str], float]]  # each one's name, labels and value
 
 
 def write_metrics(health: Health, alerts: list[AlertLine]) -> None:
@@ -36,8 +37,7 @@ def write_metrics(health: Health, alerts: list[AlertLine]) -> None:
         scratch.write_text("\n".join(lines) + "\n", "utf-8")
 
 
-def _samples(health: Health, alerts: list[AlertLine]) -> Iterator[tuple[str, dict[str, str], float]]:
-    yield "updated_timestamp_seconds", {}, health.now // 1000
+def _of_strategies(health: Health) -> _Samples:
     for name, state in health.strategies.items():
         labels = {"strategy": name}
         yield "records", labels, state.counts.records
@@ -45,6 +45,11 @@ def _samples(health: Health, alerts: list[AlertLine]) -> Iterator[tuple[str, dic
         yield "gaps", labels, len(state.coverage.open_gaps)
         yield "duplicate_rate", labels, state.repeats.rate
         yield "unmapped_rows", labels, sum(entry.rows for entry in state.unmapped)
+
+
+def _samples(health: Health, alerts: list[AlertLine]) -> _Samples:
+    yield "updated_timestamp_seconds", {}, health.now // 1000
+    yield from _of_strategies(health)
     for subject, standing in health.timetable.standings.items():
         yield "paused", subject._asdict(), int(bool(standing.paused))
     for row in health.traffic:

@@ -77,20 +77,22 @@ def gaps_to_show(health: Health, name: str, reading: Collection[str]) -> list[St
 def next_steps(
     cursor: Cursor, health: Health, summaries: Mapping[str, Summary], alerts: Sequence[Alert], reading: Collection[str]
 ) -> list[api.NextStep]:
-    notices = [
-        api.AlertStep(alert, id=f"alert {alert.id}")
-        for alert in alerts
-        if alert.kind not in _ALERTS_WITH_STEPS and not alert.acknowledged_by
-    ]
-    return [
-        *(each for each in notices if each.alert.kind in _URGENT),
-        *(api.ApprovalStep(each.described(health.config), id=f"approve {each.id}") for each in waiting(cursor)),
-        *_never_pulled(health, reading),
-        *(step for summary in summaries.values() for step in _doubts(summary)),
-        *_by_money(cursor, health, summaries, reading),
-        *(each for each in notices if each.alert.kind not in _URGENT),
-        *(() if health.config.settings.reconciliations else [api.SetUpStep(id="set up")]),
-    ]
+    steps: list[api.NextStep] = [*_alerts(alerts, urgent=True)]
+    steps += (api.ApprovalStep(each.described(health.config), id=f"approve {each.id}") for each in waiting(cursor))
+    steps += _never_pulled(health, reading)
+    for summary in summaries.values():
+        steps += _doubts(summary)
+    steps += _by_money(cursor, health, summaries, reading)
+    steps += _alerts(alerts, urgent=False)
+    if not health.config.settings.reconciliations:
+        steps.append(api.SetUpStep(id="set up"))
+    return steps
+
+
+def _alerts(alerts: Sequence[Alert], *, urgent: bool) -> Iterator[api.AlertStep]:
+    for alert in alerts:
+        if (alert.kind in _URGENT) == urgent and alert.kind not in _ALERTS_WITH_STEPS and not alert.acknowledged_by:
+            yield api.AlertStep(alert, id=f"alert {alert.id}")
 
 
 def _never_pulled(health: Health, reading: Collection[str]) -> Iterator[api.PullStep]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from qsync_tui.api.delivery_calls import Deliver
 from qsync_tui.api.kinds import Entry, RunStatus, Status
 from qsync_tui.basics.errors import QsyncError
-from qsync_tui.config.model import Subject
+from qsync_tui.config.model import Config, Subject
+from qsync_tui.config.settings import Sweep
 from qsync_tui.context import Context
 from qsync_tui.deliver.delivery_run import deliver
 from qsync_tui.grammars.cron import next_slot
@@ -56,22 +57,34 @@ def due_now(context: Context, running: Collection[Subject]) -> list[Due]:
 def _order_due(context: Context, table: Timetable, subject: Subject) -> Order | None:
     if table.is_off(subject):
         return None
-    now = table.now
-    zone = context.config.zone
-    standing = table.standings[subject]
     slot = table.next_run(subject)
-    is_due = slot is not None and slot <= now
+    is_due = slot is not None and slot <= table.now
     if subject.kind is not Entry.STRATEGY:
         return Order() if is_due else None
-    strategy = context.config.strategy(subject.name)
-    if sweep := strategy.window and strategy.sweep:
-        daily = is_due and standing.last_sweep < midnight(now, zone)
-        if next_slot(sweep.crontab, standing.last_sweep, zone) <= now if sweep.crontab else daily:
-            return Order(lookback=sweep.lookback)
+    if sweep := _sweep_due(context.config, table, subject, is_due):
+        return Order(lookback=sweep.lookback)
     if is_due:
         return Order()
-    gaps = coverage_of(context, subject.name).open_gaps if slot else []
-    return Order(gaps_only=True) if any(gap.status is not Status.EXPIRED and gap.is_due(now) for gap in gaps) else None
+    if slot and _has_gap_to_retry(context, subject.name, table.now):
+        return Order(gaps_only=True)
+    return None
+
+
+def _sweep_due(config: Config, table: Timetable, subject: Subject, pull_is_due: bool) -> Sweep | None:
+    """With no crontab of its own, the day's first pull is the sweep."""
+    strategy = config.strategy(subject.name)
+    if not (strategy.window and strategy.sweep):
+        return None
+    last = table.standings[subject].last_sweep
+    if strategy.sweep.crontab:
+        is_due = next_slot(strategy.sweep.crontab, last, config.zone) <= table.now
+    else:
+        is_due = pull_is_due and last < midnight(table.now, config.zone)
+    return strategy.sweep if is_due else None
+
+
+def _has_gap_to_retry(context: Context, name: str, now: int) -> bool:
+    return any(gap.status is not Status.EXPIRED and gap.is_due(now) for gap in coverage_of(context, name).open_gaps)
 
 
 async def run_due(context: Context, due: Due) -> None:

@@ -26,6 +26,8 @@ _CELL_CHARACTERS = 32_767
 _EXACT_DIGITS = 15
 _MONEY = "#,##0.00################"
 _LINES_ON_A_PAGE = 45
+_HALF_WIDTHS = (38, 11, 11, 17)  # of a statement's item, day, age and amount
+_GUTTER_WIDTH = 3
 _TITLE = {"bold": True, "font_size": 16, "valign": "vcenter", "shrink": True}
 VERDICT_COLOURS = {Verdict.PASS: "#1a7f37", Verdict.FAIL: "#c62828", Verdict.INCONCLUSIVE: "#9a6700"}
 
@@ -144,7 +146,9 @@ class Workbook:
     def add_cover(self, reports: Sequence[Report]) -> None:
         sheet = self._page(Close.cover(), Close.cover(), (22, 10, 12, 12, 16, 10, 20, 20))
         sheet.set_landscape()
-        self._to_sign(sheet, self._grid(sheet, 2, report_tables.cover(reports)), report_tables.under_cover(reports), 7)
+        line = self._labelled(sheet, 2, report_tables.when_and_by_whom(reports[0]), 7)
+        line = self._grid(sheet, line + 1, report_tables.cover(reports))
+        self._to_sign(sheet, line, report_tables.under_cover(reports), 7)
 
     def add_page_to_sign(self) -> None:
         report = self.report
@@ -160,14 +164,13 @@ class Workbook:
     def add_statement(self, statement: Statement) -> None:
         summary = self.report.summary
         table = report_tables.statement(summary, statement)
-        sheet = self._page(
-            table.title, table.title, (38, 11, 11, 17) * 2, may_run_on=len(table.rows) > _LINES_ON_A_PAGE
-        )
+        widths = (*_HALF_WIDTHS, _GUTTER_WIDTH, *_HALF_WIDTHS)
+        sheet = self._page(table.title, table.title, widths, may_run_on=len(table.rows) > _LINES_ON_A_PAGE)
         sheet.set_landscape()
         self._write(sheet, 1, [Close.as_at(summary.name, last_day(statement.as_at))], self._plain)
-        line = self._grid(sheet, 2, table)
+        line = self._grid(sheet, 2, _with_gutter(table))
         self._write(sheet, line + 1, [report_tables.under_statement(statement)], self._plain)
-        self._to_sign(sheet, line + 1, report_tables.signature(self.report), 7)
+        self._to_sign(sheet, line + 1, report_tables.signature(self.report), len(widths) - 1)
 
     def _labelled(self, sheet: Any, line: int, entries: Iterable[tuple[Message, Cell]], last: int) -> int:
         label = self.book.add_format({"font_color": "#59636e", "valign": "top"})
@@ -184,6 +187,13 @@ class Workbook:
         sheet.write_string(line, first, self._fitted(cell), style)
 
 
+def _with_gutter(statement: Table) -> Table:
+    """An empty column keeps the left half's amounts apart from the right half's items."""
+    half = len(_HALF_WIDTHS)
+    headings = [*statement.headings[:half], "", *statement.headings[half:]]
+    return replace(statement, headings=headings, rows=[[*row[:half], None, *row[half:]] for row in statement.rows])
+
+
 def write_workbook(reports: Sequence[Report], path: Path, *, void_list: bool) -> None:
     workbook = Workbook(reports[0], path)
     with workbook.book:
@@ -192,7 +202,10 @@ def write_workbook(reports: Sequence[Report], path: Path, *, void_list: bool) ->
         for report in reports:
             workbook.report = report
             workbook.prefix = f"{report.summary.name[:14]} " if len(reports) > 1 else ""
-            (_add_copies if void_list else _add_report)(workbook)
+            if void_list:
+                _add_copies(workbook)
+            else:
+                _add_report(workbook)
         if not workbook.book.worksheets():
             sheet = workbook.book.add_worksheet(workbook.report.text(Paper.keep_or_void()))
             sheet.write_string(0, 0, workbook.report.text(Paper.nothing()))

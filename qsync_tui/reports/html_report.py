@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 from jinja2 import Environment, StrictUndefined
 
+from qsync_tui.api.reconciliation_calls import Summary
 from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.layouts import bridge_steps, last_day
 from qsync_tui.reports import report_tables
@@ -34,6 +35,7 @@ def write_page(reports: Sequence[Report], path: Path) -> None:
         heading=Heading,
         most=_MOST_ROWS,
         cover=report_tables.cover(reports) if len(reports) > 1 else None,
+        over_cover=list(report_tables.when_and_by_whom(first)),
         under_cover=list(report_tables.under_cover(reports)),
         parts=[_part(each) for each in reports],
     )
@@ -49,10 +51,6 @@ def _shown(report: Report, cell: Cell) -> str:
 def _part(report: Report) -> dict[str, object]:
     """What the page shows of one reconciliation."""
     summary = report.summary
-    counts = [Counter[str](), Counter[str]()]
-    for day in (each for each in summary.days if each.day):
-        counts[0][day.day or ""] += day.source_rows
-        counts[1][day.day or ""] += day.target_rows
     of_kinds = {kind: replace(report, items=report.items.filter(kind=kind.value)).findings() for kind in report.kinds()}
     copies = _listed(Paper.keep_or_void(), report.keep_or_void())
     return {
@@ -79,13 +77,24 @@ def _part(report: Report) -> dict[str, object]:
             *report_tables.totals_by(summary),
         ],
         "days": report_tables.days(summary),
-        "counts": counts,
+        "counts": _rows_by_day(summary),
         "after_days": [report_tables.coverage(summary), report_tables.acceptances(summary), copies],
         "by_kind": [
             (word(kind), kind.value, _listed(Heading.findings(), rows, report.text(Heading.amount()).lower()))
             for kind, rows in of_kinds.items()
         ],
     }
+
+
+def _rows_by_day(summary: Summary) -> tuple[Counter[str], Counter[str]]:
+    """The source's and the target's, of all currencies together."""
+    source = Counter[str]()
+    target = Counter[str]()
+    for total in summary.days:
+        if total.day:
+            source[total.day] += total.source_rows
+            target[total.day] += total.target_rows
+    return source, target
 
 
 def _listed(title: Message, rows: pl.LazyFrame, amount: str | None = None) -> Table:

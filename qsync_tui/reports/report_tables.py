@@ -17,6 +17,7 @@ from qsync_tui.display.layouts import (
     StatementLine,
     bridge_steps,
     bridge_title,
+    bridges_by_field,
     side_name,
     signed_by,
     statement_half,
@@ -59,7 +60,9 @@ class Report:
     def text(self, cell: Cell) -> str:
         if isinstance(cell, datetime):
             return f"{cell:%Y-%m-%d %H:%M:%S}"
-        return "" if cell is None else cell.text(self.language) if isinstance(cell, Message) else str(cell)
+        if isinstance(cell, Message):
+            return cell.text(self.language)
+        return "" if cell is None else str(cell)
 
     def _words(self, column: pl.Expr, *kinds: type[Kind | Cause | Advice | Role]) -> pl.Expr:
         """In English they stay as JSON has them, which scripts read."""
@@ -126,22 +129,20 @@ class Report:
         return self._headed(copies, columns, values)
 
 
-def particulars(report: Report) -> Iterator[tuple[Message, Cell]]:
+def when_and_by_whom(report: Report) -> Iterator[tuple[Message, Cell]]:
     summary = report.summary
     if summary.end:
         yield H.period(), Paper.period(report.text(summary.start) or Paper.beginning(), report.text(summary.end))
-    yield H.as_of(), f"{report.text(summary.as_of)} ({report.zone})" + (f", {summary.by}" if summary.by else "")
-    for heading, side in ((H.source, summary.source), (H.target, summary.target)):
-        yield verbatim(side.label or heading()), Paper.side(side.name, side.key or "–", side.rows)
-    if summary.compared:
-        yield (
-            H.compared(),
-            ", ".join(ours if ours == theirs else f"{ours} → {theirs}" for ours, theirs in summary.compared),
-        )
-    yield (
-        H.result(),
-        Paper.counts(summary.matched, summary.open, summary.accepted, summary.pending, summary.out_of_scope),
-    )
+    made = f"{report.text(summary.as_of)} ({report.zone})"
+    yield H.as_of(), f"{made}, {summary.by}" if summary.by else made
+
+
+def particulars(report: Report) -> Iterator[tuple[Message, Cell]]:
+    summary = report.summary
+    yield from when_and_by_whom(report)
+    yield from _what_was_compared(summary)
+    counts = (summary.matched, summary.open, summary.accepted, summary.pending, summary.out_of_scope)
+    yield H.result(), Paper.counts(*counts)
     if summary.since:
         yield H.changes(), Paper.changes(report.text(summary.since), summary.new, summary.cleared)
     if report.chosen_by:
@@ -151,6 +152,13 @@ def particulars(report: Report) -> Iterator[tuple[Message, Cell]]:
         yield Close.brought_forward(), f"{len(summary.brought_forward):,} ({money(worth)})"
     yield from ((H.in_doubt(), doubt) for doubt in summary.doubts)
     yield from ((H.note(), note) for note in summary.notes)
+
+
+def _what_was_compared(summary: Summary) -> Iterator[tuple[Message, Cell]]:
+    for heading, side in ((H.source, summary.source), (H.target, summary.target)):
+        yield verbatim(side.label or heading()), Paper.side(side.name, side.key or "–", side.rows)
+    if fields := [ours if ours == theirs else f"{ours} → {theirs}" for ours, theirs in summary.compared]:
+        yield H.compared(), ", ".join(fields)
 
 
 def bridge(summary: Summary, entry: Bridge) -> Table:
@@ -211,23 +219,18 @@ def brought_forward(summary: Summary) -> Table:
 
 
 def cover(reports: Sequence[Report]) -> Table:
-    """A line for each reconciliation and currency."""
+    """A line for each reconciliation and currency. The totals leave out the rows that are out of scope."""
     rows: list[Sequence[Cell]] = []
-    no_money: list[Cell] = [None] * 3
     for summary in (each.summary for each in reports):
-        counts: list[Cell] = [
-            summary.name,
-            word(summary.verdict),
-            summary.matched,
-            summary.accepted,
-            len(summary.brought_forward),
-        ]
-        totals: list[list[Cell]] = [[it.currency, Decimal(it.source), Decimal(it.target)] for it in summary.bridge]
-        for place, figures in enumerate(totals or [no_money]):
-            blank: list[Cell] = [None] * len(counts)
-            rows.append((blank if place else counts) + figures)
+        carried = len(summary.brought_forward)
+        counts: list[Cell] = [summary.name, word(summary.verdict), summary.matched, summary.accepted, carried]
+        if not summary.in_scope:
+            rows.append([*counts, None, None, None])
+        for totals in summary.in_scope:
+            rows.append([*counts, totals.currency, Decimal(totals.source), Decimal(totals.target)])
+            counts = [None for _ in counts]  # they stand beside the first currency only
     headings = (H.reconciliation, H.verdict, H.matched, H.accepted, Close.brought_forward, H.currency)
-    return Table(Close.cover(), [*(each() for each in headings), Paper.source_total(), Paper.target_total()], rows)
+    return Table(Close.cover(), [each() for each in (*headings, Close.source_in_scope, Close.target_in_scope)], rows)
 
 
 def under_cover(reports: Sequence[Report]) -> Iterator[tuple[Message, Cell]]:
@@ -237,27 +240,19 @@ def under_cover(reports: Sequence[Report]) -> Iterator[tuple[Message, Cell]]:
 
 
 def totals_by(summary: Summary) -> Iterator[Table]:
-    for field in dict.fromkeys(each.field or "" for each in summary.totals_by):
-        entries = [each for each in summary.totals_by if each.field == field]
-        kinds = [kind for kind in Kind if any(line.kind is kind for each in entries for line in each.lines)]
-        rows: list[Sequence[Cell]] = []
-        for each in entries:
-            lines = {line.kind: Decimal(line.amount).copy_negate() for line in each.lines if Decimal(line.amount)}
-            rows.append(
-                [
-                    each.value,
-                    each.currency,
-                    Decimal(each.source),
-                    *map(lines.get, kinds),
-                    Decimal(each.unexplained),
-                    Decimal(each.target),
-                ]
-            )
-        yield Table(
-            Paper.by_field(field),
-            [field, H.currency(), Paper.source_total(), *map(word, kinds), Paper.unexplained(), Paper.target_total()],
-            rows,
-        )
+    for field, bridges in bridges_by_field(summary).items():
+        present = {line.kind for each in bridges for line in each.lines}
+        kinds = [kind for kind in Kind if kind in present]
+        figures = [Paper.source_total(), *map(word, kinds), Paper.unexplained(), Paper.target_total()]
+        rows = [_across(each, kinds) for each in bridges]
+        yield Table(Paper.by_field(field), [field, H.currency(), *figures], rows)
+
+
+def _across(entry: Bridge, kinds: Sequence[Kind]) -> Sequence[Cell]:
+    """A bridge on one row, with a column for each of `kinds`."""
+    lines = {line.kind: Decimal(line.amount).copy_negate() for line in entry.lines if Decimal(line.amount)}
+    figures = [Decimal(entry.source), *map(lines.get, kinds), Decimal(entry.unexplained), Decimal(entry.target)]
+    return [entry.value, entry.currency, *figures]
 
 
 def days(summary: Summary) -> Table:

@@ -87,13 +87,17 @@ def _refuse_all_but_select(parsed: dict[str, Any], barred: set[str]) -> None:
         raise UsageError(Query.one_select())
     own = {node["key"] for node in _nodes(parsed["statements"]) if "key" in node}  # named in a WITH
     for node in _nodes(parsed["statements"]):
-        kind = node.get("type")
-        if kind in _WRITES or (kind == "FUNCTION" and node.get("function_name") in _WITH_EFFECTS):
-            raise UsageError(Query.one_select())
-        if kind == "TABLE_FUNCTION" and (name := node["function"].get("function_name", "")) not in _TABLE_FUNCTIONS:
-            raise UsageError(Query.no_files(f"{name}()"))
-        if kind in ("BASE_TABLE", "SHOW_REF"):
-            _check_table(node.get("schema_name", "").lower(), node.get("table_name", ""), barred - own)
+        _check_node(node, barred - own)
+
+
+def _check_node(node: dict[str, Any], barred: set[str]) -> None:
+    kind = node.get("type")
+    if kind in _WRITES or (kind == "FUNCTION" and node.get("function_name") in _WITH_EFFECTS):
+        raise UsageError(Query.one_select())
+    if kind == "TABLE_FUNCTION" and (name := node["function"].get("function_name", "")) not in _TABLE_FUNCTIONS:
+        raise UsageError(Query.no_files(f"{name}()"))
+    if kind in ("BASE_TABLE", "SHOW_REF"):
+        _check_table(node.get("schema_name", "").lower(), node.get("table_name", ""), barred)
 
 
 def _check_table(schema: str, table: str, barred: set[str]) -> None:
@@ -117,8 +121,17 @@ def _plain(value: Any, zone: tzinfo) -> Any:
         return {str(name): _plain(item, zone) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item, zone) for item in value]
-    if isinstance(value, Decimal):
-        return f"{value:f}"
-    if isinstance(value, date | time):
-        return (value.astimezone(zone) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
-    return value if value is None or isinstance(value, bool | int | float | str) else str(value)
+    return _plain_value(value, zone)
+
+
+def _plain_value(value: Any, zone: tzinfo) -> Any:
+    match value:
+        case None | int() | float() | str():
+            return value
+        case Decimal():
+            return f"{value:f}"
+        case datetime() if value.tzinfo:
+            return value.astimezone(zone).isoformat()
+        case date() | time():
+            return value.isoformat()
+    return str(value)

@@ -63,11 +63,7 @@ class Message:
 
     def changed(self, change: Callable[[str], str]) -> "Message":
         """The message with `change` applied to every text in it, as for masking secrets."""
-        values = (
-            value.changed(change) if isinstance(value, Message) else change(value) if isinstance(value, str) else value
-            for value in self.values
-        )
-        return Message(self.code, tuple(values))
+        return Message(self.code, tuple(_changed(value, change) for value in self.values))
 
     def packed(self) -> list[Any]:
         return [self.code, *(value.packed() if isinstance(value, Message) else value for value in self.values)]
@@ -122,7 +118,10 @@ class _Formatter(Formatter):
         if not isinstance(value, int):
             return str(value)
         one, _, many = format_spec.partition("|")
-        return f"{value:,} {one if value == 1 else many or one + 's'}" if one else f"{value:,}"
+        if not one:
+            return f"{value:,}"
+        noun = one if value == 1 else many or f"{one}s"
+        return f"{value:,} {noun}"
 
 
 class Plain:
@@ -138,7 +137,15 @@ _JOINED = "Plain.joined"
 def _value(value: object) -> Value:
     if isinstance(value, Enum):
         return word(value)
-    return value if isinstance(value, Message) or type(value) is int else "" if value is None else str(value)
+    if isinstance(value, Message) or type(value) is int:
+        return value
+    return "" if value is None else str(value)
+
+
+def _changed(value: Value, change: Callable[[str], str]) -> Value:
+    if isinstance(value, Message):
+        return value.changed(change)
+    return change(value) if isinstance(value, str) else value
 
 
 def verbatim(text: "str | Message") -> Message:

@@ -29,10 +29,13 @@ class Jushuitan(System):
             return reply({"code": 120, "msg": "签名错误"})
         if abs(int(form["timestamp"]) * SECOND - self.clock.now()) > 10 * MINUTE or form["charset"] != "utf-8":
             return reply({"code": 180, "msg": "时间戳无效"})
-        if request.path == "/openWeb/auth/getInitToken":
+        return self._answer_signed(request.path, form)
+
+    def _answer_signed(self, path: str, form: dict[str, str]) -> Reply:
+        if path == "/openWeb/auth/getInitToken":
             allowed = not self.hands_tokens and (form["grant_type"], len(form["code"])) == ("authorization_code", 6)
             return reply({"code": 0, "data": self.grant()} if allowed else {"code": 140, "msg": "应用类型不支持"})
-        if request.path == "/openWeb/auth/refreshToken":
+        if path == "/openWeb/auth/refreshToken":
             return self._refresh(form)
         if not self.is_valid(form["access_token"]):
             return reply({"code": 100, "msg": "access_token 已过期"})

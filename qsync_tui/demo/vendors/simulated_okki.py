@@ -25,7 +25,9 @@ class Okki(System):
         if self.over(20, SECOND):
             return 429, b"Too Many Requests"
         self.count_call()
-        query = request.query
+        return self._list(request.query)
+
+    def _list(self, query: dict[str, str]) -> Reply:
         if int(query["count"]) > 100:
             return 504, b"Gateway Timeout"
         book = self.removed if (query.get("removed"), query["time_type"]) == ("1", "4") else self.book

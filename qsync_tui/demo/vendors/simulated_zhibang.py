@@ -41,6 +41,9 @@ class Zhibang(System):
         if self.over(20, SECOND):
             return 503, b"Server Too Busy"
         self.count_call()
+        return self._contracts(request, values)
+
+    def _contracts(self, request: Request, values: Row) -> Reply:
         match request.path.removeprefix(_CONTRACTS), request.json["cmdkey"]:
             case "/add.asp", "__sys_dosave":
                 return self._save(values)

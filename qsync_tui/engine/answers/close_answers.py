@@ -65,8 +65,7 @@ def _conclude(context: Context, request: api.Sign, span: Span, checks: list[reco
     waits: Message | None = None
     if all(summary.verdict is Verdict.PASS for summary in summaries):
         try:
-            made = signatures.sign_off(context, request, span, [(each.snapshot, each.rows) for each in checks])
-            summaries = [msgspec.structs.replace(it, sign_off=own) for it, own in zip(summaries, made, strict=True)]
+            summaries = _signed(context, request, span, checks)
         except Waits as error:
             waits = error.said
     is_signed = summaries[0].sign_off is not None
@@ -75,6 +74,11 @@ def _conclude(context: Context, request: api.Sign, span: Span, checks: list[reco
         _send(context, export, parts if is_signed or export.suffix == ".json" else [])
     reports: list[Report] = [each.reply(Choice(), request.most) for each in parts]
     return api.Signing(reports, is_signed, waits)
+
+
+def _signed(context: Context, request: api.Sign, span: Span, checks: list[reconciliation_run.Checked]) -> list[Summary]:
+    made = signatures.sign_off(context, request, span, [(each.snapshot, each.rows) for each in checks])
+    return [msgspec.structs.replace(it.snapshot.summary, sign_off=own) for it, own in zip(checks, made, strict=True)]
 
 
 def _send(context: Context, export: Export, parts: list[Reporting]) -> None:

@@ -10,6 +10,7 @@ from qsync_tui.api.kinds import Action, Entry, Trigger
 from qsync_tui.api.pull_calls import Pulls
 from qsync_tui.api.story_calls import Explain, Explanation
 from qsync_tui.basics.errors import UsageError
+from qsync_tui.basics.terminal_text import first_few
 from qsync_tui.config.mappings import change_mapping
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
@@ -115,13 +116,13 @@ async def recheck(engine: Engine, context: Context, request: api.Recheck) -> Pul
 
 
 def _in_words(context: Context, count: int, choice: api.Choice, scope: Scope | None = None) -> Message:
-    keys = choice.keys and ", ".join(choice.keys[:5]) + (", …" if choice.keys[5:] else "")
-    span = (
-        scope
-        and scope.ranged
-        and show_span(Span(scope.start or 0, scope.end or FOREVER), context.config.zone, "%Y-%m-%d")
-    )
-    parts = [each for each in (choice.filter, keys, choice.ids and Filter.marked(), span) if each]
+    parts: list[object] = [choice.filter] if choice.filter else []
+    if choice.keys:
+        parts.append(first_few(choice.keys, 5))
+    if choice.ids:
+        parts.append(Filter.marked())
+    if scope and scope.ranged:
+        parts.append(show_span(Span(scope.start or 0, scope.end or FOREVER), context.config.zone, "%Y-%m-%d"))
     return Accepting.findings(count, joined(parts, "; ") if parts else Filter.all())
 
 
@@ -221,7 +222,9 @@ def _require_as_last_shown(context: Context, request: api.Accept, latest: Snapsh
 
 def _scope_of(snapshot: Snapshot) -> Scope:
     start, end = snapshot.summary.picked or (0, FOREVER)
-    return Scope(start, None if end == FOREVER else end) if snapshot.ranged else Scope()
+    if not snapshot.ranged:
+        return Scope()
+    return Scope(start, None if end == FOREVER else end)
 
 
 @answers

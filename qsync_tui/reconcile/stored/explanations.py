@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from qsync_tui.api import story_calls as api
 from qsync_tui.api.story_calls import KeyState
 from qsync_tui.basics.errors import UsageError
+from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
 from qsync_tui.connectors.call import CallFailed
 from qsync_tui.context import Context
@@ -92,14 +93,17 @@ def _hits(context: Context, request: api.Explain) -> list[Hit]:
         bring_up_to_date(context, name)
     with context.database.read() as cursor:
         hits = search(cursor, context.config, request.text, request.field)
-    if not request.within:
-        return hits
-    exact = [hit for hit in hits if hit.key == request.text]
-    if request.within not in context.config.settings.reconciliations:
-        return [hit for hit in exact if hit.strategy == request.within][:1]
-    own = [hit for hit in exact if hit.reconciliation == request.within]
+    return _within(context.config, request.within, request.text, hits) if request.within else hits
+
+
+def _within(config: Config, name: str, key: str, hits: list[Hit]) -> list[Hit]:
+    """The hit of this very key in one reconciliation or strategy."""
+    exact = [hit for hit in hits if hit.key == key]
+    if name not in config.settings.reconciliations:
+        return [hit for hit in exact if hit.strategy == name][:1]
+    own = [hit for hit in exact if hit.reconciliation == name]
     # A key that only another row lists has no row of its own, and still has a story.
-    return own[:1] or [Hit(request.text, request.within, "", 0)]
+    return own[:1] or [Hit(key, name, "", 0)]
 
 
 def _how_far(context: Context) -> list[api.Extent]:

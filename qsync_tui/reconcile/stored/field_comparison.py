@@ -1,5 +1,7 @@
 """A key's rows side by side, and which of their fields differ by the judge's own rules."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from qsync_tui.api import story_calls as api
@@ -20,17 +22,20 @@ def side_by_side(terms: Terms) -> pl.DataFrame:
 
 
 def compared_fields(compared: pl.DataFrame, terms: Terms, *, in_parts: bool) -> list[api.ComparedField]:
-    columns = list(zip(terms.compared, terms.shown_columns, strict=True))
+    """All the fields of the first target row, then those of the next."""
+    by_row: list[list[api.ComparedField]] = [[] for _ in range(len(compared))]
+    for fields, column, verdict in _comparisons(terms):
+        values = compared.select(column, f"{column}_t", "id_t", verdict.alias("differs"))
+        for found, (ours, theirs, id, differs) in zip(by_row, values.iter_rows(), strict=True):
+            found.append(api.ComparedField(*fields, ours or None, theirs or None, id, differs and not in_parts))
+    return [field for found in by_row for field in found]
+
+
+def _comparisons(terms: Terms) -> Iterator[tuple[tuple[str, str], str, pl.Expr]]:
+    """Each with the two sides' names for the field, the column that shows it, and whether it differs."""
     differ = [amounts_differ(terms)] if terms.has_amounts else []
     differ += [rule_differs(rule, index) for index, rule in enumerate(terms.rules)]
+    yield from zip(terms.compared, terms.shown_columns, differ, strict=True)
     if terms.source.currency and terms.target.currency:
-        columns.append(((terms.source.currency, terms.target.currency), "currency"))
-        differ.append(pl.col("currency").ne_missing(pl.col("currency_t")))
-    found = [
-        (place, api.ComparedField(*fields, ours or None, theirs or None, id, differs and not in_parts))
-        for (fields, column), verdict in zip(columns, differ, strict=True)
-        for place, (ours, theirs, id, differs) in enumerate(
-            compared.select(column, f"{column}_t", "id_t", verdict.alias("differs")).iter_rows()
-        )
-    ]
-    return [field for _, field in sorted(found, key=lambda each: each[0])]
+        fields = terms.source.currency, terms.target.currency
+        yield fields, "currency", pl.col("currency").ne_missing(pl.col("currency_t"))

@@ -1,5 +1,6 @@
 """The operator's word on what is no finding: a gap, a doubt, or a document that holds missing rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import msgspec
@@ -58,13 +59,18 @@ def accept_gaps(context: Context, name: str, spans: list[Span], reason: str) -> 
     lines = [Accepting.gap(show_span(gap.span, config.zone, "%Y-%m-%d"), gap.reason) for gap in (*gaps, *breaks)]
     exact = AcceptGaps(name, reason, [(span.start, span.end if span.end < FOREVER else None) for span in spans])
     _require_approval(context, exact, [(*gap.span, gap.facts) for gap in (*gaps, *breaks)], lines)
+    return _accept_gaps(context, name, gaps, {gap.facts for gap in breaks}, reason)
+
+
+def _accept_gaps(context: Context, name: str, gaps: list[Stretch], breaks: set[str | None], reason: str) -> int:
+    """`breaks` are the facts of the breaks in a running balance, which are settled as doubts."""
+    config = context.config
     with context.database.write() as cursor:
         state = load_state(cursor, config, name)
         coverage = state.coverage
-        facts = {gap.facts for gap in breaks}
         gaps, _ = _open_gaps(cursor, config, name, [gap.span for gap in gaps])  # a pull may have closed some since
         acceptance = state.revision
-        if doubts := [(name, each) for each in cursor.rows(Doubt, "ledger.doubts", name=name) if each.facts in facts]:
+        if doubts := [(name, each) for each in cursor.rows(Doubt, "ledger.doubts", name=name) if each.facts in breaks]:
             acceptance = _give_word(cursor, context, AcceptDoubt(name, DoubtCode.BALANCE, reason), doubts)
         for gap in gaps:
             what = Accepting.gap(show_span(gap.span, config.zone, "%Y-%m-%d"), gap.reason)
@@ -75,7 +81,7 @@ def accept_gaps(context: Context, name: str, spans: list[Span], reason: str) -> 
             # Rows that vanished there no longer hold the window back; the next whole read marks them deleted.
             cursor.run("records.excuse", strategy=name, start=gap.start, end=gap.end)
         save_state(cursor, config, name, replace(state, coverage=coverage, revision=acceptance))
-    return len(gaps) + len(facts)
+    return len(gaps) + len(breaks)
 
 
 def _doubted(config: Config, name: str) -> list[str]:
@@ -86,10 +92,16 @@ def _doubted(config: Config, name: str) -> list[str]:
     pairs = [name] if Entry.RECONCILIATION in kinds else []
     if Entry.DELIVERY in kinds:
         pairs.append(config.delivery(name).reconciliation)
-    strategies = [each for pair in pairs for each in strategies_of(config, pair)]
-    deliveries = [each for pair in pairs for each in config.deliveries_of(pair)]
     readers = [pair for pair in config.settings.reconciliations if name in strategies_of(config, pair)]
-    return list(dict.fromkeys([name, *pairs, *strategies, *deliveries, *readers]))
+    return list(dict.fromkeys([name, *pairs, *_parts_of(config, pairs), *readers]))
+
+
+def _parts_of(config: Config, reconciliations: list[str]) -> Iterator[str]:
+    """Their strategies, and then their deliveries."""
+    for name in reconciliations:
+        yield from strategies_of(config, name)
+    for name in reconciliations:
+        yield from config.deliveries_of(name)
 
 
 def accept_doubt(context: Context, request: AcceptDoubt) -> list[Message]:
@@ -97,25 +109,28 @@ def accept_doubt(context: Context, request: AcceptDoubt) -> list[Message]:
     codes = [each.value for each in DoubtCode]
     if request.code not in codes:
         raise UsageError(Accepting.no_such_doubt(request.code, suggest(request.code, codes)))
-    with context.database.read() as cursor:
-        doubts = [
-            (name, doubt)
-            for name in _doubted(context.config, request.name)
-            for doubt in cursor.rows(Doubt, "ledger.doubts", name=name)
-            if doubt.code == request.code
-            and bool(doubt.acceptance) == request.undo
-            and request.only in (None, doubt.tag)
-        ]
+    doubts = _doubts_meant(context, request)
     if not doubts:
         none = Accepting.no_settled_doubt if request.undo else Accepting.no_open_doubt
         raise UsageError(none(request.name, request.code))
+    said = [doubt.said for _, doubt in doubts]
     if not request.undo:
-        _require_approval(
-            context, request, sorted(doubt.facts for _, doubt in doubts), [doubt.said for _, doubt in doubts]
-        )
+        _require_approval(context, request, sorted(doubt.facts for _, doubt in doubts), said)
     with context.database.write() as cursor:
         _give_word(cursor, context, request, doubts)
-    return [doubt.said for _, doubt in doubts]
+    return said
+
+
+def _doubts_meant(context: Context, request: AcceptDoubt) -> list[tuple[str, Doubt]]:
+    """Each with the name that it is filed under. They are the open ones, or for an undo the settled ones."""
+    found = []
+    with context.database.read() as cursor:
+        for name in _doubted(context.config, request.name):
+            for doubt in cursor.rows(Doubt, "ledger.doubts", name=name):
+                is_named = doubt.code == request.code and request.only in (None, doubt.tag)
+                if is_named and bool(doubt.acceptance) == request.undo:
+                    found.append((name, doubt))
+    return found
 
 
 def _give_word(cursor: Cursor, context: Context, request: AcceptDoubt, doubts: list[tuple[str, Doubt]]) -> int:

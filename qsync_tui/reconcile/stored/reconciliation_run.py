@@ -50,16 +50,22 @@ async def reconcile(
             pulls += more
             examined = await _examine(context, name, scope, by_day, lists_rows)
         doubts = examined.result.doubts
-        for outcome in (each for each in pulls if each.shortfalls):
-            reason = outcome.shortfalls[0].reason
-            if not any(reason in doubt.said.values for doubt in doubts):
-                doubts.append(Doubt(Doubts.reread_failed(outcome.strategy, reason)))
+        _add_failed_rereads(doubts, pulls)
         snapshot = await asyncio.to_thread(save, context, examined)
         summary = snapshot.summary
         run.status = RunStatus(summary.verdict.value)
         run.said = Check.counts(summary.matched, summary.open, summary.new, summary.cleared)
     to_reread = list(dict.fromkeys(doubt.reread for doubt in doubts if doubt.reread))
     return Checked(snapshot, pulls, examined.result.rows, to_reread)
+
+
+def _add_failed_rereads(doubts: list[Doubt], pulls: list[Outcome]) -> None:
+    """A reason that a doubt already gives isn't said twice."""
+    for outcome in pulls:
+        if outcome.shortfalls:
+            reason = outcome.shortfalls[0].reason
+            if not any(reason in doubt.said.values for doubt in doubts):
+                doubts.append(Doubt(Doubts.reread_failed(outcome.strategy, reason)))
 
 
 async def _read_partners(context: Context, name: str, read: rereads.Spans, result: Result) -> list[Outcome]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from qsync_tui.api.kinds import Kind, Role
 from qsync_tui.config.arrival import Arrival
+from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.grammars.spans import ALL_TIME, BEGINNING, FOREVER, Span, merged
 from qsync_tui.grammars.times import HOUR, YEAR
@@ -107,11 +108,16 @@ async def reread(context: Context, name: str, spans: Spans) -> list[Outcome]:
         for each in config.with_inputs(side.strategy) if spans[role] else ():
             # What a side is made from has times of its own, which say nothing of the side's.
             wanted = spans[role] if each == side.strategy else [Span(config.start_of(each), FOREVER)]
-            window = config.strategy(each).window
-            at_one_go = window and not (window.max_span or window.period or config.is_stamped(each))
-            ahead = YEAR if at_one_go and wanted[-1].end > context.clock.now() and role is Role.TARGET else 0
+            reaches_future = role is Role.TARGET and wanted[-1].end > context.clock.now()
+            ahead = YEAR if reaches_future and _can_read_ahead(config, each) else 0
             outcomes.append(await pull(context, each, Order(wanted, read_on=True, ahead=ahead)))
     return outcomes
+
+
+def _can_read_ahead(config: Config, name: str) -> bool:
+    """Its documents may be dated in the future, and one request can ask for all of that time."""
+    window = config.strategy(name).window
+    return window is not None and not (window.max_span or window.period or config.is_stamped(name))
 
 
 async def look_back(context: Context, name: str, findings: pl.DataFrame) -> list[Outcome]:

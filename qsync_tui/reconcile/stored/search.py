@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -65,22 +66,31 @@ def rows_called(
 
 def search(cursor: Cursor, config: Config, text: str, field: str | None = None) -> list[Hit]:
     """The closest kind of match wins: a key or an id, then part of a key, then any field's value."""
-    places: list[tuple[str | None, Side]] = [
-        (name, side) for name, pair in config.settings.reconciliations.items() for side in pair.sides
-    ]
-    places += [(None, Side(strategy=name)) for name in config.settings.strategies if not config.sides_of(name)]
     for how in ("value",) if field else ("key", "part", "value"):
-        hits: dict[tuple[str, str], Hit] = {}
-        found: dict[tuple[str, ...], list[Found]] = {}  # reconciliations may share a side
-        for name, side in places:
-            if (shared := (side.strategy, *side.key)) not in found:
-                found[shared] = rows_called(cursor, config, side, text, how, field)
-            for row in found[shared]:
-                hit = Hit(row.key if row.key and row.key.strip(" ") else row.id, name, side.strategy, row.hash)
-                hits.setdefault((hit.key, name or side.strategy), hit)
-        if hits:
-            return sorted(hits.values(), key=lambda hit: (hit.key != text, hit.key))[: limits.SEARCH_HITS]
+        if hits := _hits(cursor, config, text, how, field):
+            return sorted(hits, key=lambda hit: (hit.key != text, hit.key))[: limits.SEARCH_HITS]
     return []
+
+
+def _hits(cursor: Cursor, config: Config, text: str, how: str, field: str | None) -> list[Hit]:
+    hits: dict[tuple[str, str], Hit] = {}
+    found: dict[tuple[str, ...], list[Found]] = {}  # reconciliations may share a side
+    for name, side in _places(config):
+        if (shared := (side.strategy, *side.key)) not in found:
+            found[shared] = rows_called(cursor, config, side, text, how, field)
+        for row in found[shared]:
+            hit = Hit(row.key if row.key and row.key.strip(" ") else row.id, name, side.strategy, row.hash)
+            hits.setdefault((hit.key, name or side.strategy), hit)
+    return list(hits.values())
+
+
+def _places(config: Config) -> Iterator[tuple[str | None, Side]]:
+    """Each side with its reconciliation's name, and then each strategy that is on no side."""
+    for name, pair in config.settings.reconciliations.items():
+        yield from ((name, side) for side in pair.sides)
+    for name in config.settings.strategies:
+        if not config.sides_of(name):
+            yield None, Side(strategy=name)
 
 
 def _has_value(document: Any, path: str | None, text: str) -> bool:

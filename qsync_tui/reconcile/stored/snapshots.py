@@ -22,7 +22,8 @@ from qsync_tui.store.cursor import Cursor
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.reconciliation_sentences import Filter
 
-_LISTS_HELD, _FINDINGS_HELD = 2, 2_000_000  # more lists than that, while they hold no more than this
+_LISTS_HELD = 2  # in memory, however long they are
+_FINDINGS_HELD = 2_000_000  # older lists are kept while all together hold no more
 
 
 class Snapshot(Struct, dict=True):

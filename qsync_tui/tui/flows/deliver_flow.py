@@ -21,7 +21,9 @@ from qsync_tui.wording.sentences.key_sentences import Press
 from qsync_tui.wording.sentences.screen_sentences import Say
 
 _PAYLOADS_SHOWN = 200
-MISSING, STALE = "kind:missing", "cause:stale"  # what a delivery can send
+# What a delivery can send.
+MISSING = "kind:missing"
+STALE = "cause:stale"
 
 
 async def deliver(desk: Desk, reconciliation: str, scopes: Sequence[Scope], sendable: str = MISSING) -> bool:

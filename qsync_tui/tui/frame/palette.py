@@ -31,7 +31,9 @@ class Command(NamedTuple):
     @property
     def help(self) -> Message:
         help = Message(self.binding.tooltip)
-        return General.labelled(self.panel, help if self.binding.tooltip else self.name) if self.panel else help
+        if not self.panel:
+            return help
+        return General.labelled(self.panel, help if self.binding.tooltip else self.name)
 
     def prompt(self, sign: str) -> Text:
         name = fitted((self.name, "bold" if self.applies else QUIET), _NAME_WIDTH)

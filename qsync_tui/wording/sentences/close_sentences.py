@@ -24,6 +24,8 @@ class Close:
     carried = S("carried", "挂账")
     carried_until = S("{0}, carried until {1}", "{0}，挂账至 {1}")
     of_period = S("A period of {0}", "{0} 的期间结果")
+    source_in_scope = S("Source, in scope", "来源（范围内）")
+    target_in_scope = S("Target, in scope", "目标（范围内）")
     cover = S("Close", "月结")
     signed = S("{0}: {1}, on {2}: {3}", "{0}：{1} 于 {2} 签认：{3}")
     with_approver = S("{0}, approved by {1}", "{0}（{1} 复核）")

@@ -131,11 +131,14 @@ class Overview(Panel):
                 await self.desk.ask(Notice(Approving.asked(), approval_details(approval)))
             case PullStep():
                 self.visit(Place("windows", step.strategy))
-            case SetUpStep() if self.desk.writer and not self.desk.read_only:
-                if name := await set_up_flow.guide(self.desk):
-                    self.visit(Place("reconcile", name))
+            case SetUpStep():
+                await self._set_up()
             case AlertStep(alert=alert):
                 self.visit(Place("alerts", row=str(alert.id)))
+
+    async def _set_up(self) -> None:
+        if self.desk.writer and not self.desk.read_only and (name := await set_up_flow.guide(self.desk)):
+            self.visit(Place("reconcile", name))
 
     @action(when=lambda self: self._nearest(RerunStep), writes=True)
     async def action_rerun_gap(self) -> None:

@@ -112,12 +112,17 @@ class StepTable(LongTable[NextStep]):
                 return hint("m", Press.map())
             case PullStep():
                 return hint("u", Press.pull())
-            case FindingsStep(group=group) if self.can_be_delivered(step) and group.cause in _READY_TO_SEND:
-                return hint("d", Press.deliver())
-            case FindingsStep(group=group) if group.cause in SHAPES and group.findings > 1:
-                return hint("i", Press.suggest())
+            case FindingsStep() as findings:
+                return self._remedy_for_findings(findings)
             case SetUpStep():
                 return hint("⏎", Press.set_up())
+        return hint("⏎", Press.open())
+
+    def _remedy_for_findings(self, step: FindingsStep) -> Text:
+        if self.can_be_delivered(step) and step.group.cause in _READY_TO_SEND:
+            return hint("d", Press.deliver())
+        if step.group.cause in SHAPES and step.group.findings > 1:
+            return hint("i", Press.suggest())
         return hint("⏎", Press.open())
 
     def can_be_delivered(self, step: NextStep | None) -> bool:
