@@ -84,7 +84,8 @@ async def test_the_printed_statement_has_its_four_classes_and_the_signature(site
     site.language = "zh"
     await site.reconcile(ranges=MARCH, exports=[Export(".xlsx"), Export(".html")])
     sheet = openpyxl.load_workbook(io.BytesIO(site.files[0].read_bytes()))["余额调节表"]
-    amounts = {row[place]: row[place + 3] for row in sheet.values for place in (0, 4)}
+    amounts = {row[place]: row[place + 3] for row in sheet.values for place in (0, 5)}
+    assert not any(row[4] for row in list(sheet.values)[2:]), "the two halves stand apart"
     assert (
         amounts | {"账面余额": 842, "加：银行已收、账面未收": 309, "减：账面已付、银行未付": 433, "调节后余额": 1151}
         == amounts
@@ -169,7 +170,26 @@ async def test_several_are_signed_together_or_not_at_all(site, chain):
     await site.reconcile(name="fund banked", ranges=both, sign_off="May", exports=[Export(".xlsx")])
     book = openpyxl.load_workbook(io.BytesIO(site.files[0].read_bytes()))
     assert {"fund", "banked", 105, 65} <= {cell for row in book.worksheets[0].values for cell in row}
+    assert book.worksheets[0]["B3"].value.startswith("2026-05-11 00:00:00")
     assert await site.sql("select reconciliation from sign_offs order by id") == [["fund"], ["banked"]]
+
+
+@pytest.mark.parametrize("scoped_sides", [["source"], ["source", "target"]])
+async def test_the_totals_in_scope_leave_out_every_row_that_is_not(site, scoped_sides):
+    shop, trial = {"store": "S1"}, {"store": "TEST"}
+    rows = [
+        ("A", "700", shop),
+        ("LOST", "8", shop),
+        ("SAME", "200", trial),
+        ("OFF", "60", trial),
+        ("ONLY", "40", trial),
+    ]
+    books(site, rows, [("A", "700", shop), ("SAME", "200", trial), ("OFF", "50", trial)])
+    for role in scoped_sides:
+        site.config["reconciliations"]["fund"][role]["where"] = shop
+    report = await site.reconcile()
+    assert [(each["source"], each["target"]) for each in report["bridge"]] == [("1008.00", "950.00")]
+    assert report["in_scope"] == [{"currency": None, "source": "708.00", "target": "700.00"}]
 
 
 async def test_money_that_was_paid_twice_is_refunded_and_not_voided(site):

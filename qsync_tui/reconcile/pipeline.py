@@ -18,6 +18,7 @@ from qsync_tui.reconcile.judging.suspects import suspects
 from qsync_tui.reconcile.pairing import links, rule_pairs, scopes
 from qsync_tui.reconcile.pairing.exact_keys import LISTED, Books
 from qsync_tui.reconcile.questions import doubts_of
+from qsync_tui.reconcile.scope_totals import in_scope_totals
 from qsync_tui.reconcile.tallies import Tally, TooLarge
 from qsync_tui.reconcile.terms import Terms
 
@@ -64,6 +65,7 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
     summary = replace_fields(
         summary,
         out_of_scope=summary.out_of_scope + max(looked_at - still_in_scope, 0),
+        in_scope=in_scope_totals(summary.bridge, books.tallies[0], grouped, judged.rows),
         days=bridge.day_totals(books.tallies, terms, zone) if terms.by_day else [],
     )
     strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted")).join(judged.rows, on="group", how="semi")

@@ -61,6 +61,7 @@ class Tally:
         totalled = [(), *((self.terms.column_of(fields),) for fields in self.terms.totals_by)]
         for by in totalled if self.terms.has_amounts else ():
             self._sums[by].append(_summed(counted, by))
+        self._sums["out_of_scope",].append(_summed(counted.filter(~pl.col("in_scope")), ()))
         if self.terms.by_day:
             self._sums["time",].append(
                 _summed(counted.filter("in_scope").with_columns(pl.col("time") // _QUARTER * _QUARTER), ["time"])
@@ -69,6 +70,10 @@ class Tally:
     def sums(self, *by: str) -> pl.DataFrame:
         """`currency`, the columns `by`, `rows` and `amount`."""
         return pl.concat(self._sums[by]).group_by("currency", *by).agg(pl.col("rows", "amount").sum())
+
+    def sums_out_of_scope(self) -> pl.DataFrame:
+        """`currency`, `rows` and `amount`, for each batch."""
+        return pl.concat(self._sums["out_of_scope",])
 
     def ceiling(self) -> float:
         return _LARGEST_SUM / 2 / max(self.staged, 1)

@@ -65,7 +65,9 @@ def statements(query: str, values: dict[str, Any]) -> list[Statement]:
 
 
 def stored(value: Any) -> Any:
-    return encode(value).decode() if isinstance(value, Message) else value.value if isinstance(value, Enum) else value
+    if isinstance(value, Message):
+        return encode(value).decode()
+    return value.value if isinstance(value, Enum) else value
 
 
 @lru_cache(maxsize=512)

@@ -42,7 +42,8 @@ class _Period:
         self.fields = [Field(Heading.start(), start), Field(Ask.up_to(), end)]
 
     def edges(self) -> tuple[str | None, str | None]:
-        start, end = self._desk.period = self.fields[0].value, self.fields[1].value
+        start, end = (field.value for field in self.fields)
+        self._desk.period = start, end
         return start or None, end or None
 
 

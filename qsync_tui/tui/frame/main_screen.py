@@ -84,6 +84,7 @@ class MainScreen(HasActions, WordedScreen[None]):
         self._panels: dict[str, Panel] = {}  # each is made when it is first opened
         self._mounting = asyncio.Lock()
         self._came_from = "overview"
+        self._reconciliation = ""  # the one that its findings or its bridge last showed
         self._is_stale = False
 
     def compose(self) -> ComposeResult:
@@ -138,6 +139,7 @@ class MainScreen(HasActions, WordedScreen[None]):
                 self._panels[place.panel] = PANELS[place.panel](self.desk)
                 await self._switcher.add_content(self._panels[place.panel], id=place.panel)
                 await self._footers.add_content(KeyHints(), id=place.panel)
+        self._keep_reconciliation(self._panels[place.panel])
         self._came_from = (place.name and self._switcher.current) or "overview"
         self._switcher.current = place.panel
         self._footers.current = place.panel
@@ -151,6 +153,13 @@ class MainScreen(HasActions, WordedScreen[None]):
             await self.panel.reload()
         else:  # what it showed before will do for a moment, and keys needn't wait
             self.desk.in_background(self.panel, self.panel.reload)
+
+    def _keep_reconciliation(self, opening: Panel) -> None:
+        """The findings and the bridge are two views of one reconciliation, so each opens on the other's choice."""
+        if self._switcher.current and isinstance(self.panel, Reconcile | Bridges):
+            self._reconciliation = self.panel.subject
+        if isinstance(opening, Reconcile | Bridges) and self._reconciliation not in ("", opening.subject):
+            opening.switch_to(self._reconciliation)
 
     def on_panel_visit(self, event: Panel.Visit) -> None:
         self.desk.start(partial(self._go_to, event.place))
