@@ -9,6 +9,7 @@ from itertools import permutations
 import pytest
 
 from qsync_tui.grammars.times import DAY, HOUR
+from qsync_tui.reconcile.judging import slices
 from qsync_tui.reconcile.pairing import exact_keys
 from tests.support import oracle
 from tests.support.api import START
@@ -99,6 +100,8 @@ def assert_ties_out(report, sources, targets):
 @pytest.mark.parametrize("seed", range(12))
 async def test_the_judge_agrees_with_the_oracle(site, seed, monkeypatch):
     monkeypatch.setattr(exact_keys, "_BUCKET_ROWS", 200)
+    if seed % 3 == 1:
+        monkeypatch.setattr(slices, "_BYTES_A_ROW", 1 << 24)
     many = [None, "target", "source", "both"][seed % 4]
     allowed = ("source", "target") if many == "both" else (many,)
     settings = Settings(allowed, "," if seed % 3 else None, Decimal("0.01") if seed >= 6 else Decimal(0))

@@ -19,6 +19,7 @@ from qsync_tui.reconcile.terms import Terms
 
 EXACT = Context(prec=60)  # the default would round at 28 digits
 _SOURCE = pl.col("is_source")
+_NEEDED = ("group", "part", "is_source", "in_range", "currency", "amount", "line")
 
 
 def _lines(rows: pl.DataFrame, *by: str) -> pl.DataFrame:
@@ -71,18 +72,26 @@ def bridges_by(judged: Judged, tallies: list[Tally], terms: Terms) -> list[Bridg
     found = []
     for fields in terms.totals_by:
         column = terms.column_of(fields)
-        value = pl.col(column)
-        matched = pl.col("line").is_null() | (pl.col("line") == Kind.TOLERANCE.value)
-        moved = matched & (value.drop_nulls().n_unique().over("group") > 1)
-        rows = judged.rows.with_columns(
-            pl.coalesce(value, pl.when(_SOURCE).then(value).min().over("group"), value.min().over("group")),
-            line=pl.when(moved).then(named(Kind.MOVED)).otherwise("line"),
-        )
-        set_aside = [tallies[0].sums(column), _summed(judged.rows.filter(_SOURCE), column, -1)]
+        rows = _with_partners_value(judged.rows.select(*_NEEDED, column), column)
+        set_aside = [tallies[0].sums(column), _summed(judged.rows.select(*_NEEDED, column).filter(_SOURCE), column, -1)]
         totals = (pl.concat([*set_aside, _summed(rows.filter(own), column)]) for own in (_SOURCE, ~_SOURCE))
         source, target = (each.group_by("currency", column).agg(pl.col("rows", "amount").sum()) for each in totals)
         found += _bridges(source, target, _lines(rows, column), fields[0])
     return found
+
+
+def _with_partners_value(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """A match whose rows have different values has `moved` its money from one to another."""
+    value = pl.col(column)
+    of_one_value = value.hash().min().over("group") == value.hash().max().over("group")
+    is_alike = rows.select(of_one_value).to_series()
+    matched = pl.col("line").is_null() | (pl.col("line") == Kind.TOLERANCE.value)
+    moved = matched & (value.drop_nulls().n_unique().over("group") > 1)
+    others = rows.filter(~is_alike).with_columns(
+        pl.coalesce(value, pl.when(_SOURCE).then(value).min().over("group"), value.min().over("group")),
+        line=pl.when(moved).then(named(Kind.MOVED)).otherwise("line"),
+    )
+    return pl.concat([rows.filter(is_alike), others])
 
 
 def _summed(rows: pl.DataFrame, column: str, sign: int = 1) -> pl.DataFrame:

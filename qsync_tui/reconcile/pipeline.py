@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 from msgspec.structs import replace as replace_fields
@@ -13,7 +14,8 @@ from qsync_tui.api.reconciliation_calls import SideSummary, Summary
 from qsync_tui.grammars.times import DAY
 from qsync_tui.reconcile import bridge, verdict
 from qsync_tui.reconcile.judging.companions import documents_beside
-from qsync_tui.reconcile.judging.groups import Judged, judge_groups, worth_keeping
+from qsync_tui.reconcile.judging.groups import Judged, worth_keeping
+from qsync_tui.reconcile.judging.slices import judge_in_slices
 from qsync_tui.reconcile.judging.suspects import suspects
 from qsync_tui.reconcile.pairing import links, rule_pairs, scopes
 from qsync_tui.reconcile.pairing.exact_keys import LISTED, Books
@@ -43,29 +45,46 @@ class Result:
         return self.items.filter(pl.col("kind").is_in(FINDINGS))
 
 
-def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path | None = None) -> Result:
+class _Paired(NamedTuple):
+    books: Books
+    rows: pl.DataFrame  # those that weren't set aside, in their groups
+    beside: pl.DataFrame
+    looked_at: pl.DataFrame  # the same rows, with the scope that each had before its partners were known
+
+
+def _paired(terms: Terms, scratch: Path | None) -> _Paired:
     with Books(terms, scratch) as books:
         try:
-            left = books.read()
+            rows = books.read()
         except TooLarge:
             ceiling = Decimal(int(min(tally.ceiling() for tally in books.tallies)))
-            return judge(replace(terms, ceiling=ceiling), name, as_of, zone, scratch)
+            return _paired(replace(terms, ceiling=ceiling), scratch)
         terms = books.terms  # with what reading has shown of how each side writes its dates
-        grouped = rule_pairs.paired(links.grouped(books, left), terms)
-        rows = scopes.without_zeros(scopes.scoped(links.by_currency(grouped, terms), terms), terms)
-        beside = documents_beside(books, rows)
-    judged = judge_groups(rows, beside.filter("companion")["row"], terms)
+        rows = links.grouped(books, rows)
+        rows = rule_pairs.paired(rows, terms)
+        looked_at = rows.select("is_source", "in_scope", "in_range", "deleted", "currency", "amount")
+        rows = scopes.without_zeros(scopes.scoped(links.by_currency(rows, terms), terms), terms)
+        return _Paired(books, rows, documents_beside(books, rows), looked_at)
+
+
+def _counted(rows: pl.DataFrame) -> int:
+    return int(rows.select((pl.col("is_source") & _COUNTED).sum()).item())
+
+
+def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path | None = None) -> Result:
+    books, rows, beside, looked_at = _paired(terms, scratch)
+    terms = books.terms
+    judged = judge_in_slices(rows, beside.filter("companion")["row"], terms)
     lines = worth_keeping(judged.items).with_columns(
         id=pl.struct("kind", "key", "side", "currency").hash(), acceptance=pl.lit(None, pl.Int64)
     )
     items = lines.drop("group", "part")
 
-    looked_at, still_in_scope = (len(each.filter("is_source", _COUNTED)) for each in (grouped, rows))
-    summary = _summary(name, as_of, items, judged, books.tallies, set_aside=books.tallies[0].rows - looked_at)
+    summary = _summary(name, as_of, items, judged, books.tallies, set_aside=books.tallies[0].rows - _counted(looked_at))
     summary = replace_fields(
         summary,
-        out_of_scope=summary.out_of_scope + max(looked_at - still_in_scope, 0),
-        in_scope=in_scope_totals(summary.bridge, books.tallies[0], grouped, judged.rows),
+        out_of_scope=summary.out_of_scope + max(_counted(looked_at) - _counted(rows), 0),
+        in_scope=in_scope_totals(summary.bridge, books.tallies[0], looked_at, judged.rows),
         days=bridge.day_totals(books.tallies, terms, zone) if terms.by_day else [],
     )
     strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted")).join(judged.rows, on="group", how="semi")

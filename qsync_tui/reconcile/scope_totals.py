@@ -27,7 +27,7 @@ def in_scope_totals(
         return []
     all_outside = _by_currency(source_tally.sums_out_of_scope())
     looked_at_outside = _by_currency(looked_at.filter("is_source", "in_range", ~pl.col("deleted"), in_scope=False))
-    on_the_line = posted.filter(line=Kind.OUT_OF_SCOPE.value)
+    on_the_line = posted.select("line", "is_source", "currency", "amount").filter(line=Kind.OUT_OF_SCOPE.value)
     source_outside = _by_currency(on_the_line.filter(is_source=True))
     target_outside = _by_currency(on_the_line.filter(is_source=False))
     totals = []

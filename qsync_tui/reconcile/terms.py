@@ -36,6 +36,7 @@ class Rule:
     tolerance: Slack = EXACTLY
     mapping: Mapping[str, str] | None = None
     date_styles: Mapping[Role, DateStyle] = field(default_factory=dict)  # known once both sides have been read
+    is_quantity: bool = False  # known once the rows are in their groups
 
 
 class Match(NamedTuple):

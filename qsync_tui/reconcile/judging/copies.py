@@ -92,8 +92,9 @@ def _with_target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     may_add_up = (_LINKED & ~is_unchecked) | pl.col("netted") | (Role.TARGET in terms.many)
     rows = rows.with_columns(summed=IN_TOTAL | (may_add_up & ~_are_all_whole(~SOURCE, terms)))
 
-    beside = collapsed(rows.filter(SOURCE & _IN_PAIR), terms).join(rows.filter(~SOURCE), on="group", suffix="_t")
-    verdicts = beside.select(row="row_t", agrees=~differs(terms), right_amount=~amounts_differ(terms))
+    sources = collapsed(rows.filter(SOURCE & _IN_PAIR), terms)
+    beside = sources.lazy().join(rows.lazy().filter(~SOURCE), on="group", suffix="_t")
+    verdicts = beside.select(row="row_t", agrees=~differs(terms), right_amount=~amounts_differ(terms)).collect()
     rows = rows.join(verdicts, on="row", how="left", maintain_order="left")
     best_first = ["agrees", "right_amount", pl.col("altered").is_null()]
     rows = rows.sort("group", *best_first, descending=[False, True, True, True], maintain_order=True)

@@ -8,7 +8,8 @@ group  side    key  amount  part           line
 4      target  X    7.00    pair           extra
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -24,6 +25,7 @@ from qsync_tui.reconcile.judging.pairs import less_fees, lines_of_pairs
 from qsync_tui.reconcile.judging.parts import (
     AMOUNT,
     PART,
+    SIDE_OF_GROUP,
     SIGNED,
     SOURCE,
     Part,
@@ -54,6 +56,23 @@ class Judged:
     lacking: pl.DataFrame  # the groups in scope with no document
     money: pl.DataFrame  # that nothing explains
     bearers: pl.DataFrame  # the documents that bear a missing row's key
+
+    def without(self, findings: pl.DataFrame) -> "Judged":
+        """Leaves out the groups of all of the findings. Those are no part of what has `matched`."""
+        stays = ~in_groups_of(findings)
+        return replace(self, items=self.items.filter(stays), rows=self.rows.filter(stays))
+
+    def joined_by(self, matching: Sequence["Judged"]) -> "Judged":
+        """With more groups, none of which has a finding."""
+        every = [self, *matching]
+        return replace(
+            self,
+            items=pl.concat((each.items for each in every), how="diagonal"),
+            rows=pl.concat(each.rows for each in every),
+            matched=sum(each.matched for each in every),
+            matched_by_rule=sum(each.matched_by_rule for each in every),
+            rates_in_doubt=sorted({rate for each in every for rate in each.rates_in_doubt}),
+        )
 
 
 def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) -> Judged:
@@ -114,7 +133,7 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
 
 def _by_size(rows: pl.DataFrame, terms: Terms) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of groups with at most one on each side, and those of the others with their parts and advice."""
-    is_crowded = rows.select(in_a_group_with(~(pl.col("group") * 2 + SOURCE).is_first_distinct())).to_series()
+    is_crowded = rows.select(in_a_group_with(~SIDE_OF_GROUP.is_first_distinct())).to_series()
     several = in_order(rows.filter(is_crowded).with_columns(order=signature(terms)))
     several = with_reversals(several, terms)
     standing = with_steady_numbers(several.filter(~is_in(Part.CANCELLED)), terms)
@@ -214,6 +233,9 @@ def _by_group(rows: pl.DataFrame, kind: Kind, amount: pl.Expr) -> pl.DataFrame:
 
 def worth_keeping(lines: pl.DataFrame) -> pl.DataFrame:
     """Largest first. Millions of rows may be outside a `where`, and nobody opens more than the largest."""
+    is_match = lines["kind"] == Kind.MATCHED.value
+    if is_match.sum() > limits.LISTED_ROWS:  # they have no size to sort by, and sorting would copy all their members
+        return pl.concat([worth_keeping(lines.filter(~is_match)), lines.filter(is_match)])
     rank = pl.col("kind").cast(pl.Enum([each.value for each in Kind])).to_physical()
     # Ties go by key, so that the order doesn't depend on the rows'.
     order = lines.select(rank >= len(FINDINGS), -size_of(AMOUNT), rank.alias("rank"), "key", "side")

@@ -39,10 +39,9 @@ def with_members(lines: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame,
     member = pl.struct(
         "action", side_of(SOURCE).alias("side"), "id", "key", "time", as_money(AMOUNT), values.alias("values"), "hash"
     )
-    is_named = SOURCE | ~in_a_group_with(SOURCE)
-    rows = rows.with_columns(member=member.cast(MEMBER), label=pl.when(is_named).then(pl.coalesce("key", "id")))
-    groups = rows.group_by("group").agg(members="member", keys="label")
-    groups = groups.with_columns(pl.col("keys").list.drop_nulls().list.unique().list.sort())
+    labels = rows.select("group", "is_source", keys=pl.coalesce("key", "id")).filter(SOURCE | ~in_a_group_with(SOURCE))
+    keys = labels.unique(["group", "keys"]).sort("keys").group_by("group").agg("keys")
+    groups = rows.select("group", members=member.cast(MEMBER)).group_by("group").agg("members").join(keys, on="group")
 
     of_findings = rows.filter(in_groups_of(lines.select("group", "kind").filter(pl.col("kind").is_in(FINDINGS))))
     facts = of_findings.select("group", "hash", facts=_row_facts(terms)).group_by("group")

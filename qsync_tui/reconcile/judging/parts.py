@@ -8,6 +8,7 @@ from qsync_tui.api.kinds import Cause
 
 SOURCE, AMOUNT, PART = pl.col("is_source"), pl.col("amount"), pl.col("part")
 SIGNED = pl.when(SOURCE).then(AMOUNT).otherwise(-AMOUNT)  # what a row adds to the source less the target
+SIDE_OF_GROUP = pl.col("group") * 2 + SOURCE  # one number for each side of each group
 IN_TOTAL = pl.col("how").eq_missing(Cause.BY_TOTAL.value)  # a `sum` rule put the row in its group
 
 

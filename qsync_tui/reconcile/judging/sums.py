@@ -11,11 +11,12 @@ A number that is the same on every row of the group, as in 5 booked as 5 and 5, 
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, is_in
+from qsync_tui.reconcile.judging.parts import AMOUNT, SIDE_OF_GROUP, SOURCE, Part, in_a_group_with, is_in
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Rule, Terms
 
@@ -38,9 +39,19 @@ def _is_the_same(index: int) -> pl.Expr:
 def with_steady_numbers(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Adds `steady` for each rule: the number is the same on all of the group's rows, and isn't known to add up."""
     return rows.with_columns(
-        (_is_the_same(index) & (not _adds_up(rows, rule, index))).alias(f"steady{index}")
-        for index, rule in enumerate(terms.rules)
+        (_is_the_same(index) & (not rule.is_quantity)).alias(f"steady{index}") for index, rule in enumerate(terms.rules)
     )
+
+
+def with_quantities(rows: pl.DataFrame, terms: Terms) -> Terms:
+    """Says of each rule whether its number is known to add up."""
+    if not terms.rules:
+        return terms
+    numbers = (f"number{index}" for index in range(len(terms.rules)))
+    live = rows.select("group", "is_source", "in_scope", "deleted", *numbers).filter("in_scope", ~pl.col("deleted"))
+    several = live.filter(in_a_group_with(~SIDE_OF_GROUP.is_first_distinct()))
+    rules = [replace(rule, is_quantity=_adds_up(several, rule, index)) for index, rule in enumerate(terms.rules)]
+    return replace(terms, rules=rules)
 
 
 def _adds_up(rows: pl.DataFrame, rule: Rule, index: int) -> bool:
@@ -83,7 +94,9 @@ def collapsed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         merged |= _merged_rule(index, adds_up=rule.kind in ("decimal", "auto", "count", "sum"))
     firsts = (pl.col(name).first() for name in rows.columns if name not in (*merged, "group", "is_source"))
 
-    several = pl.struct("group", "is_source").is_duplicated()
+    several = rows.select(SIDE_OF_GROUP).to_series().is_duplicated()
+    if not several.any():
+        return rows
     parts = rows.filter(several).group_by("group", "is_source").agg(*firsts, **merged).select(rows.columns)
     one_currency = pl.col("currencies").is_null()
     parts = parts.with_columns(pl.when(one_currency).then(name).alias(name) for name in ("amount", "currency"))

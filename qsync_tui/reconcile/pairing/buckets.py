@@ -29,9 +29,13 @@ class Buckets:
         )
         dealt = rows.with_columns(bucket=(place % self.count).cast(pl.UInt16))
         for (number,), part in dealt.partition_by("bucket", as_dict=True, include_key=False).items():
-            self._held[number].append(part if self._room > 0 else self._written(part))
+            self._held[number].append(part)
+        if self._room < 0:  # all of them, which leaves the room for the rows that need a closer look
+            self._held = [[*map(self._written, parts)] for parts in self._held]
 
-    def _written(self, part: pl.DataFrame) -> tuple[int, int]:
+    def _written(self, part: pl.DataFrame | tuple[int, int]) -> tuple[int, int]:
+        if not isinstance(part, pl.DataFrame):
+            return part
         self._file = self._file or tempfile.TemporaryFile(dir=self._scratch, buffering=0)  # noqa: SIM115 (closed by `close`)
         start = self._file.tell()
         part.write_ipc(self._file)
@@ -50,5 +54,6 @@ class Buckets:
         )
 
     def close(self) -> None:
+        self._held.clear()
         if self._file:
             self._file.close()
