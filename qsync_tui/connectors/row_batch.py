@@ -8,7 +8,8 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, TypedDict, overload
+from operator import attrgetter
+from typing import Any, overload
 
 import msgspec
 import polars as pl
@@ -25,15 +26,12 @@ class RowBatch(Sequence[msgspec.Raw]):
         """`columns` are the fields at hand. `names` is given where every row has just these fields, once each."""
         self.texts, self.names = texts.rename("data"), names
         self._columns = dict(columns or {})
-        self._raws: Sequence[bytes | msgspec.Raw] | None = None
 
     @classmethod
     def of(cls, raws: Sequence[bytes | msgspec.Raw], names: list[str] | None = None) -> "RowBatch":
         if isinstance(raws, RowBatch):
             return raws
-        batch = cls(pl.Series(list(map(bytes, raws)), dtype=pl.Binary).cast(pl.String), names=names)
-        batch._raws = raws
-        return batch
+        return cls(pl.Series(list(map(bytes, raws)), dtype=pl.Binary).cast(pl.String), names=names)
 
     @classmethod
     def of_frame(cls, frame: pl.DataFrame) -> "RowBatch":
@@ -77,18 +75,24 @@ class RowBatch(Sequence[msgspec.Raw]):
         return list(exact_json.loads(self.as_list()))
 
     def as_list(self) -> bytes:
-        return b"[%b]" % b",".join(self._raws or self.texts.cast(pl.Binary).to_list())
+        return b"[%b]" % self.texts.str.join(",").cast(pl.Binary).item()
 
     def fields(self, names: Collection[str], twice: Mapping[int, Any]) -> dict[str, FieldColumn]:
         """Those with these names at the top of each row. `twice` is what `with_a_name_twice` gave."""
-        found = {} if twice else {name: self._columns[name] for name in names if name in self._columns}
+        found = {} if twice else self._at_hand(names)
+        sought = tuple(name for name in names if name not in found)
+        if not sought:
+            return found
+        for name, values in members_reader(sought)(self.as_list()).items():
+            for place, value in zip(twice, members(list(twice.values()), name), strict=True):
+                values[place] = value
+            found[name] = FieldColumn.of(values)
+        return found
+
+    def _at_hand(self, names: Collection[str]) -> dict[str, FieldColumn]:
+        found = {name: self._columns[name] for name in names if name in self._columns}
         if self.names is not None:
             found |= {name: repeated(ABSENT, len(self)) for name in names if name not in self.names}
-        if sought := [name for name in names if name not in found]:
-            documents = partial_decoder(tuple(sought))(self.as_list())
-            for place, document in twice.items():
-                documents[place] = document
-            found |= {name: FieldColumn.of(members(documents, name)) for name in sought}
         return found
 
     def with_a_name_twice(self, names: Iterable[str]) -> dict[int, Any]:
@@ -97,6 +101,8 @@ class RowBatch(Sequence[msgspec.Raw]):
             return {}
         comes_again = [pl.first().str.count_matches(_as_a_name(name)) > 1 for name in names]
         places = self.texts.to_frame().select(pl.any_horizontal(comes_again or [False])).to_series().arg_true()
+        if places.is_empty():
+            return {}
         suspects = self.texts.gather(places)
         # Most often it is the name of a detail row's field too. Decoding loses a name only where it is truly doubled.
         rewritten = pl.Series(map(_rewritten, suspects), dtype=pl.Binary).cast(pl.String)
@@ -129,17 +135,29 @@ def members(documents: Sequence[Any], name: str) -> list[Any]:
 
 
 @lru_cache(maxsize=256)
-def partial_decoder(names: tuple[str, ...]) -> Callable[[bytes | msgspec.Raw], list[Any]]:
-    """Of a JSON list of rows. It decodes only these names, which is several times quicker."""
-    if any(not name.isprintable() or re.search(r'["\\]', name) for name in names):
-        return exact_json.loads
-    row = TypedDict("row", dict.fromkeys(names, Any), total=False)  # type: ignore[misc]
-    partly = msgspec.json.Decoder(list[row], float_hook=exact_json.Number)
+def members_reader(names: tuple[str, ...]) -> Callable[[bytes | msgspec.Raw], dict[str, list[Any]]]:
+    """From a JSON list of rows to each name's values. It decodes only these, which is several times quicker."""
 
-    def decode(array: bytes | msgspec.Raw) -> list[Any]:
+    def from_whole_rows(array: bytes | msgspec.Raw) -> dict[str, list[Any]]:
+        documents = list(exact_json.loads(array))
+        return {name: members(documents, name) for name in names}
+
+    if not all(map(can_name_a_member, names)):
+        return from_whole_rows
+    fields = {f"field{index}": name for index, name in enumerate(dict.fromkeys(names))}
+    row = msgspec.defstruct("Row", [(field, Any, ABSENT) for field in fields], rename=fields, gc=False)
+    decoder = msgspec.json.Decoder(list[row], float_hook=exact_json.Number)  # type: ignore[valid-type]
+
+    def from_parts_of_rows(array: bytes | msgspec.Raw) -> dict[str, list[Any]]:
         try:
-            return partly.decode(array)
+            rows = decoder.decode(array)
         except msgspec.ValidationError:  # rows that aren't objects
-            return list(exact_json.loads(array))
+            return from_whole_rows(array)
+        return {name: list(map(attrgetter(field), rows)) for field, name in fields.items()}
 
-    return decode
+    return from_parts_of_rows
+
+
+def can_name_a_member(name: str) -> bool:
+    """Of a msgspec struct, which takes no name that JSON would have to escape."""
+    return name.isprintable() and not re.search(r'["\\]', name)

@@ -142,6 +142,7 @@ class Runner:
         self._pause = strategy.window.pause if strategy.window else 0
         # Half again as many as may send at once, so that a wide connection stays busy while some are framed.
         self._readers = 1 if self._pause else source.concurrency * 3 // 2
+        self._room = config.settings.memory_bytes // 4  # for one window's rows, out of the half that isn't DuckDB's
         self._framer = Framer(self.reading.stager)
         self.windows_beyond = 0  # how many more may be read outside the history
         self.few_are_deletions: set[Span] = set()  # windows that have lost a few rows while others keep theirs
@@ -204,7 +205,7 @@ class Runner:
             if window.kind is WindowKind.BEYOND and not self._may_read_beyond():
                 return []
             seen = context.database.writer.last_id
-            spool = Spool(context.database, self._framer, window.span, asked_for(self.reading, window))
+            spool = Spool(context.database, self._framer, window.span, asked_for(self.reading, window), self._room)
             held.enter_context(spool.closing())
             try:
                 read = await self._read_into(spool, window, task.may_be_cut)

@@ -19,6 +19,7 @@ _FOLDER = files("qsync_tui") / "queries"
 _PARAMETER = re.compile(r"\$([a-z_]\w*)")
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _COMMENT = re.compile(r"(^|\s)-- .*")
+_JINJA = re.compile(r"\{[{%#]")
 _STATEMENT = re.compile(rf"""(?:{_QUOTED}|[^;'"])+""")
 
 Statement = tuple[str, dict[str, Any]]
@@ -60,8 +61,15 @@ def statements(query: str, values: dict[str, Any]) -> list[Statement]:
         bound[label := f"bound_{len(bound)}"] = value
         return f"${label}"
 
-    text = _TEMPLATES.get_template(query).render(values, bind=bind)
+    text = _plain_text(query) or _TEMPLATES.get_template(query).render(values, bind=bind)
     return [(statement, {label: stored(bound[label]) for label in labels}) for statement, labels in _split(text)]
+
+
+@cache
+def _plain_text(query: str) -> str | None:
+    """Most blocks have nothing for Jinja to do, and compiling them would slow every start."""
+    text = _source(query)
+    return None if _JINJA.search(text) else text
 
 
 def stored(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from qsync_tui.connectors.row_batch import RowBatch
+from qsync_tui.connectors.row_batch import RowBatch, can_name_a_member
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
@@ -35,7 +35,7 @@ def _tidy(value: Any, is_padded: bool) -> Any:
 
 def as_batch(names: list[str], rows: Sequence[Any]) -> RowBatch:
     objects: list[Any]
-    if any(set(name) & set('"\\') or not name.isprintable() for name in names):  # which msgspec takes for no field
+    if not all(map(can_name_a_member, names)):
         objects = [dict(zip(names, row, strict=True)) for row in rows]
     else:
         fields = {f"column{index}": name for index, name in enumerate(names)}

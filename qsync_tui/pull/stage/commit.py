@@ -42,7 +42,7 @@ def commit_windows(
 def _table_of(commit: WindowCommit) -> Spool | None:
     """The spool, if its rows have to go through a temporary table. Only its own cursor can see that."""
     spool = commit.read.spool
-    return spool if spool and (commit.read.removed or spool.needs_table) else None
+    return spool if spool and (commit.read.removed or spool.is_in_table or spool.may_have_copies) else None
 
 
 class _Transaction:

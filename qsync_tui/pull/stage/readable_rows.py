@@ -32,7 +32,7 @@ _with_fractions_as_text = msgspec.json.Decoder(float_hook=str).decode
 def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shadowing: list[str]) -> list[pl.Series]:
     """`fields` and `added`. `staged` has what is added to the rows, and `shadowing` may replace their own fields."""
     batch = as_sent.batch
-    holds_json = batch.texts.str.contains(_JSON_IN_TEXT).scatter(list(as_sent.twice), True)
+    holds_json = _holds_json(batch.texts).scatter(list(as_sent.twice), True)
     is_rewritten = holds_json
     for name in shadowing:
         is_rewritten = is_rewritten | (as_sent.columns[name].kind != LACKING)
@@ -52,6 +52,12 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
         fields = _with_rows(fields, places, [exact_json.opened(each) if opens else each for each, opens in opened])
     added = _as_objects(staged, len(batch)).scatter(places, None).scatter(batch.not_objects, None)
     return [fields.alias("fields"), added.alias("added")]
+
+
+def _holds_json(texts: pl.Series) -> pl.Series:
+    """Only a row with a backslash can, and that is quicker to look for."""
+    has_escape = texts.str.contains("\\", literal=True)
+    return texts.str.contains(_JSON_IN_TEXT) if has_escape.any() else has_escape
 
 
 def _with_rows(texts: pl.Series, places: pl.Series, documents: list[Any]) -> pl.Series:

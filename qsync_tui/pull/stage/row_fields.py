@@ -11,7 +11,7 @@ from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import Reading
 from qsync_tui.grammars.field_columns import DECIMAL, LACKING, FieldColumn, for_each_distinct
 from qsync_tui.grammars.field_paths import ABSENT, dig, first_names, steps_of
-from qsync_tui.pull.stage.row_reader import READERS, Stager
+from qsync_tui.pull.stage.row_reader import READERS, Stager, without_absent
 
 _MAY_HOLD_JSON = r"^\s*[\[{]"
 
@@ -23,10 +23,20 @@ def names_on(paths: Iterable[str]) -> list[str]:
 
 def cell_column(column: FieldColumn, reading: Reading = Reading.TEXT) -> pl.Series:
     """Plain text and numbers are their own cells, however they are read."""
+    if _is_all_plain(column):
+        return column.text
     is_plain = ~column.text.str.contains(_MAY_HOLD_JSON).fill_null(True)
     if column.last_kind > DECIMAL:
         is_plain |= column.kind == LACKING
     return column.read(is_plain, READERS[reading])
+
+
+def _is_all_plain(column: FieldColumn) -> bool:
+    """Most columns show it by their first characters alone, which is far quicker than a pattern."""
+    text = column.text
+    if column.last_kind > DECIMAL:
+        return False
+    return ((text >= "!") & (text < "[")).all()
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class RowFields:
 
         def deeper(places: pl.Series) -> FieldColumn:
             columns = {name: self.columns[name].gather(places) for name in first_names(path)}
-            return for_each_distinct(columns, len(places), lambda row: dig(_without_absent(row), path, ABSENT))
+            return for_each_distinct(columns, len(places), lambda row: dig(without_absent(row), path, ABSENT))
 
         return self.columns[path].or_else(deeper)
 
@@ -63,10 +73,6 @@ class RowFields:
         """These rows whole, as they were sent."""
         documents = RowBatch(self.batch.texts.gather(places)).documents()
         return [self.twice.get(place, each) for place, each in zip(places, documents, strict=True)]
-
-
-def _without_absent(row: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in row.items() if value is not ABSENT}
 
 
 def staged_fields(
@@ -95,6 +101,6 @@ def _whole_rows(as_sent: RowFields, variables: Mapping[str, FieldColumn]) -> Fie
     given = {name: column.to_list() for name, column in variables.items()}
     rows = []
     for place, row in enumerate(as_sent.documents(pl.int_range(len(as_sent.batch), eager=True))):
-        own = _without_absent({name: values[place] for name, values in given.items()})
+        own = without_absent({name: values[place] for name, values in given.items()})
         rows.append(own | row if isinstance(row, dict) else {})
     return FieldColumn.of(rows)

@@ -112,8 +112,8 @@ class _Merge:
     def run(self) -> bool:
         """Returns False, having written nothing, if several windows can't be merged at once."""
         self._mark_listed()
-        if self._spools[0].is_in_table or self._spools[0].needs_table:
-            self._spools[0].number_copies()
+        for spool in self._spools:
+            spool.finish()
         has_rows = any(spool.rows for spool in self._spools)
         if not (has_rows or self._is_whole_read):
             return True

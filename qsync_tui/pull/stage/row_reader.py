@@ -1,6 +1,6 @@
 """Reading one row: its staged names, its key, its time and its cells. A row's own bytes never change.
 
-`framing.py` applies these rules to many rows at once.
+`row_frames.py` applies these rules to many rows at once.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ from qsync_tui.config.model import Config
 from qsync_tui.config.setting_types import Filter
 from qsync_tui.config.template_language import MAPPINGS, ZONE
 from qsync_tui.config.templates import Failed
-from qsync_tui.connectors.row_batch import members, partial_decoder
+from qsync_tui.connectors.row_batch import members, members_reader
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
@@ -71,7 +71,9 @@ def _items(value: Any) -> str | None:
 def count_of(value: Any) -> str | None:
     """Detail rows as their count. A number is one already."""
     value = exact_json.unquoted(value) if isinstance(value, str) else value
-    return str(len(value)) if isinstance(value, list) else "1" if isinstance(value, dict) else cell_text(value)
+    if isinstance(value, list):
+        return str(len(value))
+    return "1" if isinstance(value, dict) else cell_text(value)
 
 
 READERS = {Reading.TEXT: cell_text, Reading.TIME: cell_text, Reading.ITEMS: _items, Reading.COUNT: count_of}
@@ -82,10 +84,14 @@ def cell_of(document: Any, field: str, reading: Reading = Reading.TEXT) -> str |
 
 
 def keys_in(documents: Sequence[Any], fields: Sequence[str]) -> list[str | None]:
-    parts: list[list[Any]] = [_texts(_column(documents, field)) for field in fields]
+    return _keys_of([_column(documents, field) for field in fields], len(documents))
+
+
+def _keys_of(columns: Sequence[list[Any]], rows: int) -> list[str | None]:
+    parts: list[list[Any]] = [_texts(column) for column in columns]
     if len(parts) == 1 and None not in parts[0] and min(parts[0], default="") >= "!":  # none is blank
         return parts[0]
-    return joined_keys([pl.Series(part, dtype=pl.String) for part in parts], len(documents)).to_list()
+    return joined_keys([pl.Series(part, dtype=pl.String) for part in parts], rows).to_list()
 
 
 def passes(conditions: Filter, document: Any) -> bool:
@@ -103,6 +109,19 @@ def _column(documents: Sequence[Any], field: str) -> list[Any]:
     return [dig(document, field, ABSENT) for document in documents]
 
 
+def without_absent(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if value is not ABSENT}
+
+
+def _column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
+    """As `_column`, from the values of the names at the top of each row."""
+    if steps_of(field) == (field,):
+        return tops[field]
+    names = first_names(field)
+    rows = zip(*(tops[name] for name in names), strict=True)
+    return _column([without_absent(dict(zip(names, row, strict=True))) for row in rows], field)
+
+
 class Stager:
     def __init__(self, config: Config, name: str) -> None:
         self.config, self.name = config, name
@@ -113,25 +132,30 @@ class Stager:
         self.period_format = {"month": "%Y%m", "day": "%Y%m%d"}.get(period or "")
         self.computed = {name: text for name, text in strategy.fields.items() if templates.is_template(text)}
         self.renamed = {name: path for name, path in strategy.fields.items() if name not in self.computed}
-        identifying = [*strategy.key, *filter(None, [strategy.time])]
-        self._identifying = partial_decoder(tuple(name for field in identifying for name in first_names(field)))
-        self._identified_as_sent = not (strategy.for_each or set(identifying) & strategy.fields.keys())
+        self._identifying = [*strategy.key, *filter(None, [strategy.time])]
+        self._read_tops = members_reader(tuple(name for field in self._identifying for name in first_names(field)))
+        is_staged = bool(strategy.for_each or strategy.fields.keys() & self._identifying)
+        self._is_identified_as_sent = bool(self._identifying) and not is_staged
 
     def identify(self, array: bytes | msgspec.Raw, variables: Mapping[str, Any]) -> tuple[list[Any], list[Any]]:
         """The keys and the times of a JSON list of rows."""
-        if self._identified_as_sent:
-            return self._keys_and_times(self._identifying(array))
-        return self._keys_and_times([self.document(row, variables) for row in exact_json.loads(array)])
+        if self._is_identified_as_sent:
+            tops = self._read_tops(array)
+            columns = {field: _column_among(tops, field) for field in self._identifying}
+            rows = len(columns[self._identifying[0]])
+        else:
+            documents = [self.document(row, variables) for row in exact_json.loads(array)]
+            columns = {field: _column(documents, field) for field in self._identifying}
+            rows = len(documents)
+        keys = _keys_of([columns[field] for field in self.strategy.key], rows)
+        return keys, self._times(columns[self.strategy.time]) if self.strategy.time else [None] * rows
 
-    def _keys_and_times(self, documents: list[Any]) -> tuple[list[Any], list[Any]]:
-        keys = keys_in(documents, self.strategy.key)
-        values = _column(documents, self.strategy.time) if self.strategy.time else None
-        if values is None:
-            return keys, [None] * len(documents)
+    def _times(self, values: list[Any]) -> list[Any]:
         if {*map(type, values)} == {int} and all(self.time(edge) == edge for edge in (min(values), max(values))):
-            return keys, values  # milliseconds already
+            return values  # milliseconds already
         texts = _texts(values)
-        return keys, list(map({text: self.time(text) for text in set(texts)}.__getitem__, texts))
+        times = {text: self.time(text) for text in set(texts)}
+        return list(map(times.__getitem__, texts))
 
     def time_of(self, document: Any) -> int | None:
         return self.time(dig(document, self.strategy.time)) if self.strategy.time else None

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import msgspec
@@ -25,7 +25,7 @@ from qsync_tui.pull.state import part_number
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
-_IN_MEMORY = 256 << 20  # bytes
+_BYTES_TO_COUNT_A_HASH = 32
 _WORTH_FRAMING = 5_000  # rows
 
 
@@ -40,7 +40,8 @@ class Batch:
 
 
 class Spool:
-    def __init__(self, database: Database, framer: Framer, span: Span, asked: Span | None) -> None:
+    def __init__(self, database: Database, framer: Framer, span: Span, asked: Span | None, room: int) -> None:
+        """`room` is how many bytes of rows it may hold in memory."""
         self.rows = 0
         self.keyless = 0
         self.timeless = 0
@@ -51,8 +52,10 @@ class Spool:
         self._framer = framer
         self._span = span
         self._asked = asked
+        self._room = room
         self._unframed: list[Batch] = []
         self._frames: list[pl.DataFrame] = []
+        self._key_hashes: list[pl.Series] | None = []  # of every row, wherever it waits, while there is room for them
         self._next_position = 0
         self._open = ExitStack()
 
@@ -115,7 +118,11 @@ class Spool:
 
     def _hold(self, frame: pl.DataFrame) -> None:
         self._frames.append(frame)
-        if sum(each.estimated_size() for each in self._frames) > _IN_MEMORY:
+        if self._key_hashes is not None and self.rows * _BYTES_TO_COUNT_A_HASH <= self._room:
+            self._key_hashes.append(frame["key_hash"])
+        else:
+            self._key_hashes = None
+        if sum(each.estimated_size() for each in self._frames) > self._room:
             self._move_to_table()
 
     def drop_keys(self, keys: pl.DataFrame) -> None:
@@ -137,36 +144,35 @@ class Spool:
 
     def _move_to_table(self) -> None:
         if self._frames or not self.is_in_table:
-            rows = self._in_memory().with_row_index("position", self._next_position)
+            rows = _numbered(self._frames or [self._no_rows()], self._next_position)
             self._next_position += len(rows)
             self.cursor.register("batch", rows)
             self.cursor.run("records.spool", first=not self.is_in_table)
         self._frames = []
         self.is_in_table = True
 
-    def _in_memory(self) -> pl.DataFrame:
-        return pl.concat(self._frames) if self._frames else self.framed(Batch([], 0, {}))
-
-    def _is_distinct(self, column: str) -> bool:
-        """Whether it is known that no value comes twice."""
-        if self.is_in_table:
-            return False
-        return not self._frames or self._in_memory()[column].n_unique() == self.rows
+    def _no_rows(self) -> pl.DataFrame:
+        return self.framed(Batch([], 0, {}))
 
     @cached_property
     def has_distinct_keys(self) -> bool:
-        """Of a spool that has all its rows, framed."""
-        return self._is_distinct("key_hash")
+        """Whether it is known that no key comes twice. It is asked once all the rows are framed."""
+        if self._key_hashes is None:
+            return False
+        return not self._key_hashes or _are_distinct(self._key_hashes)
 
     @cached_property
-    def needs_table(self) -> bool:
-        """Of a spool that has all its rows, framed: whether they are too many for memory, or have copies to number."""
-        return not (self.has_distinct_keys or self._is_distinct("hash"))
+    def may_have_copies(self) -> bool:
+        if self.has_distinct_keys:
+            return False
+        return self.is_in_table or not _are_distinct([frame["hash"] for frame in self._frames])
 
-    def number_copies(self) -> None:
+    def finish(self) -> None:
         """Identical rows of one read are numbered. One that two parts list is kept once."""
-        self._move_to_table()
-        self.rows -= self.cursor.number("records.number_copies")
+        if self.may_have_copies or self.is_in_table:
+            self._move_to_table()
+        if self.may_have_copies:
+            self.rows -= self.cursor.number("records.number_copies")
 
     @staticmethod
     def offer(spools: Sequence["Spool"], cursor: Cursor) -> None:
@@ -178,13 +184,23 @@ class Spool:
             for slot, spool in enumerate(spools, 1)
             for frame in spool._frames
         ]
-        rows = pl.concat(frames) if frames else spools[0]._in_memory()
-        cursor.register("incoming", rows.with_row_index("position"))
+        cursor.register("incoming", _numbered(frames or [spools[0]._no_rows()]))
 
     @contextmanager
     def closing(self) -> Iterator[None]:
         with self._open:
             yield
+
+
+def _are_distinct(hashes: list[pl.Series]) -> bool:
+    column = pl.concat(hashes)
+    return column.n_unique() == len(column)
+
+
+def _numbered(frames: list[pl.DataFrame], first: int = 0) -> pl.DataFrame:
+    """With each row's `position`. A column added to the joined frames would have all the others copied to suit it."""
+    starts = accumulate(map(len, frames[:-1]), initial=first)
+    return pl.concat(frame.with_row_index("position", start) for frame, start in zip(frames, starts, strict=True))
 
 
 def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
