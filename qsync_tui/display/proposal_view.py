@@ -1,12 +1,13 @@
 """What `qsync suggest` found, for a person."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from qsync_tui.api.setup_calls import Proposal, Suggestion
 from qsync_tui.display.pieces import GOOD, QUIET, WARN, indented, line, number, table
+from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.report_sentences import Heading as H
 from qsync_tui.wording.sentences.suggestion_sentences import Offer
 
@@ -34,9 +35,11 @@ def overall_effect(proposal: Proposal) -> Text:
     return line((Offer.would_leave(after) if proposal.is_new else Offer.from_to(before, after), "bold"))
 
 
-def suggestions_table(proposal: Proposal) -> RenderableType:
-    rows = [[(each.setting, "bold"), effect_of(each), each.evidence] for each in proposal.suggestions]
-    return table([H.setting(), H.findings(), Offer.evidence()], rows, right=(1,))
+def suggestions_table(proposal: Proposal, set_evidence: Callable[[Message], RenderableType] = line) -> RenderableType:
+    grid = table([H.setting(), H.findings(), Offer.evidence()], [], right=(1,))
+    for each in proposal.suggestions:
+        grid.add_row(line((each.setting, "bold")), effect_of(each), set_evidence(each.evidence))
+    return grid
 
 
 def proposal_report(proposal: Proposal) -> Iterator[RenderableType]:

@@ -26,7 +26,7 @@ from qsync_tui.inference.outline import Outline, outline_by, unique_columns
 from qsync_tui.inference.running_balances import RunningBalance, find_balance
 from qsync_tui.inference.samples import Sample
 from qsync_tui.inference.stray_money import stray_money
-from qsync_tui.suggest.field_recipes import amount_setting, names_of
+from qsync_tui.suggest.field_recipes import amount_setting, names_of, shown
 from qsync_tui.suggest.workbench import Changes, Workbench
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.suggestion_sentences import Evidence, Guess
@@ -161,7 +161,9 @@ class Basics:
 
     def _suggest_units_and_signs(self, outline: Outline, formulas: Formulas) -> None:
         plain = formulas[Role.SOURCE], formulas[Role.TARGET]
-        for role, before, after in zip(Role, plain, converted(outline.pairing, *plain), strict=True):
+        steps = zip(Role, plain, converted(outline.pairing, *plain), strict=True)
+        # A unit comes first, since no sign clears a finding while the sizes differ.
+        for role, before, after in sorted(steps, key=lambda step: -step[2].divisor):
             if evidence := _how_converted(self.bench.rows[role].strategy, before, after):
                 setting = "unit" if after.divisor != before.divisor else "sign"
                 self.bench.take_if_it_clears(0, setting, joined(evidence, " "), self._amount_changes(role, after))
@@ -173,7 +175,7 @@ class Basics:
         if currency:
             sides = {role.value: {"currency": name} for role, name in zip(Role, currency.names, strict=True)}
             changes = stacked(changes, self.bench.of_pair(**sides))
-            evidence = Evidence.with_currency(evidence, *currency.names)
+            evidence = Evidence.with_currency(evidence, shown([currency]))
         return self.bench.take("amount", evidence, changes)
 
     def _amount_changes(self, role: Role, formula: Formula) -> Changes:

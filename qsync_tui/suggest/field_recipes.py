@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from qsync_tui.api.kinds import Role
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.editor import unused_name
+from qsync_tui.inference.agreement import Link
 from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.formulas import Formula, Signs, is_plain_text
 from qsync_tui.inference.money_search import Sum
 from qsync_tui.suggest.staged_rows import StagedRows
 from qsync_tui.suggest.workbench import Changes, Workbench
+from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.suggestion_sentences import Evidence
 
 _RESERVED = {*keyword.kwlist, "true", "false", "none", "ROW"}
@@ -83,3 +85,8 @@ def _added_up(rows: StagedRows, plus: Sequence[Column], minus: Sequence[Column])
     terms = [f"+ ({reference(rows, each.name)} or 0)|decimal" for each in plus]
     terms += [f"- ({reference(rows, each.name)} or 0)|decimal" for each in minus]
     return f"({' '.join(terms).removeprefix('+ ')})"
+
+
+def shown(links: list[Link]) -> Message:
+    """As `qsync diff` takes them: `门店=store`, or one name where both sides have it."""
+    return joined("=".join(dict.fromkeys(link.names)) for link in links)

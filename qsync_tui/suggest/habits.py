@@ -19,9 +19,9 @@ from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.outline import Outline
 from qsync_tui.inference.stray_money import stray_money
 from qsync_tui.suggest.core_settings import replacing_amount
-from qsync_tui.suggest.field_recipes import computed, reference
+from qsync_tui.suggest.field_recipes import computed, reference, shown
 from qsync_tui.suggest.workbench import Changes, Workbench
-from qsync_tui.wording.messages import Message, joined
+from qsync_tui.wording.messages import joined
 from qsync_tui.wording.sentences.suggestion_sentences import Evidence, Guess
 
 _SEPARATORS = ",;|/+&，；、 "
@@ -73,10 +73,6 @@ def _take_code_table(bench: Workbench, outline: Outline, table: CodeTable) -> No
     rule = {"source": table.link.source.name, "target": table.link.target.name, "mapping": name}
     evidence = Evidence.codes(*table.link.names, table.rows, len(outline.pairing))
     bench.take("mapping", evidence, stacked(changes, _comparing(bench, [rule])))
-
-
-def shown(links: list[Link]) -> Message:
-    return joined("=".join(dict.fromkeys(link.names)) for link in links)
 
 
 def note_what_is_left_out(bench: Workbench, outline: Outline) -> None:

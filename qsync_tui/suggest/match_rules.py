@@ -13,7 +13,7 @@ from qsync_tui.inference.column_kinds import Column
 from qsync_tui.inference.formulas import HABIT
 from qsync_tui.inference.keyless import pairing_by_amount
 from qsync_tui.inference.samples import Sample
-from qsync_tui.suggest.habits import shown
+from qsync_tui.suggest.field_recipes import shown
 from qsync_tui.suggest.leftovers import NEAR, Leftovers, leftovers_of, usual_reach
 from qsync_tui.suggest.reversal_rule import suggest_reversals
 from qsync_tui.suggest.rule_parts import rule_of, same_fields, with_rules

@@ -10,8 +10,8 @@ from qsync_tui.inference.agreement import Link
 from qsync_tui.inference.daily_totals import Dated, Labels, find_labels, lags_of_equal, usual_fee
 from qsync_tui.inference.formulas import HABIT
 from qsync_tui.inference.keyless import sharing_values
-from qsync_tui.suggest.field_recipes import computed, reference
-from qsync_tui.suggest.habits import new_table_name, shown
+from qsync_tui.suggest.field_recipes import computed, reference, shown
+from qsync_tui.suggest.habits import new_table_name
 from qsync_tui.suggest.leftovers import leftovers_of
 from qsync_tui.suggest.rule_parts import either, rule_of, same_fields, with_rules
 from qsync_tui.suggest.workbench import Attempt, Changes, Workbench

@@ -33,6 +33,8 @@ class Picker(Dialog[int]):
     def __init__(self, heading: object, rows: Sequence[Sequence[object]]) -> None:
         super().__init__(heading)
         self._rows = aligned(rows)
+        for row in self._rows:
+            row.rstrip()  # or one long row would give them all an ellipsis
         self._list = OptionList(compact=True)
         self._list.can_focus = False
 

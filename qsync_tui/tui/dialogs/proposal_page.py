@@ -1,8 +1,9 @@
 """What `suggest` found: the findings before and after, each setting with its evidence, and the lines to be saved."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from rich.console import RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 
 from qsync_tui.api.setup_calls import Proposal
 from qsync_tui.display.pieces import QUIET, indented, line, plain
@@ -11,6 +12,8 @@ from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.full_page import Page
+from qsync_tui.tui.widgets.typesetting import wrapped
+from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.key_sentences import Press
 from qsync_tui.wording.sentences.suggestion_sentences import Offer
 
@@ -36,9 +39,19 @@ class ProposalPage(Page[str]):
         self.dismiss(LEAVE_OUT)
 
 
+@dataclass(frozen=True)
+class _Paragraph:
+    """A table's cell that breaks Chinese anywhere, where Rich would only break it at a space."""
+
+    said: Message
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        return wrapped([line(self.said)], options.max_width)
+
+
 def _parts(proposal: Proposal) -> Iterator[RenderableType]:
     yield overall_effect(proposal)
-    for table in (suggestions_table(proposal), findings_table(proposal)):
+    for table in (findings_table(proposal), suggestions_table(proposal, _Paragraph)):
         yield ""
         yield table
     yield from (line((note, QUIET)) for note in proposal.notes)

@@ -46,7 +46,7 @@ async def guide(desk: Desk) -> str | None:
         place = await desk.ask(Picker(heading, [[title()] for title, _, _ in _WAYS]))
         if place is None or await _add_strategy(desk, place) is False:
             return None
-    return await _add_reconciliation(desk)
+    return await _add_reconciliation(desk, Steps.add_reconciliation())
 
 
 async def add(desk: Desk) -> str | None:
@@ -55,7 +55,7 @@ async def add(desk: Desk) -> str | None:
     choices += [Steps.reconciliation()] if len(_strategies(desk)) >= _SIDES else []
     place = await desk.ask(Picker(Steps.add(), [[each] for each in choices]))
     if place == len(_WAYS):
-        return await _add_reconciliation(desk)
+        return await _add_reconciliation(desk, Steps.reconciliation())
     if place is not None:
         await _add_strategy(desk, place)
     return None
@@ -131,7 +131,7 @@ def _listed(value: str | list[str]) -> str:
     return value if isinstance(value, str) else " + ".join(value)
 
 
-async def _add_reconciliation(desk: Desk) -> str | None:
+async def _add_reconciliation(desk: Desk, heading: Message) -> str | None:
     names = _strategies(desk)
     source = Options(Steps.source(), [plain(each) for each in names], len(names) - 2)
     target = Options(Steps.target(), [plain(each) for each in names], len(names) - 1)
@@ -142,12 +142,15 @@ async def _add_reconciliation(desk: Desk) -> str | None:
         if not name.value:
             raise UsageError(Steps.fill_in(Steps.name()))
         sides = names[source.chosen], names[target.chosen]
-        if unread := [
-            it.status.name for it in desk.overview.strategies if it.status.name in sides and not it.stretches
-        ]:
-            await run_job(desk, Running.job(Trigger.PULL, ""), Pull(unread))
+        await _pull_if_unread(desk, sides)
         saved.append(await suggest(desk, Suggest(name.value, sides)))
 
-    form = Form(Steps.reconciliation(), [source, target, name], lambda: [plain(Steps.about_sides())], Press.suggest)
+    form = Form(heading, [source, target, name], lambda: [plain(Steps.about_sides())], Press.suggest)
     await desk.submit(form, send)
     return name.value if any(saved) else None
+
+
+async def _pull_if_unread(desk: Desk, names: tuple[str, str]) -> None:
+    unread = [each.status.name for each in desk.overview.strategies if each.status.name in names and not each.stretches]
+    if unread:
+        await run_job(desk, Running.job(Trigger.PULL, joined(unread)), Pull(unread))

@@ -137,6 +137,7 @@ class Steps:
     add = S("Add", "添加")
     add_source = S("Step 1 of 3: where are the source's rows?", "第 1 步（共 3 步）：来源的数据在哪里？")
     add_target = S("Step 2 of 3: where are the target's rows?", "第 2 步（共 3 步）：目标的数据在哪里？")
+    add_reconciliation = S("Step 3 of 3: which is checked against which?", "第 3 步（共 3 步）：用哪个核对哪个？")
     curl = S("An API, from a curl command", "接口：粘贴 curl 命令")
     file = S("An exported file", "导出的文件")
     table = S("A database's table", "数据库中的表")

@@ -23,13 +23,13 @@ class Guess:
 
 
 class Evidence:
-    time = S("{0} has a time in {1} on every row.", "{0} 的每一行都在 {1} 中有时间。")
+    time = S("In {0}, the column {1} gives each row's time.", "{0} 中，{1} 列是每一行的时间。")
     balance = S(
         "{0}: {1} is a running balance. {2} of {3:row} follow from another's, so a lost row would show.",
         "{0}：{1} 是逐笔余额。{3} 行中有 {2} 行能与另一行衔接，因此漏行会被发现。",
     )
     key = S(
-        "{0} and {1} share {2:value}, {3} of the smaller side's, and tell the rows apart.",
+        "The columns {0} and {1} tell the rows apart, and share {2:value}: {3} of the smaller side's.",
         "{0} 与 {1} 有 {2} 个相同的值（占较少一侧的 {3}），且能区分各行。",
     )
     amount = S("{0} and {1} are the money of the paired rows.", "{0} 与 {1} 是已配对各行的金额。")
@@ -37,8 +37,8 @@ class Evidence:
         "The sides share no key, but {0} and {1} have the same amounts.",
         "两侧没有共同的单号，但 {0} 与 {1} 有相同的金额。",
     )
-    with_currency = S("{0} {1} and {2} give its currency.", "{0}{1} 与 {2} 是币种。")
-    unit = S("{0} keeps {1} in units {2} times smaller.", "{0} 的 {1} 单位是对方的 1/{2}。")
+    with_currency = S("{0} Its currency is in {1}.", "{0}币种见 {1}。")
+    unit = S("In {0}, {1} is in a unit {2} times smaller.", "{0} 的 {1} 单位是对方的 1/{2}。")
     negated = S("{0} has {1} with the opposite sign.", "{0} 的 {1} 正负与对方相反。")
     signs = S("In {0}, {1} is negative where {2} is {3}.", "{0} 中，{2} 为 {3} 时 {1} 应为负数。")
     account = S(
