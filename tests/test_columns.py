@@ -147,6 +147,11 @@ async def test_a_batch_is_staged_as_each_of_its_rows_would_be(site, seed):
         assert frame[f"cell{index}"].to_list() == [cell_of(each, *cell) for each in documents], cell
 
 
+def test_a_field_with_a_chinese_name_is_found_in_a_rows_text():
+    name = "收支金额(元)".encode().decode()  # a string that nothing has used yet, as one from a template is
+    assert RowBatch.of(['{"收支金额(元)": "3.50"}'.encode()]).fields([name], {})[name].to_list() == ["3.50"]
+
+
 def test_a_rows_hash_is_the_one_that_the_journal_knows():
     texts = ["", "A1", '{"摘要":"退款😀"}', "x" * 300, "y" * 5000]
     assert hashed(pl.Series(texts)).to_list() == [xxh3_64_intdigest(text.encode()) for text in texts]
