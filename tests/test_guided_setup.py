@@ -66,10 +66,10 @@ async def with_habits(site):
 async def test_a_suggestion_is_previewed_and_only_y_saves_it(newcomer):
     await with_habits(newcomer)
     async with operator_of(newcomer) as operator:
-        await operator.press("2", sees="30 open")
-        await operator.press("i", sees=["30 now, 1 with these settings", "30 → 5", "5 → 1"])
+        await operator.press("2", sees="34 open")
+        await operator.press("i", sees=["34 now, 1 with these settings", "34 → 5", "5 → 1"])
         await operator.press("enter", "o", sees="Leave out which?")
-        await operator.press(*"many", "enter", sees="30 now, 5 with these settings")
+        await operator.press(*"many", "enter", sees="34 now, 5 with these settings")
         assert newcomer.path.read_text("utf-8") == CONFIG
         await operator.press("y", sees="5 open")
     assert "many" not in newcomer.written["reconciliations"]["fund"]
