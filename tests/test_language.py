@@ -4,7 +4,8 @@ from string import Formatter
 
 import qsync_tui
 from qsync_tui.api import kinds
-from qsync_tui.api.kinds import Likeness
+from qsync_tui.api.kinds import Cause, Kind, Likeness
+from qsync_tui.display.advice import next_step
 from qsync_tui.wording.messages import all_sentences, sentence_of, word
 
 PACKAGE = Path(qsync_tui.__file__).parent
@@ -47,3 +48,7 @@ def test_every_sentence_is_used():
 
 def test_each_likeness_has_its_sentence():
     assert [each for each in Likeness if not sentence_of(each.value)] == []
+
+
+def test_each_cause_has_a_next_step():
+    assert all(str(next_step(Kind.MISMATCH, cause)) for cause in Cause)

@@ -29,7 +29,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 given_before_command: list[Path] = []
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_CLEARED_BY_EMPTY = ("owner", "text", "reason")  # or else refused where they are used, with the reason
+# An empty value clears these, or is refused later with a fuller message.
+_CLEARED_BY_EMPTY = ("owner", "text", "reason")
 _C1 = re.compile(rb"\xc2([\x80-\x9f])")  # valid in JSON, and they would still drive a terminal
 
 

@@ -191,7 +191,7 @@ def _run_diff(asked: "Diff", exports: list[Export], *, on_screen: bool, as_json:
 
 
 def _open(diff: "Diff") -> None:
-    """With no actions, since the folder that would keep an acceptance is gone afterwards."""
+    """Opens the screen read-only, since the folder that would keep an acceptance is gone afterwards."""
     from qsync_tui.cli.diff_site import site_of
     from qsync_tui.tui.app import run_app
 

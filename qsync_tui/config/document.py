@@ -34,7 +34,7 @@ class Document:
 
     def complain(self, location: Location, said: Message) -> None:
         if any(location[: len(gone)] == gone[: len(location)] for gone in self.unusable):
-            return  # it would only be a consequence
+            return  # it would only be a result of a problem that is already reported
         self.problems.append(self._problem(location, said))
 
     def placed(self, location: Location, said: Message) -> Message:

@@ -93,7 +93,7 @@ def _change_csv(path: Path, changes: Mapping[str, str | None]) -> None:
     added = [(value, code) for value, code in changes.items() if code is not None]
     expected = {value: code for value, code in {**_read_csv(path), **changes}.items() if code is not None}
     with replacing(path) as scratch:
-        with scratch.open("w", encoding="utf-8-sig", newline="") as file:  # the mark keeps Excel reading it
+        with scratch.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the byte order mark
             csv.writer(file, delimiter=separator, lineterminator=newline).writerows([*kept, *added])
         if _read_csv(scratch) != expected:
             raise UsageError(Say.by_hand(path))

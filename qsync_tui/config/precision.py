@@ -74,4 +74,4 @@ def _rendered(text: str, edge: str, instant: int, zone: tzinfo) -> Any:
     try:
         return templates.render(text, variables)
     except RenderError:
-        return instant  # the first real request reports it
+        return instant  # the template's error is reported by the first real request

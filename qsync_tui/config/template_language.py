@@ -238,7 +238,7 @@ def _call_refusal(call: nodes.Call) -> Message | None:
 
 
 def _builds_list(value: nodes.Node) -> bool:
-    """Each such line could double the one before it."""
+    """A list built from variables is refused, since a few such lines could double its size again and again."""
     kinds = (nodes.List, nodes.Tuple, nodes.Dict)
     return any(any(each.find_all(nodes.Name)) for each in (value, *value.find_all(kinds)) if isinstance(each, kinds))
 

@@ -48,7 +48,7 @@ class Proof:
 
 
 def operators_word(context: Context, strategy: str) -> Message | None:
-    """What to ask about the time past `max_age`, unless that has been answered."""
+    """The question whether rows older than `max_age` may go unread. None once the operator has answered it."""
     window = context.config.strategy(strategy).window
     if not (window and window.max_age):
         return None
@@ -120,7 +120,7 @@ class Prover:
 
     async def look_for(self, rows: Sequence[Candidate], since: int) -> Proof:
         """Only to see whether rows that were sent have arrived. It proves nothing that would let one go."""
-        if not (self._strategy.lookup or self._is_stamped):  # some date a document by its row's day
+        if not (self._strategy.lookup or self._is_stamped):  # a target may give a document its row's date
             zone = self._context.config.zone_of(self.name)
             since = min([since, *(self._origin if row.time is None else midnight(row.time, zone) for row in rows)])
         proof, _ = await self._read(Order([self._since(since, max(SKEW, self._overlap))]))
@@ -162,7 +162,11 @@ class Prover:
         return Span(max(min(instant, self._context.clock.now()) - earlier, self._origin), FOREVER)
 
     def _last_proof(self) -> int:
-        """A local time may be in the wrong zone. A later write still bears a later stamp than the last seen."""
+        """How far the target is proven.
+
+        If it is asked in local time, its zone may be set wrongly, so this goes back to the latest stamp that was seen:
+        any later write has a later one.
+        """
         proven = coverage_of(self._context, self.name).cursor or self._origin
         if not Calendar.of(self._strategy, self._context.config.zone_of(self.name)).wall_clock:
             return proven
@@ -170,7 +174,7 @@ class Prover:
             return max(cursor.number("sides.latest_time", strategy=self.name, before=proven), proven - FURTHEST_ZONES)
 
     async def _read(self, order: Order) -> tuple[Proof, Outcome]:
-        """What a query's target is made from has times of its own, so all of that is read."""
+        """Where the target is a query, its inputs are read whole, since their times needn't be the target's."""
         context = self._context
         started = self._context.clock.now()
         outcomes = []

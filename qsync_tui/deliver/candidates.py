@@ -165,7 +165,7 @@ class Candidates:
         variables = {
             name: as_read[name] for group in self._stager.strategy.for_each for name in group if name in as_read
         }
-        # From the row as sent, where a number is still a number.
+        # The payload is made from the row as it was sent, so that a JSON number goes out as a number.
         document = self._stager.document(exact_json.loads(row.data), variables)
         candidate.problem = next(self._problems(item, row, document), None)
         try:

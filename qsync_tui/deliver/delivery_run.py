@@ -36,7 +36,7 @@ from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.close_sentences import Approving
 from qsync_tui.wording.sentences.delivery_sentences import Hold, Sending, Waiting
 
-_GIVE_UP_AFTER = 5  # rows in a row with no clear answer: each further one would only add doubt
+_GIVE_UP_AFTER = 5  # unanswered rows in succession; sending more would only leave more in doubt
 
 
 async def deliver(context: Context, request: Deliver) -> Delivered:
@@ -73,13 +73,14 @@ class _Runner:
         self._proof = Proof(context.clock.now())
         self._lookups: Lookups | None = None
         self._known_before_proof: set[str] = set()
-        self._keys_match = self._plan_changed = False
+        self._keys_match = False
+        self._plan_changed = False
 
     async def run(self) -> Delivered:
         await self._judge()
         self._known_before_proof = set(self._candidates.items["key"])
-        # First on the best that a read could show, to learn whether one is needed at all. A schedule doesn't read
-        # the whole target every few minutes for a row that is held.
+        # The rows are first sorted as if a read had found nothing against them. If none would go even then, the read
+        # is skipped, so that a schedule doesn't read the whole target every few minutes for a row that is held.
         rows = await self._sorted(self._at_best, with_objections=not self.policy.by_hand)
         try:
             rows = await self._after_reading(rows)
@@ -201,7 +202,7 @@ class _Runner:
         return planned
 
     def _is_approved(self, rows: Sorted, planned: list[Planned]) -> bool:
-        """Otherwise the rows are held, and their plan waits for a second person."""
+        """Whether the rows may go now. If not, they are held, and their plan waits for a second person."""
         name = self.request.name
         if self.context.grant or not approvals.is_needed(self.context.config, Action.DELIVER):
             return True  # the plan of an approved request has just been checked

@@ -39,7 +39,7 @@ _AMOUNT = pl.col("amount")
 
 class Suspicion(NamedTuple):
     documents: tuple[str, ...]  # their ids
-    adds_up: bool  # or else they could merely contain the row
+    adds_up: bool  # false where the documents are only large enough to contain the row
     among: int = 0  # how many documents could
 
 
@@ -49,7 +49,7 @@ class Nearness:
     tolerance: Slack
     has_currencies: bool = False
     is_stamped: bool = False  # documents are dated when they are entered, however late that is
-    rows_may_be_unread: bool = False  # so no sum can be trusted to fall short
+    rows_may_be_unread: bool = False  # the source has gaps, so money may add up with rows that aren't known
 
 
 @dataclass
@@ -60,7 +60,7 @@ class UnexplainedMoney:
     _books: dict[str | None, "_Book"] = field(default_factory=dict)
 
     def could_be(self, time: int | None, amount: Decimal | None, currency: str | None) -> Suspicion | None:
-        """For one of the missing rows."""
+        """The unexplained money that may be this missing row's booking, if there is any."""
         if self.money.is_empty():
             return None
         if currency not in self._books:
@@ -90,7 +90,7 @@ class _Book:
         self._near: dict[tuple[int, int], _Neighbourhood | None] = {}
 
     def _is_summary(self, money: pl.DataFrame) -> pl.Series:
-        """A week's or a month's voucher is more than the missing rows of its own days, and needs the earlier ones."""
+        """Which money may sum up a week or a month: it is more than the missing rows of its own days come to."""
         rows = self._missing.drop_nulls(["time", "amount"])
         reach = self._terms.reach
         sizes = pl.concat([pl.Series([0.0]), rows["amount"].abs().cast(pl.Float64).cum_sum()])
@@ -106,7 +106,10 @@ class _Book:
         return ((size > near) & (size <= in_all * 2) & is_of_several).fill_null(False)
 
     def near(self, time: int | None) -> "_Neighbourhood | None":
-        """The rows of one hour share theirs, as do all the hours that the same money reaches."""
+        """The money near a time.
+
+        It is worked out once for each hour, and shared by hours that the same money reaches.
+        """
         span = ALL_TIME if time is None else Span(time - time % HOUR, time - time % HOUR + HOUR)
         which = bisect_left(self._starts, span.end), bisect_left(self._ends, span.start)
         if which not in self._near:

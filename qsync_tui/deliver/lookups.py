@@ -1,7 +1,13 @@
 """Asking the target for each row's key, just before the row goes.
 
 Whatever comes back is pulled from where it lies, and judged like any other document. Only one that the listing doesn't
-give has to speak for itself.
+give is checked here, by its key.
+
+    asked for K5, the target gives       then
+    a booking of K5                      the row is in the target, and isn't sent
+    a document of "K4,K5", not listed    the row is held
+    an error                             the row is held
+    nothing                              the row may go
 """
 
 import asyncio

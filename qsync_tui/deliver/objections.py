@@ -1,4 +1,13 @@
-"""What stands against sending a missing row, once the operator's word has been applied to the judge's suspects."""
+"""What stands against sending a missing row, once the operator's word has been applied to the judge's suspects.
+
+For a missing row K5 of 120.00:
+
+    what is known                                 K5 is
+    an unexplained document has the key "k5 "     held, until the operator accepts that document
+    a document with no key has 120.00 that day    held likewise: `holds.py` tries the sums
+    K5 was once accepted, or paired by hand       held, until that is undone
+    none of these                                 free to go
+"""
 
 from collections import defaultdict
 from decimal import Decimal
@@ -21,7 +30,9 @@ from qsync_tui.store.settled_doubts import Doubt, raise_doubt, settled
 from qsync_tui.wording.messages import Message, joined, shell_word
 from qsync_tui.wording.sentences.delivery_sentences import Hold, Why
 
-_MANY = 5  # documents: then the operator is asked about their kind, and an amount that they share says nothing
+# With this many documents of one kind, the operator is asked about the kind; with this many of one amount, the amount
+# is no sign of a booking.
+_MANY = 5
 _MOST_SHOWN = 5
 
 
@@ -60,7 +71,7 @@ class Objections:
         )
 
     def _unexplained(self, cursor: Cursor, documents: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
-        """Those without the operator's word: on their finding, on themselves, or on their kind of second document."""
+        """Leaves out each document that was accepted itself, or whose finding or kind of second document was."""
         accepted = findings.filter(pl.col("acceptance").is_not_null()).select(finding="id")
         words = decisions.standing(cursor, self._context.config, self._name, Action.ACCEPT).filter(kind=DOCUMENT)
         documents = documents.join(accepted, on="finding", how="anti")
@@ -71,7 +82,10 @@ class Objections:
         return documents.join(kinds.filter(pl.Series(is_known, dtype=pl.Boolean)), on=["outside", "share"], how="anti")
 
     def _by_kind(self, cursor: Cursor, money: pl.DataFrame) -> pl.DataFrame:
-        """One of a kind that books other things may still be a row under the wrong type, if it has its amount."""
+        """Marks the kinds of document that the operator says book other things.
+
+        Such a document still holds a row of exactly its amount, which may have been booked under the wrong type.
+        """
         known = settled(cursor, self._pair.target.strategy)
         kinds = money["outside"].drop_nulls().unique()
         others = [kind for kind in kinds if (DoubtCode.OTHER_DOCUMENTS, self._facts_of(kind)) in known]
@@ -124,7 +138,10 @@ class Objections:
 
 
 def _decided_rows(cursor: Cursor, config: Config, name: str) -> dict[tuple[str, object], tuple[Action, str]]:
-    """The source rows said to be booked in this target. For a missing row that outlasts its finding."""
+    """The source rows that an operator has accepted or paired against this target.
+
+    An accepted missing row stays among them even after its finding has cleared.
+    """
     accepted = decisions.standing(cursor, config, name, Action.ACCEPT, any_name=True)
     stands = ~pl.col("cleared") | (pl.col("kind") == Kind.MISSING.value)
     accepted = accepted.filter(pl.col("kind").is_in(FINDINGS), stands)

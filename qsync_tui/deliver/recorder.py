@@ -47,7 +47,7 @@ class Recorder:
             self._sequence = cursor.number("journal.last_sequence")
 
     def record(self, *events: Last) -> None:
-        """Each as of now."""
+        """Writes the lines to the journal, each with the present time."""
         if events:
             file.append(file.path_of(self._context), [self._line(each) for each in events])
 

@@ -30,7 +30,7 @@ class Objection:
     """Why a row may be booked already."""
 
     said: Message
-    documents: tuple[str, ...] = ()  # on which the operator's word would lift it
+    documents: tuple[str, ...] = ()  # accepting these lifts the objection
 
 
 @dataclass
@@ -79,7 +79,7 @@ class Policy:
     idempotent: bool = False
     by_hand: bool = True
     named: bool = False  # the operator gave the key
-    resend: bool = False  # and says that it must go
+    resend: bool = False  # the operator says that it must go again
 
 
 class Do(Enum):
@@ -233,7 +233,10 @@ def _retry_batch(row: Candidate, last: Last, overdue: bool, policy: Policy) -> D
 
 
 def _are_the_first(arrived: int, recognised: list[bool], sent: int) -> bool:
-    """A clerk may have added any of the lines. More than were sent count only if they are seen to be the next."""
+    """Whether the lines that the target shows are the payload's first ones.
+
+    A clerk may have entered any of them by hand, so where it shows more than were sent, each must be recognised.
+    """
     first = recognised[:arrived]
     rest = recognised[arrived:]
     return all(first) and not any(rest) if arrived > sent else all(first) or not any(rest)

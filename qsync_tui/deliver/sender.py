@@ -27,7 +27,7 @@ _REFUSALS = frozenset({400, 402, 403, 404, 405, 406, 407, 410, 411, 413, 414, 41
 
 
 def outcome_of(failure: CallFailed) -> Event:
-    """Servers save first and complain later, so only HTTP's own refusal is believed."""
+    """A server may save a document and still report an error, so only an HTTP refusal counts as unsaved."""
     if failure.fault in (Fault.UNSENT, Fault.LOCKED_OUT):
         return Event.UNSENT
     return Event.REFUSED if failure.fault is Fault.REFUSED and failure.status in _REFUSALS else Event.UNKNOWN
@@ -38,7 +38,8 @@ class Sender:
         self._context = context
         self._session = session
         self._recorder = recorder
-        self._good_codes: defaultdict[bool, dict[str, set[str]]] = defaultdict(dict)  # of headers, and of batches
+        # The codes that meant success, for headers and for batches apart.
+        self._good_codes: defaultdict[bool, dict[str, set[str]]] = defaultdict(dict)
 
     async def send(self, row: Candidate, payload: Payload, first_step: int) -> tuple[Event, Message]:
         """Returns how the last request ended, and the target's words."""
@@ -95,7 +96,8 @@ class Sender:
             raise CallFailed(Fault.UNCLEAR, Reply.not_json(body.excerpt))
         for answer in _answers(body):
             shape = shape_of(answer, None, self._session.settings.errors)
-            if body.status == 200 or not shape.is_hollow:  # "created" says it all
+            # An empty 201 or 204 is a success, but an empty 200 may not be.
+            if body.status == 200 or not shape.is_hollow:
                 _check_saved(shape, good, body)
         return body.excerpt
 

@@ -1,4 +1,11 @@
-"""Reading rows again at the source, just before they are sent. They may have been corrected or cancelled."""
+"""Reading rows again at the source, just before they are sent. They may have been corrected or cancelled.
+
+the staged row     the source now has   then
+K5 of 120.00       the same             it is sent
+K5 of 120.00       K5 of 102.00         the new version is staged and judged
+K5 of 120.00       no K5                it is looked for nearby, and held if it isn't there
+K5 of 120.00       an error             it is held
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -47,7 +54,7 @@ class SourceRead:
         await self._allow_for_max_age(spans[0].start)
 
     async def _look_nearby(self, spans: list[Span]) -> None:
-        """A row may have been moved, by a correction or by its day."""
+        """Looks for rows that have left their place, as when one was edited or given another date."""
         origin = self._context.config.start_of(self._name)
         now = self._context.clock.now()
         days = [Span(max(span.start - DAY, origin), span.end + DAY) for span in spans]
@@ -63,7 +70,10 @@ class SourceRead:
             self._fresh += [] if self._too_old else [Span(BEGINNING, oldest)]
 
     async def read_up_to_now(self) -> None:
-        """After the target, so that each document that was seen there can find its row. One read whole already has."""
+        """Called after the target's read, so that each document seen there can find its row.
+
+        A source with no window is always read whole, and needs nothing more.
+        """
         if self._window:
             await self._pull(Order(unsettled=True, widest=True, back_to=self._lead_in(self._name)))
 

@@ -1,4 +1,12 @@
-"""The time around some rows that must be read in the target before they go, and what reading it would cost."""
+"""The time around some rows that must be read in the target before they go, and what reading it would cost.
+
+With `max_requests: 40`, and 3 days to be read on each side of a row:
+
+    row   its days cost   outcome
+    A     28              read
+    B     28 more         left for the next run
+    C     90              held, with that cost named
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,7 +33,7 @@ class Surroundings:
         return ALL_TIME if row.time is None else Span(row.time - self.reach, row.time + self.reach + 1)
 
     def against(self, row: Candidate) -> Message | None:
-        """A row is never sent on a shorter read."""
+        """Why the row must wait, unless all of the time around it has been read."""
         if not self.span_of(row).without(self.spans):
             return None
         if requests := self.too_dear.get(row.key):
@@ -34,7 +42,7 @@ class Surroundings:
 
 
 def surroundings_of(context: Context, delivery: str, rows: Sequence[Candidate], most_requests: int) -> Surroundings:
-    """Of the rows in their order, as far as `most_requests` reach. The cost is reckoned from the rows staged so far."""
+    """Takes the rows in order, while `most_requests` last. A day's cost is reckoned from its rows staged so far."""
     config = context.config
     pair = config.reconciliation(config.delivery(delivery).reconciliation)
     size = config.strategy(pair.target.strategy).paging.size

@@ -9,7 +9,8 @@ from qsync_tui.basics.clock import Clock
 from qsync_tui.demo.system import ZONE, Reply, Request, Row, System, instant_of, local_text, page_of, reply, served
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE, midnight
 
-_DAYS, _ORDERS_A_DAY = 3, 120
+_DAYS = 3
+_ORDERS_A_DAY = 120
 _NEVER_BOOKED = ("SO10057", "SO10290")
 _DELIVERY = """\
 deliveries:
@@ -37,7 +38,8 @@ class _Lister(System):
         if request.path == "/vouchers/save":
             return reply({"code": 0, "msg": "ok", "data": self.save(self.clock.now(), request.json)})
         ask = request.query
-        first, last = instant_of(ask["from"]), instant_of(ask["to"])
+        first = instant_of(ask["from"])
+        last = instant_of(ask["to"])
         if self.busy_day and abs(first - self.busy_day) < MINUTE:
             self.busy_day = None
             return reply({"code": 5003, "msg": "system busy"})
@@ -55,7 +57,8 @@ def _populate(shop: _Lister, erp: _Lister, start: int) -> None:
     for number in range(_DAYS * _ORDERS_A_DAY):
         day, place = divmod(number, _ORDERS_A_DAY)
         time = start + day * DAY + 9 * HOUR + place * 5 * MINUTE
-        key, store = f"SO{10001 + number}", f"S0{number * 7 % 4 + 1}"
+        key = f"SO{10001 + number}"
+        store = f"S0{number * 7 % 4 + 1}"
         amount = f"{50 + number * 7919 % 1900}.{number * 37 % 100:02}"
         shop.book.add(time, {"orderNo": key, "amount": amount, "store": store, "paidAt": local_text(time)})
         if key not in _NEVER_BOOKED:
@@ -74,7 +77,8 @@ def serving_apis(folder: Path) -> Iterator[list[str]]:
     """Writes the requests that an operator would have in hand, and yields the names of those files."""
     clock = Clock()
     start = midnight(clock.now(), ZONE) - _DAYS * DAY
-    shop, erp = _Lister(clock, "sample-shop-token"), _Lister(clock, "sample-erp-token")
+    shop = _Lister(clock, "sample-shop-token")
+    erp = _Lister(clock, "sample-erp-token")
     _populate(shop, erp, start)
     with served(shop.handle) as shop_url, served(erp.handle) as erp_url:
         files = {

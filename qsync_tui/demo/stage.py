@@ -66,7 +66,7 @@ def write_site(folder: Path, config: dict[str, Any]) -> Path:
 
 
 def _hasten(config: dict[str, Any]) -> None:
-    """Nobody watches a demo for ten minutes."""
+    """Shortens the example's schedules and waits, so that something happens within seconds."""
     for name in ("finance", "workflow", "settlement"):
         config["connections"][name] |= {"rate_limit": "40/s", "quiet_hours": []}
     config["strategies"]["fund_docs"]["time_is_stamp"] = True  # so a delivery needn't read all of it again

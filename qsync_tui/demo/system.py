@@ -107,7 +107,8 @@ class System:
         self.book = Book(clock)
         self.down = False
         self.throttle_next = 0  # how many of the coming calls to turn away, whatever their rate
-        self.throttled = self.logins = 0
+        self.throttled = 0
+        self.logins = 0
         self.calls: deque[int] = deque(maxlen=1000)
         self.tokens: dict[str, int] = {}  # each with its expiry
         self.in_flight = 0

@@ -6,7 +6,7 @@ import sys
 
 
 def main() -> None:
-    if os.fork():  # the client reaps this parent at once, and the engine is nobody's child
+    if os.fork():  # the parent exits at once, which detaches the engine from the client
         os._exit(0)
     gc.disable()  # the imports make no garbage, and looking for it is a tenth of the start
     try:

@@ -47,5 +47,8 @@ def answers(function: _Function) -> _Function:
 
 
 def always_answers(function: _Function) -> _Function:
-    """Even while the config is broken, by the last good one: a screen goes on showing, and the brake still works."""
+    """For a call that must work while the config is broken, which then uses the last good one.
+
+    An open screen stays useful, and an operator can still pause a schedule.
+    """
     return _register(function, with_last_good_config=True)

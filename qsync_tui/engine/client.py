@@ -81,7 +81,10 @@ class Client:
         return True
 
     def _wait_until_gone(self) -> bool:
-        """Or until another has taken its place. Returns whether there was one to wait for."""
+        """Waits until the engine has ended, or another has taken its place.
+
+        Returns whether there was one to wait for.
+        """
         pid = self.place.pid()
         deadline = time.monotonic() + _SLOWEST_STOP
         waited = False

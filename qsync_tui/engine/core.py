@@ -83,7 +83,7 @@ class Engine:
         self._not_before: dict[object, int] = {}
         self.refresh_errors: dict[str, Message] = {}  # why a reconciliation's findings couldn't be made again
         self._take_up(self.config)
-        with suppress(QsyncError):  # a delivery says so itself
+        with suppress(QsyncError):  # a delivery that needs the journal reports the error
             journal.sync(self._context(self.config))
         self._take_up_pauses()
 
@@ -130,7 +130,11 @@ class Engine:
         return Context(config, self.database, self.pool, self.clock, self.turns, self.scratch, Secrets({}, self.mask))
 
     def context(self, actor: str | None = None, variables: Mapping[str, str] | None = None) -> Context:
-        """Without an actor, for scheduled work. A self-started engine's environment was some earlier command's."""
+        """With no actor, it is for scheduled work.
+
+        Only `serve` uses its own environment's variables, since an engine that started by itself has those of some
+        earlier command.
+        """
         values = {**self.place.file_variables(), **(os.environ if self.serving else {}), **(variables or {})}
         return replace(
             self._context(self.config),

@@ -35,7 +35,7 @@ class Job:
         )
 
 
-BREAKDOWNS = (Exception, PanicException)  # the second would stop the event loop, and every job with it
+BREAKDOWNS = (Exception, PanicException)  # a Polars panic is no Exception, and uncaught it would end every job
 
 
 def as_error(error: BaseException, where: object) -> QsyncError:

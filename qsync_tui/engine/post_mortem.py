@@ -1,4 +1,4 @@
-"""Why an engine died without a word. One that can't load its libraries has no way to say so itself."""
+"""Why an engine ended with no error message. One that can't load its libraries has no way to say so itself."""
 
 import signal
 import subprocess

@@ -53,8 +53,9 @@ def run_engine(place: Place, lock: int, listener: socket.socket, *, serving: boo
     for handler in [*handlers, logging.StreamHandler()] if serving else handlers:
         handler.setFormatter(_MaskingFormatter(mask))
         logging.root.addHandler(handler)
-    sys.unraisablehook = lambda failed: _log.debug("%s", failed.exc_value)  # PyMySQL's, after a lost connection
-    logging.raiseExceptions = False  # a full disk
+    # PyMySQL raises these after a lost connection.
+    sys.unraisablehook = lambda failed: _log.debug("%s", failed.exc_value)
+    logging.raiseExceptions = False  # a full disk must not stop the engine at a log line
     logging.getLogger("qsync_tui").setLevel(logging.INFO)
     logging.getLogger("apprise").setLevel(logging.CRITICAL)  # its warnings quote parts of addresses that hold tokens
     sys.setswitchinterval(0.0002)  # a thread that is decoding must not keep the socket waiting
@@ -90,7 +91,7 @@ async def _live(place: Place, lock: int, listener: socket.socket, serving: bool,
         server.stopping.set()
         if engine:
             await engine.jobs.cancel_all()
-        for _ in range(100):  # those who are waiting hear why
+        for _ in range(100):  # gives the waiting clients time to receive the error
             if not server.clients and (server.calls or engine or serving):
                 break
             await asyncio.sleep(0.01)

@@ -76,7 +76,7 @@ class Server:
             _write(writer, answering.result())
             await writer.drain()
         except (OSError, ValueError, msgspec.DecodeError, asyncio.CancelledError):
-            pass  # the client has gone, or was none
+            pass  # the client has gone, or what connected was no client
         finally:
             writer.close()
             for path in files:

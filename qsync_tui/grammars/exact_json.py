@@ -62,7 +62,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def dumps(value: object) -> str:
-    if isinstance(value, str):  # half of an emoji is no text, so it is kept as its escape
+    if isinstance(value, str):  # a lone surrogate can't be encoded, so it is kept as its escape
         return _encode(value if value.isascii() else value.encode(errors="backslashreplace").decode())
     if isinstance(value, Decimal):
         return str(value) if isinstance(value, Number) else f"{value:f}"

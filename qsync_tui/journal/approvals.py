@@ -33,7 +33,7 @@ class FactsChanged(UsageError):
 class Asked:
     action: Action
     name: str
-    request: Call[Any]  # which does just this, whenever it is run
+    request: Call[Any]  # repeats exactly the action that was shown
     facts: str
     what: Message
     shown: Sequence[Message] = ()
@@ -106,7 +106,7 @@ def who_may(config: Config, asker: str) -> Message:
 
 
 def take(context: Context, id: int, outcome: Action) -> Kept:
-    """Out of the waiting ones, so that two people can't both carry it out. Whoever asked may only withdraw it."""
+    """Takes a request off the list, so that two people can't both carry it out. Whoever asked may only withdraw it."""
     allowed = _approvers(context.config)
     with context.database.write() as cursor:
         kept = next((each for each in waiting(cursor) if each.id == id), None)

@@ -57,7 +57,10 @@ def _sync_folder(path: Path) -> None:
 
 
 def read(path: Path, start: int = 0) -> Iterator[tuple[Mark, Write | Decision]]:
-    """A line that a crash cut short is left out: its request never went, or else its intent stands."""
+    """A line that a crash cut short is left out.
+
+    If it was an intent, its request never went; if it was an outcome, the intent before it keeps the row in doubt.
+    """
     with path.open("rb") as file:
         file.seek(start)
         for text in file:

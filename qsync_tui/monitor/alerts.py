@@ -67,7 +67,7 @@ def update_alerts(context: Context, alerts: list[AlertLine], current: Sequence[C
 
 
 def _queue_notice(cursor: Cursor, context: Context, condition: Condition, title: Sentence) -> None:
-    # A notice about a notice that can't be delivered would only join the queue.
+    # An alert that a notifier is failing isn't sent as a notice, since it would be stuck in the same queue.
     if context.config.settings.alerts.notify and condition.kind is not AlertKind.NOTICE:
         language = chosen_language(context.config.settings.language)
         texts = (visible(each.text(language)) for each in (title(condition.kind, condition.subject), condition.said))

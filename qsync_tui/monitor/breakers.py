@@ -21,7 +21,7 @@ class _Run(Struct):
 
 
 def _rules(config: Config, subject: Subject) -> Iterator[tuple[int | None, Callable[[_Run], bool], Message]]:
-    """How many runs in a row, what each was, and that in words."""
+    """Each breaker: how many runs in a row trip it, the test of one run, and the reason to give."""
     if subject.kind is Entry.DELIVERY:
         ratio = config.settings.alerts.http_errors
         runs = config.delivery(subject.name).breakers.failures

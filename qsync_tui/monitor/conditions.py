@@ -1,4 +1,4 @@
-"""What is wrong right now. Pure. One cause makes one condition, however many things it upsets."""
+"""What is wrong right now, from the health alone. One cause makes one condition, however many things it upsets."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -15,7 +15,7 @@ from qsync_tui.wording.sentences.general_sentences import General
 from qsync_tui.wording.sentences.monitor_sentences import Wrong
 from qsync_tui.wording.sentences.pull_sentences import Note
 
-_LEAST_REQUESTS = 10  # one error in three requests says nothing
+_LEAST_REQUESTS = 10  # with fewer, a rate of errors means little
 _MOST_NAMED = 10
 _WITH_OWN_ALERTS = (*GAP_CAUSES, Cause.UNMAPPED, Cause.DELIVERY_FAILED)
 
@@ -118,7 +118,7 @@ def _http_errors(health: Health) -> Iterator[Condition]:
     errors = Counter[str]()
     for row in (each for each in health.traffic if Subject(each.kind, each.name) in health.config.subjects):
         for connection in health.timetable.connections(Subject(row.kind, row.name))[:1]:
-            # Writes are judged apart: many clean reads would drown them.
+            # Writes have their own rate of errors, because many good reads would hide a few failing writes.
             label = f"{connection} writes" if row.kind is Entry.DELIVERY else connection
             requests[label] += row.requests
             errors[label] += row.errors

@@ -73,7 +73,7 @@ class Health:
     timetable: Timetable
     strategies: dict[str, StrategyHealth]
     checks: dict[str, Snapshot | None]  # the standing ones
-    outdated: set[str]  # of those
+    outdated: set[str]  # the reconciliations whose rows or settings have changed since their run
     traffic: list[Traffic]
     troubles: list[Trouble]
     changed_since_signing: list[Signed]

@@ -30,7 +30,7 @@ _ALERTS_WITH_STEPS = (AlertKind.GAP, AlertKind.FAILED, AlertKind.EXPIRED, AlertK
 
 
 class OpenFindings(Struct, frozen=True):
-    """Those of one kind, cause and currency. Where a gap or an unmapped value is the cause, those of that one."""
+    """The open findings of one kind, cause and currency. Each gap and each unmapped value has its own."""
 
     kind: Kind
     cause: Cause
@@ -51,7 +51,10 @@ class _Ranked:
 
     @property
     def rank(self) -> tuple[float, bool, int]:
-        """Currencies aren't added together, so a step ranks by its largest. With no money, causes come first."""
+        """Currencies aren't added together, so a step ranks by its largest.
+
+        At a tie, a gap or a mapping comes before a group of findings.
+        """
         sizes = dict.fromkeys((each.currency for each in self.clears), 0.0)
         for each in self.clears:
             sizes[each.currency] += each.size
@@ -158,7 +161,7 @@ def _groups(summary: Summary, lines: Sequence[OpenFindings], explained: Collecti
 def _doubts(summary: Summary) -> Iterator[api.DoubtStep]:
     """A gap, or a strategy that was never pulled, has a step of its own."""
     if any(doubt.kind is DoubtKind.NEVER_PULLED for doubt in summary.doubt_details):
-        return  # the others follow from that
+        return  # its other doubts are only results of that
     for doubt in summary.doubt_details:
         if doubt.kind is DoubtKind.OTHER:
             id = f"doubt {summary.name} {digest(doubt.said.packed())}"

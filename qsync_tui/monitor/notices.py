@@ -17,7 +17,7 @@ from qsync_tui.wording.messages import Language, Message, chosen_language
 from qsync_tui.wording.sentences.notice_sentences import Digest, Undelivered
 
 _log = logging.getLogger(__name__)
-_PATIENCE = 5 * MINUTE  # with a robot that is only busy, as Feishu's are on the hour
+_PATIENCE = 5 * MINUTE  # before a busy robot becomes an alert; Feishu's are often busy on the hour
 
 
 class Notice(Struct):
@@ -28,7 +28,7 @@ class Notice(Struct):
 
 
 class _Notifier(Struct):
-    """Kept in the database, since engines come and go faster than a robot forgives."""
+    """Kept in the database, because a robot may block a sender for longer than an engine runs."""
 
     target: str
     rests_until: int = 0

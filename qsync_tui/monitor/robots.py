@@ -33,7 +33,7 @@ class Robot:
     title: ClassVar[str]
     most_bytes: ClassVar[int] = 9000  # of text: under 20,000 even if JSON escapes every character
     remedies: ClassVar[dict[str, Sentence]]  # for the refusals that a person must put right
-    rest: ClassVar[int] = MINUTE  # after any other
+    rest: ClassVar[int] = MINUTE  # how long to wait after a refusal that has no remedy
     text_refusals: ClassVar[tuple[str, ...]] = ()  # the codes by which it refuses one text, and would take another
 
     def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
@@ -114,7 +114,8 @@ class Feishu(Robot):
 
     def message(self, text: str, now: int) -> tuple[dict[str, str], dict[str, Any]]:
         seconds = str(now // SECOND)
-        sign = hmac.digest(f"{seconds}\n{self.secret}".encode(), b"", "sha256")  # the text is the key
+        # Feishu signs an empty message, with this as the key.
+        sign = hmac.digest(f"{seconds}\n{self.secret}".encode(), b"", "sha256")
         signed = {"timestamp": seconds, "sign": b64encode(sign).decode()} if self.secret else {}
         return {}, signed | {"msg_type": "text", "content": {"text": text}}
 

@@ -25,7 +25,7 @@ class Standing(Struct, frozen=True):
     name: str
     since: int  # the slots up to here have been run
     last_sweep: int
-    paused: Message | None = None  # why
+    paused: Message | None = None  # the reason
     tripped: bool = False
     switched_on: bool = False
     counted_from: int = 0  # breakers count the runs after this id

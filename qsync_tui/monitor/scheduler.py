@@ -23,7 +23,7 @@ from qsync_tui.pull.window_runner import coverage_of
 from qsync_tui.reconcile.stored.judgement import Scope
 from qsync_tui.reconcile.stored.reconciliation_run import reconcile
 
-_BETWEEN_REREADS = HOUR  # of a whole history, which may be dear
+_BETWEEN_REREADS = HOUR  # a reread may take a whole history, and many requests
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ async def _run(context: Context, due: Due) -> bool:
 
 
 async def _reread(context: Context, strategies: Sequence[str]) -> bool:
-    """Nobody is there to type the command that settles a doubt. Returns whether anything was read."""
+    """Rereads what is in doubt, since no operator is there to do it. Returns whether anything was read."""
     table = await asyncio.to_thread(timetable, context)
     last = context.turns.rereads
     due = [

@@ -72,7 +72,7 @@ class Database:
         except OSError:
             return False
         if not self.writer.lock.acquire(blocking=False):
-            return True  # the writer looks for itself
+            return True  # a write is under way, and makes this check itself
         try:
             return os.pread(self._file, _HEADERS, 0) == self._headers
         finally:

@@ -29,7 +29,7 @@ class Last(Struct, frozen=True):
     steps: int
     digest: str
     made_at: int
-    sends: int = 1  # of this step, that may have landed
+    sends: int = 1  # how often this step has been sent in a way that may have landed
     said: Message | None = None
     row_id: str | None = None
     row_hash: int | None = None  # of the source row as sent, which no edit of a `key` changes

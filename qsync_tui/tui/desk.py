@@ -1,4 +1,4 @@
-"""What panels and flows share: the engine's latest word, the message in the status line, and what can be undone."""
+"""What panels and flows share: the engine's latest overview, the message in the status line, and what can be undone."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -148,7 +148,7 @@ class Desk:
         return Among(name, self.run_of(name), choice or Choice())
 
     def choice(self, name: str, filter: str) -> Choice:
-        """`is:new` means new to this operator, so nothing is before their first look."""
+        """`is:new` means new since this operator last looked, so at their first look nothing is new."""
         return Choice(filter, new_since=self.since.get(name, self.overview.now) if "new" in filter else None)
 
     @property

@@ -5,9 +5,10 @@ from heapq import nlargest
 
 from msgspec.structs import replace
 
-from qsync_tui.api import screen_calls as api
+from qsync_tui.api import ledger_calls as api
 from qsync_tui.api.engine_calls import Alert
 from qsync_tui.api.kinds import Entry, Role, Status
+from qsync_tui.api.screen_calls import Share, Slice
 from qsync_tui.config.model import Subject, named
 from qsync_tui.context import Context
 from qsync_tui.engine.answers.overview_answers import TREND_BUCKETS, trends_of, true_run
@@ -24,7 +25,7 @@ _CLOSEST = 3
 
 
 @always_answers
-def list_windows(engine: Engine, context: Context, request: api.ListWindows) -> api.Slice[api.WindowRow]:
+def list_windows(engine: Engine, context: Context, request: api.ListWindows) -> Slice[api.WindowRow]:
     name = request.name
     reading = Subject(Entry.STRATEGY, request.name) in engine.jobs.busy_subjects()
     with context.database.read() as cursor:
@@ -41,7 +42,7 @@ def list_windows(engine: Engine, context: Context, request: api.ListWindows) -> 
 
 
 @always_answers
-def list_pages(engine: Engine, context: Context, request: api.ListPages) -> api.Slice[api.PageRow]:
+def list_pages(engine: Engine, context: Context, request: api.ListPages) -> Slice[api.PageRow]:
     with context.database.read() as cursor:
         rows = cursor.rows(api.PageRow, "panels.pages", window_id=request.window_id)
     return request.view.of(rows, lambda row: row.id)
@@ -112,7 +113,7 @@ def _closest(context: Context, table: str, value: str) -> list[tuple[str, str]]:
 
 
 @always_answers
-def list_unmapped(engine: Engine, context: Context, request: api.ListUnmapped) -> api.Slice[api.UnmappedRow]:
+def list_unmapped(engine: Engine, context: Context, request: api.ListUnmapped) -> Slice[api.UnmappedRow]:
     shown = request.view.of(_unmapped(context, health_of(context)), lambda row: row.id)
     rows = [replace(row, closest=_closest(context, row.unmapped.table, row.unmapped.value)) for row in shown.rows]
     return replace(shown, rows=rows)
@@ -131,13 +132,13 @@ def preview_map(engine: Engine, context: Context, request: api.PreviewMap) -> ap
     return api.MapPreview(
         held_in if isinstance(held_in, str) else config.path.name,
         sum(row.unmapped.rows for row in rows),
-        rows[0].explains if rows else api.Share(),
+        rows[0].explains if rows else Share(),
         closest,
     )
 
 
 @always_answers
-def list_runs(engine: Engine, context: Context, request: api.ListRuns) -> api.Slice[api.RunRow]:
+def list_runs(engine: Engine, context: Context, request: api.ListRuns) -> Slice[api.RunRow]:
     with context.database.read() as cursor:
         rows = cursor.rows(api.RunRow, "panels.runs", by_people=request.by_people, most=_MOST_RUNS)
         shown = request.view.of(rows, lambda row: row.id)
@@ -149,7 +150,7 @@ def list_runs(engine: Engine, context: Context, request: api.ListRuns) -> api.Sl
 
 
 @always_answers
-def list_alerts(engine: Engine, context: Context, request: api.ListAlerts) -> api.Slice[Alert]:
+def list_alerts(engine: Engine, context: Context, request: api.ListAlerts) -> Slice[Alert]:
     with context.database.read() as cursor:
         alerts = [each.described(context.config.zone) for each in alerts_of(cursor, only_open=False)]
     return request.view.of(alerts, lambda alert: str(alert.id))

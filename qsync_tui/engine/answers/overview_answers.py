@@ -133,7 +133,7 @@ def _reconciliation(
 
 
 def _last_look(cursor: Cursor, context: Context, name: str, shown: Sequence[api.Shown]) -> int | None:
-    """An open screen keeps the look that it started from."""
+    """When this operator last looked. An open screen keeps the time that it began with, so new findings stay new."""
     since = next((each.since for each in shown if each.name == name), None)
     return since or cursor.number("panels.last_look", name=name, actor=context.actor) or None
 

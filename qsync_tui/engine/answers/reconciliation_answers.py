@@ -262,7 +262,8 @@ async def pair(engine: Engine, context: Context, request: api.Pair) -> api.Chang
 
 @answers
 def map_values(engine: Engine, context: Context, request: api.Map) -> api.Mapped:
-    for name, fields in context.config.mapped_fields.items():  # so that rows keep their diagnosis
+    # Notes what had no code, so that those rows' cause becomes `was_unmapped`.
+    for name, fields in context.config.mapped_fields.items():
         if any(table == request.table for _, table in fields):
             bring_up_to_date(context, name)
             save_value_counts(context.database, context.config, name)

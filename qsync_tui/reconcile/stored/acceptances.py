@@ -167,7 +167,7 @@ def accept_findings(context: Context, request: Accept, shown: Snapshot, chosen: 
 
 
 def _asked(context: Context, request: Accept, chosen: pl.DataFrame, what: Message) -> approvals.Asked:
-    """Of just these findings, as they are now."""
+    """The request for approval. It covers just these findings, as they are now."""
     if not (context.grant or approvals.is_needed(context.config, Action.ACCEPT)):
         return approvals.Asked(Action.ACCEPT, request.name, request, "", what)
     facts = digest(chosen.select("id", "amount", "currency", "facts").sort("id").write_csv())
@@ -210,7 +210,7 @@ def reopen_findings(
 def _mark(
     cursor: Cursor, config: Config, name: str, chosen: pl.DataFrame, acceptance: int | None, until: int | None = None
 ) -> None:
-    """In the runs that are kept, which spares judging again."""
+    """Sets the acceptance on the stored findings, so that nothing has to be judged again."""
     cursor.register("chosen", chosen.select("kind", "key", "side", "currency", "facts", "amount"))
     kept = [each for each in snapshots(cursor, name) if not until or each.end <= until]
     cursor.run("decisions.mark", checks=[each.id for each in kept], acceptance=acceptance)

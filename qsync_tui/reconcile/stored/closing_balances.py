@@ -1,4 +1,10 @@
-"""Each side's balance at a range's end, for the statement."""
+"""Each side's balance at a range's end, for the statement.
+
+opening balance                   1,000.00
+rows dated before the end          +200.00
+a break in the running balance      -50.00
+balance at the end                1,150.00
+"""
 
 from collections import defaultdict
 from decimal import Decimal, localcontext
@@ -45,7 +51,7 @@ def account_of(cursor: Cursor, config: Config, side: Side, end: int) -> Account:
 
 
 def doubts_of(statements: list[Statement]) -> list[Doubt]:
-    """Every row may have its partner, and the two accounts still have begun apart."""
+    """The adjusted balances can differ though every row is matched, if the accounts opened with different sums."""
     apart = [each for each in statements if Decimal(each.difference)][:_MOST_DOUBTS]
     amounts = [" ".join(filter(None, [each.difference, each.currency])) for each in apart]
     return [Doubt(Doubts.balances_differ(each), DoubtCode.BALANCES_DIFFER, each) for each in amounts]

@@ -96,7 +96,7 @@ def _record(config: Config, name: str, role: Role, row: _Row) -> Record:
     pair = config.reconciliation(name)
     values = exact_json.leaves(exact_json.opened(exact_json.loads(row.document)))
     time_field = config.strategy(pair.sides[role is Role.TARGET].strategy).time or ""
-    if row.time and (values.get(time_field) or "").isdecimal():  # nobody can read an epoch
+    if row.time and (values.get(time_field) or "").isdecimal():  # an epoch is shown as a date and a time
         values[time_field] = show_time(row.time, config.zone)
     fields = [(path, value and value[:_LONGEST_VALUE]) for path, value in list(values.items())[:_MOST_FIELDS]]
     key = row.key if row.key and row.key.strip(" ") else None

@@ -1,4 +1,4 @@
-"""The operator's word on what is no finding: a gap, a doubt, or a document that holds missing rows."""
+"""Accepting things other than findings: a gap, a doubt, or a document that keeps missing rows from being sent."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -69,7 +69,7 @@ def _add_failed_rereads(doubts: list[Doubt], pulls: list[Outcome]) -> None:
 
 
 async def _read_partners(context: Context, name: str, read: rereads.Spans, result: Result) -> list[Outcome]:
-    """Those that lie outside what was read, or may."""
+    """Rereads the partners that lie, or may lie, outside the time that was just read."""
     pulls = await rereads.look_back(context, name, result.findings)
     if len(strays := result.strays["hash"]):
         places = await asyncio.to_thread(rereads.places_beside, context, name, read, strays)
@@ -98,7 +98,7 @@ async def refresh(context: Context, name: str, scope: Scope | None = None, *, by
 
 
 async def open_findings(context: Context, name: str) -> pl.Series:
-    """Their ids."""
+    """The ids of the open findings."""
     found = await asyncio.to_thread(list_of, context, name, await refresh(context, name))
     return found.items.filter(IS_FINDING, pl.col("acceptance").is_null())["id"]
 

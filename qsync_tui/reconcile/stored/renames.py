@@ -1,4 +1,9 @@
-"""What was proven and accepted follows a strategy or a reconciliation to its new name."""
+"""What was proven and accepted follows a strategy or a reconciliation to its new name.
+
+stored    configured, with the same settings   result
+flows     payments                             renamed
+flows     payments and receipts                not renamed, since either could be meant
+"""
 
 from collections.abc import Mapping
 

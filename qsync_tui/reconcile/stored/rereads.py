@@ -1,4 +1,11 @@
-"""Rereading both sides before a verdict: all of a range, or only what some findings rest on."""
+"""Rereading both sides before a verdict: all of a range, or only what some findings rest on.
+
+For March, with a `grace` of one day:
+
+    purpose            the source is read       the target is read
+    reconcile March    28 February to 1 April   28 February up to now
+    sign March off     the same                 all of its history
+"""
 
 import asyncio
 from collections.abc import Collection
@@ -106,7 +113,7 @@ async def reread(context: Context, name: str, spans: Spans) -> list[Outcome]:
     outcomes = []
     for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
         for each in config.with_inputs(side.strategy) if spans[role] else ():
-            # What a side is made from has times of its own, which say nothing of the side's.
+            # A side's inputs are read whole, since their times needn't be the side's.
             wanted = spans[role] if each == side.strategy else [Span(config.start_of(each), FOREVER)]
             reaches_future = role is Role.TARGET and wanted[-1].end > context.clock.now()
             ahead = YEAR if reaches_future and _can_read_ahead(config, each) else 0

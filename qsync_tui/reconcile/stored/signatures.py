@@ -62,7 +62,7 @@ def shown(signed: Signed, zone: ZoneInfo) -> SignOff:
 def sign_off(
     context: Context, request: Sign, span: Span, runs: Sequence[tuple[Snapshot, pl.DataFrame | None]]
 ) -> list[SignOff]:
-    """Of the rows that each run saw, whatever has been pulled since."""
+    """Signs the rows that each run saw, whatever has been pulled since."""
     decided = []
     for snapshot, rows in runs:
         assert rows is not None
@@ -112,7 +112,7 @@ def changed_since_signing(context: Context) -> list[Signed]:
 
 
 def looked_at_again(context: Context, names: Iterable[str]) -> list[Signed]:
-    """Their signatures. Only a range in which some row has come, gone or been missed is judged again."""
+    """The signatures, brought up to date. Only a range in which a row has come, gone or been missed is judged again."""
     with context.turns.signatures:
         with context.database.read() as cursor:
             signed = [each for name in names for each in signatures_of(cursor, context.config, name)]
@@ -193,7 +193,7 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
 
 
 def _without(rows: pl.DataFrame, others: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
-    """Each of the others takes away one row that is like it."""
+    """`rows` less `others`, counting copies: each of the others takes away one row that is like it."""
     copy = pl.int_range(pl.len()).over(columns).alias("copy")
     rows = rows.with_columns(copy)
     others = others.with_columns(copy)

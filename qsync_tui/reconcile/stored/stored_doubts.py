@@ -1,4 +1,12 @@
-"""What the store knows against a pass, beside what the rows themselves say."""
+"""What the store knows against a pass, beside what the rows themselves say.
+
+Every staged row may match, and the verdict still be inconclusive:
+
+    the store knows                               the doubt is settled by
+    the target has a gap on 12 May                rerunning that window
+    the export was saved again since it was read  a reread
+    no row has the field of `deleted_when`        mending the setting, or the operator's word
+"""
 
 import re
 from collections.abc import Iterator, Sequence

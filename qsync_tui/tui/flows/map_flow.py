@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from qsync_tui.api.ledger_calls import PreviewMap
 from qsync_tui.api.reconciliation_calls import Map
-from qsync_tui.api.screen_calls import PreviewMap
 from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.pieces import QUIET, line, plain
 from qsync_tui.tui.desk import Desk, Undo

@@ -45,7 +45,10 @@ class Which:
         self.options = Options(Ask.which(), [])
 
     async def offer(self, scopes: Sequence[Scope], narrowing: str = "", nothing: Sentence = Ask.nothing) -> "Which":
-        """The first is what the operator meant. If nothing is left in it, no wider one takes its place."""
+        """The first scope is the one that the operator meant.
+
+        If it has become empty, no wider one is offered instead.
+        """
         for scope in scopes:
             choice = replace(scope.choice, filter=f"{scope.choice.filter} {narrowing}".strip())
             counted = await self._count(choice)

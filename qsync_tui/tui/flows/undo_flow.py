@@ -8,7 +8,7 @@ from qsync_tui.tui.widgets.typesetting import cut
 from qsync_tui.wording.sentences.dialog_sentences import Ask, Done
 from qsync_tui.wording.sentences.key_sentences import Press
 
-_WIDEST = 68  # so that the way back still shows at 80 columns
+_WIDEST = 68  # leaves room for the undo key's hint at 80 columns
 
 
 async def did(desk: Desk, undo: Undo) -> None:
@@ -25,7 +25,7 @@ async def undo(desk: Desk) -> None:
     try:
         for request in last.requests():
             await desk.call(request)
-    except UsageError:  # someone got there first, and it mustn't stand in the way of the one before
+    except UsageError:  # a colleague has undone it; it is dropped, so that the undo before it can be reached
         desk.undos.remove(last)
         raise
     desk.undos.remove(last)

@@ -225,7 +225,7 @@ class MainScreen(HasActions, WordedScreen[None]):
                 yield Command(binding, partial(self._point_to, id, binding), panel=panel.TITLE())
 
     def _point_to(self, id: str, binding: Binding) -> None:
-        """It isn't run, because the operator has yet to see the row that it would take."""
+        """Opens another panel and shows the action's key. It isn't run, since the operator hasn't seen its row yet."""
         self.desk.gate.drop_keys()
         self.action_open(id)
         self.desk.say(hint(self.app.get_key_display(binding), Message(binding.tooltip or binding.description)))

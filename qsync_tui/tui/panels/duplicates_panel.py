@@ -7,7 +7,8 @@ from operator import attrgetter
 from rich.text import Text
 from textual.app import ComposeResult
 
-from qsync_tui.api.screen_calls import DuplicateRow, InView, ListDuplicates, Slice
+from qsync_tui.api.ledger_calls import DuplicateRow, ListDuplicates
+from qsync_tui.api.screen_calls import InView, Slice
 from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.pieces import BAD, QUIET, WARN, line, number, percent, plain
 from qsync_tui.tui.actions import action
@@ -31,7 +32,9 @@ def _rate(row: DuplicateRow) -> Text:
 
 
 def _counting(row: DuplicateRow) -> Text:
-    return plain(Pane.side_by_key(row.role, row.key) if row.role else Pane.in_a_pass(), QUIET)
+    if not row.role:
+        return plain(Pane.in_a_pass(), QUIET)
+    return plain(Pane.side_by_key(row.role, row.key) if row.key else row.role, QUIET)
 
 
 class Duplicates(Panel):

@@ -7,7 +7,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from qsync_tui.api.kinds import Entry
-from qsync_tui.api.screen_calls import InView, ListRuns, RunRow, Slice
+from qsync_tui.api.ledger_calls import ListRuns, RunRow
+from qsync_tui.api.screen_calls import InView, Slice
 from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, line, plain, state
 from qsync_tui.grammars.times import show_duration
 from qsync_tui.tui.actions import action

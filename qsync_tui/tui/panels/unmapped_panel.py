@@ -6,7 +6,8 @@ from operator import attrgetter
 from rich.text import Text
 from textual.app import ComposeResult
 
-from qsync_tui.api.screen_calls import InView, ListUnmapped, Slice, UnmappedRow
+from qsync_tui.api.ledger_calls import ListUnmapped, UnmappedRow
+from qsync_tui.api.screen_calls import InView, Slice
 from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.pieces import QUIET, WARN, number, plain, when
 from qsync_tui.tui.actions import action

@@ -8,7 +8,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from qsync_tui.api.kinds import Status
-from qsync_tui.api.screen_calls import InView, ListPages, ListWindows, PageRow, Slice, WindowRow
+from qsync_tui.api.ledger_calls import ListPages, ListWindows, PageRow, WindowRow
+from qsync_tui.api.screen_calls import InView, Slice
 from qsync_tui.display.pieces import BAD, QUIET, WARN, line, number, plain, state
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key

@@ -10,7 +10,7 @@ _WAYS_OUT = ("escape", "question_mark", "q")
 
 
 class KeyHints(Footer):
-    """Shows as many keys as fit whole. The ways out always show, on the right."""
+    """Shows as many keys as fit whole. The keys for help and for leaving always show, on the right."""
 
     def __init__(self) -> None:
         super().__init__(show_command_palette=False, compact=True)

@@ -22,7 +22,7 @@ def cut(content: object, width: int) -> Text:
     if len(text) > 4 * width:  # measuring a very long cell would be slow
         text = text[: 4 * width + 4]
     if text.cell_len > width:
-        text.rstrip()  # to lose padding is not to be cut
+        text.rstrip()  # trailing spaces can go without a mark
         text.truncate(width, overflow="ellipsis" if width else "crop")
     return text
 

@@ -67,7 +67,6 @@ class Check:
         "CSV 只能容纳一个对账；多个对账请导出为 .xlsx 或 .html。",
     )
     counts = S("{0} matched, {1} open, {2} new, {3} cleared", "已对平 {0}，未处理 {1}，新增 {2}，已消除 {3}")
-    signed = S("{0} {1}: {2}", "{0} {1}：{2}")
     needs_key = S("Give a key, part of one, or a field's value.", "请给出单号、单号的一部分或某个字段的值。")
     changed_since_signed = S(
         "{0} was signed off for {1}, and {2:key} changed since. `qsync status` lists them.",

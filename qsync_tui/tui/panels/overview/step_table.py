@@ -57,7 +57,7 @@ def _currencies(step: NextStep) -> Text:
 def _findings(step: FindingsStep, width: int) -> Text:
     said = line(("✗ ", BAD), f"{step.name} ", Say.kind_and_cause(step.group.kind, step.group.cause), "  ")
     shared = [plain(it.replace(" = ", "="), QUIET) for it in sorted(step.group.shared, key=lambda it: " = " not in it)]
-    return said + as_many_as_fit(shared, width - said.cell_len, more="")  # a store's code that is cut names another
+    return said + as_many_as_fit(shared, width - said.cell_len, more="")  # a cut code would read as another store's
 
 
 class StepTable(LongTable[NextStep]):
