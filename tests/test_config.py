@@ -40,8 +40,8 @@ def test_every_problem_is_reported_at_once_with_its_line_and_a_hint(load):
     found = problems(load, text)
     assert found[:3] == [
         "9: strategies.flows.pagng: unknown setting. Did you mean paging?",
-        "10: strategies.flows.paging.size: 500 is over max_size, 200.",
-        "11: key is repeated; it is also on line 8.",
+        "10: strategies.flows.paging.size: 500 is over max_size, 200. Lower it.",
+        "11: key is repeated; it is also on line 8. Keep one.",
     ]
     assert "a cycle of dependencies" in found[3]
     assert found[4].startswith("14: strategies.third.crontab: 'nightly' is not a crontab")

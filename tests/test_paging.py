@@ -88,7 +88,7 @@ async def test_default_settings_heal(site, fault):
 
 async def test_the_ledger_says_what_was_seen_and_done(site, numbered_pages):
     site.source(ListApi(rows_over(45), cap=4))
-    assert (await site.pull(ranges=FIRST_DAY))["notes"] == ["asked for 10, the server gave 4; reread at 4"]
+    assert (await site.pull(ranges=FIRST_DAY))["notes"] == ["asked for 10, the server gave 4; reread at 4 rows a page"]
     pages = await site.sql("select pass, page, size, status, served, total from pages order by sequence limit 2")
     assert pages == [[1, 1, 10, 200, 4, 45], [1, 2, 4, 200, 4, 45]]
 

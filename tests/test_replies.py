@@ -55,6 +55,24 @@ async def test_a_link_to_the_next_page_is_followed_with_no_setting(site, more):
     assert ((await site.pull())["status"], await site.keys()) == ("complete", KEYS)
 
 
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (
+            {"code": 200, "value": ROWS},
+            "error 200, with no message. If 200 means success in this system, add it to the connection's errors.ok",
+        ),
+        ({"code": 5003, "msg": "busy"}, "error 5003: busy"),
+        (Raw("", 404), "HTTP 404, with an empty reply"),
+        (Raw(""), "an empty reply"),
+    ],
+)
+async def test_a_failure_with_no_words_of_its_own_is_given_some(site, reply, reason):
+    listing(site, lambda ask: reply)
+    site.connection["errors"] = {"code": "code", "message": "msg"}
+    assert (await site.pull())["gaps"][0]["reason"] == reason
+
+
 async def test_a_cursor_from_the_last_row_and_a_total_in_a_header(site):
     def api(ask):
         rows = [row for row in ROWS if row["code"] > ask.get("after", "")]

@@ -51,7 +51,7 @@ async def test_the_demo_goes_from_a_gap_to_its_rerun_and_from_missing_rows_to_th
             assert "fundCode → biReferenceId" in operator.lines[1]
             await operator.press("2", "/", *"cause:target_gap", "enter", sees=["[fund]", f"{LOST_DOCUMENTS} open"])
             await operator.press("r", sees="Rerun fund_docs?")
-            await operator.press("enter", sees=f"{LOST_DOCUMENTS} recovered")
+            await operator.press("enter", sees=f"findings: {LOST_DOCUMENTS} cleared")
             await operator.press("enter", "escape", "/", *"kind:missing cause:unknown", "enter", "*", "d")
             await operator.sees(f"Send {UNWRITTEN_FLOWS} rows")
             await operator.press("y", sees=f"{UNWRITTEN_FLOWS} sent")

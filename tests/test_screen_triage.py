@@ -282,9 +282,9 @@ async def test_a_period_is_signed_only_once_it_passes(books):
     assert await books.sql("select reason from sign_offs") == [["May"]]
 
 
-async def test_what_is_new_and_resolved_since_the_last_look(books):
+async def test_what_is_new_and_cleared_since_the_last_look(books):
     async with operator_of(books) as operator:
-        await operator.press("2", sees="10 open", gone=["resolved"])
+        await operator.press("2", sees="10 open", gone=["cleared"])
         async with asyncio.timeout(PATIENCE):
             while not await books.sql("from looks"):
                 await asyncio.sleep(0.02)
@@ -292,11 +292,11 @@ async def test_what_is_new_and_resolved_since_the_last_look(books):
     books.docs.rows.append(document("D7", "M1", "700.00", "S2"))
     await change(books)
     async with operator_of(books) as operator:
-        await operator.sees("1 new  1 resolved")
+        await operator.sees("1 new  1 cleared")
         await operator.press("2", sees="+  NEW")
-        await operator.press("w", sees=["1 new       5,000.00", "1 resolved  700.00", "✓ resolved  M1"])
+        await operator.press("w", sees=["1 new       5,000.00", "1 cleared  700.00", "✓ cleared  M1"])
         await operator.press("f", sees=["/ is:new", "1 open  5,000.00"])
-        await operator.press("w", "s", sees="No finding fits", gone=["resolved"])
+        await operator.press("w", "s", sees="No finding fits", gone=["cleared"])
 
 
 async def test_exports_take_the_listed_rows_and_ask_before_replacing(books, tmp_path):

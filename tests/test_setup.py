@@ -84,5 +84,5 @@ def test_a_probe_suggests_how_to_page_and_tries_the_second_page(tmp_path, web):
     )
     report = probe(folder)
     assert (report["likely"]["total"], report["likely"]["next"]) == ("header:x-total-count", "info.endCursor")
-    assert report["problems"] == ["the second page fails: HTTP 400: bad cursor"]
+    assert report["problems"] == ["the second page fails: HTTP 400: bad cursor; check the paging parameters"]
     assert {path: str(dig(rows[0], path)) for path in report["fields"]} == report["fields"]

@@ -288,4 +288,4 @@ async def test_an_older_zhibang_site_with_its_own_columns(example):
     connection, _ = from_preset(example, "zhibang", required=["amount"])
     connection["options"] = {"content_type": "zsml"}
     [problem], notes = await example.probe()
-    assert "a field moneyall" in problem and "the config uses amount" in notes[0]
+    assert "a field moneyall" in problem and "strategies.flows.required names the field amount" in notes[0]

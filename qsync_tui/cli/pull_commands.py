@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Annotated
 
 from qsync_tui.api.engine_calls import GetStatus
-from qsync_tui.api.kinds import RunStatus
-from qsync_tui.api.pull_calls import ExportSql, PlanPull, Pull, Sql
+from qsync_tui.api.kinds import RunStatus, Status
+from qsync_tui.api.pull_calls import ExportSql, PlanPull, Pull, Pulls, Sql
 from qsync_tui.cli import command_parts
 from qsync_tui.cli.command_parts import ConfigOption, FromOption, JsonOption, ToOption, argument, command, option
+from qsync_tui.wording.messages import shell_word
 from qsync_tui.wording.sentences.help_sentences import Command, Option
 from qsync_tui.wording.sentences.result_sentences import Result
 
@@ -36,7 +37,15 @@ def pull(
         from qsync_tui.display.result_view import pull_result
 
         command_parts.show(pull_result(result))
+        _advise_rerun(result)
     return command_parts.finish(all(each.status is RunStatus.COMPLETE for each in result.strategies))
+
+
+def _advise_rerun(result: Pulls) -> None:
+    """Time that has expired can't be read again."""
+    names = [each.name for each in result.strategies if any(gap.status is not Status.EXPIRED for gap in each.gaps)]
+    if names:
+        command_parts.say(Result.rerun_gaps(" ".join(map(shell_word, names))))
 
 
 @command("status", Command.status)

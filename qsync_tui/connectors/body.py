@@ -51,7 +51,8 @@ class Body:
             except UnicodeDecodeError:
                 raise CallFailed(Fault.UNCLEAR, Reply.not_text("UTF-8")) from None
             except ValueError:
-                raise CallFailed(Fault.UNCLEAR, Reply.not_json(self.excerpt)) from None
+                said = Reply.not_json(self.excerpt) if self.content.strip() else Reply.empty()
+                raise CallFailed(Fault.UNCLEAR, said) from None
         return self._whole
 
     def _strict_or_lenient(self, content: bytes) -> msgspec.Raw:

@@ -93,11 +93,16 @@ class Dialect:
         fault = Fault.BUSY if code in errors.retry else Fault.EXPIRED if code in errors.reauth else Fault.REFUSED
         if fault is Fault.BUSY and re.fullmatch(r"5\d\d|-1", code):
             fault = Fault.UNCLEAR  # worth retrying, but a server that broke down may have acted first
-        raise self.failure(fault, code, body.text(errors.message))
+        message = body.text(errors.message)
+        failure = self.failure(fault, code, message)
+        looks_like_success = code == "200" or not message
+        if fault is Fault.REFUSED and looks_like_success and not self.is_vendor:
+            failure.said = Remedy.after(failure.said, Remedy.may_be_success(code))
+        raise failure
 
     def failure(self, fault: Fault, code: str, message: str | None) -> CallFailed:
         """The system's own error, with what to do about it where that is known."""
-        said = Reply.error(code, message or "∅")
+        said = Reply.error(code, message) if message else Reply.bare_error(code)
         by_words = (each for words, each in self.remedies.items() if not words.isdecimal() and words in (message or ""))
         if remedy := self.remedies.get(code) or next(by_words, None):
             said = Remedy.after(said, remedy())

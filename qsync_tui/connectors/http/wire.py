@@ -144,7 +144,7 @@ class Wire:
 
     def _failure(self, body: Body) -> CallFailed:
         status, headers = body.status, body.headers
-        said = Reply.status(str(status), body.excerpt)
+        said = Reply.status(str(status), body.excerpt) if body.content.strip() else Reply.bare_status(str(status))
         if status < 400:
             fault = Fault.UNUSABLE
             said = Reply.redirected(str(status), headers["location"]) if "location" in headers else said

@@ -1,8 +1,9 @@
 """For a probe: what a preset takes for granted, tried against the server in a few small requests."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from qsync_tui.api.kinds import Role
 from qsync_tui.api.pull_calls import Probed
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
@@ -35,8 +36,26 @@ def unseen_fields(config: Config, name: str, report: Probed) -> Iterator[Message
     known = {*(each for path in report.fields for each in first_names(path)), *strategy.parts[0]}
     paths = {strategy.path_of(cell.field) for cell in config.cells[name]}
     unseen = [path for path in paths if not templates.is_template(path) and known.isdisjoint(first_names(path))]
-    if report.fields and unseen:
-        yield Preset.unseen_fields(joined(sorted(unseen)))
+    for path in sorted(unseen) if report.fields else ():
+        named_by = [setting for setting, fields in _uses(config, name) if path in map(strategy.path_of, fields)]
+        yield Preset.unseen_fields(path, joined(named_by or [config.path.name]))
+
+
+def _uses(config: Config, name: str) -> Iterator[tuple[str, Iterable[str]]]:
+    """The settings that name the strategy's fields, each with those fields."""
+    strategy = config.strategy(name)
+    yield f"strategies.{name}.deleted_when", strategy.deleted_when
+    yield f"strategies.{name}.required", strategy.required
+    yield f"strategies.{name}.mapped", strategy.mapped
+    for title, pair in config.settings.reconciliations.items():
+        for role, side in zip(Role, pair.sides, strict=True):
+            if side.strategy != name:
+                continue
+            place = f"reconciliations.{title}"
+            yield f"{place}.{role}.key", side.key
+            yield f"{place}.{role}.amount", side.amount.fields if side.amount else ()
+            yield f"{place}.{role}.where", side.where
+            yield f"{place}.compare", [rule.of(role is Role.SOURCE) for rule in pair.compare]
 
 
 async def contradicted(reader: Reader, asked: Span | None, documents: list[Any]) -> list[Message]:

@@ -88,7 +88,7 @@ class Windows(SubjectPanel):
     def _columns(self) -> list[Column[WindowRow]]:
         return [
             Column(Col.window(), lambda it: self.desk.span(it.start, it.end)),
-            Column(Heading.verdict(), lambda it: state(it.status)),
+            Column(Heading.status(), lambda it: state(it.status)),
             Column(Col.pages(), lambda it: _of(it.received_pages, it.expected_pages), right=True),
             Column(Heading.rows(), lambda it: _of(it.received_rows, it.expected_rows), right=True),
             Column(Col.passes(), lambda it: number(it.passes), right=True, optional=True),

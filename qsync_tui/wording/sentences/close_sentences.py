@@ -53,7 +53,7 @@ class Approving:
     nothing_to_export = S("Only a sign-off has a report to export.", "只有签认才有可导出的报告。")
     needs_id = S("Give the id of the request.", "请给出申请的编号。")
     audited = S("request {0}: {1}", "申请 {0}：{1}")
-    to_deliver = S("deliver {0:row} by {1} to {2}{3}", "通过 {1} 向 {2} 补传 {0} 行{3}")
+    to_deliver = S("deliver {0:row} by {1} to {2}{3}", "通过 {1} 向 {2} 补单 {0} 行{3}")
     to_accept = S("accept in {0}: {1}{2}, because: {3}", "在 {0} 中认可：{1}{2}，理由：{3}")
     to_pair = S("pair in {0}: {1}, because: {2}", "在 {0} 中配对：{1}，理由：{2}")
     to_sign = S("sign off {0} for {1}: {2}", "签认 {0}，期间 {1}：{2}")
@@ -66,8 +66,8 @@ class Approving:
     none = S("Nothing is waiting for approval.", "没有待复核的申请。")
     approved = S("Approved, and done: {0}", "已复核并执行：{0}")
     not_done = S(
-        "Approved, but it was not carried out as shown. The request is closed.",
-        "已复核，但未能按申请内容执行。申请已关闭。",
+        "Approved, but it was not carried out as shown. The request is closed, so see what was done before you ask again.",
+        "已复核，但未能按申请内容执行。申请已关闭，请先查看执行情况，再重新提出。",
     )
     refused = S("Refused: {0}", "已驳回：{0}")
     asked = S("Waiting for approval", "等待复核")

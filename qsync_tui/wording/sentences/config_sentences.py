@@ -16,13 +16,13 @@ class Setting:
         "not valid YAML: it holds control characters, or is nested too deeply.",
         "不是有效的 YAML：含有控制字符，或嵌套过深。",
     )
-    alias_loop = S("an alias refers to itself.", "别名引用了自身。")
+    alias_loop = S("an alias refers to itself. Take it out.", "别名引用了自身，请去掉。")
     too_many_values = S(
         "with its aliases and merges, the config has more than {0} values.", "展开别名与合并后，配置超过 {0} 个值。"
     )
     needs_quotes = S('a template needs quotes: write "{{{{NAME}}}}".', '模板要加引号：请写成 "{{{{NAME}}}}"。')
     bad_merge = S("<< takes an alias of a group of settings.", "<< 之后应为一组配置的别名。")
-    repeated = S("{0} is repeated; it is also on line {1}.", "{0} 重复，第 {1} 行已有。")
+    repeated = S("{0} is repeated; it is also on line {1}. Keep one.", "{0} 重复，第 {1} 行已有。请只保留一个。")
     unknown = S("unknown setting. {0}", "未知配置项。{0}")
     unknown_value = S("unknown value. {0}", "未知取值。{0}")
     unknown_vendor = S("unknown vendor. {0}", "未知厂商。{0}")
@@ -82,7 +82,7 @@ class Setting:
         "a strategy reads just one of request, table, query and file.",
         "每个方案只能读取 request、table、query、file 之一。",
     )
-    not_for = S("doesn't apply to a strategy that reads a {0}.", "不适用于读取 {0} 的方案。")
+    not_for = S("doesn't apply to a strategy that reads a {0}. Take it out.", "不适用于读取 {0} 的方案，请去掉。")
     needs_database = S("{0} is not a database, so give a request.", "{0} 不是数据库，请改用 request。")
     needs_api = S(
         "{0} is a database, which qsync only reads, by table or query.",
@@ -97,20 +97,25 @@ class Setting:
         "没有 connection 时，query 应读取 staged.flows 这样的视图。",
     )
     only_expressions = S(
-        "a query takes {{{{values}}}} only, which are bound.", "query 只接受 {{{{值}}}}，它们作为参数绑定。"
+        "a query takes {{{{values}}}} only, and no {{% … %}}, since values are bound and never pasted in.",
+        "query 只接受 {{{{值}}}}，不接受 {{% … %}}，因为值是作为参数绑定的。",
     )
     table_needs_time = S("is required, to read a table in windows.", "按窗口读取表时必填。")
     bad_export = S("end its name in .parquet or .csv.", "文件名应以 .parquet 或 .csv 结尾。")
     export_overwrites = S(
-        "that would overwrite a file which the config reads or writes.", "这会覆盖配置所读写的另一个文件。"
+        "that would overwrite a file which the config reads or writes. Choose another name.",
+        "这会覆盖配置所读写的另一个文件，请换一个文件名。",
     )
-    over_max_size = S("{0} is over max_size, {1}.", "{0} 超过了 max_size（{1}）。")
+    over_max_size = S("{0} is over max_size, {1}. Lower it.", "{0} 超过了 max_size（{1}），请调小。")
     required_as_used = S("is required, as the request uses {{{{{0}}}}}.", "请求用到了 {{{{{0}}}}}，因此必填。")
     never_used = S(
-        "the request never uses {{{{{0}}}}}, so every read would be the same.",
-        "请求没有用到 {{{{{0}}}}}，每次读取都会相同。",
+        "the request never uses {{{{{0}}}}}, so every read would be the same. Use it there, or take this out.",
+        "请求没有用到 {{{{{0}}}}}，每次读取都会相同。请在请求中使用它，或去掉此项。",
     )
-    too_many_reads = S("that makes {0} reads of each window; the limit is {1}.", "每个窗口要读取 {0} 次，上限为 {1}。")
+    too_many_reads = S(
+        "that makes {0} reads of each window; the limit is {1}. List fewer values.",
+        "每个窗口要读取 {0} 次，上限为 {1}。请减少取值。",
+    )
     one_parent = S(
         "the rows of another strategy can fill one variable, in a strategy with no window.",
         "其他方案的行只能填入一个变量，且本方案不能有 window。",
@@ -132,8 +137,8 @@ class Setting:
         "单独一个日期可能指当天，也可能指自那天起。请设置 window.period: day。",
     )
     short_span = S(
-        "is too short to widen. For one day per request, set window.period: day.",
-        "太短，无法向两端放宽。若每次请求一天，请设置 window.period: day。",
+        "is too short, since each request asks for a little more than its window. For one day per request, set window.period: day.",
+        "太短，因为每次请求都会比窗口略宽一点。若每次请求一天，请设置 window.period: day。",
     )
     two_bodies = S("a request has one body: json or form.", "请求体只能是 json 或 form 之一。")
     host_in_path = S("give only the path; the host is the connection's url.", "只写路径；主机由连接的 url 给出。")
@@ -145,10 +150,14 @@ class Setting:
     key_lengths = S("needs as many fields as the source's key.", "字段个数必须与来源的 key 相同。")
     key_or_match = S("this setting is required, unless there are `match` rules.", "此项必填，除非配置了 `match` 规则。")
     same_sides = S(
-        "is the same as the source, so the reconciliation could never fail.", "与来源相同，对账永远不会失败。"
+        "is the same as the source, so the reconciliation could never fail. Name the other side's strategy.",
+        "与来源相同，对账永远不会失败。请写另一侧的方案。",
     )
     needs_amounts = S("needs an `amount` on both sides.", "需要两侧都指定 `amount`。")
-    no_file_fits = S("no file fits the pattern {0}.", "没有文件符合 {0}。")
+    no_file_fits = S(
+        "no file fits the pattern {0}. Paths start at the config's folder.",
+        "没有文件符合 {0}。路径从配置文件所在的目录算起。",
+    )
     each_field_once = S(
         "name at least one field in `plus` or `minus`, and each only once.",
         "`plus` 或 `minus` 中至少要有一个字段，且不能重复。",
@@ -160,15 +169,15 @@ class Setting:
     )
     needs_times = S("needs a `time` on both sides' strategies.", "需要两侧的方案都指定 `time`。")
     one_amount = S(
-        "is needed, since the other side names an amount; with only one, no money would be compared",
-        "必须设置，因为另一侧指定了金额；只有一侧时不会比较任何金额",
+        "is needed, since the other side names an amount. With only one, no money would be compared.",
+        "必须设置，因为另一侧指定了金额。只有一侧时不会比较任何金额。",
     )
     one_currency = S(
-        "name it on both sides. For a system with one currency, stage it: fields: {{ccy: \"{{{{'CNY'}}}}\"}}.",
+        "name it on both sides. For a system with one currency, give its strategy a field for it: fields: {{ccy: \"{{{{'CNY'}}}}\"}}.",
         "两侧都要指定。单一币种的系统可用 fields: {{ccy: \"{{{{'CNY'}}}}\"}} 生成该字段。",
     )
     separator_needs_one = S("lists keys of one field, not composite ones.", "只适用于单字段的 key，不适用于复合 key。")
-    cycle = S("a cycle of dependencies: {0}.", "依赖成环：{0}。")
+    cycle = S("a cycle of dependencies: {0}. Take one of them out.", "依赖成环：{0}。请去掉其中一个。")
 
 
 class Template:
@@ -197,7 +206,10 @@ class Mapping:
     )
     not_csv = S("{0} is not a CSV file: {1}.", "{0} 不是 CSV 文件：{1}。")
     two_columns = S("{0}:{1}: expected two columns, a value and its code.", "{0}:{1}: 应为两列：值及其编码。")
-    twice = S("{0}:{1}: {2} is mapped twice, to {3} and to {4}.", "{0}:{1}: {2} 被映射了两次：{3} 和 {4}。")
+    twice = S(
+        "{0}:{1}: {2} is mapped twice, to {3} and to {4}. Keep one.",
+        "{0}:{1}: {2} 被映射了两次：{3} 和 {4}。请只保留一个。",
+    )
     already = S(
         "{0} is already mapped to {1}. Nothing was changed. To change it, add --replace.",
         "{0} 已映射为 {1}。未做任何更改；如要更改，请加 --replace。",

@@ -7,7 +7,7 @@ from qsync_tui.wording.messages import Sentence as S
 class Waiting:
     """Why a row wasn't sent, where all is well."""
 
-    pending = S("pending: another writer may be about to send it", "在途：其他程序可能正要推送")
+    pending = S("pending: another program may be about to send it", "在途：其他程序可能正要推送")
     in_target = S("the target has it", "目标中已有")
     not_missing = S(
         "not missing from the target, or accepted, or outside `only`", "目标中并不缺少，或已认可，或不在 `only` 范围内"
@@ -28,7 +28,7 @@ class Why:
         "其时间附近有 {0} 张来历不明的单据（如 {1}），金额可能包含此行",
     )
     empty_field = S("{0} is empty", "{0} 为空")
-    changed_midway = S("it changed after its header had gone", "表头发出后数据有变")
+    changed_midway = S("it changed at the source after its header was sent", "表头发出后数据有变")
     lines_not_shown = S("the target shows fewer detail rows than it acknowledged", "目标显示的明细少于已接收的")
     other_lines = S(
         "the target shows {0} detail rows, which may not be the first ones", "目标中有 {0} 条明细，但未必是最前面的几条"
@@ -44,8 +44,8 @@ class Hold:
         "目标曾接收，但查无此单。请先到目标核实；若须重发：qsync deliver {0:shell} --yes --key {1:shell} --resend",
     )
     within_grace = S(
-        "its last outcome is unknown. Once `grace` has passed, run: qsync deliver {0:shell} --yes",
-        "上次发送结果不明。宽限期过后请运行：qsync deliver {0:shell} --yes",
+        "its last outcome is unknown, so the target may have it. Once `grace` has passed, run: qsync deliver {0:shell} --yes",
+        "上次发送结果不明，目标中可能已有。宽限期过后请运行：qsync deliver {0:shell} --yes",
     )
     sent_too_often = S(
         "it was sent {0} times with no clear answer. Look in the target, and if it must go again: qsync deliver {1:shell} --yes --key {2:shell} --resend",
@@ -154,11 +154,12 @@ class Hold:
 
 class Sending:
     whole_read = S(
-        "Reading all of {0} took {1:request}. A `lookup`, or `time_is_stamp` if its time is set at each write, takes only a few.",
-        "完整重读 {0} 用了 {1} 次请求。配置 `lookup`，或在时间由系统写入时设置 `time_is_stamp`，只需少量请求。",
+        "Reading all of {0} took {1:request}. If that is too many, give it a `lookup`, or `time_is_stamp` if its time is set at each write.",
+        "完整重读 {0} 用了 {1} 次请求。若嫌太多，可配置 `lookup`，或在时间由系统写入时设置 `time_is_stamp`。",
     )
     lookup_untrusted = S(
-        "the lookup of {0} doesn't answer by the reconciliation's key", "{0} 的 lookup 不是按对账单号查询的"
+        "the lookup of {0} doesn't answer by the reconciliation's key; check where its request uses {{{{KEY}}}}",
+        "{0} 的 lookup 不是按对账单号查询的；请检查其请求中 {{{{KEY}}}} 的用法",
     )
     seen = S("seen in the target", "已在目标中查到")
     not_seen = S("not in the target after grace", "宽限期过后目标中仍没有")
@@ -167,7 +168,7 @@ class Sending:
     audited = S("{0}: {1:row}", "{0}：{1} 行")
     no_journal = S(
         "Can't use the journal {0}: {1}. Nothing is sent without it.",
-        "无法使用发送日志 {0}：{1}。没有它不会发送任何内容。",
+        "无法使用日志文件 {0}：{1}。没有它不会发送任何内容。",
     )
     resend_needs_key = S(
         "--resend needs --key: name each row that must go again.", "--resend 需要 --key：请逐个指明要重发的行。"
@@ -181,8 +182,8 @@ class Sending:
         "{1} 没有计划 {0}，未发送任何内容。请重新预览。",
     )
     target_is_file = S(
-        "{0} is a file, so qsync can't check that a row is still missing. Nothing was sent.",
-        "{0} 是文件，qsync 无法确认某行此刻仍缺失，未发送任何内容。",
+        "{0} is a file, so qsync can't check that a row is still missing. Nothing was sent. Read the target from its API or its database.",
+        "{0} 是文件，qsync 无法确认某行此刻仍缺失，未发送任何内容。请改为通过接口或数据库读取目标。",
     )
     never_pulled = S(
         "{0} has never been pulled, so nothing is known to be missing. Run: qsync pull",

@@ -44,10 +44,10 @@ class Ask:
     doubt_in = S("In doubt in {0}", "{0} 的疑点")
     accept_doubt = S("Accept the doubt in {0}", "认可 {0} 的疑点")
     accepting_a_doubt_means = S(
-        "Your word holds until the setting or the facts change.", "在设置或事实变化之前，此认可一直有效。"
+        "It stays accepted until the setting or the facts change.", "在设置或事实变化之前，此认可一直有效。"
     )
     undo = S("Undo this?", "撤销此操作？")
-    both_are_audited = S("The audit keeps both it and its undoing.", "原操作和撤销都会留在操作记录中。")
+    both_are_audited = S("The audit keeps both the action and its undoing.", "原操作和撤销都会留在操作记录中。")
 
     note_in = S("Note in {0}", "备注 {0} 的差异")
     for_next_shift = S("what the next shift should know", "下一班需要知道的情况")

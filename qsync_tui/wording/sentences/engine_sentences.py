@@ -28,8 +28,8 @@ class Store:
         "{0} 不是 qsync 的数据库，未作改动。请将 `database` 设为其他文件。",
     )
     newer = S(
-        "{0} is of format {1}, from a newer qsync; this one knows {2}. It is left as it is.",
-        "{0} 是较新版本 qsync 的格式 {1}，本版本只支持到 {2}，未作改动。",
+        "{0} is of format {1}, from a newer qsync; this one knows {2}. It is left as it is. Install the newer qsync to open it.",
+        "{0} 是较新版本 qsync 的格式 {1}，本版本只支持到 {2}，未作改动。请安装较新的 qsync 再打开。",
     )
 
 

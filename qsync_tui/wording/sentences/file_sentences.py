@@ -4,7 +4,10 @@ from qsync_tui.wording.messages import Sentence as S
 
 
 class File:
-    no_such_file = S("Can't read {0}: there is no such file.", "无法读取 {0}：文件不存在。")
+    no_such_file = S(
+        "Can't read {0}: there is no such file. Check its name and folder.",
+        "无法读取 {0}：文件不存在。请检查文件名和目录。",
+    )
     damaged = S(
         "Can't read {0}: it is damaged or cut short ({1}). Export it again.",
         "无法读取 {0}：文件已损坏或不完整（{1}）。请重新导出。",
@@ -13,7 +16,7 @@ class File:
     changed = S(
         "{0} changed while it was being read. Try again once it is saved.", "{0} 在读取期间被改动。请等保存完成后重试。"
     )
-    empty = S("{0} is empty.", "{0} 是空文件。")
+    empty = S("{0} is empty. Export it again.", "{0} 是空文件。请重新导出。")
     not_text = S(
         "{0} is not text or a workbook. Save it as CSV in UTF-8, .xlsx, Parquet or JSON Lines.",
         "{0} 不是文本，也不是工作簿。请另存为 UTF-8 编码的 CSV、.xlsx、Parquet 或 JSON Lines。",
@@ -43,13 +46,18 @@ class File:
         "{0} holds over {1} files, which is the limit. Unpack the one to read.",
         "{0} 内的文件超过 {1} 个的上限。请解压出要读取的文件。",
     )
-    too_wide = S("{0} has over {1} columns, which is the limit.", "{0} 超过 {1} 列的上限。")
-    long_line = S("{0} has a line of over {1} MB, which is the limit.", "{0} 有一行超过 {1} MB 的上限。")
+    too_wide = S(
+        "{0} has over {1} columns, which is the limit. Export fewer.", "{0} 超过 {1} 列的上限。请少导出一些列。"
+    )
+    long_line = S(
+        "{0} has a line of over {1} MB, which is the limit. Check that it is a table, with a row on each line.",
+        "{0} 有一行超过 {1} MB 的上限。请确认它是每行一条记录的表格。",
+    )
 
     no_sheet = S("{0} has no sheet {1}. {2}", "{0} 没有工作表 {1}。{2}")
     several_sheets = S(
-        "{0} has these columns on several sheets: {1}. Name the sheet.",
-        "{0} 的多个工作表都有这些列：{1}。请指定工作表。",
+        "{0} has these columns on several sheets: {1}. Name the sheet: `--source-sheet` or `--target-sheet` for `diff`, and `sheet` on a strategy.",
+        "{0} 的多个工作表都有这些列：{1}。请指定工作表：`diff` 用 `--source-sheet` 或 `--target-sheet`，方案用 `sheet`。",
     )
     no_member = S("{0} holds no file with these columns. {1}", "{0} 内没有包含这些列的文件。{1}")
     several_members = S(
@@ -136,7 +144,8 @@ class File:
         "{0} 第 {1} 行：编码在第一列。请把值放在第一列，编码放在第二列。",
     )
     mapped_twice = S(
-        "{0}:{1}: {2} is mapped twice, to {3} and to {4}.", "{0} 第 {1} 行：{2} 对应了两个编码：{3} 和 {4}。"
+        "{0}:{1}: {2} is mapped twice, to {3} and to {4}. Keep one.",
+        "{0} 第 {1} 行：{2} 对应了两个编码：{3} 和 {4}。请只保留一个。",
     )
 
     titles = S("{0}: left out {1:title row}, from line {2}", "{0}：已略去 {1} 行标题，始于第 {2} 行")

@@ -12,7 +12,7 @@ class Detail:
 
     missing = S("not in the target", "目标中没有")
     missing_by_excel = S("not in the target" + _EXCEL, "目标中没有" + _EXCEL_ZH)
-    young = S("too young to have arrived", "刚发生，尚在途中")
+    young = S("too recent to have arrived", "刚发生，尚在途中")
     newer = S("newer than the source's last read", "晚于来源最近一次读取")
     gap = S("{0} {1} is not complete", "{0} {1} 不完整")
     unread = S("{0} {1} hasn't been read", "{0} {1} 尚未读取")
@@ -108,7 +108,7 @@ class Doubts:
         "{0} 另有 {1} 个缺口；请运行：qsync pull {0:shell} --gaps",
     )
     saved_early = S(
-        "{0} was saved at {1}, and knows nothing later; export it again, and run: qsync pull {2:shell}",
+        "{0} was saved at {1}, so it has nothing later; export it again, and run: qsync pull {2:shell}",
         "{0} 保存于 {1}，不含此后的数据；请重新导出，再运行：qsync pull {2:shell}",
     )
     export_changed = S(
@@ -136,11 +136,11 @@ class Doubts:
         "{1} 有 {0} 行在最近一次读取中未出现；请运行：qsync reconcile {2:shell} --pull",
     )
     reread_failed = S(
-        "the reread of {0} fell short ({1}); run: qsync pull {0:shell} --gaps",
+        "the reread of {0} didn't complete ({1}); run: qsync pull {0:shell} --gaps",
         "{0} 的重读未完成（{1}）；请运行：qsync pull {0:shell} --gaps",
     )
     all_pending = S(
-        "nothing was compared, as every row is too young; once `grace` has passed, run: qsync reconcile {0:shell} --pull",
+        "nothing was compared, as every row is still pending; once `grace` has passed, run: qsync reconcile {0:shell} --pull",
         "数据都还在途，没有可比较的；宽限期过后请运行：qsync reconcile {0:shell} --pull",
     )
     gap_may_hide = S(
@@ -149,39 +149,45 @@ class Doubts:
     )
     unexplained = S(
         "the bridge is out by {0} {1}, which is a fault in qsync; report it with the output of: qsync reconcile {2:shell} --json",
-        "调节表差 {0} {1}，这是 qsync 自身的故障；请报告，并附上此命令的输出：qsync reconcile {2:shell} --json",
+        "差异调节的校验差为 {0} {1}，这是 qsync 自身的故障；请报告，并附上此命令的输出：qsync reconcile {2:shell} --json",
     )
 
-    nothing_compared = Q("nothing was compared, as a side has never had a row", "有一侧从未有过数据，没有可比较的")
+    nothing_compared = Q(
+        "nothing was compared, as a side has never had a row; check its request, its file and window.start",
+        "有一侧从未有过数据，没有可比较的；请检查其请求、文件和 window.start",
+    )
     closed = Q(
         "nothing was compared: neither side has a row in this time, as on a closed day",
         "两侧在此期间都没有数据（如休息日），没有可比较的",
     )
-    all_outside = Q("nothing was compared, as every row is outside `where`", "所有数据都在 `where` 之外，没有可比较的")
+    all_outside = Q(
+        "nothing was compared, as every row is outside `where`; check its values",
+        "所有数据都在 `where` 之外，没有可比较的；请检查其取值",
+    )
     field_unseen = Q("no row of the {0} has {1}; check its spelling", "{0}中没有任何一行含有 {1}；请检查拼写")
     flag_unseen = Q(
         "no row of {0} has {1}, which `deleted_when` names; check its spelling",
         "{0} 中没有任何一行含有 `deleted_when` 所指的 {1}；请检查拼写",
     )
     flag_spelling = Q(
-        '`deleted_when` of {0} has {1} "{2}", and rows with "{3}" still count',
-        "{0} 的 `deleted_when` 写的是 {1}“{2}”，而“{3}”的行仍被计入",
+        '`deleted_when` of {0} has {1} "{2}", which no row has, while rows with "{3}" still count; check its spelling',
+        "{0} 的 `deleted_when` 写的是 {1}“{2}”，没有一行如此，而“{3}”的行仍被计入；请检查拼写",
     )
     where_unmatched = Q(
-        'no row of the {0} has {1} "{2}" of `where`, while rows with "{3}" have no partner',
-        "{0}中没有 `where` 所写的 {1}“{2}”，而“{3}”的行在对方找不到",
+        'no row of the {0} has {1} "{2}", which `where` asks for, while rows with "{3}" have no partner; check its spelling',
+        "{0}中没有 `where` 所写的 {1}“{2}”，而“{3}”的行在对方找不到；请检查拼写",
     )
     second_document = Q(
-        "{0:key} in scope, such as {2}, also have a document outside the target's `where` ({1})",
-        "范围内有 {0} 个单号（如 {2}）在目标的 `where` 之外还有单据（{1}）",
+        "{0:key} in scope, such as {2}, also have a document outside the target's `where` ({1}); check that it is no second booking",
+        "范围内有 {0} 个单号（如 {2}）在目标的 `where` 之外还有单据（{1}）；请确认不是重复入账",
     )
     opposite_document = Q(
-        "{0:key} in scope, such as {2}, have a refund or a reversal outside the target's `where` ({1})",
-        "范围内有 {0} 个单号（如 {2}）在目标的 `where` 之外有退款或冲销单据（{1}）",
+        "{0:key} in scope, such as {2}, have a refund or a reversal outside the target's `where` ({1}); check that it doesn't cancel the booking",
+        "范围内有 {0} 个单号（如 {2}）在目标的 `where` 之外有退款或冲销单据（{1}）；请确认原入账没有被冲掉",
     )
     booked_outside = Q(
-        "{0:row}, such as {2}, are booked only outside the target's `where` ({1}), and so are left out",
-        "有 {0} 行（如 {2}）只在目标的 `where` 之外入账（{1}），因而未参与对账",
+        "{0:row}, such as {2}, are booked only outside the target's `where` ({1}), and so are left out; check that they are booked rightly",
+        "有 {0} 行（如 {2}）只在目标的 `where` 之外入账（{1}），因而未参与对账；请确认入账无误",
     )
     same_in_parts = Q(
         "{0} is the same on each part as on the whole, so it is taken for a rate; if it should add up, set `as: sum`",
@@ -243,12 +249,12 @@ class Step:
     deliver = S("Its value has a mapping now. Deliver the row.", "该值现已有映射，请补单。")
     refused = S("Fix what the target refused, then deliver the row again.", "先解决目标拒收的原因，再补单。")
     missing = S(
-        "Recheck it. If it is still missing, deliver it or enter it in the target.",
-        "先重新核对；若仍缺失，请补单或在目标中录入。",
+        "Recheck it, by reading both sides again. If it is still missing, deliver it or enter it in the target.",
+        "先重读两侧重新核对；若仍缺失，请补单或在目标中录入。",
     )
     extra = S(
-        "Find where it came from. Enter it in the source if it is real, or void it in the target; or accept it.",
-        "查明来由。确有其事则补录到来源，否则在目标中作废；也可以认可。",
+        "Find where it came from. If it is real, enter it in the source or accept it. If not, void it in the target.",
+        "查明来由。确有其事则补录到来源或予以认可，否则在目标中作废。",
     )
     merged = S(
         "One document lists several keys. Set the target's key_separator to match them.",
@@ -275,16 +281,16 @@ class Step:
         "The money moved twice. Refund the surplus, or ask for it back.", "款项重复收付，请退还或追回多出的部分。"
     )
     conflicting = S(
-        "The copies differ. Keep the one that agrees with the source, void the rest, recheck.",
+        "The copies differ. Keep the one that agrees with the source, void the rest, and recheck.",
         "各单据内容不同。保留与来源一致的，作废其余，再重新核对。",
     )
     respelled_copy = S(
-        "Void the respelled copy, and fix the writer that altered the key. Then recheck.",
+        "Void the copy with the altered key, and fix the program that wrote it. Then recheck.",
         "作废单号变形的那张，修正写入程序，再重新核对。",
     )
     altered = S(
-        "Fix the writer so that it passes the key through unchanged, then correct the target's key.",
-        "修正写入程序使单号原样传递，再更正目标中的单号。",
+        "Correct the target's key, and fix the program that wrote it, so that it leaves keys as they are.",
+        "更正目标中的单号，并修正写入程序，使单号原样传递。",
     )
     value = S("Correct the target and recheck, or accept the difference.", "更正目标后重新核对，或认可该差异。")
     stale = S(
@@ -292,7 +298,7 @@ class Step:
         "写入之后来源有改动。请更新目标，再重新核对。",
     )
     timezone = S(
-        "Check each connection's timezone, and the zone in which the writer sends times.",
+        "Check each connection's timezone, and the zone in which times are written to the target.",
         "检查各连接的 timezone，以及写入程序所用的时区。",
     )
     currency = S(
@@ -303,7 +309,8 @@ class Step:
         "两侧单位不同。请更正，或用计算字段换算。",
     )
     sign = S(
-        "The sign is reversed. Correct it, or sign it with a computed field.", "正负相反。请更正，或用计算字段定正负。"
+        "The sign is reversed. Correct it, or flip it with a computed field.",
+        "正负相反。请更正，或用计算字段定正负。",
     )
     rounding = S("Accept the rounding, or set a tolerance.", "认可该尾差，或设置容差。")
     unreadable = S(
@@ -315,5 +322,8 @@ class Step:
         "Give the row its key, pair it, or leave such rows out with `where`.",
         "为该行补上单号、手工配对，或用 `where` 排除此类行。",
     )
-    wait = S("Nothing yet: a later read will show it.", "暂无需处理，之后的读取会见分晓。")
+    wait = S(
+        "Nothing yet: it may still arrive, and a later pull will tell.",
+        "暂无需处理：它可能还在途中，之后的拉取会见分晓。",
+    )
     nothing = S("Nothing: this is no discrepancy.", "无需处理，这不是差异。")

@@ -5,14 +5,10 @@ from qsync_tui.wording.messages import Sentence as S
 
 class Command:
     qsync = S(
-        "Pull paginated APIs into DuckDB, prove that nothing was lost, and explain every discrepancy.\n\n"
-        "With no command, opens the live panels. To look around first: qsync demo\n\n"
-        "Exit status: 0 all is well; 1 a gap, a held row, or a verdict other than pass; 2 bad usage, config or input; 3 could not run.",
-        "把分页接口的数据拉入 DuckDB，证明没有遗漏，并解释每一条差异。\n\n"
-        "不带命令时打开实时界面。想先看看：qsync demo\n\n"
-        "退出码：0 一切正常；1 有缺口、暂扣的行或结论未通过；2 用法、配置或输入有误；3 无法运行。",
+        "Read APIs, databases and files, prove that no row was lost, and explain every discrepancy.\n\nWith no command, opens the screen. To look around first: qsync demo, or qsync sample files\n\nExit status: 0 all is well; 1 a gap, a held row, or a verdict other than pass; 2 bad usage, config or input; 3 could not run.",
+        "读取接口、数据库和文件，证明一行不少，并解释每一条差异。\n\n不带命令时打开界面。想先看看：qsync demo 或 qsync sample files\n\n退出码：0 一切正常；1 有缺口、暂扣的行或结论不是通过；2 用法、配置或输入有误；3 无法运行。",
     )
-    demo = S("Open the panels on simulated vendors with planted faults.", "用预置了故障的模拟系统打开界面。")
+    demo = S("Open the screen on simulated systems with planted faults.", "用预置了故障的模拟系统打开界面。")
     sample = S("Write the sample data of one of the manual's walk-throughs.", "生成手册中某篇上手教程所用的示例数据。")
     init = S(
         "Add a strategy from a curl command, an OpenAPI document, a table or a file; or write a config to fill in.",
@@ -22,8 +18,11 @@ class Command:
     import_qeasy = S(
         "Turn Qeasy (轻易云) metadata into a strategy and a delivery.", "把轻易云的元数据转换为方案和补单配置。"
     )
-    pull = S("Pull from the cursor to now, or rerun a range.", "从游标拉取到现在，或重拉某个时段。")
-    status = S("Show cursors, gaps, unmapped values, verdicts and alerts.", "查看游标、缺口、未映射值、结论和告警。")
+    pull = S("Pull what is new since the last pull, or rerun a range.", "拉取上次以来的新数据，或重拉某个时段。")
+    status = S(
+        "Show how far each strategy is complete, with gaps, verdicts and alerts.",
+        "查看各方案读取到哪里，以及缺口、结论和告警。",
+    )
     sql = S("Query the database, read-only.", "只读查询数据库。")
     reconcile = S("Compare a source with its target, and give a verdict.", "核对来源与目标，给出结论。")
     sign_off = S("Reread both sides, and sign a range that passes.", "重读两侧，并签认结论为通过的期间。")
@@ -41,7 +40,7 @@ class Command:
         "认可差异、缺口或疑点。它们仍会列出，但不再影响结论。",
     )
     note = S("Give findings an owner or a note.", "为差异指定负责人或添加备注。")
-    pair = S("Pair a source row with a target row by hand.", "手工配对来源行与目标行。")
+    pair = S("Pair source rows with target rows by hand.", "手工配对来源行与目标行。")
     map = S("Add lines to a mapping table.", "向映射表添加条目。")
     deliver = S("Write the missing rows to the target, never twice.", "把漏单写入目标，绝不重复。")
     serve = S("Run the engine in the foreground, with the scheduler on.", "在前台运行引擎并开启调度。")
@@ -53,7 +52,10 @@ class Command:
     resume = S(
         "Resume schedules, reset breakers, or switch a named delivery on.", "恢复调度、复位熔断，或开启指定的补单。"
     )
-    backup = S("Copy the database and the journal, while the engine runs.", "在引擎运行期间备份数据库和发送日志。")
+    backup = S(
+        "Copy the database and the journal, while the engine runs.",
+        "在引擎运行期间备份数据库和日志文件 qsync.journal。",
+    )
 
 
 class Option:
@@ -79,7 +81,10 @@ class Option:
         "配置文件。默认取 QSYNC_CONFIG，否则为当前目录的 qsync.yaml。",
     )
     json = S("Print JSON.", "输出 JSON。")
-    start = S("An ISO time, a date, or such as -2h.", "ISO 时间、日期，或 -2h 这样的写法。")
+    start = S(
+        "The start: a date, an ISO time, or a time before now such as -2h.",
+        "开始时间：日期、ISO 时间，或 -2h 这样的写法。",
+    )
     end = S("The end, which is not included.", "结束时间（不含）。")
     export = S("Write a report: .xlsx, .html or .csv.", "导出报告：.xlsx、.html 或 .csv。")
     void_list = S(
@@ -118,19 +123,19 @@ class Option:
         "The source object, the target, or both. Default: stdin.", "源对象、目标对象或两者，默认读标准输入。"
     )
     qeasy_connection = S("The source's connection in your config.", "配置中来源的连接名。")
-    strategies = S("Default: all of them.", "默认全部。")
+    strategies = S("Which strategies. Default: all.", "哪些方案，默认全部。")
     gaps = S("Rerun only what isn't complete.", "只重拉不完整的部分。")
     dry_run = S("List the windows, and send nothing.", "只列出窗口，不发送请求。")
     check = S("Print the open alerts, and exit 1 if there is one.", "列出未消除的告警；若有则退出码为 1。")
     query = S("One SELECT. Try: from records limit 5", "一条 SELECT。可试试：from records limit 5")
-    timeout = S("Seconds.", "秒数。")
+    timeout = S("How many seconds the query may take.", "查询最多可用的秒数。")
     sql_export = S("Write the result: .parquet or .csv.", "导出结果：.parquet 或 .csv。")
     pull = S("Reread both sides first.", "先重读两侧。")
     filter = S(
         "Only these findings, such as 'kind:missing store:S014 amount>1000'.",
         "只针对这些差异，例如 'kind:missing store:S014 amount>1000'。",
     )
-    keys = S("Only this key. May be repeated.", "只针对此单号，可多次给出。")
+    keys = S("Only this key. Repeatable.", "只针对此单号，可多次给出。")
     reason = S("Why. It goes on the sign-off, with your name.", "理由，会连同你的账号写入签认报告。")
     file = S(
         "CSV, Excel, Parquet, JSON Lines, MT940 or CAMT.053, or a zip or gzip of one.",
@@ -150,9 +155,9 @@ class Option:
     open = S("Show the findings on the screen, to filter, group and export.", "在界面中查看差异，可筛选、分组和导出。")
     tolerance = S("How far amounts may differ: 0.01, or 0.5%.", "金额允许的误差：0.01 或 0.5%。")
     currency = S("The currency's columns, as for --key.", "币种所在的列，写法同 --key。")
-    sheet = S("Where several sheets have the columns.", "多个工作表都有这些列时，指定其一。")
+    sheet = S("The sheet to read, where several have the columns.", "多个工作表都有这些列时，指定其一。")
     encoding = S(
-        "Of a file that isn't UTF-8, such as big5, where it is misread. SOURCE=TARGET names one for each.",
+        "The encoding of a file that is misread, such as big5. SOURCE=TARGET names one for each.",
         "非 UTF-8 文件被误读时，指定其编码，例如 big5。写成 来源=目标 可分别指定。",
     )
     explained = S("A key, part of one, a document's id, or a field's value.", "单号、单号的一部分、单据 id 或字段值。")
@@ -161,9 +166,13 @@ class Option:
         "A reconciliation; with --gaps, a strategy; with --doubt, either.",
         "对账名称；用 --gaps 时为方案名称；用 --doubt 时两者皆可。",
     )
-    kind = S("Such as missing or duplicate.", "例如 missing 或 duplicate。")
-    cause = S("Such as unknown or replayed.", "例如 unknown 或 replayed。")
-    field = S("Such as storeCode=S017.", "例如 storeCode=S017。")
+    kind = S(
+        "Only findings of this kind, such as missing or duplicate.", "只针对此类型的差异，例如 missing 或 duplicate。"
+    )
+    cause = S(
+        "Only findings with this cause, such as unknown or replayed.", "只针对此原因的差异，例如 unknown 或 replayed。"
+    )
+    field = S("Only rows with this value, such as storeCode=S017.", "只针对含有此值的行，例如 storeCode=S017。")
     everything = S("Every open finding that was last shown.", "最近一次显示的全部未处理差异。")
     accept_gaps = S("Accept a strategy's gaps, not findings.", "认可方案的缺口，而不是差异。")
     document_ids = S(
@@ -171,14 +180,14 @@ class Option:
         "目标中与各漏单均无关的单据，认可后不再因它暂扣漏单。可重复。",
     )
     only_doubt = S(
-        "With --doubt: the tag of one, where several have that code.",
+        "With --doubt: which one, by its tag, where several have that code.",
         "与 --doubt 同用：同一代码有多个疑点时，指定其中一个。",
     )
     max_requests = S(
         "With a lookup: how many requests reading around the rows may take.",
         "配置了 lookup 时：重读各行前后数据最多可用的请求数。",
     )
-    doubt = S("The code of a doubt that only you can settle.", "只有人工才能确认的疑点代码。")
+    doubt = S("The code of a doubt to accept, as the doubt shows it.", "要认可的疑点代码，见疑点给出的命令。")
     undo = S("Take it back.", "撤销。")
     owner = S("Who is on it. '' takes the owner away.", "负责人。'' 表示清除。")
     text = S("The note. '' takes it away.", "备注内容。'' 表示清除。")
@@ -192,7 +201,10 @@ class Option:
     replace = S("Change values that already have another code.", "更改已有其他编码的值。")
     yes = S("Send. Without it, only preview.", "发送。不加则只预览。")
     plan = S("Send just what the preview of this id showed, or nothing.", "只发送该计划预览过的内容，否则一行也不发。")
-    resend = S("Send a --key that is held for your say.", "发送因等待你确认而暂扣的 --key。")
+    resend = S(
+        "Send a held row that --key names, once you have looked in the target.",
+        "在目标中核实之后，发送 --key 指定的暂扣行。",
+    )
     done = S("Record that you finished a --key by hand.", "记录某个 --key 已由你手工补全。")
     scheduled = S("Strategies, reconciliations or deliveries. Default: all.", "方案、对账或补单，默认全部。")
     backup = S("A new file, or a folder. Default: a dated name here.", "新文件或目录，默认在当前目录按日期命名。")

@@ -92,7 +92,7 @@ class Does:
     bridge = S("the bridge from source total to target total", "调节表：从来源合计到目标合计")
     by_people = S("show only what operators did, or everything", "只看人工操作，或查看全部")
     cancel_job = S("cancel a running job", "取消进行中的任务")
-    changes = S("what is new or resolved since you last looked", "上次查看以来新增和已消除的差异")
+    changes = S("what is new or has cleared since you last looked", "上次查看以来新增和已消除的差异")
     columns = S("show or hide a field of the rows as a column", "把数据中的字段显示为一列，或隐藏")
     copy_key = S("copy the key, over SSH too", "复制单号（SSH 下也可用）")
     copy_value = S("copy the value", "复制该值")
@@ -182,7 +182,7 @@ class About:
         "按窗口列出方案的读取情况：缺口在前，其余从新到旧。页数和行数为 实收/应收。",
     )
     duplicates = S(
-        "Rows beyond the first for one key on each side of a reconciliation, and rows that a system served twice in one pass. ! is over the alert's rate.",
+        "Rows beyond the first for one key on each side of a reconciliation, and rows that a system served twice in one read. ! marks a rate that is over the alert's.",
         "对账各侧同一单号多出的行，以及接口在同一遍读取中重复返回的行。! 表示超过告警阈值。",
     )
     unmapped = S(
@@ -195,6 +195,6 @@ class About:
     )
     alerts = S("Open and cleared alerts, and each schedule.", "未消除和已消除的告警，以及各项调度。")
     bridge = S(
-        "The walk from the source's total to the target's, for each currency and each value of `totals_by`. Accepted findings stay in it.",
+        "The bridge leads from the source's total to the target's, for each currency and each value of `totals_by`. Accepted findings stay in it.",
         "从来源合计调节到目标合计，按币种及 `totals_by` 的各个取值分列。已认可的差异仍计入其中。",
     )

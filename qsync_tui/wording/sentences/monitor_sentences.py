@@ -18,8 +18,13 @@ class Schedule:
 
 
 class Wrong:
-    unmapped = S("no mapping for {0} ({1:row})", "{0} 没有映射（{1} 行）")
-    repeats = S("{0} of the rows served in the last day repeated", "最近一天返回的行中有 {0} 重复")
+    unmapped = S(
+        "no mapping for {0} ({1:row}); add it with `qsync map`", "{0} 没有映射（{1} 行）；请用 `qsync map` 添加"
+    )
+    repeats = S(
+        "{0} of the rows served in the last day were repeats; check the strategy's key and paging",
+        "最近一天返回的行中有 {0} 重复；请检查方案的 key 和分页设置",
+    )
     errors = S("{0} of {1} requests in the last hour had an error", "最近一小时的 {1} 次请求中有 {0} 次出错")
     tripped = S("paused, as {0}. Run: qsync resume {1}", "已暂停，因为{0}。请运行：qsync resume {1}")
     broke_down = S("the run broke down; see the engine's log", "运行异常中止，请查看引擎日志")
@@ -28,10 +33,21 @@ class Wrong:
     )
     fails = S("fails: {0}", "未通过：{0}")
     so_many = S("{0} {1}", "{1} {0} 条")
-    refused = S("{0:row} refused by the target ({1})", "{0} 行被目标拒收（{1}）")
-    unanswered = S("{0:row} sent with no clear answer ({1})", "{0} 行发送后结果不明（{1}）")
-    never_listed = S("{0:row} acknowledged but not in the target ({1})", "{0} 行目标已接收但查无此单（{1}）")
-    stopped_midway = S("{0:row} stopped midway ({1})", "{0} 行发送中途停止（{1}）")
+    refused = S(
+        "{0:row} refused by the target ({1}); `qsync explain` gives its answer",
+        "{0} 行被目标拒收（{1}）；`qsync explain` 可查看目标的答复",
+    )
+    unanswered = S(
+        "{0:row} sent with no clear answer ({1}); deliver again once `grace` has passed",
+        "{0} 行发送后结果不明（{1}）；请在宽限期过后再次补单",
+    )
+    never_listed = S(
+        "{0:row} acknowledged but not in the target ({1}); look for it there",
+        "{0} 行目标已接收但查无此单（{1}）；请到目标核实",
+    )
+    stopped_midway = S(
+        "{0:row} stopped midway ({1}); deliver again to finish", "{0} 行发送中途停止（{1}）；请再次补单以完成"
+    )
     signed_rows_changed = S(
         "{0:key} changed after the sign-off: {1}. Sign again once that is understood",
         "签认之后有 {0} 个单号发生变动：{1}。查明后请重新签认",

@@ -9,7 +9,7 @@ class Digest:
         "qsync: the robot refused the words of {0:notice}; run `qsync status`",
         "qsync：机器人拒收了 {0} 条通知的内容；请运行 `qsync status`",
     )
-    more = S("and {0} more; run `qsync status` for what is open", "另有 {0} 条；运行 `qsync status` 查看未恢复的告警")
+    more = S("and {0} more; run `qsync status` for what is open", "另有 {0} 条；运行 `qsync status` 查看未消除的告警")
 
 
 class Undelivered:

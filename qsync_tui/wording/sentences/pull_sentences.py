@@ -6,8 +6,8 @@ from qsync_tui.wording.messages import Sentence as S
 class Gap:
     never_read = S("never read", "从未读取")
     not_over = S("not over yet", "尚未结束")
-    total_moved = S("the total moved from {0} to {1}", "总数从 {0} 变成了 {1}")
-    fewer_rows = S("the server claimed {0:row} and gave {1}", "服务器声称 {0} 行，实际给出 {1} 行")
+    total_moved = S("the total moved from {0} to {1} while the pages were read", "读取各页期间，总数从 {0} 变成了 {1}")
+    fewer_rows = S("the server claimed a total of {0:row}, but gave {1}", "服务器声称总数为 {0} 行，实际给出 {1} 行")
     repeats = S("{0:row} repeated across pages", "{0} 行跨页重复")
     fewer_pages = S("the server claimed {0} pages and gave {1}", "服务器声称 {0} 页，实际给出 {1} 页")
     counts_more = S(
@@ -15,8 +15,8 @@ class Gap:
         "响应的 {0} 为 {1}，实际只得到 {2} 行；请检查请求是否分页，并在 response.total 中指明总数",
     )
     at_limit = S(
-        "the read ends at {0:row}, where the server has cut other reads short",
-        "读取止于 {0} 行，而服务器曾在同一位置截断其他读取",
+        "the read ends at {0:row}, where the server has cut other reads short, so it may have a limit",
+        "读取止于 {0} 行，而服务器曾在同一位置截断其他读取，可能有行数上限",
     )
     reply_differs = S(
         "a reply with no rows isn't like a good one: {0}; describe the system's codes in the connection's `errors`",
@@ -26,21 +26,30 @@ class Gap:
     page_twice = S("a full page came twice", "同一整页出现了两次")
     last_page_promised = S("the last page promised more rows", "最后一页仍表示还有数据")
     other_rows = S("each read gave other rows", "每次读到的行都不同")
-    too_short_to_split = S("{0} in a stretch too short to split", "{0}，且该时段已无法再拆分")
-    healing_stopped = S("{0}; healing stopped after {1} requests", "{0}；补读在 {1} 次请求后停止")
+    too_short_to_split = S(
+        "even when asked for the shortest stretch of time, {0}; check the paging settings, and that the account may see every row",
+        "即使只请求最短的时段也是如此：{0}；请检查分页设置，以及账号是否有权查看全部数据",
+    )
+    healing_stopped = S(
+        "{0}; rereading stopped after {1} requests, so check the paging settings, or rerun it when the system is quiet",
+        "{0}；重读在 {1} 次请求后停止，请检查分页设置，或等系统空闲时重拉",
+    )
     max_pages = S(
-        "stopped at paging.max_pages ({0}), or in an endless run of empty pages; raise it, or lower step",
-        "达到 paging.max_pages（{0}），或空页没有尽头；请调大该值，或调小 step",
+        "the read stopped at paging.max_pages ({0}), or in an endless run of empty pages; raise that setting, or lower window.step",
+        "读取达到了 paging.max_pages（{0}），或空页没有尽头；请调大该值，或调小 window.step",
     )
     not_in_narrower_reads = S(
-        "{0:row} came once but not in narrower reads; check paging.first",
-        "{0} 行出现过，缩小范围后却读不到；请检查 paging.first",
+        "{0:row} came for the whole window, but not when its parts were asked for; check paging.first",
+        "{0} 行在读取整个窗口时出现过，分段读取时却读不到；请检查 paging.first",
     )
     first_page = S(
         "page {0} has rows that no other page has; set paging.first: {0}",
         "第 {0} 页有其他页都没有的行；请设置 paging.first: {0}",
     )
-    parent_field_unseen = S("no row of {0} has {1}, which for_each names", "{0} 中没有任何一行含有 for_each 指定的 {1}")
+    parent_field_unseen = S(
+        "no row of {0} has {1}, which for_each names; check its spelling",
+        "{0} 中没有任何一行含有 for_each 指定的 {1}；请检查拼写",
+    )
     path_unseen = S(
         "no reply with rows has had {1}; correct or remove response.{0}",
         "带数据的响应中从未出现 {1}；请更正或删除 response.{0}",
@@ -62,34 +71,43 @@ class Gap:
         "数据偏离窗口约 {0} 小时；请检查连接的 timezone",
     )
     silent = S(
-        "no new rows, and those served up to {0} no longer come; check the account's permissions",
+        "no new rows come, and those that were served up to {0} no longer come either; check the account's permissions",
         "没有新数据，且 {0} 之前返回过的行也不再返回；请检查账号权限",
     )
     vanished = S(
-        "{0} of {1:known row} have vanished; check permissions, or accept",
-        "已知的 {1} 行中有 {0} 行消失；请检查权限，或予以认可",
+        "{0} of {1:known row} have vanished; check the account's permissions, or accept the gap if they were deleted",
+        "已知的 {1} 行中有 {0} 行消失；请检查账号权限，若确已删除，请认可该缺口",
     )
     short = S("{0} of {1:page}, {2:row} short: {3}", "{1} 页中只得到 {0} 页，少 {2} 行：{3}")
     on_page = S("page {0}: {1}", "第 {0} 页：{1}")
-    expired = S("older than the {0} that can be asked for", "超出可查询的 {0}")
+    expired = S(
+        "older than the {0} that can be asked for (window.max_age); accept the gap, or set a later window.start",
+        "超出可查询的 {0}（window.max_age）；请认可该缺口，或推迟 window.start",
+    )
     too_many_spans = S("that would take too many requests", "所需请求过多")
     too_many_windows = S(
-        "That is more than {0} windows. Raise window.step, or start later.",
-        "窗口超过 {0} 个。请调大 window.step，或推迟起点。",
+        "That is more than {0} windows. Raise window.step, or set a later window.start.",
+        "窗口超过 {0} 个。请调大 window.step，或推迟 window.start。",
     )
 
 
 class Note:
     without = S("{0:row} without {1}", "{0} 行缺少 {1}")
-    without_time = S("{0:row} without a readable {1}", "{0} 行的 {1} 无法识别")
-    late = S("{0:row} arrived late", "{0} 行迟到")
-    split = S("split into {0} parts", "拆成了 {0} 段")
-    counts_only = S("counts only, with no confirming read", "仅核对了总数，未复读确认")
-    other_rows = S("the confirming read found other rows", "复读时读到了不同的行")
+    without_time = S(
+        "{0:row} without a readable {1}; check `time` and `time_format`",
+        "{0} 行的 {1} 无法识别；请检查 `time` 和 `time_format`",
+    )
+    late = S("{0:row} arrived late, dated in time that had been read already", "{0} 行迟到，其日期在此前已读过的时段内")
+    split = S("the window was split into {0} parts", "窗口拆成了 {0} 段")
+    counts_only = S("counts only, with no confirming read", "仅核对了总数，未重读确认")
+    other_rows = S("the confirming read found other rows", "重读确认时读到了不同的行")
     walked = S("proven in one read, in order of time", "按时间顺序读取一遍即已证明完整")
     grew = S("the list grew during the read", "读取期间列表有新增")
-    reread_at = S("reread at {0}", "以页长 {0} 重读")
-    capped = S("asked for {0}, the server gave {1}; reread at {1}", "请求 {0} 行，服务器只给 {1} 行；已按 {1} 重读")
+    reread_at = S("reread at {0} rows a page", "已按每页 {0} 行重读")
+    capped = S(
+        "asked for {0}, the server gave {1}; reread at {1} rows a page",
+        "每页请求 {0} 行，服务器只给 {1} 行；已按每页 {1} 行重读",
+    )
     short_page = S("a short page came before the last", "末页之前出现了不满的页")
 
 
@@ -98,7 +116,10 @@ class Probe:
     needs_rows_of = S(
         "it is read from the rows of {0}, so `qsync pull` tries it", "它依赖 {0} 的数据，请用 `qsync pull` 试读"
     )
-    path_unseen = S("response.{0}: the reply has nothing at {1}", "response.{0}：响应中没有 {1}")
+    path_unseen = S(
+        "response.{0}: the reply has nothing at {1}; correct the path, or remove the setting",
+        "response.{0}：响应中没有 {1}；请更正路径，或删除该项",
+    )
     set_rows = S(
         "the reply has no list at {0}; set response.rows: {1}", "响应的 {0} 处没有列表；请设置 response.rows: {1}"
     )
@@ -110,18 +131,19 @@ class Probe:
         "key: not set yet, and no one field tells these rows apart; give a list of fields",
         "key：尚未设置，且没有单个字段能区分这些行；请给出多个字段",
     )
-    second_page = S("the second page fails: {0}", "第二页请求失败：{0}")
+    second_page = S("the second page fails: {0}; check the paging parameters", "第二页请求失败：{0}；请检查分页参数")
     second_page_same = S(
         "the second page brings no new row, though the reply says there are more; check the paging parameters",
         "响应表示还有数据，第二页却没有新的行；请检查分页参数",
     )
     more_unasked = S(
-        "the reply says there are more rows, and the request has no PAGE, OFFSET or NEXT to ask for them",
-        "响应表示还有数据，而请求中没有用来翻页的 PAGE、OFFSET 或 NEXT",
+        "the reply says there are more rows, and the request has no PAGE, OFFSET or NEXT to ask for them; add the one that the API takes",
+        "响应表示还有数据，而请求中没有用来翻页的 PAGE、OFFSET 或 NEXT；请加上该接口所用的那一个",
     )
-    key_unseen = S("key: no row has {0}", "key：没有任何一行含有 {0}")
+    key_unseen = S("key: no row has {0}; check its spelling", "key：没有任何一行含有 {0}；请检查拼写")
     key_repeats = S(
-        "key: {0} repeats in most rows, so it doesn't identify one", "key：{0} 在多数行中重复，不能唯一标识一行"
+        "key: {0} repeats in most rows, so it doesn't identify one; name another field, or a list of fields",
+        "key：{0} 在多数行中重复，不能唯一标识一行；请改用别的字段，或给出多个字段",
     )
     time_unseen = S(
         "time: no row has a readable {0}; check its name, or set time_format",
@@ -133,21 +155,21 @@ class Probe:
         "the row of {0} doesn't come when its own time is asked for", "按 {0} 那一行自己的时间请求，却读不到它"
     )
     wrong_zone = S(
-        "{0}: a wrong zone. Set the connection's timezone (it is {1})",
-        "{0}：时区不对。请设置连接的 timezone（当前为 {1}）",
+        "{0}, as with a wrong zone. Set the connection's timezone (it is {1})",
+        "{0}，时区可能不对。请设置连接的 timezone（当前为 {1}）",
     )
 
 
 class Balance:
     broken = S(
-        "the running balance leaves {0} unaccounted for between {1} and {2}: it is {3} after the first, and {4} before the second. A line may be lost",
-        "余额不连续，{1} 与 {2} 之间差 {0}：前一行之后余额为 {3}，后一行之前余额为 {4}。可能缺少流水",
+        "the running balance leaves {0} unaccounted for between {1} and {2}: it is {3} after the first, and {4} before the second. A line may be lost, so export or pull it again",
+        "余额不连续，{1} 与 {2} 之间差 {0}：前一行之后余额为 {3}，后一行之前余额为 {4}。可能缺少流水，请重新导出或重拉",
     )
     many_breaks = S(
         "the running balance breaks in {0:place}, so check the signs of `amount`, and name the `account` if there are several",
         "余额有 {0} 处不连续，请检查 `amount` 的正负号；若有多个账户，请设置 `account`",
     )
     no_number = S(
-        "the amount or the balance is no number in {0:row}, such as {1} ({2})",
-        "有 {0} 行的金额或余额不是数字，如 {1}（{2}）",
+        "the amount or the balance is no number in {0:row}, such as {1} ({2}); correct those rows",
+        "有 {0} 行的金额或余额不是数字，如 {1}（{2}）；请更正这些行",
     )

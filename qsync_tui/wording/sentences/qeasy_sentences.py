@@ -22,7 +22,7 @@ class Qeasy:
         "{0} 未注明是查询还是写入，而写入接口绝不能当作拉取运行。请按复制来源加上 --side source（源平台）或 --side target（目标平台）。",
     )
     no_op = S(
-        "{0} is a no-op, so it gives nothing. As a target it means stage only",
+        "{0} is a no-op, so it gives no config. As a target it means stage only: the rows are pulled, and not delivered",
         "{0} 是空操作，不生成配置。作为目标时表示只暂存、不写入",
     )
     left_out = S("`{0}` was left out, as it can't be translated: {1}", "`{0}` 无法转换，已略去：{1}")

@@ -10,7 +10,11 @@ class Result:
     pulled = S("{0:window}; {1} new, {2} changed, {3} unchanged", "{0} 个窗口；新增 {1}、变更 {2}、未变 {3}")
     deleted = S("{0} deleted", "删除 {0}")
     late = S("{0} late", "迟到 {0}")
-    effect = S("findings: {0} recovered, {1} new, {2} remain", "差异：已消除 {0}，新增 {1}，剩余 {2}")
+    effect = S("findings: {0} cleared, {1} new, {2} remain", "差异：已消除 {0}，新增 {1}，剩余 {2}")
+    rerun_gaps = S(
+        "Once the cause is gone, run: qsync pull {0} --gaps",
+        "原因排除之后，请运行：qsync pull {0} --gaps",
+    )
     more_in_status = S("… and {0} more: see `qsync status`", "……另有 {0} 项，见 `qsync status`")
     more_in_export = S("… and {0} more: use --export or --json", "……另有 {0} 项，请用 --export 或 --json 查看")
     more_in_json = S("… and {0} more: use --json", "……另有 {0} 项，请用 --json 查看")
@@ -19,8 +23,8 @@ class Result:
     )
     digest = S("Signed off. Digest of the rows: {0}", "已签认。数据摘要：{0}")
     not_signed = S(
-        "Not signed, and no file written: only a pass can be signed.",
-        "未签认，也未写入文件：只有结论为通过时才能签认。",
+        "Not signed, and no file written: only a pass can be signed. Settle what is open above, and sign again.",
+        "未签认，也未写入文件：只有结论为通过时才能签认。请处理上面的差异和疑点后重新签认。",
     )
     would_send = S("Preview: {0:row}{1} would be sent to {2}.", "预览：将向 {2} 发送 {0} 行{1}。")
     sent = S("{0} sent{1} to {2}.", "已向 {2} 发送 {0} 行{1}。")
@@ -45,7 +49,10 @@ class Result:
     unknown_suffix = S(
         "Can't tell what to write to {0}. End its name in one of {1}.", "无法判断 {0} 的格式。文件名请以 {1} 之一结尾。"
     )
-    no_folder = S("Can't write {0}: its folder is missing or read-only.", "无法写入 {0}：所在目录不存在或只读。")
+    no_folder = S(
+        "Can't write {0}: its folder is missing or read-only. Choose another folder.",
+        "无法写入 {0}：所在目录不存在或只读。请换一个目录。",
+    )
     wrote = S("Wrote {0}", "已写入 {0}")
     accepted = S(
         "Accepted {0:finding}{1}. {2} open; the verdict is {3}.", "已认可 {0} 条差异{1}。尚有 {2} 条未处理，结论：{3}。"
@@ -98,10 +105,13 @@ class Usage:
         "--until carries findings, so it takes no --doubt, --id, --gaps or --undo.",
         "--until 用于挂账差异，不能与 --doubt、--id、--gaps 或 --undo 同用。",
     )
-    given_twice = S("{0} is given twice, and takes one value.", "{0} 给了两次，但它只接受一个值。")
+    given_twice = S(
+        "{0} is given twice, and takes one value. Give it once.", "{0} 给了两次，但它只接受一个值。请只给一次。"
+    )
     empty_option = S("{0} is empty. Give it a value, or leave it out.", "{0} 为空。请给出取值，或去掉该选项。")
     ids_alone = S(
-        "--id is the word on documents, so it takes no other choice.", "--id 针对单据，不能与其他筛选条件同用。"
+        "--id accepts documents, so it can't go with an option that chooses findings or gaps.",
+        "--id 用于认可单据，不能与选择差异或缺口的选项同用。",
     )
     needs_terminal = S(
         "The screen needs a terminal (over SSH, add -t). For scripts, see qsync --help.",
@@ -173,9 +183,9 @@ class Told:
     out_of_scope = S(
         "not compared: outside `where` or the history, or deleted", "未比较：不在 `where` 或历史范围内，或已删除"
     )
-    staged = S("staged, and in no reconciliation", "已拉取，未参与任何对账")
+    staged = S("pulled, and in no reconciliation", "已拉取，未参与任何对账")
     accepted = S("accepted by {0}: {1}", "{0} 已认可：{1}")
-    as_of = S("As judged at {0}; other rows have changed since.", "这是 {0} 的结论，此后其他行有变动。")
+    as_of = S("This is as it was judged at {0}. Other rows have changed since.", "这是 {0} 的结论，此后其他行有变动。")
     no_mapping = S("no mapping in {0}", "{0} 中没有映射")
     other_keys = S("  with the keys: ", "  相关单号：")
     no_row = S("no such row", "没有对应的行")
@@ -185,5 +195,5 @@ class Told:
     absent = S("absent from the last read", "最近一次读取中未出现")
     brought_by = S("run {0} at {1}, window {2}{3}", "第 {0} 次运行（{1}），窗口 {2}{3}")
     page = S(", page {0}", "，第 {0} 页")
-    page_of_pass = S(", page {0} of pass {1}", "，第 {1} 遍第 {0} 页")
+    page_of_pass = S(", page {0} of read {1}", "，第 {1} 遍第 {0} 页")
     asked_now = S("asked just now", "实时查询")

@@ -58,12 +58,11 @@ class Col:
     open = S("Open", "未处理")
     page = S("Page", "页")
     pages = S("Pages", "页数")
-    passes = S("Passes", "遍数")
+    passes = S("Reads", "遍数")
     raised = S("open", "未处理")
     rate = S("Rate", "重复率")
-    read_pass = S("Pass", "遍")
+    read_pass = S("Read", "遍")
     repeats = S("Repeats", "重复")
-    resolved = S("resolved", "已消除")
     seen = S("seen", "已知悉")
     seen_and_done = S("Seen and done", "情况与处理")
     served = S("Served", "返回")
@@ -106,7 +105,7 @@ class Card:
     also_in = S("also {0}", "另有 {0}")
     since = S("since {0}: ", "自 {0} 以来：")
     new = S("{0} new", "新增 {0}")
-    resolved = S("{0} resolved", "已消除 {0}")
+    resolved = S("{0} cleared", "已消除 {0}")
     open = S(" open", " 条未处理")
     lines = S(" listed", " 条")
     accepted = S("{0} accepted", "已认可 {0}")
@@ -120,8 +119,8 @@ class Card:
 
 class Empty:
     strategies = S(
-        "No strategy is configured yet. Add one to the config; it shows here when you save.",
-        "尚未配置方案。在配置文件中添加并保存后即显示在此。",
+        "No strategy is configured yet. + adds one.",
+        "尚未配置方案。按 + 添加。",
     )
     reconciliations = S(
         "No reconciliation is configured. + adds one.",
@@ -137,7 +136,7 @@ class Empty:
         "No finding fits this filter. / changes it, and Esc goes back.",
         "没有符合条件的差异。按 / 修改条件，按 Esc 返回。",
     )
-    changes = S("Nothing is new, and nothing was resolved.", "没有新增或已消除的差异。")
+    changes = S("Nothing is new, and nothing has cleared.", "没有新增或已消除的差异。")
     bridge = S(
         "There is no bridge without money. Name each side's `amount` in the config.",
         "没有金额就没有调节表。请在配置中为两侧指定 `amount`。",
@@ -168,22 +167,22 @@ class Pane:
         "该项 {1} 行中有 {0} 行列在其来源一侧的币种或分项之下。",
     )
     only_the_largest = S("The smallest {0} of the line's {1} aren't listed.", "该项 {1} 行中金额最小的 {0} 行未列出。")
-    proven = S("Proven complete: nothing odd was seen.", "已证实完整，未见异常。")
+    proven = S("Proven complete: nothing odd was seen.", "已证明完整，未见异常。")
     not_over = S(
         "Read so far. It is read again until it has ended at the source.",
         "已读到当前；该时段在来源结束之前会继续重读。",
     )
     side_by_key = S("{0} by {1}", "{0}，按 {1}")
-    in_a_pass = S("repeats in a pass", "同一遍中重复返回")
+    in_a_pass = S("repeats in a read", "同一遍中重复返回")
     surplus = S(
         "Rows beyond the first for one reconciliation key. Enter lists them.", "同一对账单号多出的行。按回车列出。"
     )
     repeats = S(
-        "Served twice in one pass. A repeat across pages is staged only once.",
+        "Served twice in one read. A repeat across pages is stored only once.",
         "同一遍读取中返回了两次。跨页重复的行只保存一次。",
     )
     no_repeats = S(
-        "No key came twice within a pass. Overlap and reruns don't count.",
+        "No key came twice within one read. Overlap and reruns don't count.",
         "同一遍读取中没有重复的单号。窗口重叠和重拉不计在内。",
     )
     latest = S("Latest: ", "最近一次：")
@@ -200,7 +199,7 @@ class Meaning:
 
     missing = S("in the source, not in the target", "来源有，目标没有")
     duplicate = S("copies beyond the first", "同一单号多出的单据")
-    altered_key = S("booked under a respelled key", "已入账，但单号写法不同")
+    altered_key = S("booked under another spelling of its key", "已入账，但单号写法不同")
     mismatch = S("on both sides, and not alike", "两侧都有，但不一致")
     extra = S("in the target, not in the source", "目标有，来源没有")
     deleted = S("deleted at the source, live in the target", "来源已删除，目标仍有效")

@@ -10,6 +10,10 @@ class Remedy:
         "Failed logins lock the account, so the schedule won't try again. Run `qsync pull` once it is corrected",
         "多次登录失败会锁定账号，定时任务不再重试。更正后请运行 `qsync pull`",
     )
+    may_be_success = S(
+        "If {0} means success in this system, add it to the connection's errors.ok",
+        "若 {0} 在该系统中表示成功，请把它加入连接的 errors.ok",
+    )
     signature = S("Check the key and the secret under auth", "请检查 auth 中的应用标识和密钥")
     clock = S("Check this machine's clock", "请检查本机时间")
     hupun_clock = S(
@@ -112,4 +116,7 @@ class Preset:
     )
     also_answers = S("that this is answered too: {0}, but {1}", "此请求也能得到应答：{0}，但{1}")
     works_with = S("the server gives rows with {0}; set that", "改用 {0} 后服务器返回了数据，请照此设置")
-    unseen_fields = S("the config uses {0}, which none of these rows has", "配置用到了 {0}，但这些行都没有该字段")
+    unseen_fields = S(
+        "{1} names the field {0}, which none of these rows has; unless other rows do, correct it there",
+        "{1} 用到了字段 {0}，但这些行都没有；除非其他行有此字段，否则请在该处更正",
+    )

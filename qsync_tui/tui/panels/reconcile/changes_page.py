@@ -54,7 +54,7 @@ class ChangesPage(TablePage[str, Change]):
 
     def _columns(self) -> list[Column[Change]]:
         return [
-            Column("", lambda it: (f"✓ {Col.resolved()}", GOOD) if it.resolved else (f"+ {Col.new()}", WARN)),
+            Column("", lambda it: (f"✓ {Col.cleared()}", GOOD) if it.resolved else (f"+ {Col.new()}", WARN)),
             Column(Heading.key(), lambda it: (visible_key(it.key), "bold"), least=10),
             Column(Heading.amount(), lambda it: amount(it.amount), right=True, sparse=True),
             Column("", lambda it: (it.currency, QUIET), sparse=True),
