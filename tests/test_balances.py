@@ -141,6 +141,18 @@ async def test_a_line_that_an_api_and_the_books_both_lack_is_no_pass(site):
     assert (report["verdict"], "500.00 unaccounted" in report["doubts"][0]) == ("inconclusive", True)
 
 
+async def test_rerunning_the_gaps_reads_the_days_of_a_break_again(site):
+    rows = [
+        {"code": it["id"], "at": it["time"], "amount": str(it["amount"]), "left": str(it["balance"])}
+        for it in LINES[:6]
+    ]
+    site.source(api := ListApi(rows[:2] + rows[3:]), amount="amount", balance="left")
+    assert (await site.pull())["status"] == "gap"
+    api.rows = rows
+    rerun = await site.pull(gaps=True)
+    assert (rerun["status"], rerun["new"]) == ("complete", 1)
+
+
 async def test_a_side_takes_its_strategys_amount_and_skips_rows_that_come_to_nothing(site):
     rows = [{"code": "A", "at": START, "in": "", "out": "5"}, {"code": "FREE", "at": START, "in": "0", "out": ""}]
     pair = books(site, [], [("A", "-5"), ("X", "9"), ("X", "-9")])

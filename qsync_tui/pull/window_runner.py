@@ -27,7 +27,7 @@ from qsync_tui.pull.stage.row_frames import Framer
 from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.pull.stage.spool import Spool
 from qsync_tui.pull.stage.window_commit import WindowCommit
-from qsync_tui.pull.state import load_state, scope_of
+from qsync_tui.pull.state import balance_gaps, load_state, scope_of
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
@@ -105,6 +105,10 @@ def planner_of(context: Context, name: str) -> Planner:
 
 def plan(context: Context, name: str, order: Order) -> list[Window]:
     planner = planner_of(context, name)
+    if order.gaps_only and not context.scheduled:
+        with context.database.read() as cursor:
+            breaks = [gap.span for gap in balance_gaps(cursor, context.config, name) if gap.status is Status.GAP]
+        planner = replace(planner, breaks=breaks)
     if order.widest and planner.settings:
         with context.database.read() as cursor:
             rows = cursor.number("records.count", strategy=name, start=0, end=planner.now)

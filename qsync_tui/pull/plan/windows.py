@@ -62,6 +62,7 @@ class Planner:
     calendar: Calendar
     coverage: Coverage
     now: int
+    breaks: Sequence[Span] = ()  # in the running balance: gaps too, though their reads were complete
 
     def in_steps_of(self, step: int) -> "Planner":
         assert self.settings
@@ -77,6 +78,8 @@ class Planner:
 
     def plan(self, order: Order, *, back_off: bool = False) -> list[Window]:
         gaps = self._gaps_to_retry(order, back_off)
+        history = Span(self.coverage.origin, self.now)
+        gaps += [part for span in merged(self.breaks) for part in span.within(history).without(gaps)]
         if self.settings is None:
             return [self._whole] if gaps or not order.gaps_only else []
         spans = self._spans(self.settings, order, gaps)
