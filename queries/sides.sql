@@ -75,6 +75,18 @@ semi join ({{ live('$source', source_key) }}) using (key)
 {% if latest %}order by place_start desc{% endif %}
 limit 3
 
+-- name: booked_early
+-- Whether some key's document is dated well before its row.
+{% macro timed(strategy, key) %}
+    select {{ key }} as key, time from versions
+    where strategy = {{ strategy }} and ended_by is null and not deleted and trim({{ key }}) <> ''
+{% endmacro %}
+select exists (
+    from ({{ timed('$source', source_key) }}) as source
+    join ({{ timed('$target', target_key) }}) as target using (key)
+    where target.time < source.time - $reach
+)::integer
+
 -- name: of_keys
 {% from 'sides.macros' import current, key_in %}
 select {{ key_in(key) }} as label, arg_min(hash, place_start)

@@ -117,6 +117,16 @@ async def test_a_touched_order_is_not_booked_again_however_old_its_document(site
     assert (await target.deliver())["sent"] == ["SO-2"]
 
 
+@pytest.mark.parametrize(("age", "moves"), [(0, True), (200 * DAY, True), (0, False)])
+async def test_a_touched_order_is_not_booked_again_where_its_document_has_no_key(site, age, moves):
+    site.clock.time += 20 * DAY
+    target = shop(site, "120", "80")
+    touched = {"at": NOON + 15 * DAY}
+    site.flows.rows = [row | touched if moves or row["code"] != "OLD" else row for row in site.flows.rows]
+    target.enter(ref="", amount="120", at=NOON - age)
+    assert (await target.deliver())["sent"] == (["SO-2"] if moves else ["SO-1", "SO-2"])
+
+
 async def test_a_past_that_cannot_be_read_needs_the_operators_word(site):
     target = shop(site, "120")
     site.docs.hook = lambda ask: refusal(9, "archived") if ask["from"] < START - 100 * DAY else None

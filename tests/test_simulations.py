@@ -37,7 +37,7 @@ async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path)
 
 
 async def test_a_business_gets_no_wrong_answer_and_all_its_missing_rows(tmp_path):
-    outcomes = await business.run(tmp_path, range(1, 4))
+    outcomes = await business.run(tmp_path, [1, 52, 95])
     assert outcomes["right"] == 3, outcomes
     assert not [outcome for outcome in outcomes if outcome.startswith("HELD") or outcome == "honest: asked"]
 

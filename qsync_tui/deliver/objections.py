@@ -25,6 +25,7 @@ from qsync_tui.reconcile.judging.lookalikes import NEAR_IN_TIME
 from qsync_tui.reconcile.questions import kind_of_second
 from qsync_tui.reconcile.stored.hand_pairs import hand_pairs
 from qsync_tui.reconcile.stored.operator_words import DOCUMENT
+from qsync_tui.reconcile.stored.sides import rows_move
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.settled_doubts import Doubt, raise_doubt, settled
 from qsync_tui.wording.messages import Message, joined, shell_word
@@ -53,7 +54,10 @@ class Objections:
             self._bearers[key].append((id, Message(near, (value,))))
         self._amounts = dict(missing.select("id", "amount").iter_rows())
         self.money = self._by_kind(cursor, documents.filter(pl.col("bears").is_null()))
-        self._sums = UnexplainedMoney(self.money, missing, self._nearness(cursor))
+        nearness = self._nearness(cursor)
+        if len(self.money) and rows_move(cursor, config, name, nearness.reach):
+            self.money = _near_every_row(self.money, config.start_of(self._pair.source.strategy))
+        self._sums = UnexplainedMoney(self.money, missing, nearness)
         self._common_kinds = self.money.filter(
             ~pl.col("by_itself"), pl.len().over("outside") >= _MANY, pl.col("outside") != ""
         )
@@ -135,6 +139,18 @@ class Objections:
         for doubt in self._questions.values():
             with self._context.database.write() as cursor:
                 raise_doubt(cursor, self._pair.target.strategy, doubt)
+
+
+def _near_every_row(money: pl.DataFrame, start: int) -> pl.DataFrame:
+    """Where rows are dated by their last change, a row's time doesn't say when it would have been booked.
+
+    Documents from before the history are mostly those of rows that weren't pulled. So only a keyless one counts at
+    any time, and only for a row of its very amount.
+    """
+    is_old = pl.col("time") < start
+    keyless = money.filter(is_old, "keyless").filter(pl.len().over("amount") < _MANY).with_columns(by_itself=True)
+    timeless = pl.concat([money.filter(~is_old.fill_null(False)), keyless]).with_columns(time=pl.lit(None, pl.Int64))
+    return pl.concat([money.filter(is_old), timeless])
 
 
 def _decided_rows(cursor: Cursor, config: Config, name: str) -> dict[tuple[str, object], tuple[Action, str]]:

@@ -217,6 +217,8 @@ class Runner:
                 return await self._carve(window, oversized.total)
             if pieces := self._pieces_to_try(read):
                 return pieces
+            if self._is_still_to_come(read):
+                return []
             await commits.add(self._to_commit(read, seen), held)
         return []
 
@@ -249,13 +251,24 @@ class Runner:
             self._unread_beyond = self._unread_beyond or Gap.too_many_spans()
         return self._unread_beyond is None
 
+    def _is_still_to_come(self, read: WindowRead) -> bool:
+        """For the system, that is. This run has read up to its clock, so the rest is left to the next and is no gap."""
+        its_time = self.reading.source.traffic.server_time
+        if not (self.outcome.stopped_at_its_clock and its_time and read.window.covers):
+            return False
+        return read.status is Status.FAILED and self._reachable(read.window, its_time).empty
+
+    def _reachable(self, window: Window, its_time: int) -> Span:
+        calendar = self.reading.calendar
+        return Span(window.span.start, calendar.before(calendar.floor(its_time)))
+
     def _up_to_its_clock(self, read: WindowRead) -> list[Window]:
         """A system whose clock is slow takes this machine's present for the future, which it may refuse."""
         window, calendar, its_time = read.window, self.reading.calendar, self.reading.source.traffic.server_time
         is_timed = window.kind in (WindowKind.TIMED, WindowKind.OPEN) and calendar.has_end and not calendar.periodic
         if not (is_timed and its_time and read.status is Status.FAILED and its_time + _CLOCK_JITTER < window.span.end):
             return []
-        reachable = Span(window.span.start, calendar.before(calendar.floor(its_time)))
+        reachable = self._reachable(window, its_time)
         if reachable.empty:
             return []
         self.outcome.stopped_at_its_clock = True

@@ -18,7 +18,7 @@ from qsync_tui.reconcile.terms import Terms
 
 LONGEST_SUMMARY = 35 * DAY  # a month's voucher, entered some days after its end
 _MARGIN = 2 * LONGEST_SUMMARY
-_MONEY = ("id", "time", "amount", "currency", "whole", "repeats", "finding", "outside", "share")
+_MONEY = ("id", "time", "amount", "currency", "whole", "repeats", "keyless", "finding", "outside", "share")
 _BEARING = ("bears", "near", "near_value")
 
 
@@ -28,7 +28,9 @@ def suspects(
     """`beside` is from `companions.py`. `lines` are the findings, whose `id` each document gets as its `finding`."""
     findings = lines.select("group", "part", finding="id").unique(["group", "part"])
     money = judged.money.join(findings, on=["group", "part"], how="left")
-    money = money.with_columns(finding=pl.when(pl.col("outside").is_null()).then("finding"))
+    money = money.with_columns(
+        finding=pl.when(pl.col("outside").is_null()).then("finding"), keyless=pl.col("key").is_null()
+    )
     money = money.join(beside.select("row", "share"), on="row", how="left")
 
     documents = money.select("row", "finding", "outside", "share").unique("row")
@@ -42,6 +44,8 @@ def suspects(
     unbooked = unbooked.select("is_source", "time", worth(terms), "currency", id=pl.coalesce("key", "id"))
 
     earliest = judged.lacking.select(pl.col("time").fill_null(0).min()).item()
-    is_recent = (pl.col("time") >= (earliest or 0) - _MARGIN).fill_null(True) & (earliest is not None)
-    found = [money.filter(is_recent), bearers.sort("row"), unbooked.filter(is_recent, len(money) > 0)]
+    since = min((earliest or 0) - _MARGIN, terms.reach.picked.start)
+    is_recent = (pl.col("time") >= since).fill_null(True)
+    money = money.filter(is_recent | pl.col("keyless"), earliest is not None)
+    found = [money, bearers.sort("row"), unbooked.filter(is_recent, len(money) > 0)]
     return pl.concat(found, how="diagonal").select(pl.col("is_source").fill_null(False), *_MONEY, *_BEARING)

@@ -209,13 +209,27 @@ def _mapped(cursor: Cursor, config: Config, strategy: str) -> Sequence[Mapped]:
     ]
 
 
+def _keys_of(config: Config, name: str) -> dict[str, str | None] | None:
+    """Where each side's key lies, if both have one."""
+    source, target = config.reconciliation(name).sides
+    columns = {"source_key": key_column(config, source), "target_key": key_column(config, target)}
+    return {"source": source.strategy, "target": target.strategy, **columns} if source.key and target.key else None
+
+
 def common_keys(cursor: Cursor, config: Config, name: str) -> list[str]:
     """A few keys that are on both sides, exactly. With none, nothing shows that the key settings are right."""
-    pair = config.reconciliation(name)
-    values = {"source": pair.source.strategy, "source_key": key_column(config, pair.source)}
-    values |= {"target": pair.target.strategy, "target_key": key_column(config, pair.target)}
-    if not (pair.source.key and pair.target.key):
+    if not (keys := _keys_of(config, name)):
         return []
-    return cursor.column(str, "sides.common_keys", **values, latest=True) or cursor.column(
-        str, "sides.common_keys", **values, latest=False
-    )
+    latest = cursor.column(str, "sides.common_keys", **keys, latest=True)
+    return latest or cursor.column(str, "sides.common_keys", **keys, latest=False)
+
+
+def rows_move(cursor: Cursor, config: Config, name: str, reach: int) -> bool:
+    """Whether the source seems to date its rows by their last change.
+
+    Some row has a later time than it had, or is dated more than `reach` after its own document.
+    """
+    if cursor.number("records.moved_later", strategy=config.reconciliation(name).source.strategy):
+        return True
+    keys = _keys_of(config, name)
+    return bool(keys and cursor.number("sides.booked_early", **keys, reach=reach))
