@@ -1,6 +1,5 @@
 """The only source of time, so that tests and simulations can replace it."""
 
-import asyncio
 import time
 
 
@@ -13,4 +12,6 @@ class Clock:
         return time.monotonic_ns() // 1_000_000
 
     async def sleep(self, milliseconds: float) -> None:
+        import asyncio  # slow to load, and a command that only reads the time has no other use for it
+
         await asyncio.sleep(milliseconds / 1000)

@@ -94,21 +94,23 @@ class OAuth2(Dialect):
     async def log_in(self, send: Send, previous: Token | None) -> Token:
         # A server may issue a new refresh token with each use, and void the old one.
         refresh = (previous and previous.extra.get("refresh_token")) or self.auth.get("refresh_token")
-        form = (
-            {"grant_type": "refresh_token", "refresh_token": refresh}
-            if refresh
-            else {"grant_type": "client_credentials"}
-        )
-        basic = self.option("client_auth") == "basic"
-        names = ("scope",) if basic else ("scope", "client_id", "client_secret")
-        call = Call(
-            "POST", self.auth["token_url"], form=form | {name: self.auth[name] for name in names if name in self.auth}
-        )
-        client = (quote_plus(self.auth[name]) for name in ("client_id", "client_secret"))  # RFC 6749, 2.3.1
-        body = await send(_with_basic(self, call, *client) if basic else call)
+        body = await send(self._token_call(refresh))
         _check_login(body, None, "access_token")
         kept = {"refresh_token": body.text("refresh_token") or refresh} if refresh else {}
         return Token(required(body, "access_token"), expiry(self.clock.now(), body.text("expires_in")), kept)
+
+    def _token_call(self, refresh: str | None) -> Call:
+        grant = {"grant_type": "client_credentials"}
+        if refresh:
+            grant = {"grant_type": "refresh_token", "refresh_token": refresh}
+        is_basic = self.option("client_auth") == "basic"
+        names = ("scope",) if is_basic else ("scope", "client_id", "client_secret")
+        form = grant | {name: self.auth[name] for name in names if name in self.auth}
+        call = Call("POST", self.auth["token_url"], form=form)
+        if not is_basic:
+            return call
+        client = (quote_plus(self.auth[name]) for name in ("client_id", "client_secret"))  # RFC 6749, 2.3.1
+        return _with_basic(self, call, *client)
 
     def sign(self, call: Call, token: Token | None) -> Call:
         return with_header(call, "Authorization", f"Bearer {token.value}") if token else call

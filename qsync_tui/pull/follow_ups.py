@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from qsync_tui.api.kinds import DoubtCode, Status
+from qsync_tui.api.kinds import DoubtCode, RunStatus, Status
 from qsync_tui.config.arrival import lead_in_of
 from qsync_tui.config.settings import Window as WindowSettings
 from qsync_tui.connectors.call import CallFailed
@@ -24,6 +24,7 @@ from qsync_tui.pull.state import load_state, part_number, save_state
 from qsync_tui.pull.window_runner import Runner, coverage_of
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.settled_doubts import Doubt
+from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
 _FEW_ROWS = 5
@@ -58,24 +59,31 @@ class FollowUp:
         self._beyond = Beyond(runner)
 
     async def run(self, order: Order) -> None:
-        runner, outcome, settings = self._runner, self._outcome, self._runner.strategy.window
+        outcome, settings = self._outcome, self._runner.strategy.window
         if not outcome.windows:
             return
         if settings:
             await self._test_times()
             await self._test_silence()
-            await runner.reread(
-                Span(done.read.latest, FOREVER) for done in outcome.windows.values() if done.read.latest
-            )
-            await self._beyond.look_ahead(order.ahead)
-            await self._look_back(order)
+            await self._read_around(order)
         await self._settle_contested()
-        if outcome.counts["changed"]:  # rows that seemed to vanish may have come in a later window
-            await runner.reread([span for span, done in outcome.windows.items() if done.vanished])
+        if outcome.counts["changed"]:
+            await self._reread_vanished()
         if settings:
             await self._believe_few_deletions()
-        if settings and (outcome.counts["absent"] or order.read_on):
-            await self._settle_absent(settings, order)
+            if outcome.counts["absent"] or order.read_on:
+                await self._settle_absent(settings, order)
+
+    async def _read_around(self, order: Order) -> None:
+        """The time after a read without times, the time after now, and the time before the history."""
+        reads = [done.read for done in self._outcome.windows.values()]
+        await self._runner.reread(Span(read.latest, FOREVER) for read in reads if read.latest)
+        await self._beyond.look_ahead(order.ahead)
+        await self._look_back(order)
+
+    async def _reread_vanished(self) -> None:
+        """Rows that seemed to vanish may have come in a later window."""
+        await self._runner.reread([span for span, done in self._outcome.windows.items() if done.vanished])
 
     async def _gap(self, span: Span, doubt: Doubt) -> None:
         read = WindowRead(Window(span), self._context.clock.now(), Status.GAP, doubt.asked_of(self._name), doubt)
@@ -83,25 +91,34 @@ class FollowUp:
 
     async def _test_times(self) -> None:
         """If the system ignores the times, even its empty windows prove nothing."""
-        reading = self._reading
-        doubts = (done.read.doubt for done in self._outcome.windows.values() if done.read.doubt)
-        doubt = next((each for each in doubts if each.code is DoubtCode.TIMES_IGNORED), None)
-        failure = None
-        if not doubt and reading.with_rows and TIMES not in reading.learned | reading.tried:
-            try:
-                doubt = await times_ignored(*reading.with_rows[0])
-            except CallFailed as error:
-                failure = error.said
-        reading.with_rows.clear()
-        if failure:
-            read = merged(self._outcome.windows)
-            self._outcome.windows.clear()
-            for span in read:
-                await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, failure))
-        elif doubt:
+        try:
+            doubt = await self._doubt_of_times()
+        except CallFailed as failure:
+            await self._leave_untested(failure.said)
+            return
+        finally:
+            self._reading.with_rows.clear()
+        if doubt:
             coverage = await asyncio.to_thread(coverage_of, self._context, self._name)
             self._outcome.windows.clear()
             await self._gap(Span(coverage.stretches[0].start, coverage.frontier), doubt)
+
+    async def _doubt_of_times(self) -> Doubt | None:
+        """One that a window has raised already, or else what a test shows, if the windows haven't settled it."""
+        reading = self._reading
+        for done in self._outcome.windows.values():
+            if done.read.doubt and done.read.doubt.code is DoubtCode.TIMES_IGNORED:
+                return done.read.doubt
+        if reading.with_rows and TIMES not in reading.learned | reading.tried:
+            return await times_ignored(*reading.with_rows[0])
+        return None
+
+    async def _leave_untested(self, why: Message) -> None:
+        """All that this run has read becomes a gap."""
+        spans = merged(self._outcome.windows)
+        self._outcome.windows.clear()
+        for span in spans:
+            await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, why))
 
     async def _test_silence(self) -> None:
         """New time with no rows is a quiet night only if the system still serves the rows that it served before."""
@@ -110,16 +127,28 @@ class FollowUp:
         if not ends:
             return
         end = max(ends)
-        serving = {part for done in windows if done.read.window.span.end >= end for part in done.read.served_parts}
-        for part, variables in enumerate(self._runner.strategy.parts):
-            places = [] if part in serving else await asyncio.to_thread(self._latest_places, variables, end)
-            if sum(place.rows for place in places) < 2:
-                continue
-            said = Gap.silent(show_time(places[0].start, self._context.config.zone))
-            doubt = Doubt(DoubtCode.SILENT, f"{self._reading.scope} {part_number(variables)} {places[0].start}", said)
-            if (doubt.code, doubt.facts) not in self._reading.settled and await self._serves_any(part, places) is False:
-                await self._gap(Span(self._calendar.floor(min(places[0].end, end - 1)), end), doubt)
+        for part in self._silent_parts(end):
+            if silence := await self._silence_of(part, end):
+                await self._gap(*silence)
                 return
+
+    def _silent_parts(self, end: int) -> list[int]:
+        """The `for_each` parts that had no rows in the window which ends there."""
+        latest = [done.read for done in self._outcome.windows.values() if done.read.window.span.end >= end]
+        serving = {part for read in latest for part in read.served_parts}
+        return [part for part in range(len(self._runner.strategy.parts)) if part not in serving]
+
+    async def _silence_of(self, part: int, end: int) -> tuple[Span, Doubt] | None:
+        """The time since its last row, if the system no longer serves that row or those before it."""
+        variables = self._runner.strategy.parts[part]
+        places = await asyncio.to_thread(self._latest_places, variables, end)
+        if sum(place.rows for place in places) < 2:
+            return None
+        said = Gap.silent(show_time(places[0].start, self._context.config.zone))
+        doubt = self._reading.doubt(DoubtCode.SILENT, said, str(part_number(variables)), str(places[0].start))
+        if not doubt or await self._serves_any(part, places) is not False:
+            return None
+        return Span(self._calendar.floor(min(places[0].end, end - 1)), end), doubt
 
     async def _believe_few_deletions(self) -> None:
         """A few rows gone from a window are deletions, and no lapse of permissions, if other windows keep theirs."""
@@ -171,33 +200,34 @@ class FollowUp:
 
     async def _settle_contested(self) -> None:
         """A key was served in a new place. Whether it moved, or is there twice, shows only in the old one."""
-        context = self._context
-
-        def places() -> list[Span]:
-            with context.database.read() as cursor:
-                return by_hour(cursor.rows(Span, "records.contested", strategy=self._name))
-
-        def drop(spans: list[Span], seen: int) -> None:
-            with context.database.write() as cursor:
-                values = {"strategy": self._name, "window_id": cursor.next_id(), "seen": seen}
-                for span in spans:
-                    cursor.run("records.drop_contested", **values, start=span.start, end=span.end)
-                self._touch(cursor, values["window_id"])  # type: ignore[arg-type]
-
-        if self._outcome.status.value == "failed" or not (contested := await asyncio.to_thread(places)):
+        if self._outcome.status is RunStatus.FAILED:
             return
-        seen = context.database.writer.last_id
+        contested = await asyncio.to_thread(self._contested_places)
+        if not contested:
+            return
+        seen = self._context.database.writer.last_id
         await self._runner.reread(contested, unsettled=True)
-        if left := await asyncio.to_thread(places):
-            fresh = merged(
-                span for span, done in self._outcome.windows.items() if done.read.is_whole and done.window_id > seen
-            )
-            reached = Span(0, self._history.start)  # no longer to be asked for
-            await asyncio.to_thread(
-                drop,
-                [span for span in left if not span.within(Span(0, self._outcome.started)).without([*fresh, reached])],
-                seen,
-            )
+        if left := await asyncio.to_thread(self._contested_places):
+            await asyncio.to_thread(self._drop_contested, self._wholly_read(left, seen), seen)
+
+    def _contested_places(self) -> list[Span]:
+        with self._context.database.read() as cursor:
+            return by_hour(cursor.rows(Span, "records.contested", strategy=self._name))
+
+    def _wholly_read(self, places: list[Span], seen: int) -> list[Span]:
+        """Those read whole since the window `seen`, but for any time that is too old or too new to be asked for."""
+        windows = self._outcome.windows.items()
+        fresh = [span for span, done in windows if done.read.is_whole and done.window_id > seen]
+        too_old, so_far = Span(0, self._history.start), Span(0, self._outcome.started)
+        return [place for place in places if not place.within(so_far).without([*fresh, too_old])]
+
+    def _drop_contested(self, places: list[Span], seen: int) -> None:
+        with self._context.database.write() as cursor:
+            window_id = cursor.next_id()
+            values = {"strategy": self._name, "window_id": window_id, "seen": seen}
+            for place in places:
+                cursor.run("records.drop_contested", **values, start=place.start, end=place.end)
+            self._touch(cursor, window_id)
 
     def _touch(self, cursor: Cursor, revision: int) -> None:
         config = self._context.config
@@ -214,44 +244,42 @@ class FollowUp:
     async def _settle_absent(self, settings: WindowSettings, order: Order) -> None:
         """A row is deleted only if one run has read everywhere that it could have moved to."""
         runner, outcome = self._runner, self._outcome
-
-        def any_absent() -> bool:
-            with self._context.database.read() as cursor:
-                return self._absent(cursor).start is not None
-
         reached = max(span.end for span in outcome.windows)
         to_now = reached >= self._calendar.floor(outcome.started - settings.settle)
-        if not (order.read_on or to_now) or not await asyncio.to_thread(any_absent):
+        if not (order.read_on or to_now) or not await asyncio.to_thread(self._is_any_absent):
             return
         # Even a run that reached now reads on: a row may have moved past its end while it was going.
-        await runner.reread(
-            self._history.without(outcome.windows) if order.read_on else [Span(reached, FOREVER)], unsettled=True
-        )
-        await runner.reread([span for span, done in outcome.windows.items() if done.vanished])
-        history = Span(self._history.start, max(span.end for span in outcome.windows))
-        if history.without([*outcome.proven, *(span for span, done in outcome.windows.items() if done.accepted)]):
+        unread = self._history.without(outcome.windows) if order.read_on else [Span(reached, FOREVER)]
+        await runner.reread(unread, unsettled=True)
+        await self._reread_vanished()
+        if not self._has_read_all_history():
             return
         if not self._context.config.is_stamped(self._name):
             await self._beyond.look_far_ahead()
         if not outcome.unread_ahead and (suspect := await asyncio.to_thread(self._delete_absent)):
             await runner.commit(suspect)
 
+    def _is_any_absent(self) -> bool:
+        with self._context.database.read() as cursor:
+            return self._absent(cursor).start is not None
+
+    def _has_read_all_history(self) -> bool:
+        windows = self._outcome.windows
+        history = Span(self._history.start, max(span.end for span in windows))
+        accepted = [span for span, done in windows.items() if done.accepted]
+        return not history.without([*self._outcome.proven, *accepted])
+
     def _delete_absent(self) -> WindowRead | None:
+        """Or else, if so many are gone that permissions may have lapsed, returns the gap to record."""
         with self._context.database.write() as cursor:
             found, now = self._absent(cursor), self._context.clock.now()
             if found.start is None or found.end is None:
                 return None
-            if pass_rules.mostly_vanished(
-                found.known, found.vanished
-            ):  # sparse windows can each lose too few to look suspect
+            # Sparse windows can each lose too few rows to look suspect, so they are counted together here.
+            if pass_rules.mostly_vanished(found.known, found.vanished):
                 span = Span(self._calendar.floor(min(found.start, now - 1)), min(self._calendar.ceil(found.end), now))
-                return WindowRead(
-                    Window(span),
-                    now,
-                    Status.GAP,
-                    Gap.vanished(found.vanished, found.known),
-                    expected_rows=found.vanished,
-                )
+                said = Gap.vanished(found.vanished, found.known)
+                return WindowRead(Window(span), now, Status.GAP, said, expected_rows=found.vanished)
             window_id = cursor.next_id()
             values = {"strategy": self._name, "window_id": window_id, "start": self._beyond.oldest, "end": FOREVER}
             self._outcome.counts["deleted"] += cursor.number(

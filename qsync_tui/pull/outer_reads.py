@@ -12,7 +12,6 @@ from qsync_tui.grammars.spans import BEGINNING, Span
 from qsync_tui.grammars.times import DAY, HOUR, YEAR, show_time
 from qsync_tui.pull.plan.windows import Window
 from qsync_tui.pull.window_runner import Runner, planner_of
-from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.finding_sentences import Doubts
 
@@ -52,7 +51,7 @@ class Beyond:
         for end, begin in pairwise(edges if earliest < origin else ()):
             if why := await self._read(Span(begin, end)):
                 said = Doubts.unread_before(self._name, show_time(end, self._context.config.zone, "%Y-%m-%d"), why)
-                self._outcome.unread_before = self._unless_settled(DoubtCode.PAST_UNREAD, said, str(origin - end))
+                self._outcome.unread_before = self._runner.reading.doubt(DoubtCode.PAST_UNREAD, said, str(origin - end))
                 return
         if earliest < min(edges) and self._takes_any_span:  # mistyped years and placeholders
             await self._runner.read_beyond([Window(Span(earliest, min(edges)), WindowKind.BEYOND)])
@@ -68,7 +67,7 @@ class Beyond:
         self._runner.windows_beyond = MOST_WINDOWS
         if why := await self._read(Span(reached if was_read_to_now else now, now + length)):
             said = Doubts.unread_ahead(self._name, why)
-            self._outcome.unread_ahead = self._unless_settled(DoubtCode.FUTURE_UNREAD, said)
+            self._outcome.unread_ahead = self._runner.reading.doubt(DoubtCode.FUTURE_UNREAD, said)
 
     async def look_far_ahead(self) -> None:
         await self.look_ahead(YEAR)
@@ -79,8 +78,3 @@ class Beyond:
         """Returns why it couldn't be read whole."""
         planner = await asyncio.to_thread(planner_of, self._context, self._name)
         return await self._runner.read_beyond(planner.beyond(span))
-
-    def _unless_settled(self, code: DoubtCode, said: Message, *facts: str) -> Doubt | None:
-        reading = self._runner.reading
-        doubt = Doubt(code, " ".join([reading.scope, *facts]), said)
-        return None if (code, doubt.facts) in reading.settled else doubt

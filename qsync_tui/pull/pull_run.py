@@ -33,6 +33,7 @@ from qsync_tui.pull.undated_rows import read_undated
 from qsync_tui.pull.window_runner import Outcome, Runner, coverage_of, plan
 from qsync_tui.store.runs import Run
 from qsync_tui.store.settled_doubts import Doubt, raise_doubt, settled
+from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.config_sentences import Setting
 from qsync_tui.wording.sentences.general_sentences import General
 from qsync_tui.wording.sentences.pull_sentences import Gap
@@ -149,15 +150,21 @@ async def _read_details(runner: Runner, whole: Window, order: Order) -> None:
     parents = await asyncio.to_thread(_parents_to_read, runner, every=bool(order.spans))
     groups = (tuple(parents[start : start + _PARENTS_AT_ONCE]) for start in range(0, len(parents), _PARENTS_AT_ONCE))
     await runner.read_all([Window(whole.span, WindowKind.DETAILS, parents=group) for group in groups])
-    reads = [done.read for done in runner.outcome.others]
     summary = WindowRead(whole, context.clock.now(), inputs=runner.inputs)
-    if short := [read for read in reads if not read.is_whole]:
-        others = sum(len(read.window.parents) - len(read.parents) for read in short) - 1
-        summary.status = Status.FAILED if any(read.status is Status.FAILED for read in short) else Status.GAP
-        summary.reason = General.and_more(short[0].reason, others) if others else short[0].reason
+    if short := [done.read for done in runner.outcome.others if not done.read.is_whole]:
+        summary.status, summary.reason = _verdict_on(short)
     elif doubt := await asyncio.to_thread(_parent_field_unseen, runner):
-        summary.status, summary.reason, summary.doubt = Status.GAP, doubt.asked_of(runner.name), doubt
+        summary.status = Status.GAP
+        summary.reason = doubt.asked_of(runner.name)
+        summary.doubt = doubt
     await runner.commit(summary)
+
+
+def _verdict_on(short: list[WindowRead]) -> tuple[Status, Message | None]:
+    """One for all the reads of details that fell short. It gives the first reason, and counts the other parents."""
+    status = Status.FAILED if any(read.status is Status.FAILED for read in short) else Status.GAP
+    others = sum(len(read.window.parents) - len(read.parents) for read in short) - 1
+    return status, General.and_more(short[0].reason, others) if others else short[0].reason
 
 
 def _parent_field_unseen(runner: Runner) -> Doubt | None:
@@ -193,15 +200,15 @@ def _parents_to_read(runner: Runner, *, every: bool) -> list[ParentRow]:
 
 
 def count_traffic(run: Run, traffic: Traffic) -> None:
-    run.requests, run.errors, run.latency = (
-        traffic.requests,
-        traffic.errors,
-        traffic.milliseconds // (traffic.requests or 1),
-    )
+    run.requests = traffic.requests
+    run.errors = traffic.errors
+    run.latency = traffic.milliseconds // (traffic.requests or 1)
 
 
 def _fill_in(run: Run, outcome: Outcome, traffic: Traffic) -> None:
-    run.status, run.windows, outcome.requests = outcome.status, len(outcome.windows), traffic.requests
+    run.status = outcome.status
+    run.windows = len(outcome.windows)
+    outcome.requests = traffic.requests
     run.said = next((gap.reason for gap in outcome.gaps), None)
     for name in _TALLIES:
         setattr(run, name, outcome.counts[name])

@@ -185,15 +185,25 @@ def vouched_coverage(cursor: Cursor, config: Config, name: str) -> Coverage:
     latest = max(other.frontier for other in others.values())
     for each, other in others.items():
         end = other.frontier if _is_left_behind(config, each, other, latest) else max(coverage.frontier, other.frontier)
-        for stretch in other.over(Span(other.origin, end)):
-            if stretch.status is not Status.COMPLETE:
-                reason = General.labelled(each, stretch.reason or Gap.not_over())
-                status = Status.OPEN if stretch.start >= other.frontier and other.stretches else stretch.status
-                coverage = coverage.weakened(msgspec.structs.replace(stretch, status=status, reason=reason))
-    # A table of codes has no times, and so says nothing of where history begins.
-    dated = [other for each, other in others.items() if config.strategy(each).time or other.origin]
-    origin = min((other.origin for other in dated), default=BEGINNING)
+        for doubt in _inherited(each, other, end):
+            coverage = coverage.weakened(doubt)
+    origin = _common_origin(config, others)
     return Coverage(origin, coverage.replacing(Span(BEGINNING, origin), []).stretches)
+
+
+def _inherited(name: str, coverage: Coverage, end: int) -> Iterator[Stretch]:
+    """The stretches of an input that aren't complete. Time that its reads have yet to reach is open, and no gap."""
+    for stretch in coverage.over(Span(coverage.origin, end)):
+        if stretch.status is not Status.COMPLETE:
+            reason = General.labelled(name, stretch.reason or Gap.not_over())
+            is_to_come = bool(coverage.stretches) and stretch.start >= coverage.frontier
+            yield msgspec.structs.replace(stretch, status=Status.OPEN if is_to_come else stretch.status, reason=reason)
+
+
+def _common_origin(config: Config, inputs: Mapping[str, Coverage]) -> int:
+    # A table of codes has no times, and so says nothing of where history begins.
+    origins = [coverage.origin for name, coverage in inputs.items() if config.strategy(name).time or coverage.origin]
+    return min(origins, default=BEGINNING)
 
 
 def _inputs(cursor: Cursor, config: Config, name: str) -> dict[str, Coverage]:

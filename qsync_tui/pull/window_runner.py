@@ -135,7 +135,8 @@ class Runner:
     def __init__(self, context: Context, name: str, run: int, progress: Progress) -> None:
         self.context, self.name, self._run = context, name, run
         config = context.config
-        self.strategy = strategy = config.strategy(name)
+        strategy = config.strategy(name)
+        self.strategy = strategy
         calendar = Calendar.of(strategy, config.zone_of(name))
         source = context.source(name)
         self.reading = Reading(

@@ -12,7 +12,7 @@ from qsync_tui.config.template_language import NOTHING_YET, ZONE, RenderError
 from qsync_tui.connectors.body import Body, http_time
 from qsync_tui.connectors.call import Call, CallFailed, Fault, build_call
 from qsync_tui.connectors.http.envelope import read_page
-from qsync_tui.connectors.http.next_page_signs import onward
+from qsync_tui.connectors.http.next_page_signs import Onward, onward
 from qsync_tui.connectors.http.session import Session
 from qsync_tui.connectors.reply_claims import Field, Shape, beside, counts_in, is_good, shape_of
 from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
@@ -46,18 +46,10 @@ class ApiListing(Listing):
     def call(self, asked: Span | None, position: Position) -> Call:
         if self._built and self._built[0] == (asked, position):  # it was described a moment ago
             return self._built[1]
-        first = self._strategy.paging.first
-        variables = self._variables | time_variables(
-            self._strategy, asked, self._variables[ZONE], self.session.clock.now()
-        )
-        variables |= {
-            "PAGE": position.index + (1 if first is None else first),
-            "OFFSET": position.offset + (first or 0),
-        }
-        variables |= {"NEXT": position.next, "LAST_ROW": position.next or NOTHING_YET, "PAGE_SIZE": position.size}
-        request = (
-            self._request if asked or not self._strategy.window or self._is_lookup else _without_times(self._request)
-        )
+        times = time_variables(self._strategy, asked, self._variables[ZONE], self.session.clock.now())
+        variables = self._variables | times | self._paging_variables(position)
+        keeps_times = asked or not self._strategy.window or self._is_lookup
+        request = self._request if keeps_times else _without_times(self._request)
         try:
             call = build_call(request, variables)
         except RenderError as error:
@@ -66,6 +58,16 @@ class ApiListing(Listing):
             call = replace(call, path=self.session.wire.follow(str(position.next), call), query={})
         self._built = (asked, position), call
         return call
+
+    def _paging_variables(self, position: Position) -> dict[str, Any]:
+        first = self._strategy.paging.first
+        return {
+            "PAGE": position.index + (1 if first is None else first),
+            "OFFSET": position.offset + (first or 0),
+            "NEXT": position.next,
+            "LAST_ROW": position.next or NOTHING_YET,
+            "PAGE_SIZE": position.size,
+        }
 
     def describe(self, asked: Span | None, position: Position) -> str:
         return self.session.mask(str(self.call(asked, position)))
@@ -111,9 +113,12 @@ class ApiListing(Listing):
         signs = onward(fields, body.headers)
         if self._by is None and signs.link:
             page.next = signs.link
-        elif page.has_more is None:
-            unused_cursor = self._by is None and signs.has_cursor and page.raws
-            page.has_more = True if signs.link or signs.has_more or unused_cursor else None
+        elif page.has_more is None and self._says_more(signs, page):
+            page.has_more = True
+
+    def _says_more(self, signs: Onward, page: Page) -> bool:
+        has_unused_cursor = self._by is None and signs.has_cursor and bool(page.raws)
+        return bool(signs.link) or signs.has_more or has_unused_cursor
 
 
 class ApiSource(Source):
@@ -175,9 +180,8 @@ def _without_times(request: Request) -> Request:
     def blanked(value: Any) -> Any:
         if isinstance(value, dict):
             return {name: blanked(item) for name, item in value.items()}
-        if isinstance(
-            value, list
-        ):  # an item such as {id: from, val: "{{LAST_SYNC_TIME}}"} means nothing without its time
+        if isinstance(value, list):
+            # An item such as {id: from, val: "{{LAST_SYNC_TIME}}"} means nothing without its time.
             return [blanked(item) for item in value if not templates.variables_in(item) & TIMES]
         return "{{none}}" if templates.variables_in(value) & TIMES else value
 

@@ -25,19 +25,30 @@ def read_page(body: Body, envelope: Any, response: Response, key: Sequence[str])
             raise CallFailed(Fault.UNUSABLE, Reply.twice(path))
     page = Page()
     _read_rows(page, body, response, key)
+    page.total = _count(body.text(response.total))
+    page.pages = _count(body.text(response.pages))
+    page.present = _settings_borne_out(page, body, response)
     in_range = _count(body.headers.get("content-range", "").rpartition("/")[2])
-    page.total, page.pages = _count(body.text(response.total)), _count(body.text(response.pages))
-    counts = {"total": page.total, "pages": page.pages}
-    present = {name for name, count in counts.items() if count is not None}
-    present |= {name for name in ("has_more", "next") if _is_present(body, getattr(response, name))}
-    page.present = frozenset(present | ({"rows"} if page.raws else set()))
-    page.total = max((count for count in (page.total, in_range) if count is not None), default=None)
+    if in_range is not None:
+        page.total = max(page.total or 0, in_range)
     if body.status == 206 and in_range is None:
         page.has_more = True
     elif (more := body.text(response.has_more)) is not None:
         page.has_more = is_yes(more)
-    page.next = None if (following := body.get(response.next)) == "" else following
+    following = body.get(response.next)
+    page.next = None if following == "" else following
     return page
+
+
+def _settings_borne_out(page: Page, body: Body, response: Response) -> frozenset[str]:
+    found = {
+        "rows": bool(page.raws),
+        "total": page.total is not None,
+        "pages": page.pages is not None,
+        "has_more": _is_present(body, response.has_more),
+        "next": _is_present(body, response.next),
+    }
+    return frozenset(name for name, is_there in found.items() if is_there)
 
 
 def _is_present(body: Body, path: str | None) -> bool:
@@ -47,22 +58,28 @@ def _is_present(body: Body, path: str | None) -> bool:
 def _read_rows(page: Page, body: Body, response: Response, key: Sequence[str]) -> None:
     found = body.raw(response.rows)
     if found is None:
-        in_empty_element = body.is_xml and _is_empty_element(body, response.rows)
-        if not (response.absent_is_empty or in_empty_element):
-            raise CallFailed(Fault.UNCLEAR, Reply.no_rows(response.rows, body.excerpt))
-        page.stray_list = next((path for path, _ in lists_of_objects(body.get(""))), None)
+        page.stray_list = _list_elsewhere(body, response)
         return
     members = body.level(found)
     raws = _as_rows(found, members, key)
     if raws is None:
         raise CallFailed(Fault.UNCLEAR, Reply.not_a_list(response.rows, body.excerpt))
     body.check_nesting(len(raws))
-    if isinstance(response.columns, list) and raws:
+    if raws and isinstance(response.columns, list):
         raws = _named(raws, response.columns, "response.columns")
-    elif isinstance(response.columns, str) and raws:
+    elif raws and isinstance(response.columns, str):
         raws = _named(raws, body.get(response.columns), response.columns)
-    as_sent = raws is members and not _is_text(found)
-    page.array, page.raws = found if as_sent else msgspec.json.encode(raws), raws
+    is_as_sent = raws is members and not _is_text(found)
+    page.array = found if is_as_sent else msgspec.json.encode(raws)
+    page.raws = raws
+
+
+def _list_elsewhere(body: Body, response: Response) -> str | None:
+    """For a reply with nothing at `response.rows`. Raises `CallFailed` unless that may mean that there are no rows."""
+    in_empty_element = body.is_xml and _is_empty_element(body, response.rows)
+    if not (response.absent_is_empty or in_empty_element):
+        raise CallFailed(Fault.UNCLEAR, Reply.no_rows(response.rows, body.excerpt))
+    return next((path for path, _ in lists_of_objects(body.get(""))), None)
 
 
 def _is_text(found: msgspec.Raw) -> bool:
@@ -76,10 +93,12 @@ def _as_rows(found: msgspec.Raw, members: Any, key: Sequence[str]) -> list[msgsp
         return []
     if not isinstance(members, dict):
         return None
-    if all(name.isdecimal() for name in members):  # PHP writes a list with holes so
+    if all(map(str.isdecimal, members)):  # PHP writes a list with holes so
         return list(members.values())
-    is_row = any(name in members for path in key for name in first_names(path))
-    return [msgspec.Raw(msgspec.json.encode(members)) if _is_text(found) else found] if is_row else None
+    if members.keys().isdisjoint(name for path in key for name in first_names(path)):
+        return None
+    # It has the key, so it is one row.
+    return [msgspec.Raw(msgspec.json.encode(members)) if _is_text(found) else found]
 
 
 def _is_empty_element(body: Body, path: str) -> bool:

@@ -42,11 +42,22 @@ def onward(beside: list[Field], headers: Mapping[str, str]) -> Onward:
 def _signs(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
     """Each value with its name. A link that is an object, in a list or not, gives its address."""
     name = plain_name(name)
-    if not isinstance(value, dict | list):
+    if isinstance(value, list):
+        for item in value:
+            yield from _addresses(name, item)
+    elif isinstance(value, dict):
+        yield from _addresses(name, value)
+        for inner, each in value.items() if depth else ():
+            yield from _signs(inner, each, depth - 1)
+    else:
         yield name, exact_json.text_of(value) or ""
-    for item in value if isinstance(value, list) else [value]:
-        members = {plain_name(inner): each for inner, each in item.items()} if isinstance(item, dict) else {}
-        if members.get("rel") == "next" or _NEXT.fullmatch(name):
-            yield from (("next", members[each]) for each in _ADDRESS if isinstance(members.get(each), str))
-    for inner, each in value.items() if isinstance(value, dict) and depth else ():
-        yield from _signs(inner, each, depth - 1)
+
+
+def _addresses(name: str, link: Any) -> list[tuple[str, str]]:
+    """Of an object that its own name, or its `rel`, shows to be the next link."""
+    if not isinstance(link, dict):
+        return []
+    members = {plain_name(inner): each for inner, each in link.items()}
+    if members.get("rel") != "next" and not _NEXT.fullmatch(name):
+        return []
+    return [("next", members[each]) for each in _ADDRESS if isinstance(members.get(each), str)]

@@ -64,6 +64,12 @@ def surroundings(config: Config, connection: str | None, secrets: Secrets) -> di
     return {SECRET: secrets.value, MAPPINGS: config.mappings, ZONE: config.connection_zone(connection)}
 
 
+def _faults_to_retry(*, once: bool, may_fail: bool) -> frozenset[Fault]:
+    if once:
+        return frozenset({Fault.UNSENT})
+    return _PASSING - {Fault.UNCLEAR} if may_fail else _PASSING
+
+
 class Session:
     def __init__(self, config: Config, name: str, link: Link, secrets: Secrets, clock: Clock, scheduled: bool) -> None:
         self.settings = config.settings.connections[name]
@@ -83,16 +89,16 @@ class Session:
     ) -> _Parsed:
         """Raises `CallFailed`. A write that isn't idempotent is tried again only if it never left this machine."""
         once = write is not None and not write.idempotent
-        retried = {Fault.UNSENT} if once else _PASSING - {Fault.UNCLEAR} if may_fail else _PASSING
+        attempt = self._attempt if once else self._attempt_logged_in
+        retried = _faults_to_retry(once=once, may_fail=may_fail)
         attempts = 0
         while True:
             try:
-                parsed = await (self._attempt if once else self._attempt_logged_in)(call, parse, write)
+                parsed = await attempt(call, parse, write)
             except CallFailed as failure:
                 self.traffic.errors += not may_fail
                 attempts += 1
-                patience = 0 if self._exhausted >= _STOP_RETRYING_AFTER or self._barred() else self.retries
-                if failure.fault not in retried or attempts > patience:
+                if failure.fault not in retried or attempts > self._retries_allowed():
                     self._exhausted += failure.fault in retried
                     raise failure.masked(self.mask) from None
                 if not failure.wait:  # else the connection's limits hold back, for as long as the server asked
@@ -100,6 +106,9 @@ class Session:
             else:
                 self._exhausted = 0
                 return parsed
+
+    def _retries_allowed(self) -> int:
+        return 0 if self._exhausted >= _STOP_RETRYING_AFTER or self._barred() else self.retries
 
     def _barred(self) -> Message | None:
         if self.clock.now() < self._deferred_until:

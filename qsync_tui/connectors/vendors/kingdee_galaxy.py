@@ -127,10 +127,13 @@ class KingdeeGalaxy(Vendor):
         if not body.content.strip():  # which can follow a save that worked
             raise CallFailed(Fault.UNCLEAR, Reply.empty())
         if (status := _status(body)) and (status.text("IsSuccess") or "").lower() != "true":
-            code = status.text("MsgCode") or "∅"
-            message = "; ".join(exact_json.text_of(each) or "" for each in status.get("Errors[].Message") or [])
-            fault = Fault.EXPIRED if _LOST_SESSION in message else _FAULTS.get(code, Fault.REFUSED)
-            raise self.failure(fault, code, message)
+            raise self._refusal(status)
+
+    def _refusal(self, status: Body) -> CallFailed:
+        code = status.text("MsgCode") or "∅"
+        message = "; ".join(exact_json.text_of(each) or "" for each in status.get("Errors[].Message") or [])
+        fault = Fault.EXPIRED if _LOST_SESSION in message else _FAULTS.get(code, Fault.REFUSED)
+        return self.failure(fault, code, message)
 
     def check_write(self, body: Body) -> None:
         if body.status == 204 or not _status(body):

@@ -106,18 +106,19 @@ class KingdeeYxc(Vendor):
 
     def _our_book(self, books: list[Body]) -> Body:
         """Another book answers just as normally, with its own rows. So it is the only one that fits, or none."""
-        fitting = [
-            book
-            for book in books
-            if book.text("status") in ("1", None)
-            and book.text("outerInstanceId") in (self.auth["outer_instance_id"], None)
-            and self.auth.get("account_id") in (book.text("accountId"), None, "")
-        ]
+        fitting = list(filter(self._fits, books))
         if len(fitting) == 1:
             return fitting[0]
         names = [f"{book.text('accountId')} {book.text('accountName') or ''}".strip() for book in fitting or books]
         said = Refusal.several_books if fitting else Refusal.no_book
         raise CallFailed(Fault.LOCKED_OUT, said(joined(names or ["∅"])))
+
+    def _fits(self, book: Body) -> bool:
+        return (
+            book.text("status") in ("1", None)
+            and book.text("outerInstanceId") in (self.auth["outer_instance_id"], None)
+            and self.auth.get("account_id") in (book.text("accountId"), None, "")
+        )
 
     def sign(self, call: Call, token: Token | None) -> Call:
         nonce, timestamp = str(10**9 + secrets.randbelow(9 * 10**9)), str(self.clock.now())

@@ -10,7 +10,7 @@ from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.settings import Window as WindowSettings
 from qsync_tui.grammars.spans import ALL_TIME, BEGINNING, Span, merged
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE, YEAR, midnight
-from qsync_tui.pull.coverage import Coverage
+from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
@@ -85,30 +85,37 @@ class Planner:
         spans = self._spans(self.settings, order, gaps)
         if self.settings.initial and spans and spans[0].start <= BEGINNING:
             return [self._whole]
+        if spans and not self.calendar.has_end:  # a request that says only "since" reads on to now
+            spans = [Span(spans[0].start, self.now)]
+        return self._cut_up(self.settings, spans, order)
+
+    def _cut_up(self, settings: WindowSettings, spans: list[Span], order: Order) -> list[Window]:
         windows: dict[Window, None] = {}
-        for span in spans if self.calendar.has_end or not spans else [Span(spans[0].start, self.now)]:
-            for window in self._windows(self.settings, span, order.unsettled):
+        for span in spans:
+            for window in self._windows(settings, span, order.unsettled):
                 windows[replace(window, is_wide=order.widest)] = None
                 if len(windows) > limits.WINDOWS:
                     raise UsageError(Gap.too_many_windows(limits.WINDOWS))
         return list(windows)
 
     def _spans(self, settings: WindowSettings, order: Order, gaps: list[Span]) -> list[Span]:
-        wanted = merged(order.spans) or ([] if order.gaps_only else self._fresh(settings, order.lookback))
+        named = merged(order.spans)
         if order.gaps_only:  # a range then narrows the gaps
-            return [gap.within(span) for gap in gaps for span in wanted or [ALL_TIME] if gap.overlaps(span)]
+            return _parts_within(gaps, named or [ALL_TIME])
+        wanted = named or self._fresh(settings, order.lookback)
+        if order.spans:
+            return wanted
         # Gaps keep their own windows, so that a stubborn one doesn't take new time down with it.
-        return sorted(wanted + ([] if order.spans else [part for gap in gaps for part in gap.without(wanted)]))
+        return sorted([*wanted, *(part for gap in gaps for part in gap.without(wanted))])
 
     def _gaps_to_retry(self, order: Order, back_off: bool) -> list[Span]:
         gaps = [gap for gap in self.coverage.open_gaps if gap.status is not Status.EXPIRED]
-        if back_off and order.gaps_only:
-            gaps = [gap for gap in gaps if gap.is_due(self.now)]
-        # An outage leaves a failed window for each run that met it; they are one stretch to read.
-        failed = merged(gap.span for gap in gaps if gap.status is not Status.GAP)
-        if back_off and not order.gaps_only:  # older gaps have their own schedule
-            return [span for span in failed if span.end >= self.coverage.frontier]
-        return failed + [gap.span for gap in gaps if gap.status is Status.GAP]
+        if not back_off:
+            return _spans_of(gaps)
+        if order.gaps_only:
+            return _spans_of([gap for gap in gaps if gap.is_due(self.now)])
+        # A scheduled catch-up retries only an outage that has lasted until now. Older gaps have their own schedule.
+        return [span for span in _outages(gaps) if span.end >= self.coverage.frontier]
 
     @property
     def _whole(self) -> Window:
@@ -168,14 +175,24 @@ class Planner:
         return span.end
 
 
+def _parts_within(gaps: list[Span], ranges: list[Span]) -> list[Span]:
+    return [gap.within(span) for gap in gaps for span in ranges if gap.overlaps(span)]
+
+
+def _outages(gaps: list[Stretch]) -> list[Span]:
+    """An outage leaves a failed window for each run that met it. Together they are one stretch to read."""
+    return merged(gap.span for gap in gaps if gap.status is not Status.GAP)
+
+
+def _spans_of(gaps: list[Stretch]) -> list[Span]:
+    return _outages(gaps) + [gap.span for gap in gaps if gap.status is Status.GAP]
+
+
 def halved(window: Window, calendar: Calendar) -> tuple[Window, Window] | None:
+    if window.kind not in (WindowKind.TIMED, WindowKind.BEYOND) or calendar.periodic or not calendar.has_end:
+        return None
     start, end = window.span
     middle = calendar.floor((start + end) // 2)
-    if (
-        window.kind not in (WindowKind.TIMED, WindowKind.BEYOND)
-        or calendar.periodic
-        or not calendar.has_end
-        or middle <= start
-    ):
+    if middle <= start:
         return None
     return replace(window, span=Span(start, middle)), replace(window, span=Span(middle, end))

@@ -62,15 +62,18 @@ async def contradicted(reader: Reader, asked: Span | None, documents: list[Any])
     """`documents` are the rows of the first page."""
     if not (preset := reader.reading.stager.strategy.preset):
         return []
-    assumed = _assumed(reader)
-    fields = filter(None, (assumed.number, *assumed.fields))
-    found = [Preset.field(each) for each in fields if all(dig(row, each, ABSENT) is ABSENT for row in documents)]
+    found = _lacking_fields(_assumed(reader), documents)
     page, rows = await reader.page(asked, Position(reader.size))
     if 0 < len(rows) < min(page.total or 0, reader.size):
         found.append(Preset.size(str(reader.size), str(len(rows)), page.total))
     if len(rows) > _SMALL_PAGE and reader.listing.paging is not Paging.CURSOR and not await _pages_turn(reader, asked):
         found.append(Preset.pages_turn())
     return [Preset.contradicted(preset, each) for each in (*found, *await _other_listings(reader, asked, rows))]
+
+
+def _lacking_fields(assumed: Assumed, documents: list[Any]) -> list[Message]:
+    fields = filter(None, (assumed.number, *assumed.fields))
+    return [Preset.field(each) for each in fields if all(dig(row, each, ABSENT) is ABSENT for row in documents)]
 
 
 async def _pages_turn(reader: Reader, asked: Span | None) -> bool:

@@ -17,7 +17,7 @@ if a lesson overturns one:
     uncounted data.total    this number was above the rows, and wasn't known to count them
     whole 200               this many rows were taken for all
 
-The first and the third are kept among the lessons, since what overturns them may come in a later pull.
+`empty` and `uncounted` are kept among the lessons too, since what overturns them may come in a later pull.
 """
 
 import json

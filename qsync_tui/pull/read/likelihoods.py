@@ -83,11 +83,15 @@ def likely_key(columns: Columns, times: Sequence[str] = ()) -> list[str]:
 
 
 def _could_identify(path: str, values: list[str | None]) -> bool:
-    if not all(values) or ".0" in path or (is_of_money(path) and not is_of_key(path)):
+    texts = list(filter(None, values))
+    if len(texts) < len(values) or ".0" in path or _is_money_or_a_counter(path, texts):
         return False
-    if is_row_number(path) and all(str(value).isdecimal() for value in values):
-        return False
-    is_named_so = is_of_key(path) or re.search(r"(id|no|code|seq|line)$", path, re.IGNORECASE)
-    if is_named_so:
-        return not any(re.fullmatch(r"-?\d+\.\d+|true|false", str(value)) for value in values)
-    return all(_CODE.fullmatch(str(value)) for value in values)
+    if is_of_key(path) or re.search(r"(id|no|code|seq|line)$", path, re.IGNORECASE):
+        return not any(re.fullmatch(r"-?\d+\.\d+|true|false", text) for text in texts)
+    return all(map(_CODE.fullmatch, texts))
+
+
+def _is_money_or_a_counter(path: str, texts: list[str]) -> bool:
+    if is_of_money(path) and not is_of_key(path):
+        return True
+    return is_row_number(path) and all(map(str.isdecimal, texts))

@@ -16,6 +16,16 @@ class Found:
     others: list[Any] = field(default_factory=list)  # that came for the key, and have it inside theirs
     unreliable: bool = False  # rows came that have nothing to do with the key, or the reply left some out
 
+    def add(self, key: str, raw: bytes, document: Any, its_keys: list[str | None]) -> None:
+        """A row that came for `key`."""
+        if key in its_keys:
+            self.rows.append(raw.decode())
+            self.documents.append(document)
+        elif any(key.casefold() in (each or "").casefold() for each in its_keys):
+            self.others.append(document)
+        else:
+            self.unreliable = True
+
 
 async def look_up(config: Config, name: str, source: Source, key: str, by: list[str] | None = None) -> Found:
     """The rows that have `key` in the fields `by`, or else in any key of the strategy's. Nothing is staged."""
@@ -27,13 +37,6 @@ async def look_up(config: Config, name: str, source: Source, key: str, by: list[
         partial |= bool(page.has_more) or (page.total or 0) > len(page.raws)
         for raw in page.raws:
             document = stager.document(exact_json.loads(raw), variables)
-            keys = [keys_in([document], each)[0] for each in fields]
-            if key in keys:
-                found.rows.append(bytes(raw).decode())
-                found.documents.append(document)
-            elif any(key.casefold() in (each or "").casefold() for each in keys):
-                found.others.append(document)
-            else:
-                found.unreliable = True
+            found.add(key, bytes(raw), document, [keys_in([document], each)[0] for each in fields])
     found.unreliable |= partial and not found.rows
     return found

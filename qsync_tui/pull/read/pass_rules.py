@@ -1,4 +1,15 @@
-"""When a pass can be believed. Pure, and the whole of the rule: `proof` only decides what to read next."""
+"""When a pass can be believed. Pure, and the whole of the rule: `proof` only decides what to read next.
+
+With pages of three:
+
+    pages            totals   verdict
+    A B              2        `proves_itself`: one short page, equal to its total
+    A B C | D        4 4      no `flaw`, but a row could have slipped between the pages, so it must be confirmed
+    A B C | C D      5 5      a `flaw`: C came twice, so it may have pushed another row out
+    A B C | D        5 4      a `flaw`: the total moved
+
+A pass is confirmed by two halves that have just its rows, or by a reread at another page size that has them.
+"""
 
 from collections.abc import Sequence
 
@@ -39,10 +50,10 @@ def doubt(read: Pass) -> Message | None:
 def proves_itself(read: Pass, trust_counts: bool) -> bool:
     if doubt(read) or read.total != read.served:
         return False
+    if len(read.lengths) <= 1 and read.served < read.size:
+        return True
     # A row that moved during the pass comes twice, and makes up the count for one that it pushed out.
-    return (len(read.lengths) <= 1 and read.served < read.size) or (
-        trust_counts and even(read) and not read.reuses_keys
-    )
+    return trust_counts and even(read) and not read.reuses_keys
 
 
 def holds_all(page: Page, size: int) -> bool:

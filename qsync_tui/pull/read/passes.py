@@ -1,4 +1,14 @@
-"""One pass: page after page through one request, until a page brings nothing new."""
+"""One pass: page after page through one request, until a page brings nothing new.
+
+With pages of three:
+
+    page   rows     total   the pass
+    1      A B C    5       goes on
+    2      D E      5       goes on: a short page may be a server's hiccup, and its total may lag
+    3      D E      5       ends. This server gives its last page again, which is an `echo` and counts for nothing
+
+A `Pass` holds only the evidence, which `pass_rules.py` judges. The rows of all a window's passes are in its `Haul`.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +51,14 @@ class Pass:
     can_page: bool = True
     unmet: Count | None = None  # one of them that is believed, and says that there are more
     at_limit: bool = False  # it ends where the server has cut another read short
+
+    def add(self, rows: list[Row], identities: list[int]) -> None:
+        """A page's."""
+        self.identities.update(identities)
+        self.order += identities
+        self.keys += [row.key for row in rows]
+        self.times += [row.time for row in rows]
+        self.lengths.append(len(rows))
 
     @property
     def served(self) -> int:
@@ -90,20 +108,26 @@ class Haul:
         ]
 
     def add(self, identities: Sequence[int], rows: Sequence[Row], repeated: bool) -> None:
+        """A page's rows. `repeated` says that it has some identity twice."""
         held = self.rows
         if held.keys().isdisjoint(identities) and not repeated:
             held.update(zip(identities, rows, strict=True))
             return
         for identity, row in zip(identities, rows, strict=True):
-            if (old := held.setdefault(identity, row)).raw != row.raw:
+            if held.setdefault(identity, row).raw != row.raw:
                 held[identity] = row
                 self.differing.add(identity)
+        if repeated:
+            self._keep_copies(identities, rows)
+
+    def _keep_copies(self, identities: Sequence[int], rows: Sequence[Row]) -> None:
+        """Rows that are alike within one page are copies. The page that had the most of them is believed."""
         groups: dict[int, list[Row]] = {}
-        for identity, old in zip(identities, rows, strict=True) if repeated else ():
-            groups.setdefault(identity, []).append(old)
-        self.copies |= {
-            each: group for each, group in groups.items() if len(group) >= max(len(self.copies.get(each, ())), 2)
-        }
+        for identity, row in zip(identities, rows, strict=True):
+            groups.setdefault(identity, []).append(row)
+        for identity, group in groups.items():
+            if len(group) >= max(len(self.copies.get(identity, ())), 2):
+                self.copies[identity] = group
 
     def kept(self, proven: set[int] | None) -> list[Row]:
         rows = self.rows
@@ -125,7 +149,8 @@ class Pager:
         self._previous: set[int] = set()
         self._previous_raws: Sequence[object] = ()
         self._cursors: set[str] = set()  # all that were asked with
-        self._empty = self._stale = 0  # the latest pages, while they have no rows, or only rows that came before
+        self._empty = 0  # pages with no rows, since the last that had a new one
+        self._stale = 0  # and pages with only rows that had come before
 
     async def first_page(self) -> Served:
         self._reader.ledger.passes += 1
@@ -135,39 +160,54 @@ class Pager:
         """`first` is what `first_page` gave, if that has been asked already."""
         reader, result = self._reader, self._result
         page, rows = first or await self.first_page()
-        result.counts, result.can_page = page.counts, reader.listing.names_pages or page.next is not None
+        result.counts = page.counts
+        result.can_page = reader.listing.names_pages or page.next is not None
         position, most = Position(result.size), reader.reading.stager.strategy.paging.max_pages
         while True:
             fresh = self._note_rows(page, rows)
-            self._note_claims(page, position)
+            self._note_total(page, position)
+            self._note_page_count(page, position)
             on_page(result)
-            if self._ends(page, position, fresh):
+            if not self._goes_on(page, position, fresh):
+                result.more_at_the_end = self._seems_to_have_more(page, position)
                 return
             if len(result.lengths) > most or self._empty > limits.EMPTY_PAGES:
                 result.hit_max_pages = True
                 return
-            # A server may cap the size and still offset by the size asked for, so go on at the size it served.
-            capped = position.index == 0 and reader.listing.paging is Paging.PAGE and reader.listing.resizable
-            size = min(position.size, len(rows)) if capped else position.size
-            position = Position(
-                size, position.index + 1, position.offset + len(rows), page.next if self._follows else None
-            )
+            position = self._after(position, page, len(rows))
             page, rows = await self._page_or_end(position)
 
-    def _ends(self, page: Page, position: Position, fresh: bool) -> bool:
-        result = self._result
+    def _after(self, position: Position, page: Page, served: int) -> Position:
+        listing = self._reader.listing
+        # A server may cap the size and still offset by the size asked for, so go on at the size it served.
+        may_be_capped = position.index == 0 and listing.paging is Paging.PAGE and listing.resizable
+        size = min(position.size, served) if may_be_capped else position.size
+        return Position(size, position.index + 1, position.offset + served, page.next if self._follows else None)
+
+    def _goes_on(self, page: Page, position: Position, fresh: bool) -> bool:
         self._cursors.add(repr(position.next))
-        if self._follows and page.next is not None and not fresh:  # a server that filters after paging, or overlaps
-            self._empty, self._stale = self._empty + (not page.raws), self._stale + bool(page.raws)
-            if repr(page.next) not in self._cursors and page.has_more is not False and self._stale <= _STALE_PAGES:
-                return False
-        elif fresh and not (self._follows and page.next is None):
-            self._empty = self._stale = 0
+        if self._follows and page.next is None:
             return False
-        leads_nowhere = self._follows and page.next is not None and str(position.next) not in _NO_CURSOR
-        stuck = leads_nowhere and bool(result.echo) and result.total != result.served and len(result.lengths) == 1
-        result.more_at_the_end = bool(page.has_more) or stuck or self._stale > _STALE_PAGES
-        return True
+        if fresh:
+            self._empty = 0
+            self._stale = 0
+            return True
+        if not self._follows:
+            return False
+        # A cursor is followed past such a page, since a server may filter after paging, or let its pages overlap.
+        if page.raws:
+            self._stale += 1
+        else:
+            self._empty += 1
+        return repr(page.next) not in self._cursors and page.has_more is not False and self._stale <= _STALE_PAGES
+
+    def _seems_to_have_more(self, last: Page, position: Position) -> bool:
+        result = self._result
+        if last.has_more or self._stale > _STALE_PAGES:
+            return True
+        # The cursor was a real one, yet it brought the first page again.
+        had_cursor = self._follows and last.next is not None and str(position.next) not in _NO_CURSOR
+        return had_cursor and bool(result.echo) and result.total != result.served and len(result.lengths) == 1
 
     async def _page_or_end(self, position: Position) -> Served:
         """Some servers answer a page past the end with an error. The counts and the confirming read still apply."""
@@ -194,38 +234,44 @@ class Pager:
         distinct = set(identities)
         fresh = len(distinct - result.identities)
         self._haul.add(identities, rows, len(distinct) < len(identities))
-        # After a short first page, part of it coming again shows only that the server's pages overlap.
-        only_page = len(result.lengths) == 1 and result.served < result.size and not fresh
-        # Behind a cursor, other content under the same keys may be a second row.
-        differs = self._follows and distinct == self._previous and page.raws != self._previous_raws
-        self._previous_raws = page.raws or self._previous_raws
-        if (
-            distinct
-            and (only_page or distinct in (self._first, self._previous))
-            and not (differs and result.lengths[1:])
-        ):
+        if self._is_echo(page, distinct, fresh):
             result.echo = len(identities)
         elif rows:
             self._reader.ledger.lines[-1].repeats = len(identities) - fresh
             result.repeats_across_pages += len(distinct) - fresh
-            result.identities |= distinct
-            result.order += identities
-            result.keys += [row.key for row in rows]
-            result.times += [row.time for row in rows]
-            result.lengths.append(len(rows))
+            result.add(rows, identities)
             result.more_after_last_rows = bool(page.has_more)
-        if fresh == len(distinct) and result.lengths[len(rows) > 0 :]:
+        earlier_pages = len(result.lengths) - bool(rows)
+        if fresh == len(distinct) and earlier_pages > 0:
             self._reader.reading.learned.add(PAGES_TURN)
-        self._first, self._previous = self._first or distinct, distinct or self._previous
+        self._first = self._first or distinct
+        self._previous = distinct or self._previous
+        self._previous_raws = page.raws or self._previous_raws
         return fresh > 0
 
-    def _note_claims(self, page: Page, position: Position) -> None:
+    def _is_echo(self, page: Page, distinct: set[int], fresh: int) -> bool:
+        """Whether the server has given an earlier page again, as many do past the end."""
         result = self._result
-        before = result.served - len(page.raws)
-        if self._follows and page.total and result.totals[:1] == [page.total + before]:  # it counts what is left
-            result.totals.append(result.totals[0])
+        if not distinct or self._has_other_content(page, distinct):
+            return False
+        # After a short first page, part of it coming again shows only that the server's pages overlap.
+        overlaps_only_page = len(result.lengths) == 1 and result.served < result.size and not fresh
+        return overlaps_only_page or distinct in (self._first, self._previous)
+
+    def _has_other_content(self, page: Page, distinct: set[int]) -> bool:
+        """Behind a cursor that has turned a page before, other content under the same keys may be a second row."""
+        has_turned = self._follows and len(self._result.lengths) > 1
+        return has_turned and distinct == self._previous and page.raws != self._previous_raws
+
+    def _note_total(self, page: Page, position: Position) -> None:
+        totals = self._result.totals
+        before = self._result.served - len(page.raws)
+        if self._follows and page.total and totals[:1] == [page.total + before]:  # it counts what is left
+            totals.append(totals[0])
         # Many servers count only for the first page, or give 0 past the end.
         elif page.total or (page.total == 0 and position.index == 0):
-            result.totals.append(page.total)
-        if page.pages is not None and (page.raws or position.index == 0) and not result.echo:
-            result.pages_claimed = page.pages
+            totals.append(page.total)
+
+    def _note_page_count(self, page: Page, position: Position) -> None:
+        if page.pages is not None and (page.raws or position.index == 0) and not self._result.echo:
+            self._result.pages_claimed = page.pages

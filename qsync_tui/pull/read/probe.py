@@ -87,8 +87,7 @@ def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
         page = listing.parse(body)
         documents = [exact_json.loads(raw) for raw in page.raws]
         path = listing.response.rows if documents else path
-        unseen = [name for name in listing.paths if name not in page.present and name != "next" and documents]
-        report.problems += [Probe.path_unseen(name, listing.paths[name]) for name in unseen]
+        report.problems += _unseen_paths(listing, page)
     except CallFailed as failure:
         documents = exact_json.opened(body.get(path)) or []
         report.problems.append(
@@ -98,16 +97,27 @@ def _of_reply(listing: ApiListing, body: Body, report: Probed) -> list[Any]:
     return documents
 
 
+def _unseen_paths(listing: ApiListing, page: Page) -> list[Message]:
+    """Only a reply with rows shows anything, and a last page has no `next`."""
+    expected = listing.paths.items() if page.raws else ()
+    return [Probe.path_unseen(name, path) for name, path in expected if name not in page.present and name != "next"]
+
+
 async def _second_page_problems(reader: Reader, asked: Span | None) -> list[Message]:
     page, rows = await reader.page(asked, Position(reader.size))
     promised = bool(page.has_more) or (page.total or 0) > len(rows)
     if not reader.listing.names_pages and page.next is None:
         return [Probe.more_unasked()] if promised or _counts_more(page) else []
+    following = _second_position(reader, page, promised)
+    if not following:
+        return []
+    return await _try_page(reader, asked, following, rows if promised else [])
+
+
+def _second_position(reader: Reader, first: Page, promised: bool) -> Position | None:
     if reader.listing.paging is Paging.CURSOR:
-        following = Position(reader.size, 1, len(rows), page.next) if page.next is not None else None
-    else:
-        following = Position(reader.size, 1, len(rows)) if promised else None
-    return await _try_page(reader, asked, following, rows if promised else []) if following else []
+        return Position(reader.size, 1, len(first.raws), first.next) if first.next is not None else None
+    return Position(reader.size, 1, len(first.raws)) if promised else None
 
 
 def _counts_more(page: Page) -> bool:
@@ -150,15 +160,28 @@ async def _time_problems(reader: Reader, asked: Span, times: list[int], zone: tz
     calendar = reader.reading.calendar
     if doubt := await times_ignored(reader, asked, (await reader.page(asked, Position(reader.size)))[1]):
         return [doubt.said]
-    hours = hours_off(Span(times[0], times[-1]), asked) if times else 0
-    if not times or calendar.tick > MINUTE or not calendar.has_end or not (hours or asks_in_a_zone(reader)):
+    if not times or calendar.tick > MINUTE or not calendar.has_end:
         return []
-    # The first page of a long window hides a shift; a request for one row's own minutes shows it.
-    middle = times[len(times) // 2]
-    narrow = calendar.widened(Span(middle - 10 * MINUTE, middle + 10 * MINUTE))
-    again = sorted(row.time for row in (await reader.page(narrow, Position(reader.size)))[1] if row.time)
-    hours = hours_off(Span(again[0], again[-1]), narrow) if again else hours
-    if any(map(narrow.holds, again)) or (again and not hours):
+    hours = hours_off(Span(times[0], times[-1]), asked)
+    if not (hours or asks_in_a_zone(reader)):
         return []
-    shifted = (Probe.hours_after if hours > 0 else Probe.hours_before)(abs(hours))
-    return [Probe.wrong_zone(shifted if hours else Probe.not_at_own_time(show_time(middle, zone)), zone)]
+    shift = await _shift_around(reader, times[len(times) // 2], hours, zone)
+    return [Probe.wrong_zone(shift, zone)] if shift else []
+
+
+async def _shift_around(reader: Reader, time: int, hours_so_far: int, zone: tzinfo) -> Message | None:
+    """The first page of a long window hides a shift. A request for the minutes around one row's time shows it."""
+    narrow = reader.reading.calendar.widened(Span(time - 10 * MINUTE, time + 10 * MINUTE))
+    _, rows = await reader.page(narrow, Position(reader.size))
+    times = sorted(row.time for row in rows if row.time)
+    if not times:
+        return _shifted_by(hours_so_far) or Probe.not_at_own_time(show_time(time, zone))
+    if any(map(narrow.holds, times)):
+        return None
+    return _shifted_by(hours_off(Span(times[0], times[-1]), narrow))
+
+
+def _shifted_by(hours: int) -> Message | None:
+    if hours > 0:
+        return Probe.hours_after(hours)
+    return Probe.hours_before(-hours) if hours else None

@@ -1,4 +1,17 @@
-"""Reading one listing of one window until it is proven complete, or healing runs out."""
+"""Reading one listing of one window until it is proven complete, or healing runs out.
+
+A listing that can be walked is proven in one read (see `walk.py`). Any other is read again in a way that puts the edges
+of its pages elsewhere. With pages of three, where row D slipped between two pages of the first read:
+
+    read            pages            so
+    0:00 to 24:00   A B C | E F      not believed on its own
+    0:00 to 12:00   A B C | D        the halves have a row that the whole lacked, so each must be proven in turn
+    12:00 to 24:00  E F              one short page that equals its total proves itself
+    0:00 to 6:00    A B              these two halves have just the rows of 0:00 to 12:00,
+    6:00 to 12:00   C D              which proves it
+
+A range that can't be halved is read again with another page size. `pass_rules.py` says when two reads agree.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -44,7 +57,7 @@ class Proof:
     first: Pass = field(init=False)
     gap: Message | None = None
     notes: dict[Message, None] = field(default_factory=dict)
-    proven: set[int] = field(default_factory=set)
+    proven: set[int] = field(default_factory=set)  # the rows, by identity, of the reads that have been proven
     splits: int = 0
     narrowed: bool = False  # each half brought only its own rows, so the system heeds both times
     unpaged: int = 0  # the rows of a page that came the same whatever page and size were asked for
@@ -52,7 +65,8 @@ class Proof:
     _walked: list[Row] | None = None  # they came once each, so the haul needn't sort them out
     _requests: int = 0
     _longest_page: int = 1
-    _shown: float = 0
+    _shown: float = 0  # its share in the progress bar
+    _is_over: bool = False  # further reads test the settings, and aren't healing
 
     @property
     def rows(self) -> Collection[Row]:
@@ -74,7 +88,7 @@ class Proof:
         finally:
             reading.lanes_taken -= 1
             reading.progress.partial -= self._shown
-            self._shown = -1
+            self._is_over = True
         if self.splits:
             self._note(Note.split(self.splits + 1))
         lost = len(self.haul.rows) - len(self.proven) - len(self.haul.by_content)
@@ -89,7 +103,7 @@ class Proof:
             raise Oversized(page.total or 0)
         if lessons.totals_hold(reader.reading.learned, reader.size) and pass_rules.holds_all(page, reader.size):
             self._take_walked(rows, len(rows))
-        elif not (asked and self._walks_have_worked() and can_walk(reader, page, rows)):
+        elif not (asked and self._may_walk(page, rows)):
             await self._confirm(splits_within, (page, rows))
         elif not await self._walk(asked, page, rows):
             await self._confirm(splits_within, None)  # from a fresh first page: the list may have changed
@@ -102,10 +116,12 @@ class Proof:
         while unproven:
             unproven += await self._settle(*unproven.pop())
 
-    def _walks_have_worked(self) -> bool:
+    def _may_walk(self, page: Page, rows: list[Row]) -> bool:
         """A list by id looks to be in order of time until a row is dated back. Once seen, it is never walked again."""
         reading = self.reader.reading
-        return reading.walks_to_try > 0 and lessons.UNORDERED not in reading.learned and not self.trust_counts
+        if self.trust_counts or reading.walks_to_try <= 0 or lessons.UNORDERED in reading.learned:
+            return False
+        return can_walk(self.reader, page, rows)
 
     async def _walk(self, asked: Span, page: Page, rows: list[Row]) -> bool:
         reading, total = self.reader.reading, page.total or 0
@@ -139,20 +155,23 @@ class Proof:
     async def _settle(self, read: Pass, span: Span | None) -> Unproven:
         """Proves `read`, or returns the reads that have to be proven in its place."""
         read.at_limit = lessons.is_limit(self.reader.reading.learned, read.served)  # perhaps met since it was read
-        doubt, calendar = pass_rules.doubt(read), self.reader.reading.calendar
         times = _times_within(read, span) if span else []
-        worth_splitting = span and len(read.identities) > (0 if doubt else 1)
-        cut = calendar.halves(span, times) if span and worth_splitting else None
+        cut = self._cut_of(read, span, times)
         # A server that ignores the page number could be hiding a cap behind a total that lags.
         if pass_rules.proves_itself(read, self.trust_counts) and not (read.echo and cut):
-            self._note(None if pass_rules.proves_itself(read, trust_counts=False) else Note.counts_only())
+            if not pass_rules.proves_itself(read, trust_counts=False):
+                self._note(Note.counts_only())
             self._take_as_whole(read)
             return []
-        self._note(doubt if read is self.first else None)
+        if read is self.first:
+            self._note(pass_rules.doubt(read))
         if cut:
             return await self._halve(read, cut, times)
-        beyond = await self._beyond(read, span, times) if span and times and not calendar.has_end else []
-        return beyond + await self._reread(read, None if worth_splitting else span)
+        beyond = await self._beyond(read, span, times)
+        return beyond + await self._reread(read, None if _is_worth_splitting(read) else span)
+
+    def _cut_of(self, read: Pass, span: Span | None, times: list[int]) -> tuple[Span, Span] | None:
+        return self.reader.reading.calendar.halves(span, times) if span and _is_worth_splitting(read) else None
 
     async def _halve(self, read: Pass, cut: tuple[Span, Span], times: list[int]) -> Unproven:
         # The first half would have the same page edges as the whole, which matters if one of them looked odd.
@@ -183,9 +202,12 @@ class Proof:
         self.proven |= read.identities
         self.reader.ledger.premises.add(lessons.whole(read.served))
 
-    async def _beyond(self, read: Pass, span: Span, times: list[int]) -> Unproven:
+    async def _beyond(self, read: Pass, span: Span | None, times: list[int]) -> Unproven:
         """A request that says only "since" can't be halved, but it can start later, past a limit on deep paging."""
-        later = self.reader.reading.calendar.widened(Span(times[-1], span.end))._replace(end=span.end)
+        calendar = self.reader.reading.calendar
+        if calendar.has_end or not (span and times):
+            return []
+        later = calendar.widened(Span(times[-1], span.end))._replace(end=span.end)
         if later.start <= span.start:
             return []
         tail = await self.read(Pass(later, self.reader.size))
@@ -227,16 +249,16 @@ class Proof:
         return []
 
     def _other_sizes(self, read: Pass) -> list[int]:
+        """The page sizes to read it again with."""
         paging = self.reader.reading.stager.strategy.paging
         if not self.reader.listing.resizable or (read.served <= 1 and not pass_rules.doubt(read)):
             return [paging.size] * _REREADS
-        if paging.max_size and len(read.lengths) == 1 and 0 < read.echo < read.served < read.size:
-            # One page, short of a known cap, from a server whose pages overlap: smaller ones could only repeat rows.
-            return [max(read.size - less, read.served + 1) for less in range(1, _REREADS + 1)]
-        if pass_rules.doubt(read) and paging.max_size and paging.max_size > paging.size:
+        if paging.max_size and _is_one_overlapping_page(read):
+            # It is short of a known cap, so nothing was cut off. Smaller pages could only repeat rows.
+            return _just_under(read.size, least=read.served + 1)
+        if paging.max_size and paging.max_size > paging.size and pass_rules.doubt(read):
             return [paging.max_size, paging.max_size - 1]  # one large page has no edges to lose rows at
-        served = min(max(read.lengths, default=read.size), read.size)
-        return [max(served - less, 1) for less in range(1, _REREADS + 1)]
+        return _just_under(min(max(read.lengths, default=read.size), read.size), least=1)
 
     def _narrowing_is_futile(self, read: Pass, halves: list[Pass], times: list[int]) -> bool:
         """Whether narrower requests bring the same rows, so that splitting further would learn nothing."""
@@ -259,20 +281,20 @@ class Proof:
         return read.served - read.served_in(Span(read.asked.start, self.reader.reading.calendar.after(read.asked.end)))
 
     async def read(self, read: Pass, first_page: Served | None = None) -> Pass:
-        pages, is_over = len(self.haul.rows) // self._longest_page, self._shown < 0
-        if not is_over and self._requests > min(
-            _BASE_REQUESTS + _REQUESTS_PER_PAGE * pages, _MOST_REQUESTS + 2 * pages
-        ):
-            raise _Exhausted(
-                Gap.healing_stopped(pass_rules.doubt(self.first) or self.gap or Gap.other_rows(), self._requests)
-            )
+        if not self._is_over and self._requests > self._most_requests():
+            reason = pass_rules.doubt(self.first) or self.gap or Gap.other_rows()
+            raise _Exhausted(Gap.healing_stopped(reason, self._requests))
         await Pager(self.reader, self.haul, read).read(self._on_page, first_page)
         self._heed_counts(read)
-        if read.hit_max_pages and not is_over:
+        if read.hit_max_pages and not self._is_over:
             raise _Exhausted(Gap.max_pages(self.reader.reading.stager.strategy.paging.max_pages))
         if read is self.first:
             self._note(_about_page_sizes(read))
         return read
+
+    def _most_requests(self) -> int:
+        pages = len(self.haul.rows) // self._longest_page
+        return min(_BASE_REQUESTS + _REQUESTS_PER_PAGE * pages, _MOST_REQUESTS + 2 * pages)
 
     def _heed_counts(self, read: Pass) -> None:
         reading, premises = self.reader.reading, self.reader.ledger.premises
@@ -298,7 +320,7 @@ class Proof:
             self._show(self._requests / (reads * (total / self._longest_page + 2)))
 
     def _show(self, done: float) -> None:
-        if self._shown >= 0:
+        if not self._is_over:
             done = min(done, 0.95)
             self.reader.reading.progress.partial += done - self._shown
             self._shown = done
@@ -306,6 +328,20 @@ class Proof:
     def _note(self, note: Message | None) -> None:
         if note:
             self.notes[note] = None
+
+
+def _is_worth_splitting(read: Pass) -> bool:
+    """A lone row has no page edge to be lost at, unless something says that there are more."""
+    return len(read.identities) > (0 if pass_rules.doubt(read) else 1)
+
+
+def _is_one_overlapping_page(read: Pass) -> bool:
+    """The server gave the end of its one short page again as the next page."""
+    return len(read.lengths) == 1 and 0 < read.echo < read.served < read.size
+
+
+def _just_under(size: int, least: int) -> list[int]:
+    return [max(size - less, least) for less in range(1, _REREADS + 1)]
 
 
 def _about_page_sizes(read: Pass) -> Message | None:

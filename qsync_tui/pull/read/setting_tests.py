@@ -1,12 +1,24 @@
-"""Testing the config against the system. Passes that agree prove nothing if they all ask for the wrong thing."""
+"""Testing the config against the system. Passes that agree prove nothing if they all ask for the wrong thing.
+
+Say that a server counts its pages from 0, and the config from 1:
+
+    page 0   A B C     never asked for
+    page 1   D E F     every pass has these, and all agree
+
+So the page before the first is asked for once. It has keys that the read lacks, which is a gap that names
+`paging.first`. Other tests find a path that no reply has, ignored paging, a wrong zone, and ignored times. What a test
+has shown is kept among the strategy's lessons, so that it costs requests only once.
+"""
 
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.config.precision import precision_of
+from qsync_tui.config.settings import Window
 from qsync_tui.connectors.call import CallFailed, Fault
 from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.grammars.spans import BEGINNING, Span
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE
-from qsync_tui.pull.read.pages import Reader, Row
+from qsync_tui.pull.plan.calendar import Calendar
+from qsync_tui.pull.read.pages import Reader, Reading, Row
 from qsync_tui.pull.read.passes import FIRST_PAGE, PAGES_TURN, Haul, Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.store.settled_doubts import Doubt
@@ -27,19 +39,30 @@ async def contradiction(proof: Proof) -> Message | Doubt | None:
 
 
 async def _unseen_path(proof: Proof) -> Doubt | None:
-    reader, reading = proof.reader, proof.reader.reading
-
-    def unseen() -> dict[str, str]:
-        return {name: path for name, path in reader.listing.paths.items() if f"{name}={path}" not in reading.learned}
-
+    reader = proof.reader
     if not proof.rows:
-        path = unseen().get("rows") if reader.stray_list else None
-        return reading.doubt(DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path) if path else None
-    if "next" in unseen() and reader.had_full_page and reader.size > 1:  # its rows may just have filled their page
+        return _rows_elsewhere(reader)
+    if "next" in _unseen_paths(reader) and reader.had_full_page and reader.size > 1:
+        # The rows may just have filled their page. A smaller one has to lead on.
         await reader.page(proof.first.asked, Position(reader.size - 1))
-    lacking = ((name, path) for name, path in unseen().items() if name != "next" or reader.had_full_page)
-    doubts = (reading.doubt(DoubtCode.PATH_UNSEEN, Gap.path_unseen(name, path), path) for name, path in lacking)
-    return next(filter(None, doubts), None)
+    for name, path in _unseen_paths(reader).items():
+        is_expected = name != "next" or reader.had_full_page
+        if is_expected and (doubt := reader.reading.doubt(DoubtCode.PATH_UNSEEN, Gap.path_unseen(name, path), path)):
+            return doubt
+    return None
+
+
+def _unseen_paths(reader: Reader) -> dict[str, str]:
+    """By setting, the paths that no reply with rows has had."""
+    learned = reader.reading.learned
+    return {name: path for name, path in reader.listing.paths.items() if f"{name}={path}" not in learned}
+
+
+def _rows_elsewhere(reader: Reader) -> Doubt | None:
+    path = _unseen_paths(reader).get("rows")
+    if not (path and reader.stray_list):
+        return None
+    return reader.reading.doubt(DoubtCode.PATH_UNSEEN, Gap.rows_elsewhere(path, reader.stray_list), path)
 
 
 def _ignored_paging(proof: Proof) -> Doubt | None:
@@ -55,19 +78,34 @@ def _ignored_paging(proof: Proof) -> Doubt | None:
 
 async def _lost_first_page(proof: Proof) -> Message | None:
     """Pages that count from zero lose their first rows in every read alike, and can look empty."""
-    reader, reading, first = proof.reader, proof.reader.reading, proof.first
+    reader, reading = proof.reader, proof.reader.reading
     if reader.listing.paging is Paging.CURSOR or FIRST_PAGE in reading.learned:
         return None
-    if proof.haul.rows and (reader.listing.first == 0 or (first.total == first.served and len(first.lengths) > 1)):
+    if _shows_first_page(proof):
         reading.learned.add(FIRST_PAGE)
     async with reading.lock:
-        if FIRST_PAGE in reading.learned or (not proof.haul.rows and await _nothing_lost_around(reader, first.asked)):
-            return None
-        rows = await _neighbour(reader, first.asked)
-        if await _stays_unread(proof, rows):
-            return Gap.first_page(str(reader.listing.first + _step(reader)))
-        if rows is None or (proof.haul.rows and not (rows and (proof.splits or proof.gap))):
-            reading.learned.add(FIRST_PAGE)
+        # Another window may have made the test while this one waited.
+        return None if FIRST_PAGE in reading.learned else await _test_first_page(proof)
+
+
+def _shows_first_page(proof: Proof) -> bool:
+    """Page 0 had rows, or several pages added up to their total."""
+    first = proof.first
+    adds_up = first.total == first.served and len(first.lengths) > 1
+    return bool(proof.haul.rows) and (proof.reader.listing.first == 0 or adds_up)
+
+
+async def _test_first_page(proof: Proof) -> Message | None:
+    reader, has_rows = proof.reader, bool(proof.haul.rows)
+    if not has_rows and await _nothing_lost_around(reader, proof.first.asked):
+        return None
+    rows = await _neighbour(reader, proof.first.asked)
+    if await _stays_unread(proof, rows):
+        return Gap.first_page(str(reader.listing.first + _step(reader)))
+    # Healing may have found the rows of a lost page by other requests, and then their being known shows nothing.
+    may_be_healed = bool(rows) and bool(proof.splits or proof.gap)
+    if rows is None or (proof.haul.rows and not may_be_healed):
+        reader.reading.learned.add(FIRST_PAGE)
     return None
 
 
@@ -122,23 +160,38 @@ async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:
     window = reading.stager.strategy.window
     if not (asked and window) or reading.calendar.periodic or _WIDE in reading.tried:
         return False
-    if (clear := reading.nothing_before.get(reader.part)) and asked.within(clear) == asked:
+    if _lies_within(asked, reading.nothing_before.get(reader.part)):
         return True
-    start = max(asked.start - 16 * window.step, BEGINNING) if not (window.max_age or window.max_span) else asked.start
-    longest = window.max_span - 2 * HOUR if window.max_span else reading.clock.now() + DAY - start
-    wide = Span(start, max(asked.end, reading.calendar.floor(start + longest)))
+    wide = _around(reading, window, asked)
     # It reaches into the future, which a system may refuse while it serves the window itself.
     rows = await _unless_refused(reader, wide, Position(reader.size, _step(reader), _step(reader)), asked)
     if rows == []:
         reading.nothing_before[reader.part] = wide
         return True
-    first = (await reader.page(wide, Position(reader.size)))[1] if rows else []
-    identities = Haul().identities
-    if first and (reader.listing.first == 0 or set(identities(rows or [])) <= set(identities(first))):
+    if rows and await _first_page_is_right(reader, wide, rows):
         reading.learned.add(FIRST_PAGE)
         return True
     reading.tried.add(_WIDE)
     return False
+
+
+def _lies_within(asked: Span, span: Span | None) -> bool:
+    return span is not None and asked.within(span) == asked
+
+
+def _around(reading: Reading, window: Window, asked: Span) -> Span:
+    """From a little before `asked` to past now, as far as the system's limits allow."""
+    is_limited = window.max_age or window.max_span
+    start = asked.start if is_limited else max(asked.start - 16 * window.step, BEGINNING)
+    longest = window.max_span - 2 * HOUR if window.max_span else reading.clock.now() + DAY - start
+    return Span(start, max(asked.end, reading.calendar.floor(start + longest)))
+
+
+async def _first_page_is_right(reader: Reader, asked: Span, neighbour: list[Row]) -> bool:
+    """Page 0 has rows where it is the first. Otherwise it must have none that the first page lacks."""
+    _, first = await reader.page(asked, Position(reader.size))
+    identities = Haul().identities
+    return bool(first) and (reader.listing.first == 0 or set(identities(neighbour)) <= set(identities(first)))
 
 
 async def _wrong_zone(proof: Proof) -> Message | None:
@@ -178,14 +231,18 @@ async def _ignored_times(proof: Proof) -> Doubt | None:
     if strays := proof.first_strays:
         needed = strays == first.served or TIMES not in reading.tried
         return await times_ignored(proof.reader, first.asked, rows) if needed else None
-    elsewhere = any(
-        each[0].part == proof.reader.part and not each[1].overlaps(first.asked) for each in reading.with_rows
-    )
-    if proof.narrowed or (elsewhere and None not in first.times):
+    if _shows_times_heeded(proof, first.asked):
         reading.learned.add(TIMES)
     if TIMES not in reading.learned and len(reading.with_rows) < 2:
         reading.with_rows.append((proof.reader, first.asked, rows))
     return None
+
+
+def _shows_times_heeded(proof: Proof, asked: Span) -> bool:
+    """Its halves had only their own rows. Or it had only its own, and so had a window at another time."""
+    others = [span for reader, span, _ in proof.reader.reading.with_rows if reader.part == proof.reader.part]
+    is_elsewhere = any(not span.overlaps(asked) for span in others)
+    return proof.narrowed or (is_elsewhere and None not in proof.first.times)
 
 
 async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt | None:
@@ -193,18 +250,31 @@ async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt |
     reading, calendar = reader.reading, reader.reading.calendar
     if not (doubt := reading.doubt(DoubtCode.TIMES_IGNORED, Gap.times_ignored())):
         return None
-    # Without a time, only its content tells a row from another day's with the same key.
-    known = {(row.key, row.time or bytes(row.raw)) for row in rows}
-    away, answered = max(2 * DAY, 2 * calendar.tick), 0
-    for instant in [asked.end + away, *([asked.start - away] if calendar.has_end and asked.start > away else [])]:
-        elsewhere = calendar.widened(Span(calendar.floor(instant), calendar.after(instant)))
-        if (others := await _unless_refused(reader, elsewhere, Position(reader.size), asked)) is None:
+    answered = 0
+    for elsewhere in _moments_away_from(asked, calendar):
+        others = await _unless_refused(reader, elsewhere, Position(reader.size), asked)
+        if others is None:
             continue  # a server that refuses a time looks at it
         answered += 1
-        again = sum((row.key, row.time or bytes(row.raw)) in known for row in others)
-        if again and 2 * again >= min(len(others), len(known)):
+        if _are_mostly_the_same(rows, others):
             return doubt
     reading.tried.add(TIMES)
     if answered > calendar.has_end:
         reading.learned.add(TIMES)
     return None
+
+
+def _moments_away_from(asked: Span, calendar: Calendar) -> list[Span]:
+    """A request that says only "since" would rightly bring the window's rows for an earlier moment."""
+    away = max(2 * DAY, 2 * calendar.tick)
+    instants = [asked.end + away]
+    if calendar.has_end and asked.start > away:
+        instants.append(asked.start - away)
+    return [calendar.widened(Span(calendar.floor(instant), calendar.after(instant))) for instant in instants]
+
+
+def _are_mostly_the_same(rows: list[Row], others: list[Row]) -> bool:
+    # Without a time, only its content tells a row from another day's with the same key.
+    known = {(row.key, row.time or bytes(row.raw)) for row in rows}
+    again = sum((row.key, row.time or bytes(row.raw)) in known for row in others)
+    return again > 0 and 2 * again >= min(len(others), len(known))

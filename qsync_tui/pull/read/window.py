@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Iterator
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from math import ceil
+from operator import attrgetter
 from typing import Any
 
 from qsync_tui.api.kinds import Status, WindowKind
@@ -87,23 +88,29 @@ class WindowReader:
         """Raises `Oversized`, if it may be cut."""
         result = self._result
         for part in self._parts():
-            listing = self._reading.source.listing(part.variables, deletions=part.deletions)
-            # The deletions are another listing, in another order. What they teach would be wrong for the rows.
-            reading = replace(self._reading, learned=set(self._reading.learned)) if part.deletions else self._reading
-            reader = Reader(reading, listing, part.variables, self._ledger, part.index)
-            try:
-                await (self._stream if listing.paging is Paging.STREAM else self._prove)(reader, part)
-            except Disbelieved as disbelieved:
-                self._falls_short(part, Status.GAP, disbelieved.doubt)
-            except CallFailed as failure:
-                page = self._ledger.lines[-1].page
-                self._falls_short(part, Status.FAILED, Gap.on_page(page, failure.said) if page > 1 else failure.said)
-                if listing.paging is Paging.STREAM and not part.parent:
-                    result.spool = None  # part of a stream may be of no state that the system ever had
+            await self._read_part(part)
         result.parents = [parent.value for parent in self._window.parents if parent.value not in self._short]
-        result.passes, result.server_time = self._ledger.passes, self._ledger.server_time
-        result.learned, result.premises = frozenset(self._reading.learned), frozenset(self._ledger.premises)
+        result.passes = self._ledger.passes
+        result.server_time = self._ledger.server_time
+        result.learned = frozenset(self._reading.learned)
+        result.premises = frozenset(self._ledger.premises)
         return result
+
+    async def _read_part(self, part: _Part) -> None:
+        listing = self._reading.source.listing(part.variables, deletions=part.deletions)
+        is_stream = listing.paging is Paging.STREAM
+        # The deletions are another listing, in another order. What they teach would be wrong for the rows.
+        reading = replace(self._reading, learned=set(self._reading.learned)) if part.deletions else self._reading
+        reader = Reader(reading, listing, part.variables, self._ledger, part.index)
+        try:
+            await (self._stream(reader, part) if is_stream else self._prove(reader, part))
+        except Disbelieved as disbelieved:
+            self._falls_short(part, Status.GAP, disbelieved.doubt)
+        except CallFailed as failure:
+            page = self._ledger.lines[-1].page
+            self._falls_short(part, Status.FAILED, Gap.on_page(page, failure.said) if page > 1 else failure.said)
+            if is_stream and not part.parent:
+                self._result.spool = None  # half a stream may show a state that the system never had
 
     def _parts(self) -> Iterator[_Part]:
         strategy = self._strategy
@@ -207,16 +214,22 @@ async def _to_its_end(work: Awaitable[None]) -> None:
 
 def _contested(rows: list[Row]) -> list[int]:
     """A key that came again on a later page, with another time, may have moved during the read."""
-    keys = [row.key for row in rows]
-    if len(set(keys)) == len(keys):
+    last = _last_of_repeated_keys(rows)
+    if not last:
         return []
-    again = {key for key, count in Counter(keys).items() if count > 1 and key is not None}
-    last = {row.key: row for row in sorted((row for row in rows if row.key in again), key=lambda row: row.page)}
     return [
         index
         for index, row in enumerate(rows)
         if (later := last.get(row.key)) and row.page < later.page and row.time != later.time
     ]
+
+
+def _last_of_repeated_keys(rows: list[Row]) -> dict[str | None, Row]:
+    counts = Counter(map(attrgetter("key"), rows))
+    if len(counts) == len(rows):
+        return {}
+    again = [row for row in rows if row.key is not None and counts[row.key] > 1]
+    return {row.key: row for row in sorted(again, key=attrgetter("page"))}
 
 
 def _count(result: WindowRead, first: Pass, received: int) -> None:

@@ -1,4 +1,9 @@
-"""Bringing what is stored into line with settings, or a clock, that have changed since."""
+"""Bringing what is stored into line with settings, or a clock, that have changed since.
+
+Each row notes the `staging` that its key, time and cells were taken by. When one template is edited, the strategy has
+a new staging, and `recipes` shows that only `fields` and one cell rest on that template. So those two are made again
+from each row as it was sent, and nothing is asked of the system.
+"""
 
 from dataclasses import replace
 
@@ -83,20 +88,25 @@ def _restage(context: Context, name: str) -> None:
     while not done:
         with context.database.write() as cursor:
             for outdated in cursor.column(str, "records.outdated", strategy=name, staging=staging):
-                parts = _changed_parts(cursor, framer, outdated)
-                columns = [column for part in parts for column in _READ_BESIDE.get(part, ())]
-                wanted = {"strategy": name, "outdated": outdated, "columns": columns, "variables": framer.variables}
-                stored = cursor.frame("records.to_restage", **wanted, most=rows)
-                restaged = _restaged(cursor, framer, stored, parts)
-                cursor.register("restaged", restaged)
-                cursor.run("records.restage", staging=staging, columns=restaged.drop("row").columns)
-                rows = max(int(len(stored) * _BATCH_BYTES / stored.estimated_size()), 1)
+                rows = _restage_batch(cursor, framer, {"strategy": name, "staging": staging}, outdated, rows)
             done = not cursor.column(str, "records.outdated", strategy=name, staging=staging)
             cursor.run("values.forget", strategy=name)
-            # Only these two: the proof of an earlier config is still good if that config comes back.
-            cursor.update(
-                "strategy_state", {"strategy": name}, staging=staging if done else "", revision=cursor.next_id()
-            )
+            # The scope is left alone: the proof of an earlier config is still good if that config comes back.
+            changes = {"staging": staging if done else "", "revision": cursor.next_id()}
+            cursor.update("strategy_state", {"strategy": name}, **changes)
+
+
+def _restage_batch(cursor: Cursor, framer: Framer, wanted: dict[str, str], outdated: str, rows: int) -> int:
+    """Of rows that were staged by `outdated`. Returns how many the next batch has room for."""
+    parts = _changed_parts(cursor, framer, outdated)
+    columns = [column for part in parts for column in _READ_BESIDE.get(part, ())]
+    stored = cursor.frame(
+        "records.to_restage", **wanted, outdated=outdated, columns=columns, variables=framer.variables, most=rows
+    )
+    restaged = _restaged(cursor, framer, stored, parts)
+    cursor.register("restaged", restaged)
+    cursor.run("records.restage", **wanted, columns=restaged.drop("row").columns)
+    return max(int(len(stored) * _BATCH_BYTES / stored.estimated_size()), 1)
 
 
 def _changed_parts(cursor: Cursor, framer: Framer, outdated: str) -> list[str]:

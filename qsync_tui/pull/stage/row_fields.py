@@ -16,11 +16,6 @@ from qsync_tui.pull.stage.row_reader import READERS, Stager, without_absent
 _MAY_HOLD_JSON = r"^\s*[\[{]"
 
 
-def names_on(paths: Iterable[str]) -> list[str]:
-    """The names at the top of a row that these paths could begin with."""
-    return list(dict.fromkeys(name for path in paths for name in first_names(path)))
-
-
 def cell_column(column: FieldColumn, reading: Reading = Reading.TEXT) -> pl.Series:
     """Plain text and numbers are their own cells, however they are read."""
     if _is_all_plain(column):

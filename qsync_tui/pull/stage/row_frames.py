@@ -24,8 +24,8 @@ from qsync_tui.grammars.field_columns import LACKING, FieldColumn, filled, repea
 from qsync_tui.grammars.field_paths import ABSENT, first_names
 from qsync_tui.grammars.times import PLACEHOLDERS_END
 from qsync_tui.pull.stage.readable_rows import readable_columns
-from qsync_tui.pull.stage.row_fields import RowFields, cell_column, names_on, staged_fields
-from qsync_tui.pull.stage.row_reader import Stager, allowed
+from qsync_tui.pull.stage.row_fields import RowFields, cell_column, staged_fields
+from qsync_tui.pull.stage.row_reader import Stager, allowed, names_on
 
 _INNER_NAME = re.compile(r"""(?:\.|\[\s*['"]|attribute\s*=\s*['"])([^\W\d]\w*)""")  # in a template
 
@@ -54,12 +54,17 @@ def hashed(texts: pl.Series) -> pl.Series:
 
 class Framer:
     def __init__(self, stager: Stager) -> None:
-        self._stager, self.strategy = stager, stager.strategy
+        self._stager = stager
+        self.strategy = stager.strategy
         self.cells = stager.config.cells[stager.name]
         self.variables = sorted(set[str]().union(*self.strategy.for_each))
-        strategy = self.strategy
+        self._parts = self._all_parts()
+        self._watched = self._watched_paths()
+
+    def _all_parts(self) -> dict[str, _Part]:
+        strategy, stager = self.strategy, self._stager
         times = (strategy.time_format, stager.period_format, stager.zone.key)
-        self._parts = {
+        parts = {
             "key": _Part(strategy.key, None, partial(self._key, "key", strategy.key)),
             "time": _Part([strategy.time] if strategy.time else [], times, self._time),
             "deleted": _Part(list(strategy.deleted_when), strategy.deleted_when, self._deleted),
@@ -67,17 +72,20 @@ class Framer:
         }
         for index, cell in enumerate(self.cells):
             settings = (cell.reading, times if cell.reading is Reading.TIME else None)
-            self._parts[f"cell{index}"] = _Part([cell.field], settings, partial(self._cell, f"cell{index}", cell))
+            parts[f"cell{index}"] = _Part([cell.field], settings, partial(self._cell, f"cell{index}", cell))
         for index, key in enumerate(stager.config.side_keys[stager.name], len(self.cells)):
-            self._parts[f"cell{index}"] = _Part(key, "key", partial(self._key, f"cell{index}", key))
+            parts[f"cell{index}"] = _Part(key, "key", partial(self._key, f"cell{index}", key))
+        return parts
 
-        compared = [
-            *(cell.field for cell in self.cells),
-            *(strategy.key if stager.config.sides_of(stager.name) else ()),
-        ]
-        self._watched = {strategy.path_of(field) for field in compared if field not in stager.computed}
-        self._watched |= templates.variables_in(stager.computed)
-        self._watched |= {name for text in stager.computed.values() for name in _INNER_NAME.findall(text)}
+    def _watched_paths(self) -> set[str]:
+        """Those that are compared or computed with. A row that has one twice must not silently lose a value."""
+        stager = self._stager
+        compared = [cell.field for cell in self.cells]
+        if stager.config.sides_of(stager.name):
+            compared += self.strategy.key
+        paths = {self.strategy.path_of(field) for field in compared if field not in stager.computed}
+        inner = {name for text in stager.computed.values() for name in _INNER_NAME.findall(text)}
+        return paths | inner | templates.variables_in(stager.computed)
 
     def recipes(self) -> dict[str, str]:
         return {

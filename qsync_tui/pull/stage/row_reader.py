@@ -109,6 +109,11 @@ def _column(documents: Sequence[Any], field: str) -> list[Any]:
     return [dig(document, field, ABSENT) for document in documents]
 
 
+def names_on(paths: Iterable[str]) -> list[str]:
+    """The names at the top of a row that these paths could begin with."""
+    return list(dict.fromkeys(name for path in paths for name in first_names(path)))
+
+
 def without_absent(row: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value is not ABSENT}
 
@@ -125,7 +130,8 @@ def _column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
 class Stager:
     def __init__(self, config: Config, name: str) -> None:
         self.config, self.name = config, name
-        self.strategy = strategy = config.strategy(name)
+        strategy = config.strategy(name)
+        self.strategy = strategy
         self.zone = config.zone_of(name)
         self.surroundings = {ZONE: self.zone, MAPPINGS: config.mappings}
         period = strategy.window and strategy.window.period
@@ -133,7 +139,7 @@ class Stager:
         self.computed = {name: text for name, text in strategy.fields.items() if templates.is_template(text)}
         self.renamed = {name: path for name, path in strategy.fields.items() if name not in self.computed}
         self._identifying = [*strategy.key, *filter(None, [strategy.time])]
-        self._read_tops = members_reader(tuple(name for field in self._identifying for name in first_names(field)))
+        self._read_tops = members_reader(tuple(names_on(self._identifying)))
         is_staged = bool(strategy.for_each or strategy.fields.keys() & self._identifying)
         self._is_identified_as_sent = bool(self._identifying) and not is_staged
 

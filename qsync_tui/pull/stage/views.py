@@ -10,6 +10,7 @@ from qsync_tui.basics import limits
 from qsync_tui.basics.digests import digest
 from qsync_tui.basics.sheets import write_rows
 from qsync_tui.basics.text_files import replacing
+from qsync_tui.config.settings import Strategy
 from qsync_tui.context import Context
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import load_state, save_state, staging_of
@@ -44,14 +45,19 @@ def _define_view(context: Context, name: str, query: str | None) -> None:
         # A strategy with no rows yet, such as the refunds of a new shop, has whatever the query asks of it.
         assumed = adhoc.columns_named(cursor, query) if query and not found else []
     variables = [each for group in strategy.for_each for each in group]
-    named = (each for each in (*strategy.key, strategy.time) if each and "." not in each)
-    fields = list(dict.fromkeys([*variables, *found, *strategy.fields, *named, *assumed]))
-    fields = fields[: limits.STAGED_COLUMNS] or ["value"]
+    fields = _fields_of(strategy, [*variables, *found], assumed)
     columns = _column_names(fields, strategy.fields)
     values = {"strategy": name, "staging": staging, "through": last, "seen": found, "names": fields, "columns": columns}
     doubled = _doubled(lists, dict(zip(fields, columns, strict=True)), strategy.fields)
     with context.database.write() as cursor:
         cursor.run("staged.define", **values, added=[*variables, *strategy.fields], doubled=doubled)
+
+
+def _fields_of(strategy: Strategy, seen: list[str], assumed: list[str]) -> list[str]:
+    """In the order of the view's columns. It must have at least one."""
+    named = [each for each in (*strategy.key, strategy.time) if each and "." not in each]
+    fields = list(dict.fromkeys([*seen, *strategy.fields, *named, *assumed]))
+    return fields[: limits.STAGED_COLUMNS] or ["value"]
 
 
 def _lists_of_names(cursor: Cursor, name: str, through: int) -> list[list[str]]:
