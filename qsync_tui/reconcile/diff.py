@@ -120,7 +120,8 @@ def _cells_of(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[t
 def _cells_by_path(table: Table, path: Path, cells: Mapping[str, Cell]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     from qsync_tui.connectors.row_batch import RowBatch
     from qsync_tui.grammars import exact_json
-    from qsync_tui.pull.stage.row_fields import RowFields, cell_column, names_on  # slow to load
+    from qsync_tui.pull.stage.row_fields import RowFields, cell_column  # slow to load
+    from qsync_tui.pull.stage.row_reader import names_on
 
     fields = [cell.field for cell in cells.values()]
     unseen = set(fields)

@@ -160,6 +160,7 @@ class Scenario:
 class _Kept(list):
     """In the place of the spool."""
 
+    is_worth_framing = False
     add = list.append
 
 
