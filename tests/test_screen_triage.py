@@ -294,7 +294,7 @@ async def test_what_is_new_and_cleared_since_the_last_look(books):
     async with operator_of(books) as operator:
         await operator.sees("1 new  1 cleared")
         await operator.press("2", sees="+  NEW")
-        await operator.press("w", sees=["1 new       5,000.00", "1 cleared  700.00", "✓ cleared  M1"])
+        await operator.press("w", sees=["1 new      5,000.00", "1 cleared  700.00", "✓ cleared  M1"])
         await operator.press("f", sees=["/ is:new", "1 open  5,000.00"])
         await operator.press("w", "s", sees="No finding fits", gone=["cleared"])
 
