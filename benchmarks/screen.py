@@ -95,7 +95,7 @@ def _browsing(terminal: _Terminal, findings: int) -> Iterator[float]:
     """Steps and pages through the findings, with a dialog and a round of the panels now and then."""
     place = f"/{findings:,}"
     moves = [("j", place)] * 24 + [(_PAGE_DOWN, place)] * 8
-    others = [("?", "Help"), ("q", place), ("1", "STRATEGY"), ("3", "VERDICT"), ("8", "Source total"), ("2", place)]
+    others = [("?", "Help"), ("q", place), ("1", "STRATEGY"), ("3", "PAGES"), ("8", "Source total"), ("2", place)]
     for keys, paints in others:  # the first look at a panel waits for the engine
         terminal.press(keys, paints)
     for keys, paints in (moves + others) * 4:

@@ -123,7 +123,7 @@ async def test_only_what_has_changed_is_sent_to_the_terminal(site, monkeypatch):
     async with operator_of(site) as operator:
         sent = set()
         monkeypatch.setattr(operator.app, "_display", display)
-        for panel, text in (("1", "STRATEGY"), ("2", "K0029"), ("3", "VERDICT"), ("7", "Schedules"), ("8", "total")):
+        for panel, text in (("1", "STRATEGY"), ("2", "K0029"), ("3", "PAGES"), ("7", "Schedules"), ("8", "total")):
             await operator.press(panel, sees=text)
             await operator.pilot.pause(0.3)
             sent.clear()
