@@ -1,11 +1,15 @@
 """`qsync diff`, beside diffly. Each writes the rows that differ to CSV."""
 
+import time
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks.measuring import QSYNC, Measured, as_fast, command, expect, medians, peer, report
+from qsync_tui.inference.outline import outline_of
+from qsync_tui.reconcile.diff import Diff
+from qsync_tui.reconcile.diff_guesses import sample_of
 
 _N = pl.col("n")
 
@@ -43,11 +47,20 @@ def _beside_diffly(folder: Path, work: str, suffix: str, differing: int) -> None
     report(work, ours, f"diffly {theirs}", as_fast(ours, theirs))
 
 
+def _inference(folder: Path, suffix: str) -> Measured:
+    """Timed by itself, since two whole runs of `diff` differ by as much."""
+    began = time.perf_counter()
+    outline = outline_of(sample_of(Diff((folder / f"source.{suffix}", folder / f"target.{suffix}"), [])))
+    expect(outline and outline.key and outline.key.links[0].names, ("fundCode", "biReferenceId"))
+    return Measured(time.perf_counter() - began)
+
+
 def run(scratch: Path, scale: float) -> None:
     rows = int(5_000_000 * scale)
     _write_files(scratch, rows, _N % 1000 == 2)
     for suffix, name in (("parquet", "Parquet"), ("csv", "CSV")):
         _beside_diffly(scratch, f"`diff`, {rows:,} rows a side, {name}", suffix, rows // 500)
+        report(f"Finding its key and columns, {name}", _inference(scratch, suffix))
     _write_files(scratch, rows := rows // 5, _N >= 0)
     _beside_diffly(scratch, f"`diff`, {rows:,} rows that all differ", "parquet", rows)
     _write_files(scratch, rows := rows // 10, _N < 0, _N * 0)

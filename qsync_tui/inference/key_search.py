@@ -150,10 +150,19 @@ def _best(keys: list[Key]) -> Key | None:
 
 
 def _rank(key: Key) -> tuple[float, ...]:
-    """Among keys that pair the rows equally well, the one that an operator would name."""
-    is_words = any(column.share_like(r"\S*[0-9]\S*") < 0.5 for column in key.columns[:2])
-    is_party = any(column.is_party for column in key.columns)
-    times = sum(column.is_time for column in key.columns)
-    lead_is_unique = len(key.links) > 1 and key.links[0].source.uniqueness > _UNIQUE_BY_LUCK
-    repeats = key.ours.repeats + key.theirs.repeats
-    return lead_is_unique, repeats, is_words, -key.named_as_key, is_party, key.counts_rows, times, -key.shared
+    """Among keys that pair the rows equally well, the one that an operator would name. The least comes first."""
+    return (
+        key.counts_rows and all(column.is_whole for column in key.columns),  # own ids, in step so far
+        len(key.links) > 1 and key.links[0].source.uniqueness > _UNIQUE_BY_LUCK,
+        key.ours.repeats + key.theirs.repeats,
+        any(_is_words(column) for column in key.columns[:2]),
+        -key.named_as_key,
+        any(column.is_party for column in key.columns),
+        key.counts_rows,
+        sum(column.is_time for column in key.columns),
+        -key.shared,
+    )
+
+
+def _is_words(column: Column) -> bool:
+    return column.share_like(r"\S*[0-9]\S*") < 0.5

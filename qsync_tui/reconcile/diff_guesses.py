@@ -23,7 +23,7 @@ from qsync_tui.wording.sentences.suggestion_sentences import Guess
 
 def diff_by_guess(given: Diff) -> tuple[Diff, Result]:
     """With all its options. One that is given takes the place of what would be inferred for it."""
-    sample = sampled(_batches(given, 0), _batches(given, 1))
+    sample = sample_of(given)
     outline = outline_of(sample)
     if outline is None:
         raise UsageError(_no_key(given, sample))
@@ -48,6 +48,10 @@ def diff_by_guess(given: Diff) -> tuple[Diff, Result]:
         summary, inferred=inferred, doubts=doubts, notes=[*summary.notes, *notes], verdict=verdict
     )
     return diff, result
+
+
+def sample_of(diff: Diff) -> Sample:
+    return sampled(_batches(diff, 0), _batches(diff, 1))
 
 
 def _batches(diff: Diff, index: int) -> Batches:
