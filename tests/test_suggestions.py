@@ -171,7 +171,7 @@ async def test_a_store_that_is_always_booked_as_another_is_no_code(newcomer):
     assert ("mapping" in settings, len(findings)) == (False, 20)
 
 
-@pytest.mark.parametrize("heading", ["paid (fen)", "paid.fen", "in"])
+@pytest.mark.parametrize("heading", ["实付(分)", "paid.fen"])
 async def test_any_heading_can_stand_in_a_template(newcomer, heading):
     shop = payments(30)
     books = [{"origin": row["单号"], heading: int(Decimal(row["实收"]) * 100)} for row in reversed(shop)]

@@ -60,10 +60,13 @@ def _repeats_among_strangers(key: Key) -> bool:
 
 
 def _repeats_differ(values: KeyValues, witnesses: list[Column]) -> bool:
+    """A row with the first one's amount is its copy, even if another clerk has booked it."""
     if not values.repeats:
         return False
-    facts = [column.text for column in witnesses if not column.is_number]
-    return 2 * values.differing_in(facts) > values.repeats
+    strangers = values.differing_in([column.text for column in witnesses if not column.is_number])
+    if money := [column.text for column in witnesses if column.is_money]:
+        strangers = min(strangers, values.differing_in(money))
+    return 2 * strangers > values.repeats
 
 
 def _has_money_in_ratio(key: Key) -> bool:
