@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.measuring import report
 
-_GROUPS = ("diffs", "pulls", "tables", "month_end", "close", "store", "screen")
+_GROUPS = ("diffs", "pulls", "tables", "exported_files", "month_end", "close", "store", "screen")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(_GROUPS)}; all by default")

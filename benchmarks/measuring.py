@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,6 +48,14 @@ def command(folder: Path, *arguments: object) -> Measured:
 
 def peer(folder: Path, script: str, *arguments: object) -> Measured:
     return command(folder, _PEERS_PYTHON, _PEERS / f"{script}.py", *arguments)
+
+
+def bare(scratch: Path, count: int, *arguments: object) -> Measured:
+    """The program that does only the necessary work. It must print `count`."""
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        measured = command(Path(folder), sys.executable, _PEERS / "bare_pull.py", *arguments)
+    expect(measured.output, count)
+    return measured
 
 
 def with_engine(folder: Path, *arguments: object, as_json: bool = True) -> Measured:

@@ -8,7 +8,7 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measuring import Measured, as_fast, expect, medians, peer, report, vendor, with_engine
+from benchmarks.measuring import Measured, as_fast, bare, expect, medians, peer, report, vendor, with_engine
 from benchmarks.vendor import END, START
 from qsync_tui.grammars.times import iso
 
@@ -81,8 +81,22 @@ def _dlt(scratch: Path, url: str, rows: int) -> Measured:
 
 def _beside_dlt(scratch: Path, rows: int, latency: int) -> None:
     with vendor(rows, latency) as url:
-        theirs, ours = medians(partial(_dlt, scratch, url, rows), partial(_qsync, scratch, url, rows), runs=5)
-    report(f"Pull {rows:,} rows with proof, {latency} ms a request", ours, f"dlt {theirs}", as_fast(ours, theirs))
+        least = partial(bare, scratch, rows, "api", url, START, END)
+        theirs, ours, floor = medians(partial(_dlt, scratch, url, rows), partial(_qsync, scratch, url, rows), least)
+    work = f"Pull {rows:,} rows with proof, {latency} ms a request"
+    report(work, ours, f"dlt {theirs}; bare {floor}", as_fast(ours, theirs))
+
+
+def _small_windows(scratch: Path, windows: int) -> None:
+    """With ten rows in each, a window's fixed cost is all that there is."""
+    rows = 10 * windows
+    with vendor(rows) as url, tempfile.TemporaryDirectory(dir=scratch) as name:
+        folder = Path(name)
+        configure(folder, url, step=f"{(END - START) // windows // 1000}s")
+        first = pull(folder, "flows", rows)
+        again = with_engine(folder, *pull_arguments("flows"))
+    expect(again.output["strategies"][0]["unchanged"], rows)
+    report(f"Pull {windows:,} windows of 10 rows", first, f"read again, unchanged {again}")
 
 
 def _requests(scratch: Path, rows: int) -> None:
@@ -99,3 +113,4 @@ def run(scratch: Path, scale: float) -> None:
     _requests(scratch, int(10_000 * scale))
     _beside_dlt(scratch, int(300_000 * scale), 0)
     _beside_dlt(scratch, int(60_000 * scale), 50)
+    _small_windows(scratch, int(8_640 * scale))

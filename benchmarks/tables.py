@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.measuring import Measured, as_fast, expect, medians, peer, report, with_engine
+from benchmarks.measuring import Measured, as_fast, bare, expect, medians, peer, report, with_engine
 
 _FILL = """
 drop table if exists flows;
@@ -38,7 +38,9 @@ def run(scratch: Path, scale: float) -> None:
     with import_module("tests.support.databases").postgresql() as server:
         url, rows = f"postgresql://admin@127.0.0.1:{server.port}/postgres", int(2_000_000 * scale)
         server.run(_FILL.format(rows=rows), "vacuum flows")
-        ours, theirs = medians(partial(_qsync, scratch, url, rows), partial(_dlt, scratch, url, rows))
-        report(f"Pull {rows:,} rows from PostgreSQL", ours, f"dlt on ConnectorX {theirs}", as_fast(ours, theirs))
+        least = partial(bare, scratch, rows, "table", url)
+        ours, theirs, floor = medians(partial(_qsync, scratch, url, rows), partial(_dlt, scratch, url, rows), least)
+        beside = f"dlt on ConnectorX {theirs}; bare {floor}"
+        report(f"Pull {rows:,} rows from PostgreSQL", ours, beside, as_fast(ours, theirs))
         server.run(_FILL.format(rows=5 * rows), "vacuum flows")
         report(f"Pull {5 * rows:,} rows from PostgreSQL", _qsync(scratch, url, 5 * rows))
