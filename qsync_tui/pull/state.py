@@ -136,6 +136,11 @@ def staging_of(config: Config, name: str) -> str:
     return digest(strategy.key, times, list(strategy.fields.items()), tables, strategy.deleted_when, cells)
 
 
+def staging_number(config: Config, name: str) -> int:
+    """As each row holds it. A column of numbers is stored in a fraction of the time that one of text takes."""
+    return int(staging_of(config, name)[:15], 16)
+
+
 def load_state(cursor: Cursor, config: Config, name: str) -> State:
     origin = config.start_of(name)
     if (row := cursor.steady_row(_Stored, "ledger.state", strategy=name)) is None:

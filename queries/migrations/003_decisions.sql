@@ -14,7 +14,7 @@ create table versions_3 (
     data varchar not null using compression zstd,               -- the row as sent
     fields varchar using compression zstd,                      -- the row as SQL can read it exactly, where that differs from `data`
     added varchar using compression zstd,                       -- JSON: the staged names and `for_each` values that `fields` lacks
-    staging varchar not null,                                   -- a digest of the settings that the key, time, fields and cells were taken by
+    staging bigint not null using compression rle,              -- a digest of the settings that the key, time, fields and cells were taken by
     deleted boolean not null using compression rle,             -- `gone`, or flagged by `deleted_when`
     gone boolean using compression rle,                         -- listed as deleted, or absent from all history. Null until restaged, in format 1
     absence varchar,                                            -- 'absent' from its place's last read, 'excused' by an operator, or 'contested'
@@ -23,7 +23,7 @@ create table versions_3 (
     ended_by bigint using compression rle                       -- the window that replaced it
 );
 insert into versions_3 by name
-select strategy, key, key_hash, copy, part, parent, time, place_start, place_end, hash, data, fields, '' as staging,
+select strategy, key, key_hash, copy, part, parent, time, place_start, place_end, hash, data, fields, 0 as staging,
     deleted, gone, absence, window_id, page, ended_by
 from versions;
 drop table versions;
@@ -31,7 +31,7 @@ alter table versions_3 rename to versions;
 update strategy_state set staging = '';
 
 -- For each `staging`, JSON: the recipe of each part of a row.
-create table recipes (staging varchar not null, parts varchar not null);
+create table recipes (staging bigint not null, parts varchar not null);
 
 -- The row with its staged names.
 create macro as_read(data, fields, added) as

@@ -59,7 +59,7 @@ class _Transaction:
         for commit, window_id in zip(commits, cursor.next_ids(len(commits)), strict=True):
             commit.window_id = window_id
             commit.proven_until = state.coverage.proven_until(commit.read.window.span)
-        merge_rows(Destination(context, name, cursor, self._staging), commits)
+        merge_rows(Destination(context, name, cursor), commits)
         for commit in commits:
             self._note_oddities(commit)
             self._mark_parents(commit.read)

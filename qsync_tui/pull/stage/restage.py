@@ -19,7 +19,7 @@ from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.commit import SKEW
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.stage.row_reader import Stager
-from qsync_tui.pull.state import load_state, save_state, staging_of
+from qsync_tui.pull.state import load_state, save_state, staging_number, staging_of
 from qsync_tui.store.cursor import Cursor
 
 _FIRST_BATCH = 20_000  # rows; it shows how many fit in the others
@@ -50,10 +50,10 @@ def start_over_if_moved(context: Context, name: str, address: str) -> None:
 def make_room(context: Context) -> None:
     """Gives `versions` a column for each cell that the config reads, and notes how each is made."""
     config = context.config
-    framers = {staging_of(config, name): Framer(Stager(config, name)) for name in config.settings.strategies}
+    framers = {staging_number(config, name): Framer(Stager(config, name)) for name in config.settings.strategies}
     needed = max((len(config.cells[name]) + len(config.side_keys[name]) for name in config.cells), default=0)
     with context.database.read() as cursor:
-        known = set(cursor.column(str, "records.stagings"))
+        known = set(cursor.column(int, "records.stagings"))
         if needed <= cursor.number("records.cell_columns") and known >= framers.keys():
             return
     with context.database.write() as cursor:
@@ -84,19 +84,20 @@ def _reopen_future(context: Context, name: str, now: int) -> None:
 def _restage(context: Context, name: str) -> None:
     """A batch at a time, each committed, so that other work goes on and an interruption loses nothing."""
     framer, staging = Framer(Stager(context.config, name)), staging_of(context.config, name)
+    wanted = {"strategy": name, "staging": staging_number(context.config, name)}
     rows, done = _FIRST_BATCH, False
     while not done:
         with context.database.write() as cursor:
-            for outdated in cursor.column(str, "records.outdated", strategy=name, staging=staging):
-                rows = _restage_batch(cursor, framer, {"strategy": name, "staging": staging}, outdated, rows)
-            done = not cursor.column(str, "records.outdated", strategy=name, staging=staging)
+            for outdated in cursor.column(int, "records.outdated", **wanted):
+                rows = _restage_batch(cursor, framer, wanted, outdated, rows)
+            done = not cursor.column(int, "records.outdated", **wanted)
             cursor.run("values.forget", strategy=name)
             # The scope is left alone: the proof of an earlier config is still good if that config comes back.
             changes = {"staging": staging if done else "", "revision": cursor.next_id()}
             cursor.update("strategy_state", {"strategy": name}, **changes)
 
 
-def _restage_batch(cursor: Cursor, framer: Framer, wanted: dict[str, str], outdated: str, rows: int) -> int:
+def _restage_batch(cursor: Cursor, framer: Framer, wanted: dict[str, object], outdated: int, rows: int) -> int:
     """Of rows that were staged by `outdated`. Returns how many the next batch has room for."""
     parts = _changed_parts(cursor, framer, outdated)
     columns = [column for part in parts for column in _READ_BESIDE.get(part, ())]
@@ -109,7 +110,7 @@ def _restage_batch(cursor: Cursor, framer: Framer, wanted: dict[str, str], outda
     return max(int(len(stored) * _BATCH_BYTES / stored.estimated_size()), 1)
 
 
-def _changed_parts(cursor: Cursor, framer: Framer, outdated: str) -> list[str]:
+def _changed_parts(cursor: Cursor, framer: Framer, outdated: int) -> list[str]:
     kept = cursor.column(str, "records.recipes", staging=outdated)
     before = decode(kept[0], dict[str, str]) if kept else {}
     return [part for part, recipe in framer.recipes().items() if before.get(part) != recipe]

@@ -24,7 +24,7 @@ from qsync_tui.grammars.times import HOUR, midnight, show_time
 from qsync_tui.pull.read import pass_rules
 from qsync_tui.pull.stage.spool import Spool
 from qsync_tui.pull.stage.window_commit import Repeats, WindowCommit
-from qsync_tui.pull.state import scope_of
+from qsync_tui.pull.state import scope_of, staging_number
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.settled_doubts import Doubt, settled
 from qsync_tui.wording.sentences.finding_sentences import Doubts
@@ -63,7 +63,6 @@ class Destination:
     context: Context
     name: str
     cursor: Cursor
-    staging: str
 
 
 def merge_rows(into: Destination, commits: Sequence[WindowCommit]) -> None:
@@ -96,7 +95,7 @@ class _Merge:
         spans = [commit.read.window.span for commit in self._commits]
         return {
             "strategy": self._into.name,
-            "staging": self._into.staging,
+            "staging": staging_number(self._config, self._into.name),
             "spans": spans,
             "start": min(span.start for span in spans),
             "end": max(span.end for span in spans),
