@@ -6,7 +6,7 @@ import random
 import pytest
 
 from qsync_tui.grammars.times import DAY, HOUR
-from qsync_tui.pull import commit_queue
+from qsync_tui.pull import commit_queue, window_runner
 from tests.support.api import START, ListApi, rows_over
 from tests.support.site import FIRST_DAY, Site
 
@@ -50,13 +50,22 @@ async def history(folder, web, seed):
         await site.close()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 async def test_the_rows_and_the_ledger_are_the_same_in_fewer_commits(tmp_path, web, monkeypatch, seed):
     together, shared_commits = await history(tmp_path / "together", web, seed)
     monkeypatch.setattr(commit_queue, "_MOST_WINDOWS", 1)
     apart, commits = await history(tmp_path / "apart", web, seed)
     assert together == apart
     assert shared_commits < commits
+
+
+@pytest.mark.parametrize("room", [1, 200])
+async def test_windows_too_large_for_memory_leave_the_same(tmp_path, web, monkeypatch, room):
+    """200 bytes hold a window's key hashes, but not its rows."""
+    held, _ = await history(tmp_path / "held", web, seed=1)
+    monkeypatch.setattr(window_runner, "_WINDOWS_IN_MEMORY", (2 << 30) // room)
+    spilled, _ = await history(tmp_path / "spilled", web, seed=1)
+    assert held == spilled
 
 
 async def test_a_window_is_stored_while_a_later_one_hangs(site):

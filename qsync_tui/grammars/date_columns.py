@@ -1,7 +1,7 @@
 """Columns of text as dates and times, by the grammar in `dates.py`.
 
-A column of a million times has few days and at most 86,400 clock readings. So each value is split into its day and its
-clock, and Python reads each distinct one once.
+A column of a million times has few days and at most 1,440 minutes. So each value is split into its day, its clock to
+the minute, and its seconds. Python reads each distinct day and clock once.
 """
 
 from collections.abc import Callable
@@ -108,8 +108,20 @@ def _days_and_clocks(texts: pl.Series, orders: Orders) -> pl.DataFrame:
 
     parts = texts.str.extract_groups(dates.DAY_AND_CLOCK).struct.unnest()
     days = _for_each_distinct(parts["day"], second_of_day, pl.Int64)
-    clocks = _for_each_distinct(parts["clock"] + parts["suffix"].fill_null(""), parts_of_clock, pl.Struct(_SCHEMA))
-    return clocks.struct.unnest().with_columns(pl.col("second") + days, fraction=parts["fraction"].fill_null(""))
+    minutes, seconds = _without_seconds(parts["clock"])
+    clocks = _for_each_distinct(minutes + parts["suffix"].fill_null(""), parts_of_clock, pl.Struct(_SCHEMA))
+    fraction = parts["fraction"].fill_null("")
+    return clocks.struct.unnest().with_columns(pl.col("second") + days + seconds, fraction=fraction)
+
+
+def _without_seconds(clocks: pl.Series) -> list[pl.Series]:
+    """8:05:30 as 8:05:00 and 30. One with no seconds, or with too many, stays as it is beside a 0."""
+    clock = pl.col("clock")
+    frame = clocks.to_frame("clock").with_columns(has_seconds=clock.str.contains(":[0-9]{2}:[0-5][0-9]$"))
+    return frame.select(
+        minutes=pl.when("has_seconds").then(clock.str.head(-2) + "00").otherwise(clock),
+        seconds=pl.when("has_seconds").then(clock.str.tail(2).cast(pl.Int64)).otherwise(0),
+    ).get_columns()
 
 
 def _one_by_one(texts: pl.Series, orders: Orders) -> pl.DataFrame:

@@ -33,6 +33,7 @@ from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
 _CLOCK_JITTER = 2 * SECOND  # a `Date` header has whole seconds
+_WINDOWS_IN_MEMORY = 4  # so one window's rows may fill half of what isn't DuckDB's
 
 
 @dataclass
@@ -147,7 +148,7 @@ class Runner:
         self._pause = strategy.window.pause if strategy.window else 0
         # Half again as many as may send at once, so that a wide connection stays busy while some are framed.
         self._readers = 1 if self._pause else source.concurrency * 3 // 2
-        self._room = config.settings.memory_bytes // 4  # for one window's rows, out of the half that isn't DuckDB's
+        self._room = config.settings.memory_bytes // _WINDOWS_IN_MEMORY
         self._framer = Framer(self.reading.stager)
         self.windows_beyond = 0  # how many more may be read outside the history
         self.few_are_deletions: set[Span] = set()  # windows that have lost a few rows while others keep theirs

@@ -6,13 +6,14 @@ in a column with    this        becomes
 88.00, and no DR    35.50 CR    35.50-      as on a card statement, where only credits are marked
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 
 from qsync_tui.basics.errors import UsageError
+from qsync_tui.connectors.files.file_limits import GLANCE_ROWS
 from qsync_tui.connectors.files.grid import LINE, TYPED, Batches, byte_at
 from qsync_tui.grammars.amount_columns import read_numbers
 from qsync_tui.grammars.amounts import CREDIT, DEBIT, DRESS, EITHER_WAY, NUMBER_LIKE, SHOWS_COMMA, SHOWS_POINT
@@ -20,7 +21,7 @@ from qsync_tui.wording.sentences.file_sentences import File
 
 SUMMABLE = pl.Decimal(38, 6)  # leaves room to add up any number of amounts
 _WRAPPING = f"`'=\" \t{TYPED}"
-_MAY_BE_UNSETTLED = rf"\d[.,．，]\d{{3}}|{CREDIT}\s*$"
+_MAY_BE_UNSETTLED = rf"(?m)\d[.,．，]\d{{3}}|{CREDIT}\s*$"
 
 
 @dataclass
@@ -55,10 +56,9 @@ class SettledNumbers:
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         for frame in self.source():
-            for place in self.places:
-                if _may_be_unsettled(frame, place):
-                    frame = frame.with_columns(self._with_points(frame, place))
-                    frame = frame.with_columns(self._with_signed_credits(frame[place]))
+            for place in _perhaps_unsettled(frame, self.places):
+                frame = frame.with_columns(self._with_points(frame, place))
+                frame = frame.with_columns(self._with_signed_credits(frame[place]))
             yield frame
 
     def _with_points(self, frame: pl.DataFrame, place: str) -> pl.Series:
@@ -110,9 +110,20 @@ def rough_numbers(written: pl.Series) -> pl.Series:
     return read_numbers(cells).number.cast(SUMMABLE).fill_null(0)
 
 
-def _may_be_unsettled(frame: pl.DataFrame, place: str) -> bool:
-    has_two_decimals = frame.select((byte_at(place, -3) == ord(".")).all()).item()  # far quicker than a pattern
-    return not has_two_decimals and frame[place].str.contains(_MAY_BE_UNSETTLED).any()
+def _perhaps_unsettled(frame: pl.DataFrame, places: Sequence[str]) -> list[str]:
+    """Most columns are ruled out by one byte of each cell, or else by one search of all their cells together."""
+    glance = frame.head(GLANCE_ROWS)
+    amounts = _those(frame, _those(glance, places, _has_two_decimals), _has_two_decimals)
+    others = [place for place in places if place not in amounts]
+    return _those(frame, others, lambda place: pl.col(place).str.join("\n").str.contains(_MAY_BE_UNSETTLED))
+
+
+def _has_two_decimals(place: str) -> pl.Expr:
+    return (byte_at(place, -3) == ord(".")).all()
+
+
+def _those(frame: pl.DataFrame, places: Sequence[str], holds: Callable[[str], pl.Expr]) -> list[str]:
+    return [found.name for found in frame.select(map(holds, places)) if found.item()]
 
 
 def _bare(cells: pl.Series) -> pl.Series:
