@@ -53,7 +53,12 @@ def build_call(request: Request, variables: dict[str, Any], *, keep_nulls: bool 
     path, _, written_query = templates.evaluate(request.path, variables, in_path=True).partition("?")
     query: dict[str, Any] = {}
     for name, value in parse_qsl(written_query, keep_blank_values=True):
-        query[name] = [*(held if isinstance(held := query[name], list) else [held]), value] if name in query else value
+        if name not in query:
+            query[name] = value
+        elif isinstance(query[name], list):
+            query[name] = [*query[name], value]
+        else:
+            query[name] = [query[name], value]
     return Call(
         request.verb,
         path,

@@ -90,9 +90,7 @@ class Dialect:
             return
         if code is None:
             raise CallFailed(Fault.UNCLEAR, Reply.lacks_code(errors.code, body.excerpt))
-        fault = Fault.BUSY if code in errors.retry else Fault.EXPIRED if code in errors.reauth else Fault.REFUSED
-        if fault is Fault.BUSY and re.fullmatch(r"5\d\d|-1", code):
-            fault = Fault.UNCLEAR  # worth retrying, but a server that broke down may have acted first
+        fault = _fault_of(code, errors)
         message = body.text(errors.message)
         failure = self.failure(fault, code, message)
         looks_like_success = code == "200" or not message
@@ -117,3 +115,10 @@ class Vendor(Dialect):
     title: ClassVar[str] = ""
     # Few vendors publish their codes, but they all name these two causes alike.
     remedies = {"签名": Remedy.signature, "时间戳": Remedy.clock}
+
+
+def _fault_of(code: str, errors: Errors) -> Fault:
+    if code in errors.retry:
+        # A server that broke down is worth trying again, but it may have acted first.
+        return Fault.UNCLEAR if re.fullmatch(r"5\d\d|-1", code) else Fault.BUSY
+    return Fault.EXPIRED if code in errors.reauth else Fault.REFUSED

@@ -24,7 +24,8 @@ class RowBatch(Sequence[msgspec.Raw]):
         self, texts: pl.Series, columns: Mapping[str, FieldColumn] | None = None, names: list[str] | None = None
     ) -> None:
         """`columns` are the fields at hand. `names` is given where every row has just these fields, once each."""
-        self.texts, self.names = texts.rename("data"), names
+        self.texts = texts.rename("data")
+        self.names = names
         self._columns = dict(columns or {})
 
     @classmethod

@@ -17,7 +17,9 @@ _LONGEST = 3600  # seconds
 class StagedSource(Source, Stream):
     def __init__(self, database: Database, query: str, zone: tzinfo) -> None:
         super().__init__()
-        self._database, self._query, self._zone = database, query, zone
+        self._database = database
+        self._query = query
+        self._zone = zone
 
     def listing(self, variables: Mapping[str, Any], *, deletions: bool = False) -> "StagedSource":
         return self

@@ -54,8 +54,12 @@ def by_hour(spans: Iterable[Span]) -> list[Span]:
 
 class FollowUp:
     def __init__(self, runner: Runner) -> None:
-        self._runner, self._context, self._name, self._outcome = runner, runner.context, runner.name, runner.outcome
-        self._reading, self._calendar = runner.reading, runner.reading.calendar
+        self._runner = runner
+        self._context = runner.context
+        self._name = runner.name
+        self._outcome = runner.outcome
+        self._reading = runner.reading
+        self._calendar = runner.reading.calendar
         self._beyond = Beyond(runner)
 
     async def run(self, order: Order) -> None:

@@ -28,8 +28,11 @@ def read_back_to(start: int) -> str:
 
 class Beyond:
     def __init__(self, runner: Runner) -> None:
-        self._runner, self._context, self._outcome = runner, runner.context, runner.outcome
-        self._calendar, self._name = runner.reading.calendar, runner.name
+        self._runner = runner
+        self._context = runner.context
+        self._outcome = runner.outcome
+        self._calendar = runner.reading.calendar
+        self._name = runner.name
         self._looked_ahead = 0
 
     @property

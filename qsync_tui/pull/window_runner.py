@@ -134,7 +134,9 @@ async def _stop(running: set[asyncio.Task[list[Window]]], commits: CommitQueue) 
 
 class Runner:
     def __init__(self, context: Context, name: str, run: int, progress: Progress) -> None:
-        self.context, self.name, self._run = context, name, run
+        self.context = context
+        self.name = name
+        self._run = run
         config = context.config
         strategy = config.strategy(name)
         self.strategy = strategy

@@ -47,7 +47,10 @@ class Access:
 class DatabaseSource(Source):
     def __init__(self, access: Access, strategy: Strategy, start: int, clock: Clock):
         super().__init__(str(access.address))
-        self.access, self.strategy, self.start, self.clock = access, strategy, start, clock
+        self.access = access
+        self.strategy = strategy
+        self.start = start
+        self.clock = clock
         self.driver = DRIVERS[access.address.scheme]
         self.module = self.driver.load(access.address.scheme)
         self.errors = (self.module.Error, OSError, TypeError, ValueError, OverflowError)
@@ -99,7 +102,9 @@ class DatabaseListing(Stream):
     def __init__(
         self, source: DatabaseSource, query: str | None, variables: Mapping[str, Any], *, counts: bool = True
     ) -> None:
-        self._source, self._query, self._counts = source, query, counts
+        self._source = source
+        self._query = query
+        self._counts = counts
         self._variables = source.access.surroundings | dict(variables)
         self._visit: Visit | None = None
 

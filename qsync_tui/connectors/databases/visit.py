@@ -22,7 +22,10 @@ _BATCH = 25_000
 class Visit:
     def __init__(self, driver: Driver, module: Any, address: Address, session: dict[str, Any]) -> None:
         """`session` has the values for the statement that sets the session up."""
-        self._driver, self._module, self._address, self._session = driver, module, address, session
+        self._driver = driver
+        self._module = module
+        self._address = address
+        self._session = session
         self._connection: Any = None
         self._cursor: Any = None  # kept until the connection is closed, or PyMySQL would first fetch its other rows
         self._cancelled = False

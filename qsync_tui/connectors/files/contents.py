@@ -73,7 +73,8 @@ def _without_lists(value: Any) -> Any:
 
 class JsonContents(Contents):
     def __init__(self, source: Source) -> None:
-        self.rows, self._source = source.lines, source
+        self.rows = source.lines
+        self._source = source
 
     def documents(self) -> Iterator[pl.DataFrame]:
         for texts in json_lines(self._source):
@@ -83,7 +84,10 @@ class JsonContents(Contents):
 class _Columnar(Contents):
     def __init__(self, file: str, places: dict[str, str], asked: Asked, texts: Sequence[str]) -> None:
         """`texts` are the places that hold text as someone wrote it."""
-        self._file, self._places, self._wanted, self._texts = file, places, asked.wanted, texts
+        self._file = file
+        self._places = places
+        self._wanted = asked.wanted
+        self._texts = texts
         self._keys = [places[name] for name in asked.keys if name in places]
         self._wanted_at = {places[name]: name for name in asked.wanted if name in places}
         self.flat = all(name in places for name in asked.wanted)

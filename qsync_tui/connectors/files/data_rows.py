@@ -20,7 +20,10 @@ class Rows:
     """Polars picks out the few rows that have a telling word, and only those are looked at one by one."""
 
     def __init__(self, grid: Grid, header: Header, wanted: Sequence[str], keys: Sequence[str]) -> None:
-        self.grid, self.width, self.wanted, self.keys = grid, header.width, wanted, list(map(int, keys))
+        self.grid = grid
+        self.width = header.width
+        self.wanted = wanted
+        self.keys = list(map(int, keys))
         self.read = partial(grid.batches, header.index + 1, header.width)
         self.totals = Totals(self.read, self.keys)
         self.header = self.bared(grid.top[header.index].cells)
@@ -43,7 +46,8 @@ class Rows:
             documents = walk.sifted(*self._marked(frame))
             kept += len(documents)
             yield documents
-        self.asides, self.kept = walk.asides, kept
+        self.asides = walk.asides
+        self.kept = kept
         self.notes = [kind(self.grid.name, count, str(line)) for kind, (line, count) in walk.left_out.items()]
 
     def bared(self, cells: Sequence[str]) -> tuple[str, ...]:
@@ -124,7 +128,8 @@ class _Walk:
         if repeated := self._repeated(line, cells):
             return repeated
         if summary and line == before + 1 and remarks.is_under(summary, self._above, cells):
-            self._summary, self._above = summary, cells
+            self._summary = summary
+            self._above = cells
             return File.summaries
         if remarks.is_fence(written) or remarks.is_remark(cells):
             return File.remarks
@@ -139,7 +144,8 @@ class _Walk:
             return File.units
         set_apart = bool(before) and (line > before + 1 or before == self._last_left_out)
         if remarks.is_summary_heading(cells, set_apart):
-            self._summary, self._above = cells, cells
+            self._summary = cells
+            self._above = cells
             return File.summaries
         return None
 

@@ -36,7 +36,9 @@ class _Layout(NamedTuple):
 class Delimited:
     def __init__(self, source: Source, wanted: Sequence[str]) -> None:
         csv.field_size_limit(file_limits.LINE_BYTES)
-        self.name, self.rows, self._source = source.name, source.lines, source
+        self.name = source.name
+        self.rows = source.lines
+        self._source = source
         declared = _DECLARED.match(source.head)
         tops = {mark: _top(source, mark) for mark in (declared[1].decode() if declared else _SEPARATORS)}
         self._mark = max(tops, key=lambda mark: _fitness(tops[mark], wanted))

@@ -40,7 +40,9 @@ class Sheet:
     separator: str | None = None
 
     def __init__(self, name: str, rows: int, read: Callable[[], Iterator[Row]]) -> None:
-        self.name, self.rows, self._read = name, rows, read
+        self.name = name
+        self.rows = rows
+        self._read = read
         self.top = list(islice(read(), file_limits.HEADER_WITHIN_ROWS))
         self._frames: dict[tuple[int, int], list[pl.DataFrame]] = {}
 

@@ -69,7 +69,8 @@ class Page:
 
     def _start_row(self, table: _Table, implied: bool) -> None:
         table.width, table.row, table.cell = len(table.row), [], None
-        table.in_row, table.implied = True, implied
+        table.in_row = True
+        table.implied = implied
         self._rows.append((table, table.row))
 
     def end(self, tag: str) -> None:

@@ -34,7 +34,9 @@ class Table:
         self.has_lines = contents.has_lines
         self.notes: list[Message] = list(notes)  # complete once an iterator is exhausted
         self.doubts: list[Message] = []  # as are these: where the file's own count, totals or balances aren't borne out
-        self._name, self._contents, self._first_notes = name, contents, notes
+        self._name = name
+        self._contents = contents
+        self._first_notes = notes
 
     def columns(self) -> Iterator[pl.DataFrame]:
         """The wanted columns. Only for a table that is flat."""

@@ -23,7 +23,8 @@ _FILLER = re.compile(rf"{NO_RESULT}|[-—/]*|共?\s*\d+\s*[笔条].{{0,3}}")
 
 class Totals:
     def __init__(self, source: Batches, keys: Sequence[int]) -> None:
-        self._source, self._keys = source, keys
+        self._source = source
+        self._keys = keys
         self._adding_up: dict[tuple[int, ...], set[int]] = {}
 
     def is_total(self, line: int, cells: Sequence[str]) -> bool:

@@ -104,7 +104,8 @@ class _Unwrapping:
     """Most columns rule a wrap out in their first rows. Only one that shows it, and doesn't, starts a second pass."""
 
     def __init__(self, source: Batches, wrap: _Wrap, places: Sequence[str]) -> None:
-        self._source, self._wrap = source, wrap
+        self._source = source
+        self._wrap = wrap
         self._open: dict[str, set[Any]] = {place: set() for place in places}
         self._wrapped: list[str] = []
 

@@ -28,8 +28,10 @@ class ApiListing(Listing):
     def __init__(
         self, session: Session, strategy: Strategy, request: Request, response: Response, variables: Mapping[str, Any]
     ):
-        self.session, self.response = session, response
-        self._strategy, self._request = strategy, request
+        self.session = session
+        self.response = response
+        self._strategy = strategy
+        self._request = request
         self._variables: dict[str, Any] = {**session.variables, "COLUMNS": response.column_names, **variables}
         self._key = [strategy.path_of(field) for field in strategy.key]
         used = templates.variables_in(request.tree)
@@ -88,7 +90,8 @@ class ApiListing(Listing):
         if body.status == 202:
             raise CallFailed(Fault.UNCLEAR, Reply.not_ready(body.excerpt), status=202)
         page = Page() if body.status == 204 else self._page_in(body)
-        page.status, page.server_time = body.status, http_time(body.headers.get("date", ""))
+        page.status = body.status
+        page.server_time = http_time(body.headers.get("date", ""))
         return page
 
     def _page_in(self, body: Body) -> Page:
@@ -124,7 +127,8 @@ class ApiListing(Listing):
 class ApiSource(Source):
     def __init__(self, session: Session, strategy: Strategy) -> None:
         super().__init__(session.wire.url, session.settings.concurrency, session.traffic)
-        self.session, self._strategy = session, strategy
+        self.session = session
+        self._strategy = strategy
         self._found: tuple[str, Mapping[str, Any], Shape] | None = None  # the last lookup that brought a row
         self._not_found: list[Shape] = []  # the system's own ways of saying so
 

@@ -35,7 +35,9 @@ _CREDENTIAL_WORDS = ("authorization", "cookie", "key", "pass", "pwd", "secret", 
 
 class Pool:
     def __init__(self, clock: Clock, token_folder: Path, transport: "AsyncBaseTransport | None" = None) -> None:
-        self._clock, self._token_folder, self._injected = clock, token_folder, transport
+        self._clock = clock
+        self._token_folder = token_folder
+        self._injected = transport
         self._limits: dict[str, Limits] = {}
         self._links: dict[str, Link] = {}
         self.accounts: defaultdict[tuple[str, ...], Account] = defaultdict(Account)  # of databases

@@ -14,7 +14,8 @@ class Limits:
     def __init__(self, rates: Sequence[Rate], concurrency: int, clock: Clock) -> None:
         self.slots = asyncio.Semaphore(concurrency)
         self.deferred_until = 0  # epoch milliseconds before which the server asked not to be called
-        self._rates, self._clock = rates, clock
+        self._rates = rates
+        self._clock = clock
         self._queue = asyncio.Lock()
         self._resume = 0.0
         self._sent: deque[int] = deque(maxlen=max(rate.requests for rate in rates))

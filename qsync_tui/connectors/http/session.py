@@ -73,13 +73,19 @@ def _faults_to_retry(*, once: bool, may_fail: bool) -> frozenset[Fault]:
 class Session:
     def __init__(self, config: Config, name: str, link: Link, secrets: Secrets, clock: Clock, scheduled: bool) -> None:
         self.settings = config.settings.connections[name]
-        self.wire, self.dialect, self.login, self.clock = link.wire, link.dialect, link.login, clock
+        self.wire = link.wire
+        self.dialect = link.dialect
+        self.login = link.login
+        self.clock = clock
         self.mask = secrets.mask
         self.traffic = Traffic()
         self.retries = self.settings.retries
         self.variables = surroundings(config, name, secrets)
         self.replies = 0  # with a status of 2xx
-        self._config, self._name, self._link, self._scheduled = config, name, link, scheduled
+        self._config = config
+        self._name = name
+        self._link = link
+        self._scheduled = scheduled
         self._deferred_until = link.limits.deferred_until if scheduled else 0  # an operator may always try
         self._exhausted = self._unanswered = self._answered = 0
         self._last_failure = Say.broke("")

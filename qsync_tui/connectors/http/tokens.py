@@ -65,7 +65,8 @@ class Login:
     def begin(self, job: object, *, scheduled: bool) -> None:
         """A refused login stands for the rest of its job; where failures lock the account, until a person tries."""
         if job is not self._job and (self._dialect.retries_login or not scheduled):
-            self._job, self._refusal = job, None
+            self._job = job
+            self._refusal = None
 
     def reject(self, token: Token | None) -> None:
         """Another request may have replaced the token already; then there is nothing to do."""
@@ -97,6 +98,7 @@ class Login:
                 scratch.write_bytes(msgspec.json.encode(token))
 
     def _adopt(self, token: Token) -> None:
-        self._token, self._rejected = token, False
+        self._token = token
+        self._rejected = False
         for secret in (token.value, *token.extra.values()):
             self._dialect.hide(secret)

@@ -22,7 +22,9 @@ _MOST_RETIRED = 16  # sessions that take no new request, and may still have some
 
 class Network(httpx.AsyncBaseTransport):
     def __init__(self, tls: ssl.SSLContext | None, proxy: str | None, connect_seconds: float) -> None:
-        self._tls, self._proxy, self._connect_seconds = tls, proxy, connect_seconds
+        self._tls = tls
+        self._proxy = proxy
+        self._connect_seconds = connect_seconds
         self._session: aiohttp.ClientSession | None = None
         self._retired: list[aiohttp.ClientSession] = []
         self._waiting = 0

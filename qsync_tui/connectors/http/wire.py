@@ -33,7 +33,8 @@ class Wire:
         self, settings: Connection, url: str, headers: dict[str, str], transport: httpx.AsyncBaseTransport, clock: Clock
     ) -> None:
         self.url = url
-        self._settings, self._clock = settings, clock
+        self._settings = settings
+        self._clock = clock
         self._client = httpx.AsyncClient(transport=transport, trust_env=False, timeout=None)
         self._client.headers.clear()
         self._headers = headers

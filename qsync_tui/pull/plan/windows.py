@@ -78,8 +78,7 @@ class Planner:
 
     def plan(self, order: Order, *, back_off: bool = False) -> list[Window]:
         gaps = self._gaps_to_retry(order, back_off)
-        history = Span(self.coverage.origin, self.now)
-        gaps += [part for span in merged(self.breaks) for part in span.within(history).without(gaps)]
+        gaps += self._breaks_beside(gaps)
         if self.settings is None:
             return [self._whole] if gaps or not order.gaps_only else []
         spans = self._spans(self.settings, order, gaps)
@@ -88,6 +87,10 @@ class Planner:
         if spans and not self.calendar.has_end:  # a request that says only "since" reads on to now
             spans = [Span(spans[0].start, self.now)]
         return self._cut_up(self.settings, spans, order)
+
+    def _breaks_beside(self, gaps: list[Span]) -> list[Span]:
+        history = Span(self.coverage.origin, self.now)
+        return [part for span in merged(self.breaks) for part in span.within(history).without(gaps)]
 
     def _cut_up(self, settings: WindowSettings, spans: list[Span], order: Order) -> list[Window]:
         windows: dict[Window, None] = {}

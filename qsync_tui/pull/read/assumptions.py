@@ -14,6 +14,7 @@ from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.grammars.field_paths import ABSENT, dig, first_names
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.read.pages import Reader, Row
+from qsync_tui.pull.stage.row_reader import names_on
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.vendor_sentences import Preset
 
@@ -33,12 +34,16 @@ def caveats(reader: Reader) -> list[Message]:
 def unseen_fields(config: Config, name: str, report: Probed) -> Iterator[Message]:
     """Only a note, since one page may lack a field that other rows have."""
     strategy = config.strategy(name)
-    known = {*(each for path in report.fields for each in first_names(path)), *strategy.parts[0]}
-    paths = {strategy.path_of(cell.field) for cell in config.cells[name]}
-    unseen = [path for path in paths if not templates.is_template(path) and known.isdisjoint(first_names(path))]
-    for path in sorted(unseen) if report.fields else ():
+    for path in _unseen_paths(config, name, report) if report.fields else ():
         named_by = [setting for setting, fields in _uses(config, name) if path in map(strategy.path_of, fields)]
         yield Preset.unseen_fields(path, joined(named_by or [config.path.name]))
+
+
+def _unseen_paths(config: Config, name: str, report: Probed) -> list[str]:
+    strategy = config.strategy(name)
+    known = {*names_on(report.fields), *strategy.parts[0]}
+    paths = {strategy.path_of(cell.field) for cell in config.cells[name]}
+    return sorted(path for path in paths if not templates.is_template(path) and known.isdisjoint(first_names(path)))
 
 
 def _uses(config: Config, name: str) -> Iterator[tuple[str, Iterable[str]]]:

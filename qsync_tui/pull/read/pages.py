@@ -119,11 +119,14 @@ class Reader:
             page = await self.listing.page(asked, position, may_fail=may_fail)
             self._heed_shape(page)
         except CallFailed as failure:
-            line.status, line.said = failure.status, failure.said
+            line.status = failure.status
+            line.said = failure.said
             raise
         finally:
             line.milliseconds = reading.clock.monotonic() - began
-        line.status, line.served, line.total = page.status, len(page.raws), page.total
+        line.status = page.status
+        line.served = len(page.raws)
+        line.total = page.total
         reading.progress.pages += 1
         ledger.server_time = ledger.server_time or page.server_time
         self.stray_list = self.stray_list or page.stray_list

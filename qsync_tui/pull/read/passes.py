@@ -143,7 +143,9 @@ class Pager:
     """Fills in a pass, which keeps what was seen if a page fails. A short page or a reached total ends nothing."""
 
     def __init__(self, reader: Reader, haul: Haul, result: Pass) -> None:
-        self._reader, self._haul, self._result = reader, haul, result
+        self._reader = reader
+        self._haul = haul
+        self._result = result
         self._follows = reader.listing.paging is Paging.CURSOR
         self._first: set[int] = set()
         self._previous: set[int] = set()

@@ -74,7 +74,9 @@ class Proof:
         return self.haul.rows.values() if self._walked is None else self._walked
 
     def kept(self, *, is_proven: bool) -> list[Row]:
-        return self.haul.kept(self.proven if is_proven else None) if self._walked is None else self._walked
+        if self._walked is not None:
+            return self._walked
+        return self.haul.kept(self.proven if is_proven else None)
 
     async def establish(self, asked: Span | None, splits_within: Span | None) -> None:
         """`asked` is None for a read without times, which can still be split if `splits_within` is given."""
@@ -147,7 +149,8 @@ class Proof:
     def _take_walked(self, rows: list[Row], full_page: int) -> None:
         """Records them as the first pass, which is what the ledger counts and the settings are tested by."""
         first = self.first
-        first.keys, first.times = [row.key for row in rows], [row.time for row in rows]
+        first.keys = [row.key for row in rows]
+        first.times = [row.time for row in rows]
         first.totals = [len(rows)]
         first.lengths = [min(full_page, len(rows) - start) for start in range(0, len(rows), full_page or 1)]
         self._walked = rows

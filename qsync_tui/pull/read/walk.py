@@ -71,7 +71,10 @@ class Walk:
     def __init__(self, reader: Reader, page: Page, rows: list[Row], on_request: Callable[[], None]) -> None:
         """`page` and its `rows` are the first, which `can_walk` has passed."""
         self.pages = [rows]  # all that have come, to be kept if a request fails
-        self._reader, self._calendar, self._first, self._on_request = reader, reader.reading.calendar, page, on_request
+        self._reader = reader
+        self._calendar = reader.reading.calendar
+        self._first = page
+        self._on_request = on_request
         self._newest_first = _time(rows[0]) > _time(rows[-1])
         self._full = len(rows)  # a server may serve fewer than it is asked for
         # Many rows at each instant make short steps. Past this, the confirming read is cheaper.

@@ -78,8 +78,13 @@ def asked_for(reading: Reading, window: Window) -> Span | None:
 
 class WindowReader:
     def __init__(self, reading: Reading, window: Window, spool: Spool, *, may_be_cut: bool = False) -> None:
-        self._reading, self._window, self._spool, self._may_be_cut = reading, window, spool, may_be_cut
-        self._strategy, self._asked, self._ledger = reading.stager.strategy, asked_for(reading, window), Ledger()
+        self._reading = reading
+        self._window = window
+        self._spool = spool
+        self._may_be_cut = may_be_cut
+        self._strategy = reading.stager.strategy
+        self._asked = asked_for(reading, window)
+        self._ledger = Ledger()
         status = Status.OPEN if window.kind in (WindowKind.OPEN, WindowKind.BEYOND) else Status.COMPLETE
         self._result = WindowRead(window, reading.clock.now(), status, spool=spool, lines=self._ledger.lines)
         self._short: set[str | None] = set()  # the parents whose details weren't read whole
@@ -128,7 +133,8 @@ class WindowReader:
         result = self._result
         self._short.add(part.parent)
         if result.status not in (Status.FAILED, status):
-            result.status, result.doubt = status, why if isinstance(why, Doubt) else None
+            result.status = status
+            result.doubt = why if isinstance(why, Doubt) else None
             result.reason = part.named(why.asked_of(self._reading.name) if isinstance(why, Doubt) else why)
 
     async def _stream(self, reader: Reader, part: _Part) -> None:
@@ -150,7 +156,8 @@ class WindowReader:
                     raise next(each for each in both if isinstance(each, BaseException))
                 page = both[0][0]
         result.notes |= dict.fromkeys(page.notes)
-        result.saved, result.expected_rows = page.saved, result.received_rows
+        result.saved = page.saved
+        result.expected_rows = result.received_rows
         why = page.shortfall
         if why and not (isinstance(why, Doubt) and (why.code, why.facts) in self._reading.settled):
             self._falls_short(part, Status.GAP, why)

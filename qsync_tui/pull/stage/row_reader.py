@@ -129,7 +129,8 @@ def _column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
 
 class Stager:
     def __init__(self, config: Config, name: str) -> None:
-        self.config, self.name = config, name
+        self.config = config
+        self.name = name
         strategy = config.strategy(name)
         self.strategy = strategy
         self.zone = config.zone_of(name)
