@@ -16,15 +16,23 @@ from qsync_tui.inference.column_kinds import Column
 LEAST_SHARE = 0.05  # of the smaller side's values, where other columns bear the pairs out
 MANY_SHARED = 200  # values, which chance doesn't give
 _SHARE_ALONE = 0.5  # where no other column bears them out
+_NEARLY_ALWAYS = 0.9
 _DENSE = 0.3  # of the numbers between its least and its greatest. Two such columns overlap by chance
 
 
 def is_sure(key: Key) -> bool:
     if not key.shared or _only_counts_rows(key) or _repeats_among_strangers(key):
         return False
-    if key.witnesses or _has_money_in_ratio(key):
+    if _is_borne_out(key) or _has_money_in_ratio(key):
         return key.share >= LEAST_SHARE or key.shared >= MANY_SHARED
     return _is_sure_alone(key)
+
+
+def _is_borne_out(key: Key) -> bool:
+    """Two systems' own ids pair each row with a neighbour, which often has the same store and customer."""
+    if all(column.only_rises for column in key.columns) and _is_dense(key):
+        return any(each.beyond_chance >= _NEARLY_ALWAYS for each in key.witnesses)
+    return bool(key.witnesses)
 
 
 def _is_sure_alone(key: Key) -> bool:

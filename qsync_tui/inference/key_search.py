@@ -9,6 +9,7 @@ The ids are shared, but only count rows, and the rows that they pair differ. The
 twice. The amounts are money. That leaves `no` and `ref`. Where nothing is left, there is no key: a wrong one is worse.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -156,12 +157,19 @@ def _rank(key: Key) -> tuple[float, ...]:
         len(key.links) > 1 and key.links[0].source.uniqueness > _UNIQUE_BY_LUCK,
         key.ours.repeats + key.theirs.repeats,
         any(_is_words(column) for column in key.columns[:2]),
+        not any(map(_numbers_lines, key.links[1:])),
+        -_combinations_of_values(key),
         -key.named_as_key,
         any(column.is_party for column in key.columns),
         key.counts_rows,
         sum(column.is_time for column in key.columns),
         -key.shared,
     )
+
+
+def _combinations_of_values(key: Key) -> int:
+    """In a few rows, a store or a clerk may stand in for a part of the key, but it has fewer values."""
+    return math.prod(link.source.distinct for link in key.links) if len(key.links) > 1 else 0
 
 
 def _is_words(column: Column) -> bool:
