@@ -29,14 +29,16 @@ def is_sure(key: Key) -> bool:
 
 
 def _is_borne_out(key: Key) -> bool:
-    """Two systems' own ids pair each row with a neighbour, which often has the same store and customer."""
+    if all(column.is_time for column in key.columns):
+        return any(each.link.source.is_number for each in key.witnesses)  # a time is the key only of a list of figures
+    # Two systems' own ids pair each row with a neighbour, which often has the same store and customer.
     if all(column.only_rises for column in key.columns) and _is_dense(key):
         return any(each.beyond_chance >= _NEARLY_ALWAYS for each in key.witnesses)
     return bool(key.witnesses)
 
 
 def _is_sure_alone(key: Key) -> bool:
-    if key.is_bare or key.has_time or _may_be_own_serials(key):
+    if key.is_bare or key.has_time or key.uniqueness < _NEARLY_ALWAYS or _may_be_own_serials(key):
         return False
     if key.shared == 1 and not key.named_as_key:
         return False
@@ -88,7 +90,7 @@ def _may_be_own_serials(key: Key) -> bool:
     """Two systems' own serial numbers overlap, and only their figures would show that they pair strangers."""
     sides = (key.sample.source, key.sample.target)
     has_figures = all(any(each.is_number and each not in key.columns for each in side) for side in sides)
-    return has_figures and _is_dense(key) and not _some_figures_agree(key)
+    return has_figures and _is_dense(key) and not _some_money_agrees(key)
 
 
 def _is_dense(key: Key) -> bool:
@@ -96,7 +98,7 @@ def _is_dense(key: Key) -> bool:
     return len(serials) > 0 and len(serials) >= _DENSE * (serials[-1] - serials[0] + 1)
 
 
-def _some_figures_agree(key: Key) -> bool:
+def _some_money_agrees(key: Key) -> bool:
     """Of so few pairs that no agreement could be telling."""
-    agreements = (each for each in key.pairing.agreements if each.link.source.is_number)
+    agreements = (each for each in key.pairing.agreements if each.link.source.is_money)
     return len(key.pairing) < 10 and (len(key.pairing) < 3 or any(each.share >= 0.3 for each in agreements))

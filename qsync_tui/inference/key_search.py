@@ -28,7 +28,7 @@ _ALMOST_UNIQUE = 0.97
 _UNIQUE_BY_LUCK = 0.9  # any further column is likely to tell the rest apart
 _MOST_TRIED, _MOST_LEADS, _MOST_PARTS = 8, 4, 10
 _LONGEST_KEY = 3
-_AS_GOOD = 0.25  # of a column's agreement
+_AS_GOOD = 0.75  # of a column's agreement. A key that pairs only some rows may pick those in which one more agrees
 
 
 def find_key(sample: Sample) -> Key | None:
@@ -153,7 +153,7 @@ def _best(keys: list[Key]) -> Key | None:
 def _rank(key: Key) -> tuple[float, ...]:
     """Among keys that pair the rows equally well, the one that an operator would name. The least comes first."""
     return (
-        key.counts_rows and all(column.is_whole for column in key.columns),  # own ids, in step so far
+        all(map(_is_own_count, key.columns)),
         len(key.links) > 1 and key.links[0].source.uniqueness > _UNIQUE_BY_LUCK,
         key.ours.repeats + key.theirs.repeats,
         any(_is_words(column) for column in key.columns[:2]),
@@ -170,6 +170,11 @@ def _rank(key: Key) -> tuple[float, ...]:
 def _combinations_of_values(key: Key) -> int:
     """In a few rows, a store or a clerk may stand in for a part of the key, but it has fewer values."""
     return math.prod(link.source.distinct for link in key.links) if len(key.links) > 1 else 0
+
+
+def _is_own_count(column: Column) -> bool:
+    """9, 10, 11 or D9, D10, D11. Two systems' counts may be in step so far, and won't stay so."""
+    return column.counts_rows and (column.is_whole or column.glance.str.len_chars().n_unique() > 1)
 
 
 def _is_words(column: Column) -> bool:
