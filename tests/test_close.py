@@ -77,6 +77,25 @@ async def test_accounts_that_opened_apart_do_not_pass_unasked(site, bank_book):
     assert (await site.reconcile(ranges=MARCH))["verdict"] == "pass"
 
 
+async def test_a_range_that_ends_a_day_short_of_its_month_says_so(site, bank_book):
+    async def notes(end):
+        return " ".join((await site.reconcile(ranges=[(at("2026-03-01"), at(end))]))["notes"])
+
+    assert "2026-03-31 is not in this period" in await notes("2026-03-31")
+    assert "not in this period" not in await notes("2026-04-01")
+
+
+async def test_a_line_lost_from_a_signed_month_marks_its_signature_and_is_not_taken_for_an_opening(site, bank_book):
+    await site.reconcile()
+    await site.ask(Accept("fund", "known"))
+    await site.reconcile(ranges=MARCH, sign_off="March")
+    assert "takes the place" in str((await site.reconcile(ranges=MARCH, sign_off="again"))["notes"])
+    lines = (site.folder / "bank.csv").read_text().splitlines(keepends=True)
+    save(site, "bank.csv", "".join(lines[:2] + lines[3:]))
+    report = await site.reconcile(ranges=MARCH)
+    assert (report["signatures"][0]["changed"] > 0, report["doubt_codes"]) == (True, [])
+
+
 async def test_the_printed_statement_has_its_four_classes_and_the_signature(site, bank_book):
     await site.reconcile()
     await site.ask(Accept("fund", "known"))

@@ -131,6 +131,7 @@ class SignOff(Struct, frozen=True):
     start: datetime = field(name="from")
     end: datetime = field(name="to")
     approved_by: str | None = None
+    changed: int = 0  # keys, since it was signed
 
 
 class Carried(Struct, frozen=True, kw_only=True):

@@ -67,7 +67,7 @@ def brought_forward(carried: Sequence[Carried], most: int) -> Iterator[Renderabl
 
 
 def signature(signed: SignOff) -> Text:
-    return line(("✓ ", GOOD), signed_by(signed))
+    return line(("! ", BAD) if signed.changed else ("✓ ", GOOD), signed_by(signed))
 
 
 def trail(steps: Sequence[TrailStep]) -> Iterator[RenderableType]:

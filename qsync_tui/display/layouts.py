@@ -36,7 +36,8 @@ def who_decided(actor: str, approver: str | None) -> Message:
 def signed_by(signed: SignOff) -> Message:
     who = who_decided(signed.actor, signed.approved_by)
     period = f"{signed.start:%Y-%m-%d} – {last_day(signed.end)}"
-    return Close.signed(period, who, f"{signed.made_at:%Y-%m-%d %H:%M}", signed.reason)
+    said = Close.signed(period, who, f"{signed.made_at:%Y-%m-%d %H:%M}", signed.reason)
+    return Close.changed_since(said, signed.changed) if signed.changed else said
 
 
 class BridgeStep(NamedTuple):

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from qsync_tui.api.close_calls import Signing
 from qsync_tui.api.delivery_calls import Delivered
-from qsync_tui.api.kinds import Event, Role, RunStatus, WindowKind
+from qsync_tui.api.kinds import Event, Kind, Role, RunStatus, WindowKind
 from qsync_tui.api.pull_calls import Plans, Pulls
 from qsync_tui.api.reconciliation_calls import Bridge, Finding, Report, Summary
 from qsync_tui.api.setup_calls import SHAPES
@@ -166,9 +166,16 @@ def _groups(summary: Summary, *, is_diff: bool) -> Iterator[RenderableType]:
     over_money = H.open_amount() if summary.bridge else ""
     over_shared = H.shared() if any(group.shared for group in summary.groups) else ""
     yield table([H.kind(), H.cause(), H.findings(), over_accepted, over_money, over_shared], rows, right=(2, 3, 4))
-    if (count := in_other_shapes(summary)) > 1:
+    if _shares_no_key(summary):
+        yield line(("→ ", ACCENT), Offer.no_key_in_diff() if is_diff else Offer.no_key_shared(summary.name))
+    elif (count := in_other_shapes(summary)) > 1:
         said = Offer.of_shapes_in_diff(count) if is_diff else Offer.of_shapes(count, summary.name)
         yield line(("→ ", ACCENT), said)
+
+
+def _shares_no_key(summary: Summary) -> bool:
+    kinds = {group.kind for group in summary.groups}
+    return not summary.matched and kinds == {Kind.MISSING, Kind.EXTRA} and not summary.inferred
 
 
 def _finding_row(finding: Finding) -> list[object]:

@@ -1,18 +1,23 @@
 """A kept run as its reader gets it: with the signatures of its range, and what has changed under them."""
 
 from collections.abc import Sequence
+from datetime import time, timedelta
+from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
 from qsync_tui.api import reconciliation_calls as api
 from qsync_tui.context import Context
-from qsync_tui.grammars.spans import ALL_TIME, Span
+from qsync_tui.grammars.spans import ALL_TIME, BEGINNING, FOREVER, Span
+from qsync_tui.grammars.times import local
 from qsync_tui.pull.pull_run import described
 from qsync_tui.pull.window_runner import Outcome
 from qsync_tui.reconcile.stored.signatures import looked_at_again, said_of, shown
 from qsync_tui.reconcile.stored.snapshots import Snapshot, list_of
 from qsync_tui.reports.report_files import report_of
 from qsync_tui.reports.report_tables import Report
+from qsync_tui.wording.messages import Message
+from qsync_tui.wording.sentences.close_sentences import Close
 
 
 class Reporting:
@@ -45,4 +50,18 @@ def _with_signatures(context: Context, summary: api.Summary) -> api.Summary:
     zone = context.config.zone
     signed = [each for each in looked_at_again(context, [summary.name]) if each.span.overlaps(picked)]
     notes = [said_of(each, zone) for each in signed if each.changed]
-    return replace(summary, signatures=[shown(each, zone) for each in signed], notes=[*summary.notes, *notes])
+    return replace(
+        summary,
+        signatures=[shown(each, zone) for each in signed],
+        notes=[*summary.notes, *notes, *_day_short(picked, zone)],
+    )
+
+
+def _day_short(picked: Span, zone: ZoneInfo) -> list[Message]:
+    """Whoever asks for the 1st to the 30th of April means all of April."""
+    if picked.end == FOREVER or picked.start <= BEGINNING:
+        return []
+    start, end = local(picked.start, zone), local(picked.end, zone)
+    day_after = end + timedelta(days=1)
+    is_so = start.day == day_after.day == 1 and end.time() == time.min
+    return [Close.day_short(f"{end:%Y-%m-%d}", f"{day_after:%Y-%m-%d}")] if is_so else []

@@ -18,6 +18,7 @@ from qsync_tui.engine.arguments import require_not_an_input, scope_of
 from qsync_tui.engine.calls import HANDLERS, answers
 from qsync_tui.engine.core import Engine
 from qsync_tui.grammars.spans import Span
+from qsync_tui.grammars.times import show_time
 from qsync_tui.journal import approvals
 from qsync_tui.journal.decisions import require_reason
 from qsync_tui.reconcile.stored import reconciliation_run, rereads, signatures
@@ -25,7 +26,7 @@ from qsync_tui.reconcile.stored.judgement import Scope, strategies_of
 from qsync_tui.reports.report_files import write_reports
 from qsync_tui.reports.run_report import Reporting
 from qsync_tui.wording.messages import Message, joined
-from qsync_tui.wording.sentences.close_sentences import Approving
+from qsync_tui.wording.sentences.close_sentences import Approving, Close
 from qsync_tui.wording.sentences.engine_sentences import Running
 from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
@@ -77,8 +78,18 @@ def _conclude(context: Context, request: api.Sign, span: Span, checks: list[reco
 
 
 def _signed(context: Context, request: api.Sign, span: Span, checks: list[reconciliation_run.Checked]) -> list[Summary]:
+    earlier = signatures.looked_at_again(context, request.names)
     made = signatures.sign_off(context, request, span, [(each.snapshot, each.rows) for each in checks])
-    return [msgspec.structs.replace(it.snapshot.summary, sign_off=own) for it, own in zip(checks, made, strict=True)]
+    signed = []
+    for checked, own in zip(checks, made, strict=True):
+        summary = checked.snapshot.summary
+        replaced = (each for each in earlier if each.reconciliation == summary.name and each.span == span)
+        notes = [
+            Close.signed_before(each.actor, show_time(each.made_at, context.config.zone, "%Y-%m-%d"))
+            for each in replaced
+        ]
+        signed.append(msgspec.structs.replace(summary, sign_off=own, notes=[*summary.notes, *notes]))
+    return signed
 
 
 def _send(context: Context, export: Export, parts: list[Reporting]) -> None:

@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 
 from qsync_tui.api import pull_calls as api
-from qsync_tui.api.kinds import Action, Event
+from qsync_tui.api.kinds import Action, DoubtKind, Event
 from qsync_tui.basics.digests import digest
 from qsync_tui.config.arrival import Arrival
 from qsync_tui.config.model import Config
@@ -193,7 +193,8 @@ def _add_statements(cursor: Cursor, context: Context, result: Result, whole: Res
     accounts = [account_of(cursor, context.config, side, scope.end or FOREVER) for side in sides]
     found = statements(whole.posted, accounts, scope.end or context.clock.now(), whole.terms)
     result.summary = msgspec.structs.replace(result.summary, statement=found)
-    result.doubts += doubts_of(found)
+    if not any(doubt.kind is DoubtKind.GAP for doubt in result.doubts):  # a lost line would be the cause
+        result.doubts += doubts_of(found)
 
 
 def _late_windows(cursor: Cursor, config: Config, name: str) -> dict[int, int]:

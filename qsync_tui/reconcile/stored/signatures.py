@@ -56,7 +56,9 @@ def _as_signed(rows: pl.DataFrame) -> pl.DataFrame:
 
 def shown(signed: Signed, zone: ZoneInfo) -> SignOff:
     made_at, start, end = (local(each, zone) for each in (signed.made_at, signed.start, signed.end))
-    return SignOff(signed.id, signed.actor, signed.reason, made_at, signed.digest, start, end, signed.approved_by)
+    return SignOff(
+        signed.id, signed.actor, signed.reason, made_at, signed.digest, start, end, signed.approved_by, signed.changed
+    )
 
 
 def sign_off(

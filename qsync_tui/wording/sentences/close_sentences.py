@@ -28,6 +28,15 @@ class Close:
     target_in_scope = S("Target, in scope", "目标（范围内）")
     cover = S("Close", "月结")
     signed = S("{0}: {1}, on {2}: {3}", "{0}：{1} 于 {2} 签认：{3}")
+    changed_since = S("{0} (but {1:key} changed since)", "{0}（但此后有 {1} 个单号发生变动）")
+    signed_before = S(
+        "This takes the place of the signature of {0}, on {1}. A digest covers the rows' partners too, so it changes when a carried item clears.",
+        "本次签认取代 {0} 于 {1} 的签认。数据摘要也涵盖各行的对方记录，因此挂账项消除后摘要会变化。",
+    )
+    day_short = S(
+        "{0} is not in this period, since `--to` names the day after its last. For the whole month, give --to {1}.",
+        "本期间不含 {0}：`--to` 指最后一天的次日。如需整月，请用 --to {1}。",
+    )
     with_approver = S("{0}, approved by {1}", "{0}（{1} 复核）")
     trail = S("Trail", "资金去向")
     to = S("→ {0}: {1}", "→ {0}：{1}")

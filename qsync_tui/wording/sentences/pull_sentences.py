@@ -101,7 +101,7 @@ class Note:
     split = S("the window was split into {0} parts", "窗口拆成了 {0} 段")
     counts_only = S("counts only, with no confirming read", "仅核对了总数，未重读确认")
     other_rows = S("the confirming read found other rows", "重读确认时读到了不同的行")
-    walked = S("proven in one read, in order of time", "按时间顺序读取一遍即已证明完整")
+    walked = S("what is complete was proven in one read, in order of time", "完整的部分按时间顺序读取一遍即得到证明")
     grew = S("the list grew during the read", "读取期间列表有新增")
     reread_at = S("reread at {0} rows a page", "已按每页 {0} 行重读")
     capped = S(

@@ -41,8 +41,8 @@ class Accepting:
         "{0} 在上次显示之后有变化，未予认可。请重新查看：qsync reconcile {1:shell}",
     )
     none_open = S(
-        "No open finding of {0} fits that. To list them: qsync reconcile {0:shell}",
-        "{0} 没有符合条件的未处理差异。查看全部差异：qsync reconcile {0:shell}",
+        "No open finding of {0} fits that, though an accepted one may. To list them: qsync reconcile {0:shell}",
+        "{0} 没有符合条件的未处理差异（可能已被认可）。查看全部差异：qsync reconcile {0:shell}",
     )
     none_accepted = S(
         "No accepted finding of {0} fits that. To list them: qsync reconcile {0:shell} --filter is:accepted",

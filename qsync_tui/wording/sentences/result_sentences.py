@@ -58,7 +58,7 @@ class Result:
         "Accepted {0:finding}{1}. {2} open; the verdict is {3}.", "已认可 {0} 条差异{1}。尚有 {2} 条未处理，结论：{3}。"
     )
     carried = S(
-        "Carried {0:finding}{1}: accepted in a period that ends by {2}, and open in a later one until it clears.",
+        "Carried {0:finding}{1} until {2}. After that day, what hasn't cleared is open again.",
         "已挂账 {0} 条差异{1}：在截至 {2} 的期间内视为已认可；此后若仍未消除，则重新计为未处理。",
     )
     reopened = S(

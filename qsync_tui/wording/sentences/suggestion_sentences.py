@@ -62,7 +62,7 @@ class Evidence:
     tolerance = S("{0} of {1:pair} differ by a cent at most.", "{1} 对中有 {0} 对相差不超过一分。")
     the_amount = S("the amount", "金额")
     one_to_one = S(
-        "{0:row} that no key pairs have a like row on the other side. They agree on {1}.",
+        "No key pairs {0:row}, but the other side has rows that agree with them on {1}.",
         "有 {0} 行无法按单号配对，但对方有相似的行，{1} 都相同。",
     )
     within = S("{0} They lie within {1} of each other.", "{0}间隔在 {1} 以内。")
@@ -126,6 +126,14 @@ class Offer:
         "加上 --write 即可保存；不想要某项时加 --without 设置名。",
     )
     saved = S("Saved. Next: qsync reconcile {0:shell}", "已保存。下一步：qsync reconcile {0:shell}")
+    no_key_shared = S(
+        "No row found a partner, so a key may be wrong. To look for the right one: qsync suggest {0:shell}",
+        "没有任何一行配对成功，单号字段可能有误。查找正确的字段：qsync suggest {0:shell}",
+    )
+    no_key_in_diff = S(
+        "No row found a partner, so --key may be wrong. Leave it out, and qsync looks for the key.",
+        "没有任何一行配对成功，--key 可能有误。去掉它，qsync 会自行查找单号列。",
+    )
     of_shapes = S(
         "{0:finding} may be right bookings in another shape. To look for the settings: qsync suggest {1:shell}",
         "有 {0} 条差异可能只是入账形式不同。查找可用的设置：qsync suggest {1:shell}",
