@@ -307,6 +307,12 @@ def test_a_sheet_or_a_member_can_be_named(read):
     assert read.notes.keys() == {"other_members"}
 
 
+@pytest.mark.parametrize("word", ["记-", "门店", "类"])
+def test_one_word_among_many_numbers_still_shows_its_encoding(read, word):
+    rows = [(f"{word}{number}", "5") for number in range(200)]
+    assert read(delimited([WANTED, *rows]).encode("gbk")) == rows
+
+
 def test_a_summary_named_in_gbk_is_known(read):
     content = zipped({"a.csv": PLAIN, "XXXXYYYY.csv": "no,amount\nS,1"}).replace(b"XXXXYYYY", "业务汇总".encode("gbk"))
     assert read(content) == ROWS

@@ -17,7 +17,8 @@ from qsync_tui.wording.sentences.general_sentences import General
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp949", "cp932", "cp1252")
 _LEAST_CONFIDENCE = 0.005  # UTF-8 with one broken character scores 0.002, as Windows-1252
-_BETWEEN_VALUES = re.compile(rb'[\t\n\r",:;<>]')  # in none of the encodings but UTF-16 is one part of a character
+# What lies between separators and digits. Only in UTF-16, and in GB18030's four bytes, are those part of a character.
+_WORDS = re.compile(rb'(?:[\x81-\xfe][0-9][\x81-\xfe][0-9]|[^\t\n\r",:;<>0-9])+')
 _users_umask: int | None = None
 
 
@@ -44,8 +45,8 @@ def encoding_of(content: bytes) -> str | None:
         return "utf-8"
     import chardet  # with its models it takes 70 ms
 
-    # Digits and repeats drown its statistics, so it gets each value that isn't ASCII, once.
-    sample = b"".join(value + b"," for value in dict.fromkeys(_BETWEEN_VALUES.split(content)) if not value.isascii())
+    # Digits and repeats drown its statistics, so it gets each word that isn't ASCII, once.
+    sample = b"".join(word + b"," for word in dict.fromkeys(_WORDS.findall(content)) if not word.isascii())
     found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False)
     return found["encoding"] if found["confidence"] >= _LEAST_CONFIDENCE else None
 

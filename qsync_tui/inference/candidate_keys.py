@@ -125,6 +125,12 @@ class Key:
         return all(column.counts_rows for column in self.columns)
 
     @property
+    def is_own_count(self) -> bool:
+        """9, 10, 11 or D9, D10, D11. Two systems' counts may be in step so far, and won't stay so."""
+        grows = (each.is_whole or each.glance.str.len_chars().n_unique() > 1 for each in self.columns)
+        return self.counts_rows and all(grows)
+
+    @property
     def has_time(self) -> bool:
         return any(column.is_time for column in self.columns)
 

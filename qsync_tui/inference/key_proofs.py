@@ -23,9 +23,27 @@ _DENSE = 0.3  # of the numbers between its least and its greatest. Two such colu
 def is_sure(key: Key) -> bool:
     if not key.shared or _only_counts_rows(key) or _repeats_among_strangers(key):
         return False
+    if _may_be_a_coincidence(key):
+        return False
     if _is_borne_out(key) or _has_money_in_ratio(key):
         return key.share >= LEAST_SHARE or key.shared >= MANY_SHARED
     return _is_sure_alone(key)
+
+
+def _may_be_a_coincidence(key: Key) -> bool:
+    """A customer and a clerk may tell a few rows apart, and all that goes with the customer then agrees.
+
+    So may two systems' own counts, such as D9 and D10. Where both sides have figures, such a key needs one to agree.
+    """
+    is_unnamed_mix = len(key.links) > 1 and not key.named_as_key
+    if not ((is_unnamed_mix or key.is_own_count) and _has_figures(key)):
+        return False
+    return not (any(each.link.source.is_number for each in key.witnesses) or _has_money_in_ratio(key))
+
+
+def _has_figures(key: Key) -> bool:
+    sides = (key.sample.source, key.sample.target)
+    return all(any(each.is_number and each not in key.columns for each in side) for side in sides)
 
 
 def _is_borne_out(key: Key) -> bool:
@@ -46,6 +64,10 @@ def _is_sure_alone(key: Key) -> bool:
 
 
 def _only_counts_rows(key: Key) -> bool:
+    if (
+        key.is_bare and key.uniqueness < _SHARE_ALONE
+    ):  # as when a counter's first values are another list's line numbers
+        return True
     return key.counts_rows and (key.is_bare or _has_slipped(key))
 
 
@@ -88,9 +110,7 @@ def _has_money_in_ratio(key: Key) -> bool:
 
 def _may_be_own_serials(key: Key) -> bool:
     """Two systems' own serial numbers overlap, and only their figures would show that they pair strangers."""
-    sides = (key.sample.source, key.sample.target)
-    has_figures = all(any(each.is_number and each not in key.columns for each in side) for side in sides)
-    return has_figures and _is_dense(key) and not _some_money_agrees(key)
+    return _has_figures(key) and _is_dense(key) and not _some_money_agrees(key)
 
 
 def _is_dense(key: Key) -> bool:

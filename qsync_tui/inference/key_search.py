@@ -153,11 +153,11 @@ def _best(keys: list[Key]) -> Key | None:
 def _rank(key: Key) -> tuple[float, ...]:
     """Among keys that pair the rows equally well, the one that an operator would name. The least comes first."""
     return (
-        all(map(_is_own_count, key.columns)),
+        key.is_own_count,
         len(key.links) > 1 and key.links[0].source.uniqueness > _UNIQUE_BY_LUCK,
+        len(key.links) > 1 and not any(map(_numbers_lines, key.links[1:])),
         key.ours.repeats + key.theirs.repeats,
         any(_is_words(column) for column in key.columns[:2]),
-        not any(map(_numbers_lines, key.links[1:])),
         -_combinations_of_values(key),
         -key.named_as_key,
         any(column.is_party for column in key.columns),
@@ -170,11 +170,6 @@ def _rank(key: Key) -> tuple[float, ...]:
 def _combinations_of_values(key: Key) -> int:
     """In a few rows, a store or a clerk may stand in for a part of the key, but it has fewer values."""
     return math.prod(link.source.distinct for link in key.links) if len(key.links) > 1 else 0
-
-
-def _is_own_count(column: Column) -> bool:
-    """9, 10, 11 or D9, D10, D11. Two systems' counts may be in step so far, and won't stay so."""
-    return column.counts_rows and (column.is_whole or column.glance.str.len_chars().n_unique() > 1)
 
 
 def _is_words(column: Column) -> bool:

@@ -16,7 +16,7 @@ from qsync_tui.api.engine_calls import Backup
 from qsync_tui.api.reconciliation_calls import Accept, AcceptDocuments, AcceptDoubt, Choice, Export, Pair
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.grammars.times import DAY, HOUR
-from tests.simulations.trade import ASKED_ABOUT, NOW, Business
+from tests.simulations.trade import ASKED_ABOUT, NOW, Business, Document
 from tests.support.api import Simulated
 from tests.support.site import Site
 
@@ -57,7 +57,9 @@ class Operator:
         self.was_asked = False
 
     def document(self, id):
-        return next(each for each in self.business.ledger if each.fields["id"] == id)
+        """One that has been voided since qsync last read its day books nothing."""
+        voided = Document({"id": id, "type": "voided"})
+        return next((each for each in self.business.ledger if each.fields["id"] == id), voided)
 
     def is_new(self, question):
         is_new, self.was_asked = question not in self.answered, True

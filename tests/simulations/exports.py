@@ -42,7 +42,7 @@ class Pair:
     key: tuple
     money_differs: bool
     names: list = field(default_factory=list)
-    rows: list = field(default_factory=list)  # of both sides, before they were written
+    documents: list = field(default_factory=list)  # for each side, which document each of its rows is
 
 
 def yuan(fen):
@@ -135,11 +135,12 @@ def pair_of(seed):
     if seed % 10 == 0:  # each side has only its own numbers
         target, key = [row | {"key": f"V{row['key'][::-1]}x"} for row in target], ()
         shared = [name for name in shared if name != "time"]
-    pair = Pair([], key, bool(fault), rows=rows + target)
+    pair = Pair([], key, bool(fault))
     for side in rng.sample((rows, target), 2):
         extra = [name for name in ("counter", "own_id", "maker", "fee") if rng.random() < 0.5 - 0.3 * (name == "fee")]
         columns = [name for name in (*shared, *extra) if name != "fee" or side is rows]
         pair.sides.append(written(rng, side, rng.sample(columns, len(columns))))
+        pair.documents.append([row["document"] for row in side])
         pair.names.append(headings(rng, columns))
     return pair
 
@@ -171,11 +172,16 @@ def headings(rng, columns):
 
 
 def is_as_good(pair, chosen):
-    """A phone number that happens to be unique pairs just the rows that the key would."""
-    if any(ours != theirs or ours not in ("phone", "customer", "email", "line", "sku") for ours, theirs in chosen):
+    """A phone number that happens to be unique names each document once, and the same on both sides."""
+    if any("counter" in names for names in chosen):
         return False
-    named = {(row["document"], *(row[name] for name, _ in chosen)) for row in pair.rows}
-    return len({values[1:] for values in named}) == len(named)
+    named = {
+        (document, tuple(row[names[side]] for names in sorted(chosen)))
+        for side in range(2)
+        for document, row in zip(pair.documents[side], pair.sides[side], strict=True)
+        if document >= 0
+    }
+    return len(named) == len({document for document, _ in named}) == len({key for _, key in named})
 
 
 def outcome_of(folder, seed):
