@@ -162,5 +162,7 @@ def test_a_large_side_is_read_only_until_partners_turn_up():
 
 
 async def test_seeded_exports_get_the_right_key_or_a_refusal(tmp_path):
-    outcomes = await exports.run(tmp_path, [5070, 6228, 8065, 8066, 9006, 9124, 10090, 11163, 12045, 12173])
-    assert outcomes == {"right key": 5, "refused": 1, "no key: refused": 2}
+    outcomes = await exports.run(
+        tmp_path, [5070, 6228, 8065, 8066, 9006, 9124, 10090, 11163, 12045, 12173, 13100, 13167]
+    )
+    assert outcomes == {"right key": 8, "refused": 1, "no key: refused": 3}

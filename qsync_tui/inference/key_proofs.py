@@ -16,6 +16,7 @@ from qsync_tui.inference.column_kinds import Column
 LEAST_SHARE = 0.05  # of the smaller side's values, where other columns bear the pairs out
 MANY_SHARED = 200  # values, which chance doesn't give
 _SHARE_ALONE = 0.5  # where no other column bears them out
+_FEW_VALUES = 20
 _NEARLY_ALWAYS = 0.9
 _DENSE = 0.3  # of the numbers between its least and its greatest. Two such columns overlap by chance
 
@@ -36,9 +37,17 @@ def _may_be_a_coincidence(key: Key) -> bool:
     So may two systems' own counts, such as D9 and D10. Where both sides have figures, such a key needs one to agree.
     """
     is_unnamed_mix = len(key.links) > 1 and not key.named_as_key
+    if is_unnamed_mix and _has_a_rival_part(key):
+        return True
     if not ((is_unnamed_mix or key.is_own_count) and _has_figures(key)):
         return False
     return not (any(each.link.source.is_number for each in key.witnesses) or _has_money_in_ratio(key))
+
+
+def _has_a_rival_part(key: Key) -> bool:
+    """Several columns may hold the same few small numbers, such as a line's number and a quantity."""
+    small = [link for link in key.links if all(each.is_whole and each.distinct <= _FEW_VALUES for each in link)]
+    return len(small) > 1
 
 
 def _has_figures(key: Key) -> bool:
@@ -121,4 +130,4 @@ def _is_dense(key: Key) -> bool:
 def _some_money_agrees(key: Key) -> bool:
     """Of so few pairs that no agreement could be telling."""
     agreements = (each for each in key.pairing.agreements if each.link.source.is_money)
-    return len(key.pairing) < 10 and (len(key.pairing) < 3 or any(each.share >= 0.3 for each in agreements))
+    return len(key.pairing) < 10 and (len(key.pairing) < 3 or any(each.share > 0.5 for each in agreements))
