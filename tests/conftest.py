@@ -1,3 +1,4 @@
+import gc
 import os
 from uuid import uuid4
 
@@ -12,6 +13,11 @@ pytest.register_assert_rewrite("tests.support", "tests.simulations")
 from qsync_tui.grammars.times import DAY, HOUR  # noqa: E402
 from tests.support.api import START, Server  # noqa: E402
 from tests.support.site import Site, Terminal  # noqa: E402
+
+
+def pytest_collection_finish():
+    """Otherwise each full collection of garbage goes through all the modules and tests again."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

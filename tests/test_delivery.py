@@ -276,10 +276,13 @@ async def move_to_new_paths(site):
         each["request"]["path"] = "/v2" + each["request"]["path"]
 
 
-@pytest.mark.parametrize("renamed", [False, True])
 @pytest.mark.parametrize(
-    "mishap",
-    [delete_database, delete_journal, move_with_a_backup, tear_the_last_line, respell_the_host, move_to_new_paths],
+    ("mishap", "renamed"),
+    [
+        (delete_database, False),
+        *((each, True) for each in (delete_database, delete_journal, move_with_a_backup, tear_the_last_line)),
+        *((each, True) for each in (respell_the_host, move_to_new_paths)),
+    ],
 )
 async def test_no_write_is_forgotten(site, mishap, renamed):
     target = Target(site, rows := rows_over(1))

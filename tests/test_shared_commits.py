@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from qsync_tui.api.engine_calls import GetStatus
 from qsync_tui.grammars.times import DAY, HOUR
 from qsync_tui.pull import commit_queue, window_runner
 from tests.support.api import START, ListApi, rows_over
@@ -85,3 +86,21 @@ async def test_a_window_is_stored_while_a_later_one_hangs(site):
     finally:
         hangs.set()
     assert (await pulling)["status"] == "complete"
+
+
+async def test_only_a_reread_that_changes_something_outdates_the_findings(site):
+    async def is_outdated_by_a_reread():
+        await site.pull(ranges=FIRST_DAY)
+        return (await site.call(GetStatus()))["reconciliations"][0]["outdated"]
+
+    site.pair(rows_over(30))
+    await site.reconcile()
+    assert not await is_outdated_by_a_reread()
+    for change in (
+        lambda rows: rows[0].update(amount="9"),
+        list.pop,
+        lambda rows: rows.append(rows[0] | {"code": "N"}),
+    ):
+        change(site.flows.rows)
+        assert await is_outdated_by_a_reread()
+        await site.reconcile(pull=False)

@@ -70,6 +70,12 @@ class Coverage:
         return cursor
 
     @property
+    def verdicts(self) -> list[Span | Stretch]:
+        """All that it says, but for which read proved each complete part, and when."""
+        complete = merged(each.span for each in self.stretches if each.status is Status.COMPLETE)
+        return [*complete, *(each for each in self.stretches if each.status is not Status.COMPLETE)]
+
+    @property
     def frontier(self) -> int:
         """How far reading has got, whatever the verdicts."""
         return max([self.origin, *(stretch.end for stretch in self.stretches)])

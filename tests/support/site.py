@@ -5,7 +5,9 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -22,11 +24,20 @@ from qsync_tui.engine.client import Client
 from qsync_tui.engine.core import Engine
 from qsync_tui.engine.place import Place
 from qsync_tui.grammars.times import DAY
+from qsync_tui.store.database import Database
 from tests.support.api import START, ListApi, documents_of
 from tests.support.clock import FakeClock
 
 QSYNC = str(Path(sys.executable).with_name("qsync"))
 FIRST_DAY = [(START, START + DAY)]
+
+
+@cache
+def _empty_database():
+    """Running the migrations for each test would be a tenth of the suite's time."""
+    with tempfile.TemporaryDirectory() as folder:
+        Database.open(path := Path(folder, "empty.duckdb")).close()
+        return path.read_bytes()
 
 
 class Folder:
@@ -77,12 +88,15 @@ class Site(Folder):
         super().__init__(folder, web)
         self.clock, self.transport = FakeClock(START + 2 * DAY), transport
         self.variables, self.actor, self.language = {}, "operator", "en"
-        self._engine = None
+        self._engine, self._is_new = None, True
 
     @property
     def engine(self):
         self.save()
         if self._engine is None:
+            if self._is_new and "database" not in self.config and not (self.folder / "qsync.duckdb").exists():
+                (self.folder / "qsync.duckdb").write_bytes(_empty_database())
+            self._is_new = False
             self._engine = Engine(Place(self.path), clock=self.clock, transport=self.transport)
         self._engine.reload()
         if self._engine.config_error:

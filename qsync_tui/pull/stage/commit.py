@@ -93,15 +93,23 @@ class _Transaction:
         read = commit.read
         if read.status is Status.GAP and read.rows_short > 0 and not commit.vanished:
             read.reason = Gap.short(read.received_pages, read.expected_pages or 0, read.rows_short, read.reason)
-        return replace(
+        after = replace(
             state,
             coverage=self._covered(state.coverage, commit) if read.window.covers else state.coverage,
             staging=self._staging_after(state, read),
             saved=read.saved or state.saved,
             inputs=read.inputs or state.inputs,
-            revision=commit.window_id,
             learned=state.learned | read.learned,
         )
+        return after if self._only_confirms(commit, state, after) else replace(after, revision=commit.window_id)
+
+    def _only_confirms(self, commit: WindowCommit, before: State, after: State) -> bool:
+        """A reread that finds all as it was leaves the findings current, so nothing is judged again for it."""
+        read = commit.read
+        if not self._strategy.window or self._strategy.reads_staged:
+            return False
+        is_plain = read.is_whole and not (commit.alters_rows or read.removed or read.doubt)
+        return is_plain and before.staging == after.staging and before.coverage.verdicts == after.coverage.verdicts
 
     def _staging_after(self, state: State, read: WindowRead) -> str:
         """Empty if another job, with a newer config, has staged the other rows."""

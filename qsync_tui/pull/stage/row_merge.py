@@ -121,6 +121,8 @@ class _Merge:
         if needs_judging and len(self._commits) > 1:
             return False
         self._count(matched)
+        for commit in self._commits:
+            commit.alters_rows = needs_judging or bool(commit.counts["new"] or commit.counts["changed"])
         if needs_judging:
             self._judge()
         else:

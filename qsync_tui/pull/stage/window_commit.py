@@ -26,6 +26,7 @@ class WindowCommit:
 
     window_id: int = 0
     proven_until: int = 0  # how far from its start earlier reads had covered it
+    alters_rows: bool = False  # or may have
     accepted: bool = False
     vanished: int = 0  # rows, where so many are gone that it is a gap
     parts_with_losses: list[int] = field(default_factory=list)
