@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install demo test bench servers
+.PHONY: install demo test test-all bench servers
 
 # An editable install isn't compiled, and where Python can't keep its bytecode every command would pay for that.
 COMPILE := $(BIN)/python -m compileall -q qsync_tui
@@ -19,7 +19,10 @@ test: .venv/.installed-dev servers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(COMPILE)
-	$(BIN)/pytest -n 3 --dist loadgroup
+	$(BIN)/pytest -n 3 --dist loadgroup $(PYTEST)
+
+test-all: PYTEST += --every-variant
+test-all: test
 
 bench: .venv/.installed-dev .venv/peers/.installed servers
 	$(COMPILE)

@@ -1,5 +1,7 @@
 import gc
 import os
+from collections import defaultdict
+from itertools import count
 from uuid import uuid4
 
 import pytest
@@ -13,6 +15,19 @@ pytest.register_assert_rewrite("tests.support", "tests.simulations")
 from qsync_tui.grammars.times import DAY, HOUR  # noqa: E402
 from tests.support.api import START, Server  # noqa: E402
 from tests.support.site import Site, Terminal  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-variant", action="store_true", help="of the tests that are marked `costly`, too")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--every-variant"):
+        return
+    places = defaultdict(count)
+    left_out = [item for item in items if item.get_closest_marker("costly") and next(places[item.function]) % 3]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_collection_finish():

@@ -128,6 +128,7 @@ def test_a_full_disk_loses_no_committed_row_and_leaves_no_false_verdict(terminal
     rows = [row | {"padding": os.urandom(1000).hex()} for row in rows_over(400, NOW - 2 * DAY, 2 * DAY - HOUR)]
     terminal.source(ListApi(rows), paging={"size": 100})
     recent(terminal, step="6h")
+    terminal.run("pull", "--from=-3d", "--to=-40h")
     pid = terminal.json("status")["engine"]["pid"]
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (400_000, 400_000))
     assert "disk full" in terminal.run("pull", exits=3)

@@ -36,6 +36,7 @@ def name_of(site):
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
+@pytest.mark.costly
 async def test_an_accepted_or_paired_row_stays_so_and_is_not_sent(site, mishap):
     target = Target(site, rows_over(3))
     target.enter(id="V1", ref="", amount="2.50")
@@ -83,6 +84,7 @@ async def is_alerted(site):
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
+@pytest.mark.costly
 async def test_a_signature_goes_on_watching_a_partner_dated_outside_its_range(site, mishap):
     books(site, [("A", "10")], [("A", "10", {"at": START + DAY + HOUR})])
     await signed(site)

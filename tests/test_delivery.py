@@ -61,6 +61,7 @@ async def test_until_a_key_matches_only_named_rows_go(site, wrong):
 
 @pytest.mark.parametrize("way", ["reading", "lookup"])
 @pytest.mark.parametrize("dated", [0, 200 * DAY], ids=["back", "ahead"])
+@pytest.mark.costly
 async def test_a_document_entered_since_the_pull_is_found_whatever_its_date(site, way, dated):
     site.clock.time += 20 * DAY
     target = Target(site, rows_over(2, START + 10 * DAY))
@@ -150,6 +151,7 @@ async def test_nothing_is_sent_while_the_source_is_down(site):
         ({"id": "old", "ref": "OLD", "amount": "1049"}, True),
     ],
 )
+@pytest.mark.costly
 async def test_a_row_is_held_where_the_target_has_something_like_it(site, document, is_held):
     site.clock.time += 5 * DAY
     target = Target(site, [{"code": "SO-1", "at": START + HOUR, "amount": "50.00"}])
@@ -175,6 +177,7 @@ PROVING_NOTHING = [
 @pytest.mark.parametrize(
     ("reply", "saves"), [*((each, True) for each in PROVING_NOTHING), (HANG_UP, False), (Raw("{}", 409), False)]
 )
+@pytest.mark.costly
 async def test_an_unknown_outcome_is_settled_by_reading_after_grace(site, reply, saves):
     target = Target(site, rows_over(1))
     target.replies["K0000"], target.lists = (reply, saves), False
@@ -201,6 +204,7 @@ async def test_an_unknown_outcome_is_settled_by_reading_after_grace(site, reply,
         ({"code": 1, "msg": "", "result": {"error": "a field of its own"}}, None),
     ],
 )
+@pytest.mark.costly
 async def test_with_no_errors_setting_a_write_is_judged_by_the_shape_of_its_reply(site, reply, outcome):
     target = Target(site, rows_over(2))
     site.connection["errors"] = None
@@ -284,6 +288,7 @@ async def move_to_new_paths(site):
         *((each, True) for each in (respell_the_host, move_to_new_paths)),
     ],
 )
+@pytest.mark.costly
 async def test_no_write_is_forgotten(site, mishap, renamed):
     target = Target(site, rows := rows_over(1))
     target.lists = False
@@ -378,6 +383,7 @@ async def test_nothing_is_sent_that_a_gap_could_hide_even_an_accepted_one(site):
 
 
 @pytest.mark.parametrize("edit", ["map", "compare", "grace"])
+@pytest.mark.costly
 async def test_no_edit_frees_an_accepted_row(site, edit):
     target = Target(site, rows_over(2, kind="new"), crontab="* * * * *")
     site.config["strategies"]["flows"]["mapped"] = {"kind": "kinds"}
@@ -438,6 +444,7 @@ def in_batches(site, **settings):
     ],
     ids=["refused", "error after saving", "reply lost", "request lost", "last reply lost", "header's reply lost"],
 )
+@pytest.mark.costly
 async def test_batches_resume_midway(site, fault):
     target = in_batches(site)
     target.replies = dict(fault)
@@ -449,6 +456,7 @@ async def test_batches_resume_midway(site, fault):
 
 
 @pytest.mark.parametrize(("by_hand", "lines"), [([3, 4], [1, 2, 3, 4, 5]), ([3], [1, 2, 3]), ([4, 5], [1, 2, 4, 5])])
+@pytest.mark.costly
 async def test_lines_that_a_clerk_added_are_not_sent_again(site, by_hand, lines):
     target = in_batches(site)
     target.replies[3] = (Raw("no", 400), False)
@@ -495,6 +503,7 @@ async def test_a_target_that_keeps_failing_alerts_and_trips_the_breaker(site, we
 
 @pytest.mark.parametrize("way", ["reading", "stamp"])
 @pytest.mark.parametrize("zone", ["UTC", "Pacific/Kiritimati"])
+@pytest.mark.costly
 async def test_a_wrong_zone_on_the_target_causes_no_second_write(site, zone, way):
     target = Target(site, rows_over(1))
     site.config["connections"]["wrong"] = site.connection | {"timezone": zone}
@@ -536,6 +545,7 @@ async def test_a_source_that_is_a_query_is_read_again_from_its_systems(site):
 
 
 @pytest.mark.parametrize("shape", ["in a paired list", "excess outside the scope", "no currency", "no amount"])
+@pytest.mark.costly
 async def test_other_documents_that_may_be_the_row(site, shape):
     target = Target(site, rows_over(1, ccy="CNY", store="S2"))
     [old] = site.docs.rows

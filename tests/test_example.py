@@ -97,6 +97,7 @@ async def test_todays_order_is_delivered_today(example):
         ("material_save", "kingdee", (200, b'{"errcode": 1030002006}')),
     ],
 )
+@pytest.mark.costly
 async def test_a_write_that_is_saved_and_answered_badly_goes_once(example, delivery, system, reply):
     target, pair = example.systems[system], str(example.config["deliveries"][delivery]["reconciliation"])
     add = example.world.add_order if system == "zhibang" else example.world.add_material

@@ -175,6 +175,7 @@ async def test_a_files_own_time_is_read_by_its_column(site):
 
 
 @pytest.mark.parametrize("form", ["CHF {}", "{} HKD", "R$ {}", "₹{}", "￥{}", "{} CR"])
+@pytest.mark.costly
 async def test_every_mark_is_read_alike_among_decimal_commas(differing, form):
     theirs = [form.format(number) for number in ("1.200", "35,50", "1.200")]
     assert await differing(["1200", "35.50", "1.2"], theirs, ("auto", "decimal")) == ["K2"]

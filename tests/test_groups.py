@@ -26,6 +26,7 @@ USD, CNY = {"ccy": "USD"}, {"ccy": "CNY"}
         ([("A", "100")], [("A", "100"), ("A", "-100")], {}, {}, [("mismatch", "value")]),
     ],
 )
+@pytest.mark.costly
 async def test_only_members_that_agree_pass(site, flows, documents, side, settings, expected):
     books(site, flows, documents, side, **settings)
     report = await site.reconcile()

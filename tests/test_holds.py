@@ -111,6 +111,7 @@ async def test_the_word_on_a_document_ends_when_its_amount_changes(site):
 
 @pytest.mark.parametrize("way", ["reading", "stamp", "lookup"])
 @pytest.mark.parametrize("age", [HOUR, 700 * DAY])
+@pytest.mark.costly
 async def test_a_touched_order_is_not_booked_again_however_old_its_document(site, way, age):
     target = shop(site, "120", "80", way=way)
     target.enter(ref="SO-1", amount="120", at=START - age)

@@ -98,6 +98,7 @@ def assert_ties_out(report, sources, targets):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.costly
 async def test_the_judge_agrees_with_the_oracle(site, seed, monkeypatch):
     monkeypatch.setattr(exact_keys, "_BUCKET_ROWS", 200)
     if seed % 3 == 1:

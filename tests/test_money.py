@@ -148,6 +148,7 @@ async def test_a_sign_off_needs_a_pass_and_a_later_change_opens_an_alert(site):
         ("is:open age>1d day:2026-05-11 key:A", "A"),
     ],
 )
+@pytest.mark.costly
 async def test_filters_and_notes(site, text, keys):
     s014 = {"store": "S014"}
     flows = [("A", "5000", s014), ("B", "20", s014), ("C", "3000", s014), ("D", "9", {"store": "T1"})]

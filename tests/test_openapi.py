@@ -127,6 +127,7 @@ def document(server, tmp_path_factory):
         ("found", {"operation": "POST /shops/{shop}/search", "parameters": [("shop", "main")]}, "updated"),
     ],
 )
+@pytest.mark.costly
 async def test_a_servers_own_document_gives_a_complete_pull(newcomer, server, document, name, more, time):
     newcomer.init(name, openapi=document, url=server, **more)
     newcomer.variables |= {"ORDERS_TOKEN": "t0ken", "DAYS_KEY": "any-key"}

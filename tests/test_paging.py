@@ -73,11 +73,13 @@ def numbered_pages(monkeypatch):
 
 
 @pytest.mark.parametrize("fault", HEALED)
+@pytest.mark.costly
 async def test_numbered_pages_heal(site, numbered_pages, fault):
     await test_default_settings_heal(site, fault)
 
 
 @pytest.mark.parametrize("fault", HEALED)
+@pytest.mark.costly
 async def test_default_settings_heal(site, fault):
     site.source(api := HEALED[fault]())
     assert (await site.pull(ranges=FIRST_DAY))["status"] == "complete"

@@ -74,6 +74,7 @@ RESPELLINGS = {
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.costly
 async def test_planted_faults_come_back_exactly(site, seed):
     rows = rows_over(60, kind="known", state="ok")
     documents = documents_of(rows)
@@ -131,6 +132,7 @@ async def test_an_ambiguous_spelling_is_not_paired(site):
         ({"as": "decimal", "target": "v.n"}, "12345678901234567.88", '{"n": 12345678901234567.89}', "rounding"),
     ],
 )
+@pytest.mark.costly
 async def test_comparing_a_field(site, rule, ours, theirs, cause):
     pair = site.pair([{"code": "A", "at": START, "v": ours}], [{"id": 1, "ref": "A", "at": START, "v": theirs}])
     pair["compare"] = [{"source": "v", "target": "v"} | rule]

@@ -215,6 +215,7 @@ async def test_a_page_zero_that_holds_the_rows_before_the_window_is_no_doubt(sit
 
 
 @pytest.mark.parametrize(("rows", "total"), [(0, True), (5, True), (200, True), (200, False), (900, False)])
+@pytest.mark.costly
 async def test_testing_the_settings_adds_three_requests_at_most_to_an_honest_backfill(site, monkeypatch, rows, total):
     async def requests(name):
         api = ListApi(rows_over(rows, span=30 * DAY), **({} if total else {"total": None}))

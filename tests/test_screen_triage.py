@@ -75,6 +75,7 @@ def keys_listed(operator):
         ("zh", "尾差", ["先补映射", "请补单", "发送后无法撤销", "发送 1 行", "2 条差异（0.02）"]),
     ],
 )
+@pytest.mark.costly
 async def test_a_shift_fixes_the_largest_accepts_one_stores_roundings_and_leaves_a_note(
     books, language, rounding, words
 ):

@@ -54,6 +54,7 @@ def set_up(site, stores, rng, rate):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.costly
 async def test_no_error_is_summed_away_among_round_amounts_in_any_order(site, seed):
     rng, rate = random.Random(seed), Decimal("0.006") * (seed % 2)
     stores = round_books(rng, rate)
