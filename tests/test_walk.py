@@ -8,7 +8,7 @@ from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND
 from tests.support.api import START, ListApi, Raw, Simulated, once_on_request, rows_over
 from tests.support.site import FIRST_DAY, codes
 
-WALKED = "proven in one read, in order of time"
+WALKED = "what is complete was proven in one read, in order of time"
 
 
 async def pulled(site, api):
