@@ -16,10 +16,12 @@ from qsync_tui.reconcile.compared_values import amounts_differ, differs, within
 from qsync_tui.reconcile.judging.parts import (
     AMOUNT,
     IN_TOTAL,
+    SIDE_OF_GROUP,
     SOURCE,
     Part,
     group_count,
     group_sum,
+    in_a_group_with,
     in_order,
     is_in,
     moved_to,
@@ -32,6 +34,14 @@ _READABLE, _LINKED = pl.col("readable"), pl.col("linked")
 # Rows that have no id of their own go by their key, or by their content.
 _HAS_OWN_ID = pl.col("id").ne_missing(pl.col("key")) & ~pl.col("id").str.starts_with("#")
 _COUNTED_BEFORE = _HAS_OWN_ID & ~pl.struct("group", "is_source", "id").is_first_distinct()
+
+
+def is_plain_total() -> pl.Expr:
+    """A day's keyless rows against one document, with no row among them twice. None of them can be a copy."""
+    has_several_documents = ~SOURCE & ~SIDE_OF_GROUP.is_first_distinct()
+    comes_again = ~(pl.col("id").hash() + SIDE_OF_GROUP.cast(pl.UInt64)).is_first_distinct()
+    could_be_a_copy = (SOURCE & pl.col("key").is_not_null()) | has_several_documents | comes_again
+    return ~in_a_group_with(~IN_TOTAL | could_be_a_copy)
 
 
 def parted(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:

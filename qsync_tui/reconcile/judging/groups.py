@@ -17,7 +17,7 @@ from qsync_tui.api.kinds import BY_RULES, FINDINGS, Cause, Kind, Role
 from qsync_tui.basics import limits
 from qsync_tui.reconcile.compared_values import lean, signature
 from qsync_tui.reconcile.judging import causes, lookalikes, voids
-from qsync_tui.reconcile.judging.copies import parted
+from qsync_tui.reconcile.judging.copies import is_plain_total, parted
 from qsync_tui.reconcile.judging.duplicates import duplicates
 from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named, unless_empty
 from qsync_tui.reconcile.judging.members import with_facts, with_members
@@ -134,11 +134,13 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
 def _by_size(rows: pl.DataFrame, terms: Terms) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of groups with at most one on each side, and those of the others with their parts and advice."""
     is_crowded = rows.select(in_a_group_with(~SIDE_OF_GROUP.is_first_distinct())).to_series()
-    several = in_order(rows.filter(is_crowded).with_columns(order=signature(terms)))
-    several = with_reversals(several, terms)
+    several = rows.filter(is_crowded).with_columns(order=signature(terms))
+    is_total = several.select(is_plain_total()).to_series()
+    totals = with_steady_numbers(several.filter(is_total), terms)
+    several = with_reversals(in_order(several.filter(~is_total)), terms)
     standing = with_steady_numbers(several.filter(~is_in(Part.CANCELLED)), terms)
     standing = voids.advised(parted(standing, terms), terms)
-    several = pl.concat([standing, several.filter(is_in(Part.CANCELLED))], how="diagonal")
+    several = pl.concat([standing, several.filter(is_in(Part.CANCELLED)), totals], how="diagonal")
     return rows.filter(~is_crowded), in_order(several)
 
 
@@ -197,8 +199,8 @@ def _surplus(several: pl.DataFrame) -> dict[Role, int]:
 def _other_lines(rows: pl.DataFrame, settled: pl.DataFrame, outside: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """The lines of the bridge that are no findings."""
     found = [
-        _by_group(_largest(rows.filter(~_IN_RANGE)), Kind.TIMING, -SIGNED),
-        _by_group(_largest(outside), Kind.OUT_OF_SCOPE, SIGNED),
+        _by_group(_largest(rows.filter(~_IN_RANGE), limits.LISTED_ROWS), Kind.TIMING, -SIGNED),
+        _by_group(_largest(outside, limits.LISTED_OUT_OF_SCOPE), Kind.OUT_OF_SCOPE, SIGNED),
     ]
     if terms.totals_by:
         values = (pl.col(terms.column_of(fields)).drop_nulls().n_unique().over("group") for fields in terms.totals_by)
@@ -206,13 +208,13 @@ def _other_lines(rows: pl.DataFrame, settled: pl.DataFrame, outside: pl.DataFram
     return pl.concat(found)
 
 
-def _largest(rows: pl.DataFrame) -> pl.DataFrame:
+def _largest(rows: pl.DataFrame, most: int) -> pl.DataFrame:
     """The groups whose lines could be `worth_keeping`."""
-    if len(rows) <= limits.LISTED_ROWS:
+    if len(rows) <= most:
         return rows
     sizes = rows.select("group", "currency", amount=SIGNED).group_by("group", "currency").sum()
     sizes = sizes.with_columns(size_of(AMOUNT))
-    return rows.filter(in_groups_of(sizes.filter(AMOUNT >= AMOUNT.top_k(limits.LISTED_ROWS).min())))
+    return rows.filter(in_groups_of(sizes.filter(AMOUNT >= AMOUNT.top_k(most).min())))
 
 
 @unless_empty
@@ -241,6 +243,7 @@ def worth_keeping(lines: pl.DataFrame) -> pl.DataFrame:
     order = lines.select(rank >= len(FINDINGS), -size_of(AMOUNT), rank.alias("rank"), "key", "side")
     lines = lines[order.select(pl.arg_sort_by(order.columns, nulls_last=True)).to_series()]
     plentiful = pl.col("kind").is_in([Kind.OUT_OF_SCOPE, Kind.TIMING, Kind.TOLERANCE])
-    if lines.select(plentiful.sum()).item() <= limits.LISTED_ROWS:
+    if lines.select(plentiful.sum()).item() <= limits.LISTED_OUT_OF_SCOPE:
         return lines
-    return lines.filter(~plentiful | (pl.int_range(pl.len()).over("kind") < limits.LISTED_ROWS))
+    most = pl.when(kind=Kind.OUT_OF_SCOPE.value).then(limits.LISTED_OUT_OF_SCOPE).otherwise(limits.LISTED_ROWS)
+    return lines.filter(~plentiful | (pl.int_range(pl.len()).over("kind") < most))

@@ -84,12 +84,15 @@ def save(context: Context, examined: Examined, *, automatic: bool = False) -> Sn
 
 
 def _as_logged(items: pl.DataFrame, check: int) -> pl.DataFrame:
-    member = pl.element().struct.field
-    hashes = {
-        f"{role.value}_hashes": pl.col("members").list.eval(member("hash").filter(member("side") == role.value))
-        for role in Role
-    }
-    return items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64), **hashes)
+    items = items.with_row_index("position").with_columns(check_id=pl.lit(check, pl.Int64))
+    # Filtering inside the lists would take gigabytes where a day's total has thousands of members.
+    fields = {name: pl.col("members").list.eval(pl.element().struct.field(name)) for name in ("side", "hash")}
+    members = items.select("position", **fields).drop_nulls().explode("side", "hash")
+    for role in Role:
+        hashes = members.filter(side=role.value).group_by("position").agg("hash")
+        in_order = items.select("position").join(hashes, on="position", how="left", maintain_order="left")
+        items = items.with_columns(in_order["hash"].alias(f"{role.value}_hashes"))
+    return items
 
 
 def _with_brought_forward(

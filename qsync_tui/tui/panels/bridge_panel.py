@@ -200,7 +200,7 @@ class Bridges(SubjectPanel):
             among = self.desk.among(self.subject, Choice(filter))
             listed = (await self.desk.call(ListFindings(among, InView()))).rows.total
             if listed < opened.rows:
-                said = Pane.only_the_largest if listed >= limits.LISTED_ROWS else Pane.listed_elsewhere
+                said = Pane.only_the_largest if listed >= limits.LISTED_OUT_OF_SCOPE else Pane.listed_elsewhere
                 self.desk.say(plain(said(opened.rows - listed, opened.rows), WARN))
         self.visit(Place("reconcile", self.subject, filter))
 
