@@ -213,6 +213,7 @@ async def test_status_says_when_its_verdict_is_older_than_the_rows(site):
     books(site, [("A", "1")], [("A", "1")])
     await site.reconcile()
     assert not await outdated()
+    site.flows.rows[0]["amount"] = "2"
     await site.pull(ranges=FIRST_DAY)
     assert await outdated()
 

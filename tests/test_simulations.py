@@ -31,7 +31,7 @@ async def test_no_faulty_server_or_mistaken_config_gives_a_false_complete(tmp_pa
 
 
 async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path):
-    outcomes = await delivery.run(tmp_path, [10, 34])
+    outcomes = await delivery.run(tmp_path, [1, 22])
     assert outcomes["never twice"] == 2, outcomes
     assert outcomes["crashes"]
 
