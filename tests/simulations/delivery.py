@@ -195,6 +195,8 @@ async def simulate(site, books, crashes):
     books.faulty, crashes[:] = False, []
     site.clock.time += GRACE
     last = await operator.deliver()
+    if any("run again" in str(row.reason) for row in last.held):
+        last = await operator.deliver()
     books.check()
     held = {row.key for row in last.held if any(way in str(row.reason) for way in WAYS_ON)}
     whole = {code for _, codes, each in books.documents if len(each["lines"]) == 3 for code in codes}

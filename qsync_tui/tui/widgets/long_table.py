@@ -128,9 +128,9 @@ class LongTable(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False
                 await self._fetch()
 
     async def _fetch(self) -> None:
-        was_starting = self.cursor.is_starting
         if (shift := await self.cursor.fetch(max(2 * self._page, _LEAST_REACH))) is None:
             return
+        was_starting = self.cursor.has_just_started
         self._sheet = Sheet(self._columns(), None if was_starting else self._sheet)
         self.virtual_size = Size(0, self.cursor.total + self._sheet.has_headings)
         top = self.scroll_offset.y

@@ -30,6 +30,7 @@ class RowCursor(Generic[Row]):
         self.total = 0
         self.index = 0
         self.is_starting = True  # the rows at hand are about to be replaced by another list
+        self.has_just_started = False  # the last fetch brought such a list. A restart may come while it waits
         self._rows: Sequence[Row] = []
         self._offset = 0
         self._seeking: str | None = None
@@ -79,6 +80,7 @@ class RowCursor(Generic[Row]):
                 self._offset = offset
                 self.total = answer.total
                 self.index = around
+                self.has_just_started = self.is_starting
                 self.is_starting = False
                 self._seeking = None
                 return shift
