@@ -40,6 +40,7 @@ def held(rows, money, tolerance="0"):
         (["120", "80"], ["150", "50"], [True, True]),
         (["120", "-20", "7"], ["100"], [True, True, False]),
         (["120", "80"], ["25"], [False, False]),
+        (["80", "-80", "7"], ["0"], [True, True, False]),
         (["120", "80"], [None], [True, True]),
         (["120", None], ["500"], [True, True]),
         (["120"], [("120", 4)], [False]),

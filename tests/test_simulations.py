@@ -37,8 +37,8 @@ async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path)
 
 
 async def test_a_business_gets_no_wrong_answer_and_all_its_missing_rows(tmp_path):
-    outcomes = await business.run(tmp_path, [52, 95])
-    assert outcomes["right"] == 2, outcomes
+    outcomes = await business.run(tmp_path, [52, 95, 200])
+    assert outcomes["right"] == 3, outcomes
     assert not [outcome for outcome in outcomes if outcome.startswith("HELD") or outcome == "honest: asked"]
 
 

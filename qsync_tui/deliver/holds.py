@@ -6,6 +6,7 @@ A missing row is held if some unexplained money near its time adds up to some mi
     120.00, 80.00       200.00          both: a summary voucher
     120.00, 80.00       70.00, 50.00    the 120.00: it was booked in parts
     120.00, 80.00       25.00           neither
+    80.00, -80.00       0.00            both: a summary of a sale and its refund
     a thousand rows     25.00           those up to 25.00, since there are too many sums to try
     120.00, 80.00       no number       both
 
@@ -81,7 +82,6 @@ class _Book:
     def __init__(self, money: pl.DataFrame, missing: pl.DataFrame, terms: Nearness) -> None:
         self._missing = missing
         self._terms = terms
-        money = money.filter(_AMOUNT.ne_missing(0))
         back = pl.when(self._is_summary(money) | terms.is_stamped).then(max(LONGEST_SUMMARY, terms.reach))
         start = (_TIME - back.otherwise(terms.reach)).fill_null(ALL_TIME.start)
         self._money = money.with_columns(start=start, end=(_TIME + terms.reach).fill_null(ALL_TIME.end))

@@ -35,6 +35,8 @@ from qsync_tui.wording.sentences.delivery_sentences import Hold, Why
 # is no sign of a booking.
 _MANY = 5
 _MOST_SHOWN = 5
+# A booking of nothing may net a sale against its refund. No excess, or a delivery note, books nothing at all.
+_COULD_BE_A_SUM = pl.col("amount").ne_missing(0) | (pl.col("whole").eq_missing(0) & pl.col("outside").is_null())
 
 
 class Objections:
@@ -57,7 +59,7 @@ class Objections:
         nearness = self._nearness(cursor)
         if len(self.money) and rows_move(cursor, config, name, nearness.reach):
             self.money = _near_every_row(self.money, config.start_of(self._pair.source.strategy))
-        self._sums = UnexplainedMoney(self.money, missing, nearness)
+        self._sums = UnexplainedMoney(self.money.filter(_COULD_BE_A_SUM), missing, nearness)
         self._common_kinds = self.money.filter(
             ~pl.col("by_itself"), pl.len().over("outside") >= _MANY, pl.col("outside") != ""
         )
