@@ -277,7 +277,8 @@ select parts from recipes where staging = $staging
 select staging from versions where strategy = $strategy and staging <> $staging limit 1
 
 -- name: to_restage
-select rowid as row, data
+-- A deletion keeps the data of some earlier window.
+select rowid as row, data, if(gone, null, window_id) as sent_in
     {% for column in columns %}, {{ column }}{% endfor %}
     {% if variables %}, coalesce(added, fields, '{}') as variables{% endif %}
 from versions
@@ -286,6 +287,9 @@ limit $most
 
 -- name: windows_of
 select id as window_id, start_time as start, end_time as "end" from window_log where id in (select unnest($ids::bigint[]))
+
+-- name: names_of
+select names from window_log where id in (select unnest($ids::bigint[]))
 
 -- name: restage
 update versions set staging = $staging{% for column in columns %}, {{ column }} = restaged.{{ column }}{% endfor %}

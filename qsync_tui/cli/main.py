@@ -9,6 +9,7 @@ import typer
 
 from qsync_tui import __version__
 from qsync_tui.api.engine_calls import Watch
+from qsync_tui.basics.allocator import reuse_freed_memory
 from qsync_tui.basics.errors import QsyncError, UsageError
 from qsync_tui.cli import (  # noqa: F401 (they register their commands)
     close_commands,
@@ -52,6 +53,7 @@ def screen(
 
 
 def main() -> None:
+    reuse_freed_memory()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

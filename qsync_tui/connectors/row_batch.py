@@ -23,16 +23,21 @@ class RowBatch(Sequence[msgspec.Raw]):
     def __init__(
         self, texts: pl.Series, columns: Mapping[str, FieldColumn] | None = None, names: list[str] | None = None
     ) -> None:
-        """`columns` are the fields at hand. `names` is given where every row has just these fields, once each."""
+        """`columns` are the fields at hand. `names` is given where no row has any other field, or one twice."""
         self.texts = texts.rename("data")
         self.names = names
         self._columns = dict(columns or {})
+        self._raws: Sequence[bytes | msgspec.Raw] = ()  # the same texts, where they came so
 
     @classmethod
     def of(cls, raws: Sequence[bytes | msgspec.Raw], names: list[str] | None = None) -> "RowBatch":
         if isinstance(raws, RowBatch):
             return raws
-        return cls(pl.Series(list(map(bytes, raws)), dtype=pl.Binary).cast(pl.String), names=names)
+        # No JSON text holds a NUL. Polars splits them with no object for each row, and lets other threads run.
+        whole = pl.Series([b"\0".join(raws)] if raws else [], dtype=pl.Binary).cast(pl.String)
+        batch = cls(whole.str.split("\0").explode(), names=names)
+        batch._raws = raws
+        return batch
 
     @classmethod
     def of_frame(cls, frame: pl.DataFrame) -> "RowBatch":
@@ -76,7 +81,7 @@ class RowBatch(Sequence[msgspec.Raw]):
         return list(exact_json.loads(self.as_list()))
 
     def as_list(self) -> bytes:
-        return b"[%b]" % self.texts.str.join(",").cast(pl.Binary).item()
+        return b"[%b]" % (b",".join(self._raws) or self.texts.str.join(",").cast(pl.Binary).item())
 
     def fields(self, names: Collection[str], twice: Mapping[int, Any]) -> dict[str, FieldColumn]:
         """Those with these names at the top of each row. `twice` is what `with_a_name_twice` gave."""

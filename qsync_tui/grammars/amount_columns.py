@@ -20,10 +20,12 @@ class Numbers(NamedTuple):
 
 
 def read_numbers(text: pl.Series) -> Numbers:
-    fits = text.str.contains(_FITS)
-    plain = text if fits.all() else text.set(~fits.fill_null(False), None)
-    number = plain.cast(MONEY, strict=False)
-    odd = text.filter(~fits)
+    number = text.cast(MONEY, strict=False)
+    # The cast would round a number that is too long, or that has an exponent.
+    is_unsure = number.is_null() | (text.str.len_bytes() > _WHOLE) | text.str.contains_any(["e", "E"])
+    unsure = (is_unsure & text.is_not_null()).arg_true()
+    places = unsure.filter(~text.gather(unsure).str.contains(_FITS))
+    number, odd = number.scatter(places, None), text.gather(places)
     odd = odd.filter(odd.str.normalize("NFKC").str.contains(f"^{NUMBER_LIKE}$")).unique()
     if odd.is_empty():
         return Numbers(number, pl.repeat(None, len(text), dtype=pl.String, eager=True), text)

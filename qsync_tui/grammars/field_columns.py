@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from qsync_tui.basics.frames import filled
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.field_paths import ABSENT
 
@@ -43,6 +44,8 @@ class FieldColumn:
             return cls.of_texts(pl.Series(values, dtype=pl.String))
         if types in ({int}, {exact_json.Number}):
             return cls.of_texts(pl.Series(list(map(str, values)), dtype=pl.String), _KINDS[types.pop()])
+        if types == {type(ABSENT)}:
+            return cls(filled(None, len(values), pl.String), filled(LACKING, len(values), KIND))
         texts = []
         kinds = []
         others = list[Any]()
@@ -105,11 +108,6 @@ class FieldColumn:
             return self.text
         rest = for_each_distinct({"value": self.gather(places)}, len(places), lambda row: read(row["value"]))
         return self.text.clone().scatter(places, rest.text)
-
-
-def filled(value: object, rows: int, dtype: type[pl.DataType]) -> pl.Series:
-    """As `pl.repeat` gives, at a thirtieth of its fixed cost."""
-    return pl.Series([value], dtype=dtype).new_from_index(0, rows)
 
 
 def repeated(value: Any, rows: int) -> FieldColumn:

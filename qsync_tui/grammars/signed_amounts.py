@@ -32,10 +32,10 @@ def read_signed(columns: Sequence[pl.Series], signs: Sequence[int]) -> Numbers:
 
     unread = number.is_null().arg_true()
     text = pl.repeat(None, len(number), dtype=pl.String, eager=True)
-    return Numbers(number, mark, text.scatter(unread, as_written([each.gather(unread) for each in columns], signs)))
+    return Numbers(number, mark, text.scatter(unread, _as_written([each.gather(unread) for each in columns], signs)))
 
 
-def as_written(columns: Sequence[pl.Series], signs: Sequence[int]) -> pl.Series:
+def _as_written(columns: Sequence[pl.Series], signs: Sequence[int]) -> pl.Series:
     texts = (
         pl.when(~column.str.contains(_BLANK)).then(column if sign > 0 else "−" + column)
         for column, sign in zip(columns, signs, strict=True)

@@ -39,7 +39,8 @@ def cause(name: Cause) -> pl.Expr:
 
 def lean(rows: pl.DataFrame) -> pl.DataFrame:
     """A column of nulls takes no room once it is a literal."""
-    return rows.with_columns(pl.lit(None, each.dtype).alias(each.name) for each in rows if not each.count())
+    nulls = zip(rows.schema.items(), rows.null_count().row(0), strict=True)
+    return rows.with_columns(pl.lit(None, kind).alias(name) for (name, kind), count in nulls if count == len(rows))
 
 
 def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
@@ -49,20 +50,19 @@ def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
 
 
 def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
-    rows, amounts = _with_amounts(_with_every_column(rows), side)
+    rows = _with_amounts(_with_every_column(rows), side)
     start, end = terms.reach.picked
     conditions = [
         pl.col(f"where{index}").fill_null("").is_in(list(values)) for index, values in enumerate(side.where.values())
     ]
-    return rows.with_columns(
+    rows = rows.with_columns(
         *(
             column
             for index, rule in enumerate(terms.rules)
             for column in _of_rule(rows[f"shown{index}"], rule, side, index)
         ),
         *(pl.col(terms.column_of(fields)).replace("", None) for fields in terms.shared),
-        amount=pl.when(pl.lit(amounts.number).abs() < exactly(terms.ceiling)).then(amounts.number),
-        mark=amounts.mark,
+        amount=pl.when(pl.col("amount").abs() < exactly(terms.ceiling)).then("amount"),
         currency=pl.col("currency").str.strip_chars().str.to_uppercase().replace("", None)
         if side.currency
         else "currency",
@@ -70,6 +70,7 @@ def normalised(rows: pl.DataFrame, side: Side, terms: Terms) -> pl.DataFrame:
         in_scope=pl.all_horizontal(conditions or [True]),
         is_source=side.role is Role.SOURCE,
     )
+    return lean(rows)
 
 
 def _with_every_column(rows: pl.DataFrame) -> pl.DataFrame:
@@ -79,27 +80,30 @@ def _with_every_column(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_amounts(rows: pl.DataFrame, side: Side) -> tuple[pl.DataFrame, Numbers]:
+def _with_amounts(rows: pl.DataFrame, side: Side) -> pl.DataFrame:
+    """Adds `amount` and `mark`."""
+    if not side.amount:
+        return rows.with_columns(amount=pl.lit(None, MONEY), mark=pl.lit(None, pl.String))
     if not side.signed:
-        return rows, read_numbers(rows["amount_text"])
+        amounts = read_numbers(rows["amount_text"])
+        return rows.with_columns(amount=amounts.number, mark=amounts.mark)
     columns = [f"signed{index}" for index in range(len(side.signed))]
     amounts = read_signed(rows[columns].get_columns(), [*side.signed.values()])
     text = pl.coalesce(as_money(pl.lit(amounts.number)), amounts.text)
-    return rows.drop(columns).with_columns(amount_text=text), amounts
+    return rows.drop(columns).with_columns(amount_text=text, amount=amounts.number, mark=amounts.mark)
 
 
 def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl.Series]:
-    nothing = pl.repeat(None, len(cell), dtype=pl.String, eager=True)
     shown = text = cell.fill_null("").replace("", "0") if rule.kind in ("count", "sum") else cell.fill_null("")
     if rule.mapping is not None and side.role is Role.SOURCE:
         unmapped = dict.fromkeys(unmapped_among(shown.unique(), rule.mapping), UNMAPPED)
         text = shown.replace_strict({**rule.mapping, **unmapped, "": ""}, return_dtype=pl.String)
     style = rule.date_styles.get(side.role, DateStyle())
     if rule.kind == "text":
-        read = Numbers(nothing.cast(MONEY), nothing, text)
+        read = Numbers(_nulls(cell, MONEY), _nulls(cell, pl.String()), text)
     elif rule.kind == "time":
         shown = text.str.replace(r"^@-?[0-9]+ ", "")
-        read = Numbers(_instants(text, side, style).cast(MONEY), nothing, shown)
+        read = Numbers(_instants(text, side, style).cast(MONEY), _nulls(cell, pl.String()), shown)
     elif rule.kind == "sum" and text.str.contains(BETWEEN_ITEMS, literal=True).any():
         read = _sums(text)
         shown = shown.str.replace_all(BETWEEN_ITEMS, " + ", literal=True)
@@ -109,6 +113,10 @@ def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl
         read = read_numbers(text)
     for name, column in zip(("shown", "number", "mark", "text"), (shown, *read), strict=True):
         yield column.alias(f"{name}{index}")
+
+
+def _nulls(beside: pl.Series, kind: pl.DataType) -> pl.Series:
+    return pl.repeat(None, len(beside), dtype=kind, eager=True)
 
 
 def _instants(cells: pl.Series, side: Side, style: DateStyle) -> pl.Series:

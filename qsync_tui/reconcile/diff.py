@@ -63,7 +63,7 @@ def diff_files(diff: Diff) -> Result:
     tables = [_table(diff, index) for index in range(2)]
     sides = [_side(diff, index, role, tables[index]) for index, role in enumerate(Role)]
     name = " → ".join(path.name for path in diff.paths)
-    terms = Terms(sides[0], sides[1], rules, diff.tolerance, by_day=diff.by_day)
+    terms = Terms(sides[0], sides[1], rules, diff.tolerance, by_day=diff.by_day, read_at_once=True)
     result = judge(terms, name, datetime.now(UTC).replace(microsecond=0), UTC)
     doubts = [*tables[0].doubts, *tables[1].doubts, *(doubt.said for doubt in result.doubts)]
     notes = [*tables[0].notes, *tables[1].notes]

@@ -87,7 +87,9 @@ class FindingList:
         return places
 
     def chosen(self, choice: Choice, now: int, fields: Sequence[str] = ()) -> pl.DataFrame:
-        return self.with_fields(fields)[self.places(choice, now)]
+        rows, places = self.with_fields(fields), self.places(choice, now)
+        is_a_run = places.equals(rows["position"].head(len(places)))  # as all the findings are, which needs no copy
+        return rows.head(len(places)) if is_a_run else rows[places]
 
     def money(self, places: pl.Series) -> list[Money]:
         return money_in(self.items.select("currency", "amount")[places])

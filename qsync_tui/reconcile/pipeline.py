@@ -15,6 +15,7 @@ from qsync_tui.grammars.times import DAY
 from qsync_tui.reconcile import bridge, verdict
 from qsync_tui.reconcile.judging.companions import documents_beside
 from qsync_tui.reconcile.judging.groups import Judged, worth_keeping
+from qsync_tui.reconcile.judging.parts import places_among
 from qsync_tui.reconcile.judging.slices import judge_in_slices
 from qsync_tui.reconcile.judging.suspects import suspects
 from qsync_tui.reconcile.pairing import links, rule_pairs, scopes
@@ -87,7 +88,8 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
         in_scope=in_scope_totals(summary.bridge, books.tallies[0], looked_at, judged.rows),
         days=bridge.day_totals(books.tallies, terms, zone) if terms.by_day else [],
     )
-    strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted")).join(judged.rows, on="group", how="semi")
+    strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted"))
+    strays = strays.filter(places_among(strays["group"], judged.rows["group"]).is_not_null())
     doubts = list(doubts_of(summary, books.tallies, rows, beside, judged.rates_in_doubt))
     result = Result(terms, items, summary, doubts, books.tallies, strays, judged.rows)
     if terms.delivers:

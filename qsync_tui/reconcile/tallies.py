@@ -40,7 +40,7 @@ class Tally:
 
     def add(self, rows: pl.DataFrame) -> None:
         """Raises `TooLarge` before a sum could overflow."""
-        large = rows["amount"].filter(rows["amount"].abs() > _SMALL)
+        large = rows.select("amount").filter(pl.col("amount").abs() > _SMALL).to_series()
         self._magnitude += float(large.abs().cast(pl.Float64).sum()) + _SMALL * len(rows)
         if self._magnitude >= _LARGEST_SUM:
             raise TooLarge
@@ -57,7 +57,7 @@ class Tally:
         in_scope = int(counted["in_scope"].sum())
         self.rows, self.out_of_scope = self.rows + in_scope, self.out_of_scope + len(counted) - in_scope
         self.absent += int((counted["absent"] & counted["in_scope"]).sum())
-        self.marks.update(counted["mark"].drop_nulls().unique())
+        self.marks.update(counted.select("mark").drop_nulls().to_series().unique())
         totalled = [(), *((self.terms.column_of(fields),) for fields in self.terms.totals_by)]
         for by in totalled if self.terms.has_amounts else ():
             self._sums[by].append(_summed(counted, by))
@@ -80,4 +80,7 @@ class Tally:
 
 
 def _summed(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
-    return rows.group_by("currency", *by).agg(pl.len().cast(pl.Int64).alias("rows"), pl.col("amount").sum())
+    sums = pl.len().cast(pl.Int64).alias("rows"), pl.col("amount").sum()
+    if not by and rows.select("currency").null_count().item() == len(rows) > 0:  # grouping would hash every null
+        return rows.select(pl.col("currency").first(), *sums)
+    return rows.group_by("currency", *by).agg(*sums)

@@ -123,6 +123,7 @@ class Terms:
     with_facts: bool = False  # what acceptances need
     delivers: bool = False  # missing rows may be sent, so all that they could be is listed
     lists_rows: bool = False  # every row of the range and its partners, which a signature needs
+    read_at_once: bool = False  # the two sides' rows can be read on two threads
     memory: int = 1 << 30
     ceiling: Decimal = Decimal(10) ** 19  # an amount this large can't be summed exactly
 

@@ -20,7 +20,6 @@ _SETTINGS = {
     "storage_compatibility_version": "v1.5.0",
     "autoinstall_known_extensions": "false",  # users' servers are often offline
     "autoload_known_extensions": "false",
-    "checkpoint_threshold": "48MB",
 }
 _HEADERS = 3 * 4096  # bytes; they name the database and its last checkpoint
 
@@ -144,7 +143,9 @@ def _connect(path: Path, memory: int) -> duckdb.DuckDBPyConnection:
         if path.exists():
             with duckdb.connect(path, read_only=True, config=dict(_SETTINGS)) as untouched:
                 _format_of(Cursor(untouched, Writer()), path)
-        connection = duckdb.connect(path, config={**_SETTINGS, "memory_limit": f"{memory}B"})
+        # Each checkpoint compresses the last rows again, so there are as few as the memory allows.
+        sizes = {"memory_limit": f"{memory}B", "checkpoint_threshold": f"{memory // 6}B"}
+        connection = duckdb.connect(path, config={**_SETTINGS, **sizes})
     except (duckdb.Error, OSError) as error:
         if holder := re.search(r"PID (\d+)", str(error)):
             raise QsyncError(Store.held(path, holder[1])) from None

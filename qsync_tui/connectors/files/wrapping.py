@@ -110,8 +110,9 @@ class _Unwrapping:
         self._wrapped: list[str] = []
 
     def __call__(self) -> Iterator[pl.DataFrame]:
-        for frame in self._source():
-            self._learn(frame.head(file_limits.GLANCE_ROWS))
+        for number, frame in enumerate(self._source()):
+            if number == 0:
+                self._learn(frame.head(file_limits.GLANCE_ROWS))
             if self._shown(frame):
                 self._learn(frame)
                 if self._shown(frame):

@@ -232,9 +232,10 @@ def _contested(rows: list[Row]) -> list[int]:
 
 
 def _last_of_repeated_keys(rows: list[Row]) -> dict[str | None, Row]:
-    counts = Counter(map(attrgetter("key"), rows))
-    if len(counts) == len(rows):
+    keys = [row.key for row in rows]
+    if len(set(keys)) == len(keys):
         return {}
+    counts = Counter(keys)
     again = [row for row in rows if row.key is not None and counts[row.key] > 1]
     return {row.key: row for row in sorted(again, key=attrgetter("page"))}
 

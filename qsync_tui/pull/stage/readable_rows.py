@@ -15,9 +15,10 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from qsync_tui.basics.frames import filled
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars import exact_json
-from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn, filled
+from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.pull.stage.row_fields import RowFields
 

@@ -119,7 +119,8 @@ def _changed_parts(cursor: Cursor, framer: Framer, outdated: int) -> list[str]:
 def _restaged(cursor: Cursor, framer: Framer, stored: pl.DataFrame, parts: list[str]) -> pl.DataFrame:
     """Each `row`, with its new values."""
     variables = RowBatch(stored["variables"]).fields(framer.variables, {}) if framer.variables else {}
-    new = stored.select("row", *framer.frame(RowBatch(stored["data"]), variables, parts))
+    rows = RowBatch(stored["data"], names=_names_of_all(cursor, stored["sent_in"]))
+    new = stored.select("row", *framer.frame(rows, variables, parts))
     if "key" in parts:
         new = new.with_columns(key_hash=hashed(new["key"]).fill_null(stored["hash"]))
     if "deleted" in parts:
@@ -129,6 +130,12 @@ def _restaged(cursor: Cursor, framer: Framer, stored: pl.DataFrame, parts: list[
         new = new.hstack(_places(cursor, stored, new["time"]))
     # Rewriting a column costs more than comparing it.
     return new.drop(name for name in new.columns if name != "row" and name in stored and new[name].equals(stored[name]))
+
+
+def _names_of_all(cursor: Cursor, windows: pl.Series) -> list[str] | None:
+    """Of the fields of these windows' rows, if they all came as columns. No row then has a name twice."""
+    lists = cursor.frame("records.names_of", ids=windows.drop_nulls().unique().to_list())["names"]
+    return lists.explode().unique().to_list() if lists.count() == windows.n_unique() else None
 
 
 def _places(cursor: Cursor, stored: pl.DataFrame, times: pl.Series) -> pl.DataFrame:

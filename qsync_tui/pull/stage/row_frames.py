@@ -13,6 +13,7 @@ import polars as pl
 import polars_hash
 
 from qsync_tui.basics.digests import digest
+from qsync_tui.basics.frames import filled
 from qsync_tui.config import templates
 from qsync_tui.config.computed_fields import inputs_of
 from qsync_tui.connectors.row_batch import RowBatch
@@ -20,7 +21,7 @@ from qsync_tui.grammars.cells import Cell, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.date_columns import read_times
 from qsync_tui.grammars.dates import ANY_ORDER, Orders
-from qsync_tui.grammars.field_columns import LACKING, FieldColumn, filled, repeated
+from qsync_tui.grammars.field_columns import LACKING, FieldColumn, repeated
 from qsync_tui.grammars.field_paths import ABSENT, first_names
 from qsync_tui.grammars.times import PLACEHOLDERS_END
 from qsync_tui.pull.stage.readable_rows import readable_columns

@@ -15,9 +15,10 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from qsync_tui.basics.frames import bytes_in, filled
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import UNREADABLE
-from qsync_tui.grammars.field_columns import FieldColumn, filled, repeated
+from qsync_tui.grammars.field_columns import FieldColumn, repeated
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.stage.row_frames import Framer, hashed
@@ -55,6 +56,7 @@ class Spool:
         self._room = room
         self._unframed: list[Batch] = []
         self._frames: list[pl.DataFrame] = []
+        self._held = 0  # bytes, in those frames
         self._key_hashes: list[pl.Series] | None = []  # of every row, wherever it waits, while there is room for them
         self._next_position = 0
         self._open = ExitStack()
@@ -117,12 +119,14 @@ class Spool:
         self._hold(frame)
 
     def _hold(self, frame: pl.DataFrame) -> None:
-        self._frames.append(frame)
+        # Unless every column is in the same pieces, handing the frames to DuckDB copies them all.
+        self._frames.append(frame := frame.rechunk())
+        self._held += bytes_in(frame)
         if self._key_hashes is not None and self.rows * _BYTES_TO_COUNT_A_HASH <= self._room:
             self._key_hashes.append(frame["key_hash"])
         else:
             self._key_hashes = None
-        if sum(each.estimated_size() for each in self._frames) > self._room:
+        if self._held > self._room:
             self._move_to_table()
 
     def drop_keys(self, keys: pl.DataFrame) -> None:
@@ -149,6 +153,7 @@ class Spool:
             self.cursor.register("batch", rows)
             self.cursor.run("records.spool", first=not self.is_in_table)
         self._frames = []
+        self._held = 0
         self.is_in_table = True
 
     def _no_rows(self) -> pl.DataFrame:

@@ -25,7 +25,6 @@ from qsync_tui.reconcile.judging.pairs import less_fees, lines_of_pairs
 from qsync_tui.reconcile.judging.parts import (
     AMOUNT,
     PART,
-    SIDE_OF_GROUP,
     SIGNED,
     SOURCE,
     Part,
@@ -33,6 +32,8 @@ from qsync_tui.reconcile.judging.parts import (
     in_groups_of,
     in_order,
     is_in,
+    places_among,
+    shares_its_side,
 )
 from qsync_tui.reconcile.judging.reversals import lines_of_reversals, with_reversals
 from qsync_tui.reconcile.judging.sums import collapsed, rates_in_doubt, with_steady_numbers
@@ -113,8 +114,7 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
         live = live.join(in_range, on="group", how="semi")
 
     rows = _on_their_lines(live, lines, terms)
-    unsettled = lines.select("group", "kind").filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
-    settled = rows.filter(_places(rows["group"], unsettled["group"]).is_null())
+    settled = rows.filter(places_among(rows["group"], unsettled(lines)["group"]).is_null())
     counted = settled.filter(SOURCE, _IN_RANGE, ~is_reversed)
     outside = outside.select(_posted(terms)).filter(_IN_RANGE).with_columns(line=named(Kind.OUT_OF_SCOPE))
     lines = pl.concat([lines, _other_lines(rows, settled, outside, terms)])
@@ -131,9 +131,14 @@ def judge_groups(everything: pl.DataFrame, companions: pl.Series, terms: Terms) 
     )
 
 
+def unsettled(lines: pl.DataFrame) -> pl.DataFrame:
+    """The `group` of each line that keeps its rows from counting as matched."""
+    return lines.select("group", "kind").filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
+
+
 def _by_size(rows: pl.DataFrame, terms: Terms) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows of groups with at most one on each side, and those of the others with their parts and advice."""
-    is_crowded = rows.select(in_a_group_with(~SIDE_OF_GROUP.is_first_distinct())).to_series()
+    is_crowded = rows.select(in_a_group_with(shares_its_side(rows))).to_series()
     several = rows.filter(is_crowded).with_columns(order=signature(terms))
     is_total = several.select(is_plain_total()).to_series()
     totals = with_steady_numbers(several.filter(is_total), terms)
@@ -149,20 +154,15 @@ def _side_by_side(sides: pl.DataFrame) -> list[pl.DataFrame]:
 
     By gathering, since a join would write out every column that holds a single value.
     """
-    ours = sides.filter(SOURCE)
-    theirs = sides.filter(~SOURCE).rename(lambda name: name if name == "group" else f"{name}_t")
-    partners, partners_t = _places(ours["group"], theirs["group"]), _places(theirs["group"], ours["group"])
-    both = ours.filter(partners.is_not_null()).hstack(theirs.drop("group")[partners.drop_nulls()])
-    alone = ours.filter(partners.is_null()), theirs.filter(partners_t.is_null())
+    places = sides.select("group", "is_source").with_row_index()
+    ours, theirs = places.filter(SOURCE), places.filter(~SOURCE)
+    partners = theirs["index"].gather(places_among(ours["group"], theirs["group"]))
+    has_partner, has_partner_t = partners.is_not_null(), places_among(theirs["group"], ours["group"]).is_not_null()
+    targets = sides.rename(lambda name: name if name == "group" else f"{name}_t")
+    both = sides[ours["index"].filter(has_partner)].hstack(targets.drop("group")[partners.drop_nulls()])
+    alone = sides[ours["index"].filter(~has_partner)], targets[theirs["index"].filter(~has_partner_t)]
     found = [both, *(pl.concat([both.clear(), each], how="diagonal") for each in alone)]
     return [each.with_columns(part=int(Part.PAIR), source_hash="hash", target_hash="hash_t") for each in found]
-
-
-def _places(groups: pl.Series, among: pl.Series) -> pl.Series:
-    """Where each group is among the others. Groups are row numbers, so a table serves in the place of hashing."""
-    highest = pl.concat([groups, among]).to_frame().max().item() or 0
-    table = pl.repeat(None, highest + 1, dtype=pl.get_index_type(), eager=True)
-    return table.scatter(among, pl.int_range(len(among), dtype=pl.get_index_type(), eager=True)).gather(groups)
 
 
 def _posted(terms: Terms) -> list[str]:
@@ -173,7 +173,7 @@ def _on_their_lines(live: pl.DataFrame, lines: pl.DataFrame, terms: Terms) -> pl
     lines = lines.filter(PART >= 0)
     rows = live.select(_posted(terms))
     place = pl.col("group") * len(Part) + PART.cast(pl.get_index_type())
-    places = _places(rows.select(place).to_series(), lines.select(place).to_series())
+    places = places_among(rows.select(place).to_series(), lines.select(place).to_series())
     return rows.with_columns(line=lines["kind"].gather(places))
 
 

@@ -33,9 +33,22 @@ def in_groups_of(rows: pl.DataFrame) -> pl.Expr:
     return pl.col("group").is_in(rows["group"].implode())
 
 
-def in_a_group_with(condition: pl.Expr) -> pl.Expr:
+def in_a_group_with(condition: pl.Expr | pl.Series) -> pl.Expr:
     """Several times faster than `any` over each group."""
     return pl.col("group").is_in(pl.col("group").filter(condition).implode())
+
+
+def places_among(numbers: pl.Series, among: pl.Series) -> pl.Series:
+    """Where each number comes among the others. Groups are row numbers, so a table serves in the place of hashing."""
+    highest = pl.concat([numbers, among]).to_frame().max().item() or 0
+    table = pl.repeat(None, highest + 1, dtype=pl.get_index_type(), eager=True)
+    return table.scatter(among, pl.int_range(len(among), dtype=pl.get_index_type(), eager=True)).gather(numbers)
+
+
+def shares_its_side(rows: pl.DataFrame) -> pl.Series:
+    """True for all but one of the rows that are on the same side of a group."""
+    sides = rows.select(SIDE_OF_GROUP).to_series()
+    return places_among(sides, sides) != pl.int_range(len(rows), dtype=pl.get_index_type(), eager=True)
 
 
 def group_sum(rows: pl.Expr) -> pl.Expr:

@@ -8,9 +8,8 @@ group  rows                  in its slice  then
 
 import polars as pl
 
-from qsync_tui.api.kinds import FINDINGS, Kind
-from qsync_tui.reconcile.judging.groups import Judged, judge_groups
-from qsync_tui.reconcile.judging.parts import SIDE_OF_GROUP, SOURCE, in_a_group_with, in_groups_of
+from qsync_tui.reconcile.judging.groups import Judged, judge_groups, unsettled
+from qsync_tui.reconcile.judging.parts import SOURCE, in_a_group_with, in_groups_of, shares_its_side
 from qsync_tui.reconcile.judging.sums import with_quantities
 from qsync_tui.reconcile.terms import Terms
 
@@ -34,14 +33,13 @@ def judge_in_slices(rows: pl.DataFrame, companions: pl.Series, terms: Terms) -> 
 
 def _likely_to_match(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows of groups that have both sides, and that exact keys alone couldn't have settled."""
-    is_shaped = pl.col("how").is_not_null() | ~SIDE_OF_GROUP.is_first_distinct()
+    rows = rows.select("group", "is_source", "how", "deleted", "in_scope")
+    shaped = rows.filter(in_a_group_with(pl.col("how").is_not_null() | shares_its_side(rows)))
     is_odd = pl.col("deleted") | ~pl.col("in_scope")
-    conditions = [*map(in_a_group_with, (SOURCE, ~SOURCE, is_shaped)), ~in_a_group_with(is_odd)]
-    return rows.select(pl.col("group").filter(conditions))
+    return shaped.select(pl.col("group").filter(*map(in_a_group_with, (SOURCE, ~SOURCE)), ~in_a_group_with(is_odd)))
 
 
 def _matching(rows: pl.DataFrame, companions: pl.Series, terms: Terms) -> Judged:
     """What the judge says of those groups that have no finding."""
     judged = judge_groups(rows, companions, terms)
-    unsettled = judged.items.select("group", "kind").filter(pl.col("kind").is_in([*FINDINGS, Kind.PENDING]))
-    return judged.without(unsettled)
+    return judged.without(unsettled(judged.items))

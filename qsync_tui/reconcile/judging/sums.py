@@ -16,7 +16,15 @@ from dataclasses import replace
 import polars as pl
 
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE
-from qsync_tui.reconcile.judging.parts import AMOUNT, SIDE_OF_GROUP, SOURCE, Part, in_a_group_with, is_in
+from qsync_tui.reconcile.judging.parts import (
+    AMOUNT,
+    SIDE_OF_GROUP,
+    SOURCE,
+    Part,
+    in_a_group_with,
+    is_in,
+    shares_its_side,
+)
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Rule, Terms
 
@@ -49,7 +57,7 @@ def with_quantities(rows: pl.DataFrame, terms: Terms) -> Terms:
         return terms
     numbers = (f"number{index}" for index in range(len(terms.rules)))
     live = rows.select("group", "is_source", "in_scope", "deleted", *numbers).filter("in_scope", ~pl.col("deleted"))
-    several = live.filter(in_a_group_with(~SIDE_OF_GROUP.is_first_distinct()))
+    several = live.filter(in_a_group_with(shares_its_side(live)))
     rules = [replace(rule, is_quantity=_adds_up(several, rule, index)) for index, rule in enumerate(terms.rules)]
     return replace(terms, rules=rules)
 

@@ -8,7 +8,9 @@ from typing import IO
 
 import polars as pl
 
-_VIEW = 16  # bytes that each text takes beside its characters
+from qsync_tui.basics.frames import bytes_in
+
+_HASH = pl.col("key").hash(1)
 
 
 class Buckets:
@@ -19,19 +21,20 @@ class Buckets:
         self._file: IO[bytes] | None = None
 
     def add(self, rows: pl.DataFrame) -> None:
-        self._empty = rows.clear()
-        self._room -= int(rows.estimated_size()) + _VIEW * len(rows) * rows.dtypes.count(pl.String())
+        """Each row gets its `key_hash`."""
         # Rows with no key have no partner to share a bucket with.
-        place = (
-            pl.when(pl.col("key").is_null())
-            .then(pl.int_range(pl.len(), dtype=pl.UInt64))
-            .otherwise(pl.col("key").hash(1))
-        )
-        dealt = rows.with_columns(bucket=(place % self.count).cast(pl.UInt16))
+        own_number = pl.int_range(pl.len(), dtype=pl.UInt64)
+        rows = rows.rechunk().with_columns(key_hash=pl.when(pl.col("key").is_null()).then(own_number).otherwise(_HASH))
+        self._empty = rows.clear()
+        self._room -= bytes_in(rows)
+        dealt = rows.with_columns(bucket=(pl.col("key_hash") % self.count).cast(pl.UInt16))
         for (number,), part in dealt.partition_by("bucket", as_dict=True, include_key=False).items():
             self._held[number].append(part)
         if self._room < 0:  # all of them, which leaves the room for the rows that need a closer look
             self._held = [[*map(self._written, parts)] for parts in self._held]
+
+    def number_of_key(self) -> pl.Expr:
+        return _HASH % self.count
 
     def _written(self, part: pl.DataFrame | tuple[int, int]) -> tuple[int, int]:
         if not isinstance(part, pl.DataFrame):

@@ -1,10 +1,17 @@
-"""Pairing by exact key. Pairs that agree, and so move no line of the bridge, are counted and set aside."""
+"""Pairing by exact key. Pairs that agree, and so move no line of the bridge, are counted and set aside.
+
+source    target    left for a closer look
+A 100     A 100     neither
+B 100     B 90      both, as `twin`s: each side's twins come in one order, so nothing need pair them again
+C 100     C 50 50   all three
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from threading import Lock
+from threading import Event, Lock
 
 import polars as pl
 
@@ -40,14 +47,25 @@ class Books(ExitStack):
     def read(self) -> pl.DataFrame:
         """Returns the rows that need a closer look."""
         habits = DateHabits(self.terms)
-        for side, buckets, tally in zip(self.terms.sides, self._buckets, self.tallies, strict=True):
-            for batch in side.rows(self.terms.cells(side)):
-                tally.see(batch)
-                habits.see(batch, side)
-                buckets.add(keyed(batch, side))
+        given_up = Event()
+        with ThreadPoolExecutor(len(self.terms.sides)) as threads:
+            each = threads.map if self.terms.read_at_once else map
+            try:
+                list(each(partial(self._deal, habits, given_up), self.tallies, self._buckets))
+            finally:
+                given_up.set()  # a refusal or Ctrl-C must not wait for the other side
         self.terms = habits.learnt()
         with ThreadPoolExecutor(_AT_ONCE) as threads:
             return pl.concat(threads.map(self._left_of, range(self._count)))
+
+    def _deal(self, habits: DateHabits, given_up: Event, tally: Tally, buckets: Buckets) -> None:
+        side = tally.side
+        for batch in side.rows(self.terms.cells(side)):
+            if given_up.is_set():
+                return
+            tally.see(batch)
+            habits.see(batch, side)
+            buckets.add(keyed(batch, side))
 
     def _left_of(self, number: int) -> pl.DataFrame:
         sides = [
@@ -57,17 +75,17 @@ class Books(ExitStack):
         with self._counting:
             for rows, tally in zip(sides, self.tallies, strict=True):
                 tally.add(rows)
-        source, target = map(_alone, sides)
-        pairs = (
-            source.join(target, on="key_hash", suffix="_t")
-            .filter(pl.col("key") == pl.col("key_t"), _settled(self.terms))
-            .select("place", "place_t")
-            .collect(engine="in-memory")
-        )
-        left = [_without(rows, places) for rows, places in zip(sides, pairs, strict=True)]
         if self.terms.lists_rows:
             live = [rows.filter("in_range", ~pl.col("deleted"), ~pl.col("absent")) for rows in sides]
             self.in_range.append(self._together(live)[LISTED])
+        pairs = _lone_pairs(sides[0], sides[1], self.terms)
+        twins = pairs.filter(~pl.col("settled")).sort("place")
+        left = [
+            pl.concat(
+                [rows[twins[place]].with_columns(twin=True), _without(rows, pairs[place]).with_columns(twin=False)]
+            )
+            for rows, place in zip(sides, ("place", "place_t"), strict=True)
+        ]
         rows = self._together(left)
         if not rows["deleted"].any():
             return rows
@@ -75,7 +93,10 @@ class Books(ExitStack):
 
     def _together(self, sides: list[pl.DataFrame]) -> pl.DataFrame:
         return pl.concat(
-            (lean(rows).with_columns(row_id(side)) for rows, side in zip(sides, self.terms.sides, strict=True)),
+            (
+                lean(rows.drop("key_hash")).with_columns(row_id(side))
+                for rows, side in zip(sides, self.terms.sides, strict=True)
+            ),
             how="diagonal",
         )
 
@@ -96,11 +117,13 @@ class Books(ExitStack):
         if keys.is_empty():
             return left
         wanted = keys.to_frame("key").join(left, on="key", how="anti")["key"]
-        return pl.concat([left, self.rows_of(wanted)], how="diagonal") if len(wanted) else left
+        if wanted.is_empty():
+            return left
+        return pl.concat([left, self.rows_of(wanted).with_columns(twin=False)], how="diagonal")
 
     def rows_of(self, keys: pl.Series) -> pl.DataFrame:
         """Both sides' rows of these keys, of which there is at least one."""
-        wanted = keys.unique().to_frame("key").with_columns(bucket=pl.col("key").hash(1) % self._count)
+        wanted = keys.unique().to_frame("key").with_columns(bucket=self._buckets[0].number_of_key())
         by_bucket = wanted.partition_by("bucket", as_dict=True).items()
         sides = []
         for side, buckets in zip(self.terms.sides, self._buckets, strict=True):
@@ -109,11 +132,24 @@ class Books(ExitStack):
         return self._together(sides)
 
 
+def _lone_pairs(source: pl.DataFrame, target: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """The places of the two rows of each key that has one on each side, and whether they are `settled`.
+
+    By joining the hashes and then gathering, since a join would write out every column that holds a single value.
+    """
+    joined = _alone(source).join(_alone(target), on="key_hash", suffix="_t").select("place", "place_t")
+    places = joined.collect().rechunk()
+    theirs = target[places["place_t"]].rename(lambda name: f"{name}_t")
+    both = source[places["place"]].hstack(theirs).hstack(places)
+    settled, same_key = _settled(terms).fill_null(False), pl.col("key") == pl.col("key_t")
+    pairs = both.lazy().select("place", "place_t", settled=settled, same_key=same_key)
+    return pairs.collect(engine="in-memory").filter("same_key")
+
+
 def _alone(rows: pl.DataFrame) -> pl.LazyFrame:
-    """The rows that are their key's only one."""
-    rows = rows.with_row_index("place")
-    rows = rows.filter(~pl.col("deleted")) if rows["deleted"].any() else rows
-    rows = rows.with_columns(key_hash=pl.col("key").hash())  # a collision only costs a closer look
+    """The rows that are their key's only one. Two keys with one hash only cost a closer look."""
+    rows = rows.select("key_hash", "deleted").with_row_index("place")
+    rows = rows.filter(~pl.col("deleted")).drop("deleted")
     return (rows if rows["key_hash"].n_unique() == len(rows) else rows.filter(pl.col("key_hash").is_unique())).lazy()
 
 

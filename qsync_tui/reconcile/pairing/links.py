@@ -22,6 +22,7 @@ from qsync_tui.reconcile.terms import Terms
 
 _MOST_NAMED = 5
 _SOURCE, _ALIVE = pl.col("is_source"), ~pl.col("deleted")
+_TWIN = pl.col("twin")
 _FIXED = pl.col("pairs").is_not_null()
 _FREE = _SOURCE | ~_FIXED  # a document in a fixed pair no longer goes by its key
 
@@ -34,7 +35,8 @@ def grouped(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
     rows = with_fixed_pairs(books, rows)
     listed = _listed(rows.filter(_FREE), books.terms)
     rows = books.with_keys(rows, _apart(listed)["other"])
-    altered, unsure = _altered(books, rows.filter(_FREE), listed)
+    rows = _with_undisturbed_twins(rows, listed)
+    altered, unsure = _altered(books, rows.filter(_FREE, ~_TWIN), listed)
     rows = books.with_keys(rows, altered["other"])
 
     by_id = _FIXED & (~_SOURCE | pl.col("key").is_null())
@@ -49,7 +51,14 @@ def grouped(books: Books, rows: pl.DataFrame) -> pl.DataFrame:
     rows = _beside(rows, _lists(rows, listed, altered), ["node", "is_source"])
     rows = _beside(rows, unsure, ["key", "is_source"])
     how = pl.coalesce("how", pl.when("is_list").then(cause(Cause.BY_LIST)))
-    return rows.with_columns(how=how).drop("is_list")
+    return rows.with_columns(how=how).drop("is_list", "twin")
+
+
+def _with_undisturbed_twins(rows: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
+    """Two rows are no longer known to be their key's only ones if a list, a fixed pair or a deleted row has it."""
+    keys = rows.select("key", "deleted", "pairs").filter(_FIXED | ~_ALIVE)["key"]
+    keys = pl.concat([keys, _apart(listed)["other"]]).drop_nulls()
+    return rows.with_columns(twin=_TWIN & ~pl.col("key").is_in(keys.implode())) if len(keys) else rows
 
 
 def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: list[str]) -> pl.DataFrame:
@@ -154,7 +163,13 @@ def _unsure(wanted: pl.DataFrame, offers: pl.DataFrame, fits: pl.DataFrame) -> p
 def _with_groups(rows: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     """A group's number is that of one of its rows."""
     by_node = pl.when(pl.col("node").is_null()).then("row").otherwise(pl.col("row").min().over("node"))
-    rows = rows.with_columns(group=by_node)
+    numbers = rows.select("row", "node", "twin", "is_source")
+    others = numbers.filter(~_TWIN).select("row", group=by_node)
+    sources, documents = (
+        numbers.select("row", "twin", "is_source").filter(_TWIN, own)["row"] for own in (_SOURCE, ~_SOURCE)
+    )
+    groups = rows["row"].clone().scatter(others["row"], others["group"]).scatter(documents, sources)
+    rows = rows.with_columns(group=groups)
     if links.is_empty():
         return rows
     nodes = pl.concat([links["node"], links["other"].alias("node")]).unique().to_frame().with_row_index("number")

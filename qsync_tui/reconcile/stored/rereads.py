@@ -20,7 +20,7 @@ from qsync_tui.grammars.spans import ALL_TIME, BEGINNING, FOREVER, Span, merged
 from qsync_tui.grammars.times import HOUR, YEAR
 from qsync_tui.pull.outer_reads import read_back_to
 from qsync_tui.pull.plan.windows import Order
-from qsync_tui.pull.pull_run import pull
+from qsync_tui.pull.pull_run import pull, pull_in_order
 from qsync_tui.pull.state import inputs_digest, load_state
 from qsync_tui.pull.window_runner import Outcome
 from qsync_tui.reconcile.stored.judgement import Scope
@@ -108,17 +108,27 @@ def of_findings(context: Context, name: str, findings: pl.DataFrame) -> Spans:
 
 
 async def reread(context: Context, name: str, spans: Spans) -> list[Outcome]:
-    """The source first, so that the target's read is the later one."""
+    """The source first, so that the target's read is the later one. Two exports are as old as they are either way."""
     config = context.config
+    sides = dict(zip(Role, (side.strategy for side in config.reconciliation(name).sides), strict=True))
+    exports = {strategy for strategy in sides.values() if config.strategy(strategy).file}
+    if len(exports) == len(sides):
+        orders = {each: _order(context, each, role, spans[role]) for role, each in sides.items() if spans[role]}
+        return await pull_in_order(context, orders)
     outcomes = []
-    for role, side in zip(Role, config.reconciliation(name).sides, strict=True):
-        for each in config.with_inputs(side.strategy) if spans[role] else ():
+    for role, strategy in sides.items():
+        for each in config.with_inputs(strategy) if spans[role] else ():
             # A side's inputs are read whole, since their times needn't be the side's.
-            wanted = spans[role] if each == side.strategy else [Span(config.start_of(each), FOREVER)]
-            reaches_future = role is Role.TARGET and wanted[-1].end > context.clock.now()
-            ahead = YEAR if reaches_future and _can_read_ahead(config, each) else 0
-            outcomes.append(await pull(context, each, Order(wanted, read_on=True, ahead=ahead)))
+            wanted = spans[role] if each == strategy else [Span(config.start_of(each), FOREVER)]
+            outcomes.append(await pull(context, each, _order(context, each, role, wanted)))
     return outcomes
+
+
+def _order(context: Context, strategy: str, role: Role, wanted: list[Span]) -> Order:
+    reaches_future = role is Role.TARGET and wanted[-1].end > context.clock.now()
+    return Order(
+        wanted, read_on=True, ahead=YEAR if reaches_future and _can_read_ahead(context.config, strategy) else 0
+    )
 
 
 def _can_read_ahead(config: Config, name: str) -> bool:
