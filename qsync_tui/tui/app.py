@@ -8,6 +8,7 @@ import gc
 import os
 import select
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from rich.console import Console
 from textual import events
 from textual.app import App
 from textual.filter import LineFilter
+from textual.timer import Timer
 from textual.widgets import Input
 from textual.worker import WorkerFailed
 
@@ -27,6 +29,9 @@ from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.frame.main_screen import MainScreen
 from qsync_tui.tui.gate import Gate
 from qsync_tui.wording.sentences.screen_sentences import Framing
+
+_AFTER_A_FRAME = 0.1  # seconds
+_WAITS = 10
 
 
 class QsyncApp(App[None], inherit_bindings=False):
@@ -40,6 +45,7 @@ class QsyncApp(App[None], inherit_bindings=False):
         self.gate = Gate(self, super().on_event)
         self.desk = Desk(self, client, self.gate, writer, read_only=read_only)
         self._opens_at = opens_at
+        self._tidying: Timer | None = None
         self.fault: BaseException | None = None
         self.animation_level = "none"
         # Textual's report of a crash prints local variables, which hold rows and may hold secrets.
@@ -63,8 +69,19 @@ class QsyncApp(App[None], inherit_bindings=False):
             self._copy_or_quit()
         elif isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.gate.receive(event)
+            self._tidy_after_the_frame()
         elif not isinstance(event, events.AppBlur):  # the selection stays in view while another window is in use
             await super().on_event(event)
+
+    def _tidy_after_the_frame(self) -> None:
+        """Collects a key's garbage once its answer is on the terminal, where it holds nobody up."""
+        if self._tidying is None:
+            self._tidying = self.set_timer(_AFTER_A_FRAME, self._tidy)
+
+    def _tidy(self) -> None:
+        self._tidying = None
+        _, young, older = gc.get_count()  # how many collections of the generation below each has waited for
+        gc.collect(2 if older >= _WAITS else int(young >= _WAITS))
 
     def _copy_or_quit(self) -> None:
         typed = self.focused.selected_text if isinstance(self.focused, Input) else ""
@@ -99,9 +116,10 @@ def run_app(client: Client, *, on_hangup: Callable[[], object] = lambda: None, *
     signal.signal(signal.SIGHUP, leave)
     signal.signal(signal.SIGTERM, lambda *_: app.exit())
     threading.Thread(target=watch_terminal, daemon=True).start()
-    # Drawing makes many small objects. By default Python would stop to look at all others too, for 100 ms at a time.
+    # Drawing makes many small objects. By default Python would stop in the middle of a frame to look at them.
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(100_000)
+    sys.setswitchinterval(0.001)  # the threads that read keys and write frames must not wait for the drawing
     app.run()
     if app.fault and os.environ.get("QSYNC_DEBUG"):
         raise app.fault

@@ -19,6 +19,7 @@ from qsync_tui.wording.sentences.key_sentences import Press
 
 
 class Page(HasActions, Dialog[Answer]):
+    BLANK = True
     AUTO_FOCUS = "#box"
     BINDINGS = [key("escape,q", "dismiss", Press.back), key("ctrl+p", "palette", Press.palette, show=False)]
 

@@ -53,7 +53,12 @@ class _Tabs(Tabs, can_focus=False):
     pass
 
 
+class _Switcher(ContentSwitcher):
+    BLANK = True  # Textual then needn't draw what its children cover
+
+
 class MainScreen(HasActions, WordedScreen[None]):
+    BLANK = True
     AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (50, "-narrow"), (104, "-roomy"), (140, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-too-low"), (14, "-low"), (33, "-tall")]
@@ -79,8 +84,8 @@ class MainScreen(HasActions, WordedScreen[None]):
         super().__init__()
         self.desk = desk
         self._opens_at = opens_at
-        self._switcher = ContentSwitcher(id="panels")
-        self._footers = ContentSwitcher(id="footers")  # one for each panel, since making one takes 50 ms
+        self._switcher = _Switcher(id="panels")
+        self._footers = _Switcher(id="footers")  # one for each panel, since making one takes 50 ms
         self._panels: dict[str, Panel] = {}  # each is made when it is first opened
         self._mounting = asyncio.Lock()
         self._came_from = "overview"

@@ -37,8 +37,11 @@ class Place:
     row: str | None = None
 
 
-class Panel(HasActions, Vertical):
-    BLANK = True
+class Stack(Vertical):
+    BLANK = True  # Textual then needn't draw what its children cover
+
+
+class Panel(HasActions, Stack):
     TITLE: ClassVar[Sentence]
     ABOUT: ClassVar[Sentence]
     table: LongTable[Any]  # the one that has the keys

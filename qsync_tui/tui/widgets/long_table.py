@@ -206,6 +206,9 @@ class LongTable(ScrollView, Generic[Row], can_focus=True, inherit_bindings=False
             self._sheet = Sheet(self._columns(), self._sheet)
         before = self._view
         self._view_region = Region()
+        if not self.size.width:  # it is out of view, and drawing it at no width would discard its rows' lines
+            self.refresh()
+            return
         for y, (old, new) in enumerate(zip_longest(before, self._lines())):
             if old != new:
                 self.refresh(Region(0, y, self.size.width, 1))

@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from rich.console import RenderableType
 from textual.app import ComposeResult
-from textual.containers import Vertical
 
 from qsync_tui.api.engine_calls import StrategyStatus
 from qsync_tui.api.kinds import Status
@@ -44,7 +43,7 @@ from qsync_tui.tui.flows.selections import Scope
 from qsync_tui.tui.panels.overview.step_table import StepTable
 from qsync_tui.tui.panels.overview.strategy_table import StrategyTable
 from qsync_tui.tui.panels.overview.verdicts import Verdicts
-from qsync_tui.tui.panels.panel import OTHER_LIST, Panel, Place, heading
+from qsync_tui.tui.panels.panel import OTHER_LIST, Panel, Place, Stack, heading
 from qsync_tui.tui.widgets.charts import legend
 from qsync_tui.tui.widgets.readouts import Readout
 from qsync_tui.wording.sentences.close_sentences import Approving
@@ -91,7 +90,7 @@ class Overview(Panel):
 
     def compose(self) -> ComposeResult:
         yield Verdicts(self.desk)
-        with Vertical():
+        with Stack():
             yield Readout(self.strategies.heading)
             yield self.strategies
             yield heading(Title.next_steps, over=self.steps)

@@ -8,7 +8,7 @@ from functools import partial
 from rich.text import Text
 from textual.actions import SkipAction
 from textual.app import ComposeResult
-from textual.containers import HorizontalGroup, Vertical
+from textual.containers import HorizontalGroup
 from textual.widgets import Label
 
 from qsync_tui.api.kinds import FINDINGS
@@ -21,7 +21,7 @@ from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.picker import Picker
 from qsync_tui.tui.flows import find_flow
 from qsync_tui.tui.panels import cards
-from qsync_tui.tui.panels.panel import Place, SubjectPanel
+from qsync_tui.tui.panels.panel import Place, Stack, SubjectPanel
 from qsync_tui.tui.panels.reconcile import changes_page
 from qsync_tui.tui.panels.reconcile.detail_pane import DetailPane
 from qsync_tui.tui.panels.reconcile.filter_bar import FilterBar
@@ -51,7 +51,7 @@ class Browser(SubjectPanel):
 
     def compose(self) -> ComposeResult:
         yield cards.SubjectHeader(self, self._counts)
-        with Vertical(id="work"):
+        with Stack(id="work"):
             yield HorizontalGroup(Label(plain("/ ", f"bold {ACCENT}")), self._bar, self._totals, id="filter")
             yield self.lists.findings.add_class("findings")
             yield self.lists.groups.add_class("groups")
