@@ -28,6 +28,7 @@ def _write_files(folder: Path, rows: int, differs: pl.Expr, number: pl.Expr = _N
             amount=(pl.col("amount") + differs.cast(pl.Int8)).cast(pl.Decimal(18, 2)),
         ),
     }
+    sides["reversed"] = sides["target"].sort("biReferenceId", descending=True)
     for name, side in sides.items():
         side.write_parquet(folder / f"{name}.parquet", compression="snappy")
         side.write_csv(folder / f"{name}.csv")
@@ -47,10 +48,10 @@ def _beside_diffly(folder: Path, work: str, suffix: str, differing: int) -> None
     report(work, ours, f"diffly {theirs}", as_fast(ours, theirs))
 
 
-def _inference(folder: Path, suffix: str) -> Measured:
+def _inference(folder: Path, suffix: str, target: str = "target") -> Measured:
     """Timed by itself, since two whole runs of `diff` differ by as much."""
     began = time.perf_counter()
-    outline = outline_of(sample_of(Diff((folder / f"source.{suffix}", folder / f"target.{suffix}"), [])))
+    outline = outline_of(sample_of(Diff((folder / f"source.{suffix}", folder / f"{target}.{suffix}"), [])))
     expect(outline and outline.key and outline.key.links[0].names, ("fundCode", "biReferenceId"))
     return Measured(time.perf_counter() - began)
 
@@ -60,7 +61,8 @@ def run(scratch: Path, scale: float) -> None:
     _write_files(scratch, rows, _N % 1000 == 2)
     for suffix, name in (("parquet", "Parquet"), ("csv", "CSV")):
         _beside_diffly(scratch, f"`diff`, {rows:,} rows a side, {name}", suffix, rows // 500)
-        report(f"Finding its key and columns, {name}", _inference(scratch, suffix))
+        opposite = f"in opposite orders {_inference(scratch, suffix, 'reversed')}"
+        report(f"Finding its key and columns, {name}", _inference(scratch, suffix), opposite)
     _write_files(scratch, rows := rows // 5, _N >= 0)
     _beside_diffly(scratch, f"`diff`, {rows:,} rows that all differ", "parquet", rows)
     _write_files(scratch, rows := rows // 10, _N < 0, _N * 0)

@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.cli.main import app
+from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.table import open_table
 from qsync_tui.inference.outline import outline_of
 from qsync_tui.inference.samples import Batches, sampled
 from qsync_tui.reconcile.diff import Diff
@@ -156,13 +158,26 @@ def test_a_large_side_is_read_only_until_partners_turn_up():
     rows = pl.DataFrame(payments(2000)).cast(pl.String)
     batches = rows.reverse().iter_slices(200)
     later = rows.slice(1000, 300).select(origin="单号", gross="实收")
-    sample = sampled(Batches(2000, batches), Batches(300, [later]), rows=200)
+    sample = sampled(Batches(2000, lambda _: batches), Batches(300, lambda _: [later]), rows=200)
     assert [link.names for link in outline_of(sample).key.links] == [("单号", "origin")]
     assert next(batches, None) is not None
 
 
+@pytest.mark.parametrize("wrap", ["", "`"])
+def test_partners_are_found_at_the_far_end_of_a_file_in_the_opposite_order(tmp_path, monkeypatch, wrap):
+    monkeypatch.setattr(file_limits, "BLOCK_BYTES", 20_000)
+    rows = pl.DataFrame(payments(3000)).cast(pl.String)
+    rows.reverse().with_columns(单号=wrap + pl.col("单号")).write_csv(tmp_path / "a.csv")
+    rows.head(300).select(origin="单号", gross="实收").write_csv(tmp_path / "b.csv")
+    tables = [open_table(tmp_path / name, []) for name in ("a.csv", "b.csv")]
+    sample = sampled(*(Batches(table.rows, table.every_column) for table in tables), rows=200)
+    key = outline_of(sample).key
+    assert [link.names for link in key.links] == [("单号", "origin")]
+    assert key.shared >= 100
+
+
 async def test_seeded_exports_get_the_right_key_or_a_refusal(tmp_path):
     outcomes = await exports.run(
-        tmp_path, [5070, 6228, 8065, 8066, 9006, 9124, 10090, 11163, 12045, 12173, 13100, 13167]
+        tmp_path, [5070, 6228, 8065, 8066, 9006, 9124, 10090, 11163, 12045, 12173, 13100, 13167, 15513, 16038, 16120]
     )
-    assert outcomes == {"right key": 8, "refused": 1, "no key: refused": 3}
+    assert outcomes == {"right key": 10, "refused": 1, "no key: refused": 3, "another key that is as good": 1}

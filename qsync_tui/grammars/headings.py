@@ -20,6 +20,9 @@ _OUTFLOW = re.compile(r"out|outflow|withdrawals?|payments?|expenses?|paid|.*(支
 _PARTY = re.compile(
     r"phone|mobile|tel|contact|email|payer|payee|partner|supplier|customer|client|member|user|buyer|account|card|.*(手机|电话|邮箱|供应商|客户|会员|用户|账号|卡号).*"
 )
+_CLERK = re.compile(
+    r"f?(maker|creator|operator|clerk|user|(created|entered|posted)by)|(制单|创建|录入|经办|操作)[人员]"
+)
 _DOCUMENT = re.compile(r"order|invoice|bill|po|ref|reference|transaction|txn|.*(订单|单号|发票|流水).*")
 _PLACE = re.compile(r"store|shop|branch|site|org|warehouse|region|dept|department|.*(店|仓|组织|部门|地区).*")
 _ACCOUNT = re.compile(r"account|acct|iban|.*(科目|账号|账户).*")
@@ -70,6 +73,11 @@ def is_of_party(name: str) -> bool:
     """A customer's number identifies the customer, and not the document. A customer's order number does."""
     words = words_in(name)
     return any(map(_PARTY.fullmatch, words)) and not any(map(_DOCUMENT.fullmatch, words))
+
+
+def is_of_clerk(name: str) -> bool:
+    """Who entered a document."""
+    return bool(_CLERK.fullmatch("".join(words_in(name))))
 
 
 def is_of_place(name: str) -> bool:

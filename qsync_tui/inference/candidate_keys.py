@@ -140,11 +140,15 @@ class Key:
         return all(column.is_whole and (column.serials < _SMALL_NUMBER).any() for column in self.columns)
 
     @cached_property
-    def witnesses(self) -> list[Agreement]:
-        """The other columns that agree. Times don't count: any two lists in order of time agree on them."""
+    def agreements(self) -> list[Agreement]:
+        """Of the other columns. Times don't count: any two lists in order of time agree on them."""
         own = set(self.columns)
-        others = (each for each in self.pairing.agreements if each.is_telling and own.isdisjoint(each.link))
+        others = (each for each in self.pairing.agreements if own.isdisjoint(each.link))
         return [each for each in others if not (each.link.source.is_time or each.link.source.is_counter)]
+
+    @cached_property
+    def witnesses(self) -> list[Agreement]:
+        return [each for each in self.agreements if each.is_telling]
 
     @cached_property
     def fit(self) -> float:

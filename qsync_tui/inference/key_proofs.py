@@ -10,6 +10,7 @@ rows that they pair differs. So they are no key.
 
 from itertools import product
 
+from qsync_tui.inference.agreement import Link
 from qsync_tui.inference.candidate_keys import Key, KeyValues
 from qsync_tui.inference.column_kinds import Column
 
@@ -18,6 +19,7 @@ MANY_SHARED = 200  # values, which chance doesn't give
 _SHARE_ALONE = 0.5  # where no other column bears them out
 _FEW_VALUES = 20
 _NEARLY_ALWAYS = 0.9
+_VARIED = 0.2  # how often its values agree by chance
 _DENSE = 0.3  # of the numbers between its least and its greatest. Two such columns overlap by chance
 
 
@@ -84,7 +86,11 @@ def _has_slipped(key: Key) -> bool:
     """After a missing row, two counters pair each row with its neighbour, so the values that differ are all there."""
     if not key.witnesses:
         return False
-    link = min(key.witnesses, key=lambda each: each.chance).link
+    surest = min(key.witnesses, key=lambda each: each.chance)
+    return any(_differ_by_a_row(key, each.link) for each in key.witnesses if each is surest or each.chance < _VARIED)
+
+
+def _differ_by_a_row(key: Key, link: Link) -> bool:
     ours, theirs = key.pairing.ours(link.source.text), key.pairing.theirs(link.target.text)
     differ = ours.ne_missing(theirs)
     elsewhere = int(ours.filter(differ).is_in(theirs.filter(differ).implode()).sum())
@@ -95,7 +101,8 @@ def _repeats_among_strangers(key: Key) -> bool:
     """A document's parts share its store and its customer. Two documents of one customer share only that."""
     if any(column.is_party for column in key.columns):
         return any(values.differing_in([values.side.whole]) for values in (key.ours, key.theirs))
-    telling = [each.link for each in key.witnesses if each.chance < 0.5]
+    # A handful of pairs has no witness, since no agreement among so few is telling.
+    telling = [each.link for each in key.witnesses or key.agreements if each.chance < 0.5 <= each.beyond_chance]
     ours, theirs = [link.source for link in telling], [link.target for link in telling]
     return _repeats_differ(key.ours, ours) or _repeats_differ(key.theirs, theirs)
 
@@ -105,7 +112,7 @@ def _repeats_differ(values: KeyValues, witnesses: list[Column]) -> bool:
     if not values.repeats:
         return False
     strangers = values.differing_in([column.text for column in witnesses if not column.is_number])
-    if money := [column.text for column in witnesses if column.is_money]:
+    if money := [column.text for column in values.side.columns if column.is_money]:
         strangers = min(strangers, values.differing_in(money))
     return 2 * strangers > values.repeats
 

@@ -132,8 +132,8 @@ def _combinations(links: list[Link], length: int) -> Iterator[tuple[Link, ...]]:
 
 
 def _could_be_joined(link: Link) -> bool:
-    """The line numbers 1 to 3 are among any side's ids, but aren't those."""
-    if any(each.is_counter and each.uniqueness == 1 for each in link):
+    """The line numbers 1 to 3 are among any side's ids, but aren't those. A clerk tells rows apart only by luck."""
+    if any((each.is_counter and each.uniqueness == 1) or headings.is_of_clerk(each.name) for each in link):
         return False
     fewer, more = sorted(each.distinct for each in link)
     return fewer > 1 and (more <= 20 * fewer or not link.source.is_whole)

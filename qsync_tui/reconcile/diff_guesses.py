@@ -51,12 +51,12 @@ def diff_by_guess(given: Diff) -> tuple[Diff, Result]:
 
 
 def sample_of(diff: Diff) -> Sample:
-    return sampled(_batches(diff, 0), _batches(diff, 1))
+    return sampled(_batches(diff, 0), _batches(diff, 1), at_once=True)
 
 
 def _batches(diff: Diff, index: int) -> Batches:
     table = open_table(diff.paths[index], [], sheet=diff.sheets[index], encoding=diff.encodings[index])
-    return Batches(table.rows, table.every_column())
+    return Batches(table.rows, table.every_column)
 
 
 def _no_key(diff: Diff, sample: Sample) -> Message:

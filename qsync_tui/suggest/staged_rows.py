@@ -48,7 +48,8 @@ class StagedRows:
 
     def batches(self) -> Batches:
         hashes = self.live
-        return Batches(len(hashes), (self.flat(hashes.slice(at, _BATCH)) for at in range(0, len(hashes), _BATCH)))
+        slices = (hashes.slice(at, _BATCH) for at in range(0, len(hashes), _BATCH))
+        return Batches(len(hashes), lambda _: map(self.flat, slices))
 
     def flat(self, hashes: pl.Series) -> pl.DataFrame:
         """These rows, with a column for each field."""

@@ -13,7 +13,7 @@ from qsync_tui.connectors.files.bank_statements import COLUMNS, Statement, doubt
 from qsync_tui.connectors.files.data_rows import Rows
 from qsync_tui.connectors.files.decimals import SettledNumbers
 from qsync_tui.connectors.files.file_bytes import Source
-from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, places, untyped
+from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, Sieve, places, sieved, untyped
 from qsync_tui.connectors.files.header import header_of, places_of
 from qsync_tui.connectors.files.json_lines import json_lines
 from qsync_tui.connectors.files.own_totals import OwnTotals
@@ -41,7 +41,7 @@ class Contents(ABC):
     def columns(self) -> Iterator[pl.DataFrame]:
         return iter(())
 
-    def every_column(self) -> Iterator[pl.DataFrame]:
+    def every_column(self, sieve: Sieve | None) -> Iterator[pl.DataFrame]:
         for batch in self.documents():
             for start in range(0, len(batch), _FLATTENED_AT_ONCE):
                 yield flattened(batch["text"].slice(start, _FLATTENED_AT_ONCE))
@@ -93,7 +93,7 @@ class _Columnar(Contents):
         self.flat = all(name in places for name in asked.wanted)
 
     @abstractmethod
-    def _batches(self, places: Sequence[str]) -> Batches:
+    def _batches(self, places: Sequence[str], sieve: Sieve | None = None) -> Batches:
         """At least these places."""
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -102,8 +102,13 @@ class _Columnar(Contents):
     def columns(self) -> Iterator[pl.DataFrame]:
         return self._named(self._wanted)
 
-    def every_column(self) -> Iterator[pl.DataFrame]:
-        return (frame.drop(NUMBER, strict=False).select(pl.col(pl.String)) for frame in self._named(list(self._places)))
+    def every_column(self, sieve: Sieve | None) -> Iterator[pl.DataFrame]:
+        def by_places(frame: pl.DataFrame) -> pl.Series:
+            assert sieve
+            return sieve(pl.DataFrame({name: frame[place] for name, place in self._places.items()}))
+
+        frames = self._named(list(self._places), by_places if sieve else None)
+        return (frame.drop(NUMBER, strict=False).select(pl.col(pl.String)) for frame in frames)
 
     def documents(self) -> Iterator[pl.DataFrame]:
         for frame in self._named(list(self._places)):
@@ -116,16 +121,16 @@ class _Columnar(Contents):
             size = max(file_limits.STAGED_CELLS // frame.width, 1)
             yield from map(RowBatch.of_frame, frame.drop(NUMBER, strict=False).iter_slices(size))
 
-    def _named(self, names: Sequence[str]) -> Iterator[pl.DataFrame]:
-        for frame in self._cleaned(list(dict.fromkeys(self._places[name] for name in names))):
+    def _named(self, names: Sequence[str], sieve: Sieve | None = None) -> Iterator[pl.DataFrame]:
+        for frame in self._cleaned(list(dict.fromkeys(self._places[name] for name in names)), sieve):
             cells = {name: frame[self._places[name]] for name in names}
             yield pl.DataFrame(cells | ({NUMBER: frame[LINE]} if LINE in frame else {}))
 
-    def _cleaned(self, places: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def _cleaned(self, places: Sequence[str], sieve: Sieve | None = None) -> Iterator[pl.DataFrame]:
         texts = [place for place in places if place in self._texts]
         witnesses = [place for place in self._texts if place not in self._keys]
         amounts = [place for place in texts if place not in self._keys]
-        batches = unwrapped(self._batches(places), texts)
+        batches = unwrapped(self._batches(places, sieve), texts)
         evidence = self._batches(witnesses)
         settled = SettledNumbers(batches, evidence, self._file, amounts, self._wanted_at, witnesses)
         return map(self._finished, settled())
@@ -140,8 +145,8 @@ class GridContents(_Columnar):
         self.has_lines = bool(grid.separator)
         self._rows = Rows(grid, header, asked.wanted, self._keys)
 
-    def _batches(self, places: Sequence[str]) -> Batches:
-        return self._rows
+    def _batches(self, places: Sequence[str], sieve: Sieve | None = None) -> Batches:
+        return partial(self._rows, sieve)
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
         grid = self._rows.grid
@@ -169,8 +174,8 @@ class StatementContents(_Columnar):
         self._entries.columns = places(len(COLUMNS))
         self.rows = len(self._entries)
 
-    def _batches(self, places: Sequence[str]) -> Batches:
-        return partial(self._entries.iter_slices, file_limits.BATCH_ROWS)
+    def _batches(self, places: Sequence[str], sieve: Sieve | None = None) -> Batches:
+        return sieved(partial(self._entries.iter_slices, file_limits.BATCH_ROWS), sieve)
 
     def notes(self) -> list[Message]:
         not_booked = sum(statement.not_booked for statement in self._statements)
@@ -188,5 +193,5 @@ class ParquetContents(_Columnar):
         self.rows = parquet.rows
         self.flat = self.flat and not any(parquet.kinds[places[name]].is_nested() for name in asked.wanted)
 
-    def _batches(self, places: Sequence[str]) -> Batches:
-        return partial(self._parquet.batches, places)
+    def _batches(self, places: Sequence[str], sieve: Sieve | None = None) -> Batches:
+        return sieved(partial(self._parquet.batches, places), sieve)

@@ -9,7 +9,7 @@ import polars as pl
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.connectors.files import file_limits, remarks
 from qsync_tui.connectors.files.file_claims import Aside
-from qsync_tui.connectors.files.grid import LINE, SPILL, Grid, Row, byte_at, fitted, places
+from qsync_tui.connectors.files.grid import LINE, SPILL, Grid, Row, Sieve, byte_at, fitted, places, sieved
 from qsync_tui.connectors.files.header import Header, bare, found_in
 from qsync_tui.connectors.files.total_rows import LABEL, Totals
 from qsync_tui.wording.messages import Message, Sentence
@@ -40,9 +40,9 @@ class Rows:
         words = "|".join([LABEL, remarks.MARKS, *map(pl.escape_regex, known)])
         self._mark = rf"""^[\s\ufeff`'="]*(?s:{words})["\s]*$"""
 
-    def __call__(self) -> Iterator[pl.DataFrame]:
+    def __call__(self, sieve: Sieve | None = None) -> Iterator[pl.DataFrame]:
         walk, kept = _Walk(self), 0
-        for frame in self.read():
+        for frame in sieved(self.read, sieve)():
             documents = walk.sifted(*self._marked(frame))
             kept += len(documents)
             yield documents

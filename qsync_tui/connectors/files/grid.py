@@ -17,6 +17,7 @@ TYPED = "\uffff"
 NO_RESULT = "#UNCALCULATED!"  # a formula that was saved without its result
 
 Batches: TypeAlias = Callable[[], Iterator[pl.DataFrame]]  # each call starts a new pass
+Sieve: TypeAlias = Callable[[pl.DataFrame], pl.Series]  # which rows to keep, going by their cells as written
 
 
 class Row(NamedTuple):
@@ -53,6 +54,10 @@ class Sheet:
             batches = iter(lambda: list(islice(rows, file_limits.DOCUMENT_ROWS)), [])
             self._frames[skip, width] = [pl.DataFrame(batch, schema, orient="row") for batch in batches]
         return iter(self._frames[skip, width])
+
+
+def sieved(source: Batches, sieve: Sieve | None) -> Batches:
+    return (lambda: (frame.filter(sieve(frame)) for frame in source())) if sieve else source
 
 
 def places(width: int) -> list[str]:

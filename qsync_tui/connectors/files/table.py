@@ -18,7 +18,7 @@ from qsync_tui.connectors.files.contents import (
 )
 from qsync_tui.connectors.files.file_bytes import NoTable, Source, reading, source_of
 from qsync_tui.connectors.files.formats import Format, format_of, grids_of, statements_of
-from qsync_tui.connectors.files.grid import Grid
+from qsync_tui.connectors.files.grid import Grid, Sieve
 from qsync_tui.connectors.files.header import likeliest, with_header_joined
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.wording.messages import Message, joined
@@ -47,10 +47,10 @@ class Table:
                 yield from frame.iter_slices(file_limits.BATCH_ROWS)
             self._conclude()
 
-    def every_column(self) -> Iterator[pl.DataFrame]:
-        """As text, whether or not it is wanted."""
+    def every_column(self, sieve: Sieve | None = None) -> Iterator[pl.DataFrame]:
+        """As text, whether or not it is wanted. Rows that the sieve doesn't keep may be left out, to save time."""
         with reading(self._name):
-            yield from self._contents.every_column()
+            yield from self._contents.every_column(sieve)
 
     def documents(self) -> Iterator[pl.DataFrame]:
         """Each row as the `text` of a JSON object, with all its columns."""
