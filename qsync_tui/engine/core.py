@@ -73,8 +73,8 @@ class Engine:
             shutil.rmtree(left, ignore_errors=True)
         self.scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=place.folder))
         settings = self.config.settings
-        # The other half is for the judge, which works outside DuckDB.
-        self.database = Database.open(self.config.resolve(settings.database), settings.memory_bytes // 2, self.scratch)
+        in_duckdb = settings.memory_bytes * 2 // 5  # the rest is for reading and judging, which are done outside it
+        self.database = Database.open(self.config.resolve(settings.database), in_duckdb, self.scratch)
         self.pool = Pool(self.clock, place.folder, transport)
         self.jobs = Jobs()
         self.turns = Turns()

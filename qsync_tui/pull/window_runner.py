@@ -33,7 +33,7 @@ from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
 _CLOCK_JITTER = 2 * SECOND  # a `Date` header has whole seconds
-_WINDOWS_IN_MEMORY = 4  # so one window's rows may fill half of what isn't DuckDB's
+_WINDOWS_IN_MEMORY = 4  # two files are often read at once, and DuckDB has its own share
 
 
 @dataclass

@@ -13,7 +13,7 @@ from qsync_tui.grammars.amounts import money
 from qsync_tui.grammars.times import show_time
 from qsync_tui.reconcile.judging.finding_lines import named
 from qsync_tui.reconcile.judging.groups import Judged
-from qsync_tui.reconcile.judging.parts import SIGNED
+from qsync_tui.reconcile.judging.parts import SIGNED, in_a_group_with, places_among
 from qsync_tui.reconcile.tallies import Tally
 from qsync_tui.reconcile.terms import Terms
 
@@ -83,15 +83,15 @@ def bridges_by(judged: Judged, tallies: list[Tally], terms: Terms) -> list[Bridg
 def _with_partners_value(rows: pl.DataFrame, column: str) -> pl.DataFrame:
     """A match whose rows have different values has `moved` its money from one to another."""
     value = pl.col(column)
-    of_one_value = value.hash().min().over("group") == value.hash().max().over("group")
-    is_alike = rows.select(of_one_value).to_series()
+    of_a_partner = rows[column].gather(places_among(rows["group"], rows["group"]))
+    is_alike = rows.select(~in_a_group_with(rows[column].ne_missing(of_a_partner))).to_series()
     matched = pl.col("line").is_null() | (pl.col("line") == Kind.TOLERANCE.value)
     moved = matched & (value.drop_nulls().n_unique().over("group") > 1)
     others = rows.filter(~is_alike).with_columns(
         pl.coalesce(value, pl.when(_SOURCE).then(value).min().over("group"), value.min().over("group")),
         line=pl.when(moved).then(named(Kind.MOVED)).otherwise("line"),
     )
-    return pl.concat([rows.filter(is_alike), others])
+    return pl.concat([rows.filter(is_alike), others]) if len(others) else rows
 
 
 def _summed(rows: pl.DataFrame, column: str, sign: int = 1) -> pl.DataFrame:

@@ -20,7 +20,7 @@ from qsync_tui.reconcile.judging.slices import judge_in_slices
 from qsync_tui.reconcile.judging.suspects import suspects
 from qsync_tui.reconcile.pairing import links, rule_pairs, scopes
 from qsync_tui.reconcile.pairing.exact_keys import LISTED, Books
-from qsync_tui.reconcile.questions import doubts_of
+from qsync_tui.reconcile.questions import ASKED_ABOUT, doubts_of
 from qsync_tui.reconcile.scope_totals import in_scope_totals
 from qsync_tui.reconcile.tallies import Tally, TooLarge
 from qsync_tui.reconcile.terms import Terms
@@ -81,6 +81,12 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
     )
     items = lines.drop("group", "part")
 
+    strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted"))
+    strays = strays.filter(places_among(strays["group"], judged.rows["group"]).is_not_null())
+    suspected = suspects(rows, judged, beside, lines, terms) if terms.delivers else None
+    listed = _all_rows(books, rows, strays) if terms.lists_rows else None
+    rows = rows.select(ASKED_ABOUT)  # which makes room for the bridges
+
     summary = _summary(name, as_of, items, judged, books.tallies, set_aside=books.tallies[0].rows - _counted(looked_at))
     summary = replace_fields(
         summary,
@@ -88,15 +94,8 @@ def judge(terms: Terms, name: str, as_of: datetime, zone: tzinfo, scratch: Path 
         in_scope=in_scope_totals(summary.bridge, books.tallies[0], looked_at, judged.rows),
         days=bridge.day_totals(books.tallies, terms, zone) if terms.by_day else [],
     )
-    strays = rows.filter(~pl.col("in_range"), ~pl.col("deleted"))
-    strays = strays.filter(places_among(strays["group"], judged.rows["group"]).is_not_null())
     doubts = list(doubts_of(summary, books.tallies, rows, beside, judged.rates_in_doubt))
-    result = Result(terms, items, summary, doubts, books.tallies, strays, judged.rows)
-    if terms.delivers:
-        result.suspects = suspects(rows, judged, beside, lines, terms)
-    if terms.lists_rows:
-        result.rows = _all_rows(books, rows, strays)
-    return result
+    return Result(terms, items, summary, doubts, books.tallies, strays, judged.rows, suspected, listed)
 
 
 def _summary(

@@ -15,6 +15,8 @@ from qsync_tui.wording.sentences.finding_sentences import Doubts
 
 _FEW_KEYS = 10
 _MOST_VALUES = 50
+# All that is needed of a row here.
+ASKED_ABOUT = pl.col("group", "is_source", "key", "deleted", "in_range", "in_scope", "booked_outside", r"^where\d+$")
 
 
 def doubts_of(

@@ -40,10 +40,10 @@ class _Frame:
     """Hands a frame over by Arrow's C interface; registering it directly would need pyarrow."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
-        self._frame = frame
+        self._rows = frame.to_struct()  # the frame itself would first copy each column into one piece
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._frame.__arrow_c_stream__(requested_schema)
+        return self._rows.__arrow_c_stream__(requested_schema)
 
 
 def typed(values: Any, kind: Any) -> Any:

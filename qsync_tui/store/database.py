@@ -144,7 +144,7 @@ def _connect(path: Path, memory: int) -> duckdb.DuckDBPyConnection:
             with duckdb.connect(path, read_only=True, config=dict(_SETTINGS)) as untouched:
                 _format_of(Cursor(untouched, Writer()), path)
         # Each checkpoint compresses the last rows again, so there are as few as the memory allows.
-        sizes = {"memory_limit": f"{memory}B", "checkpoint_threshold": f"{memory // 6}B"}
+        sizes = {"memory_limit": f"{memory}B", "checkpoint_threshold": f"{memory // 5}B"}
         connection = duckdb.connect(path, config={**_SETTINGS, **sizes})
     except (duckdb.Error, OSError) as error:
         if holder := re.search(r"PID (\d+)", str(error)):

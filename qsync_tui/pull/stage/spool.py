@@ -27,6 +27,7 @@ from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
 _BYTES_TO_COUNT_A_HASH = 32
+_SHARE_BESIDE_A_TABLE = 8
 _WORTH_FRAMING = 5_000  # rows
 
 
@@ -126,7 +127,8 @@ class Spool:
             self._key_hashes.append(frame["key_hash"])
         else:
             self._key_hashes = None
-        if self._held > self._room:
+        # Once the table is there, DuckDB's share of the memory is in use, and waiting saves nothing.
+        if self._held > (self._room // _SHARE_BESIDE_A_TABLE if self.is_in_table else self._room):
             self._move_to_table()
 
     def drop_keys(self, keys: pl.DataFrame) -> None:

@@ -13,7 +13,7 @@ from qsync_tui.reconcile.judging.parts import SOURCE, in_a_group_with, in_groups
 from qsync_tui.reconcile.judging.sums import with_quantities
 from qsync_tui.reconcile.terms import Terms
 
-_BYTES_A_ROW = 4000  # at the height of judging
+_BYTES_A_ROW = 8000  # twice what one takes at the height of judging, since all the rows are held beside the slice
 _MOST_SLICES = 64
 
 
