@@ -4,9 +4,9 @@ import pytest
 
 from tests.simulations import business, delivery, guards, kills, paging
 
-# The first seed that goes wrong without each guard.
+# A seed that goes wrong without each guard. `python -m tests.simulations guards 1 300` finds them anew.
 CATCHING = {
-    "a matched key first": 17,
+    "a matched key first": 77,
     "the source read again": 5,
     "reading back": 22,
     "reading ahead": 1,
@@ -39,7 +39,7 @@ async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path)
 async def test_a_business_gets_no_wrong_answer_and_all_its_missing_rows(tmp_path):
     outcomes = await business.run(tmp_path, [52, 95, 200])
     assert outcomes["right"] == 3, outcomes
-    assert not [outcome for outcome in outcomes if outcome.startswith("HELD") or outcome == "honest: asked"]
+    assert not [outcome for outcome in outcomes if outcome.startswith(("HELD", "ASKED"))]
 
 
 async def test_a_killed_engine_books_each_row_once(tmp_path):
@@ -49,4 +49,4 @@ async def test_a_killed_engine_books_each_row_once(tmp_path):
 @pytest.mark.parametrize("guard", guards.GUARDS)
 @pytest.mark.costly
 async def test_a_simulation_goes_wrong_without_the_guard(tmp_path, guard):
-    assert await guards.first_wrong(tmp_path, guard, range(CATCHING[guard], CATCHING[guard] + 100))
+    assert await guards.first_wrong(tmp_path, guard, [CATCHING[guard]])

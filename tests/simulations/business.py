@@ -189,4 +189,5 @@ async def run(folder, seeds):
         if not business.is_careless:
             kind = "honest, with a habit that is asked about" if business.habits & ASKED_ABOUT else "honest"
             outcomes.update([kind, f"{kind}: asked"] if was_asked else [kind])
+            outcomes.update([f"ASKED at seed {seed}"] if was_asked and kind == "honest" else [])
     return dict(outcomes)
