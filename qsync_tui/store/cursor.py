@@ -39,8 +39,9 @@ class Writer:
 class _Frame:
     """Hands a frame over by Arrow's C interface; registering it directly would need pyarrow."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self._rows = frame.to_struct()  # the frame itself would first copy each column into one piece
+    def __init__(self, pieces: Sequence[pl.DataFrame]) -> None:
+        # Polars would copy every column of a joined frame, if they weren't all in the same pieces.
+        self._rows = pl.concat([piece.to_struct() for piece in pieces])
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._rows.__arrow_c_stream__(requested_schema)
@@ -116,8 +117,8 @@ class Cursor:
         if not count:
             yield pl.DataFrame(schema=stream.collect_schema())
 
-    def register(self, name: str, frame: pl.DataFrame) -> None:
-        self.connection.register(name, _Frame(frame))
+    def register(self, name: str, *pieces: pl.DataFrame) -> None:
+        self.connection.register(name, _Frame(pieces))
 
     def insert(self, table: str, row: msgspec.Struct | dict[str, Any]) -> None:
         values = row if isinstance(row, dict) else msgspec.structs.asdict(row)

@@ -120,8 +120,7 @@ class Spool:
         self._hold(frame)
 
     def _hold(self, frame: pl.DataFrame) -> None:
-        # Unless every column is in the same pieces, handing the frames to DuckDB copies them all.
-        self._frames.append(frame := frame.rechunk())
+        self._frames.append(frame := frame.rechunk())  # once, and not each time that DuckDB is handed it
         self._held += bytes_in(frame)
         if self._key_hashes is not None and self.rows * _BYTES_TO_COUNT_A_HASH <= self._room:
             self._key_hashes.append(frame["key_hash"])
@@ -150,9 +149,9 @@ class Spool:
 
     def _move_to_table(self) -> None:
         if self._frames or not self.is_in_table:
-            rows = _numbered(self._frames or [self._no_rows()], self._next_position)
-            self._next_position += len(rows)
-            self.cursor.register("batch", rows)
+            frames = _numbered(self._frames or [self._no_rows()], self._next_position)
+            self._next_position += sum(map(len, frames))
+            self.cursor.register("batch", *frames)
             self.cursor.run("records.spool", first=not self.is_in_table)
         self._frames = []
         self._held = 0
@@ -191,7 +190,7 @@ class Spool:
             for slot, spool in enumerate(spools, 1)
             for frame in spool._frames
         ]
-        cursor.register("incoming", _numbered(frames or [spools[0]._no_rows()]))
+        cursor.register("incoming", *_numbered(frames or [spools[0]._no_rows()]))
 
     @contextmanager
     def closing(self) -> Iterator[None]:
@@ -204,10 +203,10 @@ def _are_distinct(hashes: list[pl.Series]) -> bool:
     return column.n_unique() == len(column)
 
 
-def _numbered(frames: list[pl.DataFrame], first: int = 0) -> pl.DataFrame:
-    """With each row's `position`. A column added to the joined frames would have all the others copied to suit it."""
+def _numbered(frames: list[pl.DataFrame], first: int = 0) -> list[pl.DataFrame]:
+    """With each row's `position`."""
     starts = accumulate(map(len, frames[:-1]), initial=first)
-    return pl.concat(frame.with_row_index("position", start) for frame, start in zip(frames, starts, strict=True))
+    return [frame.with_row_index("position", start) for frame, start in zip(frames, starts, strict=True)]
 
 
 def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
