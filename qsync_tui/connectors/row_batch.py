@@ -18,6 +18,8 @@ from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.field_columns import WHOLE, FieldColumn, repeated
 from qsync_tui.grammars.field_paths import ABSENT, dig
 
+_OPENED_AT_ONCE = 5_000  # rows. More leave the processor's cache, and keep other threads waiting
+
 
 class RowBatch(Sequence[msgspec.Raw]):
     def __init__(
@@ -27,7 +29,6 @@ class RowBatch(Sequence[msgspec.Raw]):
         self.texts = texts.rename("data")
         self.names = names
         self._columns = dict(columns or {})
-        self._raws: Sequence[bytes | msgspec.Raw] = ()  # the same texts, where they came so
 
     @classmethod
     def of(cls, raws: Sequence[bytes | msgspec.Raw], names: list[str] | None = None) -> "RowBatch":
@@ -35,9 +36,7 @@ class RowBatch(Sequence[msgspec.Raw]):
             return raws
         # No JSON text holds a NUL. Polars splits them with no object for each row, and lets other threads run.
         whole = pl.Series([b"\0".join(raws)] if raws else [], dtype=pl.Binary).cast(pl.String)
-        batch = cls(whole.str.split("\0").explode(), names=names)
-        batch._raws = raws
-        return batch
+        return cls(whole.str.split("\0").explode(), names=names)
 
     @classmethod
     def of_frame(cls, frame: pl.DataFrame) -> "RowBatch":
@@ -74,14 +73,14 @@ class RowBatch(Sequence[msgspec.Raw]):
     @cached_property
     def not_objects(self) -> pl.Series:
         """The places of the rows that are lists or bare values."""
-        return (~self.texts.str.starts_with("{")).arg_true()
+        return ((self.texts < "{") | (self.texts >= "|")).arg_true()  # several times quicker than `starts_with`
 
     def documents(self) -> list[Any]:
         """A name that a row has twice has its last value."""
         return list(exact_json.loads(self.as_list()))
 
     def as_list(self) -> bytes:
-        return b"[%b]" % (b",".join(self._raws) or self.texts.str.join(",").cast(pl.Binary).item())
+        return b"[%b]" % self.texts.str.join(",").cast(pl.Binary).item()
 
     def fields(self, names: Collection[str], twice: Mapping[int, Any]) -> dict[str, FieldColumn]:
         """Those with these names at the top of each row. `twice` is what `with_a_name_twice` gave."""
@@ -89,10 +88,18 @@ class RowBatch(Sequence[msgspec.Raw]):
         sought = tuple(name for name in names if name not in found)
         if not sought:
             return found
-        for name, values in members_reader(sought)(self.as_list()).items():
+        for name, values in self._opened(sought).items():
             for place, value in zip(twice, members(list(twice.values()), name), strict=True):
                 values[place] = value
             found[name] = FieldColumn.of(values)
+        return found
+
+    def _opened(self, names: tuple[str, ...]) -> dict[str, list[Any]]:
+        found: dict[str, list[Any]] = {name: [] for name in names}
+        for start in range(0, len(self), _OPENED_AT_ONCE):
+            some = self[start : start + _OPENED_AT_ONCE]
+            for name, values in members_reader(names)(some.as_list()).items():
+                found[name] += values
         return found
 
     def _at_hand(self, names: Collection[str]) -> dict[str, FieldColumn]:
