@@ -44,10 +44,17 @@ async def test_only_members_that_agree_pass(site, flows, documents, side, settin
 )
 async def test_the_void_list_never_takes_the_books_further_off(site, amounts, advice):
     books(site, [("A", "100")], [("A", each) for each in amounts])
+    assert await advice_on(site) == advice
+
+
+async def test_two_summary_vouchers_with_one_label_and_one_amount_are_not_voided(site):
+    books(site, [("A", "10"), ("B", "20"), ("C", "5"), ("D", "25")], [("汇总", "30"), ("汇总", "30")])
+    assert await advice_on(site) == ["review", "review"]
+
+
+async def advice_on(site):
     await site.reconcile(exports=[Export(".csv", void_list=True)])
-    assert (
-        sorted(line["action"] for line in csv.DictReader(site.files[0].read_text("utf-8-sig").splitlines())) == advice
-    )
+    return sorted(line["action"] for line in csv.DictReader(site.files[0].read_text("utf-8-sig").splitlines()))
 
 
 @pytest.mark.parametrize(

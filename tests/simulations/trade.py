@@ -74,8 +74,13 @@ class Business:
         self.sales[sale["code"]] = sale
         return sale
 
+    @property
+    def its_time(self):
+        """The ledger's. One that can't be asked about its future takes no entry dated in it either."""
+        return self.clock.now() - (3 * MINUTE if "no future" in self.habits else 0)
+
     def enter(self, ref, at, amount, books=None, type="receipt"):
-        fields = {"id": f"V{next(self._numbers)}", "ref": ref, "at": min(at, self.clock.now() - 1), "type": type}
+        fields = {"id": f"V{next(self._numbers)}", "ref": ref, "at": min(at, self.its_time - 1), "type": type}
         self.ledger.append(Document(fields | {"amount": money(amount)}, books or {}))
         return self.ledger[-1]
 
@@ -177,9 +182,8 @@ class Business:
 
     def respond(self, sent):
         ask, path = json.loads(sent.body), urlsplit(sent.address).path
-        its_time = self.clock.now() - (3 * MINUTE if "no future" in self.habits else 0)
-        reply = self.answer(path, ask, its_time)
-        return Raw(json.dumps(reply), headers={"Date": formatdate(its_time / 1000, usegmt=True)})
+        reply = self.answer(path, ask, self.its_time)
+        return Raw(json.dumps(reply), headers={"Date": formatdate(self.its_time / 1000, usegmt=True)})
 
     def answer(self, path, ask, its_time):
         documents = [document.fields for document in self.ledger]

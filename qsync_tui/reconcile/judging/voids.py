@@ -7,12 +7,15 @@ Advice is checked by its result. For a source row of 100:
     100, 100, -30   keep, void, review      70, which is nearer than 170
     100, 100, -60   keep, review, review    140, since 40 would be further off
     100, 90         keep, review            190: only a copy of the kept amount is voided
+
+Documents under a key that no source row has are all for review. It may be a mere label, such as 汇总, on two vouchers
+that book different rows and happen to have one amount.
 """
 
 import polars as pl
 
 from qsync_tui.api.kinds import Advice, Role
-from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, group_count, is_in
+from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
 from qsync_tui.reconcile.terms import Terms
 
 _SIDE = ("group", "is_source")
@@ -29,7 +32,7 @@ def advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     )
 
     kept_agrees = (~_IS_COPY & pl.col("agrees")).any().over(_SIDE)
-    kept_is_right = pl.when(SOURCE | (group_count(SOURCE) == 0)).then("alike").otherwise(kept_agrees)
+    kept_is_right = pl.when(SOURCE).then("alike").otherwise(kept_agrees)
     all_are_there = ~pl.col("absent").any().over(_SIDE)
     sure = pl.col("has_copies") & kept_is_right & all_are_there & (AMOUNT.is_not_null() | (not terms.has_amounts))
     is_same_as_kept = pl.col("worth") == pl.when(~_IS_COPY).then("worth").max().over(_SIDE)
