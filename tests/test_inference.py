@@ -177,7 +177,6 @@ def test_partners_are_found_at_the_far_end_of_a_file_in_the_opposite_order(tmp_p
 
 
 async def test_seeded_exports_get_the_right_key_or_a_refusal(tmp_path):
-    outcomes = await exports.run(
-        tmp_path, [5070, 6228, 8065, 8066, 9006, 9124, 10090, 11163, 12045, 12173, 13100, 13167, 15513, 16038, 16120]
-    )
-    assert outcomes == {"right key": 10, "refused": 1, "no key: refused": 3, "another key that is as good": 1}
+    seeds = [5070, 6228, 8065, 8066, 9006, 9124, 10090, 11163, 12045, 12173, 13100, 13167, 15513, 16038, 16120]
+    outcomes = await exports.run(tmp_path, [*seeds, 17030, 17410])
+    assert outcomes == {"right key": 10, "refused": 1, "no key: refused": 5, "another key that is as good": 1}

@@ -18,6 +18,7 @@ LEAST_SHARE = 0.05  # of the smaller side's values, where other columns bear the
 MANY_SHARED = 200  # values, which chance doesn't give
 _SHARE_ALONE = 0.5  # where no other column bears them out
 _FEW_VALUES = 20
+_FAR_MORE = 4  # times
 _NEARLY_ALWAYS = 0.9
 _VARIED = 0.2  # how often its values agree by chance
 _DENSE = 0.3  # of the numbers between its least and its greatest. Two such columns overlap by chance
@@ -26,7 +27,7 @@ _DENSE = 0.3  # of the numbers between its least and its greatest. Two such colu
 def is_sure(key: Key) -> bool:
     if not key.shared or _only_counts_rows(key) or _repeats_among_strangers(key):
         return False
-    if _may_be_a_coincidence(key):
+    if _may_be_a_coincidence(key) or _is_a_chance_mix(key):
         return False
     if _is_borne_out(key) or _has_money_in_ratio(key):
         return key.share >= LEAST_SHARE or key.shared >= MANY_SHARED
@@ -50,6 +51,26 @@ def _has_a_rival_part(key: Key) -> bool:
     """Several columns may hold the same few small numbers, such as a line's number and a quantity."""
     small = [link for link in key.links if all(each.is_whole and each.distinct <= _FEW_VALUES for each in link)]
     return len(small) > 1
+
+
+def _is_a_chance_mix(key: Key) -> bool:
+    return len(key.links) > 1 and (_parts_disagree(key) or _mixes_up_few_rows(key))
+
+
+def _parts_disagree(key: Key) -> bool:
+    """The sides share many emails, say, but the number beside one is the same only now and then."""
+    if key.sample.is_partial:
+        return False
+    return any(key.without(link).shared > _FAR_MORE * key.shared for link in key.links)
+
+
+def _mixes_up_few_rows(key: Key) -> bool:
+    """A few rows are told apart by almost any two columns. So repeats with other money speak against them."""
+    return key.shared < _FEW_VALUES and sum(map(_repeats_with_other_money, (key.ours, key.theirs))) > 1
+
+
+def _repeats_with_other_money(values: KeyValues) -> int:
+    return values.differing_in([column.text for column in values.side.columns if column.is_money])
 
 
 def _has_figures(key: Key) -> bool:
@@ -112,8 +133,8 @@ def _repeats_differ(values: KeyValues, witnesses: list[Column]) -> bool:
     if not values.repeats:
         return False
     strangers = values.differing_in([column.text for column in witnesses if not column.is_number])
-    if money := [column.text for column in values.side.columns if column.is_money]:
-        strangers = min(strangers, values.differing_in(money))
+    if any(column.is_money for column in values.side.columns):
+        strangers = min(strangers, _repeats_with_other_money(values))
     return 2 * strangers > values.repeats
 
 
