@@ -17,6 +17,8 @@ _UNKNOWN_KEY = pl.coalesce("unknown_key_t", "unknown_key")
 
 def less_fees(pairs: pl.DataFrame) -> pl.DataFrame:
     """What the target should have is the source's amount less the fee."""
+    if not (pairs["fee"].count() or pairs["fee_t"].count()):
+        return pairs
     fee = pl.coalesce("fee", "fee_t")
     text = pl.format("{} = {} − {}", as_money(AMOUNT - fee), as_money(AMOUNT), as_money(fee))
     return pairs.with_columns(
