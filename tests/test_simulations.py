@@ -24,7 +24,7 @@ CATCHING = {
 
 
 async def test_no_faulty_server_or_mistaken_config_gives_a_false_complete(tmp_path):
-    outcomes = await paging.run(tmp_path, [*range(1, 201), 4127, 4554, 6970, 7732, 8136])
+    outcomes = await paging.run(tmp_path, [*range(1, 201), 1960, 4127, 4554, 6970, 7732, 8136])
     assert set(outcomes) <= {"complete", "gap or failed", "blind spot", "late", "mistaken configs", "walked"}
     assert outcomes["complete"] > 80
     assert outcomes["walked"] > 20

@@ -78,6 +78,16 @@ class FollowUp:
             if outcome.counts["absent"] or order.read_on:
                 await self._settle_absent(settings, order)
 
+    async def cut_short(self) -> None:
+        """A run that stops before it has tested the times has proven nothing."""
+        if self._must_test_times:
+            await self._leave_untested(Gap.times_untested())
+
+    @property
+    def _must_test_times(self) -> bool:
+        reading = self._reading
+        return bool(reading.with_rows) and TIMES not in reading.learned | reading.tried
+
     async def _read_around(self, order: Order) -> None:
         """The time after a read without times, the time after now, and the time before the history."""
         reads = [done.read for done in self._outcome.windows.values()]
@@ -100,8 +110,7 @@ class FollowUp:
         except CallFailed as failure:
             await self._leave_untested(failure.said)
             return
-        finally:
-            self._reading.with_rows.clear()
+        self._reading.with_rows.clear()
         if doubt:
             coverage = await asyncio.to_thread(coverage_of, self._context, self._name)
             self._outcome.windows.clear()
@@ -109,17 +118,15 @@ class FollowUp:
 
     async def _doubt_of_times(self) -> Doubt | None:
         """One that a window has raised already, or else what a test shows, if the windows haven't settled it."""
-        reading = self._reading
         for done in self._outcome.windows.values():
             if done.read.doubt and done.read.doubt.code is DoubtCode.TIMES_IGNORED:
                 return done.read.doubt
-        if reading.with_rows and TIMES not in reading.learned | reading.tried:
-            return await times_ignored(*reading.with_rows[0])
-        return None
+        return await times_ignored(*self._reading.with_rows[0]) if self._must_test_times else None
 
     async def _leave_untested(self, why: Message) -> None:
         """All that this run has read becomes a gap."""
         spans = merged(self._outcome.windows)
+        self._reading.with_rows.clear()
         self._outcome.windows.clear()
         for span in spans:
             await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, why))
