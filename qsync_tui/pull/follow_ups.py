@@ -18,13 +18,11 @@ from qsync_tui.grammars.times import HOUR, show_time
 from qsync_tui.pull.outer_reads import Beyond, read_back_to
 from qsync_tui.pull.plan.windows import Order, Window
 from qsync_tui.pull.read import pass_rules
-from qsync_tui.pull.read.setting_tests import TIMES, times_ignored
 from qsync_tui.pull.read.window import WindowRead
 from qsync_tui.pull.state import load_state, part_number, save_state
 from qsync_tui.pull.window_runner import Runner, coverage_of
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.settled_doubts import Doubt
-from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
 _FEW_ROWS = 5
@@ -67,7 +65,7 @@ class FollowUp:
         if not outcome.windows:
             return
         if settings:
-            await self._test_times()
+            await self._doubt_all_if_times_ignored()
             await self._test_silence()
             await self._read_around(order)
         await self._settle_contested()
@@ -77,16 +75,6 @@ class FollowUp:
             await self._believe_few_deletions()
             if outcome.counts["absent"] or order.read_on:
                 await self._settle_absent(settings, order)
-
-    async def cut_short(self) -> None:
-        """A run that stops before it has tested the times has proven nothing."""
-        if self._must_test_times:
-            await self._leave_untested(Gap.times_untested())
-
-    @property
-    def _must_test_times(self) -> bool:
-        reading = self._reading
-        return bool(reading.with_rows) and TIMES not in reading.learned | reading.tried
 
     async def _read_around(self, order: Order) -> None:
         """The time after a read without times, the time after now, and the time before the history."""
@@ -103,33 +91,13 @@ class FollowUp:
         read = WindowRead(Window(span), self._context.clock.now(), Status.GAP, doubt.asked_of(self._name), doubt)
         await self._runner.commit(read)
 
-    async def _test_times(self) -> None:
+    async def _doubt_all_if_times_ignored(self) -> None:
         """If the system ignores the times, even its empty windows prove nothing."""
-        try:
-            doubt = await self._doubt_of_times()
-        except CallFailed as failure:
-            await self._leave_untested(failure.said)
-            return
-        self._reading.with_rows.clear()
-        if doubt:
+        doubts = (done.read.doubt for done in self._outcome.windows.values())
+        if doubt := next((each for each in doubts if each and each.code is DoubtCode.TIMES_IGNORED), None):
             coverage = await asyncio.to_thread(coverage_of, self._context, self._name)
             self._outcome.windows.clear()
             await self._gap(Span(coverage.stretches[0].start, coverage.frontier), doubt)
-
-    async def _doubt_of_times(self) -> Doubt | None:
-        """One that a window has raised already, or else what a test shows, if the windows haven't settled it."""
-        for done in self._outcome.windows.values():
-            if done.read.doubt and done.read.doubt.code is DoubtCode.TIMES_IGNORED:
-                return done.read.doubt
-        return await times_ignored(*self._reading.with_rows[0]) if self._must_test_times else None
-
-    async def _leave_untested(self, why: Message) -> None:
-        """All that this run has read becomes a gap."""
-        spans = merged(self._outcome.windows)
-        self._reading.with_rows.clear()
-        self._outcome.windows.clear()
-        for span in spans:
-            await self._runner.commit(WindowRead(Window(span), self._context.clock.now(), Status.GAP, why))
 
     async def _test_silence(self) -> None:
         """New time with no rows is a quiet night only if the system still serves the rows that it served before."""

@@ -73,10 +73,6 @@ async def pull(context: Context, name: str, order: Order) -> Outcome:
             await asyncio.to_thread(_check_balances, runner)
         except QuietHours:
             runner.outcome.deferred = True
-            await FollowUp(runner).cut_short()
-        except asyncio.CancelledError:
-            await FollowUp(runner).cut_short()
-            raise
         finally:
             _fill_in(run, runner.outcome, runner.reading.source.traffic)
         await asyncio.to_thread(_finish, runner, run)

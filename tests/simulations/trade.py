@@ -182,10 +182,10 @@ class Business:
 
     def respond(self, sent):
         ask, path = json.loads(sent.body), urlsplit(sent.address).path
-        reply = self.answer(path, ask, self.its_time)
+        reply = self.answer(path, ask)
         return Raw(json.dumps(reply), headers={"Date": formatdate(self.its_time / 1000, usegmt=True)})
 
-    def answer(self, path, ask, its_time):
+    def answer(self, path, ask):
         documents = [document.fields for document in self.ledger]
         if path == "/flows":
             return ListApi(list(self.sales.values()))(ask)
@@ -194,9 +194,9 @@ class Business:
         if path == "/save":
             if self.booked[ask["ref"]]:
                 self.wrongs.append(f"{ask['ref']} booked twice")
-            self.book(self.sales[ask["ref"]], at=its_time - MINUTE)
+            self.book(self.sales[ask["ref"]], at=self.its_time - MINUTE)
             return {"code": 0}
-        if "no future" in self.habits and ask["to"] > its_time:
+        if "no future" in self.habits and ask["to"] > self.its_time:
             return refusal(9, "结束时间不能大于当前时间")
         if "short spans" in self.habits and ask["to"] - ask["from"] > 366 * DAY:
             return refusal(8, "a year at most")

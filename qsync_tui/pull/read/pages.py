@@ -72,7 +72,7 @@ class Reading:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)  # one window at a time tests a setting
     tried: set[str] = field(default_factory=set)  # tests that needn't be made again in this run
     nothing_before: dict[int, Span] = field(default_factory=dict)  # by part: where the page before the first is empty
-    with_rows: list[tuple["Reader", Span, list[Row]]] = field(default_factory=list)  # a window or two, to compare
+    with_rows: dict[int, Span] = field(default_factory=dict)  # by part: the first window that had only its own rows
     longest_page: int = 1
     lanes_taken: int = 0  # reads that are under way, each with one request at a time
     walks_to_try: int = WALKS_TO_TRY  # each that gives up takes one away, and one that succeeds restores them

@@ -25,7 +25,7 @@ from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
-TIMES = "times"
+_TIMES = "times"
 _WIDE = "wide"
 _ROUNDS = 3  # of the same error, between good replies, before it is taken for the server's answer to such a page
 
@@ -223,26 +223,31 @@ def hours_off(rows: Span, asked: Span) -> int:
 
 
 async def _ignored_times(proof: Proof) -> Doubt | None:
-    """Rows from outside the window are tested at once. Otherwise the other windows usually tell, at no cost."""
+    """Tested before the first window with rows is committed, so that no crash leaves one complete and untested."""
     reading, first = proof.reader.reading, proof.first
     if not (first.asked and first.served):
         return None
-    rows = list(proof.rows)
-    if strays := proof.first_strays:
-        needed = strays == first.served or TIMES not in reading.tried
-        return await times_ignored(proof.reader, first.asked, rows) if needed else None
-    if _shows_times_heeded(proof, first.asked):
-        reading.learned.add(TIMES)
-    if TIMES not in reading.learned and len(reading.with_rows) < 2:
-        reading.with_rows.append((proof.reader, first.asked, rows))
-    return None
+    if not proof.first_strays and _shows_times_heeded(proof, first.asked):
+        reading.learned.add(_TIMES)
+    if not _must_test_times(proof):
+        return None
+    async with reading.lock:
+        # Another window may have made the test while this one waited.
+        return await times_ignored(proof.reader, first.asked, list(proof.rows)) if _must_test_times(proof) else None
 
 
 def _shows_times_heeded(proof: Proof, asked: Span) -> bool:
     """Its halves had only their own rows. Or it had only its own, and so had a window at another time."""
-    others = [span for reader, span, _ in proof.reader.reading.with_rows if reader.part == proof.reader.part]
-    is_elsewhere = any(not span.overlaps(asked) for span in others)
-    return proof.narrowed or (is_elsewhere and None not in proof.first.times)
+    other = proof.reader.reading.with_rows.setdefault(proof.reader.part, asked)
+    return proof.narrowed or not (other.overlaps(asked) or None in proof.first.times)
+
+
+def _must_test_times(proof: Proof) -> bool:
+    """Rows from outside the window put in doubt what an earlier pull has learned."""
+    reading = proof.reader.reading
+    if proof.first_strays == proof.first.served:
+        return True
+    return _TIMES not in reading.tried and (proof.first_strays > 0 or _TIMES not in reading.learned)
 
 
 async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt | None:
@@ -258,9 +263,9 @@ async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt |
         answered += 1
         if _are_mostly_the_same(rows, others):
             return doubt
-    reading.tried.add(TIMES)
+    reading.tried.add(_TIMES)
     if answered > calendar.has_end:
-        reading.learned.add(TIMES)
+        reading.learned.add(_TIMES)
     return None
 
 

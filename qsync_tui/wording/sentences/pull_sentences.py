@@ -62,10 +62,6 @@ class Gap:
         "the same {0:row} come whatever page and size are asked for; check the names of the paging parameters",
         "无论请求哪一页、多大页长，都返回相同的 {0} 行；请检查分页参数的名称",
     )
-    times_untested = S(
-        "the pull stopped before it had tested that the server heeds the time parameters; pull again",
-        "拉取在验证服务器是否采用时间参数之前就停止了；请重新拉取",
-    )
     times_ignored = S(
         "the same rows come for other days, so the server ignores the time parameters; check their names, or remove `window`",
         "请求其他日期也返回相同的行，服务器忽略了时间参数；请检查参数名，或去掉 `window`",
