@@ -119,6 +119,16 @@ async def test_a_touched_order_is_not_booked_again_however_old_its_document(site
     assert (await target.deliver())["sent"] == ["SO-2"]
 
 
+@pytest.mark.parametrize("answers", [True, False])
+async def test_a_lookup_shows_that_a_touched_order_is_not_missing(site, answers):
+    target = shop(site, "120", "80", way="lookup")
+    target.enter(ref="SO-1", amount="120", at=START - 200 * DAY)
+    if not answers:
+        site.web.routes["/one"] = lambda ask: refusal(5, "down")
+    report = await site.reconcile(reread=True)
+    assert [each["key"] for each in report["findings"]] == (["SO-2"] if answers else ["SO-1", "SO-2"])
+
+
 @pytest.mark.parametrize(("age", "moves"), [(0, True), (200 * DAY, True), (0, False)])
 async def test_a_touched_order_is_not_booked_again_where_its_document_has_no_key(site, age, moves):
     site.clock.time += 20 * DAY

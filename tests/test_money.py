@@ -116,6 +116,33 @@ async def test_a_choice_that_is_not_forced_is_left_to_a_pair_by_hand(site):
     assert await site.sql("select action from audit order by action") == [["pair"], ["unpair"]]
 
 
+@pytest.mark.parametrize("rule", [{"within": "1h"}, {"sum": "source", "within": "0d"}])
+@pytest.mark.parametrize("side", ["flows", "docs"])
+async def test_a_row_that_is_only_touched_keeps_the_partner_that_a_rule_gave_it(site, rule, side):
+    books(site, [("A", "100")], [("", "100")], match=rule)
+    assert (await site.reconcile())["verdict"] == "pass"
+    site.clock.time += 5 * DAY
+    getattr(site, side).rows[0]["at"] = site.clock.time - 2 * HOUR
+    assert (await site.reconcile(reread=True))["matched_by_rule"] == 1
+    site.flows.rows[0]["amount"] = "101"
+    assert (await site.reconcile(reread=True))["verdict"] == "fail"
+
+
+async def test_a_row_whose_date_was_corrected_finds_its_partner_at_the_new_one(site):
+    books(site, [("A", "100")], [("", "100", {"at": START + DAY})], match={"within": "1h"})
+    assert (await site.reconcile())["matched_by_rule"] == 0
+    site.flows.rows[0]["at"] = START + DAY
+    assert (await site.reconcile(reread=True))["matched_by_rule"] == 1
+
+
+async def test_a_row_that_has_moved_beside_another_is_its_rival(site):
+    later = {"at": START + DAY}
+    books(site, [("A", "100"), ("B", "100", later)], [("", "100", later)], match={"within": "1h"})
+    await site.reconcile()
+    site.flows.rows[0] |= later
+    assert {cause for *_, cause in findings(await site.reconcile(reread=True))} == {"ambiguous"}
+
+
 async def test_a_sign_off_needs_a_pass_and_a_later_change_opens_an_alert(site):
     books(site, [("A", "10"), ("B", "5")], [("A", "10")])
     assert (await site.reconcile(ranges=FIRST_DAY, sign_off="五月"))["sign_off"] is None

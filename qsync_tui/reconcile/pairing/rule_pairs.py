@@ -7,6 +7,9 @@
 
 Each rule gives some rows a `leader`, the row whose group they join. Last of all, a day's rows and a row that are each
 other's only candidate are joined although they differ.
+
+A system may date its rows by their last change. So each rule tries a row that has moved at the time that it first had,
+and then at the one that it has now.
 """
 
 from dataclasses import dataclass, field
@@ -36,7 +39,7 @@ def paired(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     if not terms.matches:
         added = {"rule": pl.Int32, **_UNSURE, **_OFFERED}
         return rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in added.items() if name != "row")
-    pool = _Pool(_unpaired(rows, terms), terms)
+    pool = _Pool(_with_first_times(_unpaired(rows, terms), terms), terms)
     for number, match in enumerate(terms.matches, 1):
         pool.apply(number, match)
     for number, match in enumerate(terms.matches, 1):
@@ -55,6 +58,17 @@ def _unpaired(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     counts = ~(_AMOUNT.eq_missing(0) & terms.skip_zero)
     could_take_part = _SOURCE | _IN_SCOPE | bool(terms.source.where)
     return alive.filter(counts, could_take_part).with_columns(order=signature(terms))
+
+
+def _with_first_times(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """Adds the `first_time` of each row that has moved to a later one."""
+    versions = [rows.select("is_source", "id", "time").clear()]
+    for side in terms.sides:
+        if side.earlier and len(rows):
+            versions += [batch.select("id", "time", is_source=side is terms.source) for batch in side.earlier({})]
+    first = pl.concat(versions, how="diagonal").group_by("is_source", "id").agg(first_time=pl.col("time").min())
+    rows = rows.join(first, on=["is_source", "id"], how="left", maintain_order="left")
+    return rows.with_columns(first_time=pl.when(pl.col("first_time") < pl.col("time")).then("first_time"))
 
 
 def _without_small_companions(rows: pl.DataFrame) -> pl.DataFrame:
@@ -77,6 +91,15 @@ class _Pool:
     skipped: list[pl.Series] = field(default_factory=lambda: [pl.Series("row", dtype=_ROW)])
 
     def apply(self, number: int, match: Match) -> None:
+        if len(moved := self.rows.drop_nulls("first_time")["row"]):
+            earlier = _Pool(self.rows.with_columns(time=pl.coalesce("first_time", "time")), self.terms)
+            earlier._pair(number, match)
+            # The other pairs are left to today's times, at which a moved row may be their rival.
+            has_moved = pl.col("row").is_in(moved.implode()).any().over("leader")
+            self._remove(pl.concat(earlier.joined, how="diagonal").filter(has_moved))
+        self._pair(number, match)
+
+    def _pair(self, number: int, match: Match) -> None:
         if match.reversal:
             self._take(self._reversals(match), number, Cause.BY_REVERSAL)
             return
@@ -91,7 +114,9 @@ class _Pool:
                 self._take(self._one_to_one(match, takes_part), number, Cause.BY_RULE)
 
     def _take(self, found: pl.DataFrame, number: int, how: Cause) -> None:
-        found = found.with_columns(made=cause(how), rule=pl.lit(number, pl.Int32))
+        self._remove(found.with_columns(made=cause(how), rule=pl.lit(number, pl.Int32)))
+
+    def _remove(self, found: pl.DataFrame) -> None:
         self.joined.append(found)
         self.rows = self.rows.join(found, on="row", how="anti")
 

@@ -15,6 +15,7 @@ from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.pipeline import Result
 from qsync_tui.reconcile.stored import rereads
 from qsync_tui.reconcile.stored.judgement import Examined, Scope, basis_of, examine, strategies_of
+from qsync_tui.reconcile.stored.old_bookings import look_back
 from qsync_tui.reconcile.stored.run_record import save
 from qsync_tui.reconcile.stored.snapshots import Snapshot, list_of, standing
 from qsync_tui.reconcile.verdict import Doubt
@@ -70,7 +71,7 @@ def _add_failed_rereads(doubts: list[Doubt], pulls: list[Outcome]) -> None:
 
 async def _read_partners(context: Context, name: str, read: rereads.Spans, result: Result) -> list[Outcome]:
     """Rereads the partners that lie, or may lie, outside the time that was just read."""
-    pulls = await rereads.look_back(context, name, result.findings)
+    pulls = await look_back(context, name, result.findings)
     if len(strays := result.strays["hash"]):
         places = await asyncio.to_thread(rereads.places_beside, context, name, read, strays)
         pulls += await rereads.reread(context, name, places)

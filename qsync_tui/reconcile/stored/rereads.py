@@ -12,13 +12,12 @@ from collections.abc import Collection
 
 import polars as pl
 
-from qsync_tui.api.kinds import Kind, Role
+from qsync_tui.api.kinds import Role
 from qsync_tui.config.arrival import Arrival
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.grammars.spans import ALL_TIME, BEGINNING, FOREVER, Span, merged
+from qsync_tui.grammars.spans import ALL_TIME, FOREVER, Span, merged
 from qsync_tui.grammars.times import HOUR, YEAR
-from qsync_tui.pull.outer_reads import read_back_to
 from qsync_tui.pull.plan.windows import Order
 from qsync_tui.pull.pull_run import pull, pull_in_order
 from qsync_tui.pull.state import inputs_digest, load_state
@@ -135,23 +134,6 @@ def _can_read_ahead(config: Config, name: str) -> bool:
     """Its documents may be dated in the future, and one request can ask for all of that time."""
     window = config.strategy(name).window
     return window is not None and not (window.max_span or window.period or config.is_stamped(name))
-
-
-async def look_back(context: Context, name: str, findings: pl.DataFrame) -> list[Outcome]:
-    """Where a source lists rows by their last change, a missing one may be old, and booked before the history."""
-    source, target = (side.strategy for side in context.config.reconciliation(name).sides)
-    delivery_would = context.config.deliveries_of(name) and not context.config.strategy(target).lookup
-
-    def is_worth_it() -> bool:
-        with context.database.read() as cursor:
-            was_read = read_back_to(BEGINNING) in load_state(cursor, context.config, target).learned
-            return not was_read and bool(delivery_would or cursor.number("records.moved_later", strategy=source))
-
-    has_missing = not findings.filter(kind=Kind.MISSING.value).is_empty()
-    if not (has_missing and context.config.strategy(target).window and await asyncio.to_thread(is_worth_it)):
-        return []
-    origin = context.config.start_of(target)
-    return [await pull(context, target, Order([Span(origin, origin + HOUR)], widest=True, back_to=BEGINNING))]
 
 
 async def rerun_queries(context: Context, strategies: list[str]) -> None:
