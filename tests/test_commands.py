@@ -93,7 +93,7 @@ def test_clients_start_without_the_data_libraries():
 def held_back(terminal):
     """A source whose second day answers only once the returned event is set."""
     api, release = ListApi(rows_over(50, NOW - 2 * DAY, 2 * DAY)), threading.Event()
-    api.hook = lambda ask: release.wait(60) and None if ask["from"] > NOW - DAY - HOUR else None
+    api.hook = lambda ask: release.wait(60) and None if NOW - DAY - HOUR < ask["from"] < NOW else None
     terminal.source(api)
     recent(terminal)
     pull = terminal.start("pull")

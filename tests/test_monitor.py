@@ -151,7 +151,7 @@ async def test_scheduled_work_keeps_the_last_good_config_and_uses_the_env_file(s
 
 
 async def test_duplicate_and_error_rates_alert_over_their_thresholds(site):
-    rows = rows_over(60)
+    rows = rows_over(90)
     api = ListApi([*rows, rows[0]])
     api.hook = lambda ask: Raw("busy", 503) if len(api.asked) % 3 == 0 else None
     site.source(api)

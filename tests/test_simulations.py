@@ -6,14 +6,14 @@ from tests.simulations import business, delivery, guards, kills, paging
 
 # A seed that goes wrong without each guard. `python -m tests.simulations guards 1 300` finds them anew.
 CATCHING = {
-    "a matched key first": 77,
-    "the source read again": 5,
-    "reading back": 22,
-    "reading ahead": 1,
-    "look-alikes": 4,
-    "grace": 7,
-    "unknown outcomes": 2,
-    "the journal": 20,
+    "a matched key first": 24,
+    "the source read again": 4,
+    "reading back": 18,
+    "reading ahead": 12,
+    "look-alikes": 3,
+    "grace": 8,
+    "unknown outcomes": 4,
+    "the journal": 36,
     "sums of money": 1,
     "the time before the history": 6,
     "the confirming read": 56,
@@ -31,7 +31,7 @@ async def test_no_faulty_server_or_mistaken_config_gives_a_false_complete(tmp_pa
 
 
 async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path):
-    outcomes = await delivery.run(tmp_path, [1, 22])
+    outcomes = await delivery.run(tmp_path, [3, 4])
     assert outcomes["never twice"] == 2, outcomes
     assert outcomes["crashes"]
 

@@ -69,7 +69,8 @@ class Books:
         ask, path = json.loads(sent.body), urlsplit(sent.address).path
         if path in ("/save", "/lines"):
             return self.write(path, ask)
-        if self.faulty and self.rng.random() < 0.01:
+        # Reads overlap, so their order and number vary. If they drew from `rng`, a seed wouldn't replay.
+        if self.faulty and random.Random(repr((self.flows[:1], self.clock.now(), path, ask))).random() < 0.01:
             return refusal(500, "down")
         listed = [document for listed_from, _, document in self.documents if listed_from <= self.clock.now()]
         if path == "/one":
@@ -84,7 +85,7 @@ class Books:
         elif acts and path == "/save":
             lag = self.rng.choice((0, 0, self.rng.randrange(GRACE), GRACE)) if self.faulty else 0
             self.enter([flow], lag, **({"lines": []} if self.batched else {}))
-        elif acts:
+        elif acts and not self.wrongs:  # a wrong write made no document to add lines to
             document = next(document for _, _, document in self.documents if document["ref"] == ask["ref"])
             document["lines"] = document["lines"] + ask["lines"]
         if isinstance(reply, Fault):
