@@ -17,6 +17,7 @@ from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.field_columns import FieldColumn
 from qsync_tui.grammars.field_paths import ABSENT
+from qsync_tui.pull.stage import restage
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.stage.row_reader import Stager, cell_of, keys_in
 from tests.support.api import ListApi, rows_over
@@ -214,7 +215,8 @@ EDITS = [
 ]
 
 
-async def test_restaging_gives_what_a_first_pull_under_the_new_settings_would(site):
+async def test_restaging_gives_what_a_first_pull_under_the_new_settings_would(site, monkeypatch):
+    monkeypatch.setattr(restage, "_SLICE_ROWS", 3)
     strategy = site.source(ListApi(rows_over(4, kind="a", paid="2026-05-11 09:00")), for_each={"shop": ["S1"]})
     strategy["request"]["json"]["shop"] = "{{shop}}"
     strategy |= {"fields": {"yuan": "{{ amount|decimal * 2 }}", "label": "{{ shop ~ yuan }}"}, "required": ["label"]}

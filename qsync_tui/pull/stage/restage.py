@@ -5,7 +5,9 @@ a new staging, and `recipes` shows that only `fields` and one cell rest on that 
 from each row as it was sent, and nothing is asked of the system.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -24,6 +26,8 @@ from qsync_tui.store.cursor import Cursor
 
 _FIRST_BATCH = 20_000  # rows; it shows how many fit in the others
 _BATCH_BYTES = 64 << 20
+_SLICE_ROWS = 60_000
+_AT_ONCE = 3  # slices; Polars computes some while Python opens the rows of another
 _READ_BESIDE = {  # what making a part again needs of `versions`, beside the row as sent
     "key": ("key", "key_hash", "hash"),
     "time": ("time", "place_start", "place_end", "window_id"),
@@ -118,9 +122,9 @@ def _changed_parts(cursor: Cursor, framer: Framer, outdated: int) -> list[str]:
 
 def _restaged(cursor: Cursor, framer: Framer, stored: pl.DataFrame, parts: list[str]) -> pl.DataFrame:
     """Each `row`, with its new values."""
-    variables = RowBatch(stored["variables"]).fields(framer.variables, {}) if framer.variables else {}
-    rows = RowBatch(stored["data"], names=_names_of_all(cursor, stored["sent_in"]))
-    new = stored.select("row", *framer.frame(rows, variables, parts))
+    frame = partial(_framed, framer, parts, _names_of_all(cursor, stored["sent_in"]))
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        new = pl.concat(threads.map(frame, stored.iter_slices(_SLICE_ROWS)), rechunk=True)
     if "key" in parts:
         new = new.with_columns(key_hash=hashed(new["key"]).fill_null(stored["hash"]))
     if "deleted" in parts:
@@ -130,6 +134,11 @@ def _restaged(cursor: Cursor, framer: Framer, stored: pl.DataFrame, parts: list[
         new = new.hstack(_places(cursor, stored, new["time"]))
     # Rewriting a column costs more than comparing it.
     return new.drop(name for name in new.columns if name != "row" and name in stored and new[name].equals(stored[name]))
+
+
+def _framed(framer: Framer, parts: list[str], names: list[str] | None, stored: pl.DataFrame) -> pl.DataFrame:
+    variables = RowBatch(stored["variables"]).fields(framer.variables, {}) if framer.variables else {}
+    return stored.select("row", *framer.frame(RowBatch(stored["data"], names=names), variables, parts))
 
 
 def _names_of_all(cursor: Cursor, windows: pl.Series) -> list[str] | None:
