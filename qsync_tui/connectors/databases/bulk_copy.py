@@ -5,6 +5,7 @@ It gives just the values that a cursor would. COPY takes no bound values, so a q
 
 import selectors
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import polars as pl
@@ -34,7 +35,18 @@ def copied(cursor: Any, select: Statement) -> Iterator[RowBatch] | None:
     text = psycopg.ClientCursor(connection).mogrify(text_of("databases.copy", select=select.text), select.values)
     connection.pgconn.send_query_params(text.encode(), None)
     _next_result(connection.pgconn)
-    return (_batch(block, readers) for block in _blocks(connection.pgconn))
+    return _batches(connection.pgconn, readers)
+
+
+def _batches(pgconn: Any, readers: dict[str, Any]) -> Iterator[RowBatch]:
+    """One block is split while the next comes in, since the server stands still whenever nobody reads."""
+    with ThreadPoolExecutor(1) as thread:
+        splitting: list[Future[RowBatch]] = []
+        for block in _blocks(pgconn):
+            splitting.append(thread.submit(_batch, block, readers))
+            if len(splitting) > 1:
+                yield splitting.pop(0).result()
+        yield from (last.result() for last in splitting)
 
 
 def _reader_of(cursor: Any, oid: int) -> _Reader | None:
