@@ -141,7 +141,7 @@ class Stager:
         self.renamed = {name: path for name, path in strategy.fields.items() if name not in self.computed}
         self._identifying = [*strategy.key, *filter(None, [strategy.time])]
         self._read_tops = members_reader(tuple(names_on(self._identifying)))
-        is_staged = bool(strategy.for_each or strategy.fields.keys() & self._identifying)
+        is_staged = not set(strategy.fields).union(*strategy.for_each).isdisjoint(names_on(self._identifying))
         self._is_identified_as_sent = bool(self._identifying) and not is_staged
 
     def identify(self, array: bytes | msgspec.Raw, variables: Mapping[str, Any]) -> tuple[list[Any], list[Any]]:
