@@ -264,7 +264,7 @@ where strategy = $strategy and ended_by is null
 select count(*) from duckdb_columns() where table_name = 'versions' and starts_with(column_name, 'cell')
 
 -- name: add_cells
-{% for number in numbers %}alter table versions add column cell{{ number }} varchar using compression zstd;
+{% for number in numbers %}alter table versions add column cell{{ number }} varchar using compression uncompressed;
 {% endfor %}
 
 -- name: stagings

@@ -6,8 +6,10 @@ import random
 import pytest
 
 from qsync_tui.api.engine_calls import GetStatus
+from qsync_tui.connectors.files import file_limits
 from qsync_tui.grammars.times import DAY, HOUR
 from qsync_tui.pull import commit_queue, window_runner
+from qsync_tui.pull.stage import spool
 from tests.support.api import START, ListApi, rows_over
 from tests.support.site import FIRST_DAY, Site
 
@@ -69,12 +71,23 @@ async def test_windows_too_large_for_memory_leave_the_same(tmp_path, web, monkey
     assert held == spilled
 
 
+async def test_a_files_rows_keep_their_order_whatever_pieces_they_are_stored_in(site, monkeypatch):
+    monkeypatch.setattr(file_limits, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(spool, "_ROW_GROUP", 7)
+    keys = [f"K{n * 37 % 100}" for n in range(100)]
+    (site.folder / "flows.csv").write_text("code,amount\n" + "".join(f"{key},1.00\n" for key in keys))
+    site.config["strategies"]["flows"] = {"file": "flows.csv", "key": "code"}
+    await site.pull()
+    stored = await site.sql("select list(key order by rowid), count(fields), count(distinct page) > 7 from versions")
+    assert stored == [[keys, 0, True]]
+
+
 async def test_a_window_is_stored_while_a_later_one_hangs(site):
     hangs = asyncio.Event()
     loop = asyncio.get_running_loop()
 
     def hold_the_second_day(ask):
-        if int(ask["from"]) >= START + DAY - 1:
+        if START + DAY - 1 <= int(ask["from"]) < START + 2 * DAY:
             asyncio.run_coroutine_threadsafe(hangs.wait(), loop).result()
 
     site.source(ListApi(rows_over(3), hook=hold_the_second_day))

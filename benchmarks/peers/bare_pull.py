@@ -17,8 +17,9 @@ _DAY, _PAGE = 86_400_000, 200
 _STORE = duckdb.connect("bare.duckdb")
 _STORE.execute("""
     create table versions (side varchar, key_hash ubigint using compression uncompressed,
-        hash ubigint using compression uncompressed, key varchar using compression zstd,
-        data varchar using compression zstd, amount varchar using compression zstd, link varchar using compression zstd)
+        hash ubigint using compression uncompressed, key varchar using compression uncompressed,
+        data varchar using compression zstd, amount varchar using compression uncompressed,
+        link varchar using compression uncompressed)
 """)
 
 

@@ -16,6 +16,17 @@ def bytes_in(frame: pl.DataFrame) -> int:
     return int(frame.estimated_size()) + _VIEW * len(frame) * texts
 
 
+def in_one_piece(frame: pl.DataFrame) -> pl.DataFrame:
+    """As `rechunk` gives, but a column of texts that are all null isn't copied."""
+    return pl.DataFrame([_in_one_piece(column) for column in frame])
+
+
+def _in_one_piece(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String and column.null_count() == len(column):
+        return filled(None, len(column), pl.String).alias(column.name)
+    return column.rechunk()
+
+
 def filled(value: str | int | None, rows: int, dtype: type[pl.DataType]) -> pl.Series:
     """As `pl.repeat` gives, at a thirtieth of its fixed cost. Long columns of one value share their memory."""
     if _WORTH_SHARING <= rows <= _LONGEST_SHARED:

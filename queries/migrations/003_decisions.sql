@@ -2,7 +2,7 @@
 -- The cells are added again as the config needs them, and filled when the rows are restaged.
 create table versions_3 (
     strategy varchar not null,
-    key varchar using compression zstd,
+    key varchar using compression uncompressed,                 -- as are the cells: they are short, and every reconciliation reads them
     key_hash ubigint not null using compression uncompressed,   -- XXH3 of `key`, or else of `data`: every commit looks for its keys
     copy integer not null using compression rle,                -- tells identical rows apart
     part integer not null using compression rle,                -- which `for_each` read brought it

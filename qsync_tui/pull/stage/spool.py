@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from qsync_tui.basics.frames import bytes_in, filled
+from qsync_tui.basics.frames import bytes_in, filled, in_one_piece
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import UNREADABLE
 from qsync_tui.grammars.field_columns import FieldColumn, repeated
@@ -27,6 +27,7 @@ from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
 _BYTES_TO_COUNT_A_HASH = 32
+_ROW_GROUP = 122_880  # rows, in DuckDB
 _SHARE_BESIDE_A_TABLE = 8
 _WORTH_FRAMING = 5_000  # rows
 
@@ -120,7 +121,7 @@ class Spool:
         self._hold(frame)
 
     def _hold(self, frame: pl.DataFrame) -> None:
-        self._frames.append(frame := frame.rechunk())  # once, and not each time that DuckDB is handed it
+        self._frames[-1:] = _in_row_groups([*self._frames[-1:], frame])
         self._held += bytes_in(frame)
         if self._key_hashes is not None and self.rows * _BYTES_TO_COUNT_A_HASH <= self._room:
             self._key_hashes.append(frame["key_hash"])
@@ -198,6 +199,12 @@ class Spool:
             yield
 
 
+def _in_row_groups(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """DuckDB stores a piece of this size as it comes. Others it copies, or writes twice. The last may be shorter."""
+    pieces = pl.concat(frames).iter_slices(_ROW_GROUP)
+    return [in_one_piece(piece) if len(piece) == _ROW_GROUP else piece for piece in pieces]
+
+
 def _are_distinct(hashes: list[pl.Series]) -> bool:
     column = pl.concat(hashes)
     return column.n_unique() == len(column)
@@ -206,7 +213,7 @@ def _are_distinct(hashes: list[pl.Series]) -> bool:
 def _numbered(frames: list[pl.DataFrame], first: int = 0) -> list[pl.DataFrame]:
     """With each row's `position`."""
     starts = accumulate(map(len, frames[:-1]), initial=first)
-    return [frame.with_row_index("position", start) for frame, start in zip(frames, starts, strict=True)]
+    return [frame.rechunk().with_row_index("position", start) for frame, start in zip(frames, starts, strict=True)]
 
 
 def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
