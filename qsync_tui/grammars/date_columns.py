@@ -6,7 +6,7 @@ the minute, and its seconds. Python reads each distinct day and clock once.
 
 from collections.abc import Callable
 from datetime import datetime, timedelta, tzinfo
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import polars as pl
@@ -102,16 +102,18 @@ def _days_and_clocks(texts: pl.Series, orders: Orders) -> pl.DataFrame:
         day = dates.read_day(text, orders)
         return None if day is None else (day - _LOCAL_EPOCH.date()) // _ONE_SECOND
 
-    def parts_of_clock(text: str) -> dict[str, Any]:
-        clock = dates.read_clock(text)
-        return _parts(None if clock is None else datetime.combine(_LOCAL_EPOCH, clock))
-
     parts = texts.str.extract_groups(dates.DAY_AND_CLOCK).struct.unnest()
     days = _for_each_distinct(parts["day"], second_of_day, pl.Int64)
     minutes, seconds = _without_seconds(parts["clock"])
-    clocks = _for_each_distinct(minutes + parts["suffix"].fill_null(""), parts_of_clock, pl.Struct(_SCHEMA))
+    clocks = _for_each_distinct(minutes + parts["suffix"].fill_null(""), _parts_of_clock, pl.Struct(_SCHEMA))
     fraction = parts["fraction"].fill_null("")
     return clocks.struct.unnest().with_columns(pl.col("second") + days + seconds, fraction=fraction)
+
+
+@lru_cache(maxsize=4096)  # every batch of rows has much the same minutes
+def _parts_of_clock(text: str) -> dict[str, Any]:
+    clock = dates.read_clock(text)
+    return _parts(None if clock is None else datetime.combine(_LOCAL_EPOCH, clock))
 
 
 def _without_seconds(clocks: pl.Series) -> list[pl.Series]:

@@ -17,6 +17,7 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 class Number(Decimal):
     """A JSON number that prints exactly as it was written."""
 
+    __slots__ = ("text",)
     text: str
 
     def __new__(cls, text: str) -> Self:
