@@ -24,12 +24,12 @@ async def pulled(site, api):
     ("stamp", "includes"),
     [("ms", (True, False)), ("seconds", (False, False)), ("datetime", (True, True)), ("iso", (False, True))],
 )
-async def test_an_orderly_list_is_proven_by_its_first_pages_alone(site, descending, stamp, includes):
+async def test_an_orderly_list_is_proven_with_no_row_from_a_deep_page(site, descending, stamp, includes):
     rows = [row | {"at": START + 7 * MINUTE + n // 2 * SECOND} for n, row in enumerate(rows_over(200))]
     api = ListApi(rows, includes=includes, descending=descending, ties="shuffled", depth=40, ignores_page=True)
     site.source(api, stamp=stamp, paging={"size": 40})
     assert await pulled(site, api) == [WALKED]
-    assert len(api.asked) <= 6 + 1 + 2  # the walk, the first page again, and the test of the times
+    assert len(api.asked) <= 6 + 2 + 2  # the walk, its two ends, and the test of the times
     assert (await site.status())["duplicate_rate"] == 0
     [counts] = await site.sql("select expected_rows, received_rows, expected_pages, received_pages from windows")
     assert counts == [200, 200, 5, 5]
@@ -64,6 +64,25 @@ async def test_a_new_row_does_not_make_up_for_one_that_was_dated_back(site, chan
     site.source(api := by_id(30))
     api.hook = once_on_request(2, lambda: change(api))
     assert WALKED not in await pulled(site, api)
+
+
+async def test_nor_does_it_when_a_row_in_the_middle_goes_at_the_same_moment(site):
+    def swap_while_passing_it(ask):
+        if ask["from"] > START + 9 * HOUR and api.rows[-1]["code"] != "N":
+            api.rows.pop(12)
+            insert(api)
+
+    site.source(api := by_id(30))
+    api.rows[30]["at"] = START + 7 * HOUR
+    api.hook = swap_while_passing_it
+    await site.pull(ranges=FIRST_DAY)
+    assert set(await site.keys()) >= set(codes(api.rows))
+
+
+async def test_a_server_that_refuses_deep_pages_is_still_walked(site):
+    site.source(api := ListApi(rows_over(45), hook=lambda ask: Raw("too deep", 500) if ask["page"] > 2 else None))
+    assert await pulled(site, api) == [WALKED]
+    assert [ask["page"] for ask in api.asked if ask["page"] > 1] == [5]
 
 
 async def test_a_list_that_was_once_out_of_order_is_not_walked_again(site):

@@ -52,14 +52,16 @@ def _store(frames: list[pl.DataFrame]) -> int:
 
 
 async def _walk(client: Any, slots: asyncio.Semaphore, start: int) -> int:
-    async def page(since: int) -> _Listed:
+    async def page(since: int, number: int = 1) -> _Listed:
         async with slots:
-            reply = await client.post("/flows", json={"from": since, "to": start + _DAY, "page": 1, "size": _PAGE})
+            reply = await client.post("/flows", json={"from": since, "to": start + _DAY, "page": number, "size": _PAGE})
         return msgspec.json.decode(reply.content, type=_Reply).data
 
     texts, rows, since = list[bytes](), list[_Row](), start
     decode = msgspec.json.Decoder(_Row).decode
     while (listed := await page(since)).total >= _PAGE:
+        if since == start:
+            await page(start, -(-listed.total // _PAGE))
         texts += map(bytes, listed.list[:-1])
         rows += map(decode, listed.list)
         since = rows.pop().time

@@ -23,6 +23,7 @@ from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
 WALKS_TO_TRY = 3
+REFUSALS = (Fault.REFUSED, Fault.UNCLEAR, Fault.UNUSABLE)  # how a server may say that it takes no such request
 
 
 class Disbelieved(CallFailed):

@@ -13,12 +13,12 @@ has shown is kept among the strategy's lessons, so that it costs requests only o
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.config.precision import precision_of
 from qsync_tui.config.settings import Window
-from qsync_tui.connectors.call import CallFailed, Fault
+from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.grammars.spans import BEGINNING, Span
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from qsync_tui.pull.plan.calendar import Calendar
-from qsync_tui.pull.read.pages import Reader, Reading, Row
+from qsync_tui.pull.read.pages import REFUSALS, Reader, Reading, Row
 from qsync_tui.pull.read.passes import FIRST_PAGE, PAGES_TURN, Haul, Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.store.settled_doubts import Doubt
@@ -144,7 +144,7 @@ async def _unless_refused(
         try:
             return (await reader.page(asked, position, may_fail=True))[1]
         except CallFailed as failure:
-            if failure.fault not in (Fault.REFUSED, Fault.UNCLEAR, Fault.UNUSABLE):
+            if failure.fault not in REFUSALS:
                 raise
             last = failure
             errors.append(failure.message[:12])

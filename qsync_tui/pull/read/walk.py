@@ -8,9 +8,10 @@ A walk always asks for the first page, from the last row's time on. With pages o
     9            2       9 12       9 12           short, and equal to its total
     0            6       1  4  7                   the first page again, as it was
 
-No page is deep, and none can shift. A row that lay behind without having been served would make the next total too
-small. A new row could hide that, by coming in at that very moment, but then the closing total is too large. Rows that
-come newest first are walked the other way. On any other evidence the walk gives up, and proves nothing.
+No row comes from a deep page, so none can shift. A row that lay behind without having been served would make the next
+total too small. A new row could hide that, by coming in at that very moment, and a deletion could then put the closing
+total right. But a list that isn't truly by time takes new rows at one of its ends, so both ends must be as they were.
+Rows that come newest first are walked the other way. On any other evidence the walk gives up, and proves nothing.
 """
 
 import asyncio
@@ -20,10 +21,11 @@ from itertools import takewhile
 from math import ceil
 from typing import cast
 
-from qsync_tui.connectors.source import Page, Position
+from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.source import Page, Paging, Position
 from qsync_tui.grammars.spans import Span
 from qsync_tui.grammars.times import MINUTE
-from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
+from qsync_tui.pull.read.pages import REFUSALS, Disbelieved, Reader, Row
 
 _WORTH_SHARING = 12  # pages still to come. Sharing them out costs about one request more
 
@@ -48,6 +50,16 @@ def _identity(row: Row) -> object:
     return row.key or bytes(row.raw), row.time
 
 
+def _times(rows: list[Row]) -> list[int | None]:
+    return [row.time for row in rows]
+
+
+def _are_alike(page: list[Row], again: list[Row]) -> bool:
+    """Rows that share the time at a page's edge may come in any order."""
+    within = {_identity(row) for row in page if row.time != page[-1].time}
+    return _times(page) == _times(again) and within <= set(map(_identity, again))
+
+
 def _adds_up(total: int, rows: list[Row], to_come: int) -> bool:
     return total == len(rows) + to_come
 
@@ -61,7 +73,7 @@ def can_walk(reader: Reader, page: Page, rows: list[Row]) -> bool:
     """By the first page, so that a listing which can't be walked costs no request."""
     calendar = reader.reading.calendar
     goes_on = (page.total or 0) > len(rows) > 0 or page.total == len(rows) == reader.size
-    if calendar.tick > MINUTE or not goes_on or not in_order([row.time for row in rows]):
+    if calendar.tick > MINUTE or not goes_on or not in_order(_times(rows)):
         return False
     first, last = calendar.floor(_time(rows[0])), calendar.floor(_time(rows[-1]))
     return first < last or (first > last and calendar.has_end)
@@ -84,14 +96,30 @@ class Walk:
     async def rows(self, asked: Span) -> list[Row] | None:
         """Every row of `asked`, or None if that couldn't be shown."""
         try:
-            rows = await self._from(self._checked(asked, self._first, self.pages[0]))
+            first = self._checked(asked, self._first, self.pages[0])
+            ending = await self._last_page(first)
+            rows = await self._from(first)
             closing, first_again = await self._reader.page(asked, Position(self._reader.size))
         except (_Broken, Disbelieved):
             return None
-        # Rows that share the time at a page's edge may come in any order.
-        edge = self.pages[0][-1].time
-        expected = {_identity(row) for row in self.pages[0] if row.time != edge}
-        return rows if _adds_up(closing.total or 0, rows, 0) and expected <= set(map(_identity, first_again)) else None
+        ends_alike = _are_alike(first.rows, first_again) and _times(ending) == _times(rows[len(rows) - len(ending) :])
+        return rows if ends_alike and _adds_up(closing.total or 0, rows, 0) else None
+
+    async def _last_page(self, first: _Step) -> list[Row]:
+        """How the list ends, before it is walked. It is empty where the server won't say, or new rows come first."""
+        index, size = (first.total - 1) // self._full, self._full
+        if self._newest_first or not index or self._reader.listing.paging is Paging.CURSOR:
+            return []
+        try:
+            page, rows = await self._reader.page(first.asked, Position(size, index, index * size), may_fail=True)
+        except CallFailed as failure:
+            if failure.fault not in REFUSALS:
+                raise
+            return []
+        if (page.total or 0) > first.total:
+            raise _Broken
+        is_that_page = len(rows) == first.total - index * size and _times(rows) != _times(first.rows)
+        return rows if is_that_page else []
 
     async def _from(self, step: _Step) -> list[Row]:
         rows: list[Row] = []
