@@ -56,7 +56,7 @@ async def test_each_version_is_kept_with_its_run_and_page(site):
     result = await site.pull(ranges=FIRST_DAY)
     assert (result["new"], result["changed"], result["unchanged"]) == (0, 1, 14)
     history = await site.sql("select data ->> 'amount', current, page from history where key = 'K0012' order by run")
-    assert history == [["13.50", False, 2], ["99", True, 2]]
+    assert history == [["13.50", False, 3], ["99", True, 3]]  # after the first page and the last
 
 
 @pytest.mark.parametrize("still_served", [False, True])

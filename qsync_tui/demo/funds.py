@@ -21,6 +21,7 @@ class Lister(System):
         super().__init__(clock)
         self.lost: list[Row] = []
         self._first_asked: tuple[int, int] | None = None
+        self._last_page = 1
         self._last_asked = math.inf  # in real seconds: a simulated clock leaps whenever any job waits
 
     def listing(self, ask: Row) -> Reply:
@@ -28,13 +29,15 @@ class Lister(System):
         rows = self.book.between(*span)
         if self.lost and self.lost[0] in rows:
             self._note_attempt(span, ask["page"])
+            self._last_page = ask["page"]
         reachable = [row for row in rows if row not in self.lost] if self.lost else rows
         return ok(total=len(rows), list=page_of(reachable, ask["page"], ask["limit"]))
 
     def _note_attempt(self, span: tuple[int, int], page: int) -> None:
         """The lost rows stay hidden from the first pull, and come back when the operator asks again."""
-        if page > 1:  # a walk has given way to numbered pages
-            self._first_asked = self._first_asked or span
+        if page > 1:
+            # A walk asks for one such page. Two in a row show that it has given way to numbered pages.
+            self._first_asked = self._first_asked or (span if self._last_page > 1 else None)
         elif self._first_asked:
             # Healing asks at once, for ever narrower ranges. A rerun asks for as much again, and a recheck asks later.
             as_much = span[1] - span[0] >= self._first_asked[1] - self._first_asked[0]
