@@ -276,6 +276,10 @@ select parts from recipes where staging = $staging
 -- name: outdated
 select staging from versions where strategy = $strategy and staging <> $staging limit 1
 
+-- name: outdate
+-- Staging 0 has no recipes, so every part is made again.
+update versions set staging = 0 where strategy = $strategy and staging = $staging
+
 -- name: to_restage
 -- A deletion keeps the data of some earlier window.
 select rowid as row, data, if(gone, null, window_id) as sent_in

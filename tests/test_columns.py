@@ -12,6 +12,7 @@ from qsync_tui.api.pull_calls import Pull
 from qsync_tui.api.story_calls import Explain
 from qsync_tui.config import templates
 from qsync_tui.config.computed_fields import Computation
+from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.composite_keys import joined_keys
@@ -230,3 +231,18 @@ async def test_restaging_gives_what_a_first_pull_under_the_new_settings_would(si
         query = f"select key, key_hash, time, deleted, fields, added, {cells} from versions where strategy = "
         restaged, fresh = [await site.sql(f"{query}'{name}' order by data") for name in ("flows", f"fresh{number}")]
         assert (len(restaged), restaged) == (4, fresh)
+
+
+async def test_the_order_of_day_and_month_is_shown_by_the_whole_column_whatever_its_batches(site, monkeypatch):
+    monkeypatch.setattr(file_limits, "STAGED_CELLS", 6)
+    monkeypatch.setattr(restage, "_FIRST_BATCH", 2)
+    days = [1, 2, 4, 5, 13, 6, 7]
+    lines = [f"A{day},{day:02}/03/2026,04/{day:02}/2026\n" for day in days]
+    site.path.with_name("bank.csv").write_text("no,booked,valued\n" + "".join(lines))
+    site.config["strategies"] = {"flows": {"file": "bank.csv", "key": "no", "time": "booked"}}
+    await site.pull()
+    query = "select key, month(time), day(time) from records"
+    assert sorted(await site.sql(query)) == sorted([f"A{day}", 3, day] for day in days)
+    site.config["strategies"]["flows"]["time"] = "valued"
+    await site.sql("from staged.flows")
+    assert sorted(await site.sql(query)) == sorted([f"A{day}", 4, day] for day in days)

@@ -138,7 +138,8 @@ async def test_periods_are_integers_for_each_entity_with_pauses(site):
     window = {"start": "2026-03", "period": "month", "pause": "7s"}
     site.source(ledger, request=request, window=window, for_each={"entity": ["甲", "乙"]})
     await site.pull()
-    assert set(asked) >= {(period, entity) for period in (202603, 202604, 202605) for entity in "甲乙"}
+    far_off = {(202512, "甲"), (202606, "甲")}  # to see that the period is heeded
+    assert set(asked) == {(period, entity) for period in (202603, 202604, 202605) for entity in "甲乙"} | far_off
     assert site.clock.slept == [7 * SECOND]
     assert (len(await site.keys()), cursor_of(await site.status())) == (6, at("2026-05-01 00:00"))
 

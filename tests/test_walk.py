@@ -82,7 +82,24 @@ async def test_nor_does_it_when_a_row_in_the_middle_goes_at_the_same_moment(site
 async def test_a_server_that_refuses_deep_pages_is_still_walked(site):
     site.source(api := ListApi(rows_over(45), hook=lambda ask: Raw("too deep", 500) if ask["page"] > 2 else None))
     assert await pulled(site, api) == [WALKED]
-    assert [ask["page"] for ask in api.asked if ask["page"] > 1] == [5]
+    assert [ask["page"] for ask in api.asked if ask["page"] > 1] == [5, 5, 5]  # in case the error passes
+
+
+async def test_an_error_that_passes_does_not_leave_the_end_of_a_list_unchecked(site):
+    errors = [Raw("bad gateway", 502)]
+
+    def swap_while_passing_it(ask):
+        if ask["page"] > 1 and errors:
+            return errors.pop()
+        if ask["from"] > START + 9 * HOUR and api.rows[-1]["code"] != "N":
+            api.rows.pop(12)
+            insert(api)
+
+    site.source(api := by_id(30))
+    api.rows[30]["at"] = START + 7 * HOUR
+    api.hook = swap_while_passing_it
+    await site.pull(ranges=FIRST_DAY)
+    assert set(await site.keys()) >= set(codes(api.rows))
 
 
 async def test_a_list_that_was_once_out_of_order_is_not_walked_again(site):

@@ -7,6 +7,7 @@ the minute, and its seconds. Python reads each distinct day and clock once.
 from collections.abc import Callable
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache, partial
+from threading import Lock
 from typing import Any
 
 import polars as pl
@@ -66,6 +67,26 @@ def unsure_days(texts: pl.Series) -> pl.Series:
     """The distinct days that are three numbers whose order isn't plain."""
     pattern = rf"^\s*({dates.THREE_NUMBERS})(?:$|[\sT,])"
     return texts.filter(texts.str.contains(pattern)).str.extract(pattern).unique()
+
+
+class DayOrder:
+    """What a column that comes in batches has shown so far of the order of its days and months."""
+
+    def __init__(self) -> None:
+        self.revisions = 0  # how often a batch has changed how earlier ones should have been read
+        self._orders = ANY_ORDER
+        self._days: set[str] = set()
+        self._lock = Lock()
+
+    def shown_with(self, texts: pl.Series) -> Orders:
+        days = set(unsure_days(texts))
+        with self._lock:
+            if not days <= self._days:
+                orders = dates.orders_shown(self._days | days)
+                self.revisions += bool(self._days) and orders != self._orders
+                self._days |= days
+                self._orders = orders
+            return self._orders
 
 
 def _read_dates(texts: pl.Series, orders: Orders) -> pl.DataFrame:

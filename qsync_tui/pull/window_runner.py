@@ -215,10 +215,13 @@ class Runner:
             seen = context.database.writer.last_id
             spool = Spool(context.database, self._framer, window.span, asked_for(self.reading, window), self._room)
             held.enter_context(spool.closing())
+            revisions = self._framer.day_order.revisions
             try:
                 read = await self._read_into(spool, window, task.may_be_cut)
             except Oversized as oversized:
                 return await self._carve(window, oversized.total)
+            if self._framer.day_order.revisions != revisions:  # its later rows showed how to read its first dates
+                return [window]
             if pieces := self._pieces_to_try(read):
                 return pieces
             if self._is_still_to_come(read):

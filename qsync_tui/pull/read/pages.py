@@ -24,6 +24,7 @@ from qsync_tui.wording.sentences.pull_sentences import Gap
 
 WALKS_TO_TRY = 3
 REFUSALS = (Fault.REFUSED, Fault.UNCLEAR, Fault.UNUSABLE)  # how a server may say that it takes no such request
+_ROUNDS = 3  # of the same error, between good replies, before it is taken for the server's answer to such a page
 
 
 class Disbelieved(CallFailed):
@@ -140,6 +141,24 @@ class Reader:
         return page, list(
             map(Row, *reading.stager.identify(page.array, self.variables), page.raws, repeat(line.sequence))
         )
+
+    async def page_unless_refused(
+        self, asked: Span | None, position: Position, good: Span | None
+    ) -> tuple[Page, list[Row]] | None:
+        """None where the server takes no such request. An error that passes is no answer, so `good` is asked between."""
+        errors: list[str] = []
+        for _ in range(3 * _ROUNDS):
+            try:
+                return await self.page(asked, position, may_fail=True)
+            except CallFailed as failure:
+                if failure.fault not in REFUSALS:
+                    raise
+                last = failure
+                errors.append(failure.message[:12])
+            if (last.status or 500) < 500 or errors[-_ROUNDS:] == errors[-1:] * _ROUNDS:
+                return None
+            await self.page(good, Position(self.size))
+        raise last
 
     def _heed_shape(self, page: Page) -> None:
         reading, shape = self.reading, page.shape

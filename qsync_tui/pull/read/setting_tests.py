@@ -13,12 +13,11 @@ has shown is kept among the strategy's lessons, so that it costs requests only o
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.config.precision import precision_of
 from qsync_tui.config.settings import Window
-from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.grammars.spans import BEGINNING, Span
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from qsync_tui.pull.plan.calendar import Calendar
-from qsync_tui.pull.read.pages import REFUSALS, Reader, Reading, Row
+from qsync_tui.pull.read.pages import Reader, Reading, Row
 from qsync_tui.pull.read.passes import FIRST_PAGE, PAGES_TURN, Haul, Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.store.settled_doubts import Doubt
@@ -27,7 +26,6 @@ from qsync_tui.wording.sentences.pull_sentences import Gap
 
 _TIMES = "times"
 _WIDE = "wide"
-_ROUNDS = 3  # of the same error, between good replies, before it is taken for the server's answer to such a page
 
 
 async def contradiction(proof: Proof) -> Message | Doubt | None:
@@ -138,20 +136,8 @@ async def _neighbour(reader: Reader, asked: Span | None) -> list[Row] | None:
 async def _unless_refused(
     reader: Reader, asked: Span | None, position: Position, good: Span | None
 ) -> list[Row] | None:
-    """None where the server takes no such request. An error that passes is no answer, so `good` is asked between."""
-    errors: list[str] = []
-    for _ in range(3 * _ROUNDS):
-        try:
-            return (await reader.page(asked, position, may_fail=True))[1]
-        except CallFailed as failure:
-            if failure.fault not in REFUSALS:
-                raise
-            last = failure
-            errors.append(failure.message[:12])
-        if (last.status or 500) < 500 or errors[-_ROUNDS:] == errors[-1:] * _ROUNDS:
-            return None
-        await reader.page(good, Position(reader.size))
-    raise last
+    served = await reader.page_unless_refused(asked, position, good)
+    return served and served[1]
 
 
 async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:

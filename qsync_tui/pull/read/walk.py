@@ -21,11 +21,10 @@ from itertools import takewhile
 from math import ceil
 from typing import cast
 
-from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.source import Page, Paging, Position
 from qsync_tui.grammars.spans import Span
 from qsync_tui.grammars.times import MINUTE
-from qsync_tui.pull.read.pages import REFUSALS, Disbelieved, Reader, Row
+from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
 
 _WORTH_SHARING = 12  # pages still to come. Sharing them out costs about one request more
 
@@ -110,12 +109,10 @@ class Walk:
         index, size = (first.total - 1) // self._full, self._full
         if self._newest_first or not index or self._reader.listing.paging is Paging.CURSOR:
             return []
-        try:
-            page, rows = await self._reader.page(first.asked, Position(size, index, index * size), may_fail=True)
-        except CallFailed as failure:
-            if failure.fault not in REFUSALS:
-                raise
+        served = await self._reader.page_unless_refused(first.asked, Position(size, index, index * size), first.asked)
+        if not served:
             return []
+        page, rows = served
         if (page.total or 0) > first.total:
             raise _Broken
         is_that_page = len(rows) == first.total - index * size and _times(rows) != _times(first.rows)

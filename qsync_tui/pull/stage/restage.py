@@ -92,8 +92,11 @@ def _restage(context: Context, name: str) -> None:
     rows, done = _FIRST_BATCH, False
     while not done:
         with context.database.write() as cursor:
+            revisions = framer.day_order.revisions
             for outdated in cursor.column(int, "records.outdated", **wanted):
                 rows = _restage_batch(cursor, framer, wanted, outdated, rows)
+            if framer.day_order.revisions != revisions:  # later rows showed how to read the first dates
+                cursor.run("records.outdate", **wanted)
             done = not cursor.column(int, "records.outdated", **wanted)
             cursor.run("values.forget", strategy=name)
             # The scope is left alone: the proof of an earlier config is still good if that config comes back.

@@ -19,7 +19,7 @@ from qsync_tui.config.computed_fields import inputs_of
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import Cell, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
-from qsync_tui.grammars.date_columns import read_times
+from qsync_tui.grammars.date_columns import DayOrder, read_times
 from qsync_tui.grammars.dates import ANY_ORDER, Orders
 from qsync_tui.grammars.field_columns import LACKING, FieldColumn, repeated
 from qsync_tui.grammars.field_paths import ABSENT, first_names
@@ -59,6 +59,7 @@ class Framer:
         self.strategy = stager.strategy
         self.cells = stager.config.cells[stager.name]
         self.variables = sorted(set[str]().union(*self.strategy.for_each))
+        self.day_order = DayOrder()  # of the rows' `time`
         self._parts = self._all_parts()
         self._watched = self._watched_paths()
 
@@ -141,8 +142,8 @@ class Framer:
         if not self.strategy.time:
             return [filled(None, len(rows.as_sent.batch), pl.Int64).alias("time")]
         texts = rows.texts(self.strategy.time)
-        # With no orders given, 02/03/2026 is a time beside a row such as 13/03/2026.
-        times = self._instants(texts, self.strategy.time_format, orders=None)
+        time_format = self.strategy.time_format
+        times = self._instants(texts, time_format, ANY_ORDER if time_format else self.day_order.shown_with(texts))
         if self._stager.period_format and times.has_nulls():
             times = times.fill_null(self._instants(texts, self._stager.period_format))
         return [times.set((times < PLACEHOLDERS_END).fill_null(False), None).alias("time")]
@@ -152,7 +153,7 @@ class Framer:
         times = self._instants(texts, self.strategy.time_format)
         return times.fill_null(self._instants(texts, None)) if self.strategy.time_format else times
 
-    def _instants(self, texts: pl.Series, time_format: str | None, orders: Orders | None = ANY_ORDER) -> pl.Series:
+    def _instants(self, texts: pl.Series, time_format: str | None, orders: Orders = ANY_ORDER) -> pl.Series:
         return read_times(texts, self._stager.zone, time_format, orders)
 
     def _cell(self, column: str, cell: Cell, rows: _Rows) -> list[pl.Series]:
