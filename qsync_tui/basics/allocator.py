@@ -3,7 +3,7 @@
 import os
 
 # By default a large block goes back to the system at once. Taking it again cost a fifth of a large `diff`.
-_SETTINGS = "oversize_threshold:0,dirty_decay_ms:1000"
+_SETTINGS = "oversize_threshold:0,dirty_decay_ms:5000,narenas:1"
 
 
 def reuse_freed_memory() -> None:

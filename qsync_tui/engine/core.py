@@ -4,12 +4,10 @@ import asyncio
 import logging
 import os
 import shutil
-import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qsync_tui.api.kinds import AlertKind, Entry
@@ -21,6 +19,7 @@ from qsync_tui.connectors.http.pool import Pool
 from qsync_tui.connectors.registry import read_config
 from qsync_tui.context import SCHEDULER, Context, Turns
 from qsync_tui.engine.jobs import Job, Jobs, as_error
+from qsync_tui.engine.opening import Opened, open_site, stamp_of
 from qsync_tui.engine.place import Place
 from qsync_tui.grammars.times import DAY, SECOND
 from qsync_tui.journal import copy as journal
@@ -38,7 +37,6 @@ from qsync_tui.reconcile.stored.judgement import strategies_of
 from qsync_tui.reconcile.stored.old_formats import move_proof
 from qsync_tui.reconcile.stored.reconciliation_run import refresh
 from qsync_tui.reconcile.stored.renames import follow_renames
-from qsync_tui.store.database import Database
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.engine_sentences import Running
 
@@ -60,21 +58,14 @@ class Engine:
         clock: Clock | None = None,
         transport: "AsyncBaseTransport | None" = None,
         mask: Masker | None = None,
+        opened: Opened | None = None,
     ) -> None:
         self.place = place
         self.serving = serving
         self.clock = clock or Clock()
         self.mask = mask or Masker()
-        self.config = read_config(place.config)
+        self.config, self._stamp, self.scratch, self.database = opened or open_site(place)
         self.config_error: Message | None = None
-        self._stamp: object = _stamp_of(self.config)
-        place.folder.mkdir(0o700, parents=True, exist_ok=True)
-        for left in place.folder.glob("scratch-*"):
-            shutil.rmtree(left, ignore_errors=True)
-        self.scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=place.folder))
-        settings = self.config.settings
-        in_duckdb = settings.memory_bytes * 2 // 5  # the rest is for reading and judging, which are done outside it
-        self.database = Database.open(self.config.resolve(settings.database), in_duckdb, self.scratch)
         self.pool = Pool(self.clock, place.folder, transport)
         self.jobs = Jobs()
         self.turns = Turns()
@@ -109,7 +100,7 @@ class Engine:
     def reload(self) -> None:
         """Takes up a changed config or mapping file. A broken one is noted, and the last good one stays."""
         with self._reload_lock:
-            if (stamp := _stamp_of(self.config)) == self._stamp and not self.config_error:
+            if (stamp := stamp_of(self.config)) == self._stamp and not self.config_error:
                 return
             try:
                 config = read_config(self.place.config)
@@ -120,7 +111,7 @@ class Engine:
                 self._take_up(config)
             self.config = config
             self.config_error = None
-            self._stamp = stamp if _stamp_of(config) == stamp else None
+            self._stamp = stamp if stamp_of(config) == stamp else None
 
     @property
     def names_another_database(self) -> bool:
@@ -232,8 +223,3 @@ class Engine:
         await self.pool.close()
         await asyncio.to_thread(self.database.close)
         shutil.rmtree(self.scratch, ignore_errors=True)
-
-
-def _stamp_of(config: Config) -> list[tuple[int, ...]]:
-    stats = [path.stat() if path.exists() else None for path in config.files]
-    return [(stat.st_ino, stat.st_size, stat.st_ctime_ns) if stat else () for stat in stats]

@@ -11,7 +11,6 @@ from qsync_tui.basics.errors import QsyncError
 from qsync_tui.config.model import Config, Subject
 from qsync_tui.config.settings import Sweep
 from qsync_tui.context import Context
-from qsync_tui.deliver.delivery_run import deliver
 from qsync_tui.grammars.cron import next_slot
 from qsync_tui.grammars.spans import FOREVER, Span
 from qsync_tui.grammars.times import HOUR, midnight
@@ -106,6 +105,8 @@ async def _run(context: Context, due: Due) -> bool:
     if kind is Entry.STRATEGY:
         return (await pull(context, name, due.order)).deferred
     if kind is Entry.DELIVERY:
+        from qsync_tui.deliver.delivery_run import deliver  # slow to load, and many sites deliver nothing
+
         return (await deliver(context, Deliver(name, send=True))).status is RunStatus.DEFERRED
     checked = await reconcile(context, name, Scope())
     if await _reread(context, checked.to_reread):

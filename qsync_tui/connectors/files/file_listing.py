@@ -4,8 +4,6 @@ from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import Any
 
-import xxhash
-
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.text_files import Encoding
@@ -15,42 +13,15 @@ from qsync_tui.config.model import Config
 from qsync_tui.config.patterns import files_of
 from qsync_tui.connectors.files.file_bytes import NoColumn
 from qsync_tui.connectors.files.overlaps import Overlaps
+from qsync_tui.connectors.files.saving import digest_of, saved_as
 from qsync_tui.connectors.files.table import Table, open_table
-from qsync_tui.connectors.source import Page, Position, Saved, Source, Stream
+from qsync_tui.connectors.source import Page, Position, Source, Stream
 from qsync_tui.grammars.spans import Span
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import joined
 from qsync_tui.wording.sentences.connection_sentences import Link
-from qsync_tui.wording.sentences.file_sentences import File
-from qsync_tui.wording.sentences.general_sentences import General
 
 _DOUBTS_SHOWN = 3
-
-
-def saved_as(path: Path, before: Saved | None = None) -> Saved:
-    """Of a file, or of all that fit a pattern. They are read only if their times or sizes differ from `before`."""
-    files = files_of(path)
-    if not files or path.is_fifo():  # opening a pipe would wait for ever
-        raise UsageError(File.no_such_file(path))
-    try:
-        stats = [each.stat() for each in files]
-        at, size = max(each.st_mtime_ns for each in stats) // 1_000_000, sum(each.st_size for each in stats)
-        # Copying a file can keep its time of saving, but not its time of change.
-        changed = max(each.st_ctime_ns for each in stats)
-        if before and (before.at, before.size, before.changed) == (at, size, changed):
-            return before
-        return Saved(at, size, changed, _digest_of(files))
-    except OSError as error:
-        raise UsageError(General.cant_read(path, error.strerror)) from None
-
-
-def _digest_of(files: list[Path]) -> int:
-    digest = xxhash.xxh3_64()
-    for path in files:
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
-    return digest.intdigest()
 
 
 class FileSource(Source, Stream):
@@ -115,5 +86,5 @@ class FileSource(Source, Stream):
             raise UsageError(Link.changed_while_read(self._path))
         # The operator's word is about these very files, and not the next download.
         said = joined(doubts[:_DOUBTS_SHOWN], " ")
-        doubt = Doubt(DoubtCode.OWN_TOTAL, str(_digest_of(doubted)), said) if doubts else None
+        doubt = Doubt(DoubtCode.OWN_TOTAL, str(digest_of(doubted)), said) if doubts else None
         yield Page(saved=saved, notes=notes, shortfall=doubt)

@@ -4,7 +4,6 @@ from qsync_tui.api.delivery_calls import Deliver, Delivered, MarkDone
 from qsync_tui.api.kinds import Entry, Trigger
 from qsync_tui.config.model import Subject
 from qsync_tui.context import Context
-from qsync_tui.deliver import delivery_requests, delivery_run
 from qsync_tui.engine.calls import answers
 from qsync_tui.engine.core import Engine
 from qsync_tui.wording.sentences.engine_sentences import Running
@@ -12,6 +11,8 @@ from qsync_tui.wording.sentences.engine_sentences import Running
 
 @answers
 async def deliver(engine: Engine, context: Context, request: Deliver) -> Delivered:
+    from qsync_tui.deliver import delivery_run  # slow to load, and many sites deliver nothing
+
     sides = context.config.reconciliation(context.config.delivery(request.name).reconciliation).sides
     subjects = [Subject(Entry.DELIVERY, request.name), *(Subject(Entry.STRATEGY, side.strategy) for side in sides)]
     title = Running.job(Trigger.DELIVER if request.send else Trigger.PREVIEW, request.name)
@@ -20,4 +21,6 @@ async def deliver(engine: Engine, context: Context, request: Deliver) -> Deliver
 
 @answers
 async def mark_done(engine: Engine, context: Context, request: MarkDone) -> int:
+    from qsync_tui.deliver import delivery_requests
+
     return await delivery_requests.mark_done(context, request)

@@ -15,8 +15,6 @@ from qsync_tui.context import Context
 from qsync_tui.engine.calls import answers
 from qsync_tui.engine.core import Engine
 from qsync_tui.reconcile.stored import rereads
-from qsync_tui.suggest.proposal import propose
-from qsync_tui.suggest.workbench import as_plain_values
 from qsync_tui.wording.messages import joined
 from qsync_tui.wording.sentences.engine_sentences import Running
 from qsync_tui.wording.sentences.general_sentences import General
@@ -25,6 +23,10 @@ from qsync_tui.wording.sentences.suggestion_sentences import Evidence
 
 @answers
 async def suggest(engine: Engine, context: Context, request: api.Suggest) -> api.Proposal:
+    # These are slow to load, and seldom needed.
+    from qsync_tui.suggest.proposal import propose
+    from qsync_tui.suggest.workbench import as_plain_values
+
     strategies = _strategies(context.config, request)
     if strange := [each for each in request.without if each not in api.SUGGESTED]:
         raise UsageError(General.labelled(f"--without {strange[0]}", did_you_mean(strange[0], api.SUGGESTED)))

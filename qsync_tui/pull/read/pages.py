@@ -145,7 +145,7 @@ class Reader:
     async def page_unless_refused(
         self, asked: Span | None, position: Position, good: Span | None
     ) -> tuple[Page, list[Row]] | None:
-        """None where the server takes no such request. An error that passes is no answer, so `good` is asked between."""
+        """None where the server takes no such request. A passing error is no answer, so `good` is asked between."""
         errors: list[str] = []
         for _ in range(3 * _ROUNDS):
             try:

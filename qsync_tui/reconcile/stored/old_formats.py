@@ -14,7 +14,7 @@ from qsync_tui.basics.digests import digest
 from qsync_tui.config import templates
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Comparison
-from qsync_tui.connectors.files.file_listing import saved_as
+from qsync_tui.connectors.files.saving import saved_as
 from qsync_tui.context import Context
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.amounts import read_number

@@ -15,7 +15,7 @@ from itertools import product
 from qsync_tui.api.kinds import GAP_CAUSES, DoubtCode, DoubtKind, Role, Status
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.model import Config
-from qsync_tui.connectors.files.file_listing import saved_as
+from qsync_tui.connectors.files.saving import saved_as
 from qsync_tui.grammars.cells import Cell
 from qsync_tui.grammars.spans import Span
 from qsync_tui.grammars.times import iso, show_span, show_time

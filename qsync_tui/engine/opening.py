@@ -1,0 +1,34 @@
+"""Reading a site's config and opening its database. An engine does this while it loads the rest of itself."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from qsync_tui.config.model import Config
+from qsync_tui.connectors.registry import read_config
+from qsync_tui.engine.place import Place
+from qsync_tui.store.database import Database
+
+
+class Opened(NamedTuple):
+    config: Config
+    stamp: object  # of the config's files, as they were read
+    scratch: Path
+    database: Database
+
+
+def open_site(place: Place) -> Opened:
+    config = read_config(place.config)
+    stamp = stamp_of(config)
+    place.folder.mkdir(0o700, parents=True, exist_ok=True)
+    for left in place.folder.glob("scratch-*"):
+        shutil.rmtree(left, ignore_errors=True)
+    scratch = Path(tempfile.mkdtemp(prefix="scratch-", dir=place.folder))
+    in_duckdb = config.settings.memory_bytes * 2 // 5  # the rest is for reading and judging, which are done outside it
+    return Opened(config, stamp, scratch, Database.open(config.resolve(config.settings.database), in_duckdb, scratch))
+
+
+def stamp_of(config: Config) -> list[tuple[int, ...]]:
+    stats = [path.stat() if path.exists() else None for path in config.files]
+    return [(stat.st_ino, stat.st_size, stat.st_ctime_ns) if stat else () for stat in stats]
