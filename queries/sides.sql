@@ -43,7 +43,7 @@ order by ended_by nulls first, absence nulls first
 -- name: sample
 select as_read(data, fields, added)
 from versions
-where strategy = $strategy and ended_by is null and not deleted and hash % $every = 0
+where strategy = $strategy and ended_by is null and not deleted and hash % $every::ubigint = 0
 limit $most
 
 -- name: field
