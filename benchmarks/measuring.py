@@ -36,7 +36,7 @@ class Measured:
 
 
 def command(folder: Path, *arguments: object) -> Measured:
-    environment = os.environ | {"RUNTIME__DLTHUB_TELEMETRY": "false"}
+    environment = os.environ | {"RUNTIME__DLTHUB_TELEMETRY": "false", "PYTHONPATH": str(Path(__file__).parents[1])}
     timed = [sys.executable, "-c", _TIMER, *map(str, arguments)]
     finished = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, check=True)
     output, _, figures = finished.stdout.rpartition(b"\0")
@@ -50,10 +50,10 @@ def peer(folder: Path, script: str, *arguments: object) -> Measured:
     return command(folder, _PEERS_PYTHON, _PEERS / f"{script}.py", *arguments)
 
 
-def bare(scratch: Path, count: int, *arguments: object) -> Measured:
+def bare(scratch: Path, count: int, program: str, *arguments: object) -> Measured:
     """The program that does only the necessary work. It must print `count`."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        measured = command(Path(folder), sys.executable, _PEERS / "bare_pull.py", *arguments)
+        measured = command(Path(folder), sys.executable, "-m", f"benchmarks.bare.{program}", *arguments)
     expect(measured.output, count)
     return measured
 

@@ -86,7 +86,7 @@ def test_commands_that_need_no_engine(terminal):
 
 def test_clients_start_without_the_data_libraries():
     heavy = {"duckdb", "polars", "aiohttp", "httpx", "pydantic", "textual"}
-    script = f"import sys, qsync_tui.cli.main; print({heavy} & set(sys.modules))"
+    script = f"import sys, qsync_tui.cli.root_command; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 

@@ -8,7 +8,7 @@ from typer.main import get_command
 
 from qsync_tui import __version__
 from qsync_tui.api.kinds import DoubtCode
-from qsync_tui.cli.main import app
+from qsync_tui.cli.root_command import app
 from qsync_tui.config import settings
 from qsync_tui.config.document import overlaid
 from qsync_tui.connectors.registry import dialects, read_config

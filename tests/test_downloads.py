@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from qsync_tui.api.reconciliation_calls import AcceptDoubt
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.text_files import Encoding
-from qsync_tui.cli.main import app
+from qsync_tui.cli.root_command import app
 from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.table import open_table
 from tests.support.diffing import Diffed

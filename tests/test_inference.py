@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from qsync_tui.basics.errors import UsageError
-from qsync_tui.cli.main import app
+from qsync_tui.cli.root_command import app
 from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.table import open_table
 from qsync_tui.inference.outline import outline_of

@@ -94,6 +94,7 @@ async def test_an_error_that_passes_does_not_leave_the_end_of_a_list_unchecked(s
         if ask["from"] > START + 9 * HOUR and api.rows[-1]["code"] != "N":
             api.rows.pop(12)
             insert(api)
+        return None
 
     site.source(api := by_id(30))
     api.rows[30]["at"] = START + 7 * HOUR

@@ -5,7 +5,7 @@ import re
 import pytest
 from typer.main import get_command
 
-from qsync_tui.cli.main import app
+from qsync_tui.cli.root_command import app
 from qsync_tui.wording.messages import Question, all_sentences
 
 # These end in a sentence of `Way`.

@@ -16,15 +16,26 @@ def bytes_in(frame: pl.DataFrame) -> int:
     return int(frame.estimated_size()) + _VIEW * len(frame) * texts
 
 
+def lean(rows: pl.DataFrame) -> pl.DataFrame:
+    """A column of nulls takes no room once it is a literal."""
+    nulls = zip(rows.schema.items(), rows.null_count().row(0), strict=True)
+    return rows.with_columns(pl.lit(None, kind).alias(name) for (name, kind), count in nulls if count == len(rows))
+
+
 def in_one_piece(frame: pl.DataFrame) -> pl.DataFrame:
-    """As `rechunk` gives, but a column of texts that are all null isn't copied."""
-    return pl.DataFrame([_in_one_piece(column) for column in frame])
+    """As `rechunk` gives, but a column of one value is shared. Arrow has no literals, so `lean` would spare nothing."""
+    return pl.DataFrame(
+        [
+            filled(each[0], len(each), type(each.dtype)).alias(each.name) if _has_one_value(each) else each.rechunk()
+            for each in frame
+        ]
+    )
 
 
-def _in_one_piece(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.String and column.null_count() == len(column):
-        return filled(None, len(column), pl.String).alias(column.name)
-    return column.rechunk()
+def _has_one_value(column: pl.Series) -> bool:
+    if column.has_nulls():
+        return column.null_count() == len(column)
+    return column.dtype.is_integer() and column[0] == column[-1] and column.min() == column.max()
 
 
 def filled(value: str | int | None, rows: int, dtype: type[pl.DataType]) -> pl.Series:
@@ -34,6 +45,6 @@ def filled(value: str | int | None, rows: int, dtype: type[pl.DataType]) -> pl.S
     return pl.Series([value], dtype=dtype).new_from_index(0, rows)
 
 
-@lru_cache(maxsize=12)
+@lru_cache(maxsize=24)
 def _shared(value: str | int | None, dtype: type[pl.DataType]) -> pl.Series:
     return pl.Series([value], dtype=dtype).new_from_index(0, _LONGEST_SHARED)

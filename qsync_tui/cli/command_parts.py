@@ -14,7 +14,7 @@ from typer.core import TyperCommand, TyperOption
 from qsync_tui.api.protocol import Call, Range, Reply, public_json
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.terminal_text import visible
-from qsync_tui.cli.language_choice import choose_language, default_config
+from qsync_tui.cli.first_glance import choose_language, default_config
 from qsync_tui.engine.client import Client
 from qsync_tui.wording.messages import Sentence
 from qsync_tui.wording.sentences.engine_sentences import Running

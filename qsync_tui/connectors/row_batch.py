@@ -73,6 +73,8 @@ class RowBatch(Sequence[msgspec.Raw]):
     @cached_property
     def not_objects(self) -> pl.Series:
         """The places of the rows that are lists or bare values."""
+        if self.names is not None:
+            return pl.Series(dtype=pl.UInt32)
         return ((self.texts < "{") | (self.texts >= "|")).arg_true()  # several times quicker than `starts_with`
 
     def documents(self) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The engine that a client starts: `python -m qsync_tui.engine CONFIG LOCK_FD SOCKET_FD`."""
+"""The engine that a client starts: `python -m qsync_tui.engine CONFIG`. See `launch.py`."""
 
 import gc
 import os
@@ -16,7 +16,10 @@ def main() -> None:
         from qsync_tui.engine.place import Place
         from qsync_tui.engine.process import run_engine
 
-        run_engine(Place(Path(sys.argv[1])), int(sys.argv[2]), socket.socket(fileno=int(sys.argv[3])), serving=False)
+        _, handed, _, _ = socket.recv_fds(socket.socket(fileno=os.dup(0)), 2, 2)
+        if handed:
+            lock, listener = handed
+            run_engine(Place(Path(sys.argv[1])), lock, socket.socket(fileno=listener), serving=False)
     finally:
         os._exit(0)  # its clients have been told of any error, and a notifier that hangs must not keep the lock
 

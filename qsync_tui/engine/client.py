@@ -2,7 +2,6 @@
 
 import os
 import socket
-import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -30,7 +29,8 @@ from qsync_tui.api.protocol import (
 from qsync_tui.basics import limits
 from qsync_tui.basics.errors import Cancelled, QsyncError, UsageError, Waits
 from qsync_tui.basics.secrets import VARIABLE
-from qsync_tui.engine.place import Place, listen
+from qsync_tui.engine.launch import start_engine
+from qsync_tui.engine.place import Place
 from qsync_tui.wording.messages import Message, spoken
 from qsync_tui.wording.sentences.engine_sentences import Running
 
@@ -67,7 +67,7 @@ class Client:
 
     def ask_running(self, request: Call[Reply]) -> Reply:
         """As `call`, but never starts an engine."""
-        if (connection := self._connect()) is None:
+        if (connection := self.place.connect()) is None:
             raise EngineGone(Running.gone(self.place.log))
         return self._exchange(connection, request)
 
@@ -101,59 +101,21 @@ class Client:
     def _silence(self, seconds: int = limits.SILENCE) -> QsyncError:
         return QsyncError(Running.silent(seconds, self.place.pid(), self.place.log))
 
-    def _connect(self) -> socket.socket | None:
-        connection = socket.socket(socket.AF_UNIX)
-        connection.settimeout(limits.SILENCE)
-        try:
-            with self.place.address() as address:
-                connection.connect(address)
-        except OSError:
-            connection.close()
-            return None
-        return connection
-
     def _connect_or_start(self) -> socket.socket:
         deadline = time.monotonic() + limits.SILENCE
-        while (connection := self._connect()) is None:
+        while (connection := self.place.connect()) is None:
             if not self.place.config.is_file():
                 raise UsageError(Running.no_config(self.place.config))
             if (lock := self.place.lock()) is not None:
-                self._start(lock)
+                try:
+                    start_engine(self.place, lock)
+                finally:
+                    os.close(lock)
             elif time.monotonic() > deadline:
                 raise self._silence()
             else:
                 time.sleep(_PAUSE)
         return connection
-
-    def _start(self, lock: int) -> None:
-        """Hands the lock and a listening socket to a detached engine."""
-        import subprocess
-
-        try:
-            with listen(self.place) as listener:
-                # -P: a file that happens to lie beside the config must not be imported.
-                command = [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "qsync_tui.engine",
-                    str(self.place.config),
-                    str(lock),
-                    str(listener.fileno()),
-                ]
-                quiet = subprocess.DEVNULL
-                subprocess.run(
-                    command,
-                    stdin=quiet,
-                    stdout=quiet,
-                    stderr=quiet,
-                    pass_fds=(lock, listener.fileno()),
-                    start_new_session=True,
-                    cwd="/",
-                    check=False,
-                )
-        finally:
-            os.close(lock)
 
     def _exchange(
         self,

@@ -97,6 +97,8 @@ class _Heartbeat:
         return server.retiring or now > self._used[1] + _IDLE
 
     async def _beat(self) -> None:
+        if self._engine.jobs.running:
+            await asyncio.to_thread(self._engine.database.write_back)
         now = self._engine.clock.now()
         await self._start_what_is_due(now)
         await self._review(now)

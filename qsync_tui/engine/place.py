@@ -9,11 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from qsync_tui.basics import limits
 from qsync_tui.basics.errors import QsyncError
 from qsync_tui.wording.sentences.engine_sentences import Running
 from qsync_tui.wording.sentences.general_sentences import General
 
 _LONGEST_ADDRESS = 100  # bytes
+Connection = socket.socket
 
 
 class Place(NamedTuple):
@@ -73,6 +75,18 @@ class Place(NamedTuple):
         with suppress(OSError):
             return (self.folder / "lock").read_text().strip()
         return "PID"
+
+    def connect(self) -> "Connection | None":
+        """None where no engine listens."""
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(limits.SILENCE)
+        try:
+            with self.address() as address:
+                connection.connect(address)
+        except OSError:
+            connection.close()
+            return None
+        return connection
 
     @contextmanager
     def address(self) -> Iterator[str]:

@@ -20,7 +20,8 @@ from qsync_tui.grammars.times import SECOND, YEAR_TWO, row_time
 _LOCAL_EPOCH = dates.EPOCH.replace(tzinfo=None)
 _ONE_SECOND = timedelta(seconds=1)
 _ZONES_CHANGE_EVERY = 900  # seconds: clocks are only ever moved on a quarter of an hour
-_SPELLED = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-9]{2}$"
+_SPELLING = "%Y-%m-%d %H:%M:%S"
+_SPELLED = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} (?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
 _MILLISECONDS = r"^[1-9][0-9]{12}$"
 _SCHEMA = pl.Schema({"second": pl.Int64, "fraction": pl.String, "offset": pl.Int64})
 
@@ -33,11 +34,13 @@ def read_times(
         return _for_each_distinct(texts, partial(row_time, zone=zone, time_format=time_format), pl.Int64)
     if texts.str.contains(_MILLISECONDS).all():
         return texts.cast(pl.Int64)
-    return _by_distinct(texts, partial(_instants, zone=zone, orders=orders))
+    if texts.str.contains(_SPELLED).all():
+        return _instants(_as_spelled(texts), zone)
+    orders = orders or dates.orders_shown(unsure_days(texts))
+    return _by_distinct(texts, lambda distinct: _instants(_read_dates(distinct, orders), zone))
 
 
-def _instants(texts: pl.Series, zone: tzinfo, orders: Orders | None) -> pl.Series:
-    read = _read_dates(texts, orders or dates.orders_shown(unsure_days(texts)))
+def _instants(read: pl.DataFrame, zone: tzinfo) -> pl.Series:
     quarters = read["second"] // _ZONES_CHANGE_EVERY * _ZONES_CHANGE_EVERY
     offsets = read["offset"].fill_null(_for_each_distinct(quarters, partial(_offset_at, zone), pl.Int64))
     milliseconds = read["fraction"].str.pad_end(3, "0").str.head(3).cast(pl.Int64)
@@ -55,7 +58,7 @@ def spelled_alike(texts: pl.Series, orders: Orders = ANY_ORDER, *, numbers_too: 
     second = pl.col("second")
     offset = pl.col("offset")
     spelled = pl.concat_str(
-        pl.from_epoch(second - offset.fill_null(0)).dt.to_string("%Y-%m-%d %H:%M:%S"),
+        pl.from_epoch(second - offset.fill_null(0)).dt.to_string(_SPELLING),
         ("." + pl.col("fraction")).str.strip_chars_end("0").str.strip_suffix("."),
         pl.when(offset.is_null()).then(pl.lit("")).otherwise(pl.lit("Z")),
     )
@@ -98,6 +101,12 @@ def _read_dates(texts: pl.Series, orders: Orders) -> pl.DataFrame:
         found.append(rows.drop_nulls("second"))
         rest = rest.filter(rows["second"].is_null())
     return pl.concat([*found, rest], how="diagonal").sort("index").select(_SCHEMA.names())
+
+
+def _as_spelled(texts: pl.Series) -> pl.DataFrame:
+    times = texts.str.to_datetime(_SPELLING, time_unit="ms", strict=False, cache=False)
+    seconds = times.cast(pl.Int64) // SECOND
+    return seconds.to_frame("second").with_columns(fraction=pl.lit(""), offset=pl.lit(None, pl.Int64))
 
 
 def _numbers(texts: pl.Series) -> pl.DataFrame:

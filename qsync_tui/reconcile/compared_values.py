@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Role
+from qsync_tui.basics.frames import lean
 from qsync_tui.grammars.amount_columns import MONEY, Numbers, read_numbers
 from qsync_tui.grammars.amounts import Slack
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE
@@ -35,12 +36,6 @@ _LARGEST_ITEM = 10**14  # so that no list's sum overflows
 
 def cause(name: Cause) -> pl.Expr:
     return pl.lit(name.value)
-
-
-def lean(rows: pl.DataFrame) -> pl.DataFrame:
-    """A column of nulls takes no room once it is a literal."""
-    nulls = zip(rows.schema.items(), rows.null_count().row(0), strict=True)
-    return rows.with_columns(pl.lit(None, kind).alias(name) for (name, kind), count in nulls if count == len(rows))
 
 
 def keyed(rows: pl.DataFrame, side: Side) -> pl.DataFrame:

@@ -77,6 +77,11 @@ class Database:
         finally:
             self.writer.lock.release()
 
+    def write_back(self) -> None:
+        """Sends to the disk what a long transaction has written so far, so that its commit has little to wait for."""
+        with suppress(OSError):  # the commit will meet the same error
+            os.fsync(self._file)
+
     def _note_headers(self) -> None:
         self._headers = os.pread(self._file, _HEADERS, 0)
 

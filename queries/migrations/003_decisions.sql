@@ -7,9 +7,9 @@ create table versions_3 (
     copy integer not null using compression rle,                -- tells identical rows apart
     part integer not null using compression rle,                -- which `for_each` read brought it
     parent varchar,                                             -- and for which row of another strategy
-    time bigint,
-    place_start bigint not null,                                -- what to ask for to get it again: its own time, or else its window
-    place_end bigint not null,
+    time bigint using compression uncompressed,
+    place_start bigint not null using compression uncompressed, -- what to ask for to get it again: its own time, or else its window
+    place_end bigint not null using compression uncompressed,
     hash ubigint not null using compression uncompressed,       -- XXH3 of `data`
     data varchar not null using compression zstd,               -- the row as sent
     fields varchar using compression zstd,                      -- the row as SQL can read it exactly, where that differs from `data`
@@ -17,10 +17,11 @@ create table versions_3 (
     staging bigint not null using compression rle,              -- a digest of the settings that the key, time, fields and cells were taken by
     deleted boolean not null using compression rle,             -- `gone`, or flagged by `deleted_when`
     gone boolean using compression rle,                         -- listed as deleted, or absent from all history. Null until restaged, in format 1
-    absence varchar,                                            -- 'absent' from its place's last read, 'excused' by an operator, or 'contested'
+    -- Absent from its place's last read, contested by its key in another place, or excused by an operator.
+    absence enum('absent', 'contested', 'excused') using compression uncompressed,
     window_id bigint not null using compression rle,
     page integer using compression rle,
-    ended_by bigint using compression rle                       -- the window that replaced it
+    ended_by bigint using compression uncompressed              -- the window that replaced it
 );
 insert into versions_3 by name
 select strategy, key, key_hash, copy, part, parent, time, place_start, place_end, hash, data, fields, 0 as staging,

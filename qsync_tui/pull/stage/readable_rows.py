@@ -16,18 +16,17 @@ import msgspec
 import polars as pl
 
 from qsync_tui.basics.frames import filled
-from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.pull.stage.row_fields import RowFields
 
 _FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
+_NUMBER = r"-?[0-9]+[.eE][-+0-9eE]+"
+_UP_TO_A_NUMBER = rf'(?s)(?:"(?:[^"\\]|\\.)*"|[^"])*?(?:{_NUMBER}|$)'  # strings are passed over whole
 _JSON_IN_TEXT = r'\{(?:\s|\\[nrt])*\\(?:"|u0022)|\\u007[bB]'
-_ENCODER = msgspec.json.Encoder(
-    enc_hook=str
-)  # a failed template shows its reason, which no query can take for a number
-_with_fractions_as_text = msgspec.json.Decoder(float_hook=str).decode
+# A failed template shows its reason, which no query can take for a number.
+_ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
 def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shadowing: list[str]) -> list[pl.Series]:
@@ -43,7 +42,7 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
     fields = filled(None, len(batch), pl.String)
     if not batch.is_flat:
         places = (batch.texts.str.contains(_FRACTION) & ~is_rewritten).arg_true()
-        fields = _with_rows(fields, places, _with_fractions_as_text(RowBatch(batch.texts.gather(places)).as_list()))
+        fields = fields.scatter(places, _with_fractions_as_text(batch.texts.gather(places))) if len(places) else fields
     places = is_rewritten.arg_true()
     if len(places):
         documents = _with_staged(
@@ -51,8 +50,16 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
         )
         opened = zip(documents, holds_json.gather(places), strict=True)
         fields = _with_rows(fields, places, [exact_json.opened(each) if opens else each for each, opens in opened])
-    added = _as_objects(staged, len(batch)).scatter(places, None).scatter(batch.not_objects, None)
+    added = _as_objects(staged, len(batch))
+    if staged:
+        added = added.scatter(places, None).scatter(batch.not_objects, None)
     return [fields.alias("fields"), added.alias("added")]
+
+
+def _with_fractions_as_text(texts: pl.Series) -> pl.Series:
+    """Each is first marked with a NUL, which no JSON holds. One pattern with two groups takes three times as long."""
+    marked = texts.str.replace_all(_UP_TO_A_NUMBER, "${0}\0")
+    return marked.str.replace_all(rf"({_NUMBER})\x00", '"${1}"').str.strip_suffix("\0")
 
 
 def _holds_json(texts: pl.Series) -> pl.Series:

@@ -15,7 +15,8 @@ import polars as pl
 
 from qsync_tui.api.kinds import BY_RULES, FINDINGS, Cause, Kind, Role
 from qsync_tui.basics import limits
-from qsync_tui.reconcile.compared_values import lean, signature
+from qsync_tui.basics.frames import lean
+from qsync_tui.reconcile.compared_values import signature
 from qsync_tui.reconcile.judging import causes, lookalikes, voids
 from qsync_tui.reconcile.judging.copies import is_plain_total, parted
 from qsync_tui.reconcile.judging.duplicates import duplicates

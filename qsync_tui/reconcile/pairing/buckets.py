@@ -8,7 +8,7 @@ from typing import IO
 
 import polars as pl
 
-from qsync_tui.basics.frames import bytes_in
+from qsync_tui.basics.frames import bytes_in, lean
 
 _HASH = pl.col("key").hash(1)
 
@@ -24,7 +24,11 @@ class Buckets:
         """Each row gets its `key_hash`."""
         # Rows with no key have no partner to share a bucket with.
         own_number = pl.int_range(pl.len(), dtype=pl.UInt64)
-        rows = rows.rechunk().with_columns(key_hash=pl.when(pl.col("key").is_null()).then(own_number).otherwise(_HASH))
+        rows = (
+            lean(rows)
+            .rechunk()
+            .with_columns(key_hash=pl.when(pl.col("key").is_null()).then(own_number).otherwise(_HASH))
+        )
         self._empty = rows.clear()
         self._room -= bytes_in(rows)
         dealt = rows.with_columns(bucket=(pl.col("key_hash") % self.count).cast(pl.UInt16))

@@ -15,7 +15,8 @@ from threading import Event, Lock
 
 import polars as pl
 
-from qsync_tui.reconcile.compared_values import differs, keyed, lean, normalised
+from qsync_tui.basics.frames import lean
+from qsync_tui.reconcile.compared_values import differs, keyed, normalised
 from qsync_tui.reconcile.date_habits import DateHabits
 from qsync_tui.reconcile.pairing.buckets import Buckets
 from qsync_tui.reconcile.tallies import Tally

@@ -1,4 +1,4 @@
-"""Choosing the language before anything is said, and without loading the config, which may be broken."""
+"""The config and the language, found before the command line is parsed. The config may be broken."""
 
 import os
 import re
@@ -16,9 +16,13 @@ def default_config() -> Path:
     return Path(os.environ.get("QSYNC_CONFIG") or "qsync.yaml")
 
 
-def choose_language() -> None:
+def likely_config() -> Path:
     named = _OPTION.findall("\0".join(sys.argv))
+    return Path(named[-1]) if named else default_config()
+
+
+def choose_language() -> None:
     setting = None
     with suppress(OSError):
-        setting = _SETTING.search((Path(named[-1]) if named else default_config()).read_bytes().replace(b"\0", b""))
+        setting = _SETTING.search(likely_config().read_bytes().replace(b"\0", b""))
     speak(chosen_language(setting and setting[1].decode()))
