@@ -38,7 +38,7 @@ with ThreadPoolExecutor() as threads:
         commit(number, number, rows, [])
 source, target = _side(0, "key"), _side(1, "other")
 differs = pl.col("amount").ne_missing(pl.col("amount_right")) | pl.col("link").ne_missing(pl.col("link_right"))
-findings = source.lazy().join(target.lazy(), on="link_hash", how="full").filter(differs).collect()
+findings = source.lazy().join(target.lazy(), on="link_hash", how="full").filter(differs).collect(engine="streaming")
 explained = findings["amount"].sum() - findings["amount_right"].sum()  # type: ignore[operator]
 check(source["amount"].sum() - target["amount"].sum() == explained)  # type: ignore[operator]
 database.register("found", Stream([findings]))
