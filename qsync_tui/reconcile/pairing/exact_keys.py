@@ -79,7 +79,7 @@ class Books(ExitStack):
         if self.terms.lists_rows:
             live = [rows.filter("in_range", ~pl.col("deleted"), ~pl.col("absent")) for rows in sides]
             self.in_range.append(self._together(live)[LISTED])
-        pairs = _lone_pairs(sides[0], sides[1], self.terms)
+        pairs = _lone_pairs(sides[0], sides[1], _settled(self.terms).fill_null(False))
         twins = pairs.filter(~pl.col("settled")).sort("place")
         left = [
             pl.concat(
@@ -133,25 +133,36 @@ class Books(ExitStack):
         return self._together(sides)
 
 
-def _lone_pairs(source: pl.DataFrame, target: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+def _lone_pairs(source: pl.DataFrame, target: pl.DataFrame, is_settled: pl.Expr) -> pl.DataFrame:
     """The places of the two rows of each key that has one on each side, and whether they are `settled`.
 
-    By joining the hashes and then gathering, since a join would write out every column that holds a single value.
+    By gathering, since a join would write out every column that holds a single value.
     """
-    joined = _alone(source).join(_alone(target), on="key_hash", suffix="_t").select("place", "place_t")
-    places = joined.collect().rechunk()
-    theirs = target[places["place_t"]].rename(lambda name: f"{name}_t")
-    both = source[places["place"]].hstack(theirs).hstack(places)
-    settled, same_key = _settled(terms).fill_null(False), pl.col("key") == pl.col("key_t")
-    pairs = both.lazy().select("place", "place_t", settled=settled, same_key=same_key)
+    places = _alone_together(source, target)
+    wanted = {"key", "key_t", *is_settled.meta.root_names()}
+    sides = (source, "place"), (target.rename(lambda name: f"{name}_t"), "place_t")
+    ours, theirs = (rows[[name for name in rows.columns if name in wanted]][places[place]] for rows, place in sides)
+    both = ours.hstack(theirs).hstack(places).lazy()
+    pairs = both.select("place", "place_t", settled=is_settled, same_key=pl.col("key") == pl.col("key_t"))
     return pairs.collect(engine="in-memory").filter("same_key")
 
 
-def _alone(rows: pl.DataFrame) -> pl.LazyFrame:
-    """The rows that are their key's only one. Two keys with one hash only cost a closer look."""
-    rows = rows.select("key_hash", "deleted").with_row_index("place")
-    rows = rows.filter(~pl.col("deleted")).drop("deleted")
-    return (rows if rows["key_hash"].n_unique() == len(rows) else rows.filter(pl.col("key_hash").is_unique())).lazy()
+def _alone_together(source: pl.DataFrame, target: pl.DataFrame) -> pl.DataFrame:
+    """The places of each source row and target row that have a hash to themselves.
+
+    One sort shows both which rows pair and which keys repeat. Each row's place rides in the last bits of its hash, and
+    two keys that then look alike only cost a closer look.
+    """
+    rows = pl.concat([source["key_hash", "deleted"], target["key_hash", "deleted"]])
+    place_bits = (1 << len(rows).bit_length()) - 1
+    marked = (rows["key_hash"] | place_bits) - place_bits + pl.int_range(len(rows), dtype=pl.UInt64, eager=True)
+    marked = marked.filter(~rows["deleted"]).sort()
+    places = (marked & place_bits).cast(pl.get_index_type())
+    as_next = ((marked ^ marked.shift(-1)) <= place_bits).fill_null(False)
+    is_first_of_two = as_next & ~as_next.shift(1, fill_value=False) & ~as_next.shift(-1, fill_value=False)
+    twos = pl.DataFrame({"place": places, "place_t": places.shift(-1)}).filter(is_first_of_two)
+    pairs = twos.filter((twos["place"] < len(source)) & (twos["place_t"] >= len(source)))
+    return pairs.with_columns(pairs["place_t"] - len(source)).rechunk()
 
 
 def _settled(terms: Terms) -> pl.Expr:
