@@ -22,6 +22,7 @@ def configure(
     stores: str = "storeCode",
     size: int = 200,
     concurrency: int = 8,
+    flows: str = "/flows",
 ) -> None:
     def strategy(path: str, key: str) -> dict[str, Any]:
         ask = {
@@ -45,7 +46,7 @@ def configure(
         "connections": {
             "api": {"url": url, "concurrency": concurrency, "rate_limit": "100000/s", "errors": {"code": "code"}}
         },
-        "strategies": {"flows": strategy("/flows", "fundCode"), "docs": strategy("/docs", "id")},
+        "strategies": {"flows": strategy(flows, "fundCode"), "docs": strategy("/docs", "id")},
         "reconciliations": {
             "fund": reconciliation("amount", "amount", "decimal"),
             "stores": reconciliation("storeCode", stores),  # a tenth differ; or all, beside another field
@@ -66,15 +67,15 @@ def pull(folder: Path, name: str, rows: int, start: int = START, end: int = END)
     return measured
 
 
-def _qsync(scratch: Path, url: str, rows: int) -> Measured:
+def _qsync(scratch: Path, url: str, rows: int, path: str = "/flows") -> Measured:
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        configure(Path(folder), url)
+        configure(Path(folder), url, flows=path)
         return pull(Path(folder), "flows", rows)
 
 
-def _dlt(scratch: Path, url: str, rows: int) -> Measured:
+def _dlt(scratch: Path, url: str, rows: int, path: str = "/flows") -> Measured:
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        measured = peer(Path(folder), "dlt_pull", url, START, END)
+        measured = peer(Path(folder), "dlt_pull", url + path, START, END)
     expect(measured.output, rows)
     return measured
 
@@ -85,6 +86,12 @@ def _beside_dlt(scratch: Path, rows: int, latency: int) -> None:
         theirs, ours, floor = medians(partial(_dlt, scratch, url, rows), partial(_qsync, scratch, url, rows), least)
     work = f"Pull {rows:,} rows with proof, {latency} ms a request"
     report(work, ours, f"dlt {theirs}; bare {floor}", as_fast(ours, theirs))
+
+
+def _written_as_text(scratch: Path, rows: int) -> None:
+    with vendor(rows) as url:
+        theirs, ours = medians(*(partial(measure, scratch, url, rows, "/orders") for measure in (_dlt, _qsync)))
+    report(f"Pull {rows:,} rows with text times and bare decimals", ours, f"dlt {theirs}", as_fast(ours, theirs))
 
 
 def _small_windows(scratch: Path, windows: int) -> None:
@@ -112,5 +119,6 @@ def _requests(scratch: Path, rows: int) -> None:
 def run(scratch: Path, scale: float) -> None:
     _requests(scratch, int(10_000 * scale))
     _beside_dlt(scratch, int(300_000 * scale), 0)
+    _written_as_text(scratch, int(300_000 * scale))
     _beside_dlt(scratch, int(60_000 * scale), 50)
     _small_windows(scratch, int(8_640 * scale))

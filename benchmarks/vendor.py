@@ -2,19 +2,20 @@
 
 `/flows` lists ROWS fund flows of about 330 bytes over 30 days, and goes on at the same pace after them. `/docs` lists
 the target's documents: of every 1,000 flows one is missing, one is there twice and one has another amount, and every
-tenth has another store.
+tenth has another store. `/orders` lists the flows with their times as text and their amounts as bare decimals.
 """
 
 import json
 import sys
 import time
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 START = int(datetime.fromisoformat("2026-03-02T00:00+08:00").timestamp() * 1000)
 END = START + 30 * 86_400_000
 
+_ZONE = timezone(timedelta(hours=8))
 _TYPES = [name.encode() for name in ("收款", "付款", "转账")]
 _REST = (
     '"transTime": %d, "transTypeName": "%b", "amount": "%d.%02d", "storeCode": "S%03d", "billNo": "SK20260302000001", '
@@ -22,6 +23,7 @@ _REST = (
     '"operator": "system", "remark": "门店日结，本月货款"}'
 ).encode()
 _FLOW = b'{"listId": %d, "fundCode": "F%012d", ' + _REST
+_ORDER = _FLOW.replace(b'Time": %d', b'Time": "%b"').replace(b'"%d.%02d"', b"%d.%02d")
 _DOCUMENT = b'{"id": "D%d", "biReferenceId": "F%012d", ' + _REST
 
 
@@ -43,11 +45,16 @@ class Handler(BaseHTTPRequestHandler):
 
 @lru_cache(maxsize=8192)  # the server shares the machine with what is being timed
 def _page(path: str, numbers: range) -> bytes:
-    return b",".join(map(_flow if path == "/flows" else _document, numbers))
+    return b",".join(map({"/flows": _flow, "/docs": _document, "/orders": _order}[path], numbers))
 
 
 def _flow(n: int) -> bytes:
     return _FLOW % (n, n, START + (END - START) * n // Handler.rows, _TYPES[n % 3], n % 997, n % 100, 17)
+
+
+def _order(n: int) -> bytes:
+    at = datetime.fromtimestamp((START + (END - START) * n // Handler.rows) // 1000, _ZONE)
+    return _ORDER % (n, n, f"{at:%Y-%m-%d %H:%M:%S}".encode(), _TYPES[n % 3], n % 997, n % 100, 17)
 
 
 def _document(n: int) -> bytes:

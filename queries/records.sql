@@ -281,8 +281,7 @@ select staging from versions where strategy = $strategy and staging <> $staging 
 update versions set staging = 0 where strategy = $strategy and staging = $staging
 
 -- name: to_restage
--- A deletion keeps the data of some earlier window.
-select rowid as row, data, if(gone, null, window_id) as sent_in
+select rowid as row, data
     {% for column in columns %}, {{ column }}{% endfor %}
     {% if variables %}, coalesce(added, fields, '{}') as variables{% endif %}
 from versions
@@ -293,7 +292,10 @@ limit $most
 select id as window_id, start_time as start, end_time as "end" from window_log where id in (select unnest($ids::bigint[]))
 
 -- name: names_of
-select names from window_log where id in (select unnest($ids::bigint[]))
+-- A deletion keeps the data of some earlier window.
+select distinct names
+from (select distinct if(gone, null, window_id) as id from versions where strategy = $strategy and staging = $outdated)
+left join window_log using (id)
 
 -- name: restage
 update versions set staging = $staging{% for column in columns %}, {{ column }} = restaged.{{ column }}{% endfor %}

@@ -17,7 +17,7 @@ def day(begins: int) -> Any:
     rows: list[Any] = []
     for page in count(1):
         ask = {"from": begins, "to": begins + DAY, "page": page, "size": 200}
-        data = orjson.loads(requests.post(f"{url}/flows", json=ask).content)["data"]
+        data = orjson.loads(requests.post(url, json=ask).content)["data"]
         rows += data["list"]
         if len(rows) >= data["total"]:
             break

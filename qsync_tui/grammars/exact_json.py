@@ -22,9 +22,9 @@ class Number(Decimal):
 
     def __new__(cls, text: str) -> Self:
         try:
-            number = super().__new__(cls, text)
+            number = Decimal.__new__(cls, text)
         except ArithmeticError:  # an exponent of twenty digits; its text is still exact
-            number = super().__new__(cls, "NaN")
+            number = Decimal.__new__(cls, "NaN")
         number.text = text
         return number
 

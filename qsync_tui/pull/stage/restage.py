@@ -8,6 +8,7 @@ from each row as it was sent, and nothing is asked of the system.
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import tee
 
 import polars as pl
 
@@ -108,10 +109,13 @@ def _restage_batch(cursor: Cursor, framer: Framer, wanted: dict[str, object], ou
     """Of rows that were staged by `outdated`. Returns how many the next batch has room for."""
     parts = _changed_parts(cursor, framer, outdated)
     columns = [column for part in parts for column in _READ_BESIDE.get(part, ())]
-    stored = cursor.frame(
-        "records.to_restage", **wanted, outdated=outdated, columns=columns, variables=framer.variables, most=rows
-    )
-    restaged = _restaged(cursor, framer, stored, parts)
+    names = _names_of_all(cursor, wanted, outdated)
+    chosen = {"outdated": outdated, "columns": columns, "variables": framer.variables, "most": rows}
+    to_frame, to_keep = tee(cursor.batches(_SLICE_ROWS, "records.to_restage", **wanted, **chosen))
+    with ThreadPoolExecutor(_AT_ONCE) as threads:  # each slice is framed while the next is read
+        new = pl.concat(threads.map(partial(_framed, framer, parts, names), to_frame), rechunk=True)
+    stored = pl.concat(to_keep)
+    restaged = _restaged(cursor, stored, new, parts)
     cursor.register("restaged", restaged)
     cursor.run("records.restage", **wanted, columns=restaged.drop("row").columns)
     return max(int(len(stored) * _BATCH_BYTES / stored.estimated_size()), 1)
@@ -123,11 +127,8 @@ def _changed_parts(cursor: Cursor, framer: Framer, outdated: int) -> list[str]:
     return [part for part, recipe in framer.recipes().items() if before.get(part) != recipe]
 
 
-def _restaged(cursor: Cursor, framer: Framer, stored: pl.DataFrame, parts: list[str]) -> pl.DataFrame:
+def _restaged(cursor: Cursor, stored: pl.DataFrame, new: pl.DataFrame, parts: list[str]) -> pl.DataFrame:
     """Each `row`, with its new values."""
-    frame = partial(_framed, framer, parts, _names_of_all(cursor, stored["sent_in"]))
-    with ThreadPoolExecutor(_AT_ONCE) as threads:
-        new = pl.concat(threads.map(frame, stored.iter_slices(_SLICE_ROWS)), rechunk=True)
     if "key" in parts:
         new = new.with_columns(key_hash=hashed(new["key"]).fill_null(stored["hash"]))
     if "deleted" in parts:
@@ -144,10 +145,10 @@ def _framed(framer: Framer, parts: list[str], names: list[str] | None, stored: p
     return stored.select("row", *framer.frame(RowBatch(stored["data"], names=names), variables, parts))
 
 
-def _names_of_all(cursor: Cursor, windows: pl.Series) -> list[str] | None:
-    """Of the fields of these windows' rows, if they all came as columns. No row then has a name twice."""
-    lists = cursor.frame("records.names_of", ids=windows.drop_nulls().unique().to_list())["names"]
-    return lists.explode().unique().to_list() if lists.count() == windows.n_unique() else None
+def _names_of_all(cursor: Cursor, wanted: dict[str, object], outdated: int) -> list[str] | None:
+    """Of the fields of the outdated rows, if they all came as columns. No row then has a name twice."""
+    lists = cursor.frame("records.names_of", **wanted, outdated=outdated)["names"]
+    return None if lists.has_nulls() else lists.explode().unique().to_list()
 
 
 def _places(cursor: Cursor, stored: pl.DataFrame, times: pl.Series) -> pl.DataFrame:
