@@ -190,6 +190,7 @@ class Browser(SubjectPanel):
             self.lists.earlier.pop()
         self._bar.end(applied=text)
         self.take_focus()
+        self.redraw()  # a dialog may open before the table has heard that it has the focus
 
     # Grouping, sorting and columns
 
