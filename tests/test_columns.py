@@ -19,6 +19,8 @@ from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.field_columns import FieldColumn
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.pull.stage import restage
+from qsync_tui.pull.stage.readable_rows import readable_columns
+from qsync_tui.pull.stage.row_fields import RowFields
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.stage.row_reader import Stager, cell_of, keys_in
 from tests.support.api import ListApi, rows_over
@@ -147,6 +149,25 @@ async def test_a_batch_is_staged_as_each_of_its_rows_would_be(site, seed):
     assert frame["time"].to_list() == list(map(stager.time_of, documents))
     for index, cell in enumerate(Framer(stager).cells):
         assert frame[f"cell{index}"].to_list() == [cell_of(each, *cell) for each in documents], cell
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_sql_gets_each_bare_decimal_as_text_and_nothing_inside_a_string_is_touched(indent):
+    rng = random.Random(1)
+
+    def value(depth):
+        plain = [1.5, -0.25, 1e-07, 1e22, 12, -3, True, None, "1.5", ": 2.5,", '":2.5}', "\\", "费,0.10]", "\0"]
+        if not depth or rng.random() < 0.6:
+            return rng.choice(plain)
+        return rng.choice([row(depth - 1), [value(depth - 1), value(depth - 1)]])
+
+    def row(depth):
+        return {name: value(depth) for name in rng.sample(["a", "1.5,", "b\\", '"'], 3)}
+
+    texts = [json.dumps(row(2), indent=indent, ensure_ascii=False) for _ in range(500)]
+    fields, _ = readable_columns(RowFields.of(RowBatch(pl.Series(texts)), [], []), {}, [])
+    read = [json.loads(rewritten or text) for rewritten, text in zip(fields, texts, strict=True)]
+    assert read == [json.loads(text, parse_float=str) for text in texts]
 
 
 def test_a_field_with_a_chinese_name_is_found_in_a_rows_text():

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -82,6 +83,27 @@ def test_commands_that_need_no_engine(terminal):
     assert "left as it is" in terminal.run("init", exits=2)
     assert "needs a terminal" in terminal.run(exits=2)
     assert not (terminal.folder / ".qsync").exists()
+
+
+def test_a_mistyped_command_leaves_no_engine_and_no_files(terminal):
+    def is_loading():
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if os.fsencode(terminal.client.place.config) in (process / "cmdline").read_bytes():
+                    return True
+        return False
+
+    terminal.source(ListApi([]))
+    terminal.run("status", "--jsn", exits=2)
+    until(lambda: not is_loading())
+    assert [path.name for path in terminal.folder.iterdir()] == ["qsync.yaml"]
+
+
+def test_a_long_result_is_separated_by_tabs(terminal):
+    terminal.source(ListApi([]))
+    query = "select range as n, 'a' || chr(9) || chr(27) as text, 1.50 as amount from range(1001)"
+    lines = terminal.run("sql", query).splitlines()
+    assert (len(lines), lines[0], lines[-1]) == (1002, "n\ttext\tamount", "1000\ta⇥\\x1b\t1.50")
 
 
 def test_clients_start_without_the_data_libraries():

@@ -15,6 +15,7 @@ from qsync_tui.grammars.amounts import read_number
 from qsync_tui.grammars.date_columns import read_times
 from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.times import row_time, to_ms
+from qsync_tui.grammars.unicode_forms import in_form
 from tests.support.clock import at
 from tests.support.diffing import Diffed
 from tests.support.site import findings
@@ -184,6 +185,21 @@ async def test_every_mark_is_read_alike_among_decimal_commas(differing, form):
 async def test_a_credit_is_negative_only_where_debits_have_no_mark(differing):
     assert await differing(["88", "-35.50", "0"], ["88.00 CR", "35.50 DR", "0.00"]) == []
     assert await differing(["88", "-35.50", "35.50"], ["88.00", "35.50 CR", "35.50 CR"]) == ["K2"]
+
+
+@pytest.mark.parametrize("zone", [SHANGHAI, ZoneInfo("Europe/Berlin")])
+def test_a_column_in_the_commonest_spelling_is_read_as_each_of_its_values_is(zone):
+    days = ["2026-03-29", "2026-10-25", "2026-02-29", "2026-13-01", "1969-12-31", "0001-01-01", "9999-12-31"]
+    texts = [f"{day} {clock}" for day in days for clock in ("00:00:00", "02:30:59", "23:59:59")]
+    for column in (texts, [*texts, "2026-03-13 23:59:60"], [*texts, "0000-01-01 00:00:00"], [*texts, None]):
+        assert read_times(pl.Series(column), zone).to_list() == [row_time(text, zone) for text in column]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFKC"])
+def test_no_text_that_would_change_is_spared_its_normal_form(form):
+    characters = [chr(code) for code in range(0x10000) if not 0xD800 <= code < 0xE000]
+    texts = pl.Series([before + each for before in ("e", "か") for each in characters] + [None])
+    assert in_form(texts, form).equals(texts.str.normalize(form))
 
 
 def test_a_value_is_unmapped_unless_the_table_has_its_very_text_or_it_is_empty():

@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from decimal import Decimal, localcontext
 from itertools import permutations
 
+import polars as pl
 import pytest
 
 from qsync_tui.grammars.times import DAY, HOUR
 from qsync_tui.reconcile.judging import slices
-from qsync_tui.reconcile.pairing import exact_keys
+from qsync_tui.reconcile.pairing import buckets, exact_keys
 from tests.support import oracle
 from tests.support.api import START
 from tests.support.diffing import Diffed
@@ -114,6 +115,15 @@ async def test_the_judge_agrees_with_the_oracle(site, seed, monkeypatch):
     (matched, found), (due, wanted) = outcome(report), oracle.expected(sources, targets, settings)
     assert (found - wanted, wanted - found, matched) == (Counter(), Counter(), due)
     assert_ties_out(report, sources, targets)
+
+
+async def test_keys_whose_hashes_look_alike_are_still_paired_by_their_text(site, monkeypatch):
+    monkeypatch.setattr(buckets, "_HASH", pl.col("key").hash(1) % 200 * (1 << 50))
+    settings = Settings()
+    sources, targets = random_books(random.Random(0), settings, keys=150)
+    set_up(site, as_rows(sources), as_rows(targets))["compare"] = [{"source": "store", "target": "store"}]
+    (matched, found), (due, wanted) = outcome(await site.reconcile()), oracle.expected(sources, targets, settings)
+    assert (found, matched) == (wanted, due)
 
 
 @pytest.mark.parametrize("seed", range(2))

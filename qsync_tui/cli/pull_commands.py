@@ -5,12 +5,15 @@ from typing import Annotated
 
 from qsync_tui.api.engine_calls import GetStatus
 from qsync_tui.api.kinds import RunStatus, Status
-from qsync_tui.api.pull_calls import ExportSql, PlanPull, Pull, Pulls, Sql
+from qsync_tui.api.pull_calls import ExportSql, PlanPull, Pull, Pulls, Sql, Table
+from qsync_tui.basics.terminal_text import visible
 from qsync_tui.cli import command_parts
 from qsync_tui.cli.command_parts import ConfigOption, FromOption, JsonOption, ToOption, argument, command, option
 from qsync_tui.wording.messages import shell_word
 from qsync_tui.wording.sentences.help_sentences import Command, Option
 from qsync_tui.wording.sentences.result_sentences import Result
+
+_MOST_LAID_OUT = 1000  # rows
 
 
 @command("pull", Command.pull)
@@ -83,6 +86,14 @@ def sql(
     answer = client.call(Sql(query, timeout))
     if as_json:
         return command_parts.print_json([dict(zip(answer.columns, row, strict=True)) for row in answer.rows])
-    from qsync_tui.display.pieces import grid
+    return _print_rows(answer)
 
-    return command_parts.show(grid(answer.columns, answer.rows))
+
+def _print_rows(result: Table) -> None:
+    """Laying out takes a millisecond for each row, so a long result is separated by tabs."""
+    if len(result.rows) > _MOST_LAID_OUT:
+        print("\n".join("\t".join(map(visible, row)) for row in (result.columns, *result.rows)))
+        return
+    from qsync_tui.display.pieces import table
+
+    command_parts.show([table(result.columns, result.rows)])

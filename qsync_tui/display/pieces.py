@@ -13,7 +13,6 @@ from qsync_tui.basics.terminal_text import visible
 from qsync_tui.wording.messages import Message, Sentence, word
 from qsync_tui.wording.sentences.report_sentences import Paper
 
-_MOST_LAID_OUT = 1000
 GOOD = "#5fd787"
 WARN = "#ffc857"
 BAD = "#ff6b6b"
@@ -109,11 +108,3 @@ def table(headings: Sequence[Message | str], rows: Iterable[Sequence[object]], r
     for row in rows:
         grid.add_row(*map(line, row))
     return grid
-
-
-def grid(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[Table | str]:
-    """A query's result. Laying out takes a millisecond for each row, so a long one is separated by tabs."""
-    if len(rows) <= _MOST_LAID_OUT:
-        yield table(headings, rows)
-    else:
-        yield "\n".join("\t".join(map(visible, row)) for row in (headings, *rows))

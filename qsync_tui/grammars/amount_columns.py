@@ -5,6 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from qsync_tui.grammars.amounts import CURRENCY_OF_MARK, GROUPINGS, MARK, NUMBER_LIKE, PLAIN, TIDYING
+from qsync_tui.grammars.unicode_forms import in_form
 
 _WHOLE = 19
 PLACES = 18
@@ -26,7 +27,8 @@ def read_numbers(text: pl.Series) -> Numbers:
     unsure = (is_unsure & text.is_not_null()).arg_true()
     places = unsure.filter(~text.gather(unsure).str.contains(_FITS))
     number, odd = number.scatter(places, None), text.gather(places)
-    odd = odd.filter(odd.str.normalize("NFKC").str.contains(f"^{NUMBER_LIKE}$")).unique()
+    odd = odd.unique()
+    odd = odd.filter(in_form(odd, "NFKC").str.contains(f"^{NUMBER_LIKE}$"))
     if odd.is_empty():
         return Numbers(number, pl.repeat(None, len(text), dtype=pl.String, eager=True), text)
     found = text.to_frame("odd").join(_read_odd(odd), on="odd", how="left", maintain_order="left")
@@ -36,7 +38,7 @@ def read_numbers(text: pl.Series) -> Numbers:
 def undressed(written: pl.Series) -> pl.Series:
     """Each number written plainly, with the decimals that it had: ¥1,200.50 as 1200.50."""
     text = pl.col("text")
-    frame = written.str.normalize("NFKC").to_frame("text")
+    frame = in_form(written, "NFKC").to_frame("text")
     for pattern, replacement in TIDYING:
         frame = frame.with_columns(text.str.replace_all(pattern, replacement + "${1}"))
     for pattern, thousands, point in GROUPINGS:
@@ -48,7 +50,7 @@ def undressed(written: pl.Series) -> pl.Series:
 def _read_odd(odd: pl.Series) -> pl.DataFrame:
     """For each that is a number: its `number`, its `mark` and its `text`."""
     text = pl.col("text")
-    mark = odd.str.normalize("NFKC").str.extract(f"({MARK})").replace(CURRENCY_OF_MARK)
+    mark = in_form(odd, "NFKC").str.extract(f"({MARK})").replace(CURRENCY_OF_MARK)
     frame = pl.DataFrame({"odd": odd, "mark": mark, "text": undressed(odd)})
     frame = frame.filter(text.str.contains(f"^{PLAIN}$")).with_columns(parts=text.str.extract_groups(_PARTS))
 

@@ -21,7 +21,7 @@ _LOCAL_EPOCH = dates.EPOCH.replace(tzinfo=None)
 _ONE_SECOND = timedelta(seconds=1)
 _ZONES_CHANGE_EVERY = 900  # seconds: clocks are only ever moved on a quarter of an hour
 _SPELLING = "%Y-%m-%d %H:%M:%S"
-_SPELLED = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} (?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
+_SPELLED = r"^(?:0001|[1-9][0-9]{3})-[0-9]{2}-[0-9]{2} (?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
 _MILLISECONDS = r"^[1-9][0-9]{12}$"
 _SCHEMA = pl.Schema({"second": pl.Int64, "fraction": pl.String, "offset": pl.Int64})
 

@@ -19,6 +19,7 @@ from qsync_tui.grammars.date_columns import read_times, spelled_alike
 from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.signed_amounts import read_signed
 from qsync_tui.grammars.times import HOUR
+from qsync_tui.grammars.unicode_forms import in_form
 from qsync_tui.reconcile.numbers import as_money, exactly, size_of
 from qsync_tui.reconcile.terms import DateStyle, Rule, Side, Terms
 
@@ -128,7 +129,7 @@ def _numbers_or_dates(cells: pl.Series, style: DateStyle) -> Numbers:
     if not (read.number.has_nulls() or style.numbers_too):
         return read
     # Differences that nobody can see.
-    text = read.text.str.normalize("NFC").str.replace_all(r"\p{Zs}", " ").str.strip_chars(" ")
+    text = in_form(read.text, "NFC").str.replace_all(r"[\p{Zs}&&[^ ]]", " ").str.strip_chars(" ")
     return read._replace(text=spelled_alike(text, style.orders, numbers_too=style.numbers_too))
 
 

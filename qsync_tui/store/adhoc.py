@@ -25,6 +25,7 @@ _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tre
 _WITH_EFFECTS = {"nextval", "setval", "write_log", "setseed"}
 _WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE")
 _UNKNOWN_TO_POLARS = re.compile(r"\b(INTERVAL|UNION|VARIANT)\b")
+_PLAIN_KINDS = {"VARCHAR", "BOOLEAN", "INTEGER", "BIGINT"}
 _FILE_NAME_MARKS = set("./\\")
 
 
@@ -56,11 +57,15 @@ def select(database: Database, query: str, zone: tzinfo, seconds: float) -> Tabl
     with _guarded(database, query, zone, seconds) as cursor:
         result = cursor.connection.execute(query)
         names = [column[0] for column in result.description]
+        kinds = [str(column[1]) for column in result.description]
         while batch := result.fetchmany(min(len(rows) + 1, 500)):
             size += len(repr(batch))
             if size > limits.SQL_BYTES or len(rows) + len(batch) > limits.SQL_ROWS:
                 raise UsageError(Query.too_large(limits.SQL_ROWS, limits.SQL_BYTES >> 20))
-            rows += ([_plain(value, zone) for value in row] for row in batch)
+            rows += map(list, batch)
+    for place in (place for place, kind in enumerate(kinds) if kind not in _PLAIN_KINDS):
+        for row in rows:
+            row[place] = _plain(row[place], zone)
     return Table([f"{name}_{index}" if name in names[:index] else name for index, name in enumerate(names)], rows)
 
 

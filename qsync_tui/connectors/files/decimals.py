@@ -17,6 +17,7 @@ from qsync_tui.connectors.files.file_limits import GLANCE_ROWS
 from qsync_tui.connectors.files.grid import LINE, TYPED, Batches, byte_at
 from qsync_tui.grammars.amount_columns import read_numbers
 from qsync_tui.grammars.amounts import CREDIT, DEBIT, DRESS, EITHER_WAY, NUMBER_LIKE, SHOWS_COMMA, SHOWS_POINT
+from qsync_tui.grammars.unicode_forms import in_form
 from qsync_tui.wording.sentences.file_sentences import File
 
 SUMMABLE = pl.Decimal(38, 6)  # leaves room to add up any number of amounts
@@ -63,7 +64,7 @@ class SettledNumbers:
 
     def _with_points(self, frame: pl.DataFrame, place: str) -> pl.Series:
         cells = frame[place]
-        plain = cells.str.normalize("NFKC")
+        plain = in_form(cells, "NFKC")
         either = _fits(plain, EITHER_WAY)  # never a sheet's own number, which ends with its mark
         if not either.any():
             return cells
@@ -127,7 +128,7 @@ def _those(frame: pl.DataFrame, places: Sequence[str], holds: Callable[[str], pl
 
 
 def _bare(cells: pl.Series) -> pl.Series:
-    return cells.str.normalize("NFKC").str.strip_chars(_WRAPPING)
+    return in_form(cells, "NFKC").str.strip_chars(_WRAPPING)
 
 
 def _swapped(cells: pl.Series) -> pl.Series:

@@ -11,6 +11,8 @@ Keys are compared as words, without case, width, leading zeros or punctuation:
 
 import polars as pl
 
+from qsync_tui.grammars.unicode_forms import in_form
+
 _WORD = r"[0-9]+|[A-Z]+|\pL"
 _TEXT = pl.col("text")
 
@@ -33,7 +35,8 @@ def _by_part(keys: pl.DataFrame, index: int, parts: int) -> pl.DataFrame:
         listed = pl.col("key").str.json_decode(pl.List(pl.String))
         part = listed.list.get(index)
         rest = pl.concat_list(listed.list.head(index), listed.list.slice(index + 1)).list.join("\x1f")
-    words = part.str.normalize("NFKC").str.to_uppercase().str.extract_all(_WORD).list.join("|")
+    plain = in_form(keys.select(part).to_series(), "NFKC")
+    words = pl.lit(plain).str.to_uppercase().str.extract_all(_WORD).list.join("|")
     text = pl.format("|{}|", words).str.replace_all(r"\|0+([0-9])", "|${1}")
     return keys.with_columns(text=text, rest=rest).filter(_TEXT != "||")
 
