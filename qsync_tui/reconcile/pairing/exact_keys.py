@@ -22,9 +22,9 @@ from qsync_tui.reconcile.pairing.buckets import Buckets
 from qsync_tui.reconcile.tallies import Tally
 from qsync_tui.reconcile.terms import Side, Terms
 
-_BUCKET_ROWS, _MOST_BUCKETS = 130_000, 256
+_BUCKET_ROWS, _MOST_BUCKETS = 260_000, 256
 LISTED = ["is_source", "id", "key", "hash", "time", "amount", "currency", "in_scope"]
-_AT_ONCE = min(pl.thread_pool_size(), 4)  # buckets; one alone is too small to keep every core busy
+_AT_ONCE = min(pl.thread_pool_size() + 1, 4)  # buckets; each spends some of its time waiting for Python
 
 
 def row_id(side: Side) -> pl.Expr:
