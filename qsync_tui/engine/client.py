@@ -106,15 +106,15 @@ class Client:
         while (connection := self.place.connect()) is None:
             if not self.place.config.is_file():
                 raise UsageError(Running.no_config(self.place.config))
-            if (lock := self.place.lock()) is not None:
-                try:
-                    start_engine(self.place, lock)
-                finally:
-                    os.close(lock)
-            elif time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 raise self._silence()
-            else:
+            if (lock := self.place.lock()) is None:
                 time.sleep(_PAUSE)
+                continue
+            try:
+                start_engine(self.place, lock)
+            finally:
+                os.close(lock)
         return connection
 
     def _exchange(

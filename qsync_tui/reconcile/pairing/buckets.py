@@ -1,4 +1,4 @@
-"""A side's rows, dealt by key into buckets small enough to join in the processor's cache. Large sides go to disk."""
+"""A side's rows, dealt by key into buckets small enough to pair in the processor's cache. Large sides go to disk."""
 
 import io
 import os
