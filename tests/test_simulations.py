@@ -17,7 +17,7 @@ CATCHING = {
     "sums of money": 1,
     "the time before the history": 6,
     "the confirming read": 56,
-    "the totals of a walk": 4,
+    "the totals of a walk": 18,
     "the page before the first": 111,
     "ignored times": 42,
 }
