@@ -13,7 +13,8 @@ from qsync_tui.connectors.http.api_listing import ApiListing
 from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.grammars.field_paths import ABSENT, dig, first_names
 from qsync_tui.grammars.spans import Span
-from qsync_tui.pull.read.pages import Reader, Row
+from qsync_tui.pull.read.pages import Reader
+from qsync_tui.pull.read.served_rows import Rows
 from qsync_tui.pull.stage.row_reader import names_on
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.vendor_sentences import Preset
@@ -88,7 +89,7 @@ async def _pages_turn(reader: Reader, asked: Span | None) -> bool:
     return holds_all or bool(_keys(second) - _keys(first))
 
 
-async def _other_listings(reader: Reader, asked: Span | None, rows: list[Row]) -> list[Message]:
+async def _other_listings(reader: Reader, asked: Span | None, rows: Rows) -> list[Message]:
     """The list of deletions, and the last part, such as an archive. An account may lack the right to either."""
     reading, strategy = reader.reading, reader.reading.stager.strategy
     others = [(strategy.parts[0], True)] if strategy.deletions else []
@@ -106,5 +107,5 @@ async def _other_listings(reader: Reader, asked: Span | None, rows: list[Row]) -
     return found
 
 
-def _keys(rows: list[Row]) -> set[str | None]:
-    return {row.key for row in rows}
+def _keys(rows: Rows) -> set[str | None]:
+    return set(rows.keys)

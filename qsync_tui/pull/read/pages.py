@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -17,6 +16,7 @@ from qsync_tui.connectors.source import Listing, Page, Paging, Position, Source
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.read import lessons
+from qsync_tui.pull.read.served_rows import Rows
 from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
@@ -33,13 +33,6 @@ class Disbelieved(CallFailed):
     def __init__(self, doubt: Doubt) -> None:
         super().__init__(Fault.REFUSED, doubt.said)
         self.doubt = doubt
-
-
-class Row(msgspec.Struct, gc=False):
-    key: str | None
-    time: int | None
-    raw: msgspec.Raw
-    page: int  # its page's place among all those read for the window
 
 
 class PageLine(msgspec.Struct):
@@ -109,7 +102,7 @@ class Reader:
     def size(self) -> int:
         return self.reading.stager.strategy.paging.size
 
-    async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> tuple[Page, list[Row]]:
+    async def page(self, asked: Span | None, position: Position, *, may_fail: bool = False) -> tuple[Page, Rows]:
         """A stream's rows need no proving, so they aren't taken apart here."""
         reading, ledger = self.reading, self.ledger
         start, end = asked or (None, None)
@@ -133,18 +126,17 @@ class Reader:
         ledger.server_time = ledger.server_time or page.server_time
         self.stray_list = self.stray_list or page.stray_list
         if not page.raws or self.listing.paging is Paging.STREAM:
-            return page, []
+            return page, Rows()
         reading.learned.update(f"{setting}={self.listing.paths[setting]}" for setting in page.present)
         reading.longest_page = max(reading.longest_page, len(page.raws))
         served = len(page.raws)
         self.had_full_page |= served >= position.size >= self.size if self.listing.resizable else served == self.size
-        return page, list(
-            map(Row, *reading.stager.identify(page.array, self.variables), page.raws, repeat(line.sequence))
-        )
+        keys, times = reading.stager.identify(page.array, self.variables)
+        return page, Rows(keys, times, list(page.raws), [line.sequence] * served)
 
     async def page_unless_refused(
         self, asked: Span | None, position: Position, good: Span | None
-    ) -> tuple[Page, list[Row]] | None:
+    ) -> tuple[Page, Rows] | None:
         """None where the server takes no such request. A passing error is no answer, so `good` is asked between."""
         errors: list[str] = []
         for _ in range(3 * _ROUNDS):

@@ -10,8 +10,10 @@ With pages of three:
 A `Pass` holds only the evidence, which `pass_rules.py` judges. The rows of all a window's passes are in its `Haul`.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 
 from qsync_tui.basics import limits
@@ -20,7 +22,8 @@ from qsync_tui.connectors.reply_claims import Count
 from qsync_tui.connectors.source import Page, Paging, Position
 from qsync_tui.grammars.spans import Span
 from qsync_tui.grammars.times import SECOND
-from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
+from qsync_tui.pull.read.pages import Disbelieved, Reader
+from qsync_tui.pull.read.served_rows import Row, Rows
 
 _PAST_THE_END = (404, 416)
 _PERHAPS_PAST_THE_END = (400, 422)
@@ -28,7 +31,7 @@ _NO_CURSOR = ("0", "-1", "False")  # what some servers give in place of null
 _STALE_PAGES = 3  # in a row, behind a cursor that keeps moving
 PAGES_TURN, FIRST_PAGE = "pages turn", "first page"  # lessons
 
-Served = tuple[Page, list[Row]]
+Served = tuple[Page, Rows]
 
 
 @dataclass
@@ -52,12 +55,12 @@ class Pass:
     unmet: Count | None = None  # one of them that is believed, and says that there are more
     at_limit: bool = False  # it ends where the server has cut another read short
 
-    def add(self, rows: list[Row], identities: list[int]) -> None:
+    def add(self, rows: Rows, identities: list[int]) -> None:
         """A page's."""
         self.identities.update(identities)
         self.order += identities
-        self.keys += [row.key for row in rows]
-        self.times += [row.time for row in rows]
+        self.keys += rows.keys
+        self.times += rows.times
         self.lengths.append(len(rows))
 
     @property
@@ -68,13 +71,27 @@ class Pass:
     def total(self) -> int | None:
         return self.totals[-1] if self.totals else None
 
-    @property
+    # What follows is asked only of a pass that has ended.
+
+    @cached_property
     def reuses_keys(self) -> bool:
-        return len(set(self.keys)) < len(self.keys) - max(self.keys.count(None) - 1, 0)
+        distinct = len(set(self.keys))
+        return distinct < len(self.keys) and distinct < len(self.keys) - max(self.keys.count(None) - 1, 0)
+
+    @cached_property
+    def known_times(self) -> list[int]:
+        """Sorted."""
+        return sorted([time for time in self.times if time is not None])
+
+    @property
+    def has_timeless(self) -> bool:
+        return len(self.known_times) < self.served
 
     def served_in(self, span: Span) -> int:
-        start, end = span
-        return self.served - len([time for time in self.times if time is not None and not start <= time < end])
+        """A row with no time counts as inside."""
+        times = self.known_times
+        inside = max(bisect_left(times, span.end) - bisect_left(times, span.start), 0)
+        return inside + self.served - len(times)
 
     def repeated_keys(self, span: Span) -> Iterator[str]:
         seen: set[str] = set()
@@ -96,10 +113,11 @@ class Haul:
         self._numbers: dict[Hashable, int] = {}
         self._unused = count()
 
-    def identities(self, rows: Sequence[Row]) -> list[int]:
+    def identities(self, rows: Rows) -> list[int]:
         """Each row's number, the same in every pass. Sets of numbers compare much quicker than sets of keys."""
         number = self._numbers.setdefault
-        plain = list(map(number, [(row.key or bytes(row.raw), row.time) for row in rows], self._unused))
+        names = rows.keys if all(rows.keys) else [row.key or bytes(row.raw) for row in rows]
+        plain = list(map(number, zip(names, rows.times, strict=True), self._unused))
         if not self.by_content:
             return plain
         return [
@@ -129,14 +147,14 @@ class Haul:
             if len(group) >= max(len(self.copies.get(identity, ())), 2):
                 self.copies[identity] = group
 
-    def kept(self, proven: set[int] | None) -> list[Row]:
+    def kept(self, proven: set[int] | None) -> Rows:
         rows = self.rows
         if proven and len(proven) < len(rows):  # a version seen only before the row changed is not a second row
             keys = {rows[identity].key for identity in proven} - {None}
             rows = {identity: row for identity, row in rows.items() if identity in proven or row.key not in keys}
         if not self.copies:
-            return list(rows.values())
-        return [copy for identity, row in rows.items() for copy in self.copies.get(identity, [row])]
+            return Rows.of(rows.values())
+        return Rows.of([copy for identity, row in rows.items() for copy in self.copies.get(identity, [row])])
 
 
 class Pager:
@@ -220,17 +238,17 @@ class Pager:
             return await reader.page(result.asked, position)
         except Disbelieved:
             if may_be_past_the_end and counted:
-                return Page(), []
+                return Page(), Rows()
         except CallFailed as failure:
             ends = _PAST_THE_END + (_PERHAPS_PAST_THE_END if counted else ())
             if not (may_be_past_the_end and failure.status in ends):
                 raise
             reader.reading.source.traffic.errors -= 1
-            return Page(), []
+            return Page(), Rows()
         await reader.reading.clock.sleep(SECOND)  # it may be an error that passes
         return await reader.page(result.asked, position)
 
-    def _note_rows(self, page: Page, rows: list[Row]) -> bool:
+    def _note_rows(self, page: Page, rows: Rows) -> bool:
         """Returns whether any is new to this pass."""
         result, identities = self._result, self._haul.identities(rows)
         distinct = set(identities)

@@ -24,7 +24,8 @@ from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner
 from qsync_tui.pull.read.assumptions import caveats, contradicted, unseen_fields
 from qsync_tui.pull.read.likelihoods import columns_of, likely_key, likely_paging, likely_rows, time_columns
-from qsync_tui.pull.read.pages import Reader, Reading, Row
+from qsync_tui.pull.read.pages import Reader, Reading
+from qsync_tui.pull.read.served_rows import Rows
 from qsync_tui.pull.read.setting_tests import asks_in_a_zone, hours_off, times_ignored
 from qsync_tui.pull.read.window import asked_for
 from qsync_tui.pull.stage.row_reader import Stager
@@ -111,7 +112,7 @@ async def _second_page_problems(reader: Reader, asked: Span | None) -> list[Mess
     following = _second_position(reader, page, promised)
     if not following:
         return []
-    return await _try_page(reader, asked, following, rows if promised else [])
+    return await _try_page(reader, asked, following, rows if promised else Rows())
 
 
 def _second_position(reader: Reader, first: Page, promised: bool) -> Position | None:
@@ -124,7 +125,7 @@ def _counts_more(page: Page) -> bool:
     return any(count.number > (1 if count.of_pages else len(page.raws)) for count in page.counts)
 
 
-async def _try_page(reader: Reader, asked: Span | None, position: Position, before: list[Row]) -> list[Message]:
+async def _try_page(reader: Reader, asked: Span | None, position: Position, before: Rows) -> list[Message]:
     try:
         _, rows = await reader.page(asked, position)
     except CallFailed as failure:

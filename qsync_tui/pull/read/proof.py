@@ -13,6 +13,7 @@ of its pages elsewhere. With pages of three, where row D slipped between two pag
 A range that can't be halved is read again with another page size. `pass_rules.py` says when two reads agree.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,8 +24,9 @@ from qsync_tui.connectors.reply_claims import Count
 from qsync_tui.connectors.source import Page
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.read import lessons, pass_rules
-from qsync_tui.pull.read.pages import WALKS_TO_TRY, Reader, Row
+from qsync_tui.pull.read.pages import WALKS_TO_TRY, Reader
 from qsync_tui.pull.read.passes import FIRST_PAGE, Haul, Pager, Pass, Served
+from qsync_tui.pull.read.served_rows import Row, Rows
 from qsync_tui.pull.read.walk import Walk, can_walk, in_order
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
@@ -62,7 +64,7 @@ class Proof:
     narrowed: bool = False  # each half brought only its own rows, so the system heeds both times
     unpaged: int = 0  # the rows of a page that came the same whatever page and size were asked for
     count_doubt: Doubt | None = None  # the question to ask, if a count that no setting names stays unmet
-    _walked: list[Row] | None = None  # they came once each, so the haul needn't sort them out
+    _walked: Rows | None = None  # they came once each, so the haul needn't sort them out
     _requests: int = 0
     _longest_page: int = 1
     _shown: float = 0  # its share in the progress bar
@@ -73,7 +75,11 @@ class Proof:
         """All that came."""
         return self.haul.rows.values() if self._walked is None else self._walked
 
-    def kept(self, *, is_proven: bool) -> list[Row]:
+    @property
+    def may_reuse_keys(self) -> bool:
+        return self._walked is None or self.first.reuses_keys
+
+    def kept(self, *, is_proven: bool) -> Rows:
         if self._walked is not None:
             return self._walked
         return self.haul.kept(self.proven if is_proven else None)
@@ -118,14 +124,14 @@ class Proof:
         while unproven:
             unproven += await self._settle(*unproven.pop())
 
-    def _may_walk(self, page: Page, rows: list[Row]) -> bool:
+    def _may_walk(self, page: Page, rows: Rows) -> bool:
         """A list by id looks to be in order of time until a row is dated back. Once seen, it is never walked again."""
         reading = self.reader.reading
         if self.trust_counts or reading.walks_to_try <= 0 or lessons.UNORDERED in reading.learned:
             return False
         return can_walk(self.reader, page, rows)
 
-    async def _walk(self, asked: Span, page: Page, rows: list[Row]) -> bool:
+    async def _walk(self, asked: Span, page: Page, rows: Rows) -> bool:
         reading, total = self.reader.reading, page.total or 0
         walk = Walk(self.reader, page, rows, lambda: self._show(len(walk.pages) * len(rows) / total))
         try:
@@ -146,11 +152,11 @@ class Proof:
         self._take_walked(walked, len(rows))
         return True
 
-    def _take_walked(self, rows: list[Row], full_page: int) -> None:
+    def _take_walked(self, rows: Rows, full_page: int) -> None:
         """Records them as the first pass, which is what the ledger counts and the settings are tested by."""
         first = self.first
-        first.keys = [row.key for row in rows]
-        first.times = [row.time for row in rows]
+        first.keys = rows.keys
+        first.times = rows.times
         first.totals = [len(rows)]
         first.lengths = [min(full_page, len(rows) - start) for start in range(0, len(rows), full_page or 1)]
         self._walked = rows
@@ -355,6 +361,6 @@ def _about_page_sizes(read: Pass) -> Message | None:
 
 def _times_within(read: Pass, span: Span) -> list[int]:
     """Sorted; none if most rows lie outside, as then `time` isn't what the server filters on."""
-    start, end = span
-    times = sorted([time for time in read.times if time is not None and start <= time <= end])
+    known = read.known_times
+    times = known[bisect_left(known, span.start) : bisect_right(known, span.end)]
     return times if len(times) * 2 > read.served else []

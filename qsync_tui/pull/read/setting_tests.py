@@ -10,6 +10,8 @@ So the page before the first is asked for once. It has keys that the read lacks,
 has shown is kept among the strategy's lessons, so that it costs requests only once.
 """
 
+from collections.abc import Collection
+
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.config.precision import precision_of
 from qsync_tui.config.settings import Window
@@ -17,9 +19,10 @@ from qsync_tui.connectors.source import Paging, Position
 from qsync_tui.grammars.spans import BEGINNING, Span
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE
 from qsync_tui.pull.plan.calendar import Calendar
-from qsync_tui.pull.read.pages import Reader, Reading, Row
+from qsync_tui.pull.read.pages import Reader, Reading
 from qsync_tui.pull.read.passes import FIRST_PAGE, PAGES_TURN, Haul, Pass
 from qsync_tui.pull.read.proof import Proof
+from qsync_tui.pull.read.served_rows import Row, Rows
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
@@ -107,15 +110,15 @@ async def _test_first_page(proof: Proof) -> Message | None:
     return None
 
 
-async def _stays_unread(proof: Proof, rows: list[Row] | None) -> bool:
+async def _stays_unread(proof: Proof, rows: Rows | None) -> bool:
     """Asks twice, since a row may have come in since the read."""
     first = proof.first
     # Some servers slice their whole list, so that page 0 holds the rows before the window.
     own = first.asked if not proof.first_strays and (first.served or first.total == 0) else None
 
-    def unread(rows: list[Row] | None) -> set[int]:
+    def unread(rows: Rows | None) -> set[int]:
         inside = [row for row in rows or [] if not own or row.time is None or own.start <= row.time <= own.end]
-        return set(proof.haul.identities(inside)) - proof.haul.rows.keys()
+        return set(proof.haul.identities(Rows.of(inside))) - proof.haul.rows.keys()
 
     if not (lacking := unread(rows)):
         return False
@@ -128,14 +131,12 @@ def _step(reader: Reader) -> int:
     return -1 if reader.listing.first else 1
 
 
-async def _neighbour(reader: Reader, asked: Span | None) -> list[Row] | None:
+async def _neighbour(reader: Reader, asked: Span | None) -> Rows | None:
     """The rows of the page beside the first."""
     return await _unless_refused(reader, asked, Position(reader.size, _step(reader), _step(reader)), asked)
 
 
-async def _unless_refused(
-    reader: Reader, asked: Span | None, position: Position, good: Span | None
-) -> list[Row] | None:
+async def _unless_refused(reader: Reader, asked: Span | None, position: Position, good: Span | None) -> Rows | None:
     served = await reader.page_unless_refused(asked, position, good)
     return served and served[1]
 
@@ -151,7 +152,7 @@ async def _nothing_lost_around(reader: Reader, asked: Span | None) -> bool:
     wide = _around(reading, window, asked)
     # It reaches into the future, which a system may refuse while it serves the window itself.
     rows = await _unless_refused(reader, wide, Position(reader.size, _step(reader), _step(reader)), asked)
-    if rows == []:
+    if rows is not None and not rows:
         reading.nothing_before[reader.part] = wide
         return True
     if rows and await _first_page_is_right(reader, wide, rows):
@@ -173,7 +174,7 @@ def _around(reading: Reading, window: Window, asked: Span) -> Span:
     return Span(start, max(asked.end, reading.calendar.floor(start + longest)))
 
 
-async def _first_page_is_right(reader: Reader, asked: Span, neighbour: list[Row]) -> bool:
+async def _first_page_is_right(reader: Reader, asked: Span, neighbour: Rows) -> bool:
     """Page 0 has rows where it is the first. Otherwise it must have none that the first page lacks."""
     _, first = await reader.page(asked, Position(reader.size))
     identities = Haul().identities
@@ -190,7 +191,7 @@ async def _wrong_zone(proof: Proof) -> Message | None:
         return None
     # A filter that is only coarse still brings a row when asked for that row's own time.
     _, rows = await proof.reader.page(calendar.widened(Span(times[0], times[0] + 1)), Position(proof.first.size))
-    return None if times[0] in (row.time for row in rows) else Gap.wrong_zone(abs(hours))
+    return None if times[0] in rows.times else Gap.wrong_zone(abs(hours))
 
 
 def asks_in_a_zone(reader: Reader) -> bool:
@@ -219,13 +220,13 @@ async def _ignored_times(proof: Proof) -> Doubt | None:
         return None
     async with reading.lock:
         # Another window may have made the test while this one waited.
-        return await times_ignored(proof.reader, first.asked, list(proof.rows)) if _must_test_times(proof) else None
+        return await times_ignored(proof.reader, first.asked, proof.rows) if _must_test_times(proof) else None
 
 
 def _shows_times_heeded(proof: Proof, asked: Span) -> bool:
     """Its halves had only their own rows. Or it had only its own, and so had a window at another time."""
     other = proof.reader.reading.with_rows.setdefault(proof.reader.part, asked)
-    return proof.narrowed or not (other.overlaps(asked) or None in proof.first.times)
+    return proof.narrowed or not (other.overlaps(asked) or proof.first.has_timeless)
 
 
 def _must_test_times(proof: Proof) -> bool:
@@ -236,7 +237,7 @@ def _must_test_times(proof: Proof) -> bool:
     return _TIMES not in reading.tried and (proof.first_strays > 0 or _TIMES not in reading.learned)
 
 
-async def times_ignored(reader: Reader, asked: Span, rows: list[Row]) -> Doubt | None:
+async def times_ignored(reader: Reader, asked: Span, rows: Collection[Row]) -> Doubt | None:
     """Asks for a moment well before the window and for one well after. Neither may bring the window's rows."""
     reading, calendar = reader.reading, reader.reading.calendar
     if not (doubt := reading.doubt(DoubtCode.TIMES_IGNORED, Gap.times_ignored())):
@@ -264,7 +265,7 @@ def _moments_away_from(asked: Span, calendar: Calendar) -> list[Span]:
     return [calendar.widened(Span(calendar.floor(instant), calendar.after(instant))) for instant in instants]
 
 
-def _are_mostly_the_same(rows: list[Row], others: list[Row]) -> bool:
+def _are_mostly_the_same(rows: Collection[Row], others: Rows) -> bool:
     # Without a time, only its content tells a row from another day's with the same key.
     known = {(row.key, row.time or bytes(row.raw)) for row in rows}
     again = sum((row.key, row.time or bytes(row.raw)) in known for row in others)

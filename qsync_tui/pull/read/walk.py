@@ -24,7 +24,8 @@ from typing import cast
 from qsync_tui.connectors.source import Page, Paging, Position
 from qsync_tui.grammars.spans import Span
 from qsync_tui.grammars.times import MINUTE
-from qsync_tui.pull.read.pages import Disbelieved, Reader, Row
+from qsync_tui.pull.read.pages import Disbelieved, Reader
+from qsync_tui.pull.read.served_rows import Row, Rows
 
 _WORTH_SHARING = 12  # pages still to come. Sharing them out costs about one request more
 
@@ -37,7 +38,7 @@ class _Broken(Exception):
 class _Step:
     asked: Span
     total: int
-    rows: list[Row]
+    rows: Rows
     is_last: bool
 
 
@@ -49,17 +50,19 @@ def _identity(row: Row) -> object:
     return row.key or bytes(row.raw), row.time
 
 
-def _times(rows: list[Row]) -> list[int | None]:
-    return [row.time for row in rows]
-
-
-def _are_alike(page: list[Row], again: list[Row]) -> bool:
+def _are_alike(page: Rows, again: Rows) -> bool:
     """Rows that share the time at a page's edge may come in any order."""
-    within = {_identity(row) for row in page if row.time != page[-1].time}
-    return _times(page) == _times(again) and within <= set(map(_identity, again))
+    edge = page[-1].time
+    within = {_identity(row) for row in page if row.time != edge}
+    return page.times == again.times and within <= set(map(_identity, again))
 
 
-def _adds_up(total: int, rows: list[Row], to_come: int) -> bool:
+def _places_of(sought: list[Row], rows: Rows) -> list[int]:
+    identities, times = set(map(_identity, sought)), {row.time for row in sought}
+    return [place for place, time in enumerate(rows.times) if time in times and _identity(rows[place]) in identities]
+
+
+def _adds_up(total: int, rows: Rows, to_come: int) -> bool:
     return total == len(rows) + to_come
 
 
@@ -68,18 +71,18 @@ def in_order(times: list[int | None]) -> bool:
     return len(known) == len(times) and known in (sorted(known), sorted(known, reverse=True))
 
 
-def can_walk(reader: Reader, page: Page, rows: list[Row]) -> bool:
+def can_walk(reader: Reader, page: Page, rows: Rows) -> bool:
     """By the first page, so that a listing which can't be walked costs no request."""
     calendar = reader.reading.calendar
     goes_on = (page.total or 0) > len(rows) > 0 or page.total == len(rows) == reader.size
-    if calendar.tick > MINUTE or not goes_on or not in_order(_times(rows)):
+    if calendar.tick > MINUTE or not goes_on or not in_order(rows.times):
         return False
     first, last = calendar.floor(_time(rows[0])), calendar.floor(_time(rows[-1]))
     return first < last or (first > last and calendar.has_end)
 
 
 class Walk:
-    def __init__(self, reader: Reader, page: Page, rows: list[Row], on_request: Callable[[], None]) -> None:
+    def __init__(self, reader: Reader, page: Page, rows: Rows, on_request: Callable[[], None]) -> None:
         """`page` and its `rows` are the first, which `can_walk` has passed."""
         self.pages = [rows]  # all that have come, to be kept if a request fails
         self._reader = reader
@@ -92,7 +95,7 @@ class Walk:
         most_pages = reader.reading.stager.strategy.paging.max_pages
         self._requests_left = min(2 * ceil((page.total or 0) / self._full) + 2, most_pages)
 
-    async def rows(self, asked: Span) -> list[Row] | None:
+    async def rows(self, asked: Span) -> Rows | None:
         """Every row of `asked`, or None if that couldn't be shown."""
         try:
             first = self._checked(asked, self._first, self.pages[0])
@@ -101,30 +104,31 @@ class Walk:
             closing, first_again = await self._reader.page(asked, Position(self._reader.size))
         except (_Broken, Disbelieved):
             return None
-        ends_alike = _are_alike(first.rows, first_again) and _times(ending) == _times(rows[len(rows) - len(ending) :])
+        ends_alike = _are_alike(first.rows, first_again) and ending.times == rows.times[len(rows) - len(ending) :]
         return rows if ends_alike and _adds_up(closing.total or 0, rows, 0) else None
 
-    async def _last_page(self, first: _Step) -> list[Row]:
+    async def _last_page(self, first: _Step) -> Rows:
         """How the list ends, before it is walked. It is empty where the server won't say, or new rows come first."""
         index, size = (first.total - 1) // self._full, self._full
         if self._newest_first or not index or self._reader.listing.paging is Paging.CURSOR:
-            return []
+            return Rows()
         served = await self._reader.page_unless_refused(first.asked, Position(size, index, index * size), first.asked)
         if not served:
-            return []
+            return Rows()
         page, rows = served
         if (page.total or 0) > first.total:
             raise _Broken
-        is_that_page = len(rows) == first.total - index * size and _times(rows) != _times(first.rows)
-        return rows if is_that_page else []
+        is_that_page = len(rows) == first.total - index * size and rows.times != first.rows.times
+        return rows if is_that_page else Rows()
 
-    async def _from(self, step: _Step) -> list[Row]:
-        rows: list[Row] = []
+    async def _from(self, step: _Step) -> Rows:
+        rows = Rows()
         while not step.is_last:
             following = await self._after(step)
-            rows += self._left_behind(step, following)
+            rows.extend(self._left_behind(step, following))
             step = following
-        return rows + step.rows
+        rows.extend(step.rows)
+        return rows
 
     async def _after(self, step: _Step) -> _Step:
         tick = self._calendar.floor(_time(step.rows[-1]))
@@ -136,14 +140,16 @@ class Walk:
         halves = self._halves(step, rest)
         return await (self._walk_both(rest, *halves) if halves else self._ask(rest))
 
-    def _left_behind(self, step: _Step, following: _Step) -> list[Row]:
+    def _left_behind(self, step: _Step, following: _Step) -> Rows:
         """The rows that didn't come again. The total must have stepped down by exactly these."""
         floor, edge = self._calendar.floor, self._calendar.floor(_time(step.rows[-1]))
-        again = set(map(_identity, takewhile(lambda row: self._holds(self._up_to(step), row), following.rows)))
+        served = self._up_to(step)
+        again = set(map(_identity, takewhile(lambda row: self._holds(served, row), following.rows)))
         near = list(takewhile(lambda row: self._holds(following.asked, row), reversed(step.rows)))[::-1]
         # A filter may include its own edge or not, but it can't leave out the last row's time.
         dropped = [row for row in near if _identity(row) not in again]
-        left = step.rows[: len(step.rows) - len(near)] + dropped
+        left = step.rows[: len(step.rows) - len(near)]
+        left.extend(Rows.of(dropped))
         if not _adds_up(step.total, left, following.total) or any(floor(_time(row)) == edge for row in dropped):
             raise _Broken
         return left
@@ -166,7 +172,7 @@ class Walk:
         self._on_request()
         return self._checked(asked, page, rows)
 
-    def _checked(self, asked: Span, page: Page, rows: list[Row]) -> _Step:
+    def _checked(self, asked: Span, page: Page, rows: Rows) -> _Step:
         if page.total is None or len(rows) > page.total or not self._are_as_asked(asked, rows):
             raise _Broken
         is_last = len(rows) == page.total < self._full and not page.has_more
@@ -174,12 +180,12 @@ class Walk:
             raise _Broken
         return _Step(asked, page.total, rows, is_last)
 
-    def _are_as_asked(self, asked: Span, rows: list[Row]) -> bool:
+    def _are_as_asked(self, asked: Span, rows: Rows) -> bool:
         """Each has a time within `asked`, and they come in the walk's order."""
-        times = [row.time for row in rows if row.time is not None]
+        times = [time for time in rows.times if time is not None]
         if len(times) < len(rows) or times != sorted(times, reverse=self._newest_first):
             return False
-        return all(self._holds(asked, row) for row in rows[:1] + rows[-1:])
+        return not rows or (self._holds(asked, rows[0]) and self._holds(asked, rows[-1]))
 
     def _halves(self, step: _Step, rest: Span) -> tuple[Span, Span] | None:
         """A walk asks for one page at a time. So a long one is cut in two while the connection has room to spare."""
@@ -207,9 +213,9 @@ class Walk:
             for leg in legs:
                 leg.cancel()
             await asyncio.gather(*legs, return_exceptions=True)
-        shared = set(map(_identity, takewhile(lambda row: self._holds(halves[1], row), reversed(near))))
-        rows = near + [row for row in far if not shared or _identity(row) not in shared]
-        return _Step(rest, len(rows), rows, is_last=True)
+        shared = list(takewhile(lambda row: self._holds(halves[1], row), reversed(near)))
+        near.extend(far.without(_places_of(shared, far)))
+        return _Step(rest, len(near), near, is_last=True)
 
-    async def _walk_half(self, half: Span) -> list[Row]:
+    async def _walk_half(self, half: Span) -> Rows:
         return await self._from(await self._ask(half))

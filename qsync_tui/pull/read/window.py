@@ -14,9 +14,10 @@ from qsync_tui.connectors.call import CallFailed
 from qsync_tui.connectors.source import Paging, Position, Saved
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.plan.windows import Window
-from qsync_tui.pull.read.pages import Disbelieved, Ledger, PageLine, Reader, Reading, Row
+from qsync_tui.pull.read.pages import Disbelieved, Ledger, PageLine, Reader, Reading
 from qsync_tui.pull.read.passes import Pass
 from qsync_tui.pull.read.proof import Proof
+from qsync_tui.pull.read.served_rows import Row, Rows
 from qsync_tui.pull.read.setting_tests import contradiction
 from qsync_tui.pull.stage.spool import Batch, Spool
 from qsync_tui.store.settled_doubts import Doubt
@@ -187,17 +188,11 @@ class WindowReader:
         limited = not window or window.max_span or window.max_age or not self._strategy.time
         return None if limited else self._reading.calendar.widened(Span(0, self._reading.clock.now()))
 
-    async def _keep(self, proof: Proof, part: _Part, rows: list[Row]) -> None:
+    async def _keep(self, proof: Proof, part: _Part, rows: Rows) -> None:
         result = self._result
         result.notes |= proof.notes
-        batch = Batch(
-            [row.raw for row in rows],
-            [row.page for row in rows],
-            part.variables,
-            part.index,
-            part.parent,
-            _contested(rows),
-        )
+        contested = _contested(rows) if proof.may_reuse_keys else []
+        batch = Batch(rows.raws, rows.pages, part.variables, part.index, part.parent, contested)
         if part.deletions:
             result.removed += [batch] if rows else []
             return
@@ -205,7 +200,7 @@ class WindowReader:
         result.served_parts |= {part.index} if rows else set()
         _count(result, proof.first, len(rows))
         if self._asked is None and self._strategy.window and not self._splits_within():
-            result.latest = max(filter(None, [result.latest, *(row.time for row in rows)]), default=None)
+            result.latest = max(filter(None, [result.latest, *rows.times]), default=None)
         await self._stage(batch)
 
 
@@ -219,7 +214,7 @@ async def _to_its_end(work: Awaitable[None]) -> None:
         raise
 
 
-def _contested(rows: list[Row]) -> list[int]:
+def _contested(rows: Rows) -> list[int]:
     """A key that came again on a later page, with another time, may have moved during the read."""
     last = _last_of_repeated_keys(rows)
     if not last:
@@ -231,8 +226,8 @@ def _contested(rows: list[Row]) -> list[int]:
     ]
 
 
-def _last_of_repeated_keys(rows: list[Row]) -> dict[str | None, Row]:
-    keys = [row.key for row in rows]
+def _last_of_repeated_keys(rows: Rows) -> dict[str | None, Row]:
+    keys = rows.keys
     if len(set(keys)) == len(keys):
         return {}
     counts = Counter(keys)
