@@ -13,6 +13,7 @@ The first also counts 90 rows; `pull/read/lessons.py` decides when such a number
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from qsync_tui.config.settings import Errors
@@ -119,6 +120,7 @@ class Field(NamedTuple):
     value: Any
 
 
+@lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     return re.sub("[^a-z]", "", name.lower())
 

@@ -31,12 +31,17 @@ class RowBatch(Sequence[msgspec.Raw]):
         self._columns = dict(columns or {})
 
     @classmethod
-    def of(cls, raws: Sequence[bytes | msgspec.Raw], names: list[str] | None = None) -> "RowBatch":
+    def of(
+        cls,
+        raws: Sequence[bytes | msgspec.Raw],
+        names: list[str] | None = None,
+        columns: Mapping[str, FieldColumn] | None = None,
+    ) -> "RowBatch":
         if isinstance(raws, RowBatch):
             return raws
         # No JSON text holds a NUL. Polars splits them with no object for each row, and lets other threads run.
         whole = pl.Series([b"\0".join(raws)] if raws else [], dtype=pl.Binary).cast(pl.String)
-        return cls(whole.str.split("\0").explode(), names=names)
+        return cls(whole.str.split("\0").explode(), columns, names)
 
     @classmethod
     def of_frame(cls, frame: pl.DataFrame) -> "RowBatch":

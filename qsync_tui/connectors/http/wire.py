@@ -6,6 +6,7 @@ import re
 import ssl
 from contextlib import aclosing
 from dataclasses import replace
+from functools import lru_cache
 
 import httpx
 
@@ -26,6 +27,7 @@ _PACKING = re.compile(r"\b(?:gzip|deflate|br|zstd)\b")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _WIDER = {"gb2312": "gb18030", "gbk": "gb18030"}  # servers use the narrow names for text that needs the wide one
 _PUT_ON_ANYTHING = ("iso8859-1", "cp1252", "ascii", "utf-16")  # the labels that Java and .NET give by default
+_parsed_address = lru_cache(maxsize=64)(httpx.URL)  # every page of a listing has the same one
 
 
 class Wire:
@@ -75,7 +77,7 @@ class Wire:
         else:
             base, mark, query = self.url.partition("?")
             path = f"{base.rstrip('/')}/{call.path.lstrip('/')}" if call.path else base
-            address = httpx.URL(path.replace("#", "%23") + mark + query)
+            address = _parsed_address(path.replace("#", "%23") + mark + query)
         if not call.query:
             return address
         held = address.params  # a link may bring the key along
@@ -110,13 +112,16 @@ class Wire:
                 asyncio.timeout(timeout / SECOND),  # for the whole reply: a trickle must not last for ever
                 aclosing(await self._client.send(request, stream=True)) as reply,
             ):
-                return reply, await self._content(reply)
+                content = await self._content(reply)
         except httpx.ConnectError as error:
             raise CallFailed(Fault.UNSENT, _no_connection(request.url, error)) from None
         except TimeoutError:
             raise CallFailed(Fault.UNCLEAR, Link.timed_out(show_duration(timeout))) from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise CallFailed(Fault.UNCLEAR, Link.broke(error)) from None
+        # The stream that httpx gave refers back to its reply, so only a slow sweep for garbage would free either.
+        reply.stream = httpx.ByteStream(b"")
+        return reply, content
 
     async def _content(self, reply: httpx.Response) -> bytes:
         most_mb = self._settings.max_reply_mb
@@ -135,7 +140,7 @@ class Wire:
 
     def _body(self, reply: httpx.Response, content: bytes, errors: str) -> Body:
         headers = dict(reply.headers.items())
-        encoding = self._settings.encoding or _declared_encoding(reply, content)
+        encoding = self._settings.encoding or _declared_encoding(headers.get("content-type", ""), content)
         if encoding and encoding != "utf-8":
             try:
                 content = content.decode(encoding, errors).encode()
@@ -164,11 +169,16 @@ class Wire:
         return None if until is None else max(0, until - self._clock.now())
 
 
-def _declared_encoding(reply: httpx.Response, content: bytes) -> str | None:
+@lru_cache(maxsize=64)
+def _label_in(content_type: str) -> str | None:
+    reply = httpx.Response(200, headers=httpx.Headers({"content-type": content_type}, encoding="utf-8"))
+    return codecs.lookup(reply.encoding or "utf-8").name if reply.charset_encoding else None
+
+
+def _declared_encoding(content_type: str, content: bytes) -> str | None:
     """A label that says something is believed, since a guess from a few characters could alter a key."""
-    if not reply.charset_encoding:
+    if not (label := _label_in(content_type)):
         return None
-    label = codecs.lookup(reply.encoding or "utf-8").name
     if label not in _PUT_ON_ANYTHING or not content:
         return _WIDER.get(label, label)
     import chardet  # slow to load, and seldom needed

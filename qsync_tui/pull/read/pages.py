@@ -131,8 +131,8 @@ class Reader:
         reading.longest_page = max(reading.longest_page, len(page.raws))
         served = len(page.raws)
         self.had_full_page |= served >= position.size >= self.size if self.listing.resizable else served == self.size
-        keys, times = reading.stager.identify(page.array, self.variables)
-        return page, Rows(keys, times, list(page.raws), [line.sequence] * served)
+        keys, times, fields = reading.stager.identify(page.array, self.variables)
+        return page, Rows(keys, times, list(page.raws), [line.sequence] * served, fields)
 
     async def page_unless_refused(
         self, asked: Span | None, position: Position, good: Span | None

@@ -67,7 +67,7 @@ async def _probe_window(reader: Reader, asked: Span | None, zone: tzinfo) -> Pro
         documents, report.rows = [exact_json.loads(raw) for raw in page.raws[:_SAMPLE]], len(page.raws)
     _describe(documents, asked, zone, report)
     if documents and not report.problems:
-        keys, times = reader.reading.stager.identify(exact_json.dumps(documents).encode(), reader.variables)
+        keys, times, _ = reader.reading.stager.identify(exact_json.dumps(documents).encode(), reader.variables)
         report.problems += _unfit(reader, keys, times, report)
         if asked and listing.paging is not Paging.STREAM:
             report.problems += await _time_problems(reader, asked, sorted(filter(None, times)), zone)

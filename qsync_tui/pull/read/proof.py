@@ -133,7 +133,7 @@ class Proof:
 
     async def _walk(self, asked: Span, page: Page, rows: Rows) -> bool:
         reading, total = self.reader.reading, page.total or 0
-        walk = Walk(self.reader, page, rows, lambda: self._show(len(walk.pages) * len(rows) / total))
+        walk = Walk(self.reader, page, rows, lambda pages: self._show(pages * len(rows) / total))
         try:
             walked = await walk.rows(asked)
         except CallFailed:

@@ -82,13 +82,13 @@ def can_walk(reader: Reader, page: Page, rows: Rows) -> bool:
 
 
 class Walk:
-    def __init__(self, reader: Reader, page: Page, rows: Rows, on_request: Callable[[], None]) -> None:
-        """`page` and its `rows` are the first, which `can_walk` has passed."""
+    def __init__(self, reader: Reader, page: Page, rows: Rows, on_page: Callable[[int], None]) -> None:
+        """`page` and its `rows` are the first, which `can_walk` has passed. `on_page` hears how many have come."""
         self.pages = [rows]  # all that have come, to be kept if a request fails
         self._reader = reader
         self._calendar = reader.reading.calendar
         self._first = page
-        self._on_request = on_request
+        self._on_page = on_page
         self._newest_first = _time(rows[0]) > _time(rows[-1])
         self._full = len(rows)  # a server may serve fewer than it is asked for
         # Many rows at each instant make short steps. Past this, the confirming read is cheaper.
@@ -169,7 +169,7 @@ class Walk:
             raise _Broken
         page, rows = await self._reader.page(asked, Position(self._reader.size))
         self.pages.append(rows)
-        self._on_request()
+        self._on_page(len(self.pages))
         return self._checked(asked, page, rows)
 
     def _checked(self, asked: Span, page: Page, rows: Rows) -> _Step:

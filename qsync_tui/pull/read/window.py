@@ -192,7 +192,8 @@ class WindowReader:
         result = self._result
         result.notes |= proof.notes
         contested = _contested(rows) if proof.may_reuse_keys else []
-        batch = Batch(rows.raws, rows.pages, part.variables, part.index, part.parent, contested)
+        fields = dict(zip(self._reading.stager.plain_names, rows.fields, strict=False))  # no rows have no columns
+        batch = Batch(rows.raws, rows.pages, part.variables, part.index, part.parent, contested, fields)
         if part.deletions:
             result.removed += [batch] if rows else []
             return

@@ -4,7 +4,8 @@
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
@@ -127,6 +128,12 @@ def _column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
     return _column([without_absent(dict(zip(names, row, strict=True))) for row in rows], field)
 
 
+class Identified(NamedTuple):
+    keys: list[str | None]
+    times: list[int | None]
+    fields: list[list[Any]]  # a column for each of the stager's `plain_names`
+
+
 class Stager:
     def __init__(self, config: Config, name: str) -> None:
         self.config = config
@@ -140,12 +147,21 @@ class Stager:
         self.computed = {name: text for name, text in strategy.fields.items() if templates.is_template(text)}
         self.renamed = {name: path for name, path in strategy.fields.items() if name not in self.computed}
         self._identifying = [*strategy.key, *filter(None, [strategy.time])]
-        self._read_tops = members_reader(tuple(names_on(self._identifying)))
         is_staged = not set(strategy.fields).union(*strategy.for_each).isdisjoint(names_on(self._identifying))
         self._is_identified_as_sent = bool(self._identifying) and not is_staged
+        self.plain_names = self._plain_names() if self._is_identified_as_sent else []
+        self._read_tops = members_reader((*names_on(self._identifying), *self.plain_names))
 
-    def identify(self, array: bytes | msgspec.Raw, variables: Mapping[str, Any]) -> tuple[list[Any], list[Any]]:
-        """The keys and the times of a JSON list of rows."""
+    def _plain_names(self) -> list[str]:
+        """The fields that are kept just as they are sent. Opening them with the key spares opening each row twice."""
+        config, name = self.config, self.name
+        cells = [cell.field for cell in config.cells[name] if cell.reading in (Reading.TEXT, Reading.TIME)]
+        fields = dict.fromkeys([*self._identifying, *cells, *chain.from_iterable(config.side_keys[name])])
+        return [field for field in fields if steps_of(field) == (field,) and field not in self.strategy.fields]
+
+    def identify(self, array: bytes | msgspec.Raw, variables: Mapping[str, Any]) -> Identified:
+        """Of a JSON list of rows."""
+        tops = {}
         if self._is_identified_as_sent:
             tops = self._read_tops(array)
             columns = {field: _column_among(tops, field) for field in self._identifying}
@@ -155,7 +171,8 @@ class Stager:
             columns = {field: _column(documents, field) for field in self._identifying}
             rows = len(documents)
         keys = _keys_of([columns[field] for field in self.strategy.key], rows)
-        return keys, self._times(columns[self.strategy.time]) if self.strategy.time else [None] * rows
+        times = self._times(columns[self.strategy.time]) if self.strategy.time else [None] * rows
+        return Identified(keys, times, [tops[name] for name in self.plain_names])
 
     def _times(self, values: list[Any]) -> list[Any]:
         if {*map(type, values)} == {int} and all(self.time(edge) == edge for edge in (min(values), max(values))):

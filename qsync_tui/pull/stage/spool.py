@@ -7,7 +7,7 @@ are framed at once. A large window waits in a temporary table, which can spill t
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
@@ -40,6 +40,7 @@ class Batch:
     part: int = 0
     parent: str | None = None
     contested: Sequence[int] = ()  # rows whose key came again later, with another time
+    fields: Mapping[str, list[Any]] = field(default_factory=dict)  # those that were opened as the rows came
 
 
 class Spool:
@@ -114,10 +115,10 @@ class Spool:
     def _take(self, frame: pl.DataFrame) -> None:
         self.keyless += frame["key"].null_count()
         self.timeless += frame["time"].null_count()
-        for field in self._framer.strategy.required:
-            cell = self._framer.column(field).fill_null("")
+        for name in self._framer.strategy.required:
+            cell = self._framer.column(name).fill_null("")
             blank = cell.str.strip_chars().is_in(["", "{}"]) | cell.str.starts_with(UNREADABLE)
-            self.lacking += Counter({field: frame.filter(blank, ~pl.col("deleted")).height})
+            self.lacking += Counter({name: frame.filter(blank, ~pl.col("deleted")).height})
         self._hold(frame)
 
     def _hold(self, frame: pl.DataFrame) -> None:
@@ -217,12 +218,17 @@ def _numbered(frames: list[pl.DataFrame], first: int = 0) -> list[pl.DataFrame]:
 
 
 def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
-    raws = batches[0].raws if len(batches) == 1 else list(chain.from_iterable(batch.raws for batch in batches))
-    rows = RowBatch.of(raws)
+    opened = [name for name in batches[0].fields if all(name in batch.fields for batch in batches)]
+    columns = {name: FieldColumn.of(_joined([batch.fields[name] for batch in batches])) for name in opened}
+    rows = RowBatch.of(_joined([batch.raws for batch in batches]), columns=columns)
     names = dict.fromkeys(name for batch in batches for name in batch.variables)
     frame = framer.frame(rows, {name: _variable(name, batches) for name in names})
     hashes = hashed(rows.texts)
     return frame.with_columns_seq(data=rows.texts, hash=hashes, key_hash=_key_hashes(frame["key"], hashes))
+
+
+def _joined(columns: Sequence[Sequence[Any]]) -> Sequence[Any]:
+    return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
 
 
 def _key_hashes(keys: pl.Series, row_hashes: pl.Series) -> pl.Series:
