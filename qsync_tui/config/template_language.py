@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Callable, Mapping
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import wraps
 from typing import Any, Self
@@ -16,7 +16,7 @@ from qsync_tui.basics import limits
 from qsync_tui.basics.secrets import VARIABLE
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.amounts import read_number
-from qsync_tui.grammars.times import iso, local, row_time
+from qsync_tui.grammars.times import iso, row_time, show_time
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.config_sentences import Template
 
@@ -118,7 +118,7 @@ def _time_filter(write: Callable[..., Any]) -> Callable[..., Any]:
         instant = value.instant if isinstance(value, Moment) else row_time(value, zone)
         if instant is None:
             raise RenderError(Template.not_a_time(value))
-        return write(instant, local(instant, zone), *arguments)
+        return write(instant, zone, *arguments)
 
     return apply
 
@@ -263,10 +263,10 @@ _PASSED = (runtime.Context, nodes.EvalContext, ImmutableSandboxedEnvironment)
 _OF_VALUES: dict[str, Callable[..., Any]] = {
     "ms": _time_filter(lambda instant, _: instant),
     "seconds": _time_filter(lambda instant, _: instant // 1000),
-    "datetime": _time_filter(lambda _, moment: f"{moment:%Y-%m-%d %H:%M:%S}"),
-    "date": _time_filter(lambda _, moment: f"{moment:%Y-%m-%d}"),
-    "iso": _time_filter(lambda instant, moment: iso(instant - instant % 1000, moment.tzinfo)),
-    "strftime": _time_filter(lambda _, moment, pattern: datetime.strftime(moment, pattern)),
+    "datetime": _time_filter(lambda instant, zone: show_time(instant, zone)),
+    "date": _time_filter(lambda instant, zone: show_time(instant, zone, "%Y-%m-%d")),
+    "iso": _time_filter(lambda instant, zone: iso(instant - instant % 1000, zone)),
+    "strftime": _time_filter(lambda instant, zone, pattern: show_time(instant, zone, pattern)),
     "decimal": _decimal,
     "int": _whole,
     "round": lambda value, places=0: _decimal(value).quantize(Decimal(10) ** -places, ROUND_HALF_UP, _ARITHMETIC),

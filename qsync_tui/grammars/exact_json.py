@@ -49,9 +49,7 @@ def loads(text: str | bytes | msgspec.Raw) -> Any:
 
 def loads_leniently(text: str) -> Any:
     """Also takes NaN and bare control characters, and keeps both values of a name that comes twice."""
-    return json.loads(
-        text, parse_float=Number, parse_int=Number, parse_constant=str, strict=False, object_pairs_hook=_object
-    )
+    return _decode_leniently(text)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -60,6 +58,11 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if (held := found.setdefault(name, value)) != value and held is not value:
             found[name] = Twice((*(held.values if isinstance(held, Twice) else [held]), value))
     return found
+
+
+_decode_leniently = json.JSONDecoder(
+    parse_float=Number, parse_int=Number, parse_constant=str, strict=False, object_pairs_hook=_object
+).decode
 
 
 def dumps(value: object) -> str:

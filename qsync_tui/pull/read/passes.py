@@ -116,8 +116,7 @@ class Haul:
     def identities(self, rows: Rows) -> list[int]:
         """Each row's number, the same in every pass. Sets of numbers compare much quicker than sets of keys."""
         number = self._numbers.setdefault
-        names = rows.keys if all(rows.keys) else [row.key or bytes(row.raw) for row in rows]
-        plain = list(map(number, zip(names, rows.times, strict=True), self._unused))
+        plain = list(map(number, rows.identities(), self._unused))
         if not self.by_content:
             return plain
         return [
@@ -125,7 +124,7 @@ class Haul:
             for each, row in zip(plain, rows, strict=True)
         ]
 
-    def add(self, identities: Sequence[int], rows: Sequence[Row], repeated: bool) -> None:
+    def add(self, identities: Sequence[int], rows: Rows, repeated: bool) -> None:
         """A page's rows. `repeated` says that it has some identity twice."""
         held = self.rows
         if held.keys().isdisjoint(identities) and not repeated:
@@ -138,7 +137,7 @@ class Haul:
         if repeated:
             self._keep_copies(identities, rows)
 
-    def _keep_copies(self, identities: Sequence[int], rows: Sequence[Row]) -> None:
+    def _keep_copies(self, identities: Sequence[int], rows: Rows) -> None:
         """Rows that are alike within one page are copies. The page that had the most of them is believed."""
         groups: dict[int, list[Row]] = {}
         for identity, row in zip(identities, rows, strict=True):

@@ -14,7 +14,6 @@ A range that can't be halved is read again with another page size. `pass_rules.p
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -26,7 +25,7 @@ from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.read import lessons, pass_rules
 from qsync_tui.pull.read.pages import WALKS_TO_TRY, Reader
 from qsync_tui.pull.read.passes import FIRST_PAGE, Haul, Pager, Pass, Served
-from qsync_tui.pull.read.served_rows import Row, Rows
+from qsync_tui.pull.read.served_rows import Rows
 from qsync_tui.pull.read.walk import Walk, can_walk, in_order
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
@@ -71,9 +70,13 @@ class Proof:
     _is_over: bool = False  # further reads test the settings, and aren't healing
 
     @property
-    def rows(self) -> Collection[Row]:
+    def has_rows(self) -> bool:
+        return bool(self.haul.rows or self._walked)
+
+    @property
+    def rows(self) -> Rows:
         """All that came."""
-        return self.haul.rows.values() if self._walked is None else self._walked
+        return Rows.of(self.haul.rows.values()) if self._walked is None else self._walked
 
     @property
     def may_reuse_keys(self) -> bool:

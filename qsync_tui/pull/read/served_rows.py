@@ -1,10 +1,10 @@
 """Rows as a listing served them. They are held as columns, since a walk looks only at those near a page's edges."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from operator import attrgetter
-from typing import Any, overload
+from typing import Any
 
 import msgspec
 
@@ -18,7 +18,7 @@ class Row(msgspec.Struct, gc=False):
 
 
 @dataclass(slots=True)
-class Rows(Sequence[Row]):
+class Rows:
     keys: list[str | None] = field(default_factory=list)
     times: list[int | None] = field(default_factory=list)
     raws: list[msgspec.Raw] = field(default_factory=list)
@@ -33,37 +33,27 @@ class Rows(Sequence[Row]):
     def __len__(self) -> int:
         return len(self.raws)
 
-    @overload
-    def __getitem__(self, index: int) -> Row: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> "Rows": ...
-
-    def __getitem__(self, index: int | slice) -> "Row | Rows":
-        fields = [column[index] for column in self.fields]
-        if isinstance(index, slice):
-            return Rows(self.keys[index], self.times[index], self.raws[index], self.pages[index], fields)
-        return Row(self.keys[index], self.times[index], self.raws[index], self.pages[index], tuple(fields))
-
     def __iter__(self) -> Iterator[Row]:
         fields = zip(*self.fields, strict=True) if self.fields else repeat(())
         return map(Row, self.keys, self.times, self.raws, self.pages, fields)
 
-    def extend(self, others: "Rows") -> None:
+    def identity(self, place: int) -> Hashable:
+        return self.keys[place] or bytes(self.raws[place]), self.times[place]
+
+    def identities(self) -> Iterator[Hashable]:
+        return zip(self.keys, self.times, strict=True) if all(self.keys) else map(self.identity, range(len(self)))
+
+    def extend(self, others: "Rows", but: Sequence[int] = ()) -> None:
+        """`but` has the places, in order, of those to leave out."""
         if not others:
             return
         if not self:
             self.fields = [[] for _ in others.fields]
-        self.keys += others.keys
-        self.times += others.times
-        self.raws += others.raws
-        self.pages += others.pages
-        for column, more in zip(self.fields, others.fields, strict=True):
+        start = len(self)
+        for column, more in zip(self._columns(), others._columns(), strict=True):
             column += more
+            for place in reversed(but):
+                del column[start + place]
 
-    def without(self, places: Sequence[int]) -> "Rows":
-        """The places are in order."""
-        rest = Rows()
-        for before, place in zip([-1, *places], [*places, len(self)], strict=True):
-            rest.extend(self[before + 1 : place])
-        return rest
+    def _columns(self) -> tuple[list[Any], ...]:
+        return self.keys, self.times, self.raws, self.pages, *self.fields

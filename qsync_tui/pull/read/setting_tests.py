@@ -10,8 +10,6 @@ So the page before the first is asked for once. It has keys that the read lacks,
 has shown is kept among the strategy's lessons, so that it costs requests only once.
 """
 
-from collections.abc import Collection
-
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.config.precision import precision_of
 from qsync_tui.config.settings import Window
@@ -22,7 +20,7 @@ from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.read.pages import Reader, Reading
 from qsync_tui.pull.read.passes import FIRST_PAGE, PAGES_TURN, Haul, Pass
 from qsync_tui.pull.read.proof import Proof
-from qsync_tui.pull.read.served_rows import Row, Rows
+from qsync_tui.pull.read.served_rows import Rows
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
@@ -41,7 +39,7 @@ async def contradiction(proof: Proof) -> Message | Doubt | None:
 
 async def _unseen_path(proof: Proof) -> Doubt | None:
     reader = proof.reader
-    if not proof.rows:
+    if not proof.has_rows:
         return _rows_elsewhere(reader)
     if "next" in _unseen_paths(reader) and reader.had_full_page and reader.size > 1:
         # The rows may just have filled their page. A smaller one has to lead on.
@@ -237,7 +235,7 @@ def _must_test_times(proof: Proof) -> bool:
     return _TIMES not in reading.tried and (proof.first_strays > 0 or _TIMES not in reading.learned)
 
 
-async def times_ignored(reader: Reader, asked: Span, rows: Collection[Row]) -> Doubt | None:
+async def times_ignored(reader: Reader, asked: Span, rows: Rows) -> Doubt | None:
     """Asks for a moment well before the window and for one well after. Neither may bring the window's rows."""
     reading, calendar = reader.reading, reader.reading.calendar
     if not (doubt := reading.doubt(DoubtCode.TIMES_IGNORED, Gap.times_ignored())):
@@ -265,7 +263,9 @@ def _moments_away_from(asked: Span, calendar: Calendar) -> list[Span]:
     return [calendar.widened(Span(calendar.floor(instant), calendar.after(instant))) for instant in instants]
 
 
-def _are_mostly_the_same(rows: Collection[Row], others: Rows) -> bool:
+def _are_mostly_the_same(rows: Rows, others: Rows) -> bool:
+    if set(others.keys).isdisjoint(rows.keys):
+        return False
     # Without a time, only its content tells a row from another day's with the same key.
     known = {(row.key, row.time or bytes(row.raw)) for row in rows}
     again = sum((row.key, row.time or bytes(row.raw)) in known for row in others)

@@ -17,15 +17,15 @@ Rows that come newest first are walked the other way. On any other evidence the 
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import takewhile
-from math import ceil
+from itertools import islice, takewhile
+from math import ceil, inf
 from typing import cast
 
 from qsync_tui.connectors.source import Page, Paging, Position
 from qsync_tui.grammars.spans import Span
 from qsync_tui.grammars.times import MINUTE
 from qsync_tui.pull.read.pages import Disbelieved, Reader
-from qsync_tui.pull.read.served_rows import Row, Rows
+from qsync_tui.pull.read.served_rows import Rows
 
 _WORTH_SHARING = 12  # pages still to come. Sharing them out costs about one request more
 
@@ -42,28 +42,18 @@ class _Step:
     is_last: bool
 
 
-def _time(row: Row) -> int:
-    return cast(int, row.time)  # a walk takes no page that has a row without one
-
-
-def _identity(row: Row) -> object:
-    return row.key or bytes(row.raw), row.time
+def _times(rows: Rows) -> list[int]:
+    return cast("list[int]", rows.times)  # a walk takes no page that has a row without one
 
 
 def _are_alike(page: Rows, again: Rows) -> bool:
     """Rows that share the time at a page's edge may come in any order."""
-    edge = page[-1].time
-    within = {_identity(row) for row in page if row.time != edge}
-    return page.times == again.times and within <= set(map(_identity, again))
+    within = islice(page.identities(), page.times.index(page.times[-1]))
+    return page.times == again.times and set(within) <= set(again.identities())
 
 
-def _places_of(sought: list[Row], rows: Rows) -> list[int]:
-    identities, times = set(map(_identity, sought)), {row.time for row in sought}
-    return [place for place, time in enumerate(rows.times) if time in times and _identity(rows[place]) in identities]
-
-
-def _adds_up(total: int, rows: Rows, to_come: int) -> bool:
-    return total == len(rows) + to_come
+def _adds_up(total: int, left_behind: int, to_come: int) -> bool:
+    return total == left_behind + to_come
 
 
 def in_order(times: list[int | None]) -> bool:
@@ -77,7 +67,7 @@ def can_walk(reader: Reader, page: Page, rows: Rows) -> bool:
     goes_on = (page.total or 0) > len(rows) > 0 or page.total == len(rows) == reader.size
     if calendar.tick > MINUTE or not goes_on or not in_order(rows.times):
         return False
-    first, last = calendar.floor(_time(rows[0])), calendar.floor(_time(rows[-1]))
+    first, last = calendar.floor(_times(rows)[0]), calendar.floor(_times(rows)[-1])
     return first < last or (first > last and calendar.has_end)
 
 
@@ -89,7 +79,7 @@ class Walk:
         self._calendar = reader.reading.calendar
         self._first = page
         self._on_page = on_page
-        self._newest_first = _time(rows[0]) > _time(rows[-1])
+        self._newest_first = _times(rows)[0] > _times(rows)[-1]
         self._full = len(rows)  # a server may serve fewer than it is asked for
         # Many rows at each instant make short steps. Past this, the confirming read is cheaper.
         most_pages = reader.reading.stager.strategy.paging.max_pages
@@ -105,7 +95,7 @@ class Walk:
         except (_Broken, Disbelieved):
             return None
         ends_alike = _are_alike(first.rows, first_again) and ending.times == rows.times[len(rows) - len(ending) :]
-        return rows if ends_alike and _adds_up(closing.total or 0, rows, 0) else None
+        return rows if ends_alike and _adds_up(closing.total or 0, len(rows), 0) else None
 
     async def _last_page(self, first: _Step) -> Rows:
         """How the list ends, before it is walked. It is empty where the server won't say, or new rows come first."""
@@ -125,13 +115,13 @@ class Walk:
         rows = Rows()
         while not step.is_last:
             following = await self._after(step)
-            rows.extend(self._left_behind(step, following))
+            rows.extend(step.rows, but=self._came_again(step, following))
             step = following
         rows.extend(step.rows)
         return rows
 
     async def _after(self, step: _Step) -> _Step:
-        tick = self._calendar.floor(_time(step.rows[-1]))
+        tick = self._calendar.floor(_times(step.rows)[-1])
         around = self._calendar.widened(Span(tick, tick + 1))
         rest = Span(step.asked.start, around.end) if self._newest_first else Span(around.start, step.asked.end)
         rest = rest.within(step.asked)
@@ -140,28 +130,30 @@ class Walk:
         halves = self._halves(step, rest)
         return await (self._walk_both(rest, *halves) if halves else self._ask(rest))
 
-    def _left_behind(self, step: _Step, following: _Step) -> Rows:
-        """The rows that didn't come again. The total must have stepped down by exactly these."""
-        floor, edge = self._calendar.floor, self._calendar.floor(_time(step.rows[-1]))
-        served = self._up_to(step)
-        again = set(map(_identity, takewhile(lambda row: self._holds(served, row), following.rows)))
-        near = list(takewhile(lambda row: self._holds(following.asked, row), reversed(step.rows)))[::-1]
-        # A filter may include its own edge or not, but it can't leave out the last row's time.
-        dropped = [row for row in near if _identity(row) not in again]
-        left = step.rows[: len(step.rows) - len(near)]
-        left.extend(Rows.of(dropped))
-        if not _adds_up(step.total, left, following.total) or any(floor(_time(row)) == edge for row in dropped):
+    def _came_again(self, step: _Step, following: _Step) -> list[int]:
+        """Their places in `step`. The total must have stepped down by exactly its other rows."""
+        rows, times, floor = step.rows, _times(step.rows), self._calendar.floor
+        served = Span(*sorted((times[0], times[-1])))
+        overlap = len(list(takewhile(self._is_within(served), _times(following.rows))))
+        again = set(map(following.rows.identity, range(overlap)))
+        near = self._ending_within(following.asked, rows)
+        came_again = [place for place in near if rows.identity(place) in again]
+        if not _adds_up(step.total, len(rows) - len(came_again), following.total):
             raise _Broken
-        return left
+        # A filter may include its own edge or not, but it can't leave out the last row's time.
+        if any(floor(times[place]) == floor(times[-1]) for place in set(near).difference(came_again)):
+            raise _Broken
+        return came_again
 
-    def _up_to(self, step: _Step) -> Span:
-        """From the time of its first row to that of its last."""
-        return Span(*sorted((_time(step.rows[0]), _time(step.rows[-1]))))
+    def _ending_within(self, asked: Span, rows: Rows) -> range:
+        """The places of the last rows, as far back as `asked` holds them."""
+        count = len(list(takewhile(self._is_within(asked), reversed(_times(rows)))))
+        return range(len(rows) - count, len(rows))
 
-    def _holds(self, asked: Span, row: Row) -> bool:
+    def _is_within(self, asked: Span) -> Callable[[int], bool]:
         """With the tick at its end, which some filters include."""
-        calendar = self._calendar
-        return asked.start <= _time(row) and (_time(row) < calendar.after(asked.end) or not calendar.has_end)
+        end = self._calendar.after(asked.end) if self._calendar.has_end else inf
+        return lambda time: asked.start <= time < end
 
     async def _ask(self, asked: Span) -> _Step:
         self._requests_left -= 1
@@ -182,10 +174,10 @@ class Walk:
 
     def _are_as_asked(self, asked: Span, rows: Rows) -> bool:
         """Each has a time within `asked`, and they come in the walk's order."""
-        times = [time for time in rows.times if time is not None]
-        if len(times) < len(rows) or times != sorted(times, reverse=self._newest_first):
+        times = _times(rows)
+        if None in rows.times or times != sorted(times, reverse=self._newest_first):
             return False
-        return not rows or (self._holds(asked, rows[0]) and self._holds(asked, rows[-1]))
+        return all(map(self._is_within(asked), times[:1] + times[-1:]))
 
     def _halves(self, step: _Step, rest: Span) -> tuple[Span, Span] | None:
         """A walk asks for one page at a time. So a long one is cut in two while the connection has room to spare."""
@@ -193,7 +185,7 @@ class Walk:
         pages = step.total // len(step.rows) - 1
         if pages < _WORTH_SHARING or reading.lanes_taken >= reading.source.lanes():
             return None
-        first, last = _time(step.rows[0]), _time(step.rows[-1])
+        first, last = _times(step.rows)[0], _times(step.rows)[-1]
         likely_end = min(max(last + (last - first) * pages, rest.start), rest.end)
         return self._calendar.halves(rest, sorted((last, likely_end)))
 
@@ -213,8 +205,10 @@ class Walk:
             for leg in legs:
                 leg.cancel()
             await asyncio.gather(*legs, return_exceptions=True)
-        shared = list(takewhile(lambda row: self._holds(halves[1], row), reversed(near)))
-        near.extend(far.without(_places_of(shared, far)))
+        overlap = self._ending_within(halves[1], near)
+        shared, times = set(map(near.identity, overlap)), {near.times[place] for place in overlap}
+        suspects = [place for place, time in enumerate(far.times) if time in times]
+        near.extend(far, but=[place for place in suspects if far.identity(place) in shared])
         return _Step(rest, len(near), near, is_last=True)
 
     async def _walk_half(self, half: Span) -> Rows:
