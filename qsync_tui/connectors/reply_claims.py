@@ -14,6 +14,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from qsync_tui.config.settings import Errors
@@ -127,13 +128,18 @@ def plain_name(name: str) -> str:
 
 def beside(envelope: Any, rows: str | None) -> list[Field]:
     """The members of each object on the way to the rows. Without `rows`, those of the whole."""
-    steps = ("",) if rows is None else steps_of(rows)
     fields = []
-    for depth, step in enumerate(steps):
-        path = ".".join(steps[:depth])
+    for path, onward in _way_to(rows):
         level = dig(envelope, path) if path else envelope
-        fields += [each for each in _members(level, path) if each.path not in (".".join([*steps[:depth], step]), rows)]
+        fields += [each for each in _members(level, path) if each.path not in (onward, rows)]
     return fields
+
+
+@lru_cache(maxsize=256)
+def _way_to(rows: str | None) -> list[tuple[str, str]]:
+    """The path of each object on the way, with that of the next."""
+    steps = ("",) if rows is None else steps_of(rows)
+    return list(pairwise(".".join(steps[:depth]) for depth in range(len(steps) + 1)))
 
 
 def _members(value: Any, path: str) -> list[Field]:

@@ -9,11 +9,11 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
-from qsync_tui.pull.read.proof import ROWS_AT_ONCE
 from qsync_tui.pull.stage.window_commit import WindowCommit
 
-LONGEST_WAIT = 0.25  # seconds
+_LONGEST_WAIT = 0.5  # seconds
 _MOST_WINDOWS = 64
+_MOST_BYTES = 48 << 20
 
 
 class CommitQueue:
@@ -38,13 +38,13 @@ class CommitQueue:
 
     @property
     def _is_full(self) -> bool:
-        rows = sum(window.read.received_rows for window in self._waiting)
-        return rows >= ROWS_AT_ONCE or len(self._waiting) >= _MOST_WINDOWS
+        size = sum(window.read.spool.size for window in self._waiting if window.read.spool)
+        return size >= _MOST_BYTES or len(self._waiting) >= _MOST_WINDOWS
 
     def start_if_due(self) -> None:
         """Raises what an earlier commit failed with."""
         self._raise_failure()
-        if not self._under_way and time.monotonic() - self._since >= LONGEST_WAIT:
+        if not self._under_way and time.monotonic() - self._since >= _LONGEST_WAIT:
             self._start()
 
     async def finish(self) -> None:

@@ -15,7 +15,7 @@ from qsync_tui.connectors.source import Position
 from qsync_tui.context import Context
 from qsync_tui.grammars.spans import Span, merged
 from qsync_tui.grammars.times import HOUR, SECOND, show_duration
-from qsync_tui.pull.commit_queue import LONGEST_WAIT, CommitQueue
+from qsync_tui.pull.commit_queue import CommitQueue
 from qsync_tui.pull.coverage import Coverage, Stretch
 from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Order, Planner, Window, halved
@@ -33,6 +33,7 @@ from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.pull_sentences import Gap
 
 _CLOCK_JITTER = 2 * SECOND  # a `Date` header has whole seconds
+_BETWEEN_LOOKS = 0.1  # seconds, at whether a commit is due
 _WINDOWS_IN_MEMORY = 4  # two files are often read at once, and DuckDB has its own share
 
 
@@ -182,7 +183,7 @@ class Runner:
             while queue or running:
                 while queue and len(running) < self._readers:
                     running.add(asyncio.create_task(self._read(queue.popleft(), commits)))
-                finished, _ = await asyncio.wait(running, timeout=LONGEST_WAIT, return_when=asyncio.FIRST_COMPLETED)
+                finished, _ = await asyncio.wait(running, timeout=_BETWEEN_LOOKS, return_when=asyncio.FIRST_COMPLETED)
                 for task in finished:
                     self._queue_pieces(task.result(), queue)
                     running.remove(task)

@@ -27,6 +27,7 @@ from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
 _BYTES_TO_COUNT_A_HASH = 32
+_BYTES_BESIDE_A_ROW = 100
 _ROW_GROUP = 122_880  # rows, in DuckDB
 _SHARE_BESIDE_A_TABLE = 8
 _WORTH_FRAMING = 5_000  # rows
@@ -47,6 +48,7 @@ class Spool:
     def __init__(self, database: Database, framer: Framer, span: Span, asked: Span | None, room: int) -> None:
         """`room` is how many bytes of rows it may hold in memory."""
         self.rows = 0
+        self.size = 0  # about how many bytes they take
         self.keyless = 0
         self.timeless = 0
         self.lacking: Counter[str] = Counter()  # by required field
@@ -67,6 +69,7 @@ class Spool:
     def add(self, batch: Batch) -> None:
         self._unframed.append(batch)
         self.rows += len(batch.raws)
+        self.size += (len(batch.raws[0]) + _BYTES_BESIDE_A_ROW) * len(batch.raws) if batch.raws else 0
         if isinstance(batch.raws, RowBatch) and batch.raws.names is not None and self.names is not None:
             self.names |= dict.fromkeys(batch.raws.names)
         else:
