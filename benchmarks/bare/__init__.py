@@ -5,9 +5,11 @@ applies to its input in the cheapest way, and stops at the first that fails. The
 healing, so these are limits and no peers. Each prints a count.
 """
 
+import atexit
 import gc
 
 from qsync_tui.basics.allocator import reuse_freed_memory
 
 gc.disable()
+atexit.register(gc.freeze)
 reuse_freed_memory()

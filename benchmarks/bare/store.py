@@ -8,6 +8,7 @@ import polars_hash
 
 _ROW_GROUP = 122_880
 database = duckdb.connect("bare.duckdb", config={"checkpoint_threshold": "160MB"})
+database.execute("pragma disable_checkpoint_on_shutdown")  # qsync answers before its log is moved into the file, too
 database.execute("""
     create table versions (
         strategy integer using compression rle, window_id integer using compression rle,
