@@ -150,6 +150,34 @@ async def test_a_batch_is_staged_as_each_of_its_rows_would_be(site, seed):
     for index, cell in enumerate(Framer(stager).cells):
         assert frame[f"cell{index}"].to_list() == [cell_of(each, *cell) for each in documents], cell
 
+    served = stager.identify(batch.as_list(), {"shop": "S1"})
+    last_values = [stager.document(exact_json.loads(text), {"shop": "S1"}) for text in texts]
+    assert served.keys == keys_in(last_values, stager.strategy.key)
+    assert served.times == list(map(stager.time_of, last_values))
+    opened = dict(zip(stager.plain_names, map(FieldColumn.of, served.fields), strict=True))
+    assert opened
+    with_fields = RowBatch(batch.texts, opened)
+    assert Framer(stager).frame(with_fields, {"shop": FieldColumn.of(["S1"] * len(texts))}).equals(frame)
+
+
+@pytest.mark.parametrize("day", ["2026-03-29", "2026/10/25", "25/10/2026", "02/03/2026", "2026-02-30", "1970-01-01"])
+async def test_a_pages_times_are_read_as_each_would_be(site, day):
+    site.source(ListApi([]))
+    site.config["timezone"] = "Europe/Berlin"
+    stager = Stager(site.engine.config, "flows")
+    pick = random.Random(1)
+    times = [
+        f"{day} {pick.randrange(5):02}:{pick.choice(['00', '59', '60'])}:{pick.randrange(60):02}" for _ in range(300)
+    ]
+    for page in (times, [*times, f"{day} 02:00:60"], [*times, None]):
+        rows = json.dumps([{"code": "A", "at": time} for time in page]).encode()
+        assert stager.identify(rows, {}).times == list(map(stager.time, page))
+
+
+def test_a_whole_number_of_any_length_keeps_its_digits():
+    for numbers in ([7, -(2**63)], [7, 2**63], [7, 10**60]):
+        assert FieldColumn.of(numbers).text.to_list() == list(map(str, numbers))
+
 
 @pytest.mark.parametrize("indent", [None, 1])
 def test_sql_gets_each_bare_decimal_as_text_and_nothing_inside_a_string_is_touched(indent):

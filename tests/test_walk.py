@@ -1,10 +1,13 @@
 """Proof in one read: what it costs, and what makes it give way to the confirming read."""
 
+import gc
 import json
 
+import httpx
 import pytest
 
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE, SECOND
+from qsync_tui.pull.read.served_rows import Rows
 from tests.support.api import START, ListApi, Raw, Simulated, once_on_request, rows_over
 from tests.support.site import FIRST_DAY, codes
 
@@ -33,6 +36,20 @@ async def test_an_orderly_list_is_proven_with_no_row_from_a_deep_page(site, desc
     assert (await site.status())["duplicate_rate"] == 0
     [counts] = await site.sql("select expected_rows, received_rows, expected_pages, received_pages from windows")
     assert counts == [200, 200, 5, 5]
+
+
+async def test_a_pulls_rows_and_replies_are_freed_with_no_sweep_for_garbage(site):
+    site.source(api := ListApi(rows_over(50)))
+    gc.collect()
+    before = {id(each): each for each in gc.get_objects() if type(each) in (Rows, httpx.Response)}
+    gc.disable()
+    try:
+        assert await pulled(site, api) == [WALKED]
+        assert not [
+            each for each in gc.get_objects() if type(each) in (Rows, httpx.Response) and id(each) not in before
+        ]
+    finally:
+        gc.enable()
 
 
 async def test_two_rows_with_one_key_at_a_pages_edge_stay_two(site):

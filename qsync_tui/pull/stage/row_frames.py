@@ -15,18 +15,17 @@ import polars_hash
 from qsync_tui.basics.digests import digest
 from qsync_tui.basics.frames import filled
 from qsync_tui.config import templates
-from qsync_tui.config.computed_fields import inputs_of
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import Cell, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.date_columns import DayOrder, read_times
 from qsync_tui.grammars.dates import ANY_ORDER, Orders
 from qsync_tui.grammars.field_columns import LACKING, FieldColumn, repeated
-from qsync_tui.grammars.field_paths import ABSENT, first_names
+from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.grammars.times import PLACEHOLDERS_END
 from qsync_tui.pull.stage.readable_rows import readable_columns
 from qsync_tui.pull.stage.row_fields import RowFields, cell_column, staged_fields
-from qsync_tui.pull.stage.row_reader import Stager, allowed, names_on
+from qsync_tui.pull.stage.row_reader import Stager, allowed
 
 _INNER_NAME = re.compile(r"""(?:\.|\[\s*['"]|attribute\s*=\s*['"])([^\W\d]\w*)""")  # in a template
 
@@ -96,31 +95,14 @@ class Framer:
 
     def _staging_of(self, paths: Iterable[str]) -> object:
         """The settings of the staged names that these fields rest on."""
-        names = self._names_behind(paths)
+        names = self._stager.names_behind(paths)
         fields = {name: text for name, text in self.strategy.fields.items() if name in names}
         tables = [dict(self._stager.config.mappings[table]) for _, table in templates.mappings_in(fields)]
         return list(fields.items()), tables, self._stager.zone.key if fields else None
 
     def names_for(self, parts: Iterable[str]) -> set[str]:
         """The names at the top of a row that these parts are made from."""
-        return self._names_behind(path for part in parts for path in self._parts[part].paths) | {*self.variables}
-
-    def _names_behind(self, paths: Iterable[str]) -> set[str]:
-        found: set[str] = set()
-        waiting = names_on(paths)
-        while waiting:
-            name = waiting.pop()
-            if name not in found:
-                found.add(name)
-                waiting += self._inputs_of(name)
-        return found
-
-    def _inputs_of(self, name: str) -> list[str]:
-        if name in self._stager.computed:
-            return [
-                each.name for each in inputs_of(templates.parsed(self._stager.computed[name])) if each.name is not None
-            ]
-        return first_names(self._stager.renamed[name]) if name in self._stager.renamed else []
+        return self._stager.names_behind(path for part in parts for path in self._parts[part].paths) | {*self.variables}
 
     def frame(
         self, batch: RowBatch, variables: Mapping[str, FieldColumn], parts: Collection[str] | None = None

@@ -3,7 +3,8 @@
 `row_frames.py` applies these rules to many rows at once.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import msgspec
 import polars as pl
 
 from qsync_tui.config import templates
+from qsync_tui.config.computed_fields import inputs_of
 from qsync_tui.config.model import Config
 from qsync_tui.config.setting_types import Filter
 from qsync_tui.config.template_language import MAPPINGS, ZONE
@@ -20,7 +22,10 @@ from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.field_paths import ABSENT, dig, first_names, steps_of
-from qsync_tui.grammars.times import PLACEHOLDERS_END, row_time
+from qsync_tui.grammars.times import PLACEHOLDERS_END, SECOND, row_time
+
+_TO_THE_SECOND = re.compile(r"(?:[-/0-9]{10}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}:[0-5][0-9]\0)+")
+_SECONDS = {f"{second:02}": second * SECOND for second in range(60)}
 
 
 def cell_text(value: Any) -> str | None:
@@ -149,8 +154,25 @@ class Stager:
         self._identifying = [*strategy.key, *filter(None, [strategy.time])]
         is_staged = not set(strategy.fields).union(*strategy.for_each).isdisjoint(names_on(self._identifying))
         self._is_identified_as_sent = bool(self._identifying) and not is_staged
-        self.plain_names = self._plain_names() if self._is_identified_as_sent else []
+        self._behind_identity = self.names_behind(self._identifying)
+        self.plain_names = self._plain_names()
         self._read_tops = members_reader((*names_on(self._identifying), *self.plain_names))
+
+    def names_behind(self, paths: Iterable[str]) -> set[str]:
+        """The names at the top of a row, staged or sent, that these fields are made from."""
+        found: set[str] = set()
+        waiting = names_on(paths)
+        while waiting:
+            name = waiting.pop()
+            if name not in found:
+                found.add(name)
+                waiting += self._inputs_of(name)
+        return found
+
+    def _inputs_of(self, name: str) -> list[str]:
+        if name in self.computed:
+            return [each.name for each in inputs_of(templates.parsed(self.computed[name])) if each.name is not None]
+        return first_names(self.renamed[name]) if name in self.renamed else []
 
     def _plain_names(self) -> list[str]:
         """The fields that are kept just as they are sent. Opening them with the key spares opening each row twice."""
@@ -161,13 +183,14 @@ class Stager:
 
     def identify(self, array: bytes | msgspec.Raw, variables: Mapping[str, Any]) -> Identified:
         """Of a JSON list of rows."""
-        tops = {}
         if self._is_identified_as_sent:
             tops = self._read_tops(array)
             columns = {field: _column_among(tops, field) for field in self._identifying}
             rows = len(columns[self._identifying[0]])
         else:
-            documents = [self.document(row, variables) for row in exact_json.loads(array)]
+            sent = exact_json.loads(array)
+            tops = {name: members(sent, name) for name in self.plain_names}
+            documents = [self.document(row, variables, self._behind_identity) for row in sent]
             columns = {field: _column(documents, field) for field in self._identifying}
             rows = len(documents)
         keys = _keys_of([columns[field] for field in self.strategy.key], rows)
@@ -177,7 +200,14 @@ class Stager:
     def _times(self, values: list[Any]) -> list[Any]:
         if {*map(type, values)} == {int} and all(self.time(edge) == edge for edge in (min(values), max(values))):
             return values  # milliseconds already
-        texts = _texts(values)
+        texts: list[Any] = _texts(values)
+        if self.strategy.time_format or not all(texts) or not _TO_THE_SECOND.fullmatch("\0".join([*texts, ""])):
+            return self._each_distinct(texts)
+        # Rows that come in their thousands share their minutes, and each of those is read once.
+        minutes = self._each_distinct([text[:-2] + "00" for text in texts])
+        return [minute and minute + _SECONDS[text[-2:]] for minute, text in zip(minutes, texts, strict=True)]
+
+    def _each_distinct(self, texts: list[str | None]) -> list[int | None]:
         times = {text: self.time(text) for text in set(texts)}
         return list(map(times.__getitem__, texts))
 
@@ -191,8 +221,11 @@ class Stager:
             instant = row_time(value, self.zone, self.period_format)
         return instant if instant is not None and instant >= PLACEHOLDERS_END else None
 
-    def document(self, row: Any, variables: Mapping[str, Any]) -> Any:
-        """The row as qsync reads it: with its staged names, and the `for_each` values that it doesn't hold itself."""
+    def document(self, row: Any, variables: Mapping[str, Any], only: Container[str] | None = None) -> Any:
+        """The row as qsync reads it: with its staged names, and the `for_each` values that it doesn't hold itself.
+
+        With `only`, no other name is computed.
+        """
         if not ((self.strategy.fields or self.strategy.for_each) and isinstance(row, dict)):
             return row
         row = {**variables, **row}
@@ -200,5 +233,6 @@ class Stager:
             name: found for name, path in self.renamed.items() if (found := dig(row, path, ABSENT)) is not ABSENT
         }
         for name, text in self.computed.items():
-            document[name] = templates.computed(text, {**document, "ROW": row, **self.surroundings})
+            if only is None or name in only:
+                document[name] = templates.computed(text, {**document, "ROW": row, **self.surroundings})
         return document
