@@ -3,6 +3,7 @@
 import random
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from itertools import product
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -12,7 +13,7 @@ from qsync_tui.api.story_calls import Explain
 from qsync_tui.basics.errors import QsyncError
 from qsync_tui.grammars.amount_columns import read_numbers
 from qsync_tui.grammars.amounts import read_number
-from qsync_tui.grammars.date_columns import read_times
+from qsync_tui.grammars.date_columns import read_times, spelled_alike
 from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.times import row_time, to_ms
 from qsync_tui.grammars.unicode_forms import in_form
@@ -204,3 +205,13 @@ def test_no_text_that_would_change_is_spared_its_normal_form(form):
 
 def test_a_value_is_unmapped_unless_the_table_has_its_very_text_or_it_is_empty():
     assert unmapped_among(["微信", "微信 ", "01", "1", "", None], {"微信": "WX", "01": "CASH"}) == ["微信 ", "1"]
+
+
+@pytest.mark.parametrize("form", ["{}/{}/{} {}", "{}/{:02}/{:02} {:02}", "{}-{:02}-{:02}T{:02}"])
+def test_a_column_of_times_in_one_spelling_is_read_as_each_would_be(form):
+    zone = ZoneInfo("Europe/Berlin")
+    moments = product((1970, 2024, 2026), (0, 2, 3, 10, 13), (0, 1, 25, 29, 31), (0, 2, 23))
+    texts = pl.Series([f"{form.format(*moment)}:30:59" for moment in moments])
+    assert read_times(texts, zone).to_list() == [row_time(text, zone) for text in texts]
+    beside_another_spelling = pl.concat([texts, pl.Series(["13 Mar 2026"])])
+    assert spelled_alike(texts).equals(spelled_alike(beside_another_spelling).head(-1))

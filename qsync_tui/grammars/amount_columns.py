@@ -12,6 +12,7 @@ PLACES = 18
 MONEY = pl.Decimal(38, PLACES)
 _FITS = rf"^[-+]?[0-9]{{0,{_WHOLE}}}(\.[0-9]{{0,{PLACES}}})?$"
 _PARTS = r"^\+?(?<sign>-?)0*(?<whole>[0-9]*)\.?(?<places>[0-9]*?)0*(?:[eE]\+?(?<power>-?[0-9]+))?$"
+_SPELLED = pl.format("{}e0", "number")  # which no one could take for a date
 
 
 class Numbers(NamedTuple):
@@ -21,13 +22,8 @@ class Numbers(NamedTuple):
 
 
 def read_numbers(text: pl.Series) -> Numbers:
-    number = text.cast(MONEY, strict=False)
-    # The cast would round a number that is too long, or that has an exponent.
-    is_unsure = number.is_null() | (text.str.len_bytes() > _WHOLE) | text.str.contains_any(["e", "E"])
-    unsure = (is_unsure & text.is_not_null()).arg_true()
-    places = unsure.filter(~text.gather(unsure).str.contains(_FITS))
-    number, odd = number.scatter(places, None), text.gather(places)
-    odd = odd.unique()
+    number, places = _read_plain(text)
+    odd = text.gather(places).unique()
     odd = odd.filter(in_form(odd, "NFKC").str.contains(f"^{NUMBER_LIKE}$"))
     if odd.is_empty():
         return Numbers(number, pl.repeat(None, len(text), dtype=pl.String, eager=True), text)
@@ -35,23 +31,42 @@ def read_numbers(text: pl.Series) -> Numbers:
     return Numbers(*found.select(pl.coalesce("number", number), "mark", pl.coalesce("text", "odd")))
 
 
+def _read_plain(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The numbers that a cast reads exactly, and the places of the other texts."""
+    number = text.cast(MONEY, strict=False)
+    # The cast would round a number that is too long, or that has an exponent.
+    is_unsure = number.is_null() | (text.str.len_bytes() > _WHOLE) | text.str.contains_any(["e", "E"])
+    unsure = (is_unsure & text.is_not_null()).arg_true()
+    places = unsure.filter(~text.gather(unsure).str.contains(_FITS))
+    return number.scatter(places, None), places
+
+
 def undressed(written: pl.Series) -> pl.Series:
     """Each number written plainly, with the decimals that it had: ¥1,200.50 as 1200.50."""
-    text = pl.col("text")
-    frame = in_form(written, "NFKC").to_frame("text")
+    text = in_form(written, "NFKC")
     for pattern, replacement in TIDYING:
-        frame = frame.with_columns(text.str.replace_all(pattern, replacement + "${1}"))
+        if text.str.contains(pattern).any():  # a column has few kinds of dress, and looking is quicker than replacing
+            text = text.str.replace_all(pattern, replacement + "${1}")
     for pattern, thousands, point in GROUPINGS:
-        ungrouped = text.str.replace_all(thousands, "").str.replace(point, ".", literal=True)
-        frame = frame.with_columns(text=pl.when(text.str.contains(f"^(?:{pattern})$")).then(ungrouped).otherwise(text))
-    return frame["text"]
+        places = text.str.contains(f"^(?:{pattern})$").arg_true()
+        ungrouped = text.gather(places).str.replace_all(thousands, "").str.replace(point, ".", literal=True)
+        text = text.clone().scatter(places, ungrouped)
+    return text
 
 
 def _read_odd(odd: pl.Series) -> pl.DataFrame:
     """For each that is a number: its `number`, its `mark` and its `text`."""
+    mark = in_form(odd, "NFKC").str.extract(MARK, 0).replace(CURRENCY_OF_MARK)
+    plain = undressed(odd)
+    number, rest = _read_plain(plain)
+    frame = pl.DataFrame({"odd": odd, "mark": mark, "number": number, "text": plain})
+    read = frame.drop_nulls("number").with_columns(text=_SPELLED)
+    return pl.concat([read, _read_long(frame[rest])])
+
+
+def _read_long(frame: pl.DataFrame) -> pl.DataFrame:
+    """Those with an exponent, or with more digits than a cast can be trusted with."""
     text = pl.col("text")
-    mark = in_form(odd, "NFKC").str.extract(f"({MARK})").replace(CURRENCY_OF_MARK)
-    frame = pl.DataFrame({"odd": odd, "mark": mark, "text": undressed(odd)})
     frame = frame.filter(text.str.contains(f"^{PLAIN}$")).with_columns(parts=text.str.extract_groups(_PARTS))
 
     part = pl.col("parts").struct.field
@@ -60,4 +75,5 @@ def _read_odd(odd: pl.Series) -> pl.DataFrame:
     places = part("places").str.len_bytes().cast(pl.Int64) - power
     holds = (whole_digits <= _WHOLE) & (places <= PLACES)
     spelled = pl.format("{}0{}.{}0e{}", part("sign"), part("whole"), part("places"), power)
-    return frame.select("odd", "mark", number=pl.when(holds).then(spelled).cast(MONEY, strict=False), text=spelled)
+    frame = frame.with_columns(number=pl.when(holds).then(spelled).cast(MONEY, strict=False))
+    return frame.select("odd", "mark", "number", text=pl.coalesce(_SPELLED, spelled))

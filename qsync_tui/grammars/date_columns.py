@@ -22,6 +22,13 @@ _ONE_SECOND = timedelta(seconds=1)
 _ZONES_CHANGE_EVERY = 900  # seconds: clocks are only ever moved on a quarter of an hour
 _SPELLING = "%Y-%m-%d %H:%M:%S"
 _SPELLED = r"^(?:0001|[1-9][0-9]{3})-[0-9]{2}-[0-9]{2} (?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
+# As Excel and most systems in China write a time: 2026/3/13 8:05:00.
+_SLASHED = r"^[1-9][0-9]{3}/[0-9]{1,2}/[0-9]{1,2} (?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
+_READ_BY_POLARS = {
+    _SPELLED: _SPELLING,
+    _SPELLED.replace(" ", "T"): _SPELLING.replace(" ", "T"),
+    _SLASHED: _SPELLING.replace("-", "/"),
+}
 _MILLISECONDS = r"^[1-9][0-9]{12}$"
 _SCHEMA = pl.Schema({"second": pl.Int64, "fraction": pl.String, "offset": pl.Int64})
 
@@ -34,8 +41,8 @@ def read_times(
         return _for_each_distinct(texts, partial(row_time, zone=zone, time_format=time_format), pl.Int64)
     if texts.str.contains(_MILLISECONDS).all():
         return texts.cast(pl.Int64)
-    if texts.str.contains(_SPELLED).all():
-        return _instants(_as_spelled(texts), zone)
+    if spelling := _spelling_of(texts):
+        return _instants(_as_spelled(texts, spelling), zone)
     orders = orders or dates.orders_shown(unsure_days(texts))
     return _by_distinct(texts, lambda distinct: _instants(_read_dates(distinct, orders), zone))
 
@@ -94,6 +101,8 @@ class DayOrder:
 
 def _read_dates(texts: pl.Series, orders: Orders) -> pl.DataFrame:
     """Each value's `second` since 1970 by its own clock, the digits of its `fraction`, and any `offset`."""
+    if spelling := _spelling_of(texts):
+        return _as_spelled(texts, spelling)
     rest = texts.str.strip_chars().to_frame("text").with_row_index()
     found = []
     for read in (_numbers, partial(_days_and_clocks, orders=orders), partial(_one_by_one, orders=orders)):
@@ -103,8 +112,12 @@ def _read_dates(texts: pl.Series, orders: Orders) -> pl.DataFrame:
     return pl.concat([*found, rest], how="diagonal").sort("index").select(_SCHEMA.names())
 
 
-def _as_spelled(texts: pl.Series) -> pl.DataFrame:
-    times = texts.str.to_datetime(_SPELLING, time_unit="ms", strict=False, cache=False)
+def _spelling_of(texts: pl.Series) -> str | None:
+    return next((spelling for pattern, spelling in _READ_BY_POLARS.items() if texts.str.contains(pattern).all()), None)
+
+
+def _as_spelled(texts: pl.Series, spelling: str) -> pl.DataFrame:
+    times = texts.str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
     seconds = times.cast(pl.Int64) // SECOND
     return seconds.to_frame("second").with_columns(fraction=pl.lit(""), offset=pl.lit(None, pl.Int64))
 
