@@ -43,7 +43,7 @@ def _qsync(folder: Path, suffix: str) -> Measured:
 
 
 def _beside_diffly(folder: Path, work: str, suffix: str, differing: int) -> None:
-    ours, theirs = medians(partial(_qsync, folder, suffix), partial(peer, folder, "diffly_diff", suffix), runs=5)
+    ours, theirs = medians(partial(_qsync, folder, suffix), partial(peer, folder, "diffly_diff", suffix))
     expect((ours.output, theirs.output), (differing, differing))
     report(work, ours, f"diffly {theirs}", as_fast(ours, theirs))
 

@@ -73,7 +73,7 @@ def stop_engine(folder: Path) -> None:
     subprocess.run([QSYNC, "stop"], cwd=folder, capture_output=True, check=True)
 
 
-def medians(*measures: Callable[[], Measured], runs: int = 3) -> list[Measured]:
+def medians(*measures: Callable[[], Measured], runs: int = 5) -> list[Measured]:
     """The measures take turns, so that a slow spell of the machine falls on all of them."""
     rounds = [[measure() for measure in measures] for _ in range(runs)]
     return [sorted(results, key=lambda each: each.seconds)[runs // 2] for results in zip(*rounds, strict=True)]

@@ -55,7 +55,7 @@ def _add(folder: Path, url: str, rows: int) -> None:
 def _answer(folder: Path, rows: int) -> None:
     command(folder, QSYNC, "reconcile", "fund")
     for arguments in (["status"], ["explain", f"F{rows // 2:012d}"], ["explain", f"F{rows // 2 + 7:012d}"], ["--help"]):
-        [measured] = medians(partial(command, folder, QSYNC, *arguments), runs=5)
+        [measured] = medians(partial(command, folder, QSYNC, *arguments))
         report(f"`{' '.join(arguments)}`, engine running", measured)
 
 

@@ -14,7 +14,7 @@ class Row(msgspec.Struct, gc=False):
     time: int | None
     raw: msgspec.Raw
     page: int  # its page's place among all those read for the window
-    fields: tuple[Any, ...]
+    fields: tuple[Any, ...]  # its values of the stager's `plain_names`
 
 
 @dataclass(slots=True)
