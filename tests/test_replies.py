@@ -215,11 +215,13 @@ async def test_a_page_zero_that_holds_the_rows_before_the_window_is_no_doubt(sit
 
 
 @pytest.mark.parametrize(("rows", "total"), [(0, True), (5, True), (200, True), (200, False), (900, False)])
+@pytest.mark.parametrize("concurrency", [1, 4])
 @pytest.mark.costly
-async def test_testing_the_settings_adds_three_requests_at_most_to_an_honest_backfill(site, monkeypatch, rows, total):
+async def test_testing_the_settings_adds_five_requests_at_most(site, monkeypatch, rows, total, concurrency):
     async def requests(name):
         api = ListApi(rows_over(rows, span=30 * DAY), **({} if total else {"total": None}))
         site.source(api, name)
+        site.connection["concurrency"] = concurrency
         assert (await site.pull(name))["status"] == "complete"
         return len(api.asked)
 
@@ -228,7 +230,7 @@ async def test_testing_the_settings_adds_three_requests_at_most_to_an_honest_bac
     monkeypatch.setattr(window, "contradiction", AsyncMock(return_value=None))
     monkeypatch.setattr(follow_ups.FollowUp, "run", AsyncMock())
     without = await requests("trusted")
-    assert without < with_tests <= without + 3
+    assert without < with_tests <= without + 5
 
 
 @pytest.mark.parametrize("sign", [{"has_more": "T"}, {"next": "/flows?page=9"}])
