@@ -12,7 +12,6 @@ PLACES = 18
 MONEY = pl.Decimal(38, PLACES)
 _FITS = rf"^[-+]?[0-9]{{0,{_WHOLE}}}(\.[0-9]{{0,{PLACES}}})?$"
 _PARTS = r"^\+?(?<sign>-?)0*(?<whole>[0-9]*)\.?(?<places>[0-9]*?)0*(?:[eE]\+?(?<power>-?[0-9]+))?$"
-_SPELLED = pl.format("{}e0", "number")  # which no one could take for a date
 
 
 class Numbers(NamedTuple):
@@ -60,8 +59,9 @@ def _read_odd(odd: pl.Series) -> pl.DataFrame:
     plain = undressed(odd)
     number, rest = _read_plain(plain)
     frame = pl.DataFrame({"odd": odd, "mark": mark, "number": number, "text": plain})
-    read = frame.drop_nulls("number").with_columns(text=_SPELLED)
-    return pl.concat([read, _read_long(frame[rest])])
+    read = pl.concat([frame.drop_nulls("number"), _read_long(frame[rest])])
+    spelled = pl.format("{}e0", "number")  # which no one could take for a date
+    return read.with_columns(text=pl.coalesce(spelled, "text"))
 
 
 def _read_long(frame: pl.DataFrame) -> pl.DataFrame:
@@ -75,5 +75,4 @@ def _read_long(frame: pl.DataFrame) -> pl.DataFrame:
     places = part("places").str.len_bytes().cast(pl.Int64) - power
     holds = (whole_digits <= _WHOLE) & (places <= PLACES)
     spelled = pl.format("{}0{}.{}0e{}", part("sign"), part("whole"), part("places"), power)
-    frame = frame.with_columns(number=pl.when(holds).then(spelled).cast(MONEY, strict=False))
-    return frame.select("odd", "mark", "number", text=pl.coalesce(_SPELLED, spelled))
+    return frame.select("odd", "mark", number=pl.when(holds).then(spelled).cast(MONEY, strict=False), text=spelled)

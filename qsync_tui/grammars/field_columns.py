@@ -12,7 +12,6 @@ Whatever has no column expression goes through `for_each_distinct`, so that it i
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -43,9 +42,6 @@ class FieldColumn:
         types = set(map(type, values))
         if types <= {str, type(None)}:
             return cls.of_texts(pl.Series(values, dtype=pl.String))
-        if types == {int}:
-            with suppress(OverflowError, TypeError):  # past 64 bits
-                return cls.of_texts(pl.Series(values, dtype=pl.Int64).cast(pl.String), WHOLE)
         if types in ({int}, {exact_json.Number}):
             return cls.of_texts(pl.Series(list(map(str, values)), dtype=pl.String), _KINDS[types.pop()])
         if types == {type(ABSENT)}:

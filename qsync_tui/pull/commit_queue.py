@@ -38,8 +38,9 @@ class CommitQueue:
 
     @property
     def _is_full(self) -> bool:
-        size = sum(window.read.spool.size for window in self._waiting if window.read.spool)
-        return size >= _MOST_BYTES or len(self._waiting) >= _MOST_WINDOWS
+        spools = [window.read.spool for window in self._waiting if window.read.spool]
+        is_large = any(spool.is_in_table for spool in spools) or sum(spool.size for spool in spools) >= _MOST_BYTES
+        return is_large or len(self._waiting) >= _MOST_WINDOWS
 
     def start_if_due(self) -> None:
         """Raises what an earlier commit failed with."""

@@ -43,12 +43,15 @@ class Batch:
     contested: Sequence[int] = ()  # rows whose key came again later, with another time
     fields: Mapping[str, list[Any]] = field(default_factory=dict)  # those that were opened as the rows came
 
+    @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.raws)) + _BYTES_BESIDE_A_ROW * len(self.raws)
+
 
 class Spool:
     def __init__(self, database: Database, framer: Framer, span: Span, asked: Span | None, room: int) -> None:
         """`room` is how many bytes of rows it may hold in memory."""
         self.rows = 0
-        self.size = 0  # about how many bytes they take
         self.keyless = 0
         self.timeless = 0
         self.lacking: Counter[str] = Counter()  # by required field
@@ -69,11 +72,15 @@ class Spool:
     def add(self, batch: Batch) -> None:
         self._unframed.append(batch)
         self.rows += len(batch.raws)
-        self.size += (len(batch.raws[0]) + _BYTES_BESIDE_A_ROW) * len(batch.raws) if batch.raws else 0
         if isinstance(batch.raws, RowBatch) and batch.raws.names is not None and self.names is not None:
             self.names |= dict.fromkeys(batch.raws.names)
         else:
             self.names = None
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of rows it has in memory."""
+        return self._held + sum(batch.size for batch in self._unframed)
 
     @property
     def is_worth_framing(self) -> bool:
@@ -221,7 +228,7 @@ def _numbered(frames: list[pl.DataFrame], first: int = 0) -> list[pl.DataFrame]:
 
 
 def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
-    opened = [name for name in batches[0].fields if all(name in batch.fields for batch in batches)]
+    opened = batches[0].fields  # every batch of a strategy has the same ones
     columns = {name: FieldColumn.of(_joined([batch.fields[name] for batch in batches])) for name in opened}
     rows = RowBatch.of(_joined([batch.raws for batch in batches]), columns=columns)
     names = dict.fromkeys(name for batch in batches for name in batch.variables)
