@@ -135,13 +135,17 @@ def test_a_migration_changes_no_view_even_if_its_process_dies_midway(tmp_path, s
 
 DIES_MIDWAY = """
 import os, pathlib, sys
+import duckdb
 from qsync_tui.store import database, queries
 
 def statements(query, values, whole=queries.statements):
-    for count, statement in enumerate(listed := whole(query, values)):
-        if query.startswith("migrations") and count > float(sys.argv[2]) * len(listed):
-            os._exit(9)
-        yield statement
+    if not query.startswith("migrations"):
+        yield from whole(query, values)
+        return
+    [(script, _)] = whole(query, values)
+    listed = duckdb.extract_statements(script)
+    yield from ((each.query, {}) for each in listed[: int(float(sys.argv[2]) * len(listed)) + 1])
+    os._exit(9)
 
 queries.statements = statements
 database.Database.open(pathlib.Path(sys.argv[1]))

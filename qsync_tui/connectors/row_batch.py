@@ -31,17 +31,17 @@ class RowBatch(Sequence[msgspec.Raw]):
         self._columns = dict(columns or {})
 
     @classmethod
-    def of(
-        cls,
-        raws: Sequence[bytes | msgspec.Raw],
-        names: list[str] | None = None,
-        columns: Mapping[str, FieldColumn] | None = None,
-    ) -> "RowBatch":
+    def of(cls, raws: Sequence[bytes | msgspec.Raw], names: list[str] | None = None) -> "RowBatch":
         if isinstance(raws, RowBatch):
             return raws
-        # No JSON text holds a NUL. Polars splits them with no object for each row, and lets other threads run.
-        whole = pl.Series([b"\0".join(raws)] if raws else [], dtype=pl.Binary).cast(pl.String)
-        return cls(whole.str.split("\0").explode(), columns, names)
+        return cls.of_joined(joined_rows(raws), names=names)
+
+    @classmethod
+    def of_joined(
+        cls, joined: pl.Series, columns: Mapping[str, FieldColumn] | None = None, names: list[str] | None = None
+    ) -> "RowBatch":
+        """Polars splits them with no object for each row, and lets other threads run."""
+        return cls(joined.cast(pl.String).str.split("\0").explode(), columns, names)
 
     @classmethod
     def of_frame(cls, frame: pl.DataFrame) -> "RowBatch":
@@ -130,6 +130,11 @@ class RowBatch(Sequence[msgspec.Raw]):
         lost_one |= suspects.str.contains("\\u002", literal=True)  # an escaped quote or space would upset the count
         doubled = zip(places.filter(lost_one), suspects.filter(lost_one), strict=True)
         return {place: exact_json.loads_leniently(text) for place, text in doubled}
+
+
+def joined_rows(raws: Sequence[bytes | msgspec.Raw]) -> pl.Series:
+    """As one value, with a NUL between them, which no JSON text holds."""
+    return pl.Series([b"\0".join(raws)] if raws else [], dtype=pl.Binary)
 
 
 _NAME_END = r'"\s*:'

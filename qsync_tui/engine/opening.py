@@ -2,7 +2,9 @@
 
 import shutil
 import tempfile
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple
 
 from qsync_tui.config.model import Config
@@ -21,6 +23,9 @@ class Opened(NamedTuple):
 def open_site(place: Place) -> Opened:
     config = read_config(place.config)
     stamp = stamp_of(config)
+    if any(strategy.request for strategy in config.settings.strategies.values()):
+        # Half of its loading is OpenSSL reading the system's certificates, which lets all else go on.
+        Thread(target=import_module, args=["aiohttp"], daemon=True).start()
     place.folder.mkdir(0o700, parents=True, exist_ok=True)
     for left in place.folder.glob("scratch-*"):
         shutil.rmtree(left, ignore_errors=True)

@@ -42,6 +42,8 @@ class FieldColumn:
         types = set(map(type, values))
         if types <= {str, type(None)}:
             return cls.of_texts(pl.Series(values, dtype=pl.String))
+        if types == {int} and not (whole := pl.Series(values, dtype=pl.Int64, strict=False)).has_nulls():
+            return cls.of_texts(whole.cast(pl.String), WHOLE)
         if types in ({int}, {exact_json.Number}):
             return cls.of_texts(pl.Series(list(map(str, values)), dtype=pl.String), _KINDS[types.pop()])
         if types == {type(ABSENT)}:
@@ -63,6 +65,22 @@ class FieldColumn:
         if texts.has_nulls():
             return cls(texts, texts.is_null().cast(KIND) * (NULL - kind) + kind)
         return cls(texts, filled(kind, len(texts), KIND))
+
+    @classmethod
+    def joined(cls, columns: Sequence["FieldColumn"]) -> "FieldColumn":
+        kinds = []
+        others = list[Any]()
+        for column in columns:
+            kinds.append(column._kinds_after(others))
+            others += column.others
+        texts = [column.text for column in columns]
+        return cls(pl.concat(texts, rechunk=True), pl.concat(kinds, rechunk=True), others)
+
+    def _kinds_after(self, others: Sequence[Any]) -> pl.Series:
+        """Its kinds, once its own others are listed behind these."""
+        if not (self.others and others):
+            return self.kind
+        return self.kind + (self.kind >= OTHER).cast(KIND) * len(others)
 
     def __len__(self) -> int:
         return len(self.text)
@@ -89,9 +107,8 @@ class FieldColumn:
             return self
         if len(places) == len(self):
             return new
-        kinds = new.kind + (new.kind >= OTHER).cast(KIND) * len(self.others)
         text = self.text.clone().scatter(places, new.text)
-        kind = self.kind.clone().scatter(places, kinds)
+        kind = self.kind.clone().scatter(places, new._kinds_after(self.others))
         return FieldColumn(text, kind, [*self.others, *new.others])
 
     def or_else(self, other: Callable[[pl.Series], "FieldColumn"]) -> "FieldColumn":

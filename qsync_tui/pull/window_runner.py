@@ -149,7 +149,7 @@ class Runner:
         self.outcome = Outcome(name, context.clock.now())
         self.inputs: str | None = None
         self._pause = strategy.window.pause if strategy.window else 0
-        # Half again as many as may send at once, so that a wide connection stays busy while some are framed.
+        # Half again as many as may send at once, so that a wide connection stays busy while some wait for a commit.
         self._readers = 1 if self._pause else source.concurrency * 3 // 2
         self._room = config.settings.memory_bytes // _WINDOWS_IN_MEMORY
         self._framer = Framer(self.reading.stager)

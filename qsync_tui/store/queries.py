@@ -80,6 +80,9 @@ def stored(value: Any) -> Any:
 
 @lru_cache(maxsize=512)
 def _split(text: str) -> list[tuple[str, set[str]]]:
+    """DuckDB binds values to one statement at a time. Those with none run as one, and wait for Python only once."""
+    if not _PARAMETER.search(text):
+        return [(text, set())] if text.strip() else []
     pieces = (piece for piece in _STATEMENT.findall(text) if piece.strip())
     return [(piece, set(_PARAMETER.findall(re.sub(_QUOTED, "", piece)))) for piece in pieces]
 

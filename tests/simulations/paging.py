@@ -24,6 +24,7 @@ from qsync_tui.pull.plan.calendar import Calendar
 from qsync_tui.pull.plan.windows import Window
 from qsync_tui.pull.read.pages import Reading
 from qsync_tui.pull.read.window import WindowReader
+from qsync_tui.pull.stage.packed_rows import unpacked
 from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.wording.sentences.pull_sentences import Note
 from tests.support.api import START, ListApi, Raw, Simulated, refusal
@@ -174,7 +175,7 @@ async def _read_alone(scenario, site):
     reading = Reading(name, source, Stager(config, name), calendar, site.clock, Progress(name))
     read = await WindowReader(reading, Window(WINDOW), kept).read()
     scenario.walked = Note.walked() in read.notes
-    return read.is_whole, {json.loads(bytes(raw))["n"] for batch in kept for raw in batch.raws}
+    return read.is_whole, {row["n"] for batch in kept for row in unpacked([batch.rows]).documents()}
 
 
 async def _pull_and_store(scenario, site):

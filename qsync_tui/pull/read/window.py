@@ -11,6 +11,7 @@ from typing import Any
 
 from qsync_tui.api.kinds import Status, WindowKind
 from qsync_tui.connectors.call import CallFailed
+from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.connectors.source import Paging, Position, Saved
 from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.plan.windows import Window
@@ -19,6 +20,7 @@ from qsync_tui.pull.read.passes import Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.pull.read.served_rows import Row, Rows
 from qsync_tui.pull.read.setting_tests import contradiction
+from qsync_tui.pull.stage.packed_rows import PackedRows
 from qsync_tui.pull.stage.spool import Batch, Spool
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
@@ -145,7 +147,7 @@ class WindowReader:
             page, _ = await reader.page(self._asked, position)
             while page.next:
                 position = Position(0, position.index + 1)
-                batch = Batch(page.raws, len(self._ledger.lines), part.variables, part.index, part.parent)
+                batch = Batch(RowBatch.of(page.raws), len(self._ledger.lines), part.variables, part.index, part.parent)
                 result.received_rows += len(page.raws)
                 result.served_parts.add(part.index)
                 self._reading.progress.rows += len(page.raws)
@@ -165,7 +167,7 @@ class WindowReader:
         result.expected_pages = result.received_pages = result.received_pages + 1
 
     async def _stage(self, batch: Batch) -> None:
-        if batch.raws:
+        if batch.rows:
             self._spool.add(batch)
         if self._spool.is_worth_framing:
             await _to_its_end(asyncio.to_thread(Spool.frame_together, [self._spool]))
@@ -193,7 +195,7 @@ class WindowReader:
         result.notes |= proof.notes
         contested = _contested(rows) if proof.may_reuse_keys else []
         fields = dict(zip(self._reading.stager.plain_names, rows.fields, strict=False))  # no rows have no columns
-        batch = Batch(rows.raws, rows.pages, part.variables, part.index, part.parent, contested, fields)
+        batch = Batch(PackedRows.of(rows.raws, fields), rows.pages, part.variables, part.index, part.parent, contested)
         if part.deletions:
             result.removed += [batch] if rows else []
             return

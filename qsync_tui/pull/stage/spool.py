@@ -1,18 +1,17 @@
 """A window's rows on their way into the store.
 
-A few rows wait as they came, and are framed with those of other windows, since making a frame has a fixed cost. Many
-are framed at once. A large window waits in a temporary table, which can spill to disk.
+An API's rows wait packed, and are framed with those of other windows, since making a frame has a fixed cost. Those of a
+file or a table are framed at once. A large window waits in a temporary table, which can spill to disk.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from qsync_tui.basics.frames import bytes_in, filled, in_one_piece
@@ -21,6 +20,7 @@ from qsync_tui.grammars.cells import UNREADABLE
 from qsync_tui.grammars.field_columns import FieldColumn, repeated
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.grammars.spans import Span
+from qsync_tui.pull.stage.packed_rows import PackedRows, unpacked
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.state import part_number
 from qsync_tui.store.cursor import Cursor
@@ -30,22 +30,17 @@ _BYTES_TO_COUNT_A_HASH = 32
 _BYTES_BESIDE_A_ROW = 100
 _ROW_GROUP = 122_880  # rows, in DuckDB
 _SHARE_BESIDE_A_TABLE = 8
-_WORTH_FRAMING = 5_000  # rows
+_WORTH_FRAMING = 16 << 20  # bytes
 
 
 @dataclass(frozen=True)
 class Batch:
-    raws: Sequence[msgspec.Raw]
+    rows: RowBatch | PackedRows
     pages: Sequence[int] | int  # each row's page, by its place among all those read for the window
     variables: Mapping[str, Any]
     part: int = 0
     parent: str | None = None
     contested: Sequence[int] = ()  # rows whose key came again later, with another time
-    fields: Mapping[str, list[Any]] = field(default_factory=dict)  # those that were opened as the rows came
-
-    @cached_property
-    def size(self) -> int:
-        return sum(map(len, self.raws)) + _BYTES_BESIDE_A_ROW * len(self.raws)
 
 
 class Spool:
@@ -63,6 +58,7 @@ class Spool:
         self._asked = asked
         self._room = room
         self._unframed: list[Batch] = []
+        self._packed = 0  # bytes, in those batches
         self._frames: list[pl.DataFrame] = []
         self._held = 0  # bytes, in those frames
         self._key_hashes: list[pl.Series] | None = []  # of every row, wherever it waits, while there is room for them
@@ -71,22 +67,24 @@ class Spool:
 
     def add(self, batch: Batch) -> None:
         self._unframed.append(batch)
-        self.rows += len(batch.raws)
-        if isinstance(batch.raws, RowBatch) and batch.raws.names is not None and self.names is not None:
-            self.names |= dict.fromkeys(batch.raws.names)
+        self.rows += len(batch.rows)
+        if isinstance(batch.rows, PackedRows):
+            self._packed += int(batch.rows.text.estimated_size()) + _BYTES_BESIDE_A_ROW * len(batch.rows)
+        if isinstance(batch.rows, RowBatch) and batch.rows.names is not None and self.names is not None:
+            self.names |= dict.fromkeys(batch.rows.names)
         else:
             self.names = None
 
     @property
     def size(self) -> int:
         """About how many bytes of rows it has in memory."""
-        return self._held + sum(batch.size for batch in self._unframed)
+        return self._held + self._packed
 
     @property
     def is_worth_framing(self) -> bool:
         """Rows that came as columns would lose them if they were joined to others."""
-        came_as_columns = any(isinstance(batch.raws, RowBatch) for batch in self._unframed)
-        return came_as_columns or sum(len(batch.raws) for batch in self._unframed) >= _WORTH_FRAMING
+        came_as_columns = any(isinstance(batch.rows, RowBatch) for batch in self._unframed[-1:])
+        return came_as_columns or self._packed >= min(_WORTH_FRAMING, self._room)
 
     @staticmethod
     def frame_together(spools: Iterable["Spool"]) -> None:
@@ -98,8 +96,9 @@ class Spool:
         start = 0
         for spool, batch in waiting:
             spool._unframed = []
-            spool._take(spool._placed(frame.slice(start, len(batch.raws)), batch))
-            start += len(batch.raws)
+            spool._packed = 0
+            spool._take(spool._placed(frame.slice(start, len(batch.rows)), batch))
+            start += len(batch.rows)
 
     def framed(self, batch: Batch) -> pl.DataFrame:
         return self._placed(_framed(self._framer, [batch]), batch)
@@ -170,7 +169,7 @@ class Spool:
         self.is_in_table = True
 
     def _no_rows(self) -> pl.DataFrame:
-        return self.framed(Batch([], 0, {}))
+        return self.framed(Batch(RowBatch.of([]), 0, {}))
 
     @cached_property
     def has_distinct_keys(self) -> bool:
@@ -228,17 +227,18 @@ def _numbered(frames: list[pl.DataFrame], first: int = 0) -> list[pl.DataFrame]:
 
 
 def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
-    opened = batches[0].fields  # every batch of a strategy has the same ones
-    columns = {name: FieldColumn.of(_joined([batch.fields[name] for batch in batches])) for name in opened}
-    rows = RowBatch.of(_joined([batch.raws for batch in batches]), columns=columns)
+    rows = _rows_of(batches)
     names = dict.fromkeys(name for batch in batches for name in batch.variables)
     frame = framer.frame(rows, {name: _variable(name, batches) for name in names})
     hashes = hashed(rows.texts)
     return frame.with_columns_seq(data=rows.texts, hash=hashes, key_hash=_key_hashes(frame["key"], hashes))
 
 
-def _joined(columns: Sequence[Sequence[Any]]) -> Sequence[Any]:
-    return columns[0] if len(columns) == 1 else list(chain.from_iterable(columns))
+def _rows_of(batches: Sequence[Batch]) -> RowBatch:
+    """Rows that came as columns are framed at once, so they come alone."""
+    if isinstance(first := batches[0].rows, RowBatch):
+        return first
+    return unpacked([batch.rows for batch in batches if isinstance(batch.rows, PackedRows)])
 
 
 def _key_hashes(keys: pl.Series, row_hashes: pl.Series) -> pl.Series:
@@ -249,11 +249,11 @@ def _key_hashes(keys: pl.Series, row_hashes: pl.Series) -> pl.Series:
 def _variable(name: str, batches: Sequence[Batch]) -> FieldColumn:
     values = [batch.variables.get(name, ABSENT) for batch in batches]
     if len(batches) == 1:
-        return repeated(values[0], len(batches[0].raws))
-    batch_of_row = pl.concat([filled(index, len(batch.raws), pl.UInt32) for index, batch in enumerate(batches)])
+        return repeated(values[0], len(batches[0].rows))
+    batch_of_row = pl.concat([filled(index, len(batch.rows), pl.UInt32) for index, batch in enumerate(batches)])
     return FieldColumn.of(values).gather(batch_of_row)
 
 
 def _contested(batch: Batch) -> pl.Series:
-    absence = filled(None, len(batch.raws), pl.String)
+    absence = filled(None, len(batch.rows), pl.String)
     return absence.scatter(batch.contested, "contested") if batch.contested else absence
