@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 
 from qsync_tui.basics.errors import UsageError, suggest
@@ -30,6 +31,7 @@ def bare(cell: str) -> str:
     return (cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell).strip()
 
 
+@lru_cache(maxsize=4096)  # the top rows are looked through several times
 def folded(heading: str) -> str:
     return _JOINERS.sub("", unicodedata.normalize("NFKC", bare(heading))).casefold() or heading.strip()
 

@@ -216,8 +216,8 @@ def _in_row_groups(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
 
 
 def _are_distinct(hashes: list[pl.Series]) -> bool:
-    column = pl.concat(hashes)
-    return column.n_unique() == len(column)
+    in_order = pl.concat(hashes).sort(multithreaded=False)  # on several threads it takes twice the work
+    return not (in_order.head(-1) == in_order.tail(-1)).any()
 
 
 def _numbered(frames: list[pl.DataFrame], first: int = 0) -> list[pl.DataFrame]:

@@ -156,7 +156,7 @@ def _alone_together(source: pl.DataFrame, target: pl.DataFrame) -> pl.DataFrame:
     rows = pl.concat([source["key_hash", "deleted"], target["key_hash", "deleted"]])
     place_bits = (1 << len(rows).bit_length()) - 1
     marked = (rows["key_hash"] | place_bits) - place_bits + pl.int_range(len(rows), dtype=pl.UInt64, eager=True)
-    marked = marked.filter(~rows["deleted"]).sort()
+    marked = marked.filter(~rows["deleted"]).sort(multithreaded=False)  # the other cores have their own buckets
     places = (marked & place_bits).cast(pl.get_index_type())
     as_next = ((marked ^ marked.shift(-1)) <= place_bits).fill_null(False)
     is_first_of_two = as_next & ~as_next.shift(1, fill_value=False) & ~as_next.shift(-1, fill_value=False)
