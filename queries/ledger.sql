@@ -20,10 +20,9 @@ update versions set part = ($parts::integer[])[part + 1] where strategy = $strat
 
 -- name: supersede
 update window_log set superseded = true
-where strategy = $strategy and not superseded and (
-    {% for start, end in spans %}{{ "or" if not loop.first }} (start_time >= {{ bind(start) }} and end_time <= {{ bind(end) }})
-    {% endfor %}
-)
+where strategy = $strategy and not superseded
+    and start_time >= list_min($starts::bigint[]) and end_time <= list_max($ends::bigint[])
+    and list_bool_or(list_transform($starts::bigint[], lambda start, slot: start_time >= start and end_time <= ($ends::bigint[])[slot]))
 returning start_time as start, counted_from, counted_to
 
 -- name: furthest_read

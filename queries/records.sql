@@ -56,9 +56,10 @@ create or replace temp table known as
 select * from (
     select rowid as row, 0 as slot, key, key_hash, copy, part, parent, time, place_start, place_end, hash, deleted, gone,
         absence, window_id,
-        {% if whole or parents %}true{% else %}
-        {% for start, end in spans %}{{ "or" if not loop.first }} (place_start >= {{ bind(start) }} and place_end <= {{ bind(end) }})
-        {% endfor %}
+        {% if whole or parents %}true
+        {% elif spans | length == 1 %}place_start >= $start and place_end <= $end
+        {% else %}
+        list_bool_or(list_transform($starts::bigint[], lambda start, at_slot: place_start >= start and place_end <= ($ends::bigint[])[at_slot]))
         {% endif %} as inside
     from versions
     where strategy = $strategy and ended_by is null

@@ -23,7 +23,7 @@ from qsync_tui.pull.stage.readable_rows import readable_columns
 from qsync_tui.pull.stage.row_fields import RowFields
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.stage.row_reader import Stager, cell_of, keys_in
-from tests.support.api import ListApi, rows_over
+from tests.support.api import ListApi, Raw, documents_of, rows_over
 from tests.support.site import FIRST_DAY
 
 ODD_NUMBERS = [
@@ -177,6 +177,33 @@ async def test_a_pages_times_are_read_as_each_would_be(site, day):
 def test_a_whole_number_of_any_length_keeps_its_digits():
     for numbers in ([7, -(2**63)], [7, 2**63], [7, 10**60]):
         assert FieldColumn.of(numbers).text.to_list() == list(map(str, numbers))
+
+
+@pytest.mark.parametrize("field", ["code", "at", "amount", "note"])
+@pytest.mark.parametrize("source", ["api", "file"])
+async def test_a_bare_number_of_thousands_of_digits_is_kept_as_it_came(site, source, field):
+    digits = "7" * 5000
+    rows = [row | {"lines": [{"amount": 1}]} for row in rows_over(4)]
+    site.pair([], documents_of(rows[3:]))
+    texts = [json.dumps(row | {field: "LONG"}).replace('"LONG"', digits) for row in rows[:3]]
+    texts.append(json.dumps(rows[3]))
+    if source == "file":
+        (site.folder / "flows.jsonl").write_text("\n".join(texts))
+        site.config["strategies"]["flows"] = {"file": "flows.jsonl", "key": "code", "time": "at"}
+    else:
+        site.source(lambda _: Raw(f'{{"code": 0, "data": {{"total": 4, "items": [{",".join(texts)}]}}}}'), stamp=None)
+    report = await site.reconcile()
+    assert sorted(text for (text,) in await site.sql("select data from records where strategy = 'flows'")) == sorted(
+        texts
+    )
+    assert (report["verdict"], report["matched"]) == ("fail", 1)
+    assert digits in json.dumps(await site.call(Explain(digits if field == "code" else "K0000")))
+
+
+def test_columns_that_are_joined_keep_each_value():
+    pieces = [["a", None], [[1], 7, {"b": 2}], [ABSENT, True], [exact_json.Number("0.10")], [[3]]]
+    joined = FieldColumn.joined(list(map(FieldColumn.of, pieces)))
+    assert joined.to_list() == [value for piece in pieces for value in piece]
 
 
 @pytest.mark.parametrize("indent", [None, 1])

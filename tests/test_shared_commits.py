@@ -1,7 +1,9 @@
 """Windows that share a commit leave just what they would have left one by one."""
 
 import asyncio
+import itertools
 import random
+import threading
 
 import pytest
 
@@ -69,6 +71,24 @@ async def test_windows_too_large_for_memory_leave_the_same(tmp_path, web, monkey
     monkeypatch.setattr(window_runner, "_WINDOWS_IN_MEMORY", (2 << 30) // room)
     spilled, _ = await history(tmp_path / "spilled", web, seed=1)
     assert held == spilled
+
+
+async def test_windows_are_committed_in_their_order_even_if_a_later_one_is_framed_first(site, monkeypatch):
+    frame_together, later_is_framed = spool.Spool.frame_together, threading.Event()
+    turns = itertools.count()
+
+    def the_first_waits(spools):
+        if next(turns) == 0:
+            assert later_is_framed.wait(20)
+        frame_together(spools)
+        later_is_framed.set()
+
+    monkeypatch.setattr(commit_queue, "_MOST_WINDOWS", 1)
+    monkeypatch.setattr(spool.Spool, "frame_together", the_first_waits)
+    site.connection["concurrency"] = 1
+    site.source(ListApi(rows_over(8)), window={"start": "2026-05-11", "step": "6h"})
+    await site.pull(ranges=FIRST_DAY)
+    assert await site.sql("select list(key order by window_id, key) from versions") == [[await site.keys()]]
 
 
 async def test_a_files_rows_keep_their_order_whatever_pieces_they_are_stored_in(site, monkeypatch):

@@ -142,7 +142,10 @@ _decode_roughly = msgspec.json.Decoder(float_hook=str).decode
 
 
 def _rewritten(text: str) -> bytes:
-    return msgspec.json.encode(_decode_roughly(text))
+    try:
+        return msgspec.json.encode(_decode_roughly(text))
+    except msgspec.ValidationError:  # a number too long for an int. The row then gets the closer look
+        return b""
 
 
 def _as_a_name(name: str) -> str:
@@ -176,7 +179,7 @@ def members_reader(names: tuple[str, ...]) -> Callable[[bytes | msgspec.Raw], di
     def from_parts_of_rows(array: bytes | msgspec.Raw) -> dict[str, list[Any]]:
         try:
             rows = decoder.decode(array)
-        except msgspec.ValidationError:  # rows that aren't objects
+        except msgspec.ValidationError:  # rows that aren't objects, or a number too long for an int
             return from_whole_rows(array)
         return {name: list(map(attrgetter(field), rows)) for field, name in fields.items()}
 

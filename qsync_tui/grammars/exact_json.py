@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,12 +40,19 @@ class Twice:
     values: tuple[Any, ...]
 
 
+def _whole_number(text: str) -> int | Number:
+    return int(text) if len(text) <= sys.int_info.default_max_str_digits else Number(text)
+
+
 _decode = msgspec.json.Decoder(float_hook=Number).decode
 
 
 def loads(text: str | bytes | msgspec.Raw) -> Any:
     """Of valid JSON. A name that comes twice has its last value."""
-    return _decode(str(text) if isinstance(text, str) else text)
+    try:
+        return _decode(str(text) if isinstance(text, str) else text)
+    except msgspec.ValidationError:  # a number of thousands of digits, of which Python makes no int
+        return json.loads(text if isinstance(text, str) else bytes(text), parse_float=Number, parse_int=_whole_number)
 
 
 def loads_leniently(text: str) -> Any:

@@ -20,8 +20,9 @@ from qsync_tui.pull.read.passes import Pass
 from qsync_tui.pull.read.proof import Proof
 from qsync_tui.pull.read.served_rows import Row, Rows
 from qsync_tui.pull.read.setting_tests import contradiction
+from qsync_tui.pull.stage.batches import Batch
 from qsync_tui.pull.stage.packed_rows import PackedRows
-from qsync_tui.pull.stage.spool import Batch, Spool
+from qsync_tui.pull.stage.spool import Spool
 from qsync_tui.store.settled_doubts import Doubt
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.general_sentences import General

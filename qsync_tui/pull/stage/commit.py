@@ -26,8 +26,7 @@ SKEW = 2 * MINUTE  # allowed between this machine's clock and a system's
 def commit_windows(
     context: Context, name: str, run: int, commits: Sequence[WindowCommit]
 ) -> Iterator[list[WindowCommit]]:
-    """Of windows that don't overlap, in order. Gives those of each transaction once it has been committed."""
-    Spool.frame_together(commit.read.spool for commit in commits if commit.read.spool)
+    """Of framed windows that don't overlap, in order. Gives those of each transaction once it has been committed."""
     for own_table, members in groupby(commits, _table_of):
         group = list(members)
         with context.database.cursor() as shared:

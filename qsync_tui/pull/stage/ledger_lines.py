@@ -22,7 +22,8 @@ class _Superseded(NamedTuple):
 
 def log_windows(cursor: Cursor, name: str, run: int, commits: Sequence[WindowCommit], now: int) -> None:
     spans = [commit.read.window.span for commit in commits if _supersedes(commit)]
-    superseded = cursor.rows(_Superseded, "ledger.supersede", strategy=name, spans=spans) if spans else []
+    edges = {"starts": [span.start for span in spans], "ends": [span.end for span in spans]}
+    superseded = cursor.rows(_Superseded, "ledger.supersede", strategy=name, **edges) if spans else []
     shared = {"run": run, "strategy": name, "finished": now}
     cursor.insert_all("window_log", [_window_line(commit, superseded) | shared for commit in commits])
     pages = [_page_line(line, commit.window_id) for commit in commits for line in commit.read.lines]

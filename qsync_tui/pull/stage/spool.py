@@ -5,42 +5,29 @@ file or a table are framed at once. A large window waits in a temporary table, w
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
 
 import polars as pl
 
 from qsync_tui.basics.frames import bytes_in, filled, in_one_piece
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import UNREADABLE
-from qsync_tui.grammars.field_columns import FieldColumn, repeated
-from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.grammars.spans import Span
-from qsync_tui.pull.stage.packed_rows import PackedRows, unpacked
-from qsync_tui.pull.stage.row_frames import Framer, hashed
-from qsync_tui.pull.state import part_number
+from qsync_tui.pull.stage.batches import Batch, Batches, Origin
+from qsync_tui.pull.stage.packed_rows import PackedRows
+from qsync_tui.pull.stage.row_frames import Framer
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.database import Database
 
 _BYTES_TO_COUNT_A_HASH = 32
 _BYTES_BESIDE_A_ROW = 100
 _ROW_GROUP = 122_880  # rows, in DuckDB
+_PIECE = 10_240  # rows
 _SHARE_BESIDE_A_TABLE = 8
 _WORTH_FRAMING = 16 << 20  # bytes
-
-
-@dataclass(frozen=True)
-class Batch:
-    rows: RowBatch | PackedRows
-    pages: Sequence[int] | int  # each row's page, by its place among all those read for the window
-    variables: Mapping[str, Any]
-    part: int = 0
-    parent: str | None = None
-    contested: Sequence[int] = ()  # rows whose key came again later, with another time
 
 
 class Spool:
@@ -54,8 +41,7 @@ class Spool:
         self.is_in_table = False
         self._database = database
         self._framer = framer
-        self._span = span
-        self._asked = asked
+        self._origin = Origin(span, asked)
         self._room = room
         self._unframed: list[Batch] = []
         self._packed = 0  # bytes, in those batches
@@ -92,34 +78,16 @@ class Spool:
         waiting = [(spool, batch) for spool in spools for batch in spool._unframed]
         if not waiting:
             return
-        frame = _framed(waiting[0][0]._framer, [batch for _, batch in waiting])
-        start = 0
-        for spool, batch in waiting:
+        owners, batches = zip(*waiting, strict=True)
+        frames = Batches(owners[0]._framer, batches, [spool._origin for spool in owners]).frames()
+        for spool, frame in zip(owners, frames, strict=True):
             spool._unframed = []
             spool._packed = 0
-            spool._take(spool._placed(frame.slice(start, len(batch.rows)), batch))
-            start += len(batch.rows)
+            spool._take(frame)
 
     def framed(self, batch: Batch) -> pl.DataFrame:
-        return self._placed(_framed(self._framer, [batch]), batch)
-
-    def _placed(self, frame: pl.DataFrame, batch: Batch) -> pl.DataFrame:
-        """With where the rows came from, and how to ask for them again."""
-        time, span, rows = pl.col("time"), self._span, len(frame)
-        # A row whose time isn't what the system filters on can be asked for again only by its window.
-        has_own_place = time.is_not_null() if self._asked is None else time.is_between(*self._asked)
-        pages = batch.pages
-        return frame.with_columns_seq(
-            slot=filled(1, rows, pl.Int32),
-            page=filled(pages, rows, pl.Int32) if isinstance(pages, int) else pl.Series(pages, dtype=pl.Int32),
-            part=filled(part_number(self._framer.strategy.parts[batch.part]), rows, pl.Int32),
-            parent=filled(batch.parent, rows, pl.String),
-            copy=filled(0, rows, pl.Int32),
-            gone=filled(False, rows, pl.Boolean),
-            absence=_contested(batch),
-            place_start=pl.when(has_own_place).then(time).otherwise(span.start),
-            place_end=pl.when(has_own_place).then(time + 1).otherwise(max(span.end, span.start + 2)),
-        )
+        [frame] = Batches(self._framer, [batch], [self._origin]).frames()
+        return frame
 
     def _take(self, frame: pl.DataFrame) -> None:
         self.keyless += frame["key"].null_count()
@@ -196,12 +164,11 @@ class Spool:
         """Makes their rows `incoming`, each with its spool's `slot`, from 1. A temporary table is that already."""
         if spools[0].is_in_table:
             return
-        frames = [
-            frame.with_columns_seq(slot=filled(slot, len(frame), pl.Int32))
-            for slot, spool in enumerate(spools, 1)
-            for frame in spool._frames
-        ]
-        cursor.register("incoming", *_numbered(frames or [spools[0]._no_rows()]))
+        frames = [frame for spool in spools for frame in spool._frames] or [spools[0]._no_rows()]
+        if len(spools) > 1:
+            slots = [filled(slot, spool.rows, pl.Int32) for slot, spool in enumerate(spools, 1)]
+            frames = _in_even_pieces(pl.concat(frames).with_columns_seq(slot=pl.concat(slots)))
+        cursor.register("incoming", *_numbered(frames))
 
     @contextmanager
     def closing(self) -> Iterator[None]:
@@ -215,6 +182,11 @@ def _in_row_groups(frames: list[pl.DataFrame]) -> list[pl.DataFrame]:
     return [in_one_piece(piece) if len(piece) == _ROW_GROUP else piece for piece in pieces]
 
 
+def _in_even_pieces(frame: pl.DataFrame) -> list[pl.DataFrame]:
+    """Each piece has a fixed cost, but each of DuckDB's threads needs some."""
+    return list(frame.iter_slices(_PIECE)) or [frame]
+
+
 def _are_distinct(hashes: list[pl.Series]) -> bool:
     in_order = pl.concat(hashes).sort(multithreaded=False)  # on several threads it takes twice the work
     return not (in_order.head(-1) == in_order.tail(-1)).any()
@@ -224,36 +196,3 @@ def _numbered(frames: list[pl.DataFrame], first: int = 0) -> list[pl.DataFrame]:
     """With each row's `position`."""
     starts = accumulate(map(len, frames[:-1]), initial=first)
     return [frame.rechunk().with_row_index("position", start) for frame, start in zip(frames, starts, strict=True)]
-
-
-def _framed(framer: Framer, batches: Sequence[Batch]) -> pl.DataFrame:
-    rows = _rows_of(batches)
-    names = dict.fromkeys(name for batch in batches for name in batch.variables)
-    frame = framer.frame(rows, {name: _variable(name, batches) for name in names})
-    hashes = hashed(rows.texts)
-    return frame.with_columns_seq(data=rows.texts, hash=hashes, key_hash=_key_hashes(frame["key"], hashes))
-
-
-def _rows_of(batches: Sequence[Batch]) -> RowBatch:
-    """Rows that came as columns are framed at once, so they come alone."""
-    if isinstance(first := batches[0].rows, RowBatch):
-        return first
-    return unpacked([batch.rows for batch in batches if isinstance(batch.rows, PackedRows)])
-
-
-def _key_hashes(keys: pl.Series, row_hashes: pl.Series) -> pl.Series:
-    hashes = hashed(keys)
-    return hashes.fill_null(row_hashes) if keys.has_nulls() else hashes
-
-
-def _variable(name: str, batches: Sequence[Batch]) -> FieldColumn:
-    values = [batch.variables.get(name, ABSENT) for batch in batches]
-    if len(batches) == 1:
-        return repeated(values[0], len(batches[0].rows))
-    batch_of_row = pl.concat([filled(index, len(batch.rows), pl.UInt32) for index, batch in enumerate(batches)])
-    return FieldColumn.of(values).gather(batch_of_row)
-
-
-def _contested(batch: Batch) -> pl.Series:
-    absence = filled(None, len(batch.rows), pl.String)
-    return absence.scatter(batch.contested, "contested") if batch.contested else absence
