@@ -15,7 +15,7 @@ from qsync_tui.pull.stage.window_commit import WindowCommit
 
 _LONGEST_WAIT = 0.5  # seconds
 _MOST_WINDOWS = 64
-_MOST_BYTES = 32 << 20
+_MOST_BYTES = 48 << 20
 _MOST_UNDER_WAY = 2  # groups
 
 
