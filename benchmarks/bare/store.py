@@ -1,4 +1,4 @@
-"""Rows and their ledger, in one transaction for each window."""
+"""Rows and their ledger, which are committed together."""
 
 from collections.abc import Sequence
 
