@@ -16,8 +16,10 @@ from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.composite_keys import joined_keys
+from qsync_tui.grammars.date_columns import read_times
 from qsync_tui.grammars.field_columns import FieldColumn
 from qsync_tui.grammars.field_paths import ABSENT
+from qsync_tui.grammars.times import row_time
 from qsync_tui.pull.stage import restage
 from qsync_tui.pull.stage.readable_rows import readable_columns
 from qsync_tui.pull.stage.row_fields import RowFields
@@ -172,6 +174,38 @@ async def test_a_pages_times_are_read_as_each_would_be(site, day):
     for page in (times, [*times, f"{day} 02:00:60"], [*times, None]):
         rows = json.dumps([{"code": "A", "at": time} for time in page]).encode()
         assert stager.identify(rows, {}).times == list(map(stager.time, page))
+
+
+def times_in_one_spelling(pick):
+    """Most are sound. Others have a month, an hour or a zone that there can't be."""
+    year, month, day = pick.choice([1970, 2026, 2033, 2099]), pick.choice([3, 10, 13]), pick.choice([1, 25, 29, 31])
+    hour, minute, second = pick.choice([0, 2, 23, 24]), pick.choice([0, 59, 60]), pick.choice([0, 7, 59, 60])
+    date, clock = f"{year}-{month:02}-{day:02}", f"{hour:02}:{minute:02}:{second:02}"
+    tail = pick.choice(["", ".0", ".120", ".999999999"]) + pick.choice(["", "Z", "+08:00", "-0330", "+24:00", "+08"])
+    epoch = pick.choice([999_999_999, 10**9, 1_773_367_200, 1_999_999_999, 2_026_031_310, 2_100_000_000])
+    return [
+        f"{date}T{clock}{tail}",
+        f"{date} {clock}{tail}",
+        f"{year}/{month}/{day} {hour}:{minute:02}:{second:02}",
+        (compact := f"{date}{clock}".replace("-", "").replace(":", "")),
+        int(compact),
+        *(kind(number) for number in (epoch, epoch * 1000 + 7) for kind in (int, str)),
+    ]
+
+
+async def test_a_page_and_a_column_in_one_spelling_are_read_as_each_time_would_be(site):
+    site.source(ListApi([]))
+    site.config["timezone"] = "Europe/Berlin"
+    stager, pick = Stager(site.engine.config, "flows"), random.Random(1)
+    read = 0
+    for _ in range(60):
+        for page in zip(*(times_in_one_spelling(pick) for _ in range(pick.randint(1, 3))), strict=True):
+            rows = json.dumps([{"code": "A", "at": time} for time in page]).encode()
+            assert stager.identify(rows, {}).times == list(map(stager.time, page)), page
+            instants = read_times(pl.Series(list(map(str, page))), stager.zone)
+            assert instants.to_list() == [row_time(time, stager.zone) for time in page], page
+            read += instants.count()
+    assert read > 500
 
 
 def test_a_whole_number_of_any_length_keeps_its_digits():

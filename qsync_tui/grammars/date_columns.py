@@ -24,12 +24,16 @@ _SPELLING = "%Y-%m-%d %H:%M:%S"
 _SPELLED = r"^(?:0001|[1-9][0-9]{3})-[0-9]{2}-[0-9]{2} (?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
 # As Excel and most systems in China write a time: 2026/3/13 8:05:00.
 _SLASHED = r"^[1-9][0-9]{3}/[0-9]{1,2}/[0-9]{1,2} (?:[01]?[0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$"
+_COMPACT = r"^20[0-9]{6}(?:[01][0-9]|2[0-3])[0-5][0-9][0-5][0-9]$"
+# What may follow an ISO time's seconds.
+_WITH_A_TAIL = _SPELLED.replace("$", r"(?:\.[0-9]{1,9})?(?:Z|[-+](?:[01][0-9]|2[0-3]):?[0-5][0-9])?$")
 _READ_BY_POLARS = {
-    _SPELLED: _SPELLING,
-    _SPELLED.replace(" ", "T"): _SPELLING.replace(" ", "T"),
+    _WITH_A_TAIL: _SPELLING,
+    _WITH_A_TAIL.replace(" ", "T"): _SPELLING.replace(" ", "T"),
     _SLASHED: _SPELLING.replace("-", "/"),
+    _COMPACT: "%Y%m%d%H%M%S",
 }
-_MILLISECONDS = r"^[1-9][0-9]{12}$"
+_BEFORE_THE_TAIL = len("2026-03-13 10:00:00")
 _SCHEMA = pl.Schema({"second": pl.Int64, "fraction": pl.String, "offset": pl.Int64})
 
 
@@ -39,8 +43,9 @@ def read_times(
     """Each value in epoch milliseconds, as `row_time` gives it. The column shows its own order, unless one is given."""
     if time_format:
         return _for_each_distinct(texts, partial(row_time, zone=zone, time_format=time_format), pl.Int64)
-    if texts.str.contains(_MILLISECONDS).all():
-        return texts.cast(pl.Int64)
+    for pattern, unit in dates.PLAIN_EPOCHS.items():
+        if _all_fit(texts, f"^{pattern}$"):
+            return texts.cast(pl.Int64) * unit
     if spelling := _spelling_of(texts):
         return _instants(_as_spelled(texts, spelling), zone)
     orders = orders or dates.orders_shown(unsure_days(texts))
@@ -113,13 +118,30 @@ def _read_dates(texts: pl.Series, orders: Orders) -> pl.DataFrame:
 
 
 def _spelling_of(texts: pl.Series) -> str | None:
-    return next((spelling for pattern, spelling in _READ_BY_POLARS.items() if texts.str.contains(pattern).all()), None)
+    return next((spelling for pattern, spelling in _READ_BY_POLARS.items() if _all_fit(texts, pattern)), None)
+
+
+def _all_fit(texts: pl.Series, pattern: str) -> bool:
+    """The first value rules out most patterns."""
+    return all(some.str.contains(pattern).all() for some in (texts.head(1), texts))
 
 
 def _as_spelled(texts: pl.Series, spelling: str) -> pl.DataFrame:
-    times = texts.str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
-    seconds = times.cast(pl.Int64) // SECOND
-    return seconds.to_frame("second").with_columns(fraction=pl.lit(""), offset=pl.lit(None, pl.Int64))
+    has_tails = (texts.str.len_bytes() > _BEFORE_THE_TAIL).any()
+    heads = texts.str.head(_BEFORE_THE_TAIL) if has_tails else texts
+    times = heads.str.to_datetime(spelling, time_unit="ms", strict=False, cache=False)
+    seconds = (times.cast(pl.Int64) // SECOND).to_frame("second")
+    if not has_tails:
+        return seconds.with_columns(fraction=pl.lit(""), offset=pl.lit(None, pl.Int64))
+    return seconds.hstack(_by_distinct(texts.str.slice(_BEFORE_THE_TAIL), _read_tails).struct.unnest())
+
+
+def _read_tails(tails: pl.Series) -> pl.Series:
+    """Such as .120+08:00, as its `fraction` and its `offset`."""
+    fractions = tails.str.extract(r"^\.([0-9]+)").fill_null("")
+    zones = tails.str.strip_chars_start(".0123456789")
+    offsets = _for_each_distinct(zones, lambda zone: _parts_of_clock(f"00:00{zone}")["offset"], pl.Int64)
+    return pl.DataFrame({"fraction": fractions, "offset": offsets}).to_struct()
 
 
 def _numbers(texts: pl.Series) -> pl.DataFrame:

@@ -54,6 +54,10 @@ DAY_AND_CLOCK = (
 # 20260313 to 20260313100000. As an epoch, the longer ones would lie in the 1970s or past 2033.
 COMPACT = r"(20[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01]))((?:[01][0-9]|2[0-3])(?:[0-5][0-9]){0,2})"
 EPOCH_DIGITS = r"([0-9]{9,13})(?:\.([0-9]+))?"
+# The usual epochs, which can be nothing else, with the milliseconds in their unit. In seconds they run to 2033.
+PLAIN_EPOCHS = {"[1-9][0-9]{12}": 1, "1[0-9]{9}": 1000}
+# Times whose last two digits are their seconds: 2026-03-13 10:00:00, 2026/3/13 8:05:00 and 20260313100000.
+TO_THE_SECOND = r"(?:[-/0-9]{8,10}[ T](?:[01]?[0-9]|2[0-3]):[0-9]{2}:|20[0-9]{10})[0-5][0-9]"
 SERIAL = r"[2-7][0-9]{4}(?:\.[0-9]+)?"  # the years 1954 to 2119
 
 _ISO = re.compile(r"[0-9]{4}-(?:[0-9]{2}-[0-9]{2}|W)|[0-9]{8}(?:$|[ T])")
@@ -80,7 +84,8 @@ _is_serial = re.compile(SERIAL).fullmatch
 def read_date(text: str, orders: Orders = ANY_ORDER) -> datetime | None:
     """It has a zone only where the text gives one. A bare number is read too, so the text must be meant as a time."""
     text = text.strip()
-    return read_written_date(text, orders) or _from_number(text)
+    is_too_long_for_a_day = text.isdecimal() and len(text) > len("20260313")
+    return (None if is_too_long_for_a_day else read_written_date(text, orders)) or _from_number(text)
 
 
 def read_written_date(text: str, orders: Orders = ANY_ORDER) -> datetime | None:

@@ -6,7 +6,7 @@ import re
 import ssl
 from contextlib import aclosing
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import httpx
 
@@ -30,6 +30,17 @@ _PUT_ON_ANYTHING = ("iso8859-1", "cp1252", "ascii", "utf-16")  # the labels that
 _parsed_address = lru_cache(maxsize=64)(httpx.URL)  # every page of a listing has the same one
 
 
+class _Cookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """httpx would copy the whole request to look for them, which is a twentieth of a pull's work."""
+        if "set-cookie" in response.headers:
+            super().extract_cookies(response)
+
+
+class _Client(httpx.AsyncClient):
+    cookies = cached_property(lambda _: _Cookies())  # type: ignore[override]
+
+
 class Wire:
     def __init__(
         self, settings: Connection, url: str, headers: dict[str, str], transport: httpx.AsyncBaseTransport, clock: Clock
@@ -37,8 +48,7 @@ class Wire:
         self.url = url
         self._settings = settings
         self._clock = clock
-        self._client = httpx.AsyncClient(transport=transport, trust_env=False, timeout=None)
-        self._client.headers.clear()
+        self._client = _Client(transport=transport, trust_env=False, timeout=None)
         self._headers = headers
 
     async def close(self) -> None:
@@ -97,8 +107,8 @@ class Wire:
             for name, value in (*self._headers.items(), *call.headers.items()):
                 headers[name] = _one_line(exact_json.text_of(value) or "")
             own_cookies = headers.pop("Cookie", None)  # beside such a header, httpx would leave out the server's
-            content = call.body.encode()
-            request = self._client.build_request(call.method, self._address(call), headers=headers, content=content)
+            address, cookies = self._address(call), self._client.cookies
+            request = httpx.Request(call.method, address, headers=headers, cookies=cookies, content=call.body.encode())
         except (httpx.InvalidURL, ValueError) as error:
             raise CallFailed(Fault.LOCKED_OUT, Link.not_http(error)) from None
         if own_cookies:

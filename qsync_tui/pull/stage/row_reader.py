@@ -21,10 +21,10 @@ from qsync_tui.connectors.row_batch import members, members_reader
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
+from qsync_tui.grammars.dates import PLAIN_EPOCHS, TO_THE_SECOND
 from qsync_tui.grammars.field_paths import ABSENT, dig, first_names, steps_of
 from qsync_tui.grammars.times import PLACEHOLDERS_END, SECOND, row_time
 
-_TO_THE_SECOND = re.compile(r"(?:[-/0-9]{10}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}:[0-5][0-9]\0)+")
 _SECONDS = {f"{second:02}": second * SECOND for second in range(60)}
 
 
@@ -133,6 +133,25 @@ def _column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
     return _column([without_absent(dict(zip(names, row, strict=True))) for row in rows], field)
 
 
+def _all_fit(pattern: str, texts: list[Any]) -> bool:
+    """One search of them all is several times quicker than one for each."""
+    if not all(texts):
+        return False
+    joined = "\0".join([*texts, ""])
+    return joined.count("\0") == len(texts) and re.fullmatch(f"(?:{pattern}\0)+", joined) is not None
+
+
+def _plain_epochs(values: list[Any]) -> list[int] | None:
+    """In milliseconds, if that is what they all are. Whole numbers show it by their least and their greatest."""
+    are_whole = {*map(type, values)} == {int}
+    texts: list[Any] = _texts([min(values), max(values)] if are_whole else values)
+    unit = next((unit for pattern, unit in PLAIN_EPOCHS.items() if _all_fit(pattern, texts)), None)
+    if unit is None:
+        return None
+    epochs = values if are_whole else list(map(int, texts))
+    return epochs if unit == 1 else [epoch * unit for epoch in epochs]
+
+
 class Identified(NamedTuple):
     keys: list[str | None]
     times: list[int | None]
@@ -198,10 +217,10 @@ class Stager:
         return Identified(keys, times, [tops[name] for name in self.plain_names])
 
     def _times(self, values: list[Any]) -> list[Any]:
-        if {*map(type, values)} == {int} and all(self.time(edge) == edge for edge in (min(values), max(values))):
-            return values  # milliseconds already
+        if not self.strategy.time_format and (epochs := _plain_epochs(values)):
+            return epochs
         texts: list[Any] = _texts(values)
-        if self.strategy.time_format or not all(texts) or not _TO_THE_SECOND.fullmatch("\0".join([*texts, ""])):
+        if self.strategy.time_format or not _all_fit(TO_THE_SECOND, texts):
             return self._each_distinct(texts)
         # Rows that come in their thousands share their minutes, and each of those is read once.
         minutes = self._each_distinct([text[:-2] + "00" for text in texts])
