@@ -1,7 +1,7 @@
 """A reply as JSON, opened only as far as asked, so that rows keep their bytes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
@@ -20,11 +20,10 @@ from qsync_tui.wording.sentences.connection_sentences import Reply
 
 _ONE_LEVEL = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw] | str)
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
-_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 _WEB_PAGE = re.compile(rb"(?is)\s*(?:<(?:!--|\?)[^>]*>\s*)*<(?:!doctype\s+html|html|head|meta|script)[\s>]")
 _FIRST_BYTES = 64
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"{}", b"[]")
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"{}[]"))
+_ALL_BUT_MARKS = bytes(set(range(256)) - set(b'{}[]"'))
 
 
 class Body:
@@ -106,7 +105,7 @@ class Body:
         if start >= 0 and whole.startswith(text, start):
             whole = whole[:start] + b"[]" + whole[start + len(text) :]
         try:
-            return exact_json.loads_leniently(whole.decode())
+            return _opened_along(exact_json.loads_leniently(whole.decode()), steps_of(rows))
         except RecursionError:
             raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING)) from None
 
@@ -135,11 +134,28 @@ class Body:
         unopened = content.replace(b"{", b"").replace(b"[", b"")  # several times quicker than `count`
         if len(content) - len(unopened) - max(rows - 1, 0) <= limits.NESTING:
             return
-        brackets = _STRING.sub(b"", content).translate(_ONE_KIND_OF_BRACKET, _ALL_BUT_BRACKETS)
+        brackets = _brackets_of(content)
         for _ in range(limits.NESTING):
             brackets = brackets.replace(b"[]", b"")
         if brackets:
             raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING))
+
+
+def _brackets_of(content: bytes) -> bytes:
+    """Those outside its strings, all made square. Matching each string with a pattern takes ten times as long."""
+    unescaped = content.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in content else content
+    marks = unescaped.translate(_ONE_KIND_OF_BRACKET, _ALL_BUT_MARKS).replace(b'""', b"")
+    return b"".join(marks.split(b'"')[::2])
+
+
+def _opened_along(value: Any, steps: Sequence[str]) -> Any:
+    """Where the way to the rows leads into a string, each look at the reply would parse them all again."""
+    if not steps:
+        return value
+    value = exact_json.unquoted(value) if isinstance(value, str) else value
+    if isinstance(value, dict) and steps[0] in value:
+        value[steps[0]] = _opened_along(value[steps[0]], steps[1:])
+    return value
 
 
 def items(raw: msgspec.Raw) -> list[msgspec.Raw] | None:

@@ -4,7 +4,6 @@ A file or a table comes as columns already, and its text is made from them. Text
 aren't at hand.
 """
 
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -15,10 +14,11 @@ import msgspec
 import polars as pl
 
 from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.doubled_names import with_a_name_twice
 from qsync_tui.grammars.field_columns import WHOLE, FieldColumn, repeated
 from qsync_tui.grammars.field_paths import ABSENT, dig
 
-_OPENED_AT_ONCE = 5_000  # rows. More leave the processor's cache, and keep other threads waiting
+OPENED_AT_ONCE = 5_000  # rows. More leave the processor's cache, and keep other threads waiting
 
 
 class RowBatch(Sequence[msgspec.Raw]):
@@ -103,8 +103,8 @@ class RowBatch(Sequence[msgspec.Raw]):
 
     def _opened(self, names: tuple[str, ...]) -> dict[str, list[Any]]:
         found: dict[str, list[Any]] = {name: [] for name in names}
-        for start in range(0, len(self), _OPENED_AT_ONCE):
-            some = self[start : start + _OPENED_AT_ONCE]
+        for start in range(0, len(self), OPENED_AT_ONCE):
+            some = self[start : start + OPENED_AT_ONCE]
             for name, values in members_reader(names)(some.as_list()).items():
                 found[name] += values
         return found
@@ -119,40 +119,12 @@ class RowBatch(Sequence[msgspec.Raw]):
         """By their places, the rows in which an object has one of these names twice. They keep both values."""
         if self.names is not None:
             return {}
-        comes_again = [pl.first().str.count_matches(_as_a_name(name)) > 1 for name in names]
-        places = self.texts.to_frame().select(pl.any_horizontal(comes_again or [False])).to_series().arg_true()
-        if places.is_empty():
-            return {}
-        suspects = self.texts.gather(places)
-        # Most often it is the name of a detail row's field too. Decoding loses a name only where it is truly doubled.
-        rewritten = pl.Series(map(_rewritten, suspects), dtype=pl.Binary).cast(pl.String)
-        lost_one = suspects.str.count_matches(_NAME_END) != rewritten.str.count_matches(_NAME_END)
-        lost_one |= suspects.str.contains("\\u002", literal=True)  # an escaped quote or space would upset the count
-        doubled = zip(places.filter(lost_one), suspects.filter(lost_one), strict=True)
-        return {place: exact_json.loads_leniently(text) for place, text in doubled}
+        return with_a_name_twice(self.texts, names)
 
 
 def joined_rows(raws: Sequence[bytes | msgspec.Raw]) -> pl.Series:
     """As one value, with a NUL between them, which no JSON text holds."""
     return pl.Series([b"\0".join(raws)] if raws else [], dtype=pl.Binary)
-
-
-_NAME_END = r'"\s*:'
-_decode_roughly = msgspec.json.Decoder(float_hook=str).decode
-
-
-def _rewritten(text: str) -> bytes:
-    try:
-        return msgspec.json.encode(_decode_roughly(text))
-    except msgspec.ValidationError:  # a number too long for an int. The row then gets the closer look
-        return b""
-
-
-def _as_a_name(name: str) -> str:
-    """A pattern for the name in JSON, written as it is or with escapes, and perhaps inside a string."""
-    plain, escaped = pl.escape_regex(name), pl.escape_regex(json.dumps(name)[1:-1])
-    spellings = plain if plain == escaped else f"(?:{plain}|(?i:{escaped}))"
-    return rf'"{spellings}\\*"\s*:'
 
 
 def members(documents: Sequence[Any], name: str) -> list[Any]:

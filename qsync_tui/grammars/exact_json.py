@@ -102,7 +102,7 @@ def text_of(value: object) -> str | None:
 
 def unquoted(text: str) -> Any:
     """The object or the list of objects that a string holds, as `formData` often does; else the string."""
-    if _HOLDS_JSON.match(text):
+    if "{" in text and _HOLDS_JSON.match(text):
         with suppress(ValueError, RecursionError):
             return loads_leniently(text)
     return [] if text == "[]" else text
@@ -110,8 +110,8 @@ def unquoted(text: str) -> Any:
 
 def opened(value: Any) -> Any:
     """The value with every string in it unquoted."""
-    if isinstance(value, str):
-        value = unquoted(value)
+    if isinstance(value, str) and isinstance(value := unquoted(value), str):
+        return value
     if isinstance(value, dict):
         return {name: opened(item) for name, item in value.items()}
     if isinstance(value, Twice):

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
+from operator import contains
 from typing import Any
 
 from qsync_tui.grammars.exact_json import Twice, unquoted
 
 EACH = "[]"  # the step that stands for every item of a list
 ABSENT: Any = type("Absent", (), {"__repr__": lambda _: "ABSENT"})()
+_OF_A_LONE_OBJECT = (EACH, "0", "-1")  # the steps that take it for a list of one
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 
 
@@ -37,6 +40,26 @@ def dig(document: Any, path: str, default: Any = None, level: Callable[[Any], An
     return default if found is ABSENT else found
 
 
+def dig_each(documents: Sequence[Any], path: str) -> list[Any]:
+    """What `dig` finds in each, or ABSENT. While they are all objects, each step is taken for all at once."""
+    steps = steps_of(path)
+    if not steps or not _all_lead_on(documents, steps, path):
+        return [dig(document, path, ABSENT) for document in documents]
+    values = list(documents)
+    while steps and _all_lead_on(values, steps):
+        values = [value.get(steps[0], ABSENT) for value in values]
+        steps = steps[1:]
+    return [_descend(value, steps, _level) for value in values] if steps else values
+
+
+def _all_lead_on(values: Sequence[Any], steps: Sequence[str], *others: str) -> bool:
+    """Whether each is an object in which the first step can only be a name of its own."""
+    longer = {*others, *(".".join(steps[:length]) for length in range(2, len(steps) + 1))} - {steps[0]}
+    if {*map(type, values)} != {dict} or steps[0] in _OF_A_LONE_OBJECT:
+        return False
+    return not any(any(map(contains, values, repeat(name))) for name in longer)
+
+
 def _descend(value: Any, steps: Sequence[str], level: Callable[[Any], Any]) -> Any:
     if not steps or isinstance(value, Twice):
         return value
@@ -45,7 +68,7 @@ def _descend(value: Any, steps: Sequence[str], level: Callable[[Any], Any]) -> A
         for length in range(len(steps), 0, -1):
             if (name := ".".join(steps[:length])) in value:
                 return _descend(value[name], steps[length:], level)
-        if steps[0] not in (EACH, "0", "-1"):
+        if steps[0] not in _OF_A_LONE_OBJECT:
             return ABSENT
         value = [value]
     return _through_list(value, steps, level) if isinstance(value, list) else ABSENT

@@ -16,6 +16,7 @@ import msgspec
 import polars as pl
 
 from qsync_tui.basics.frames import filled
+from qsync_tui.connectors.row_batch import OPENED_AT_ONCE
 from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColumn
 from qsync_tui.grammars.field_paths import ABSENT
@@ -45,11 +46,8 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
         fields = fields.scatter(places, _with_fractions_as_text(batch.texts.gather(places))) if len(places) else fields
     places = is_rewritten.arg_true()
     if len(places):
-        documents = _with_staged(
-            as_sent.documents(places), {name: each.gather(places) for name, each in staged.items()}
-        )
-        opened = zip(documents, holds_json.gather(places), strict=True)
-        fields = _with_rows(fields, places, [exact_json.opened(each) if opens else each for each, opens in opened])
+        pieces = (places.slice(start, OPENED_AT_ONCE) for start in range(0, len(places), OPENED_AT_ONCE))
+        fields = fields.scatter(places, pl.concat(_rewritten(as_sent, staged, holds_json, some) for some in pieces))
     added = _as_objects(staged, len(batch))
     if staged:
         added = added.scatter(places, None).scatter(batch.not_objects, None)
@@ -68,11 +66,13 @@ def _holds_json(texts: pl.Series) -> pl.Series:
     return texts.str.contains(_JSON_IN_TEXT) if has_escape.any() else has_escape
 
 
-def _with_rows(texts: pl.Series, places: pl.Series, documents: list[Any]) -> pl.Series:
-    if not documents:
-        return texts
-    lines = _ENCODER.encode_lines(documents).split(b"\n")[:-1]
-    return texts.scatter(places, pl.Series(lines, dtype=pl.Binary).cast(pl.String))
+def _rewritten(
+    as_sent: RowFields, staged: Mapping[str, FieldColumn], holds_json: pl.Series, places: pl.Series
+) -> pl.Series:
+    documents = _with_staged(as_sent.documents(places), {name: each.gather(places) for name, each in staged.items()})
+    opened = zip(documents, holds_json.gather(places), strict=True)
+    lines = _ENCODER.encode_lines(exact_json.opened(each) if opens else each for each, opens in opened)
+    return pl.Series(lines.split(b"\n")[:-1], dtype=pl.Binary).cast(pl.String)
 
 
 def _with_staged(documents: list[Any], staged: Mapping[str, FieldColumn]) -> list[Any]:

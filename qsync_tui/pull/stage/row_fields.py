@@ -9,9 +9,9 @@ import polars as pl
 from qsync_tui.config.computed_fields import Computation, Input
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.grammars.cells import Reading
-from qsync_tui.grammars.field_columns import DECIMAL, LACKING, FieldColumn, for_each_distinct
-from qsync_tui.grammars.field_paths import ABSENT, dig, first_names, steps_of
-from qsync_tui.pull.stage.row_reader import READERS, Stager, without_absent
+from qsync_tui.grammars.field_columns import DECIMAL, LACKING, FieldColumn
+from qsync_tui.grammars.field_paths import first_names, steps_of
+from qsync_tui.pull.stage.row_reader import READERS, Stager, column_among, without_absent
 
 _MAY_HOLD_JSON = r"^\s*[\[{]"
 
@@ -52,8 +52,8 @@ class RowFields:
             return self.columns[path]
 
         def deeper(places: pl.Series) -> FieldColumn:
-            columns = {name: self.columns[name].gather(places) for name in first_names(path)}
-            return for_each_distinct(columns, len(places), lambda row: dig(without_absent(row), path, ABSENT))
+            tops = {name: self.columns[name].gather(places).to_list() for name in first_names(path)}
+            return FieldColumn.of(column_among(tops, path))
 
         return self.columns[path].or_else(deeper)
 

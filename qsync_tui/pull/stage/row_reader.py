@@ -22,7 +22,7 @@ from qsync_tui.grammars import exact_json
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Reading
 from qsync_tui.grammars.composite_keys import joined_keys
 from qsync_tui.grammars.dates import PLAIN_EPOCHS, TO_THE_SECOND
-from qsync_tui.grammars.field_paths import ABSENT, dig, first_names, steps_of
+from qsync_tui.grammars.field_paths import ABSENT, dig, dig_each, first_names, steps_of
 from qsync_tui.grammars.times import PLACEHOLDERS_END, SECOND, row_time
 
 _SECONDS = {f"{second:02}": second * SECOND for second in range(60)}
@@ -110,9 +110,7 @@ def allowed(values: Iterable[str | None]) -> list[str]:
 
 
 def _column(documents: Sequence[Any], field: str) -> list[Any]:
-    if steps_of(field) == (field,):
-        return members(documents, field)
-    return [dig(document, field, ABSENT) for document in documents]
+    return members(documents, field) if steps_of(field) == (field,) else dig_each(documents, field)
 
 
 def names_on(paths: Iterable[str]) -> list[str]:
@@ -124,13 +122,16 @@ def without_absent(row: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row.items() if value is not ABSENT}
 
 
-def _column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
+def column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
     """As `_column`, from the values of the names at the top of each row."""
     if steps_of(field) == (field,):
         return tops[field]
-    names = first_names(field)
-    rows = zip(*(tops[name] for name in names), strict=True)
-    return _column([without_absent(dict(zip(names, row, strict=True))) for row in rows], field)
+    rows: list[dict[str, Any]] = [{} for _ in tops[field]]
+    for name in first_names(field):
+        for row, value in zip(rows, tops[name], strict=True):
+            if value is not ABSENT:
+                row[name] = value
+    return dig_each(rows, field)
 
 
 def _all_fit(pattern: str, texts: list[Any]) -> bool:
@@ -204,7 +205,7 @@ class Stager:
         """Of a JSON list of rows."""
         if self._is_identified_as_sent:
             tops = self._read_tops(array)
-            columns = {field: _column_among(tops, field) for field in self._identifying}
+            columns = {field: column_among(tops, field) for field in self._identifying}
             rows = len(columns[self._identifying[0]])
         else:
             sent = exact_json.loads(array)
