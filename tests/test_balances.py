@@ -1,6 +1,7 @@
 """Files that come month by month, amounts in two columns, and a running balance as proof."""
 
 import random
+from collections import Counter
 from decimal import Decimal
 
 import polars as pl
@@ -9,6 +10,7 @@ import pytest
 from qsync_tui.api.pull_calls import AcceptGaps
 from qsync_tui.api.reconciliation_calls import AcceptDoubt, Export
 from qsync_tui.basics.errors import UsageError
+from qsync_tui.connectors.files.overlaps import Overlaps
 from qsync_tui.grammars.amount_columns import MONEY
 from qsync_tui.grammars.signed_amounts import read_signed
 from qsync_tui.grammars.times import DAY
@@ -172,3 +174,19 @@ async def test_a_pattern_must_fit_some_file_and_no_report_is_written_into_it(sit
     site.config["strategies"]["bank"]["file"] = "bnak_*.csv"
     with pytest.raises(UsageError, match=r"yaml:\d+: strategies.bank.file: no file fits"):
         await site.pull("bank")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_row_is_kept_as_often_as_any_one_file_has_it(seed):
+    pick, overlaps, kept = random.Random(seed), Overlaps([]), Counter()
+    for _ in range(12):
+        in_this_file = Counter()
+        for _ in range(pick.randint(1, 3)):
+            rows = [f"R{pick.randrange(30)}" for _ in range(pick.randrange(25))]
+            is_new = []
+            for row in rows:
+                in_this_file[row] += 1
+                is_new.append(in_this_file[row] > kept[row])
+            assert overlaps.is_new(pl.Series(rows, dtype=pl.String)).to_list() == is_new
+        kept |= in_this_file
+        overlaps.next_file()
