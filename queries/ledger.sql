@@ -19,10 +19,11 @@ update decided_rows set facts = replace(facts, $old, $new) where kind = 'doubt' 
 update versions set part = ($parts::integer[])[part + 1] where strategy = $strategy and $by_values and part between 0 and len($parts::integer[]) - 1
 
 -- name: supersede
+{% from 'records.macros' import in_a_window %}
 update window_log set superseded = true
 where strategy = $strategy and not superseded
     and start_time >= list_min($starts::bigint[]) and end_time <= list_max($ends::bigint[])
-    and list_bool_or(list_transform($starts::bigint[], lambda start, slot: start_time >= start and end_time <= ($ends::bigint[])[slot]))
+    and {{ in_a_window('start_time', 'end_time') }}
 returning start_time as start, counted_from, counted_to
 
 -- name: furthest_read

@@ -1,6 +1,14 @@
 -- Merging windows' rows into `versions`. `incoming` is a registered frame, or a temporary table where it is large.
 -- A row's `slot` is its window's place in `starts`, `ends` and `window_ids`.
 
+-- name: macros
+{# Whether the time between two columns lies within one of the windows. #}
+{% macro in_a_window(start, end) -%}
+    list_bool_or(list_transform(
+        $starts::bigint[], lambda its_start, its_slot: {{ start }} >= its_start and {{ end }} <= ($ends::bigint[])[its_slot]
+    ))
+{%- endmacro %}
+
 -- name: spool
 {% if first %}create or replace temp table incoming as{% else %}insert into incoming{% endif %} from batch
 
@@ -51,6 +59,7 @@ select rowid from versions where strategy = $strategy and key_hash in (select ke
 {% endif %}
 
 -- name: match
+{% from 'records.macros' import in_a_window %}
 -- `known` has the stored rows that the windows have something to say about.
 create or replace temp table known as
 select * from (
@@ -59,7 +68,7 @@ select * from (
         {% if whole or parents %}true
         {% elif spans | length == 1 %}place_start >= $start and place_end <= $end
         {% else %}
-        list_bool_or(list_transform($starts::bigint[], lambda start, at_slot: place_start >= start and place_end <= ($ends::bigint[])[at_slot]))
+        {{ in_a_window('place_start', 'place_end') }}
         {% endif %} as inside
     from versions
     where strategy = $strategy and ended_by is null

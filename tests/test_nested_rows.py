@@ -45,6 +45,16 @@ def test_a_row_as_deep_as_a_file_may_have_is_looked_through():
     assert list(with_a_name_twice(pl.Series([deep, f'{{"a": {deep}, "a": 2}}']), ["a"])) == [1]
 
 
+def test_an_escaped_letter_hides_no_name():
+    rows = pl.Series([r'{"fee": 1, "note": "\u0061"}', r'{"fee": 1, "\u0066ee": 2}'])
+    assert list(with_a_name_twice(rows, ["fee"])) == [1]
+
+
+def test_rows_inside_a_string_are_no_part_of_the_envelope():
+    reply = {"data": json.dumps({"total": 1, "list": [{"offset": 3}]})}
+    assert Body(json.dumps(reply).encode()).envelope("data.list") == {"data": {"total": 1, "list": []}}
+
+
 @pytest.mark.parametrize("text", TEXTS)
 def test_brackets_in_strings_neither_add_to_a_replys_depth_nor_hide_it(text):
     def reply(depth):

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import random
-import threading
+import time
 
 import pytest
 
@@ -73,22 +73,24 @@ async def test_windows_too_large_for_memory_leave_the_same(tmp_path, web, monkey
     assert held == spilled
 
 
-async def test_windows_are_committed_in_their_order_even_if_a_later_one_is_framed_first(site, monkeypatch):
-    frame_together, later_is_framed = spool.Spool.frame_together, threading.Event()
-    turns = itertools.count()
+@pytest.mark.parametrize("slow", ["framing", "commit"])
+async def test_windows_keep_their_order_when_the_first_is_slow(site, monkeypatch, slow):
+    """The first window's days show that the second's put the day first."""
+    owner, name = (spool.Spool, "frame_together") if slow == "framing" else (window_runner, "commit_windows")
+    step, turns = getattr(owner, name), itertools.count()
 
-    def the_first_waits(spools):
-        if next(turns) == 0:
-            assert later_is_framed.wait(20)
-        frame_together(spools)
-        later_is_framed.set()
+    def slow_at_first(*arguments):
+        time.sleep(0.5 if next(turns) == 0 else 0)
+        return step(*arguments)
 
     monkeypatch.setattr(commit_queue, "_MOST_WINDOWS", 1)
-    monkeypatch.setattr(spool.Spool, "frame_together", the_first_waits)
+    monkeypatch.setattr(owner, name, slow_at_first)
     site.connection["concurrency"] = 1
-    site.source(ListApi(rows_over(8)), window={"start": "2026-05-11", "step": "6h"})
+    rows = [row | {"day": "30/04/2026" if n < 2 else "01/05/2026"} for n, row in enumerate(rows_over(4))]
+    site.source(ListApi(rows), time="day", window={"start": "2026-05-11", "step": "12h"})
     await site.pull(ranges=FIRST_DAY)
-    assert await site.sql("select list(key order by window_id, key) from versions") == [[await site.keys()]]
+    stored = await site.sql("select list(key order by window_id, key), count(time) from versions")
+    assert stored == [[[row["code"] for row in rows], 4]]
 
 
 async def test_a_files_rows_keep_their_order_whatever_pieces_they_are_stored_in(site, monkeypatch):

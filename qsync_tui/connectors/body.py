@@ -105,7 +105,7 @@ class Body:
         if start >= 0 and whole.startswith(text, start):
             whole = whole[:start] + b"[]" + whole[start + len(text) :]
         try:
-            return _opened_along(exact_json.loads_leniently(whole.decode()), steps_of(rows))
+            return _without_rows(exact_json.loads_leniently(whole.decode()), steps_of(rows))
         except RecursionError:
             raise CallFailed(Fault.UNUSABLE, Reply.too_deep(limits.NESTING)) from None
 
@@ -148,13 +148,13 @@ def _brackets_of(content: bytes) -> bytes:
     return b"".join(marks.split(b'"')[::2])
 
 
-def _opened_along(value: Any, steps: Sequence[str]) -> Any:
-    """Where the way to the rows leads into a string, each look at the reply would parse them all again."""
+def _without_rows(value: Any, steps: Sequence[str]) -> Any:
+    """For rows that lie inside a string, which each look at the reply would otherwise parse again."""
     if not steps:
-        return value
+        return [] if isinstance(value, list) else value
     value = exact_json.unquoted(value) if isinstance(value, str) else value
     if isinstance(value, dict) and steps[0] in value:
-        value[steps[0]] = _opened_along(value[steps[0]], steps[1:])
+        value[steps[0]] = _without_rows(value[steps[0]], steps[1:])
     return value
 
 

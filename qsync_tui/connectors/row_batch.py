@@ -5,7 +5,7 @@ aren't at hand.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any, overload
@@ -115,7 +115,7 @@ class RowBatch(Sequence[msgspec.Raw]):
             found |= {name: repeated(ABSENT, len(self)) for name in names if name not in self.names}
         return found
 
-    def with_a_name_twice(self, names: Iterable[str]) -> dict[int, Any]:
+    def with_a_name_twice(self, names: Collection[str]) -> dict[int, Any]:
         """By their places, the rows in which an object has one of these names twice. They keep both values."""
         if self.names is not None:
             return {}

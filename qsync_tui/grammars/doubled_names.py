@@ -8,7 +8,7 @@ Each look is closer and slower than the last, and gets only the rows that the la
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
@@ -16,12 +16,15 @@ import polars as pl
 from qsync_tui.grammars import exact_json
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
+_ESCAPED_LETTER = r"\\u00(?:3[0-9]|[4-7][0-9a-fA-F])"  # or digit. It could hide a name from the patterns
 _DEEPEST = 4  # objects within objects that the pattern follows. A row with more is left in doubt
 
 
-def with_a_name_twice(texts: pl.Series, names: Iterable[str]) -> dict[int, Any]:
+def with_a_name_twice(texts: pl.Series, names: Collection[str]) -> dict[int, Any]:
     """By their places, the rows in which an object has one of these names twice. They keep both values."""
     doubted = {place for name in names for place in _perhaps_twice(texts, _as_a_name(name))}
+    if names:
+        doubted.update(texts.str.contains(_ESCAPED_LETTER).arg_true())
     return {place: exact_json.loads_leniently(texts[place]) for place in sorted(doubted) if _loses_one(texts[place])}
 
 

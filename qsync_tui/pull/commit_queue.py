@@ -2,7 +2,7 @@
 
 A commit costs far more than a small window's rows do. So windows wait until there are many, or many rows, or until the
 first has waited for a moment. Those that a crash catches waiting have no verdict yet, and are read again.
-While one group is being committed, the next may be framed. They are committed in their order.
+While one group is being committed, the next may be framed. Both steps take the groups in their order.
 """
 
 import asyncio
@@ -26,6 +26,7 @@ class CommitQueue:
         self._held = AsyncExitStack()  # what the waiting windows keep until they are committed
         self._since = 0.0
         self._under_way: list[asyncio.Task[None]] = []
+        self._framing = asyncio.Lock()  # an earlier group's dates may show whether a later one's put the day first
         self._failure: Exception | None = None
 
     async def add(self, window: WindowCommit, held: AsyncExitStack) -> None:
@@ -62,6 +63,8 @@ class CommitQueue:
         self._raise_failure()
 
     async def _finish(self) -> None:
+        while len(self._under_way) >= _MOST_UNDER_WAY:
+            await asyncio.wait(self._under_way[:1])
         self._start()
         while self._under_way:
             await asyncio.wait(self._under_way)
@@ -79,7 +82,8 @@ class CommitQueue:
     async def _run(self, windows: list[WindowCommit], held: AsyncExitStack, earlier: list[asyncio.Task[None]]) -> None:
         try:
             async with held:
-                await asyncio.to_thread(Spool.frame_together, _spools_of(windows))
+                async with self._framing:
+                    await asyncio.to_thread(Spool.frame_together, _spools_of(windows))
                 await asyncio.gather(*earlier)
                 await self._commit(windows)
         except Exception as failure:

@@ -38,6 +38,8 @@ class _Cookies(httpx.Cookies):
 
 
 class _Client(httpx.AsyncClient):
+    """Cookies that are given to a client are copied into httpx's own class, so this is the way to have another."""
+
     cookies = cached_property(lambda _: _Cookies())  # type: ignore[override]
 
 

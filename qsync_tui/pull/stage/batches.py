@@ -57,9 +57,12 @@ class Batches:
 
     def _rows(self) -> RowBatch:
         """Rows that came as columns are framed at once, so they come alone."""
-        if isinstance(first := self._batches[0].rows, RowBatch):
-            return first
-        return unpacked([batch.rows for batch in self._batches if isinstance(batch.rows, PackedRows)])
+        packs = [batch.rows for batch in self._batches if isinstance(batch.rows, PackedRows)]
+        if len(packs) == len(self._batches):
+            return unpacked(packs)
+        [alone] = self._batches
+        assert isinstance(alone.rows, RowBatch)
+        return alone.rows
 
     def _variable(self, name: str) -> FieldColumn:
         values = [batch.variables.get(name, ABSENT) for batch in self._batches]

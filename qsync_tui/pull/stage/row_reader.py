@@ -134,7 +134,7 @@ def column_among(tops: Mapping[str, list[Any]], field: str) -> list[Any]:
     return dig_each(rows, field)
 
 
-def _all_fit(pattern: str, texts: list[Any]) -> bool:
+def _all_fit(texts: list[Any], pattern: str) -> bool:
     """One search of them all is several times quicker than one for each."""
     if not all(texts):
         return False
@@ -146,7 +146,7 @@ def _plain_epochs(values: list[Any]) -> list[int] | None:
     """In milliseconds, if that is what they all are. Whole numbers show it by their least and their greatest."""
     are_whole = {*map(type, values)} == {int}
     texts: list[Any] = _texts([min(values), max(values)] if are_whole else values)
-    unit = next((unit for pattern, unit in PLAIN_EPOCHS.items() if _all_fit(pattern, texts)), None)
+    unit = next((unit for pattern, unit in PLAIN_EPOCHS.items() if _all_fit(texts, pattern)), None)
     if unit is None:
         return None
     epochs = values if are_whole else list(map(int, texts))
@@ -221,7 +221,7 @@ class Stager:
         if not self.strategy.time_format and (epochs := _plain_epochs(values)):
             return epochs
         texts: list[Any] = _texts(values)
-        if self.strategy.time_format or not _all_fit(TO_THE_SECOND, texts):
+        if self.strategy.time_format or not _all_fit(texts, TO_THE_SECOND):
             return self._each_distinct(texts)
         # Rows that come in their thousands share their minutes, and each of those is read once.
         minutes = self._each_distinct([text[:-2] + "00" for text in texts])

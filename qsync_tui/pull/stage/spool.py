@@ -27,7 +27,7 @@ _BYTES_BESIDE_A_ROW = 100
 _ROW_GROUP = 122_880  # rows, in DuckDB
 _PIECE = 10_240  # rows
 _SHARE_BESIDE_A_TABLE = 8
-_WORTH_FRAMING = 16 << 20  # bytes
+_FRAMED_AT_ONCE = 12 << 20  # bytes. Opening nested fields takes ten times as many for a moment
 
 
 class Spool:
@@ -70,11 +70,21 @@ class Spool:
     def is_worth_framing(self) -> bool:
         """Rows that came as columns would lose them if they were joined to others."""
         came_as_columns = any(isinstance(batch.rows, RowBatch) for batch in self._unframed[-1:])
-        return came_as_columns or self._packed >= min(_WORTH_FRAMING, self._room)
+        return came_as_columns or self._packed >= min(_FRAMED_AT_ONCE, self._room)
 
     @staticmethod
     def frame_together(spools: Iterable["Spool"]) -> None:
         """Frames all that waits in these spools, which are of one strategy."""
+        some: list[Spool] = []
+        for spool in spools:
+            some.append(spool)
+            if sum(each._packed for each in some) >= _FRAMED_AT_ONCE:
+                Spool._frame_at_once(some)
+                some = []
+        Spool._frame_at_once(some)
+
+    @staticmethod
+    def _frame_at_once(spools: Sequence["Spool"]) -> None:
         waiting = [(spool, batch) for spool in spools for batch in spool._unframed]
         if not waiting:
             return
