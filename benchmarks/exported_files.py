@@ -3,6 +3,7 @@
 import json
 import tempfile
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +81,9 @@ def _awkward_shapes(scratch: Path, rows: int) -> None:
     others = (pl.format("v{}", (_N + column) % (7 + column**2)).alias(f"备注{column}") for column in range(101))
     _orders(rows // 5).with_columns(others).write_csv(scratch / "wide.csv")
     _pull(scratch, "105 columns", "wide.csv", rows // 5)
+    for day, orders in enumerate(_orders(rows).iter_slices(ceil(rows / 365))):
+        orders.write_csv(scratch / f"day{day:03}.csv")
+    _pull(scratch, "365 daily files", "day*.csv", rows)
     _orders(rows // 10).write_excel(scratch / "book.xlsx")
     _pull(scratch, "a workbook", "book.xlsx", rows // 10)
 

@@ -56,8 +56,9 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
 
 def _with_fractions_as_text(texts: pl.Series) -> pl.Series:
     """Each is first marked with a NUL, which no JSON holds. One pattern with two groups takes three times as long."""
-    marked = texts.str.replace_all(_UP_TO_A_NUMBER, "${0}\0")
-    return marked.str.replace_all(rf"({_NUMBER})\x00", '"${1}"').str.strip_suffix("\0")
+    marked = pl.first().str.replace_all(_UP_TO_A_NUMBER, "${0}\0")
+    quoted = marked.str.replace_all(rf"({_NUMBER})\x00", '"${1}"').str.strip_suffix("\0")
+    return texts.to_frame().lazy().select(quoted).collect(engine="streaming").to_series()  # which uses every core
 
 
 def _holds_json(texts: pl.Series) -> pl.Series:
