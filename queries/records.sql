@@ -65,11 +65,7 @@ create or replace temp table known as
 select * from (
     select rowid as row, 0 as slot, key, key_hash, copy, part, parent, time, place_start, place_end, hash, deleted, gone,
         absence, window_id,
-        {% if whole or parents %}true
-        {% elif spans | length == 1 %}place_start >= $start and place_end <= $end
-        {% else %}
-        {{ in_a_window('place_start', 'place_end') }}
-        {% endif %} as inside
+        {% if whole or parents %}true{% else %}{{ in_a_window('place_start', 'place_end') }}{% endif %} as inside
     from versions
     where strategy = $strategy and ended_by is null
         {% if parents %}and parent in (select unnest($parents::varchar[]))

@@ -84,8 +84,9 @@ _is_serial = re.compile(SERIAL).fullmatch
 def read_date(text: str, orders: Orders = ANY_ORDER) -> datetime | None:
     """It has a zone only where the text gives one. A bare number is read too, so the text must be meant as a time."""
     text = text.strip()
-    is_too_long_for_a_day = text.isdecimal() and len(text) > len("20260313")
-    return (None if is_too_long_for_a_day else read_written_date(text, orders)) or _from_number(text)
+    if text.isdecimal() and len(text) > len("20260313"):  # too long for a day
+        return _from_number(text)
+    return read_written_date(text, orders) or _from_number(text)
 
 
 def read_written_date(text: str, orders: Orders = ANY_ORDER) -> datetime | None:

@@ -15,7 +15,6 @@ import polars as pl
 
 from qsync_tui.grammars import exact_json
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
 _ESCAPED_LETTER = r"\\u00(?:3[0-9]|[4-7][0-9a-fA-F])"  # or digit. It could hide a name from the patterns
 _DEEPEST = 4  # objects within objects that the pattern follows. A row with more is left in doubt
 
@@ -52,7 +51,7 @@ def _as_a_name(name: str) -> str:
 def _members(depth: int) -> str:
     """A stretch of one object, which passes over its strings whole, and over the objects in it."""
     inner = rf"|\{{{_members(depth - 1)}\}}" if depth else ""
-    return f'(?:[^"{{}}]|{_STRING}{inner})*'
+    return f'(?:[^"{{}}]|{exact_json.STRING}{inner})*'
 
 
 def _too_deep(depth: int) -> str:

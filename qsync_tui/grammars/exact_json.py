@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import msgspec
 
+STRING = r'"(?:[^"\\]|\\.)*"'  # a pattern for one, with its quotes
 _HOLDS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -110,8 +111,10 @@ def unquoted(text: str) -> Any:
 
 def opened(value: Any) -> Any:
     """The value with every string in it unquoted."""
-    if isinstance(value, str) and isinstance(value := unquoted(value), str):
-        return value
+    if isinstance(value, str):
+        value = unquoted(value)
+        if isinstance(value, str):  # as most are
+            return value
     if isinstance(value, dict):
         return {name: opened(item) for name, item in value.items()}
     if isinstance(value, Twice):

@@ -42,8 +42,6 @@ class FieldColumn:
         types = set(map(type, values))
         if types <= {str, type(None)}:
             return cls.of_texts(pl.Series(values, dtype=pl.String))
-        if types == {int} and not (whole := pl.Series(values, dtype=pl.Int64, strict=False)).has_nulls():
-            return cls.of_texts(whole.cast(pl.String), WHOLE)
         if types in ({int}, {exact_json.Number}):
             return cls.of_texts(pl.Series(list(map(str, values)), dtype=pl.String), _KINDS[types.pop()])
         if types == {type(ABSENT)}:

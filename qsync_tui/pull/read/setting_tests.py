@@ -264,8 +264,6 @@ def _moments_away_from(asked: Span, calendar: Calendar) -> list[Span]:
 
 
 def _are_mostly_the_same(rows: Rows, others: Rows) -> bool:
-    if None not in others.times and set(others.times).isdisjoint(rows.times):
-        return False
     # Without a time, only its content tells a row from another day's with the same key.
     known = {(row.key, row.time or bytes(row.raw)) for row in rows}
     again = sum((row.key, row.time or bytes(row.raw)) in known for row in others)

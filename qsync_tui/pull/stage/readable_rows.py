@@ -24,7 +24,7 @@ from qsync_tui.pull.stage.row_fields import RowFields
 
 _FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
 _NUMBER = r"-?[0-9]+[.eE][-+0-9eE]+"
-_UP_TO_A_NUMBER = rf'(?s)(?:"(?:[^"\\]|\\.)*"|[^"])*?(?:{_NUMBER}|$)'  # strings are passed over whole
+_UP_TO_A_NUMBER = rf'(?s)(?:{exact_json.STRING}|[^"])*?(?:{_NUMBER}|$)'  # strings are passed over whole
 _JSON_IN_TEXT = r'\{(?:\s|\\[nrt])*\\(?:"|u0022)|\\u007[bB]'
 # A failed template shows its reason, which no query can take for a number.
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
