@@ -39,7 +39,7 @@ where strategy = $strategy and ended_by is null and (
 )
 
 -- name: versions
-select key, time, hash, deleted, absence is not null as absent, ended_by is null as current, data,
+select key, time, hash, deleted, absence is not null as absent, ended_by is null as current, as_sent(data) as data,
     as_read(data, fields, added) as document, greatest(versions.window_id, ended_by) as changed_by,
     run, start_time, end_time, finished as staged, page_log.pass as read_pass, page_log.page
 from (

@@ -48,7 +48,7 @@ where name = $name and code = $code and acceptance is {{ 'not' if acceptance is 
 -- name: parents
 -- Each value of the parent's field, with a digest of its rows now and when its details were last read.
 with current as (
-    select cell{{ cell }} as parent, sum(hash)::varchar as digest, any_value(data) as data
+    select cell{{ cell }} as parent, sum(hash)::varchar as digest, as_sent(any_value(data)) as data
     from versions
     where strategy = $input and ended_by is null and not deleted and cell{{ cell }} <> ''
     group by all

@@ -34,8 +34,8 @@ where {% if earlier %}strategy = $strategy and ended_by is not null
 
 -- name: documents
 {% from 'sides.macros' import among_them %}
-select distinct on (hash) hash, key as id, data, as_read(data, fields, added) as document, place_start, place_end,
-    absence is not null or ended_by is not null as absent
+select distinct on (hash) hash, key as id, as_sent(data) as data, as_read(data, fields, added) as document,
+    place_start, place_end, absence is not null or ended_by is not null as absent
 from versions
 where {{ among_them() }}
 order by ended_by nulls first, absence nulls first

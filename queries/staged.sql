@@ -12,7 +12,8 @@ known as (select id as window_id, names from window_log where strategy = $strate
 select names from known semi join arrived using (window_id)
 {% if opens_rows %}
 union
-select json_keys(if(starts_with(data, '{'), data, coalesce(fields, data))) from arrived anti join known using (window_id)
+select json_keys(if(starts_with(data, '{'), as_sent(data), as_exact(data, fields)))
+from arrived anti join known using (window_id)
 {% endif %}
 
 -- name: has_unnamed
@@ -37,7 +38,7 @@ select
     {% else %}cells[{{ loop.index }}]{% endif %} as {{ column | identifier }},
     {% endfor %}
 from (
-    select added, coalesce(fields, data) as row,
+    select added, as_exact(data, fields) as row,
         json_extract_string(row, [{% for name in names %}{{ pointer([name]) | literal }}, {% endfor %}]) as cells
     from main.versions
     where strategy = {{ strategy | literal }} and ended_by is null and not deleted

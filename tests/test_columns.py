@@ -21,7 +21,7 @@ from qsync_tui.grammars.field_columns import FieldColumn
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.grammars.times import row_time
 from qsync_tui.pull.stage import restage
-from qsync_tui.pull.stage.readable_rows import readable_columns
+from qsync_tui.pull.stage.readable_rows import readable_columns, unmarked
 from qsync_tui.pull.stage.row_fields import RowFields
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.stage.row_reader import Stager, cell_of, keys_in
@@ -254,9 +254,10 @@ def test_sql_gets_each_bare_decimal_as_text_and_nothing_inside_a_string_is_touch
         return {name: value(depth) for name in rng.sample(["a", "1.5,", "b\\", '"'], 3)}
 
     texts = [json.dumps(row(2), indent=indent, ensure_ascii=False) for _ in range(500)]
-    fields, _ = readable_columns(RowFields.of(RowBatch(pl.Series(texts)), [], []), {}, [])
-    read = [json.loads(rewritten or text) for rewritten, text in zip(fields, texts, strict=True)]
+    data, fields, _ = readable_columns(RowFields.of(RowBatch(pl.Series(texts)), [], []), {}, [])
+    read = [json.loads(copy or marked.replace("\x01", '"')) for copy, marked in zip(fields, data, strict=True)]
     assert read == [json.loads(text, parse_float=str) for text in texts]
+    assert unmarked(data).to_list() == texts
 
 
 def test_a_field_with_a_chinese_name_is_found_in_a_rows_text():
@@ -356,3 +357,20 @@ async def test_the_order_of_day_and_month_is_shown_by_the_whole_column_whatever_
     site.config["strategies"]["flows"]["time"] = "valued"
     await site.sql("from staged.flows")
     assert sorted(await site.sql(query)) == sorted([f"A{day}", 4, day] for day in days)
+
+
+async def test_a_row_with_bare_decimals_is_stored_once_and_comes_back_as_it_was_sent(site):
+    sent = ['{"no": "A", "fee": 0.10, "lines": [1e2, {"tax":-12345678901234567.890}], "memo": "1.5,"}', '{"no": "B"}']
+    with_the_mark = '{"no": "C", "fee": 2.50, "memo": "\x01"}'
+    site.path.with_name("fees.jsonl").write_text("\n".join([*sent, with_the_mark]))
+    site.config["strategies"] = {"flows": {"file": "fees.jsonl", "key": "no"}}
+    await site.pull()
+    for fields in ({}, {"fee": "{{ fee|decimal }}"}, {"total": "fee"}):  # each edit restages the rows
+        site.config["strategies"]["flows"]["fields"] = fields
+        staged = await site.sql("select fee, lines, memo from staged.flows where no <> 'B' order by no")
+        assert staged == [["0.10", '["1e2",{"tax":"-12345678901234567.890"}]', "1.5,"], ["2.50", None, "\x01"]]
+        assert await site.sql("select data from records where key < 'C' order by key") == [[each] for each in sent]
+        assert await site.sql("select data ->> 'memo', fields ->> 'fee' from records where key = 'C'") == [
+            ["\x01", "2.50"]
+        ]
+    assert await site.sql("select count(fields) from versions") == [[0]]

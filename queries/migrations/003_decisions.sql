@@ -3,16 +3,16 @@
 create table versions_3 (
     strategy varchar not null,
     key varchar using compression uncompressed,                 -- as are the cells: they are short, and every reconciliation reads them
-    key_hash ubigint not null using compression uncompressed,   -- XXH3 of `key`, or else of `data`: every commit looks for its keys
+    key_hash ubigint not null using compression uncompressed,   -- XXH3 of `key`, or else `hash`: every commit looks for its keys
     copy integer not null using compression rle,                -- tells identical rows apart
     part integer not null using compression rle,                -- which `for_each` read brought it
     parent varchar,                                             -- and for which row of another strategy
     time bigint using compression uncompressed,
     place_start bigint not null using compression uncompressed, -- what to ask for to get it again: its own time, or else its window
     place_end bigint not null using compression uncompressed,
-    hash ubigint not null using compression uncompressed,       -- XXH3 of `data`
-    data varchar not null using compression zstd,               -- the row as sent
-    fields varchar using compression zstd,                      -- the row as SQL can read it exactly, where that differs from `data`
+    hash ubigint not null using compression uncompressed,       -- XXH3 of the row as sent
+    data varchar not null using compression zstd,               -- the row as sent, but perhaps with chr(1) on both sides of each bare decimal
+    fields varchar using compression zstd,                      -- the row as SQL can read it exactly, where those marks aren't enough
     added varchar using compression zstd,                       -- JSON: the staged names and `for_each` values that `fields` lacks
     staging bigint not null using compression rle,              -- a digest of the settings that the key, time, fields and cells were taken by
     deleted boolean not null using compression rle,             -- `gone`, or flagged by `deleted_when`
@@ -34,11 +34,14 @@ update strategy_state set staging = '';
 -- For each `staging`, JSON: the recipe of each part of a row.
 create table recipes (staging bigint not null, parts varchar not null);
 
+create macro as_sent(data) as replace(data, chr(1), '');
+-- With each decimal as text, since SQL would turn 0.10 into 0.1.
+create macro as_exact(data, fields) as coalesce(fields, replace(data, chr(1), '"'));
 -- The row with its staged names.
 create macro as_read(data, fields, added) as
-    if(added is null, coalesce(fields, data), left(coalesce(fields, data), -1) || ',' || substr(added, 2));
+    if(added is null, as_exact(data, fields), left(as_exact(data, fields), -1) || ',' || substr(added, 2));
 create or replace view records as
-select strategy, key, as_time(time) as time, data, deleted, as_read(data, fields, added) as fields
+select strategy, key, as_time(time) as time, as_sent(data) as data, deleted, as_read(data, fields, added) as fields
 from versions
 where ended_by is null;
 

@@ -53,7 +53,7 @@ class Batches:
         names = dict.fromkeys(name for batch in self._batches for name in batch.variables)
         frame = self._framer.frame(rows, {name: self._variable(name) for name in names})
         hashes = hashed(rows.texts)
-        return frame.with_columns_seq(data=rows.texts, hash=hashes, key_hash=_key_hashes(frame["key"], hashes))
+        return frame.with_columns_seq(hash=hashes, key_hash=_key_hashes(frame["key"], hashes))
 
     def _rows(self) -> RowBatch:
         """Rows that came as columns are framed at once, so they come alone."""

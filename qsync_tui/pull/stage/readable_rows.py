@@ -2,11 +2,11 @@
 
     data                            fields                      added
     {"no":"A","fee":"0.10"}
-    {"no":"A","fee":0.10}           {"no":"A","fee":"0.10"}
+    {"no":"A","fee":¦0.10¦}                                                         a bare decimal is marked
     {"no":"A","fen":"10"}                                       {"yuan":"0.1"}      a staged name
     {"form":"{\\"fee\\":0.10}"}       {"form":{"fee":"0.10"}}                         JSON in a string is opened
 
-The macro `as_read` puts the three together when someone asks.
+The macro `as_sent` takes the marks out. `as_read` makes them quotes, and puts the three together.
 """
 
 from collections.abc import Mapping
@@ -22,6 +22,7 @@ from qsync_tui.grammars.field_columns import DECIMAL, LACKING, WHOLE, FieldColum
 from qsync_tui.grammars.field_paths import ABSENT
 from qsync_tui.pull.stage.row_fields import RowFields
 
+_MARK = "\x01"  # no JSON text holds it. Many APIs have a decimal in every row, and a copy would double the store
 _FRACTION = r"[0-9][.eE][-+0-9eE]+[ \t\r\n]*[,}\]]"
 _NUMBER = r"-?[0-9]+[.eE][-+0-9eE]+"
 _UP_TO_A_NUMBER = rf'(?s)(?:{exact_json.STRING}|[^"])*?(?:{_NUMBER}|$)'  # strings are passed over whole
@@ -31,7 +32,7 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)
 
 
 def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shadowing: list[str]) -> list[pl.Series]:
-    """`fields` and `added`. `staged` has what is added to the rows, and `shadowing` may replace their own fields."""
+    """The three above. `staged` has what is added to the rows, and `shadowing` may replace their own fields."""
     batch = as_sent.batch
     holds_json = _holds_json(batch.texts).scatter(list(as_sent.twice), True)
     is_rewritten = holds_json
@@ -40,10 +41,8 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
     if staged and batch.names is None:
         is_rewritten = is_rewritten | batch.texts.str.contains(r"^\{\s*\}$")
 
+    data = batch.texts if batch.is_flat else _marked(batch.texts, is_rewritten)
     fields = filled(None, len(batch), pl.String)
-    if not batch.is_flat:
-        places = (batch.texts.str.contains(_FRACTION) & ~is_rewritten).arg_true()
-        fields = fields.scatter(places, _with_fractions_as_text(batch.texts.gather(places))) if len(places) else fields
     places = is_rewritten.arg_true()
     if len(places):
         pieces = (places.slice(start, OPENED_AT_ONCE) for start in range(0, len(places), OPENED_AT_ONCE))
@@ -51,14 +50,24 @@ def readable_columns(as_sent: RowFields, staged: Mapping[str, FieldColumn], shad
     added = _as_objects(staged, len(batch))
     if staged:
         added = added.scatter(places, None).scatter(batch.not_objects, None)
-    return [fields.alias("fields"), added.alias("added")]
+    return [data.alias("data"), fields.alias("fields"), added.alias("added")]
 
 
-def _with_fractions_as_text(texts: pl.Series) -> pl.Series:
-    """Each is first marked with a NUL, which no JSON holds. One pattern with two groups takes three times as long."""
-    marked = pl.first().str.replace_all(_UP_TO_A_NUMBER, "${0}\0")
-    quoted = marked.str.replace_all(rf"({_NUMBER})\x00", '"${1}"').str.strip_suffix("\0")
-    return texts.to_frame().lazy().select(quoted).collect(engine="streaming").to_series()  # which uses every core
+def unmarked(data: pl.Series) -> pl.Series:
+    """Stored rows, as they were sent."""
+    return data.str.replace_all(_MARK, "", literal=True)
+
+
+def _marked(texts: pl.Series, is_rewritten: pl.Series) -> pl.Series:
+    """The end of each decimal is found first. One pattern with two groups takes three times as long."""
+    places = (texts.str.contains(_FRACTION) & ~is_rewritten).arg_true()
+    if places.is_empty():
+        return texts
+    with_ends = pl.first().str.replace_all(_UP_TO_A_NUMBER, "${0}" + _MARK).str.strip_suffix(_MARK)
+    with_both = with_ends.str.replace_all(_NUMBER + _MARK, _MARK + "${0}")
+    rows = texts.gather(places).to_frame().lazy()
+    marked = rows.select(with_both).collect(engine="streaming").to_series()  # which uses every core
+    return texts.clone().scatter(places, marked)
 
 
 def _holds_json(texts: pl.Series) -> pl.Series:

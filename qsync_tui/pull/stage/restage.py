@@ -20,6 +20,7 @@ from qsync_tui.grammars.spans import FOREVER, Span
 from qsync_tui.grammars.times import FURTHEST_ZONES
 from qsync_tui.pull.coverage import Coverage
 from qsync_tui.pull.stage.commit import SKEW
+from qsync_tui.pull.stage.readable_rows import unmarked
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.pull.state import load_state, save_state, staging_number, staging_of
@@ -142,7 +143,7 @@ def _restaged(cursor: Cursor, stored: pl.DataFrame, new: pl.DataFrame, parts: li
 
 def _framed(framer: Framer, parts: list[str], names: list[str] | None, stored: pl.DataFrame) -> pl.DataFrame:
     variables = RowBatch(stored["variables"]).fields(framer.variables, {}) if framer.variables else {}
-    return stored.select("row", *framer.frame(RowBatch(stored["data"], names=names), variables, parts))
+    return stored.select("row", *framer.frame(RowBatch(unmarked(stored["data"]), names=names), variables, parts))
 
 
 def _names_of_all(cursor: Cursor, wanted: dict[str, object], outdated: int) -> list[str] | None:
