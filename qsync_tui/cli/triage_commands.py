@@ -109,7 +109,7 @@ def _accept_doubt(client: Client, request: AcceptDoubt) -> None:
 
 
 def _accept_findings(client: Client, request: Accept) -> None:
-    from qsync_tui.display.pieces import money
+    from qsync_tui.display.figures import money
 
     done = client.call(request)
     worth = f" ({money(done.money)})" if done.money else ""

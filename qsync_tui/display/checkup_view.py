@@ -6,7 +6,8 @@ from typing import Any
 from rich.console import RenderableType
 
 from qsync_tui.api.pull_calls import Checkup, Probed
-from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, indented, line, table, when
+from qsync_tui.display.figures import when
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, indented, line, table
 from qsync_tui.wording.sentences.report_sentences import Heading as H
 from qsync_tui.wording.sentences.result_sentences import Result
 from qsync_tui.wording.sentences.setup_sentences import Found

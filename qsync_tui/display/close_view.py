@@ -11,8 +11,9 @@ from qsync_tui.api.kinds import Kind, Role
 from qsync_tui.api.reconciliation_calls import Carried, SignOff, Summary
 from qsync_tui.api.story_calls import TrailStep
 from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.figures import amount, when
 from qsync_tui.display.layouts import StatementLine, last_day, signed_by, statement_half, statement_title
-from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, more, number, table, when
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, line, more, number, table
 from qsync_tui.wording.messages import word
 from qsync_tui.wording.sentences.close_sentences import Approving, Close
 from qsync_tui.wording.sentences.report_sentences import Heading

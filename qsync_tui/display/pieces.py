@@ -1,17 +1,13 @@
 """The small pieces that every view is made of."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from decimal import Decimal
 from enum import Enum
 
 from rich.table import Table
 from rich.text import Text
 
-from qsync_tui.api.reconciliation_calls import Money
 from qsync_tui.basics.terminal_text import visible
 from qsync_tui.wording.messages import Message, Sentence, word
-from qsync_tui.wording.sentences.report_sentences import Paper
 
 GOOD = "#5fd787"
 WARN = "#ffc857"
@@ -64,26 +60,6 @@ def number(value: int | None, style: str = "") -> Text:
     if value is None:
         return Text("–", QUIET)
     return Text(f"{value:,}", style if value else QUIET)
-
-
-def amount(text: str | None) -> str:
-    return "" if text is None else f"{Decimal(text):,f}"
-
-
-def money(amounts: Iterable[Money]) -> str:
-    return ", ".join(f"{amount(each.amount)} {each.currency or ''}".rstrip() for each in amounts)
-
-
-def percent(rate: float) -> str:
-    return "<0.1%" if 0 < rate < 0.001 else f"{rate:.1%}"
-
-
-def when(time: datetime | None, pattern: str = "%m-%d %H:%M") -> str:
-    return "–" if time is None else time.strftime(pattern)
-
-
-def between(start: datetime | None, end: datetime | None, pattern: str = "%Y-%m-%d %H:%M") -> str:
-    return f"{when(start, pattern) if start and start.timestamp() > 0 else Paper.beginning()} – {when(end, pattern)}"
 
 
 def more(count: int, where: Sentence) -> Iterator[Text]:

@@ -14,23 +14,9 @@ from qsync_tui.api.reconciliation_calls import Bridge, Finding, Report, Summary
 from qsync_tui.api.setup_calls import SHAPES
 from qsync_tui.basics.terminal_text import first_few, visible_key
 from qsync_tui.display.close_view import brought_forward, signature, statements
+from qsync_tui.display.figures import amount, between, money, when
 from qsync_tui.display.layouts import bridge_steps, bridge_title, bridges_by_field, keys_or_names, side_name
-from qsync_tui.display.pieces import (
-    ACCENT,
-    BAD,
-    GOOD,
-    QUIET,
-    WARN,
-    amount,
-    between,
-    line,
-    money,
-    more,
-    number,
-    state,
-    table,
-    when,
-)
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, line, more, number, state, table
 from qsync_tui.wording.messages import Message, joined, word
 from qsync_tui.wording.sentences.report_sentences import Heading as H
 from qsync_tui.wording.sentences.report_sentences import Paper

@@ -8,21 +8,8 @@ from rich.text import Text
 from qsync_tui.api.engine_calls import Alert, DeliveryStatus, Scheduled, SiteStatus, StrategyStatus
 from qsync_tui.api.kinds import RunStatus, Status
 from qsync_tui.display.close_view import approval_line
-from qsync_tui.display.pieces import (
-    BAD,
-    GOOD,
-    QUIET,
-    WARN,
-    between,
-    line,
-    money,
-    more,
-    number,
-    percent,
-    state,
-    table,
-    when,
-)
+from qsync_tui.display.figures import between, money, percent, when
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, line, more, number, state, table
 from qsync_tui.grammars.times import show_duration
 from qsync_tui.wording.messages import joined
 from qsync_tui.wording.sentences.close_sentences import Approving

@@ -25,7 +25,8 @@ from qsync_tui.basics import limits
 from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.advice import next_step
 from qsync_tui.display.close_view import trail
-from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, more, plain, table, when
+from qsync_tui.display.figures import amount, when
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, line, more, plain, table
 from qsync_tui.wording.messages import Message, joined, word
 from qsync_tui.wording.sentences.report_sentences import Heading as H
 from qsync_tui.wording.sentences.result_sentences import Told

@@ -24,8 +24,8 @@ def open_site(place: Place) -> Opened:
     config = read_config(place.config)
     stamp = stamp_of(config)
     if any(strategy.request for strategy in config.settings.strategies.values()):
-        # Half of its loading is OpenSSL reading the system's certificates, which lets all else go on.
-        Thread(target=import_module, args=["aiohttp"], daemon=True).start()
+        # Much of its loading is OpenSSL reading the system's certificates, which lets all else go on.
+        Thread(target=import_module, args=["qsync_tui.connectors.http.transport"], daemon=True).start()
     place.folder.mkdir(0o700, parents=True, exist_ok=True)
     for left in place.folder.glob("scratch-*"):
         shutil.rmtree(left, ignore_errors=True)

@@ -13,6 +13,7 @@ from qsync_tui.api.kinds import Advice, Cause, Kind, Role
 from qsync_tui.api.pull_calls import Pulled
 from qsync_tui.api.reconciliation_calls import Bridge, Money, Statement, Summary
 from qsync_tui.display.advice import next_step
+from qsync_tui.display.figures import money
 from qsync_tui.display.layouts import (
     StatementLine,
     bridge_steps,
@@ -24,7 +25,6 @@ from qsync_tui.display.layouts import (
     statement_title,
     who_decided,
 )
-from qsync_tui.display.pieces import money
 from qsync_tui.reconcile.bridge import EXACT
 from qsync_tui.reconcile.finding_list import details, local_time
 from qsync_tui.reconcile.numbers import as_money

@@ -10,7 +10,8 @@ from qsync_tui.api.reconciliation_calls import Choice, Finding
 from qsync_tui.api.screen_calls import Counted, CountFindings
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.terminal_text import visible_key
-from qsync_tui.display.pieces import QUIET, amount, line, number, plain
+from qsync_tui.display.figures import amount
+from qsync_tui.display.pieces import QUIET, line, number, plain
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.dialogs.form import Options
 from qsync_tui.tui.widgets.charts import sums, with_worth

@@ -10,7 +10,8 @@ from qsync_tui.api.engine_calls import Acknowledge, Alert, Scheduled
 from qsync_tui.api.kinds import Entry
 from qsync_tui.api.ledger_calls import ListAlerts
 from qsync_tui.api.screen_calls import InView, Slice
-from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, line, plain, state, when
+from qsync_tui.display.figures import when
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, line, plain, state
 from qsync_tui.display.status_view import next_run
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key

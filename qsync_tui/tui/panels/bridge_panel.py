@@ -14,8 +14,9 @@ from qsync_tui.api.reconciliation_calls import Bridge, Choice, Summary
 from qsync_tui.api.screen_calls import InView, ListBridges, ListFindings
 from qsync_tui.basics import limits
 from qsync_tui.basics.terminal_text import visible_key
+from qsync_tui.display.figures import amount
 from qsync_tui.display.layouts import bridge_steps, side_name
-from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, amount, number, plain
+from qsync_tui.display.pieces import BAD, GOOD, QUIET, WARN, number, plain
 from qsync_tui.display.result_view import signed
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key

@@ -12,8 +12,9 @@ from textual.containers import VerticalGroup
 from qsync_tui.api.kinds import Kind, Role
 from qsync_tui.api.reconciliation_calls import Bridge, Group, Money, Summary
 from qsync_tui.api.screen_calls import ReconciliationView
+from qsync_tui.display.figures import amount
 from qsync_tui.display.layouts import keys_or_names, side_name
-from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, amount, line, number, plain, state
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, WARN, line, number, plain, state
 from qsync_tui.grammars.times import to_ms
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.panels.panel import SubjectPanel

@@ -10,7 +10,8 @@ from textual.app import ComposeResult
 from qsync_tui.api.ledger_calls import DuplicateRow, ListDuplicates
 from qsync_tui.api.screen_calls import InView, Slice
 from qsync_tui.basics.terminal_text import visible_key
-from qsync_tui.display.pieces import BAD, QUIET, WARN, line, number, percent, plain
+from qsync_tui.display.figures import percent
+from qsync_tui.display.pieces import BAD, QUIET, WARN, line, number, plain
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.panels.panel import Panel, Place, footnote, heading

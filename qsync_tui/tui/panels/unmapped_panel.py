@@ -9,7 +9,8 @@ from textual.app import ComposeResult
 from qsync_tui.api.ledger_calls import ListUnmapped, UnmappedRow
 from qsync_tui.api.screen_calls import InView, Slice
 from qsync_tui.basics.terminal_text import visible_key
-from qsync_tui.display.pieces import QUIET, WARN, number, plain, when
+from qsync_tui.display.figures import when
+from qsync_tui.display.pieces import QUIET, WARN, number, plain
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.flows import find_flow, map_flow

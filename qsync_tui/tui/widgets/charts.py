@@ -8,7 +8,8 @@ from rich.text import Text
 
 from qsync_tui.api.kinds import Status
 from qsync_tui.api.reconciliation_calls import Bridge, Money
-from qsync_tui.display.pieces import ACCENT, BAD, QUIET, WARN, amount, line, money, plain
+from qsync_tui.display.figures import amount, money
+from qsync_tui.display.pieces import ACCENT, BAD, QUIET, WARN, line, plain
 from qsync_tui.tui.themes import COVERED, FAINT
 from qsync_tui.tui.widgets.typesetting import as_many_as_fit
 from qsync_tui.wording.messages import Message, word

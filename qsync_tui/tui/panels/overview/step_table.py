@@ -20,7 +20,8 @@ from qsync_tui.api.screen_calls import (
 )
 from qsync_tui.api.setup_calls import SHAPES
 from qsync_tui.basics.terminal_text import visible_key
-from qsync_tui.display.pieces import ACCENT, BAD, QUIET, STATES, WARN, amount, line, plain
+from qsync_tui.display.figures import amount
+from qsync_tui.display.pieces import ACCENT, BAD, QUIET, STATES, WARN, line, plain
 from qsync_tui.tui.bindings import hint
 from qsync_tui.tui.desk import Desk
 from qsync_tui.tui.widgets.charts import largest_first

@@ -5,7 +5,8 @@ from functools import partial
 from rich.text import Text
 
 from qsync_tui.api.screen_calls import StrategyView
-from qsync_tui.display.pieces import ACCENT, QUIET, WARN, line, number, percent, plain
+from qsync_tui.display.figures import percent
+from qsync_tui.display.pieces import ACCENT, QUIET, WARN, line, number, plain
 from qsync_tui.display.progress_view import fraction_done
 from qsync_tui.display.status_view import lag, next_run
 from qsync_tui.tui.desk import Desk

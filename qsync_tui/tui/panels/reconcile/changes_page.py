@@ -7,7 +7,8 @@ from textual.app import ComposeResult
 
 from qsync_tui.api.screen_calls import Change, InView, ListChanges, Share, Slice
 from qsync_tui.basics.terminal_text import visible_key
-from qsync_tui.display.pieces import GOOD, QUIET, WARN, amount
+from qsync_tui.display.figures import amount
+from qsync_tui.display.pieces import GOOD, QUIET, WARN
 from qsync_tui.tui.actions import action
 from qsync_tui.tui.bindings import key
 from qsync_tui.tui.desk import Desk

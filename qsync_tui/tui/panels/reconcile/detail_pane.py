@@ -11,7 +11,8 @@ from qsync_tui.api.screen_calls import Evidence, Inspect, Record
 from qsync_tui.api.setup_calls import SHAPES
 from qsync_tui.basics.terminal_text import visible_key
 from qsync_tui.display.advice import next_step
-from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, STATES, WARN, amount, line, plain, when
+from qsync_tui.display.figures import amount, when
+from qsync_tui.display.pieces import ACCENT, BAD, GOOD, QUIET, STATES, WARN, line, plain
 from qsync_tui.tui.bindings import hint
 from qsync_tui.tui.panels.panel import SubjectPanel
 from qsync_tui.tui.widgets.charts import sum_of

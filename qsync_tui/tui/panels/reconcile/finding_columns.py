@@ -9,7 +9,8 @@ from rich.text import Text
 from qsync_tui.api.kinds import FINDINGS, Cause, Kind
 from qsync_tui.api.reconciliation_calls import Finding, Tier
 from qsync_tui.basics.terminal_text import visible_key
-from qsync_tui.display.pieces import ACCENT, BAD, QUIET, WARN, amount, line, number, plain, when
+from qsync_tui.display.figures import amount, when
+from qsync_tui.display.pieces import ACCENT, BAD, QUIET, WARN, line, number, plain
 from qsync_tui.grammars.times import MINUTE, show_duration, to_ms
 from qsync_tui.tui.panels.reconcile.filter_terms import title_of
 from qsync_tui.tui.widgets.charts import blocks
