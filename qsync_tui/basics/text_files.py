@@ -18,7 +18,8 @@ from qsync_tui.wording.sentences.general_sentences import General
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp949", "cp932", "cp1252")
 _LEAST_CONFIDENCE = 0.005  # UTF-8 with one broken character scores 0.002, as Windows-1252
 # What lies between separators and digits. Only in UTF-16, and in GB18030's four bytes, are those part of a character.
-_WORDS = re.compile(rb'(?:[\x81-\xfe][0-9][\x81-\xfe][0-9]|[^\t\n\r",:;<>0-9])+')
+_LETTER = rb'[^\t\n\r",:;<>0-9]'
+_WORDS = re.compile(rb"%b+(?:(?<=[\x81-\xfe])[0-9][\x81-\xfe][0-9]%b*)*" % (_LETTER, _LETTER))
 _users_umask: int | None = None
 
 

@@ -66,6 +66,8 @@ class RowBatch(Sequence[msgspec.Raw]):
         return map(msgspec.Raw, self.texts)
 
     def filter(self, kept: pl.Series) -> "RowBatch":
+        if kept.all():
+            return self
         places = kept.arg_true()
         columns = {name: column.gather(places) for name, column in self._columns.items()}
         return RowBatch(self.texts.gather(places), columns, self.names)

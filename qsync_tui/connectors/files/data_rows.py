@@ -34,6 +34,7 @@ class Rows:
         self.notes: list[Message] = []
         self.asides: list[Aside] = []
         self.kept = 0
+        self._few: pl.DataFrame | None = None  # all the rows of a small file, which later passes needn't read again
 
         leads = [next(filter(None, title), "") for title in self.titles]
         known = [text for text in [*self.header[: file_limits.GLANCE_ROWS], *leads] if text]
@@ -41,11 +42,17 @@ class Rows:
         self._mark = rf"""^[\s\ufeff`'="]*(?s:{words})["\s]*$"""
 
     def __call__(self, sieve: Sieve | None = None) -> Iterator[pl.DataFrame]:
-        walk, kept = _Walk(self), 0
+        if self._few is not None and not sieve:
+            yield self._few
+            return
+        walk, kept, batches = _Walk(self), 0, 0
         for frame in sieved(self.read, sieve)():
             documents = walk.sifted(*self._marked(frame))
             kept += len(documents)
+            batches += 1
             yield documents
+        is_small = batches == 1 and kept <= file_limits.FEW_ROWS and not sieve
+        self._few = documents if is_small else None
         self.asides = walk.asides
         self.kept = kept
         self.notes = [kind(self.grid.name, count, str(line)) for kind, (line, count) in walk.left_out.items()]

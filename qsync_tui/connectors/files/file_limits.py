@@ -10,6 +10,7 @@ BATCH_ROWS = 1_000_000
 DOCUMENT_ROWS = 50_000
 STAGED_CELLS = 1_200_000
 GLANCE_ROWS = 50
+FEW_ROWS = 10_000  # up to here, each step costs more to set up than to run
 LABEL_CHARS = 300  # of a cell, to tell what kind of row it is in
 TRAILING_CELLS = 8
 

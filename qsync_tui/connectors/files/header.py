@@ -43,7 +43,11 @@ def found_in(cells: Iterable[str], wanted: Sequence[str]) -> int:
 
 def likeliest(top: Sequence[Row], wanted: Sequence[str]) -> tuple[int, int]:
     """The index of the likeliest header, and how many wanted columns it has. An early one loses no rows."""
-    found = [found_in(row.cells, wanted) for row in top]
+    found = []
+    for row in top:
+        found.append(found_in(row.cells, wanted))
+        if found[-1] == len(wanted) > 1:
+            break
     most = max(found)
     if most > 1:
         return found.index(most), most

@@ -1,6 +1,6 @@
 """Wrapping that a file puts on a whole column isn't data. On only some rows, it is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,40 +92,61 @@ _WRAPS = (
         _guards_all_in_need,
     ),
 )
+_SHOWS_ANY = pl.any_horizontal(wrap.on(pl.col("value")) for wrap in _WRAPS)
 
 
 def unwrapped(source: Batches, places: Sequence[str]) -> Batches:
+    source = first_batch = _FirstBatch(source, places)
     for wrap in _WRAPS:
-        source = _Unwrapping(source, wrap, places)
+        source = _Unwrapping(source, wrap, places, first_batch)
     return source
+
+
+class _FirstBatch:
+    """If it has few rows, one look at all its cells is far quicker than a look at each column for each wrap."""
+
+    def __init__(self, source: Batches, places: Sequence[str]) -> None:
+        self._source = source
+        self._places = places
+        self.bare_columns: set[str] = set()
+
+    def __call__(self) -> Iterator[pl.DataFrame]:
+        for number, frame in enumerate(self._source()):
+            if number == 0 and self._places and len(frame) <= file_limits.FEW_ROWS:
+                cells = frame.select(self._places).unpivot()
+                self.bare_columns = set(self._places) - set(cells.filter(_SHOWS_ANY)["variable"].unique())
+            yield frame
 
 
 class _Unwrapping:
     """Most columns rule a wrap out in their first rows. Only one that shows it, and doesn't, starts a second pass."""
 
-    def __init__(self, source: Batches, wrap: _Wrap, places: Sequence[str]) -> None:
+    def __init__(self, source: Batches, wrap: _Wrap, places: Sequence[str], first_batch: _FirstBatch) -> None:
         self._source = source
         self._wrap = wrap
+        self._first_batch = first_batch
         self._open: dict[str, set[Any]] = {place: set() for place in places}
         self._wrapped: list[str] = []
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         for number, frame in enumerate(self._source()):
+            skipped = self._first_batch.bare_columns if number == 0 else set()
             if number == 0:
-                self._learn(frame.head(file_limits.GLANCE_ROWS))
-            if self._shown(frame):
-                self._learn(frame)
-                if self._shown(frame):
+                self._learn(frame.head(file_limits.GLANCE_ROWS), skipped)
+            if self._shown(frame, skipped):
+                self._learn(frame, skipped)
+                if self._shown(frame, skipped):
                     self._settle()
             yield frame.with_columns(self._wrap.off(pl.col(self._wrapped))) if self._wrapped else frame
 
-    def _shown(self, frame: pl.DataFrame) -> bool:
-        return bool(self._open) and any(frame.select(self._wrap.on(pl.col(each)).any() for each in self._open).row(0))
+    def _shown(self, frame: pl.DataFrame, skipped: Set[str]) -> bool:
+        places = self._open.keys() - skipped
+        return bool(places) and any(frame.select(self._wrap.on(pl.col(at)).any() for at in places).row(0))
 
-    def _learn(self, frame: pl.DataFrame) -> None:
-        if not self._open:
+    def _learn(self, frame: pl.DataFrame, skipped: Set[str] = frozenset()) -> None:
+        if not (places := self._open.keys() - skipped):
             return
-        for found in frame.select(self._wrap.sorts(pl.col(at)).unique().implode().alias(at) for at in self._open):
+        for found in frame.select(self._wrap.sorts(pl.col(at)).unique().implode().alias(at) for at in places):
             place = found.name
             self._open[place].update(tuple(kind.values()) if isinstance(kind, dict) else kind for kind in found[0])
             if not self._wrap.possible(self._open[place]):
