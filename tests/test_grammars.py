@@ -101,6 +101,16 @@ def test_a_column_is_read_as_each_of_its_values_is(zone):
     assert instants.count() > 2000
 
 
+@pytest.mark.parametrize("time_format", ["%d|%m|%Y %H:%M:%S", "%Y:%m:%d %I%p %M:%S", "%d|%m|%Y %H%M%S"])
+def test_a_column_with_a_time_format_is_read_as_each_of_its_values_is(time_format):
+    zone = ZoneInfo("Europe/Berlin")
+    texts = [f"{datetime(2026, 3, 29, 1) + timedelta(seconds=37 * step):{time_format}}" for step in range(300)]
+    texts += [None, "", "1:02:03", *(texts[9][:-2] + ending for ending in ("5", "60", "61", "07 ", "007"))]
+    instants = read_times(pl.Series(texts), zone, time_format)
+    assert instants.to_list() == [row_time(text, zone, time_format) for text in texts]
+    assert instants.count() > 300
+
+
 @pytest.fixture
 def differing(site):
     """The rows that differ between two columns, on which `diff` and `reconcile` must agree."""

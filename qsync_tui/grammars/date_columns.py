@@ -42,7 +42,9 @@ def read_times(
 ) -> pl.Series:
     """Each value in epoch milliseconds, as `row_time` gives it. The column shows its own order, unless one is given."""
     if time_format:
-        return _for_each_distinct(texts, partial(row_time, zone=zone, time_format=time_format), pl.Int64)
+        minutes, seconds = _without_seconds(texts) if time_format.endswith(":%S") else (texts, 0)
+        read = partial(row_time, zone=zone, time_format=time_format)
+        return _for_each_distinct(minutes, read, pl.Int64) + seconds * SECOND
     for pattern, unit in dates.PLAIN_EPOCHS.items():
         if _all_fit(texts, f"^{pattern}$"):
             return texts.cast(pl.Int64) * unit
