@@ -75,6 +75,13 @@ def _orders(rows: int) -> pl.DataFrame:
     return _numbers(rows).select("n", 单号=key, 时间=at.dt.to_string("%Y-%m-%d %H:%M:%S"), 金额=_amount(_N % 100_000))
 
 
+def _write_statements(scratch: Path, rows: int) -> None:
+    memos = (pl.format("摘要{}", _N % (7 + column**2)).alias(f"备注{column}") for column in range(22))
+    for day, lines in enumerate(_orders(rows).with_columns(memos).iter_slices(ceil(rows / 365))):
+        total = lines["金额"].cast(pl.Decimal(18, 2)).sum()
+        (scratch / f"bank{day:03}.csv").write_text(f"账户明细\n{lines.write_csv()}合计,,,{total}\n", "gbk")
+
+
 def _awkward_shapes(scratch: Path, rows: int) -> None:
     (scratch / "gbk.csv").write_bytes(_orders(rows).write_csv().encode("gbk"))
     _pull(scratch, "GBK, with Chinese keys", "gbk.csv", rows)
@@ -84,6 +91,8 @@ def _awkward_shapes(scratch: Path, rows: int) -> None:
     for day, orders in enumerate(_orders(rows).iter_slices(ceil(rows / 365))):
         orders.write_csv(scratch / f"day{day:03}.csv")
     _pull(scratch, "365 daily files", "day*.csv", rows)
+    _write_statements(scratch, rows // 10)
+    _pull(scratch, "365 daily GBK statements of 26 columns, each with a title and a total", "bank*.csv", rows // 10)
     _orders(rows // 10).write_excel(scratch / "book.xlsx")
     _pull(scratch, "a workbook", "book.xlsx", rows // 10)
 

@@ -374,3 +374,5 @@ async def test_a_row_with_bare_decimals_is_stored_once_and_comes_back_as_it_was_
             ["\x01", "2.50"]
         ]
     assert await site.sql("select count(fields) from versions") == [[0]]
+    [story] = (await site.ask(Explain("A"))).stories
+    assert [row.data for side in story.sides for row in side.rows] == sent[:1]

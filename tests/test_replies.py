@@ -161,7 +161,7 @@ async def test_a_login_request_gives_the_token_and_the_cookie(site):
 
 
 async def test_details_are_read_for_new_and_changed_parents_and_a_failed_one_is_named(site):
-    site.source(orders := ListApi(rows_over(3)), "orders")
+    site.source(orders := ListApi(rows_over(3, fee=0.5)), "orders")
     asked, down = [], {"K0001"}
 
     def details(ask):
