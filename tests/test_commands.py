@@ -106,9 +106,15 @@ def test_a_long_result_is_separated_by_tabs(terminal):
     assert (len(lines), lines[0], lines[-1]) == (1002, "n\ttext\tamount", "1000\ta⇥\\x1b\t1.50")
 
 
-def test_clients_start_without_the_data_libraries():
-    heavy = {"duckdb", "polars", "aiohttp", "httpx", "pydantic", "textual"}
-    script = f"import sys, qsync_tui.cli.root_command; print({heavy} & set(sys.modules))"
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [
+        ("cli.root_command", {"duckdb", "polars", "aiohttp", "httpx", "pydantic", "textual"}),
+        ("engine.life", {"rich", "textual", "aiohttp", "httpx"}),
+    ],
+)
+def test_clients_and_the_engine_start_without_libraries_that_they_may_not_need(module, heavy):
+    script = f"import sys, qsync_tui.{module}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
