@@ -9,8 +9,6 @@ def main() -> None:
     if os.fork():  # the parent exits at once, which detaches the engine from the client
         os._exit(0)
     gc.disable()  # the imports make no garbage, and looking for it is a tenth of the start
-    # httpx goes without its own command line if that can't be loaded, which spares loading rich, click and pygments.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         import socket
         from pathlib import Path
