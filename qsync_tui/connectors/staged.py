@@ -28,7 +28,7 @@ class StagedSource(Source, Stream):
         return self._query
 
     def read(self, asked: Span | None) -> Generator[Page, None, None]:
-        with adhoc.streamed(self._database, self._query, self._zone, _LONGEST, as_text=True, only_staged=True) as rows:
+        with adhoc.streamed(self._database, self._query, self._zone, _LONGEST, suffix=None, only_staged=True) as rows:
             for batch in rows.collect_batches(chunk_size=_BATCH):
                 yield Page(raws=RowBatch.of_frame(batch), next=True)
         yield Page()

@@ -24,7 +24,9 @@ from qsync_tui.wording.sentences.engine_sentences import Query
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "duckdb_views", "duckdb_columns"}
 _WITH_EFFECTS = {"nextval", "setval", "write_log", "setseed"}
 _WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE")
-_UNKNOWN_TO_POLARS = re.compile(r"\b(INTERVAL|UNION|VARIANT)\b")
+_NOT_FOR_POLARS = r"\b(INTERVAL|UNION|VARIANT|UHUGEINT|BIGNUM|BIT|TIME WITH TIME ZONE)\b"  # it refuses or alters them
+# The types that leave as text, by the suffix of the file. An enum's words must be made as harmless as any other text.
+_AS_TEXT = {".parquet": _NOT_FOR_POLARS, ".csv": rf"{_NOT_FOR_POLARS}|\[|\b(STRUCT|MAP|BLOB|ENUM)\b"}
 _PLAIN_KINDS = {"VARCHAR", "BOOLEAN", "INTEGER", "BIGINT"}
 _FILE_NAME_MARKS = set("./\\")
 
@@ -41,7 +43,7 @@ def _guarded(
         timer.start()
         try:
             yield cursor
-        except (duckdb.Error, pl.exceptions.PolarsError) as error:
+        except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             if "Out of Memory" in str(error):
                 raise
             raise UsageError(
@@ -71,11 +73,12 @@ def select(database: Database, query: str, zone: tzinfo, seconds: float) -> Tabl
 
 @contextmanager
 def streamed(
-    database: Database, query: str, zone: tzinfo, seconds: float, *, as_text: bool, only_staged: bool = False
+    database: Database, query: str, zone: tzinfo, seconds: float, *, suffix: str | None, only_staged: bool = False
 ) -> Iterator[pl.LazyFrame]:
+    """With the types that a file with this `suffix` can hold. With none, every column is text."""
     with _guarded(database, query, zone, seconds, only_staged) as cursor:
         relation = cursor.connection.sql(query)
-        cast = [as_text or bool(_UNKNOWN_TO_POLARS.search(str(kind))) for kind in relation.types]
+        cast = [not suffix or bool(re.search(_AS_TEXT[suffix], str(kind))) for kind in relation.types]
         columns = text_of("store.columns_as_text", columns=zip(relation.columns, cast, strict=True))
         yield pl.scan_arrow_c_stream(relation.project(columns))
 

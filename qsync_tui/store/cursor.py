@@ -1,6 +1,7 @@
 """One thread's view of the database. It takes and gives typed values, and its temporary tables end with it."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ Row = TypeVar("Row")
 # Each table's column for the English of its `said`, which the views show.
 _ENGLISH = {"run_log": "message", "alert_log": "message", "window_log": "reason", "decisions": "what"}
 _ENGLISH |= {"audit_log": "detail", "outbox": "detail", "page_log": "error"}
+_BETWEEN_TRIES = 0.005  # seconds
 
 
 @dataclass
@@ -157,9 +159,21 @@ class Cursor:
             yield
         except BaseException:
             with suppress(duckdb.Error):
-                self.connection.rollback()
+                self._once_free(self.connection.rollback)
             raise
         self.connection.commit()
+
+    def close(self) -> None:
+        self._once_free(self.connection.close)
+
+    def _once_free(self, step: Callable[[], object]) -> None:
+        """Polars reads a streamed result ahead on its own thread, and may go on after its reader has given up."""
+        while True:
+            with suppress(duckdb.ResourceInUseException):
+                step()
+                return
+            self.connection.interrupt()
+            time.sleep(_BETWEEN_TRIES)
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -93,12 +93,12 @@ class Database:
     def cursor(self) -> Iterator[Cursor]:
         try:
             self.writer.require_open()
-            with self._connection.cursor() as connection:
-                self._cursors.add(connection)
+            with closing(Cursor(self._connection.cursor(), self.writer)) as cursor:
+                self._cursors.add(cursor.connection)
                 try:
-                    yield Cursor(connection, self.writer)
+                    yield cursor
                 finally:
-                    self._cursors.remove(connection)
+                    self._cursors.remove(cursor.connection)
         except (duckdb.Error, pl.exceptions.ComputeError) as error:  # Polars passes on those of a streamed result
             if "Out of Memory" in str(error):
                 raise StoreError(Store.out_of_memory(_first_line(error))) from None

@@ -124,5 +124,6 @@ def sql(engine: Engine, context: Context, request: Sql) -> Table:
 def export_sql(engine: Engine, context: Context, request: ExportSql) -> None:
     require_not_an_input(context.config, request.path)
     _prepare_views(context, request.query)
-    with adhoc.streamed(context.database, request.query, context.config.zone, request.seconds, as_text=False) as rows:
+    zone = context.config.zone
+    with adhoc.streamed(context.database, request.query, zone, request.seconds, suffix=request.suffix) as rows:
         write_rows(rows, context.file_to_send(request.suffix), request.suffix)
