@@ -369,7 +369,8 @@ async def test_a_row_with_bare_decimals_is_stored_once_and_comes_back_as_it_was_
         site.config["strategies"]["flows"]["fields"] = fields
         staged = await site.sql("select fee, lines, memo from staged.flows where no <> 'B' order by no")
         assert staged == [["0.10", '["1e2",{"tax":"-12345678901234567.890"}]', "1.5,"], ["2.50", None, "\x01"]]
-        assert await site.sql("select data from records where key < 'C' order by key") == [[each] for each in sent]
+        for view in ("records", "history"):
+            assert await site.sql(f"select data from {view} where key < 'C' order by key") == [[each] for each in sent]
         assert await site.sql("select data ->> 'memo', fields ->> 'fee' from records where key = 'C'") == [
             ["\x01", "2.50"]
         ]

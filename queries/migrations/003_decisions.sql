@@ -44,6 +44,11 @@ create or replace view records as
 select strategy, key, as_time(time) as time, as_sent(data) as data, deleted, as_read(data, fields, added) as fields
 from versions
 where ended_by is null;
+create or replace view history as
+select versions.strategy, key, as_time(time) as time, as_sent(data) as data, deleted, ended_by is null as current,
+    run, window_id, page, as_time(finished) as staged
+from versions
+left join window_log on window_log.id = window_id;
 
 -- The names of a window's fields, where its rows came as columns.
 alter table window_log add column names varchar[];
