@@ -221,6 +221,15 @@ async def test_only_the_settings_that_were_shown_and_wanted_are_written(newcomer
     assert "compare" not in newcomer.written["reconciliations"]["fund"]
 
 
+async def test_the_share_of_keys_is_claimed_only_where_every_row_was_looked_at(newcomer, monkeypatch):
+    shop = payments(600)
+    await staged(newcomer, shop, vouchers_for(shop))
+    for sample, words in ((1000, "100% of the smaller side"), (300, "in a sample of the rows")):
+        monkeypatch.setattr("qsync_tui.suggest.proposal._SAMPLE_ROWS", sample)
+        proposal = await newcomer.ask(Suggest("fund", ("shop", "books")))
+        assert words in next(each.evidence for each in proposal.suggestions if each.setting == "key").text("en")
+
+
 async def test_sides_with_nothing_in_common_are_refused(newcomer):
     others = [row | {"origin": f"V{row['row'] * 3}"} for row in vouchers_for(payments(30, seed=2))]
     await staged(newcomer, payments(30), others)

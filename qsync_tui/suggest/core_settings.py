@@ -27,6 +27,7 @@ from qsync_tui.inference.running_balances import RunningBalance, find_balance
 from qsync_tui.inference.samples import Sample
 from qsync_tui.inference.stray_money import stray_money
 from qsync_tui.suggest.field_recipes import amount_setting, names_of, shown
+from qsync_tui.suggest.leftovers import days_of
 from qsync_tui.suggest.workbench import Changes, Workbench
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.suggestion_sentences import Evidence, Guess
@@ -121,7 +122,9 @@ class Basics:
     def _take_key(self, key: Key) -> bool:
         ours, theirs = [link.source for link in key.links], [link.target for link in key.links]
         changes = self.bench.of_pair(source={"key": names_of(ours)}, target={"key": names_of(theirs)})
-        evidence = Evidence.key(_with_plus(ours), _with_plus(theirs), key.shared, f"{key.share:.0%}")
+        facts = (_with_plus(ours), _with_plus(theirs), key.shared)
+        # A sample of two sides in different orders holds few of the partners, so its share says nothing of theirs.
+        evidence = Evidence.sampled_key(*facts) if key.sample.is_partial else Evidence.key(*facts, f"{key.share:.0%}")
         return self.bench.take("key", evidence, changes)
 
     def _pairing_as_configured(self) -> Pairing | None:
@@ -210,7 +213,7 @@ class Basics:
         nothing = pl.repeat(None, len(columns[0].text), dtype=pl.Int64, eager=True)
         zone = self.bench.context.config.zone_of(self.bench.rows[role].strategy)
         times = read_times(time.text, zone, self.bench.saved(role).time_format) if time else nothing
-        return Dated(columns, nothing.cast(pl.Float64), days_of(times, self.bench))
+        return Dated(columns, nothing.cast(pl.Float64), days_of(times, self.bench.context.config.zone))
 
     def _suggest_account(self, sides: dict[Role, Dated]) -> None:
         """Of a ledger's accounts, the one that the other side is about. No other `where` is ever suggested: a store
@@ -283,9 +286,3 @@ def _largest(columns: list[Column]) -> Formula | None:
 
 def _called(formula: Formula) -> str:
     return Amount(plus=[each.name for each in formula.sum.plus], minus=[each.name for each in formula.sum.minus]).name
-
-
-def days_of(times: pl.Series, bench: Workbench) -> pl.Series:
-    """Calendar days, as a `sum` rule counts them."""
-    zone = str(bench.context.config.zone)
-    return times.cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone).dt.date().to_physical().cast(pl.Int64)

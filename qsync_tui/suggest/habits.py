@@ -158,6 +158,8 @@ def _suggest_separators(bench: Workbench) -> None:
 
 def _lists_of_known(keys: pl.Series, mark: str, known: pl.Series) -> int:
     parts = keys.filter(keys.str.contains(mark, literal=True)).str.split(mark).to_frame("part").with_row_index()
+    if parts.is_empty():  # `is_in` would go through all the known keys even so
+        return 0
     parts = parts.explode("part").filter(pl.col("part") != "", pl.col("part").str.strip_chars().is_in(known))
     return parts.filter(pl.col("index").is_duplicated())["index"].n_unique()
 

@@ -14,7 +14,7 @@ from qsync_tui.inference.formulas import HABIT
 from qsync_tui.inference.keyless import pairing_by_amount
 from qsync_tui.inference.samples import Sample
 from qsync_tui.suggest.field_recipes import shown
-from qsync_tui.suggest.leftovers import NEAR, Leftovers, leftovers_of, usual_reach
+from qsync_tui.suggest.leftovers import NEAR, Leftovers, usual_reach
 from qsync_tui.suggest.reversal_rule import suggest_reversals
 from qsync_tui.suggest.rule_parts import rule_of, same_fields, with_rules
 from qsync_tui.suggest.sum_rules import suggest_sums
@@ -28,7 +28,7 @@ def suggest_rules(bench: Workbench, compared: list[Link]) -> None:
     if not all(bench.current.pair.amounts) or bench.current.findings < HABIT:
         return
     has_times = all(bench.current.config.strategy(rows.strategy).time for rows in bench.rows.values())
-    same = _same_columns(bench, leftovers_of(bench), compared)
+    same = _same_columns(bench, bench.current.leftovers, compared)
     # With nothing but the amount to go by, a single row could take a day's document by chance. So sums come first.
     if same:
         _one_to_one(bench, same)
@@ -69,7 +69,7 @@ def _says_who(link: Link) -> bool:
 
 
 def _one_to_one(bench: Workbench, same: list[Link]) -> None:
-    left = leftovers_of(bench)
+    left = bench.current.leftovers
     pairing = _by_amount(left)
     if len(pairing) < HABIT:
         return
@@ -91,7 +91,7 @@ def _a_few_days_later(bench: Workbench, same: list[Link]) -> None:
     """A voucher that is entered again after its reversal is later than the others, and too rare to set their time."""
     if not same or bench.current.findings < 2 * HABIT:
         return
-    left = leftovers_of(bench)
+    left = bench.current.leftovers
     lags = _lags(_by_amount(left), left)
     near = lags.filter(lags <= NEAR)
     if len(near) >= HABIT:

@@ -15,7 +15,7 @@ import polars as pl
 from qsync_tui.api.kinds import Role
 from qsync_tui.grammars.times import DAY
 from qsync_tui.inference.formulas import cents
-from qsync_tui.suggest.leftovers import NEAR, Leftovers, leftovers_of, unpaired_rows, usual_reach
+from qsync_tui.suggest.leftovers import NEAR, Leftovers, usual_reach
 from qsync_tui.suggest.rule_parts import with_rules
 from qsync_tui.suggest.workbench import Attempt, Workbench
 from qsync_tui.wording.messages import joined
@@ -28,7 +28,7 @@ _MANY_REVERSALS = 5
 def suggest_reversals(bench: Workbench) -> None:
     if any(rule.reversal for rule in bench.current.pair.match):
         return
-    left = leftovers_of(bench)
+    left = bench.current.leftovers
     pairs = {role: _opposites(left[role]) for role in Role}
     habitual = [role for role in Role if _is_a_habit(pairs[role], left[role])]
     if habitual:
@@ -56,7 +56,7 @@ def _is_a_habit(pairs: pl.DataFrame, left: Leftovers) -> bool:
 def _cancels_only_reversals(bench: Workbench, tried: Attempt, others: dict[Role, pl.DataFrame]) -> bool:
     """`others` are the pairs of a side with no habit, which may lose only those that say that they reverse."""
     for role, pairs in others.items():
-        cancelled = len(unpaired_rows(bench.current, role)) - len(unpaired_rows(tried, role))
+        cancelled = len(bench.current.unpaired_rows(role)) - len(tried.unpaired_rows(role))
         if cancelled > 2 * int(pairs["says_so"].sum()):
             return False
     return tried.findings < bench.current.findings

@@ -12,7 +12,6 @@ from qsync_tui.inference.formulas import HABIT
 from qsync_tui.inference.keyless import sharing_values
 from qsync_tui.suggest.field_recipes import computed, reference, shown
 from qsync_tui.suggest.habits import new_table_name
-from qsync_tui.suggest.leftovers import leftovers_of
 from qsync_tui.suggest.rule_parts import either, rule_of, same_fields, with_rules
 from qsync_tui.suggest.workbench import Attempt, Changes, Workbench
 from qsync_tui.wording.messages import Message
@@ -50,7 +49,7 @@ def _matched_by(attempt: Attempt, cause: Cause) -> int:
 
 
 def _ways_to_sum(bench: Workbench, role: Role, same: list[Link]) -> Iterator[tuple[Message, Changes]]:
-    left, strategy = leftovers_of(bench), bench.rows[role].strategy
+    left, strategy = bench.current.leftovers, bench.rows[role].strategy
     source, target = left[Role.SOURCE].dated, left[Role.TARGET].dated
     if min(len(source.days), len(target.days)) < HABIT:
         return
@@ -95,7 +94,7 @@ def _days(lags: pl.Series) -> str:
 
 def _sums_by_label(bench: Workbench, role: Role, same: list[Link]) -> Iterator[tuple[Message, Changes]]:
     """Only for documents that name no customer or order: one that names the wrong one is an error."""
-    left, other = leftovers_of(bench), _other_than(role)
+    left, other = bench.current.leftovers, _other_than(role)
     summed, single = left[role].dated, left[other].dated
     for link in same:
         if column := single.column(link.names[other is Role.TARGET]):

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import msgspec
 import polars as pl
 
-from qsync_tui.api.kinds import Role
+from qsync_tui.api.kinds import Kind, Role
 from qsync_tui.api.setup_calls import Suggestion
 from qsync_tui.config.arrival import Arrival
 from qsync_tui.config.document import Document, overlaid, stacked
@@ -24,12 +24,14 @@ from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.reach import reach_of
 from qsync_tui.reconcile.stored.sides import terms_of
 from qsync_tui.store.cursor import Cursor
+from qsync_tui.suggest.leftovers import Leftovers
 from qsync_tui.suggest.staged_rows import StagedRows
 from qsync_tui.wording.messages import Message
 
 Changes: TypeAlias = dict[str, Any]
 # A reconciliation with no key must have a rule. Until one is found it is given this one, which pairs nothing.
 _NO_RULE_YET = [{"reversal": True, "within": "0"}]
+_UNPAIRED = [Kind.MISSING.value, Kind.EXTRA.value, Kind.NO_KEY.value]
 
 
 def as_plain_values(changes: Changes) -> Changes:
@@ -84,6 +86,19 @@ class Attempt:
         assert amount
         columns = [self.bench.rows[role].values(self.config, name) for name in amount.fields]
         return read_signed(columns, amount.signs).number.cast(pl.Float64)
+
+    def unpaired_rows(self, role: Role) -> pl.Series:
+        """Their hashes."""
+        return self.result.findings.filter(pl.col("kind").is_in(_UNPAIRED))[f"{role.value}_hash"].drop_nulls()
+
+    @cached_property
+    def leftovers(self) -> dict[Role, Leftovers]:
+        sides = {}
+        for role, rows in self.bench.rows.items():
+            every_row = rows.frame.select("hash", time=rows.times(self.config), amount=self.amounts(role))
+            unpaired = every_row.filter(pl.col("hash").is_in(self.unpaired_rows(role).implode()))
+            sides[role] = Leftovers.of(rows, unpaired, self.config.zone)
+        return sides
 
 
 @dataclass

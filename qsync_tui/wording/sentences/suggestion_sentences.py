@@ -32,6 +32,10 @@ class Evidence:
         "The columns {0} and {1} tell the rows apart, and share {2:value}: {3} of the smaller side's.",
         "{0} 与 {1} 有 {2} 个相同的值（占较少一侧的 {3}），且能区分各行。",
     )
+    sampled_key = S(
+        "The columns {0} and {1} tell the rows apart, and share {2:value} in a sample of the rows.",
+        "在抽样的行中，{0} 与 {1} 有 {2} 个相同的值，且能区分各行。",
+    )
     amount = S("{0} and {1} are the money of the paired rows.", "{0} 与 {1} 是已配对各行的金额。")
     amount_without_key = S(
         "The sides share no key, but {0} and {1} have the same amounts.",
