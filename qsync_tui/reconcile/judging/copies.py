@@ -9,6 +9,8 @@ For a source row of 100:
     60, 40 twice the pair (a mismatch), copies    booked again
 """
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Role
@@ -22,7 +24,6 @@ from qsync_tui.reconcile.judging.parts import (
     group_count,
     group_sum,
     in_a_group_with,
-    in_order,
     is_in,
     moved_to,
 )
@@ -45,7 +46,7 @@ def is_plain_total() -> pl.Expr:
 
 
 def parted(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
-    """Gives each row its `part`. Each document also says whether it `agrees` with the source by itself."""
+    """Gives each row its `part`, and keeps their order. Each document says whether it `agrees` with the source."""
     readable = (AMOUNT.null_count() == 0) & (pl.col("currency").n_unique() == 1) & terms.has_amounts
     linked = pl.col("how").is_not_null().any()
     rows = rows.with_columns(readable=readable.over("group"), linked=linked.over("group"), repeated=_COUNTED_BEFORE)
@@ -87,10 +88,9 @@ def _with_source_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     rows = rows.with_columns(whole=group_sum(~SOURCE), booked=(~SOURCE).any().over("group", "order"))
     summed = (_LINKED | ~_are_all_whole(SOURCE, terms)) & (Role.SOURCE in terms.many)
     summed |= IN_TOTAL & pl.col("key").is_null()
-    rows = rows.with_columns(summed=summed).sort("group", ~pl.col("booked"), maintain_order=True)
-    comes_again = ~pl.struct("group", "is_source", "node").is_first_distinct()
-    surplus = SOURCE & _IN_PAIR & pl.when("summed").then(_COUNTED_BEFORE).otherwise(comes_again)
-    return in_order(rows.with_columns(moved_to(Part.SOURCE_COPIES, surplus)))
+    rows = rows.with_columns(summed=summed)
+    surplus = _surplus(rows, SOURCE, one_for_each=("group", "node"), best_first=[pl.col("booked")])
+    return rows.with_columns(moved_to(Part.SOURCE_COPIES, _IN_PAIR & surplus))
 
 
 def _with_target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
@@ -106,9 +106,16 @@ def _with_target_copies(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     beside = sources.lazy().join(rows.lazy().filter(~SOURCE), on="group", suffix="_t")
     verdicts = beside.select(row="row_t", agrees=~differs(terms), right_amount=~amounts_differ(terms)).collect()
     rows = rows.join(verdicts, on="row", how="left", maintain_order="left")
-    best_first = ["agrees", "right_amount", pl.col("altered").is_null()]
-    rows = rows.sort("group", *best_first, descending=[False, True, True, True], maintain_order=True)
+    best_first = [pl.col("agrees"), pl.col("right_amount"), pl.col("altered").is_null()]
+    surplus = _surplus(rows, ~SOURCE, one_for_each=("group",), best_first=best_first)
+    return rows.with_columns(moved_to(Part.TARGET_COPIES, _IN_PAIR & surplus))
 
-    comes_again = ~pl.struct("group", "is_source").is_first_distinct()
-    surplus = ~SOURCE & _IN_PAIR & pl.when("summed").then(_COUNTED_BEFORE).otherwise(comes_again)
-    return in_order(rows.with_columns(moved_to(Part.TARGET_COPIES, surplus)))
+
+def _surplus(rows: pl.DataFrame, side: pl.Expr, one_for_each: Sequence[str], best_first: Sequence[pl.Expr]) -> pl.Expr:
+    """The rows of a side that follow a better one, or an earlier that is as good. Parts must be the same row again."""
+    ranks = {f"rank{index}": each for index, each in enumerate(best_first)}
+    own = rows.select("row", "group", "is_source", "node", "key", "id", "summed", **ranks).filter(side)
+    own = own.sort("group", *ranks, descending=[False] + [True] * len(ranks), maintain_order=True)
+    comes_again = ~pl.struct(one_for_each).is_first_distinct()
+    surplus = own.filter(pl.when("summed").then(_COUNTED_BEFORE).otherwise(comes_again))
+    return pl.col("row").is_in(surplus["row"].implode())

@@ -30,7 +30,7 @@ def duplicates(several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     )
     sides = several.group_by("group", "is_source").agg(
         count=pl.len(),
-        own_ids=pl.col("id").is_unique().all(),
+        own_ids=pl.col("id").n_unique() == pl.len(),
         ids=first_few(pl.col("id"), ", ", _MOST_IDS),
         alike=pl.col("alike").first(),
         altered=pl.col("altered").max(),

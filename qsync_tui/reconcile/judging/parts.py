@@ -38,6 +38,11 @@ def in_a_group_with(condition: pl.Expr | pl.Series) -> pl.Expr:
     return pl.col("group").is_in(pl.col("group").filter(condition).implode())
 
 
+def on_a_side_with(condition: pl.Expr | pl.Series) -> pl.Expr:
+    """As `in_a_group_with`, for the row's own side of its group."""
+    return SIDE_OF_GROUP.is_in(SIDE_OF_GROUP.filter(condition).implode())
+
+
 def places_among(numbers: pl.Series, among: pl.Series) -> pl.Series:
     """Where each number comes among the others. Groups are row numbers, so a table serves in the place of hashing."""
     highest = pl.concat([numbers, among]).to_frame().max().item() or 0
@@ -52,13 +57,19 @@ def shares_its_side(rows: pl.DataFrame) -> pl.Series:
 
 
 def group_sum(rows: pl.Expr) -> pl.Expr:
-    return pl.when(rows).then(AMOUNT).sum().over("group")
+    return AMOUNT.filter(rows).sum().over("group")
 
 
 def group_count(rows: pl.Expr) -> pl.Expr:
     return rows.sum().over("group")
 
 
+def in_one_text(texts: pl.Expr, separator: str) -> pl.Expr:
+    """An aggregate. `str.join` goes through the groups one by one, which takes five times as long."""
+    return texts.implode().list.join(separator)
+
+
 def in_order(rows: pl.DataFrame) -> pl.DataFrame:
     """Each group's earliest row first. Of two at one time, id 9 comes before id 10."""
-    return rows.sort("group", "time", pl.col("id").str.len_bytes(), "id", "order", nulls_last=True)
+    by_group = rows.sort("group", maintain_order=True)  # after which the sort by texts takes a fraction of its time
+    return by_group.sort("group", "time", pl.col("id").str.len_bytes(), "id", "order", nulls_last=True)

@@ -14,7 +14,7 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named, unless_empty
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, group_count, moved_to
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, in_a_group_with, moved_to
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.wording.sentences.finding_sentences import Detail
 
@@ -24,14 +24,18 @@ _SAME_SIZE = ("group", "currency", "size")
 def with_reversals(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """Moves cancelled documents to their own part, and adds `netted`. The rows are in order of time."""
     # A source that has refunds of its own is compared with all of the documents.
-    has_both_signs = (group_count(SOURCE & (AMOUNT > 0)) > 0) & (group_count(SOURCE & (AMOUNT < 0)) > 0)
-    documents = rows.filter(~SOURCE, AMOUNT != 0, ~has_both_signs).with_columns(size=AMOUNT.abs(), plus=AMOUNT > 0)
+    documents = rows.filter(~SOURCE, AMOUNT != 0, _has_both_signs(~SOURCE), ~_has_both_signs(SOURCE))
+    documents = documents.with_columns(size=AMOUNT.abs(), plus=AMOUNT > 0)
     opposites = pl.len().over(_SAME_SIZE) - pl.len().over(*_SAME_SIZE, "plus")
     documents = documents.with_columns(opposites=opposites).filter(pl.col("opposites") > 0)
 
     is_cancelled = pl.col("row").is_in(_cancelled(documents, terms).implode())
-    netted = (group_count(is_cancelled) > 0) & (group_count(~SOURCE & ~is_cancelled) == 0)
+    netted = in_a_group_with(is_cancelled) & ~in_a_group_with(~SOURCE & ~is_cancelled)
     return rows.with_columns(moved_to(Part.CANCELLED, is_cancelled & ~netted), netted=netted)
+
+
+def _has_both_signs(side: pl.Expr) -> pl.Expr:
+    return in_a_group_with(side & (AMOUNT > 0)) & in_a_group_with(side & (AMOUNT < 0))
 
 
 def _cancelled(documents: pl.DataFrame, terms: Terms) -> pl.Series:

@@ -8,8 +8,9 @@ group  rows                  in its slice  then
 
 import polars as pl
 
+from qsync_tui.reconcile.compared_values import within
 from qsync_tui.reconcile.judging.groups import Judged, judge_groups, unsettled
-from qsync_tui.reconcile.judging.parts import SOURCE, in_a_group_with, in_groups_of, shares_its_side
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of, shares_its_side
 from qsync_tui.reconcile.judging.sums import with_quantities
 from qsync_tui.reconcile.terms import Terms
 
@@ -20,7 +21,7 @@ _MOST_SLICES = 64
 def judge_in_slices(rows: pl.DataFrame, companions: pl.Series, terms: Terms) -> Judged:
     terms = with_quantities(rows, terms)
     at_once = max(terms.memory // _BYTES_A_ROW, len(rows) // _MOST_SLICES, 1)
-    likely = _likely_to_match(rows) if len(rows) > at_once else rows.select("group").clear()
+    likely = _likely_to_match(rows, terms) if len(rows) > at_once else rows.select("group").clear()
     if len(likely) <= at_once:
         return judge_groups(rows, companions, terms)
 
@@ -31,10 +32,16 @@ def judge_in_slices(rows: pl.DataFrame, companions: pl.Series, terms: Terms) -> 
     return judge_groups(rows.filter(~in_groups_of(matched)), companions, terms).joined_by(matching)
 
 
-def _likely_to_match(rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows of groups that have both sides, and that exact keys alone couldn't have settled."""
-    rows = rows.select("group", "is_source", "how", "deleted", "in_scope")
-    shaped = rows.filter(in_a_group_with(pl.col("how").is_not_null() | shares_its_side(rows)))
+def _likely_to_match(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
+    """The rows of groups that have both sides, and that exact keys alone couldn't have settled.
+
+    A key's several rows are likelier copies than parts unless they add up, and copies would be judged twice.
+    """
+    rows = rows.select("group", "is_source", "how", "deleted", "in_scope", "amount")
+    several = rows.filter(in_a_group_with(shares_its_side(rows))).select("group", "is_source", "amount").sort("group")
+    sums = several.group_by("group").agg(ours=AMOUNT.filter(SOURCE).sum(), theirs=AMOUNT.filter(~SOURCE).sum())
+    add_up = within(pl.col("ours"), pl.col("theirs"), terms.tolerance) if terms.has_amounts else bool(terms.many)
+    shaped = rows.filter(in_a_group_with(pl.col("how").is_not_null()) | in_groups_of(sums.filter(add_up)))
     is_odd = pl.col("deleted") | ~pl.col("in_scope")
     return shaped.select(pl.col("group").filter(*map(in_a_group_with, (SOURCE, ~SOURCE)), ~in_a_group_with(is_odd)))
 

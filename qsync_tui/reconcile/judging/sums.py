@@ -22,6 +22,7 @@ from qsync_tui.reconcile.judging.parts import (
     SOURCE,
     Part,
     in_a_group_with,
+    in_one_text,
     is_in,
     shares_its_side,
 )
@@ -36,8 +37,12 @@ _RATE = re.compile(r"rate|ratio|percent|price|率|价", re.IGNORECASE)
 
 def first_few(texts: pl.Expr, separator: str, most: int = _MOST_SHOWN) -> pl.Expr:
     """An aggregate: the texts joined, and marked where that leaves some out."""
-    more = pl.when(texts.len() > most).then(pl.lit(f"{separator}…")).otherwise(pl.lit(""))
-    return texts.head(most).str.join(separator) + more
+    shown = in_one_text(texts.head(most), separator)
+    return pl.when(texts.len() > most).then(shown + f"{separator}…").otherwise(shown)
+
+
+def _as_a_set(texts: pl.Expr, separator: str) -> pl.Expr:
+    return in_one_text(texts.unique().sort(), separator)
 
 
 def _is_the_same(index: int) -> pl.Expr:
@@ -91,7 +96,7 @@ def collapsed(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         "amount_text": first_few(pl.col("amount_text").fill_null("∅"), " + "),
         "least": AMOUNT.filter(AMOUNT != 0).abs().min(),
         "currency": currency.first(),
-        "currencies": pl.when(currency.n_unique() > 1).then(currency.fill_null("∅").unique().sort().str.join("+")),
+        "currencies": pl.when(currency.n_unique() > 1).then(_as_a_set(currency.fill_null("∅"), "+")),
         "key": pl.col("key").min(),
         "id": first_few(pl.col("id"), ", ", _MOST_IDS),
     }
@@ -120,7 +125,7 @@ def _merged_rule(index: int, *, adds_up: bool) -> dict[str, pl.Expr]:
     flawed = text.filter(text.str.starts_with(UNREADABLE)).min()
     return {
         f"number{index}": pl.when(number.null_count() == 0, (number.abs() < _LARGEST).all()).then(total),
-        f"text{index}": pl.coalesce(flawed, text.unique().sort().str.join(BETWEEN_ITEMS)),
+        f"text{index}": pl.coalesce(flawed, _as_a_set(text, BETWEEN_ITEMS)),
         f"shown{index}": first_few(pl.col(f"shown{index}"), " + " if adds_up else ", "),
-        f"mark{index}": pl.col(f"mark{index}").drop_nulls().unique().sort().str.join("+").replace("", None),
+        f"mark{index}": _as_a_set(pl.col(f"mark{index}").drop_nulls(), "+").replace("", None),
     }

@@ -15,10 +15,18 @@ that book different rows and happen to have one amount.
 import polars as pl
 
 from qsync_tui.api.kinds import Advice, Role
-from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
+from qsync_tui.reconcile.judging.parts import (
+    AMOUNT,
+    SIDE_OF_GROUP,
+    SIGNED,
+    SOURCE,
+    Part,
+    is_in,
+    on_a_side_with,
+    shares_its_side,
+)
 from qsync_tui.reconcile.terms import Terms
 
-_SIDE = ("group", "is_source")
 _IS_COPY = is_in(Part.SOURCE_COPIES, Part.TARGET_COPIES)
 _IS_VOIDED = pl.col("action") == Advice.VOID.value
 
@@ -28,15 +36,15 @@ def advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     content = pl.col("order") ^ pl.col("substance")
     worth = AMOUNT.hash() ^ pl.col("currency").hash() if terms.has_amounts else content
     rows = _with_substance(rows, terms).with_columns(
-        worth=worth, has_copies=_IS_COPY.any().over(_SIDE), alike=content.n_unique().over(_SIDE) == 1
+        worth=worth, has_copies=on_a_side_with(_IS_COPY), alike=content.n_unique().over(SIDE_OF_GROUP) == 1
     )
 
-    kept_agrees = (~_IS_COPY & pl.col("agrees")).any().over(_SIDE)
+    kept_agrees = on_a_side_with(~_IS_COPY & pl.col("agrees"))
     kept_is_right = pl.when(SOURCE).then("alike").otherwise(kept_agrees)
-    all_are_there = ~pl.col("absent").any().over(_SIDE)
+    all_are_there = ~on_a_side_with(pl.col("absent"))
     sure = pl.col("has_copies") & kept_is_right & all_are_there & (AMOUNT.is_not_null() | (not terms.has_amounts))
-    is_same_as_kept = pl.col("worth") == pl.when(~_IS_COPY).then("worth").max().over(_SIDE)
-    is_listed = pl.col("has_copies") | (is_in(Part.BOOKED_AGAIN) & (pl.len().over(_SIDE) > 1))
+    is_same_as_kept = pl.col("worth") == pl.col("worth").filter(~_IS_COPY).max().over(SIDE_OF_GROUP)
+    is_listed = pl.col("has_copies") | (is_in(Part.BOOKED_AGAIN) & on_a_side_with(shares_its_side(rows)))
     action = (
         pl.when(sure & ~_IS_COPY)
         .then(pl.lit(Advice.KEEP.value))
@@ -60,7 +68,7 @@ def checked(rows: pl.DataFrame, outside: pl.DataFrame, spared: pl.Series, terms:
     doubtful = pl.concat([spared.alias("group"), reversed_outside["group"]]).drop_nulls()
 
     before = SIGNED.sum().over("group", "currency")
-    after = pl.when(~_IS_VOIDED.fill_null(False)).then(SIGNED).sum().over("group", "currency")
+    after = SIGNED.filter(~_IS_VOIDED.fill_null(False)).sum().over("group", "currency")
     is_unsafe = (after.abs() > before.abs()) | (~SOURCE & pl.col("group").is_in(doubtful.implode()))
     was_paid = terms.on_a_side_of_payments & pl.struct("group", "is_source", "id").is_unique()
     action = pl.when(_IS_VOIDED & was_paid).then(pl.lit(Advice.REFUND.value)).otherwise("action")

@@ -140,7 +140,7 @@ def _altered(books: Books, rows: pl.DataFrame, listed: pl.DataFrame) -> tuple[pl
     rivals = rounded_wanted.filter(pl.len().over("lead") > 1)["orphan"]
     sure = fits.filter(pl.col("keys").list.len() == 1, ~pl.col("orphan").is_in(rivals.implode()))
     sure = sure.select(node="orphan", other=pl.col("keys").list.first())
-    altered = sure.with_columns(altered=spellings.alteration(pl.col("other"), pl.col("node"), parts))
+    altered = sure.with_columns(altered=spellings.alterations(sure["other"], sure["node"], parts))
     return altered, _unsure(wanted.join(sure, left_on="orphan", right_on="node", how="anti"), offers, fits)
 
 

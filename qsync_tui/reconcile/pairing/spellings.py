@@ -29,11 +29,9 @@ def _parts(key: pl.Expr, count: int) -> list[pl.Expr]:
     return [key.str.json_decode(pl.List(pl.String)).list.get(index) for index in range(count)] if count > 1 else [key]
 
 
-def _undone(part: pl.Expr, until: Cause = Cause.PRECISION) -> pl.Expr:
-    for cause, undo in _UNDOING.items():
+def _undone(part: pl.Expr) -> pl.Expr:
+    for undo in _UNDOING.values():
         part = undo(part)
-        if cause is until:
-            break
     return part
 
 
@@ -47,13 +45,15 @@ def folded(keys: pl.Series, parts: int = 1) -> pl.DataFrame:
     )
 
 
-def alteration(source: pl.Expr, target: pl.Expr, parts: int) -> pl.Expr:
-    pairs = list(zip(_parts(source, parts), _parts(target, parts), strict=True))
-    causes = (
-        pl.when(*(_undone(ours, cause) == _undone(theirs, cause) for ours, theirs in pairs)).then(pl.lit(cause.value))
-        for cause in _UNDOING
-    )
-    return pl.coalesce(*causes, pl.lit(Cause.PRECISION.value))
+def alterations(source: pl.Series, target: pl.Series, parts: int) -> pl.Series:
+    """For each pair of keys, the cause after whose undoing they are first alike."""
+    each_part = {name: pl.concat_list(_parts(pl.col(name), parts)) for name in ("ours", "theirs")}
+    left = pl.DataFrame({"ours": source, "theirs": target}).select(**each_part).with_row_index().explode(*each_part)
+    causes = pl.repeat(next(iter(_UNDOING)).value, len(source), eager=True)
+    for cause, undo in _UNDOING.items():
+        causes = causes.scatter(left["index"].unique(), cause.value)
+        left = left.with_columns(undo(pl.col(*each_part))).filter(pl.col("ours").ne_missing(pl.col("theirs")))
+    return causes
 
 
 def leads(orphans: pl.Series, source_keys: Iterable[pl.Series], parts: int) -> tuple[pl.DataFrame, pl.DataFrame]:
