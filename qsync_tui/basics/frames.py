@@ -1,5 +1,6 @@
 """What Polars frames and columns cost, and how to spare that."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import polars as pl
@@ -36,6 +37,13 @@ def _has_one_value(column: pl.Series) -> bool:
     if column.has_nulls():
         return column.null_count() == len(column)
     return column.dtype.is_integer() and column[0] == column[-1] and column.min() == column.max()
+
+
+def by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """As `read` would give for the whole column, but it sees each value once, and no null."""
+    distinct = values.drop_nulls().unique()
+    table = pl.DataFrame({"value": distinct, "read": read(distinct)})
+    return values.to_frame("value").join(table, on="value", how="left", maintain_order="left")["read"]
 
 
 def filled(value: str | int | None, rows: int, dtype: type[pl.DataType]) -> pl.Series:

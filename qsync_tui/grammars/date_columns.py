@@ -12,6 +12,7 @@ from typing import Any
 
 import polars as pl
 
+from qsync_tui.basics.frames import by_distinct
 from qsync_tui.grammars import dates
 from qsync_tui.grammars.dates import ANY_ORDER, Orders
 from qsync_tui.grammars.spans import FOREVER
@@ -51,7 +52,7 @@ def read_times(
     if spelling := _spelling_of(texts):
         return _instants(_as_spelled(texts, spelling), zone)
     orders = orders or dates.orders_shown(unsure_days(texts))
-    return _by_distinct(texts, lambda distinct: _instants(_read_dates(distinct, orders), zone))
+    return by_distinct(texts, lambda distinct: _instants(_read_dates(distinct, orders), zone))
 
 
 def _instants(read: pl.DataFrame, zone: tzinfo) -> pl.Series:
@@ -135,7 +136,7 @@ def _as_spelled(texts: pl.Series, spelling: str) -> pl.DataFrame:
     seconds = (times.cast(pl.Int64) // SECOND).to_frame("second")
     if not has_tails:
         return seconds.with_columns(fraction=pl.lit(""), offset=pl.lit(None, pl.Int64))
-    return seconds.hstack(_by_distinct(texts.str.slice(_BEFORE_THE_TAIL), _read_tails).struct.unnest())
+    return seconds.hstack(by_distinct(texts.str.slice(_BEFORE_THE_TAIL), _read_tails).struct.unnest())
 
 
 def _read_tails(tails: pl.Series) -> pl.Series:
@@ -215,10 +216,4 @@ def _offset_at(zone: tzinfo, second: int) -> int:
 
 
 def _for_each_distinct(values: pl.Series, read: Callable[[Any], Any], kind: Any) -> pl.Series:
-    return _by_distinct(values, lambda distinct: pl.Series([read(each) for each in distinct.to_list()], dtype=kind))
-
-
-def _by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    distinct = values.drop_nulls().unique()
-    table = pl.DataFrame({"value": distinct, "read": read(distinct)})
-    return values.to_frame("value").join(table, on="value", how="left", maintain_order="left")["read"]
+    return by_distinct(values, lambda distinct: pl.Series([read(each) for each in distinct.to_list()], dtype=kind))

@@ -4,13 +4,14 @@ A rule's value has the columns `shown`, `text`, `number` and `mark`, each follow
 row, a target row's columns end in `_t`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Role
-from qsync_tui.basics.frames import lean
+from qsync_tui.basics.frames import by_distinct, lean
 from qsync_tui.grammars.amount_columns import MONEY, Numbers, read_numbers
 from qsync_tui.grammars.amounts import Slack
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE
@@ -33,6 +34,7 @@ _ABSENT: dict[str, Any] = {
 }
 _ABSENT |= {"least": MONEY, "currencies": pl.String}  # of parts that are added up
 _LARGEST_ITEM = 10**14  # so that no list's sum overflows
+_GLANCE = 100  # values
 
 
 def cause(name: Cause) -> pl.Expr:
@@ -104,7 +106,7 @@ def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl
         read = _sums(text)
         shown = shown.str.replace_all(BETWEEN_ITEMS, " + ", literal=True)
     elif rule.kind == "auto":
-        read = _numbers_or_dates(text, style)
+        read = _once_each(text, partial(_numbers_or_dates, style=style))
     else:
         read = read_numbers(text)
     for name, column in zip(("shown", "number", "mark", "text"), (shown, *read), strict=True):
@@ -122,6 +124,14 @@ def _instants(cells: pl.Series, side: Side, style: DateStyle) -> pl.Series:
     if unread.is_empty():
         return instants
     return instants.scatter(unread, read_times(cells.gather(unread), side.zone, orders=style.orders))
+
+
+def _once_each(cells: pl.Series, read: Callable[[pl.Series], Numbers]) -> Numbers:
+    """A store, a day or a memo comes many times, and telling that it is no number takes far longer than reading one."""
+    if not cells.head(_GLANCE).cast(MONEY, strict=False).has_nulls():
+        return read(cells)
+    found = by_distinct(cells, lambda distinct: pl.DataFrame(read(distinct)._asdict()).to_struct())
+    return Numbers(*found.struct.unnest())
 
 
 def _numbers_or_dates(cells: pl.Series, style: DateStyle) -> Numbers:
