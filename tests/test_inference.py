@@ -163,6 +163,16 @@ def test_a_large_side_is_read_only_until_partners_turn_up():
     assert next(batches, None) is not None
 
 
+@pytest.mark.parametrize("order", [pl.col("no").hash(), -pl.int_range(pl.len())], ids=["shuffled", "opposite"])
+def test_customers_that_seldom_repeat_do_not_end_the_search_for_partners(order):
+    n = pl.int_range(60_000)
+    rows = pl.select(no=pl.format("SK{}", n * 7), name=pl.format("C{}x", n.hash(1) % 8000), paid=n.hash(2) % 9999 / 8)
+    sides = rows.cast(pl.String), rows.cast(pl.String).sort(order)
+    batches = (Batches(len(side), lambda _, side=side: side.iter_slices(1000)) for side in sides)
+    key = outline_of(sampled(*batches, rows=1000)).key
+    assert ([link.names for link in key.links], key.shared >= 300) == ([("no", "no")], True)
+
+
 @pytest.mark.parametrize("wrap", ["", "`"])
 def test_partners_are_found_at_the_far_end_of_a_file_in_the_opposite_order(tmp_path, monkeypatch, wrap):
     monkeypatch.setattr(file_limits, "BLOCK_BYTES", 20_000)

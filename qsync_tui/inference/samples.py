@@ -86,18 +86,26 @@ def _partners(
     values = pl.concat(column.text.drop_nulls() for column in leads).unique().implode()
     sought.look_for(values.explode(), [column.name for column in theirs])
     found = {column.name: int(column.text.is_in(values).sum()) for column in theirs}
-    deciding = _likeliest_keys(theirs)
+    deciding = [each.name for each in _likeliest_keys(theirs) if not _is_chance(each, found[each.name], ours[0])]
     enough = min(_ENOUGH_PARTNERS, len(ours[0].text) // 2)
     for frame in rest:
         yield _rows_sharing(frame, values, found, most=len(head))
-        if max(found[name] for name in deciding) >= enough:
+        if any(found[name] >= enough for name in deciding):
             return
 
 
-def _likeliest_keys(columns: list[Column]) -> list[str]:
+def _likeliest_keys(columns: list[Column]) -> list[Column]:
     """A customer's number may be shared by many rows that are no partners, so only these say when to stop."""
     most_unique = max(column.uniqueness for column in columns)
-    return [column.name for column in columns if column.uniqueness >= most_unique * 0.9]
+    return [column for column in columns if column.uniqueness >= most_unique * 0.9]
+
+
+def _is_chance(column: Column, sharing: int, ours: Column) -> bool:
+    """Whether so many rows share a value only because there are few values, as with 50,000 customers.
+
+    Such values meet those of another sample twice as often as they repeat in their own. That is doubled, to be safe.
+    """
+    return 0 < sharing <= len(ours.text) * min(4 * (1 - column.uniqueness), 0.5)
 
 
 def _rows_sharing(frame: pl.DataFrame, values: pl.Series, found: dict[str, int], most: int) -> pl.DataFrame:
