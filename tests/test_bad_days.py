@@ -84,6 +84,18 @@ def test_pause_works_while_the_config_is_broken(terminal):
     assert terminal.json("status")["strategies"][0]["paused"]
 
 
+def test_one_placeholder_on_thousands_of_documents_is_judged_in_little_memory(terminal, pid):
+    resource.prlimit(pid, resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    for name, reference in (("shop", "K{}"), ("docs", "0")):
+        lines = (f"{n},{reference.format(n)},1.00\n" for n in range(30_000))
+        (terminal.folder / f"{name}.csv").write_text("id,ref,amount\n" + "".join(lines))
+        terminal.config["strategies"][name] = {"file": f"{name}.csv", "key": "id", "amount": "amount"}
+    sides = {"source": {"strategy": "shop", "key": "ref"}, "target": {"strategy": "docs", "key": "ref"}}
+    terminal.config["reconciliations"] = {"fund": sides}
+    groups = terminal.json("reconcile", "fund", "--pull", exits=1)["groups"]
+    assert {each["kind"]: each["findings"] for each in groups} == {"missing": 30_000, "duplicate": 1, "extra": 1}
+
+
 def test_runaway_input_is_refused_and_the_engine_lives_on(terminal, pid):
     resource.prlimit(pid, resource.RLIMIT_DATA, (3 << 30, 3 << 30))
     resource.prlimit(pid, resource.RLIMIT_CPU, (60, 60))

@@ -39,6 +39,14 @@ def _has_one_value(column: pl.Series) -> bool:
     return column.dtype.is_integer() and column[0] == column[-1] and column.min() == column.max()
 
 
+def with_lists(rows: pl.DataFrame, lists: pl.DataFrame, on: str) -> pl.DataFrame:
+    """A left join, in the rows' order, that is safe where a list may be long.
+
+    If `lists` had just one row, Polars would copy its list for every row, matched or not. So it gets one of nulls.
+    """
+    return rows.join(pl.concat([lists, lists.clear(1)]), on=on, how="left", maintain_order="left")
+
+
 def by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """As `read` would give for the whole column, but it sees each value once, and no null."""
     distinct = values.drop_nulls().unique()

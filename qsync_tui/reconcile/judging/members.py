@@ -3,9 +3,10 @@
 import polars as pl
 
 from qsync_tui.api.kinds import FINDINGS
+from qsync_tui.basics.frames import with_lists
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.finding_lines import MEMBER
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of, in_one_text, places_among
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of, in_one_text
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
 
@@ -42,20 +43,15 @@ def with_members(lines: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame,
     labels = rows.select("group", "is_source", keys=pl.coalesce("key", "id")).filter(SOURCE | ~in_a_group_with(SOURCE))
     keys = labels.unique(["group", "keys"]).sort("keys").group_by("group").agg("keys")
     members = rows.select("group", members=member.cast(MEMBER)).group_by("group").agg("members")
-    lines = _beside(_beside(lines, members), keys)
+    lines = with_lists(lines, members.join(keys, on="group"), on="group")
     return _with_facts_of_all(lines, rows, terms) if terms.with_facts else lines
-
-
-def _beside(lines: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
-    """A left join by `group`, in a fraction of its time."""
-    return lines.hstack(groups.drop("group")[places_among(lines["group"], groups["group"])])
 
 
 def _with_facts_of_all(lines: pl.DataFrame, rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     of_findings = rows.filter(in_groups_of(lines.select("group", "kind").filter(pl.col("kind").is_in(FINDINGS))))
     facts = of_findings.select("group", "hash", facts=_row_facts(terms)).group_by("group")
     facts_of_all = facts.agg(all_facts=in_one_text(pl.col("facts").sort(), "\x1e"), all_content=pl.col("hash").sum())
-    lines = _beside(lines, facts_of_all)
+    lines = lines.join(facts_of_all, on="group", how="left")
     lines = lines.with_columns(facts=pl.coalesce("all_facts", "facts"), content=pl.coalesce("all_content", "content"))
     return lines.drop("all_facts", "all_content")
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from qsync_tui.api.kinds import Cause, Role
 from qsync_tui.api.protocol import encode, public_json
 from qsync_tui.api.reconciliation_calls import DoubtDetail, Summary
+from qsync_tui.basics.frames import with_lists
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.grammars.spans import Span
@@ -90,7 +91,7 @@ def _as_logged(items: pl.DataFrame, check: int) -> pl.DataFrame:
     members = items.select("position", **fields).drop_nulls().explode("side", "hash")
     for role in Role:
         hashes = members.filter(side=role.value).group_by("position").agg("hash")
-        in_order = items.select("position").join(hashes, on="position", how="left", maintain_order="left")
+        in_order = with_lists(items.select("position"), hashes, on="position")
         items = items.with_columns(in_order["hash"].alias(f"{role.value}_hashes"))
     return items
 
