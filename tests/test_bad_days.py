@@ -84,9 +84,10 @@ def test_pause_works_while_the_config_is_broken(terminal):
     assert terminal.json("status")["strategies"][0]["paused"]
 
 
-def test_one_placeholder_on_thousands_of_documents_is_judged_in_little_memory(terminal, pid):
+@pytest.mark.parametrize("one_key", ["0", "4.2E+18"])
+def test_one_key_on_thousands_of_documents_is_judged_in_little_memory(terminal, pid, one_key):
     resource.prlimit(pid, resource.RLIMIT_DATA, (3 << 30, 3 << 30))
-    for name, reference in (("shop", "K{}"), ("docs", "0")):
+    for name, reference in (("shop", "42{:017}"), ("docs", one_key)):
         lines = (f"{n},{reference.format(n)},1.00\n" for n in range(30_000))
         (terminal.folder / f"{name}.csv").write_text("id,ref,amount\n" + "".join(lines))
         terminal.config["strategies"][name] = {"file": f"{name}.csv", "key": "id", "amount": "amount"}

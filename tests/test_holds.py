@@ -93,6 +93,20 @@ async def test_a_summary_voucher_holds_its_rows_until_one_word_is_said_of_it(sit
     assert (await target.deliver())["sent"] == ["SO-1", "SO-2"]
 
 
+async def test_rows_stay_held_while_any_document_with_their_rounded_key_is_unexplained(site):
+    keys = [f"420000123400000000{n}" for n in (1, 2)]
+    target = Target(site, [{"code": key, "at": NOON, "amount": "500"} for key in keys])
+    ids = [f"V{n:02}" for n in range(25)]
+    for id in ids:
+        target.enter(id=id, ref="4.2E+18", amount="0.01", at=NOON)
+    await site.reconcile()
+    assert [len(row["documents"]) for row in (await target.deliver(after=DAY))["held"]] == [20, 20]
+    await site.ask(AcceptDocuments("fund", ids[:-1], "interest"))
+    assert [row["documents"] for row in (await target.deliver())["held"]] == [ids[-1:]] * 2
+    await site.ask(AcceptDocuments("fund", ids[-1:], "interest"))
+    assert sorted((await target.deliver())["sent"]) == keys
+
+
 async def test_a_summary_voucher_is_paired_with_all_its_rows(site):
     target = shop(site, "120", "80")
     target.enter(id="V1", ref="", amount="200", at=NOON)

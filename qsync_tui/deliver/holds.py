@@ -32,7 +32,7 @@ from qsync_tui.grammars.times import HOUR
 from qsync_tui.reconcile.judging.suspects import LONGEST_SUMMARY
 
 MOST_SUMS = 1 << 17  # with more, almost any amount adds up by chance
-_MOST_NAMED = 20
+MOST_NAMED = 20
 _FEWEST_IN_SUMMARY = 3  # rows, for a document to reach further back than its own days
 _TIME = pl.col("time")
 _AMOUNT = pl.col("amount")
@@ -158,7 +158,7 @@ class _Neighbourhood:
         if amount is None:
             return None
         first = bisect_left(self._single_amounts, amount - self._slack(amount))
-        candidates = self._single_amounts[first : first + _MOST_NAMED]
+        candidates = self._single_amounts[first : first + MOST_NAMED]
         count = sum(each <= amount + self._slack(amount) for each in candidates)
         return Suspicion(tuple(self._singles["id"].slice(first, count).unique().sort()), True) if count else None
 
@@ -191,7 +191,7 @@ class _Neighbourhood:
     @cached_property
     def _all_of_it(self) -> Suspicion:
         ids = self._money.sort(_AMOUNT.abs(), "id", descending=[True, False])["id"].unique(maintain_order=True)
-        return Suspicion(tuple(ids.head(_MOST_NAMED)), False, len(ids))
+        return Suspicion(tuple(ids.head(MOST_NAMED)), False, len(ids))
 
     @cached_property
     def _row_amounts(self) -> Counter[Decimal] | None:
@@ -222,7 +222,7 @@ class _Neighbourhood:
         """Each total that some of the money comes to, with the ids of documents that do."""
         sums: dict[Decimal, tuple[str, ...]] = {}
         for id, amount in self._money.select("id", "amount").iter_rows():
-            longer = {total + amount: (*ids, id)[-_MOST_NAMED:] for total, ids in sums.items()}
+            longer = {total + amount: (*ids, id)[-MOST_NAMED:] for total, ids in sums.items()}
             sums = longer | sums | {amount: (id,)}
         return sums
 

@@ -9,7 +9,6 @@ For a missing row K5 of 120.00:
     none of these                                 free to go
 """
 
-from collections import defaultdict
 from decimal import Decimal
 
 import polars as pl
@@ -17,7 +16,7 @@ import polars as pl
 from qsync_tui.api.kinds import FINDINGS, Action, DoubtCode, Kind, Role
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.deliver.holds import Nearness, Suspicion, UnexplainedMoney
+from qsync_tui.deliver.holds import MOST_NAMED, Nearness, Suspicion, UnexplainedMoney
 from qsync_tui.deliver.send_rules import Objection
 from qsync_tui.journal import decisions
 from qsync_tui.pull.state import vouched_coverage
@@ -51,11 +50,9 @@ class Objections:
         missing = suspects.filter("is_source")
         documents = self._unexplained(cursor, suspects.filter(~pl.col("is_source")), findings)
 
-        self._bearers: defaultdict[str, list[tuple[str, Message]]] = defaultdict(list)
-        for key, id, near, value in documents.drop_nulls("bears").select("bears", "id", "near", "near_value").rows():
-            self._bearers[key].append((id, Message(near, (value,))))
+        self._bearers = _bearers_by_key(suspects.drop_nulls("bears"), documents.drop_nulls(["clue", "id"]))
         self._amounts = dict(missing.select("id", "amount").iter_rows())
-        self.money = self._by_kind(cursor, documents.filter(pl.col("bears").is_null()))
+        self.money = self._by_kind(cursor, documents.filter(pl.col("clue").is_null()))
         nearness = self._nearness(cursor)
         if len(self.money) and rows_move(cursor, config, name, nearness.reach):
             self.money = _near_every_row(self.money, config.start_of(self._pair.source.strategy))
@@ -113,7 +110,7 @@ class Objections:
 
     def perhaps_booked(self, key: str, time: int | None, currency: str | None) -> Objection | None:
         if bearers := self._bearers.get(key):
-            return self._objection(bearers[0][1], tuple(dict.fromkeys(id for id, _ in bearers)))
+            return self._objection(*bearers)
         suspicion = self._sums.could_be(time, self._amounts.get(key, Decimal(0)), currency)
         if not suspicion:
             return None
@@ -141,6 +138,15 @@ class Objections:
         for doubt in self._questions.values():
             with self._context.database.write() as cursor:
                 raise_doubt(cursor, self._pair.target.strategy, doubt)
+
+
+def _bearers_by_key(clues: pl.DataFrame, documents: pl.DataFrame) -> dict[str, tuple[Message, tuple[str, ...]]]:
+    """For each missing key that some of the documents bear, how the first does, and the ids of the first few."""
+    first_few = documents.group_by("clue").agg(pl.col("id").head(MOST_NAMED))
+    clues = clues.select("bears", "clue", "near", "near_value").join(first_few, on="clue", maintain_order="left")
+    ids = pl.col("id").explode().unique(maintain_order=True).head(MOST_NAMED)
+    found = clues.group_by("bears").agg(pl.col("near", "near_value").first(), ids)
+    return {key: (Message(near, (value,)), tuple(named)) for key, near, value, named in found.iter_rows()}
 
 
 def _near_every_row(money: pl.DataFrame, start: int) -> pl.DataFrame:

@@ -107,7 +107,8 @@ create table suspects (
     check_id bigint not null, is_source boolean not null, id varchar, time bigint, amount decimal(38, 18), currency varchar,
     whole decimal(38, 18),            -- the document's own amount, of which `amount` may be the excess
     repeats boolean,                  -- it is a surplus copy with the amount of its key's booking
-    keyless boolean, finding ubigint, outside varchar, share varchar, bears varchar, near varchar, near_value varchar
+    keyless boolean, finding ubigint, outside varchar, share varchar, bears varchar, near varchar, near_value varchar,
+    clue ubigint                      -- joins a missing key to the documents that bear it
 );
 update checks set basis = '';
 

@@ -17,29 +17,44 @@ NEAR_IN_TIME = 3 * DAY
 _LONGEST_SHOWN = 100  # characters of a key, which may list thousands
 
 
+def _clue(column: str) -> pl.Expr:
+    """One number for all the documents that have the same value there."""
+    return pl.format(f"{column} {{}}", column).hash().alias("clue")
+
+
 def key_bearers(lacking: pl.DataFrame, money: pl.DataFrame, everything: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     """The documents that each missing row could be, whatever their money and time.
 
     For each `lacking` group, the document's `row`, a `Likeness` as `near`, and `near_value`; the likeliest first.
+    Of the documents with one `clue`, the first stands for all, since Excel may give a million of them the same key.
     """
     key = pl.col("key")
     shown = pl.when(key.str.len_chars() > _LONGEST_SHOWN).then(key.str.head(_LONGEST_SHOWN) + "…").otherwise(key)
     documents = money.unique("row", maintain_order=True).select("row", "group", "id", "key", shown=shown)
+    by_key = documents.drop_nulls("key").sort("id").unique("key", keep="first")
     deleted = everything.filter(~SOURCE, pl.col("deleted")).select("row", "group", "id")
     missing = lacking.select("group", "key", "spelled", "candidates", lacking="group")
 
-    listed = mentions(missing["key"], documents, len(terms.source.key))
-    listed = listed.join(missing.select("lacking", mentioned="key"), on="mentioned").join(documents, on="row")
+    listed = mentions(missing["key"], by_key, len(terms.source.key))
+    listed = listed.join(missing.select("lacking", mentioned="key"), on="mentioned").join(by_key, on="row")
     rivals = missing.select("lacking", id="candidates").explode("id")
     ways = [
-        (missing.select("lacking", key="spelled").join(documents, on="key"), Likeness.SPELLED, "shown"),
-        (missing.join(deleted, on="group"), Likeness.VOIDED, "id"),
-        (missing.join(documents, on="group"), Likeness.OUTSIDE, "id"),
-        (listed, Likeness.LISTED, "shown"),
-        (rivals.join(documents, on="id"), Likeness.RIVAL, "id"),
+        (missing.select("lacking", key="spelled").join(by_key, on="key"), Likeness.SPELLED, "shown", "key"),
+        (missing.join(deleted, on="group"), Likeness.VOIDED, "id", "row"),
+        (missing.join(documents, on="group"), Likeness.OUTSIDE, "id", "row"),
+        (listed, Likeness.LISTED, "shown", "key"),
+        (rivals.join(documents.unique("id", keep="first"), on="id"), Likeness.RIVAL, "id", "id"),
     ]
-    found = (rows.sort("id").select("lacking", "row", near=named(said), near_value=value) for rows, said, value in ways)
-    return pl.concat(found).unique(["lacking", "row"], keep="first", maintain_order=True)
+    return pl.concat(
+        rows.sort("id").select("lacking", "row", _clue(shared), near=named(said), near_value=value)
+        for rows, said, value, shared in ways
+    )
+
+
+def behind_clues(bearers: pl.DataFrame, money: pl.DataFrame) -> pl.DataFrame:
+    """The `row` of each document that a `clue` of `key_bearers` stands for."""
+    alike = (money.select("row", _clue(shared)).join(bearers, on="clue", how="semi") for shared in ("key", "id"))
+    return pl.concat([bearers.select("row", "clue"), *alike]).unique()
 
 
 def with_lookalikes(lacking: pl.DataFrame, money: pl.DataFrame, bearers: pl.DataFrame, terms: Terms) -> pl.DataFrame:

@@ -1,9 +1,10 @@
 """What a delivery must know before it sends a missing row: all that the row could be in the target.
 
-    is_source  id   amount  bears  means
-    false      D7   200.00         a piece of unexplained money
-    false      D9           K5     a document that bears the missing key K5
-    true       K4   120.00         a row with no document, which such money may include
+    is_source  id   amount  bears  clue  means
+    false      D7   200.00               a piece of unexplained money
+    false                   K5     1     some documents bear the missing key K5
+    false      D9                  1     one of those
+    true       K4   120.00               a row with no document, which such money may include
 
 `deliver/holds.py` applies the operator's word to these, and decides.
 """
@@ -12,6 +13,7 @@ import polars as pl
 
 from qsync_tui.grammars.times import DAY
 from qsync_tui.reconcile.judging.groups import Judged
+from qsync_tui.reconcile.judging.lookalikes import behind_clues
 from qsync_tui.reconcile.judging.parts import SOURCE
 from qsync_tui.reconcile.judging.unexplained import worth
 from qsync_tui.reconcile.terms import Terms
@@ -19,7 +21,7 @@ from qsync_tui.reconcile.terms import Terms
 LONGEST_SUMMARY = 35 * DAY  # a month's voucher, entered some days after its end
 _MARGIN = 2 * LONGEST_SUMMARY
 _MONEY = ("id", "time", "amount", "currency", "whole", "repeats", "keyless", "finding", "outside", "share")
-_BEARING = ("bears", "near", "near_value")
+_BEARING = ("bears", "near", "near_value", "clue")
 
 
 def suspects(
@@ -34,7 +36,9 @@ def suspects(
     money = money.join(beside.select("row", "share"), on="row", how="left")
 
     documents = money.select("row", "finding", "outside", "share").unique("row")
-    bearers = judged.bearers.join(judged.lacking.select(lacking="group", bears=pl.coalesce("key", "id")), on="lacking")
+    missing = judged.lacking.select(lacking="group", bears=pl.coalesce("key", "id"))
+    clues = judged.bearers.join(missing, on="lacking", maintain_order="left").sort("row", maintain_order=True)
+    bearers = behind_clues(judged.bearers, judged.money)
     bearers = bearers.join(rows.select("row", "id", whole="amount"), on="row").join(documents, on="row", how="left")
 
     alive = rows.filter(~pl.col("deleted"))
@@ -47,5 +51,5 @@ def suspects(
     since = min((earliest or 0) - _MARGIN, terms.reach.picked.start)
     is_recent = (pl.col("time") >= since).fill_null(True)
     money = money.filter(is_recent | pl.col("keyless"), earliest is not None)
-    found = [money, bearers.sort("row"), unbooked.filter(is_recent, len(money) > 0)]
+    found = [money, clues, bearers.sort("row"), unbooked.filter(is_recent, len(money) > 0)]
     return pl.concat(found, how="diagonal").select(pl.col("is_source").fill_null(False), *_MONEY, *_BEARING)
