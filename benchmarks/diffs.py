@@ -56,6 +56,28 @@ def _inference(folder: Path, suffix: str, target: str = "target") -> Measured:
     return Measured(time.perf_counter() - began)
 
 
+def _after_mishaps(folder: Path, rows: int) -> None:
+    """Each of these makes a finding of nearly every row."""
+    _write_files(folder, rows, _N < 0, _N + 42 * 10**17)
+    source, target = (pl.read_parquet(folder / f"{name}.parquet") for name in ("source", "target"))
+    code, in_lower_case = pl.col("biReferenceId"), pl.col("biReferenceId").str.to_lowercase()
+    mishaps = {
+        "the target was loaded twice": (source, pl.concat([target, target]), rows),
+        "the target's keys are in lower case": (source, target.with_columns(in_lower_case), rows),
+        "Excel has rounded the target's keys to one": (
+            source.with_columns(pl.col("fundCode").str.slice(1)),
+            target.with_columns(code.str.replace(".+", "4.2E+18")),
+            rows + 2,
+        ),
+    }
+    for mishap, (ours, theirs, findings) in mishaps.items():
+        ours.write_parquet(folder / "source.parquet")
+        theirs.write_parquet(folder / "target.parquet")
+        measured = _qsync(folder, "parquet")
+        expect(measured.output, findings)
+        report(f"`diff`, {rows:,} rows where {mishap}", measured)
+
+
 def run(scratch: Path, scale: float) -> None:
     rows = int(5_000_000 * scale)
     _write_files(scratch, rows, _N % 1000 == 2)
@@ -65,6 +87,7 @@ def run(scratch: Path, scale: float) -> None:
         report(f"Finding its key and columns, {name}", _inference(scratch, suffix), opposite)
     _write_files(scratch, rows := rows // 5, _N >= 0)
     _beside_diffly(scratch, f"`diff`, {rows:,} rows that all differ", "parquet", rows)
+    _after_mishaps(scratch, rows)
     _write_files(scratch, rows := rows // 10, _N < 0, _N * 0)
     expect((ours := _qsync(scratch, "csv")).output, 2)
     report(f"`diff`, one key on {rows:,} rows a side", ours)

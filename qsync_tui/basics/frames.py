@@ -42,9 +42,10 @@ def _has_one_value(column: pl.Series) -> bool:
 def with_lists(rows: pl.DataFrame, lists: pl.DataFrame, on: str) -> pl.DataFrame:
     """A left join, in the rows' order, that is safe where a list may be long.
 
-    If `lists` had just one row, Polars would copy its list for every row, matched or not. So it gets one of nulls.
+    Where `lists` has just one row, Polars copies its list for every row, matched or not. A row of nulls prevents that.
     """
-    return rows.join(pl.concat([lists, lists.clear(1)]), on=on, how="left", maintain_order="left")
+    padded = pl.concat([lists, lists.clear(1)]) if len(lists) == 1 else lists
+    return rows.join(padded, on=on, how="left", maintain_order="left")
 
 
 def by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:

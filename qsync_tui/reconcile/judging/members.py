@@ -43,7 +43,8 @@ def with_members(lines: pl.DataFrame, live: pl.DataFrame, several: pl.DataFrame,
     labels = rows.select("group", "is_source", keys=pl.coalesce("key", "id")).filter(SOURCE | ~in_a_group_with(SOURCE))
     keys = labels.unique(["group", "keys"]).sort("keys").group_by("group").agg("keys")
     members = rows.select("group", members=member.cast(MEMBER)).group_by("group").agg("members")
-    lines = with_lists(lines, members.join(keys, on="group"), on="group")
+    lines = with_lists(lines, members, on="group")
+    lines = with_lists(lines, keys, on="group")
     return _with_facts_of_all(lines, rows, terms) if terms.with_facts else lines
 
 
