@@ -97,6 +97,14 @@ async def test_a_shift_fixes_the_largest_accepts_one_stores_roundings_and_leaves
     ]
 
 
+async def test_the_pane_counts_all_the_rows_that_it_has_no_room_for(site):
+    site.pair([flow("A", "1.00")], [document(f"D{n:03}", "A", "1.00") for n in range(150)])
+    site.config["strategies"]["docs"]["paging"]["size"] = 200
+    await site.reconcile()
+    async with operator_of(site) as operator:
+        await operator.press("2", sees=["target  D005", "and 144 more"])
+
+
 async def test_filtering_sorting_grouping_and_columns(books):
     async with operator_of(books) as operator:
         await operator.press("2", "/", *"kind:mising", "enter", sees=["Did you mean missing?", "tab complete"])

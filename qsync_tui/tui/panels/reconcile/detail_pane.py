@@ -136,9 +136,11 @@ class DetailPane(Box):
         if len(evidence.candidates) == 1:
             [candidate] = evidence.candidates
             return side_by_side(evidence, evidence.source or candidate, evidence.target or candidate, width)
-        first = _members(finding) if len(finding.rows) > 2 else self._candidates(evidence)
-        if len(first) > room:
-            return [*first[: room - 1], plain(Say.more(len(first) - room + 1), QUIET)]
+        has_members = len(finding.rows) > 2
+        first = _members(finding, room) if has_members else self._candidates(evidence)
+        in_all = len(finding.rows) if has_members else len(first)
+        if in_all > room:
+            return [*first[: room - 1], plain(Say.more(in_all - room + 1), QUIET)]
         if not first:
             return _fields(evidence, width, room)
         return first if room - len(first) < 4 else [*first, Text(), *_fields(evidence, width, room - len(first) - 1)]
@@ -161,7 +163,7 @@ def _fields(evidence: Evidence, width: int, room: int) -> list[Text]:
     return lines if (source and target) or len(lines) <= room else wrapped([_in_a_row(only)], width, room)
 
 
-def _members(finding: Finding) -> list[Text]:
+def _members(finding: Finding, most: int) -> list[Text]:
     rows = [
         [
             (row.side, QUIET),
@@ -171,7 +173,7 @@ def _members(finding: Finding) -> list[Text]:
             (row.action, _ADVICE_COLOURS[row.action]) if row.action else "",
             ("" if row.key in (finding.key, row.id, None) else visible_key(row.key), QUIET),
         ]
-        for row in finding.rows[:100]
+        for row in finding.rows[:most]
     ]
     return aligned(rows, right=(3,))
 
