@@ -8,6 +8,7 @@ import polars as pl
 _VIEW = 16  # bytes that each text takes beside its characters
 _WORTH_SHARING = 50_000  # rows
 _LONGEST_SHARED = 1 << 19
+_FEW_LISTS = 4  # rows for each list
 
 
 def bytes_in(frame: pl.DataFrame) -> int:
@@ -42,9 +43,10 @@ def _has_one_value(column: pl.Series) -> bool:
 def with_lists(rows: pl.DataFrame, lists: pl.DataFrame, on: str) -> pl.DataFrame:
     """A left join, in the rows' order, that is safe where a list may be long.
 
-    Where `lists` has just one row, Polars copies its list for every row, matched or not. A row of nulls prevents that.
+    Polars takes room for a list of the average length in every row, matched or not. Nulls bring the average down.
     """
-    padded = pl.concat([lists, lists.clear(1)]) if len(lists) == 1 else lists
+    are_few = len(lists) * _FEW_LISTS < len(rows)
+    padded = pl.concat([lists, lists.clear(len(rows))], rechunk=True) if are_few else lists
     return rows.join(padded, on=on, how="left", maintain_order="left")
 
 
