@@ -115,19 +115,24 @@ from (
 
 -- name: judge
 create or replace temp table fates as
-with changed as (
-    select key, parent, list(time) as times from arrived where key is not null and row is null group by all
+with changed_at as (
+    select distinct key, parent, time from arrived where key is not null and row is null
+),
+changed as (
+    select distinct key, parent from changed_at
 ),
 again as (
     select row, min(place_start) as start, min(place_end) as "end" from arrived where row is not null group by row
 ),
 placed as (
-    select known.*, again.start, again."end", again.row is not null as same, times is not null as key_changed,
+    select known.*, again.start, again."end", again.row is not null as same, changed.key is not null as key_changed,
         -- The changed row came where this one was, so it is this one's next version.
-        not same and (inside or coalesce(list_contains(times, time), false)) as succeeded
+        not same and (inside or changed_at.key is not null) as succeeded
     from known
     left join again using (row)
     left join changed on changed.key = known.key and changed.parent is not distinct from known.parent
+    left join changed_at
+        on changed_at.key = known.key and changed_at.parent is not distinct from known.parent and changed_at.time = known.time
 )
 select *,
     case

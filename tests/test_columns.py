@@ -25,7 +25,7 @@ from qsync_tui.pull.stage.readable_rows import readable_columns, unmarked
 from qsync_tui.pull.stage.row_fields import RowFields
 from qsync_tui.pull.stage.row_frames import Framer, hashed
 from qsync_tui.pull.stage.row_reader import Stager, cell_of, keys_in
-from tests.support.api import ListApi, Raw, documents_of, rows_over
+from tests.support.api import START, ListApi, Raw, documents_of, rows_over
 from tests.support.site import FIRST_DAY
 
 ODD_NUMBERS = [
@@ -357,6 +357,15 @@ async def test_the_order_of_day_and_month_is_shown_by_the_whole_column_whatever_
     site.config["strategies"]["flows"]["time"] = "valued"
     await site.sql("from staged.flows")
     assert sorted(await site.sql(query)) == sorted([f"A{day}", 4, day] for day in days)
+
+
+async def test_one_key_on_thousands_of_rows_that_all_change_is_merged_in_little_memory(site):
+    site.config |= {"memory": "256MB", "strategies": {"flows": {"file": "flows.csv", "key": "no", "time": "at"}}}
+    for amount in (1, 2):
+        lines = (f"7,{START + n * 1000},{amount}\n" for n in range(30_000))
+        site.path.with_name("flows.csv").write_text("no,at,amount\n" + "".join(lines))
+        pulled = await site.pull()
+    assert (pulled["status"], pulled["changed"]) == ("complete", 30_000)
 
 
 async def test_a_row_with_bare_decimals_is_stored_once_and_comes_back_as_it_was_sent(site):
