@@ -54,6 +54,7 @@ async def test_the_bridge_ties_out_by_currency_and_store_and_each_line_opens_to_
     ("ours", "theirs", "cause"),
     [
         ("12.34", "1234", "scale"),
+        ("2000000000000000001", "100", "value"),
         ("12.34", "-12.34", "sign"),
         ("12.345", "12.35", "rounding"),
         ("12.34", "17.00", "value"),

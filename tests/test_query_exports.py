@@ -12,6 +12,7 @@ VALUES = {
     "1.10::decimal(38, 2)": "1.10",
     "[1.10, 2.25]": "[1.10, 2.25]",
     "{amount: 1.10}": "{'amount': 1.10}",
+    "row(1, 'a')": "(1, a)",
     "map {'a': 1}": "{a=1}",
     "'ab'::blob": "ab",
     "'=a'::enum('=a')": "'=a",
@@ -36,6 +37,9 @@ def test_a_value_of_any_type_is_exported_unaltered(terminal):
     [row] = pl.read_parquet(terminal.folder / "out.parquet").rows()
     assert (len(row[2]), row[-3:]) == (2, (WIDEST, "123", "101"))
 
+    terminal.run("sql", "select 1 as a, 2 as a", "--export", "twice.csv")
+    assert lines_of(terminal.folder / "twice.csv") == [["a", "a_1"], ["1", "2"]]
+
     refusal = terminal.run("sql", "select 'infinity'::date", "--export", "out.csv", exits=2)
     assert "out-of-range date" in refusal
     assert len(lines_of(terminal.folder / "out.csv")[1]) == len(VALUES)
@@ -51,12 +55,13 @@ def test_views_with_lists_are_exported_as_csv(terminal):
         assert (heading, len(lines)) == (list(shown[0]), len(shown))
 
 
+@pytest.mark.parametrize("was_read", [True, False])
 @pytest.mark.parametrize("opening", [Database.read, Database.write, Database.cursor])
-def test_an_error_while_a_result_is_streamed_is_the_one_that_is_raised(tmp_path, opening):
+def test_an_error_while_a_result_is_streamed_is_the_one_that_is_raised(tmp_path, opening, was_read):
     database = Database.open(tmp_path / "qsync.duckdb")
     with pytest.raises(ZeroDivisionError), opening(database) as cursor:
         stream = pl.scan_arrow_c_stream(cursor.connection.sql("select md5(range::text) from range(1000000000)"))
-        for batch in stream.collect_batches(chunk_size=50_000):
+        for batch in stream.collect_batches(chunk_size=50_000) if was_read else [stream.collect_schema()]:
             len(batch) / 0
     with database.write() as cursor:
         assert cursor.next_id()

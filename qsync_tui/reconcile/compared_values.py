@@ -5,6 +5,7 @@ row, a target row's columns end in `_t`.
 """
 
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -243,7 +244,7 @@ def _why_amounts_differ() -> pl.Expr:
         .then(cause(Cause.SIGN))
         .when(((ours > 0) == (theirs > 0)) & is_power_of_ten & divides)
         .then(cause(Cause.SCALE))
-        .when(((ours - theirs).abs() * 100 <= 1) | rounded)
+        .when(((ours - theirs).abs() <= exactly(Decimal("0.01"))) | rounded)
         .then(cause(Cause.ROUNDING))
         .otherwise(cause(Cause.VALUE))
     )

@@ -26,7 +26,7 @@ _WITH_EFFECTS = {"nextval", "setval", "write_log", "setseed"}
 _WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE")
 _NOT_FOR_POLARS = r"\b(INTERVAL|UNION|VARIANT|UHUGEINT|BIGNUM|BIT|TIME WITH TIME ZONE)\b"  # it refuses or alters them
 # The types that leave as text, by the suffix of the file. An enum's words must be made as harmless as any other text.
-_AS_TEXT = {".parquet": _NOT_FOR_POLARS, ".csv": rf"{_NOT_FOR_POLARS}|\[|\b(STRUCT|MAP|BLOB|ENUM)\b"}
+_AS_TEXT = {".parquet": _NOT_FOR_POLARS, ".csv": rf"{_NOT_FOR_POLARS}|\[|\b(STRUCT|TUPLE|MAP|BLOB|ENUM)\b"}
 _PLAIN_KINDS = {"VARCHAR", "BOOLEAN", "INTEGER", "BIGINT"}
 _FILE_NAME_MARKS = set("./\\")
 
@@ -68,7 +68,11 @@ def select(database: Database, query: str, zone: tzinfo, seconds: float) -> Tabl
     for place in (place for place, kind in enumerate(kinds) if kind not in _PLAIN_KINDS):
         for row in rows:
             row[place] = _plain(row[place], zone)
-    return Table([f"{name}_{index}" if name in names[:index] else name for index, name in enumerate(names)], rows)
+    return Table(_told_apart(names), rows)
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    return [f"{name}_{index}" if name in names[:index] else name for index, name in enumerate(names)]
 
 
 @contextmanager
@@ -79,7 +83,8 @@ def streamed(
     with _guarded(database, query, zone, seconds, only_staged) as cursor:
         relation = cursor.connection.sql(query)
         cast = [not suffix or bool(re.search(_AS_TEXT[suffix], str(kind))) for kind in relation.types]
-        columns = text_of("store.columns_as_text", columns=zip(relation.columns, cast, strict=True))
+        names = _told_apart(relation.columns) if suffix else relation.columns  # a strategy's key mustn't be a guess
+        columns = text_of("store.columns_as_text", columns=zip(names, cast, strict=True))
         yield pl.scan_arrow_c_stream(relation.project(columns))
 
 

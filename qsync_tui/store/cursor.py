@@ -22,6 +22,7 @@ Row = TypeVar("Row")
 _ENGLISH = {"run_log": "message", "alert_log": "message", "window_log": "reason", "decisions": "what"}
 _ENGLISH |= {"audit_log": "detail", "outbox": "detail", "page_log": "error"}
 _BETWEEN_TRIES = 0.005  # seconds
+_MOST_TRIES = 1000
 
 
 @dataclass
@@ -159,21 +160,24 @@ class Cursor:
             yield
         except BaseException:
             with suppress(duckdb.Error):
-                self._once_free(self.connection.rollback)
+                self._roll_back()
             raise
         self.connection.commit()
 
-    def close(self) -> None:
-        self._once_free(self.connection.close)
+    def _roll_back(self) -> None:
+        try:
+            self.connection.rollback()
+        except duckdb.ResourceInUseException:  # a streamed result is still open
+            self.close()
 
-    def _once_free(self, step: Callable[[], object]) -> None:
+    def close(self) -> None:
         """Polars reads a streamed result ahead on its own thread, and may go on after its reader has given up."""
-        while True:
+        for _ in range(_MOST_TRIES):
             with suppress(duckdb.ResourceInUseException):
-                step()
-                return
+                return self.connection.close()
             self.connection.interrupt()
             time.sleep(_BETWEEN_TRIES)
+        return self.connection.close()
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -241,7 +241,7 @@ def worth_keeping(lines: pl.DataFrame) -> pl.DataFrame:
         return pl.concat([worth_keeping(lines.filter(~is_match)), lines.filter(is_match)])
     rank = pl.col("kind").cast(pl.Enum([each.value for each in Kind])).to_physical()
     # Ties go by key, so that the order doesn't depend on the rows'.
-    order = lines.select(rank >= len(FINDINGS), -size_of(AMOUNT), rank.alias("rank"), "key", "side")
+    order = lines.select(rank >= len(FINDINGS), -size_of(AMOUNT), rank.alias("rank"), "key", "side", "currency")
     lines = lean(lines)[order.select(pl.arg_sort_by(order.columns, nulls_last=True)).to_series()]
     plentiful = pl.col("kind").is_in([Kind.OUT_OF_SCOPE, Kind.TIMING, Kind.TOLERANCE])
     if lines.select(plentiful.sum()).item() <= limits.LISTED_OUT_OF_SCOPE:
