@@ -87,7 +87,11 @@ class Operator:
 
 
 class _OnlyThisEngine(Client):
-    def _start(self, lock):
+    """A call that is still on its way as a test ends must not start a real engine in the test's folder."""
+
+    def _connect_or_start(self):
+        if connection := self.place.connect():
+            return connection
         raise EngineGone(verbatim("the test has ended"))
 
     def _wait_until_gone(self):
