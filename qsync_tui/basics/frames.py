@@ -50,6 +50,11 @@ def with_lists(rows: pl.DataFrame, lists: pl.DataFrame, on: str) -> pl.DataFrame
     return rows.join(padded, on=on, how="left", maintain_order="left")
 
 
+def in_one_text(texts: pl.Expr, separator: str) -> pl.Expr:
+    """An aggregate. `str.join` goes through the groups one by one, which takes five times as long."""
+    return texts.implode().list.join(separator)
+
+
 def by_distinct(values: pl.Series, read: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """As `read` would give for the whole column, but it sees each value once, and no null."""
     distinct = values.drop_nulls().unique()

@@ -4,9 +4,8 @@ A rule's value has the columns `shown`, `text`, `number` and `mark`, each follow
 row, a target row's columns end in `_t`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
 import polars as pl
@@ -107,7 +106,7 @@ def _of_rule(cell: pl.Series, rule: Rule, side: Side, index: int) -> Iterator[pl
         read = _sums(text)
         shown = shown.str.replace_all(BETWEEN_ITEMS, " + ", literal=True)
     elif rule.kind == "auto":
-        read = _once_each(text, partial(_numbers_or_dates, style=style))
+        read = _once_each(text, style)
     else:
         read = read_numbers(text)
     for name, column in zip(("shown", "number", "mark", "text"), (shown, *read), strict=True):
@@ -127,11 +126,11 @@ def _instants(cells: pl.Series, side: Side, style: DateStyle) -> pl.Series:
     return instants.scatter(unread, read_times(cells.gather(unread), side.zone, orders=style.orders))
 
 
-def _once_each(cells: pl.Series, read: Callable[[pl.Series], Numbers]) -> Numbers:
+def _once_each(cells: pl.Series, style: DateStyle) -> Numbers:
     """A store, a day or a memo comes many times, and telling that it is no number takes far longer than reading one."""
     if not cells.head(_GLANCE).cast(MONEY, strict=False).has_nulls():
-        return read(cells)
-    found = by_distinct(cells, lambda distinct: pl.DataFrame(read(distinct)._asdict()).to_struct())
+        return _numbers_or_dates(cells, style)
+    found = by_distinct(cells, lambda distinct: pl.DataFrame(_numbers_or_dates(distinct, style)._asdict()).to_struct())
     return Numbers(*found.struct.unnest())
 
 

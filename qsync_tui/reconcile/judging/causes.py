@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind, Likeness, Role
+from qsync_tui.basics.frames import in_one_text
 from qsync_tui.grammars.cells import BETWEEN_ITEMS
 from qsync_tui.grammars.mapping_rule import unmapped_among
 from qsync_tui.grammars.spans import Span
@@ -104,7 +105,7 @@ def without_source(pairs: pl.DataFrame, everything: pl.DataFrame, lacking: pl.Da
         .group_by("group")
         .agg(deleted_hash=pl.col("hash").min(), deleted_time=pl.col("time").min())
     )
-    holding = lacking.group_by(group="listing_group").agg(holds=pl.col("key").sort().head(5).str.join(", "))
+    holding = lacking.group_by(group="listing_group").agg(holds=in_one_text(pl.col("key").sort().head(5), ", "))
     rows = rows.join(deleted, on="group", how="left").join(holding, on="group", how="left")
     rows = rows.filter(~(_has("deleted_hash") & pl.col("netted_t")))  # deleted there, and reversed here
     outside = everything.filter("is_source", ~pl.col("deleted"), ~pl.col("in_scope"))

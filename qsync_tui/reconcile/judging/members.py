@@ -3,10 +3,10 @@
 import polars as pl
 
 from qsync_tui.api.kinds import FINDINGS
-from qsync_tui.basics.frames import with_lists
+from qsync_tui.basics.frames import in_one_text, with_lists
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.finding_lines import MEMBER
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of, in_one_text
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
 

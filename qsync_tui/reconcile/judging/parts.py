@@ -64,11 +64,6 @@ def group_count(rows: pl.Expr) -> pl.Expr:
     return rows.sum().over("group")
 
 
-def in_one_text(texts: pl.Expr, separator: str) -> pl.Expr:
-    """An aggregate. `str.join` goes through the groups one by one, which takes five times as long."""
-    return texts.implode().list.join(separator)
-
-
 def in_order(rows: pl.DataFrame) -> pl.DataFrame:
     """Each group's earliest row first. Of two at one time, id 9 comes before id 10."""
     by_group = rows.sort("group", maintain_order=True)  # after which the sort by texts takes a fraction of its time

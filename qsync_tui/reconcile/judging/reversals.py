@@ -12,6 +12,7 @@ Where every document is cancelled, they stay and are `netted`: together they are
 import polars as pl
 
 from qsync_tui.api.kinds import Cause, Kind
+from qsync_tui.basics.frames import in_one_text
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, NO_PART, items, named, unless_empty
 from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, Part, in_a_group_with, moved_to
@@ -57,7 +58,10 @@ def _cancelled(documents: pl.DataFrame, terms: Terms) -> pl.Series:
 def lines_of_reversals(rows: pl.DataFrame) -> pl.DataFrame:
     """For rows that a `reversal` rule has cancelled, so that the operator can ask what became of them."""
     found = rows.group_by("group", "currency").agg(
-        key=GROUP_KEY, time=pl.col("time").min(), value0=pl.col("id").sort().str.join(", "), is_source=SOURCE.first()
+        key=GROUP_KEY,
+        time=pl.col("time").min(),
+        value0=in_one_text(pl.col("id").sort(), ", "),
+        is_source=SOURCE.first(),
     )
     made = {"kind": named(Kind.MATCHED), "cause": named(Cause.BY_REVERSAL), "said": named(Detail.by_reversal)}
     return items(found, **made, part=NO_PART, side=side_of(SOURCE))

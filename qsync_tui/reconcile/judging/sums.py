@@ -15,6 +15,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from qsync_tui.basics.frames import in_one_text
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE
 from qsync_tui.reconcile.judging.parts import (
     AMOUNT,
@@ -22,7 +23,6 @@ from qsync_tui.reconcile.judging.parts import (
     SOURCE,
     Part,
     in_a_group_with,
-    in_one_text,
     is_in,
     shares_its_side,
 )

@@ -14,6 +14,7 @@ import polars as pl
 
 from qsync_tui.api.kinds import Cause
 from qsync_tui.basics.connected_nodes import roots_of
+from qsync_tui.basics.frames import in_one_text
 from qsync_tui.reconcile.compared_values import cause
 from qsync_tui.reconcile.pairing import spellings
 from qsync_tui.reconcile.pairing.exact_keys import Books
@@ -93,7 +94,7 @@ def _lists(rows: pl.DataFrame, listed: pl.DataFrame, altered: pl.DataFrame) -> p
     documents_respelled = altered.select(other="node", is_source=False)
     sources_respelled = altered.select("other", is_source=True)
     known = pl.concat([others, documents_respelled, sources_respelled]).unique().with_columns(known=True)
-    unknown = pl.col("other").filter(pl.col("known").is_null()).head(_MOST_NAMED).str.join(", ")
+    unknown = in_one_text(pl.col("other").filter(pl.col("known").is_null()).head(_MOST_NAMED), ", ")
     found = _apart(listed).join(known, on=["other", "is_source"], how="left", maintain_order="left")
     found = found.group_by("list").agg(unknown_key=unknown.replace("", None), is_list=True)
     return listed.select("list", "node", "is_source").join(found, on="list").drop("list")
