@@ -20,6 +20,7 @@ from textual.worker import WorkerFailed
 
 from qsync_tui.api.pull_calls import Pull
 from qsync_tui.api.reconciliation_calls import Reconcile
+from qsync_tui.api.screen_calls import Inspect
 from qsync_tui.basics.errors import QsyncError
 from qsync_tui.demo.faults import LOST_DOCUMENTS, NEW_TYPE_FLOWS, UNWRITTEN_FLOWS
 from qsync_tui.demo.stage import running_demo
@@ -145,6 +146,28 @@ async def test_only_what_has_changed_is_sent_to_the_terminal(site, monkeypatch):
         await operator.until(lambda: operator.overview.reconciliations[0].summary.open == 31)
         assert sent == set()
         await operator.press("escape", sees="31 open")
+
+
+async def test_evidence_that_comes_after_a_dialog_has_opened_shows_behind_it(site, monkeypatch):
+    rows = rows_over(3)
+    await pulled(site, rows, documents_of(rows[1:]))
+    await site.ask(Reconcile("fund"))
+    async with operator_of(site, size=(160, 48)) as operator:
+        is_late, call = asyncio.Event(), operator.app.desk.call
+
+        async def answer(request):
+            reply = await call(request)
+            if isinstance(request, Inspect):
+                await is_late.wait()
+            return reply
+
+        monkeypatch.setattr(operator.app.desk, "call", answer)
+        await operator.press("2", "a", sees="Reason", gone=["SOURCE K0000"])
+        await asyncio.sleep(0.2)  # until the dialog's own paints are over
+        with operator.app.batch_update():  # as while the dialog's key hints are made
+            is_late.set()
+            await asyncio.sleep(0.2)
+        await operator.sees("Reason", "SOURCE K0000")
 
 
 async def test_text_that_arrives_before_its_dialog_or_is_pasted_never_acts_as_keys(site):
