@@ -92,7 +92,11 @@ select position, incoming.slot, incoming.key, incoming.parent, incoming.time, in
         known.place_end > known.place_start + 1
         and (known.place_start < incoming.place_start or known.place_end > incoming.place_end)
     ) as is_unsettled
-from (from incoming semi join known on known.key_hash = incoming.key_hash {{ is_earlier }}) as incoming
+from (
+    -- A key's first row stands for all of its rows, which may be thousands, and would each be tried against each.
+    from incoming semi join (select key_hash, min(slot) as slot from known group by key_hash) as known
+        on known.key_hash = incoming.key_hash {{ is_earlier }}
+) as incoming
 left join known
     on known.key_hash = incoming.key_hash and known.hash = incoming.hash and known.copy = incoming.copy
     and known.key is not distinct from incoming.key and known.parent is not distinct from incoming.parent
