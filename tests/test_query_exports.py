@@ -17,6 +17,7 @@ VALUES = {
     "'ab'::blob": "ab",
     "'=a'::enum('=a')": "'=a",
     "interval 1 day": "1 day",
+    "'24:00'::time": "24:00:00",
     f"'{WIDEST}'::uhugeint": WIDEST,
     "123::bignum": "123",
     "'101'::bit": "101",

@@ -26,7 +26,8 @@ _WITH_EFFECTS = {"nextval", "setval", "write_log", "setseed"}
 _WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE")
 _NOT_FOR_POLARS = r"\b(INTERVAL|UNION|VARIANT|UHUGEINT|BIGNUM|BIT|TIME WITH TIME ZONE)\b"  # it refuses or alters them
 # The types that leave as text, by the suffix of the file. An enum's words must be made as harmless as any other text.
-_AS_TEXT = {".parquet": _NOT_FOR_POLARS, ".csv": rf"{_NOT_FOR_POLARS}|\[|\b(STRUCT|TUPLE|MAP|BLOB|ENUM)\b"}
+# Polars has no time of day 24:00.
+_AS_TEXT = {".parquet": _NOT_FOR_POLARS, ".csv": rf"{_NOT_FOR_POLARS}|\[|\b(STRUCT|TUPLE|MAP|BLOB|ENUM)\b|^TIME$"}
 _PLAIN_KINDS = {"VARCHAR", "BOOLEAN", "INTEGER", "BIGINT"}
 _FILE_NAME_MARKS = set("./\\")
 
