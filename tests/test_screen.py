@@ -148,26 +148,25 @@ async def test_only_what_has_changed_is_sent_to_the_terminal(site, monkeypatch):
         await operator.press("escape", sees="31 open")
 
 
-async def test_evidence_that_comes_after_a_dialog_has_opened_shows_behind_it(site, monkeypatch):
-    rows = rows_over(3)
-    await pulled(site, rows, documents_of(rows[1:]))
-    await site.ask(Reconcile("fund"))
+async def test_evidence_that_comes_behind_a_dialog_shows_when_that_closes(site, monkeypatch):
+    await pulled(site, rows_over(3), [])
     async with operator_of(site, size=(160, 48)) as operator:
-        is_late, call = asyncio.Event(), operator.app.desk.call
+        is_open, has_come, call = asyncio.Event(), asyncio.Event(), operator.app.desk.call
 
         async def answer(request):
             reply = await call(request)
             if isinstance(request, Inspect):
-                await is_late.wait()
+                await is_open.wait()
+                has_come.set()
             return reply
 
         monkeypatch.setattr(operator.app.desk, "call", answer)
-        await operator.press("2", "a", sees="Reason", gone=["SOURCE K0000"])
-        await asyncio.sleep(0.2)  # until the dialog's own paints are over
-        with operator.app.batch_update():  # as while the dialog's key hints are made
-            is_late.set()
-            await asyncio.sleep(0.2)
-        await operator.sees("Reason", "SOURCE K0000")
+        await operator.press("2", sees="K0002  missing")
+        await operator.press("a", sees="Reason")
+        is_open.set()
+        await operator.until(has_come.is_set)
+        assert "SOURCE K0002" not in operator.screen
+        await operator.press("escape", sees="SOURCE K0002")
 
 
 async def test_text_that_arrives_before_its_dialog_or_is_pasted_never_acts_as_keys(site):

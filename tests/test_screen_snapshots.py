@@ -17,16 +17,19 @@ from tests.support.screen import operator_at, serving
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 # Each starts from the one before, and names what must be there before its picture is taken.
+# A panel stands still behind a dialog, so a dialog opens only over a picture that has been waited for.
 VIEWS = {
     "overview": ("1", "month_end"),
     "findings": ("2", "恒达物流"),
     "mismatch": ("j", "≠"),
     "filter": (["/", *"cause:rounding store:"], "S014·"),
-    "accept": (["tab", "enter", "a", "right"], "●"),
+    "filtered": (["tab", "enter"], "PZ101112"),
+    "accept": (["a", "right"], "●"),
     "candidates": (["escape", "escape", "/", *"kind:no_key", "enter"], "5000.00"),
     "groups": (["escape", "g", *"store", "enter"], "S018"),
     "story": (["escape", "home", "enter"], "pay_channel"),
-    "help": (["escape", "?"], "space"),
+    "returned": (["escape"], "恒达物流"),
+    "help": ("?", "space"),
     "palette": (["escape", "ctrl+p", *"rec"], "╰"),
     "windows": (["escape", "3"], "▒"),
     "duplicates": ("4", "%"),

@@ -39,9 +39,6 @@ class Readout(Widget):
             self.refresh(layout=self.styles.is_auto_height)
         elif changed := [Region(0, y, width, 1) for y, each in enumerate(after) if each != before[y]]:
             self.refresh(*changed)
-        if before != after and not self.screen.is_active:
-            # Textual puts off a paint while a dialog's parts are being made, and then wakes only that dialog's screen.
-            self.app.screen.refresh()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines_for(width))

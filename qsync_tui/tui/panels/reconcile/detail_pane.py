@@ -68,7 +68,8 @@ class DetailPane(Box):
         async def ask() -> None:
             await asyncio.sleep(_REST)
             self._answers = {(among.name, finding.id): await self._desk.call(Inspect(among, finding.id))}
-            self.redraw()
+            if self.screen.is_active:  # behind a dialog the panel stands still, and is redrawn when that closes
+                self.redraw()
 
         self._asked = asked
         self._desk.in_background(self, ask, replacing=True)
