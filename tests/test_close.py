@@ -96,6 +96,44 @@ async def test_a_line_lost_from_a_signed_month_marks_its_signature_and_is_not_ta
     assert (report["signatures"][0]["changed"] > 0, report["doubt_codes"]) == (True, [])
 
 
+async def changed_after_signing(site, change):
+    await site.reconcile()
+    await site.ask(Accept("fund", "known"))
+    await site.reconcile(ranges=MARCH, sign_off="March")
+    change()
+    await site.reconcile(ranges=MARCH)
+    [[keys]] = await site.sql("select changed_keys from sign_offs")
+    return keys
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("L4,2026-03-29", "L4,2026-04-01", ["B7", "L4"]),
+        ("L5,2026-04-01", "L5,2026-03-31", ["L5"]),
+        ("03-29", "03-30", []),
+    ],
+)
+async def test_a_row_that_is_redated_over_the_end_of_a_signed_month_marks_it(site, bank_book, old, new, changed):
+    redated = (site.folder / "ledger.csv").read_text().replace(old, new)
+    assert await changed_after_signing(site, lambda: save(site, "ledger.csv", redated)) == changed
+
+
+@pytest.mark.parametrize(("opening", "changed"), [(9000, ["ledger left"]), (1000, [])])
+async def test_a_restated_balance_marks_the_signature(site, bank_book, opening, changed):
+    ledger = [*bank_book[2], ("04-20", "h", "1")]
+    assert await changed_after_signing(site, lambda: account(site, "ledger", ledger, opening)) == changed
+
+
+async def test_a_balance_is_not_stated_unasked_where_a_row_has_no_date(site, bank_book):
+    for name in ("bank", "ledger"):
+        account(site, name, [("03-02", "a", "200"), ("04-02", "b", "9")])
+    save(site, "ledger.csv", (site.folder / "ledger.csv").read_text().replace("2026-04-02", ""))
+    assert "undated" in (await site.reconcile(ranges=MARCH))["doubt_codes"]
+    await site.ask(AcceptDoubt("fund", "undated", "it is of March"))
+    assert "undated" not in (await site.reconcile(ranges=MARCH))["doubt_codes"]
+
+
 async def test_the_printed_statement_has_its_four_classes_and_the_signature(site, bank_book):
     await site.reconcile()
     await site.ask(Accept("fund", "known"))

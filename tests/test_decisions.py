@@ -107,6 +107,13 @@ async def test_a_signature_heeds_only_the_verdict_the_keys_and_the_money(site):
     assert await is_alerted(site)
 
 
+async def test_a_signed_row_that_an_api_dates_by_its_last_change_may_be_touched(site):
+    books(site, [("A", "10")], [("A", "10")])
+    await signed(site)
+    site.flows.rows[0]["at"] = START + DAY + HOUR
+    assert not await is_alerted(site)
+
+
 async def test_no_later_row_takes_the_document_of_a_signed_pair(site):
     books(site, [("A", "500")], [("", "500")], match=[{"within": "3d"}])
     await signed(site)

@@ -259,3 +259,4 @@ class DoubtCode(StrEnum):
     OWN_TOTAL = auto()
     BALANCE = auto()
     BALANCES_DIFFER = auto()
+    UNDATED = auto()

@@ -32,6 +32,7 @@ class Account(NamedTuple):
 
     balances: dict[str | None, Decimal]  # at the range's end, by currency
     hashes: pl.Series  # of their rows
+    undated: pl.Series  # of those that move the balance, and may lie on either side of the end
 
 
 def statements(rows: pl.DataFrame, accounts: Sequence[Account], end: int, terms: Terms) -> list[Statement]:

@@ -7,12 +7,14 @@ balance at the end                1,150.00
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal, localcontext
 
 import polars as pl
 
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.api.reconciliation_calls import Statement
+from qsync_tui.basics.digests import digest
 from qsync_tui.config.model import Config
 from qsync_tui.config.settings import Side
 from qsync_tui.pull.balances import account_rows
@@ -47,7 +49,17 @@ def account_of(cursor: Cursor, config: Config, side: Side, end: int) -> Account:
         ):
             unaccounted = (Decimal(lost) for own, time, lost in checked.unaccounted if own == account and time < end)
             balances[code] += Decimal(checked.openings.get(account, 0)) + amount + sum(unaccounted)
-    return Account(balances, rows["hash"])
+    is_timed = bool(config.strategy(side.strategy).time)  # a side with no `time` is taken whole
+    undated = rows.filter(pl.col("time").is_null(), pl.col("amount") != 0, is_timed)
+    return Account(balances, rows["hash"], undated["hash"])
+
+
+def doubts_of_dates(sides: Sequence[Side], accounts: Sequence[Account]) -> list[Doubt]:
+    return [
+        Doubt(Doubts.undated(side.strategy, len(account.undated)), DoubtCode.UNDATED, digest(sorted(account.undated)))
+        for side, account in zip(sides, accounts, strict=True)
+        if len(account.undated)
+    ]
 
 
 def doubts_of(statements: list[Statement]) -> list[Doubt]:

@@ -24,7 +24,7 @@ from qsync_tui.reconcile.pipeline import Result, judge
 from qsync_tui.reconcile.reach import READ_TOGETHER, reach_of
 from qsync_tui.reconcile.statements import statements
 from qsync_tui.reconcile.stored import stored_doubts
-from qsync_tui.reconcile.stored.closing_balances import account_of, doubts_of, has_statement
+from qsync_tui.reconcile.stored.closing_balances import account_of, doubts_of, doubts_of_dates, has_statement
 from qsync_tui.reconcile.stored.hand_pairs import fixed_pairs, hand_pairs
 from qsync_tui.reconcile.stored.sides import terms_of
 from qsync_tui.reconcile.stored.traits import with_shared_traits
@@ -193,6 +193,8 @@ def _add_statements(cursor: Cursor, context: Context, result: Result, whole: Res
     accounts = [account_of(cursor, context.config, side, scope.end or FOREVER) for side in sides]
     found = statements(whole.posted, accounts, scope.end or context.clock.now(), whole.terms)
     result.summary = msgspec.structs.replace(result.summary, statement=found)
+    if scope.end:
+        result.doubts += doubts_of_dates(sides, accounts)
     if not any(doubt.kind is DoubtKind.GAP for doubt in result.doubts):  # a lost line would be the cause
         result.doubts += doubts_of(found)
 

@@ -8,6 +8,9 @@ A signature watches the verdict, and the keys and the money of its rows and thei
     a March row's document, dated in April, is altered     yes
     a row and its document are altered alike               yes
     an accepted missing row gets its document in April     no
+    a voucher in an export is redated to April             yes
+    an API's order is touched, and so is dated in April    no
+    March's closing balance is restated                    yes
 """
 
 import hashlib
@@ -18,7 +21,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from qsync_tui.api.close_calls import Sign
-from qsync_tui.api.kinds import GAP_CAUSES, Action
+from qsync_tui.api.kinds import GAP_CAUSES, Action, Role
 from qsync_tui.api.protocol import public_json
 from qsync_tui.api.reconciliation_calls import SignOff, Summary
 from qsync_tui.basics.digests import digest
@@ -33,6 +36,7 @@ from qsync_tui.reconcile.compared_values import keyed, normalised
 from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.stored.acceptances import with_standing
+from qsync_tui.reconcile.stored.closing_balances import account_of, has_statement
 from qsync_tui.reconcile.stored.judgement import Scope, Signed, examine, settings_digest, signatures_of
 from qsync_tui.reconcile.stored.sides import StoredRows, key_column, terms_of
 from qsync_tui.reconcile.stored.snapshots import Snapshot
@@ -42,7 +46,8 @@ from qsync_tui.wording.sentences.close_sentences import Approving
 from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
 _MOST_KEYS = 200
-_WATCHED = ["side", "key", "amount", "currency", "in_scope"]
+_WATCHED = ["side", "key", "amount", "currency", "in_scope", "inside"]
+_BALANCE = "balance"  # the kind of a signed row that is a closing balance
 _LABEL = pl.coalesce("key", "id").alias("label")
 
 
@@ -69,7 +74,7 @@ def sign_off(
     for snapshot, rows in runs:
         assert rows is not None
         decision = _decision(context, snapshot.summary.name, _signature(snapshot, rows, span), request.reason)
-        decided.append((decision, _as_signed(rows)))
+        decided.append((decision, pl.concat([_as_signed(rows), _signed_balances(context.config, snapshot.summary)])))
     approvals.require(context, _asked(context, request, span, [each.summary for each, _ in runs], decided))
     with context.database.write() as cursor:
         ids = decisions.record_all(cursor, context, decided)
@@ -78,6 +83,19 @@ def sign_off(
             cursor.update("sign_off_log", {"id": id}, through=snapshot.through)
             made += [each for each in signatures_of(cursor, context.config, snapshot.summary.name) if each.id == id]
     return [shown(each, context.config.zone) for each in made]
+
+
+def _signed_balances(config: Config, summary: Summary) -> pl.DataFrame:
+    """Each has its strategy, its field and its currency for an id, which is what an alert names."""
+    rows = []
+    for statement in summary.statement:
+        balances = statement.source_balance, statement.target_balance
+        for role, side, balance in zip(Role, config.reconciliation(summary.name).sides, balances, strict=True):
+            names = side.strategy, config.strategy(side.strategy).balance, statement.currency
+            rows.append((_BALANCE, role.value, " ".join(filter(None, names)), balance, statement.currency))
+    return whole(
+        pl.DataFrame(rows, dict.fromkeys(("kind", "side", "id", "amount", "currency"), pl.String), orient="row")
+    )
 
 
 def _signature(snapshot: Snapshot, rows: pl.DataFrame, span: Span) -> Signature:
@@ -155,7 +173,8 @@ def _readable_through(cursor: Cursor, config: Config, signed: Signed) -> int | N
 
 def _is_touched(context: Context, signed: Signed) -> bool:
     config = context.config
-    values = {"id": signed.id, "since": signed.through, **signed.span._asdict()}
+    start = 0 if has_statement(config, signed.reconciliation) else signed.start  # a balance rests on all before it
+    values = {"id": signed.id, "since": signed.through, "start": start, "end": signed.end}
     with context.database.read() as cursor:
         return not signed.through or any(
             cursor.number("sign_offs.touched", strategy=side.strategy, key=key_column(config, side), **values)
@@ -169,13 +188,19 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
     result = examine(context, name, Scope(signed.start, signed.end, watches_signature=True), lists_rows=True).result
     assert result.rows is not None
     with context.database.read() as cursor:
-        then = cursor.frame("decisions.rows", id=signed.id)
+        decided = cursor.frame("decisions.rows", id=signed.id)
+        restated = _restated(cursor, config, signed, decided.filter(kind=_BALANCE))
+        then = decided.filter(pl.col("kind") != _BALANCE)
         now = _as_signed(result.rows)
         gone = _without(then, now, ["side", "hash"])
         come = _without(now, then, ["side", "hash"])
         touched = pl.concat([gone, come]).select(_LABEL)
         items = with_standing(cursor, config, name, result.items, settings_digest(config, name), signed.end)
         as_read_now = _under_current_settings(cursor, context, name, gone)
+
+    is_dated_inside = pl.col("time").is_between(*signed.span, "left")
+    inside = is_dated_inside & pl.col("side").is_in(_sides_with_booking_dates(config, name))
+    gone, come, as_read_now = (each.with_columns(inside=inside.fill_null(False)) for each in (gone, come, as_read_now))
 
     # A row is as it was if it has the values that were signed, or those that today's settings give the signed row.
     gone, come = _without(gone, come, _WATCHED), _without(come, gone, _WATCHED)
@@ -184,14 +209,34 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
     gone = gone.join(alike, on=["side", "hash"], how="anti")
     come = _without(come, alike, _WATCHED)
 
-    is_dated_inside = pl.col("time").is_between(*signed.span, "left")
     is_open = IS_FINDING & pl.col("acceptance").is_null() & ~pl.col("cause").is_in(GAP_CAUSES)
     is_of_the_range = pl.col("time").is_not_null() | pl.col("key").is_in(then["key"].implode())
     findings = items.filter(is_open, is_of_the_range).select(label="key") if len(touched) else touched
     changes = [gone.filter("in_scope").select(_LABEL), come.filter("in_scope", is_dated_inside).select(_LABEL)]
     if signed.settings != settings_digest(config, name):  # a new setting makes findings of rows that haven't changed
         findings = findings.join(touched, on="label", how="semi")
-    return pl.concat([*changes, findings])["label"].unique().sort()
+    keys = pl.concat([*changes, findings])["label"].unique().sort()
+    return keys if len(keys) else restated
+
+
+def _sides_with_booking_dates(config: Config, name: str) -> list[str]:
+    """The `time` of any other side is what its windows filter on, which is often that of a row's last change."""
+    strategies = {role: side.strategy for role, side in zip(Role, config.reconciliation(name).sides, strict=True)}
+    return [
+        role.value
+        for role, each in strategies.items()
+        if config.strategy(each).balance or (config.strategy(each).file and not config.is_stamped(each))
+    ]
+
+
+def _restated(cursor: Cursor, config: Config, signed: Signed, balances: pl.DataFrame) -> pl.Series:
+    """The ids of the signed balances that are no longer so."""
+    if balances.is_empty() or not has_statement(config, signed.reconciliation):
+        return balances["id"].clear()
+    sides = zip(Role, config.reconciliation(signed.reconciliation).sides, strict=True)
+    now = {role.value: account_of(cursor, config, side, signed.end).balances for role, side in sides}
+    then = balances.select("side", "currency", "amount").iter_rows()
+    return balances["id"].filter([now[side].get(currency, 0) != amount for side, currency, amount in then])
 
 
 def _without(rows: pl.DataFrame, others: pl.DataFrame, columns: list[str]) -> pl.DataFrame:

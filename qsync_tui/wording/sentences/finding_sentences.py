@@ -197,6 +197,10 @@ class Doubts:
         "the adjusted balances differ by {0}, which no row explains: the two sides may have opened with different balances",
         "调节后余额相差 {0}，且没有任何一行可以解释：两侧的期初余额可能不同",
     )
+    undated = Q(
+        "{0} has {1:row} with money and no readable date, so its balance at the end of this range isn't known",
+        "{0} 有 {1} 行有金额却没有可识别的日期，因此无法确定其期末余额",
+    )
     currency_marks = Q(
         "amounts are marked {0}, and would be added together; name the `currency`",
         "金额带有 {0} 多种币种符号，不能相加；请指定 `currency`",
