@@ -487,3 +487,50 @@ def test_a_web_page_gives_the_number_that_excel_saved_behind_a_rounded_one(read)
     assert read(page([WANTED]) + '<table><tr><td x:num="7">007<td x:num="1200.49">1,200</table>') == [
         ("007", "1200.49")
     ]
+
+
+def merged(rows, merges, cells):
+    book, content = openpyxl.load_workbook(io.BytesIO(workbook(cells, ledger=rows))), io.BytesIO()
+    for each in merges:
+        book.active.merge_cells(each)
+    book.save(content)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("far_cell", [{}, {"XFD99999": "x"}])
+def test_a_cell_that_is_merged_down_belongs_to_each_document_but_a_number_counts_once(read, monkeypatch, far_cell):
+    monkeypatch.setattr(file_limits, "DOCUMENT_ROWS", 2)
+    wanted = ["no", "day", "total", "line"]
+    rows = [wanted, ["x", "x", "x", "x"], [1001, "03-02", 100.125, 60], [0, 0, 0, 40], [1002, 0, 7, 7]]
+    rows += [["小计", 0, 107.125, 107], [1003, None, 5, 5]]
+    content = merged(
+        [[], *([None, *row] for row in rows)],
+        ["B2:B3", "C2:C3", "D2:D3", "E2:E3", "B4:B5", "D4:D5", "C4:C7", "A4:A8"],
+        far_cell,
+    )
+    assert read(content, wanted) == [
+        ("1001", "03-02", "100.125", "60"),
+        ("1001", "03-02", "", "40"),
+        ("1002", "03-02", "7", "7"),
+        ("1003", "", "5", "5"),
+    ]
+
+
+def test_a_cell_is_merged_down_in_a_web_page_and_in_excels_xml(read):
+    spanned = "<table><tr><td>no<td>amount</tr><tr><td rowspan=2>A<td>1</tr><tr><td>2</tr><tr><td><td>3</tr></table>"
+    first = xml_row("A", "1").replace("<Cell>", '<Cell ss:MergeDown="1">', 1)
+    second = xml_row("2").replace("<Cell>", '<Cell ss:Index="2">')
+    for content in (spanned, excel_xml(xml_row(*WANTED) + first + second + xml_row("", "3"))):
+        assert read(content) == [("A", "1"), ("A", "2"), ("", "3")]
+
+
+def test_an_opendocument_sheet_is_read(read):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in [WANTED, *ROWS])
+    parts = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
+    parts["content.xml"] = f'<document><table:table table:name="S">{rows}</table:table></document>'
+    assert read(zipped(parts)) == ROWS
+
+
+def test_an_empty_export_that_says_so_has_no_row(read):
+    assert read("no,amount\n暂无数据\n") == []

@@ -23,6 +23,7 @@ TIDYING = (
     (rf"^\s*(?:{MARK})\s*-\s*$()|^\s+-\s+$", "0"),  # the accounting format's zero; a bare dash may mean "unknown"
     (rf"^\s+()|\s*{_REFUND}\s*$|\s+$", ""),
     (rf"^([-+(]?)\s*(?:{MARK})\s*", ""),
+    (r"^([-+])\s+", ""),
     (rf"\s*(?:{MARK})\s*([-)]?|{CREDIT}|{DEBIT})$", ""),
     (rf"^([0-9.][^-+]*?)\s*{CREDIT}$", ""),
     (r"^\(\s*([^-+]*?)\s*\)$", "-"),

@@ -16,6 +16,8 @@ from qsync_tui.connectors.files.file_bytes import Source
 from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, Sieve, places, sieved, untyped
 from qsync_tui.connectors.files.header import header_of, places_of
 from qsync_tui.connectors.files.json_lines import json_lines
+from qsync_tui.connectors.files.merged_cells import filled_down
+from qsync_tui.connectors.files.own_balances import balances_not_reached
 from qsync_tui.connectors.files.own_totals import OwnTotals
 from qsync_tui.connectors.files.parquet import Parquet
 from qsync_tui.connectors.files.wrapping import unwrapped
@@ -146,7 +148,8 @@ class GridContents(_Columnar):
         self._rows = Rows(grid, header, asked.wanted, self._keys)
 
     def _batches(self, places: Sequence[str], sieve: Sieve | None = None) -> Batches:
-        return partial(self._rows, sieve)
+        documents, merges = partial(self._rows, sieve), self._rows.grid.merges
+        return partial(filled_down, documents, merges, self._keys) if merges else documents
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
         grid = self._rows.grid
@@ -163,7 +166,9 @@ class GridContents(_Columnar):
     def doubts(self) -> list[Message]:
         rows = self._rows
         headings = {place: rows.header[int(place)] for place in self._texts if place not in self._keys}
-        return OwnTotals(self._file, headings, self._wanted_at, rows.asides, rows.kept, self._cleaned).doubts()
+        wanted = {place: heading for place, heading in headings.items() if place in self._wanted_at}
+        totals = OwnTotals(self._file, headings, wanted, rows.asides, rows.kept, self._cleaned)
+        return totals.doubts() or balances_not_reached(self._file, wanted, rows.asides, self._cleaned)
 
 
 class StatementContents(_Columnar):

@@ -16,7 +16,7 @@ from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.text_files import undecodable
 from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.file_bytes import Source
-from qsync_tui.connectors.files.grid import LINE, SPILL, Row, fitted, places
+from qsync_tui.connectors.files.grid import LINE, SPILL, Merge, Row, fitted, places
 from qsync_tui.connectors.files.header import likeliest
 from qsync_tui.connectors.files.mishaps import MAY_SPLIT_AN_AMOUNT, Shape, swallows_rows
 from qsync_tui.wording.sentences.file_sentences import File
@@ -43,6 +43,7 @@ class Delimited:
         tops = {mark: _top(source, mark) for mark in (declared[1].decode() if declared else _SEPARATORS)}
         self._mark = max(tops, key=lambda mark: _fitness(tops[mark], wanted))
         self.separator: str | None = self._mark
+        self.merges: Sequence[Merge] = ()
         self.top = tops[self._mark][:-1]
         self._starts = [row.line for row in tops[self._mark]]
 

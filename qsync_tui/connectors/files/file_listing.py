@@ -18,7 +18,7 @@ from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.connectors.source import Page, Position, Source, Stream
 from qsync_tui.grammars.spans import Span
 from qsync_tui.store.settled_doubts import Doubt
-from qsync_tui.wording.messages import joined
+from qsync_tui.wording.messages import Plain, joined
 from qsync_tui.wording.sentences.connection_sentences import Link
 
 _DOUBTS_SHOWN = 3
@@ -85,6 +85,6 @@ class FileSource(Source, Stream):
         if saved_as(self._path, saved).digest != saved.digest:
             raise UsageError(Link.changed_while_read(self._path))
         # The operator's word is about these very files, and not the next download.
-        said = joined(doubts[:_DOUBTS_SHOWN], " ")
+        said = joined(doubts[:_DOUBTS_SHOWN], Plain.semicolon)
         doubt = Doubt(DoubtCode.OWN_TOTAL, str(digest_of(doubted)), said) if doubts else None
         yield Page(saved=saved, notes=notes, shortfall=doubt)

@@ -1,6 +1,6 @@
 """Rows of text cells, before anything is known of what they mean."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeAlias
@@ -25,8 +25,17 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Merge(NamedTuple):
+    """A cell that takes up several lines."""
+
+    place: int
+    first: int
+    last: int
+
+
 class Grid(Protocol):
     name: str
+    merges: Sequence[Merge]
     top: list[Row]
     rows: int
     separator: str | None
@@ -40,8 +49,9 @@ class Sheet:
 
     separator: str | None = None
 
-    def __init__(self, name: str, rows: int, read: Callable[[], Iterator[Row]]) -> None:
+    def __init__(self, name: str, rows: int, read: Callable[[], Iterator[Row]], merges: Sequence[Merge]) -> None:
         self.name = name
+        self.merges = merges
         self.rows = rows
         self._read = read
         self.top = list(islice(read(), file_limits.HEADER_WITHIN_ROWS))

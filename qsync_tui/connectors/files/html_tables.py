@@ -6,12 +6,20 @@ Exports leave tags unclosed and go on after </html>. A tree would put such rows 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from qsync_tui.connectors.files import file_limits
+from qsync_tui.connectors.files.grid import Merge
 from qsync_tui.grammars.amounts import read_number
 
 _INDENT = re.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*")
 _BREAK = "\u2028"  # stands for <br> while the line ends of the markup are taken out
+
+
+class Placed(NamedTuple):
+    line: int
+    cells: dict[int, str]  # by place
+    merges: list[Merge]  # that begin on it
 
 
 @dataclass(slots=True)
@@ -86,19 +94,19 @@ class Page:
         if (cell := self._open[-1].cell) and not self._hidden:
             cell.pieces.append(text)
 
-    def close(self) -> Iterator[tuple[int, dict[int, str]]]:
-        """Each row's number, and its cells by place."""
+    def close(self) -> Iterator[Placed]:
         for line, (table, row) in enumerate(self._rows, 1):
             above, table.covered = table.covered, {at: rows - 1 for at, rows in table.covered.items() if rows > 1}
-            cells, place = {}, 0
+            cells, merges, place = {}, [], 0
             for cell in row:
                 while place in above:
                     place += 1
                 cells[place] = cell.text()
                 if cell.down > 1:
                     table.covered |= dict.fromkeys(range(place, place + cell.across), cell.down - 1)
+                    merges.append(Merge(place, line, line + cell.down - 1))
                 place += cell.across
-            yield line, cells
+            yield Placed(line, cells, merges)
 
 
 def count(attributes: Mapping[str, str], name: str) -> int:

@@ -10,8 +10,8 @@ from lxml import etree
 from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.file_bytes import NoTable, Source, damaged
-from qsync_tui.connectors.files.grid import NO_RESULT, Row, Sheet, number_text
-from qsync_tui.connectors.files.html_tables import Page, count
+from qsync_tui.connectors.files.grid import NO_RESULT, Merge, Row, Sheet, number_text
+from qsync_tui.connectors.files.html_tables import Page, Placed, count
 from qsync_tui.wording.sentences.file_sentences import File
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
@@ -51,26 +51,29 @@ def _parsed(source: Source, content: bytes, parser: Any) -> Any:
     return root
 
 
-def _sheet(source: Source, placed: Iterable[tuple[int, dict[int, str]]]) -> Sheet:
-    rows, span = [], 0
-    for line, cells in placed:
+def _sheet(source: Source, placed: Iterable[Placed]) -> Sheet:
+    rows, merges, span = [], [], 0
+    for line, cells, begun in placed:
+        merges += begun
         width = max((place + 1 for place, text in cells.items() if text), default=0)
         if (span := span + width) > file_limits.SHEET_CELLS:
             raise UsageError(File.too_many_cells(source.name, file_limits.SHEET_CELLS))
         rows.append(Row(line, [cells.get(place, "") for place in range(width)]))
-    return Sheet(source.name, len(rows), partial(iter, rows))
+    return Sheet(source.name, len(rows), partial(iter, rows), merges)
 
 
-def _xml_rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
+def _xml_rows(sheet: Any) -> Iterator[Placed]:
     line = 0
     for row in sheet.iter(f"{_SS}Row"):
         line = count(row.attrib, f"{_SS}Index") or line + 1
-        cells, position = {}, 0
+        cells, merges, position = {}, [], 0
         for cell in row.iterchildren(f"{_SS}Cell"):
             position = max(count(cell.attrib, f"{_SS}Index"), position + 1)
             cells[position - 1] = _xml_text(cell)
+            if down := count(cell.attrib, f"{_SS}MergeDown"):
+                merges.append(Merge(position - 1, line, line + down))
             position += count(cell.attrib, f"{_SS}MergeAcross")
-        yield line, cells
+        yield Placed(line, cells, merges)
 
 
 def _xml_text(cell: Any) -> str:

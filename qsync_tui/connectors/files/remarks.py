@@ -21,7 +21,7 @@ COUNT_CAPTION = (
 _TALLY = rf"{COUNT_CAPTION}|(?:总|合计)金额|(?i:total amount)"
 _LABELLED = rf"(?:{_CAPTION}|{_TALLY})\s*[:：].*|{_TALLY}|{_SIGNER}|#+(?:\s+\D|-|\D.*[:：]).*"
 _FOOTER = (
-    r"[-=*_—]{3,}(?:.*[-=*_—]{3})?|:?-{3,}:?|[(（]?(?:以下空白|以下无正文)[)）]?|以上.+|.*仅供参考.*|汇总(?:表|信息|数据)?|"
+    r"[-=*_—]{3,}(?:.*[-=*_—]{3})?|:?-{3,}:?|[(（]?(?:以下空白|以下无正文|暂无(?:数据|记录))[)）]?|以上.+|.*仅供参考.*|汇总(?:表|信息|数据)?|"
     r"第\s*\d+\s*页.*|共\s*\d+\s*[笔条页行].*"
     r"|(?i:page \d+(?: of \d+)?|end of (?:report|file|statement)|summary|this report .+)"
     rf"|(?i:(?:total:?|#)? ?\(?\d+ (?:{ROW_WORDS})(?: affected| selected| exported)?[.)]?)"

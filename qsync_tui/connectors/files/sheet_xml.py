@@ -22,6 +22,7 @@ _PLACED = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)??r=["']"""
 _COLUMN = re.compile(_PLACED + rb"([A-Z]{1,3})\d")
 _ROW = re.compile(_PLACED + rb"[A-Z]{1,3}(\d{1,9})")
 _PLACE = re.compile(rb"(" + _PLACED + rb")([A-Z]{1,3})(\d{1,9})")
+_MERGE = re.compile(rb"""(<(?:\w+:)?mergeCell)\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']\s*(?:/>|></[^<>]*>)""")
 _ANY_FORMULA = re.compile(rb"[<:]f[\s/>]")
 _FORMULA = re.compile(
     rb"<(?P<prefix>(?:\w+:)?)c(?P<attributes>(?:\s[^<>]*)?)>\s*<(?P=prefix)f\b[^<>]*>(?:[^<]*</(?P=prefix)f>)?\s*"
@@ -104,6 +105,14 @@ def _is_sparse(sheets: Collection[_Sheet]) -> bool:
 
 def _moved(xml: bytes, rows: Mapping[int, int], columns: set[bytes]) -> bytes:
     letters = {column: _letters(position) for position, column in enumerate(sorted(columns, key=_position), 1)}
+
+    def merge(found: re.Match[bytes]) -> bytes:
+        """It keeps its lines, since each row is still known by the line that it came from."""
+        opening, column, first, last = found.groups()
+        moved = letters.get(column)
+        return b'%s ref="%s%s:%s%s"/>' % (opening, moved, first, moved, last) if moved else b""
+
+    xml = _MERGE.sub(merge, xml)
     return _PLACE.sub(lambda cell: b"%s%s%d" % (cell[1], letters[cell[2]], rows[int(cell[3])]), xml)
 
 

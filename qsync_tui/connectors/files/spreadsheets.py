@@ -11,7 +11,7 @@ from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.archive import check_entries
 from qsync_tui.connectors.files.file_bytes import NoTable, Source, damaged
-from qsync_tui.connectors.files.grid import Row, Sheet, number_text
+from qsync_tui.connectors.files.grid import Merge, Row, Sheet, number_text
 from qsync_tui.connectors.files.sheet_xml import prepared
 from qsync_tui.wording.sentences.file_sentences import File
 
@@ -27,14 +27,25 @@ def workbook_sheets(source: Source, sheet: str | None) -> dict[str, Sheet]:
         content, lines = prepared(source.name, content)
     try:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-            loaded = {
-                name: book.get_sheet_by_name(name, load_merged_cells=False) for name in _names(source, book, sheet)
-            }
+            loaded = {name: _with_merges(book, name) for name in _names(source, book, sheet)}
     except calamine.PasswordError:
         raise UsageError(File.locked(source.name)) from None
     except calamine.CalamineError as error:
         raise damaged(source.name, error) from None
-    return {name: Sheet(source.name, each.height, partial(_rows, each, lines)) for name, each in loaded.items()}
+    return {
+        name: Sheet(source.name, each.height, partial(_rows, each, lines), merges)
+        for name, (each, merges) in loaded.items()
+    }
+
+
+def _with_merges(book: calamine.CalamineWorkbook, name: str) -> tuple[calamine.CalamineSheet, list[Merge]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    left = sheet.start[1] if sheet.start else 0
+    ranges = sheet.merged_cell_ranges
+    return sheet, [Merge(column - left, top + 1, bottom + 1) for (top, column), (bottom, _) in ranges if bottom > top]
 
 
 def _names(source: Source, book: calamine.CalamineWorkbook, sheet: str | None) -> list[str]:

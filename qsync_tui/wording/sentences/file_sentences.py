@@ -112,24 +112,32 @@ class File:
     )
 
     counts_more = S(
-        "{0}:{1}: the file counts {2:row}, and holds {3}. Export it again. If you took rows out yourself, take that line out too.",
-        "{0} 第 {1} 行：文件注明有 {2} 笔，实际只有 {3} 笔。请重新导出；如果是你自己删过行，请把这一行也删去。",
+        "{0}:{1}: the file counts {2:row}, and holds {3}. Export it again. If you took rows out yourself, take that line out too",
+        "{0} 第 {1} 行：文件注明有 {2} 笔，实际只有 {3} 笔。请重新导出；如果是你自己删过行，请把这一行也删去",
     )
     adds_up_otherwise = S(
-        "{0}:{1}: the file gives {3} as a total of {2}, which its rows don't bear out: all of them add up to {4}. Export it again. If you changed rows yourself, take that line out.",
-        "{0} 第 {1} 行：文件注明“{2}”合计 {3}，与明细不符：全部明细相加为 {4}。请重新导出；如果是你自己改过明细，请删去这一行。",
+        "{0}:{1}: the file gives {3} as a total of {2}, which its rows don't bear out: all of them add up to {4}. Export it again. If you changed rows yourself, take that line out",
+        "{0} 第 {1} 行：文件注明“{2}”合计 {3}，与明细不符：全部明细相加为 {4}。请重新导出；如果是你自己改过明细，请删去这一行",
+    )
+    opens_otherwise = S(
+        "{0}:{1}: the file opens with a balance of {2}, which none of its rows starts from. Its first lines may be lost, so export it again",
+        "{0} 第 {1} 行：文件注明期初余额 {2}，但没有一笔明细由此开始。开头可能缺了几笔，请重新导出",
+    )
+    closes_otherwise = S(
+        "{0}:{1}: the file closes with a balance of {2}, which none of its rows ends at. Its last lines may be lost, so export it again",
+        "{0} 第 {1} 行：文件注明期末余额 {2}，但没有一笔明细到此结束。结尾可能缺了几笔，请重新导出",
     )
     unbalanced = S(
-        "{0}: in statement {1}, the opening balance and the entries come to {2}, and the closing balance is {3}. Download it again.",
-        "{0}：对账单 {1} 的期初余额加发生额为 {2}，而期末余额是 {3}。请重新下载。",
+        "{0}: in statement {1}, the opening balance and the entries come to {2}, and the closing balance is {3}. Download it again",
+        "{0}：对账单 {1} 的期初余额加发生额为 {2}，而期末余额是 {3}。请重新下载",
     )
     statement_counts_more = S(
-        "{0}: statement {1} lacks {2:entry|entries} by its own count. Download it again.",
-        "{0}：对账单 {1} 比它注明的笔数少 {2} 笔。请重新下载。",
+        "{0}: statement {1} lacks {2:entry|entries} by its own count. Download it again",
+        "{0}：对账单 {1} 比它注明的笔数少 {2} 笔。请重新下载",
     )
     statement_lacking = S(
-        "{0}: statement {1} opens with {2}, which no other statement of its account closes with. Download the one before it too.",
-        "{0}：对账单 {1} 的期初余额 {2} 与同一账户其他对账单的期末余额都接不上。请把它之前的对账单也下载下来。",
+        "{0}: statement {1} opens with {2}, which no other statement of its account closes with. Download the one before it too",
+        "{0}：对账单 {1} 的期初余额 {2} 与同一账户其他对账单的期末余额都接不上。请把它之前的对账单也下载下来",
     )
 
     not_a_pair = S(
