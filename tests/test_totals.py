@@ -111,6 +111,13 @@ async def test_the_targets_parts_are_summed_less_each_ones_fee(site):
     assert (report["verdict"], report["bridge"][0]["lines"]) == ("pass", [{"kind": "fee", "rows": 1, "amount": "0.15"}])
 
 
+async def test_a_row_that_is_twice_in_a_days_total_is_named_alone(site):
+    books(site, [("A", "60"), ("B", "40"), ("B", "40"), ("C", "60")], [("", "160")], match=[DAILY])
+    [found] = (await site.reconcile())["findings"]
+    assert (found["key"], found["cause"], found["detail"]) == ("B", "replayed", "2 rows in the source: B, B")
+    assert [(row["id"], row["action"]) for row in found["rows"] if row["action"]] == [("B", "keep"), ("B", "void")]
+
+
 async def test_a_fee_falls_in_the_range_of_its_document(site):
     books(site, [("A", "1000.00")], [("", "994.00", NEXT_DAY)], match=[DAILY | {"fee": "0.6%"}])
     for span, expected in (

@@ -5,7 +5,7 @@ import polars as pl
 from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.finding_lines import GROUP_KEY, first_that_fits, items, named, unless_empty
-from qsync_tui.reconcile.judging.parts import AMOUNT, SIGNED, SOURCE, Part, is_in
+from qsync_tui.reconcile.judging.parts import AMOUNT, IN_TOTAL, SIGNED, SOURCE, Part, is_in, on_a_side_with
 from qsync_tui.reconcile.judging.sums import first_few
 from qsync_tui.reconcile.terms import Terms
 from qsync_tui.wording.sentences.finding_sentences import Detail
@@ -28,15 +28,22 @@ def duplicates(several: pl.DataFrame, terms: Terms) -> pl.DataFrame:
             target_hash=pl.col("hash").filter(~SOURCE).last(),
         )
     )
-    sides = several.group_by("group", "is_source").agg(
-        count=pl.len(),
-        own_ids=pl.col("id").n_unique() == pl.len(),
-        ids=first_few(pl.col("id"), ", ", _MOST_IDS),
-        alike=pl.col("alike").first(),
-        altered=pl.col("altered").max(),
-        spelling=pl.col("key").filter(pl.col("altered").is_not_null()).min(),
+    is_concerned = pl.col("has_copies") | is_in(Part.SPLIT, Part.BOOKED_AGAIN)
+    sides = (
+        several.filter(is_concerned)
+        .group_by("group", "is_source")
+        .agg(
+            count=pl.len(),
+            own_ids=pl.col("id").n_unique() == pl.len(),
+            ids=first_few(pl.col("id"), ", ", _MOST_IDS),
+            alike=pl.col("alike").all(),
+            altered=pl.col("altered").max(),
+            spelling=pl.col("key").filter(pl.col("altered").is_not_null()).min(),
+        )
     )
-    groups = several.group_by("group").agg(key=GROUP_KEY, source_hash=pl.col("hash").filter(SOURCE).first())
+    # A day's total has no key of its own, so its copies go by theirs.
+    naming = several.filter(~(IN_TOTAL & SOURCE) | pl.col("has_copies") | ~on_a_side_with(pl.col("has_copies")))
+    groups = naming.group_by("group").agg(key=GROUP_KEY, source_hash=pl.col("hash").filter(SOURCE).first())
     parts = parts.join(sides, on=["group", "is_source"]).join(groups, on="group")
 
     respelled = pl.col("altered").is_not_null() & ~is_in(Part.BOOKED_AGAIN)

@@ -21,6 +21,7 @@ from qsync_tui.reconcile.judging.parts import (
     SIGNED,
     SOURCE,
     Part,
+    in_a_group_with,
     is_in,
     on_a_side_with,
     shares_its_side,
@@ -29,21 +30,24 @@ from qsync_tui.reconcile.terms import Terms
 
 _IS_COPY = is_in(Part.SOURCE_COPIES, Part.TARGET_COPIES)
 _IS_VOIDED = pl.col("action") == Advice.VOID.value
+# One number for the rows that could be copies of each other. The other parts of a sum are not among them.
+_OWN_NAME = pl.when(SOURCE).then(pl.coalesce("key", "id")).when("summed").then("id")
+_KIN = pl.when(~in_a_group_with(is_in(Part.BOOKED_AGAIN))).then(_OWN_NAME).hash() + SIDE_OF_GROUP.cast(pl.UInt64)
 
 
 def advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
-    """Adds each copy's `action`, whether its side `has_copies`, and whether that side's rows are all `alike`."""
+    """Adds each copy's `action`, whether its kin `has_copies`, and whether those are all `alike`."""
     content = pl.col("order") ^ pl.col("substance")
     worth = AMOUNT.hash() ^ pl.col("currency").hash() if terms.has_amounts else content
-    rows = _with_substance(rows, terms).with_columns(
-        worth=worth, has_copies=on_a_side_with(_IS_COPY), alike=content.n_unique().over(SIDE_OF_GROUP) == 1
-    )
+    rows = _with_substance(rows, terms).with_columns(worth=worth, kin=_KIN)
+    has_copies = pl.col("kin").is_in(pl.col("kin").filter(_IS_COPY).implode())
+    rows = rows.with_columns(has_copies=has_copies, alike=content.n_unique().over("kin") == 1)
 
     kept_agrees = on_a_side_with(~_IS_COPY & pl.col("agrees"))
     kept_is_right = pl.when(SOURCE).then("alike").otherwise(kept_agrees)
     all_are_there = ~on_a_side_with(pl.col("absent"))
     sure = pl.col("has_copies") & kept_is_right & all_are_there & (AMOUNT.is_not_null() | (not terms.has_amounts))
-    is_same_as_kept = pl.col("worth") == pl.col("worth").filter(~_IS_COPY).max().over(SIDE_OF_GROUP)
+    is_same_as_kept = pl.col("worth") == pl.col("worth").filter(~_IS_COPY).max().over("kin")
     is_listed = pl.col("has_copies") | (is_in(Part.BOOKED_AGAIN) & on_a_side_with(shares_its_side(rows)))
     action = (
         pl.when(sure & ~_IS_COPY)
@@ -53,7 +57,7 @@ def advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         .when(is_listed)
         .then(pl.lit(Advice.REVIEW.value))
     )
-    return rows.with_columns(action=action)
+    return rows.with_columns(action=action).drop("kin")
 
 
 def checked(rows: pl.DataFrame, outside: pl.DataFrame, spared: pl.Series, terms: Terms) -> pl.DataFrame:
