@@ -134,7 +134,6 @@ class _Neighbourhood:
     def __init__(self, money: pl.DataFrame, missing: pl.DataFrame, terms: Nearness) -> None:
         self._singles = money.drop_nulls("amount").sort("amount")
         self._terms = terms
-        self._single_amounts: list[Decimal] = self._singles["amount"].to_list()
         self._money = money.filter(~pl.col("by_itself"))
         self._missing = missing
         self._money_range = _range_of(self._money)
@@ -157,9 +156,9 @@ class _Neighbourhood:
     def _equal_to(self, amount: Decimal | None) -> Suspicion | None:
         if amount is None:
             return None
-        first = bisect_left(self._single_amounts, amount - self._slack(amount))
-        candidates = self._single_amounts[first : first + MOST_NAMED]
-        count = sum(each <= amount + self._slack(amount) for each in candidates)
+        amounts = self._singles["amount"]  # not as a list, since a year has thousands of neighbourhoods
+        first = bisect_left(amounts, amount - self._slack(amount))
+        count = sum(each <= amount + self._slack(amount) for each in amounts.slice(first, MOST_NAMED))
         return Suspicion(tuple(self._singles["id"].slice(first, count).unique().sort()), True) if count else None
 
     def _including(self, amount: Decimal | None) -> Suspicion | None:
