@@ -125,6 +125,15 @@ async def test_a_restated_balance_marks_the_signature(site, bank_book, opening, 
     assert await changed_after_signing(site, lambda: account(site, "ledger", ledger, opening)) == changed
 
 
+async def test_amounts_that_are_swapped_on_both_sides_mark_the_signature(site, bank_book):
+    def write(first, second):
+        for name in ("bank", "ledger"):
+            account(site, name, [("03-02", "a", first), ("03-20", "b", second), ("03-21", name, "0")])
+
+    write("100", "900")
+    assert await changed_after_signing(site, lambda: write("900", "100")) == ["B0", "B1", "L0", "L1"]
+
+
 async def test_a_balance_is_not_stated_unasked_where_a_row_has_no_date(site, bank_book):
     for name in ("bank", "ledger"):
         account(site, name, [("03-02", "a", "200"), ("04-02", "b", "9")])

@@ -46,9 +46,11 @@ from qsync_tui.wording.sentences.close_sentences import Approving
 from qsync_tui.wording.sentences.reconciliation_sentences import Check
 
 _MOST_KEYS = 200
-_WATCHED = ["side", "key", "amount", "currency", "in_scope", "inside"]
+_WATCHED = ["side", "known_as", "amount", "currency", "in_scope", "inside"]
 _BALANCE = "balance"  # the kind of a signed row that is a closing balance
 _LABEL = pl.coalesce("key", "id").alias("label")
+# A row that has neither a key nor an id of its own goes by its content, which may change in ways that don't matter.
+_KNOWN_AS = pl.coalesce("key", pl.when(~pl.col("id").str.starts_with("#")).then("id"))
 
 
 def said_of(signed: Signed, zone: ZoneInfo) -> Message:
@@ -200,7 +202,8 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
 
     is_dated_inside = pl.col("time").is_between(*signed.span, "left")
     inside = is_dated_inside & pl.col("side").is_in(_sides_with_booking_dates(config, name))
-    gone, come, as_read_now = (each.with_columns(inside=inside.fill_null(False)) for each in (gone, come, as_read_now))
+    watched = {"inside": inside.fill_null(False), "known_as": _KNOWN_AS}
+    gone, come, as_read_now = (each.with_columns(**watched) for each in (gone, come, as_read_now))
 
     # A row is as it was if it has the values that were signed, or those that today's settings give the signed row.
     gone, come = _without(gone, come, _WATCHED), _without(come, gone, _WATCHED)
