@@ -126,6 +126,32 @@ async def test_the_word_on_a_break_covers_no_other(site, word):
     assert ["30.00" in gap["reason"] for gap in (await site.pull("bank"))["gaps"]] == [True]
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{header}\n期初余额,,,,1000\n{rows}\n期末余额,,0,,1200\n",
+        '"期初余额：1,000.00",期末余额：1200.00\n{header}\n{rows}\n',
+        "账号,期初余额,期末余额\n6222,1000.00,1200.00\n{header}\n{rows}\n",
+        "Opening balance,01.05.2026,1000\nClosing balance,31.05.2026,1200\n{header}\n{rows}\n",
+        "{header}\n上年结转,,,,1000\n{rows}\n期末余额,,,,1200\n期初余额,,,,55\n期末余额,,,,55\n期初余额,,,,66\n",
+    ],
+)
+async def test_a_files_opening_and_closing_balances_show_lines_lost_at_its_ends(site, layout):
+    async def gaps(rows):
+        save(site, "bank.csv", layout.format(header="no,amount,fee,side,left", rows="\n".join(rows)))
+        return [gap["reason"] for gap in (await site.pull("bank"))["gaps"]]
+
+    signed = {"signed": "{{ left|decimal * (-1 if side == '贷' else 1) }}"}
+    money = {"amount": {"plus": "amount", "minus": "fee"}, "balance": "signed", "fields": signed}
+    site.config["strategies"]["bank"] = {"file": "bank.csv", "key": "no", **money}
+    rows = ["B1,32,2,借,1030", "B2,100,0,借,1130", "B3,-1150,0,贷,20", "B4,1220,0,借,1200"]
+    assert await gaps(rows) == await gaps(rows[::-1]) == []
+    assert ["opens with a balance of 1" in each for each in await gaps(rows[1:])] == [True]
+    assert ["closes with a balance of 1200" in each for each in await gaps(rows[:-1])] == [True]
+    await site.ask(AcceptDoubt("bank", "balance", "the bank's last line is of June"))
+    assert await gaps(rows[:-1]) == []
+
+
 async def test_a_balance_that_is_no_number_is_one_gap(site):
     statement(site, "1", [line | {"balance": "***"} if line["id"] == "B4" else line for line in LINES])
     assert ["no number in 1 row, such as B4A" in gap["reason"] for gap in (await site.pull("bank"))["gaps"]] == [True]

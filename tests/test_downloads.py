@@ -254,27 +254,9 @@ async def test_a_short_bill_is_no_pass_until_the_operator_vouches_for_that_very_
     assert set(await site.keys("bill")) == {"A1", "A2", "A3"}  # a short file deletes nothing
 
 
-BALANCED = ["B1,30,1030", "B2,100,1130", "B3,-1150,-20", "B4,1220,1200"]
-
-
-@pytest.mark.parametrize("newest_first", [False, True])
-@pytest.mark.parametrize(
-    "layout",
-    [
-        "no,amount,余额\n期初余额,,1000\n{}\n期末余额,,1200\n",
-        '"期初余额：1,000.00",期末余额：1200.00\nno,amount,余额\n{}\n',
-        "no,amount,余额\nOpening balance,,1000\n{}\nClosing balance,,1200\n年初余额,,7\n期初余额,,55\n期末余额,,55\n",
-    ],
-)
-def test_a_files_opening_and_closing_balances_show_lines_lost_at_its_ends(opened, layout, newest_first):
-    def doubts(lines, wanted=("no", "amount", "余额")):
-        table = opened(layout.format("\n".join(lines[::-1] if newest_first else lines)), wanted)
-        return [doubt.code.removeprefix("File.") for doubt in table.doubts]
-
-    assert doubts(BALANCED) == []
-    assert doubts(BALANCED[1:]) == ["opens_otherwise"]
-    assert doubts(BALANCED[:-1]) == ["closes_otherwise"]
-    assert doubts(BALANCED[1:-1], ("no", "amount")) == []
+def test_a_code_on_a_total_row_is_no_total(opened):
+    content = "no,科目,amount\nA1,100201,5\nA2,100201,6\n合计,100201,11\nA3,100202,7\n合计,100202,7\n"
+    assert opened(content, ("no", "科目", "amount")).doubts == []
 
 
 def mt940(number, opening, closing, *entries):

@@ -498,22 +498,32 @@ def merged(rows, merges, cells):
 
 
 @pytest.mark.parametrize("far_cell", [{}, {"XFD99999": "x"}])
-def test_a_cell_that_is_merged_down_belongs_to_each_document_but_a_number_counts_once(read, monkeypatch, far_cell):
+def test_a_cell_that_is_merged_down_belongs_to_each_document(read, monkeypatch, far_cell):
     monkeypatch.setattr(file_limits, "DOCUMENT_ROWS", 2)
-    wanted = ["no", "day", "total", "line"]
-    rows = [wanted, ["x", "x", "x", "x"], [1001, "03-02", 100.125, 60], [0, 0, 0, 40], [1002, 0, 7, 7]]
-    rows += [["小计", 0, 107.125, 107], [1003, None, 5, 5]]
-    content = merged(
-        [[], *([None, *row] for row in rows)],
-        ["B2:B3", "C2:C3", "D2:D3", "E2:E3", "B4:B5", "D4:D5", "C4:C7", "A4:A8"],
-        far_cell,
-    )
-    assert read(content, wanted) == [
-        ("1001", "03-02", "100.125", "60"),
-        ("1001", "03-02", "", "40"),
-        ("1002", "03-02", "7", "7"),
-        ("1003", "", "5", "5"),
-    ]
+    wanted = ["no", "day", "line"]
+    rows = [wanted, ["x", "x", "x"], [1001, "03-02", 60], [0, 0, 40], [1002, 0, 7], ["小计", 0, 107], [1003, None, 5]]
+    merges = ["B2:B3", "C2:C3", "D2:D3", "B4:B5", "C4:C7", "A4:A8"]
+    content = merged([[], *([None, *row] for row in rows)], merges, far_cell)
+    expected = [("1001", "03-02", "60"), ("1001", "03-02", "40"), ("1002", "03-02", "7"), ("1003", "", "5")]
+    assert read(content, wanted) == expected
+
+
+@pytest.mark.parametrize(
+    ("heading", "top", "below"),
+    [
+        ("named", 80, "0"),
+        ("named", "`80.50", "0"),
+        ("运费", 8, ""),
+        ("qty", 2, ""),
+        ("other", 1.125, ""),
+        ("other", 20260302, "20260302"),
+        ("科目", "1002.01", "1002.01"),
+        ("收款账号", 6222, "6222"),
+    ],
+)
+def test_a_merged_number_that_could_be_a_sum_counts_once(read, heading, top, below):
+    content = merged([["no", heading], ["A1", top], ["A2", None]], ["B2:B3"], {})
+    assert read(content, ["no", heading], amounts=["named"]) == [("A1", str(top).strip("`")), ("A2", below)]
 
 
 def test_a_cell_is_merged_down_in_a_web_page_and_in_excels_xml(read):

@@ -109,6 +109,13 @@ class Config:
             return []
         return [*strategy.amount.fields, strategy.balance, *strategy.account, *filter(None, [self.currency_of(name)])]
 
+    def amount_fields(self, name: str) -> list[str]:
+        """Those that the strategy, or any side that it is, takes its money from."""
+        amounts = [self.strategy(name).amount]
+        for pair in self.settings.reconciliations.values():
+            amounts += [amount for side, amount in zip(pair.sides, pair.amounts, strict=True) if side.strategy == name]
+        return [field for amount in amounts if amount for field in amount.fields]
+
     def is_stamped(self, strategy: str) -> bool:
         """Whether the system sets the rows' time at each write, so that none is dated back or ahead."""
         return self.strategy(strategy).time_is_stamp or any(side.time_is_stamp for side in self.sides_of(strategy))

@@ -30,6 +30,15 @@ class Position:
     next: Any = None
 
 
+class StatedBalance(msgspec.Struct, frozen=True):
+    """An opening or a closing balance that an export gives."""
+
+    file: str
+    line: int
+    is_opening: bool
+    figures: tuple[str, ...]  # it is one of these, as they are written
+
+
 class Saved(msgspec.Struct, frozen=True):
     """An export, as it was when it was read."""
 
@@ -37,6 +46,7 @@ class Saved(msgspec.Struct, frozen=True):
     size: int
     changed: int
     digest: int
+    balances: tuple[StatedBalance, ...] = ()
 
 
 @dataclass

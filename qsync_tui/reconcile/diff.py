@@ -83,7 +83,12 @@ def _check_options(diff: Diff) -> None:
 def _table(diff: Diff, index: int) -> Table:
     key = [fields[index] for fields in diff.keys]
     return open_table(
-        diff.paths[index], diff.columns(index), sheet=diff.sheets[index], keys=key, encoding=diff.encodings[index]
+        diff.paths[index],
+        diff.columns(index),
+        sheet=diff.sheets[index],
+        keys=key,
+        amounts=[*diff.signs(index)],
+        encoding=diff.encodings[index],
     )
 
 

@@ -17,11 +17,12 @@ from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, Siev
 from qsync_tui.connectors.files.header import header_of, places_of
 from qsync_tui.connectors.files.json_lines import json_lines
 from qsync_tui.connectors.files.merged_cells import filled_down
-from qsync_tui.connectors.files.own_balances import balances_not_reached
 from qsync_tui.connectors.files.own_totals import OwnTotals
 from qsync_tui.connectors.files.parquet import Parquet
+from qsync_tui.connectors.files.stated_balances import stated_balances
 from qsync_tui.connectors.files.wrapping import unwrapped
 from qsync_tui.connectors.row_batch import RowBatch
+from qsync_tui.connectors.source import StatedBalance
 from qsync_tui.grammars import exact_json
 from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.file_sentences import File
@@ -33,6 +34,7 @@ _FLATTENED_AT_ONCE = 10_000
 class Asked(NamedTuple):
     wanted: Sequence[str]
     keys: Sequence[str]
+    amounts: Sequence[str]
 
 
 class Contents(ABC):
@@ -58,6 +60,9 @@ class Contents(ABC):
         return []
 
     def doubts(self) -> list[Message]:
+        return []
+
+    def balances(self) -> list[StatedBalance]:
         return []
 
 
@@ -98,6 +103,9 @@ class _Columnar(Contents):
     def _batches(self, places: Sequence[str], sieve: Sieve | None = None) -> Batches:
         """At least these places."""
 
+    def _unmerged(self, batches: Batches) -> Batches:
+        return batches
+
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
         return frame
 
@@ -132,7 +140,7 @@ class _Columnar(Contents):
         texts = [place for place in places if place in self._texts]
         witnesses = [place for place in self._texts if place not in self._keys]
         amounts = [place for place in texts if place not in self._keys]
-        batches = unwrapped(self._batches(places, sieve), texts)
+        batches = self._unmerged(unwrapped(self._batches(places, sieve), texts))
         evidence = self._batches(witnesses)
         settled = SettledNumbers(batches, evidence, self._file, amounts, self._wanted_at, witnesses)
         return map(self._finished, settled())
@@ -146,10 +154,15 @@ class GridContents(_Columnar):
         self.rows = max(grid.rows - header.index - 1, 0)
         self.has_lines = bool(grid.separator)
         self._rows = Rows(grid, header, asked.wanted, self._keys)
+        self._headings = {place: self._rows.header[int(place)] for place in self._texts if place not in self._keys}
+        self._amounts = [header.places[name] for name in asked.amounts if name in header.places]
 
     def _batches(self, places: Sequence[str], sieve: Sieve | None = None) -> Batches:
-        documents, merges = partial(self._rows, sieve), self._rows.grid.merges
-        return partial(filled_down, documents, merges, self._keys) if merges else documents
+        return partial(self._rows, sieve)
+
+    def _unmerged(self, batches: Batches) -> Batches:
+        merges = self._rows.grid.merges
+        return partial(filled_down, batches, merges, self._headings, self._amounts) if merges else batches
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
         grid = self._rows.grid
@@ -165,10 +178,13 @@ class GridContents(_Columnar):
 
     def doubts(self) -> list[Message]:
         rows = self._rows
-        headings = {place: rows.header[int(place)] for place in self._texts if place not in self._keys}
-        wanted = {place: heading for place, heading in headings.items() if place in self._wanted_at}
-        totals = OwnTotals(self._file, headings, wanted, rows.asides, rows.kept, self._cleaned)
-        return totals.doubts() or balances_not_reached(self._file, wanted, rows.asides, self._cleaned)
+        totals = OwnTotals(
+            self._file, self._headings, self._wanted_at, self._amounts, rows.asides, rows.kept, self._cleaned
+        )
+        return totals.doubts()
+
+    def balances(self) -> list[StatedBalance]:
+        return stated_balances(self._file, self._rows.asides, self._rows.kept)
 
 
 class StatementContents(_Columnar):

@@ -45,16 +45,15 @@ class Rows:
         if self._few is not None and not sieve:
             yield self._few
             return
-        walk, kept, batches = _Walk(self), 0, 0
+        walk, batches = _Walk(self), 0
         for frame in sieved(self.read, sieve)():
             documents = walk.sifted(*self._marked(frame))
-            kept += len(documents)
             batches += 1
             yield documents
-        is_small = batches == 1 and kept <= file_limits.FEW_ROWS and not sieve
+        is_small = batches == 1 and walk.kept <= file_limits.FEW_ROWS and not sieve
         self._few = documents if is_small else None
         self.asides = walk.asides
-        self.kept = kept
+        self.kept = walk.kept
         self.notes = [kind(self.grid.name, count, str(line)) for kind, (line, count) in walk.left_out.items()]
 
     def bared(self, cells: Sequence[str]) -> tuple[str, ...]:
@@ -87,6 +86,7 @@ class _Walk:
     def __init__(self, rows: Rows) -> None:
         self.left_out: dict[Sentence, tuple[int, int]] = {}  # each kind's first line and count
         self.asides = list(rows.above)
+        self.kept = 0
         self._rows = rows
         self._summary: tuple[str, ...] = ()  # the heading of the one that the walk is in
         self._above: tuple[str, ...] = ()  # and its latest row
@@ -100,19 +100,20 @@ class _Walk:
             return frame
         lines = frame[LINE]
         waiting = sorted({0, *lines.search_sorted(pl.Series(marked, dtype=pl.Int64))})
-        gone = []
+        gone: list[int] = []
         while waiting:
             index = heappop(waiting)
             line, before = lines[index], lines[index - 1] if index else self._last_line
             row = frame.row(index)
             if kind := self._kind(line, before, row):
                 self._count(kind, line)
-                self.asides.append(self._aside(kind, line, row))
+                self.asides.append(self._aside(kind, line, row)._replace(rows_above=self.kept + index - len(gone)))
                 gone.append(line)
                 self._last_left_out = line
             if self._summary and index + 1 < len(frame) and waiting[:1] != [index + 1]:
                 heappush(waiting, index + 1)
         self._last_line = lines[-1]
+        self.kept += len(frame) - len(gone)
         return self._checked(frame.filter(~pl.col(LINE).is_in(gone)) if gone else frame)
 
     def _aside(self, kind: Sentence, line: int, row: Sequence[str]) -> Aside:

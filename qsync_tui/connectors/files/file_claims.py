@@ -39,6 +39,7 @@ class Aside(NamedTuple):
     cells: Sequence[str]
     heading: Sequence[str] = ()  # of the summary table that it is in
     is_total: bool = False  # its figures stand under their columns
+    rows_above: int = 0  # documents
 
 
 class Count(NamedTuple):
@@ -78,7 +79,7 @@ def figures_in(aside: Aside, headings: Mapping[str, str], rows: int) -> Iterator
             if looks_like_number(cell):
                 yield Figure(aside.line, str(index), cell, bool(_BROUGHT_FORWARD.search(text)))
         return
-    labelled = labelled_figures(aside)
+    labelled = _labelled_figures(aside)
     named = [(place, figure) for label, figure in labelled for place in _places_called(label, headings)]
     for place, figure in named or _of_the_only_amount(aside, labelled, headings, rows):
         yield Figure(aside.line, place, figure)
@@ -91,7 +92,7 @@ def _text_of(aside: Aside) -> str:
     return unicodedata.normalize("NFKC", " ".join(filter(None, cells)))
 
 
-def labelled_figures(aside: Aside) -> list[tuple[str, str]]:
+def _labelled_figures(aside: Aside) -> list[tuple[str, str]]:
     if not aside.heading:
         return [(found["label"], found["figure"]) for found in _FIGURE.finditer(_text_of(aside))]
     pairs = zip(aside.heading, aside.cells, strict=False)

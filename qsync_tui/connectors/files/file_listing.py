@@ -4,6 +4,8 @@ from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from qsync_tui.api.kinds import DoubtCode
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.basics.text_files import Encoding
@@ -38,6 +40,7 @@ class FileSource(Source, Stream):
             *(cell.field for cell in config.cells[name] if cell.field not in (*strategy.required, *strategy.mapped)),
         ]
         self._keys, self._wanted = self._columns(keys), self._columns([*keys, *filter(None, others)])
+        self._amounts = self._columns(config.amount_fields(name))
 
     def _columns(self, fields: list[str]) -> list[str]:
         """Those that the file must have. They also tell its header from a title."""
@@ -64,7 +67,9 @@ class FileSource(Source, Stream):
         strategy = self._strategy
         encoding = Encoding(strategy.encoding) if strategy.encoding else None
         try:
-            return open_table(path, self._wanted, sheet=strategy.sheet, keys=self._keys, encoding=encoding)
+            return open_table(
+                path, self._wanted, sheet=strategy.sheet, keys=self._keys, amounts=self._amounts, encoding=encoding
+            )
         except NoColumn as error:
             raise NoColumn(at_its_setting(self._config, self._name, error.column, error.said), error.column) from None
 
@@ -72,7 +77,7 @@ class FileSource(Source, Stream):
         saved = saved_as(self._path)
         files = files_of(self._path)
         overlaps = Overlaps(self._wanted)
-        notes, doubts, doubted = [], [], []
+        notes, doubts, doubted, balances = [], [], [], []
         for path in files:
             table = self._open(path)
             for rows in table.row_batches():
@@ -80,6 +85,7 @@ class FileSource(Source, Stream):
             overlaps.next_file()
             notes += table.notes
             doubts += table.doubts
+            balances += table.balances()
             if table.doubts:
                 doubted.append(path)
         if saved_as(self._path, saved).digest != saved.digest:
@@ -87,4 +93,4 @@ class FileSource(Source, Stream):
         # The operator's word is about these very files, and not the next download.
         said = joined(doubts[:_DOUBTS_SHOWN], Plain.semicolon)
         doubt = Doubt(DoubtCode.OWN_TOTAL, str(digest_of(doubted)), said) if doubts else None
-        yield Page(saved=saved, notes=notes, shortfall=doubt)
+        yield Page(saved=replace(saved, balances=tuple(balances)), notes=notes, shortfall=doubt)

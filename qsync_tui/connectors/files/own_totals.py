@@ -24,6 +24,7 @@ import polars as pl
 from qsync_tui.connectors.files.decimals import SUMMABLE
 from qsync_tui.connectors.files.file_claims import Aside, Count, Figure, counts_in, figures_in
 from qsync_tui.connectors.files.grid import LINE
+from qsync_tui.connectors.files.heading_words import holds_codes, holds_money
 from qsync_tui.grammars.amount_columns import read_numbers
 from qsync_tui.grammars.amounts import EITHER_WAY, money, read_number
 from qsync_tui.wording.messages import Message
@@ -32,7 +33,6 @@ from qsync_tui.wording.sentences.file_sentences import File
 _MOST_KINDS = 6  # values of a column such as 收/支 or a status. Every way to add and subtract them is tried
 _CENT = Decimal("0.01")
 _ZERO = Decimal(0)
-_MONEY = re.compile(r"[额款费借贷]|收入|支出|实[收付]|(?i:amount|total|paid|debit|credit|fee)")
 _NEVER_ADDED = re.compile(r"累计|余额|结[余存]|[均率]|单价|(?i:balance|running|average|avg|rate|price|%)")
 _COUNTS_ITSELF = re.compile(r"笔数|单数|条数|(?i:(?<![a-z])(?:count|transactions|payments)(?![a-z]))")
 
@@ -42,6 +42,7 @@ class OwnTotals:
     file: str
     headings: Mapping[str, str]  # by place, of every column but the keys
     wanted: Collection[str]  # places
+    amounts: Collection[str]  # those of them that were named as money
     asides: Sequence[Aside]
     rows: int
     read: Callable[[Sequence[str]], Iterator[pl.DataFrame]]  # the documents: these places, cleaned, and their LINE
@@ -76,7 +77,8 @@ class OwnTotals:
         heading = self.headings.get(place)
         if heading is None or _NEVER_ADDED.search(heading):
             return False
-        return place in self.wanted or bool(_MONEY.search(heading))
+        could_be_summed = place in self.wanted or holds_money(heading)
+        return place in self.amounts or (could_be_summed and not holds_codes(heading))
 
     def _columns(self, places: list[str]) -> dict[str, "_Column"]:
         """Those whose every value can be read. One that can't is a finding already."""

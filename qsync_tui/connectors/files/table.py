@@ -21,6 +21,7 @@ from qsync_tui.connectors.files.formats import Format, format_of, grids_of, stat
 from qsync_tui.connectors.files.grid import Grid, Sieve
 from qsync_tui.connectors.files.header import likeliest, with_header_joined
 from qsync_tui.connectors.row_batch import RowBatch
+from qsync_tui.connectors.source import StatedBalance
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.file_sentences import File
 
@@ -64,6 +65,10 @@ class Table:
             yield from self._contents.row_batches()
             self._conclude()
 
+    def balances(self) -> list[StatedBalance]:
+        """The opening and closing balances that it gives. They are known once an iterator is exhausted."""
+        return self._contents.balances()
+
     def _conclude(self) -> None:
         self.notes[:] = [*self._first_notes, *self._contents.notes()]
         self.doubts[:] = self._contents.doubts()
@@ -75,10 +80,14 @@ def open_table(
     *,
     sheet: str | None = None,
     keys: Sequence[str] = (),
+    amounts: Sequence[str] = (),
     encoding: Encoding | None = None,
 ) -> Table:
-    """`wanted` columns must be there, and tell the header from the titles. `keys` are never rewritten as numbers."""
-    asked = Asked(list(dict.fromkeys(wanted)), keys)
+    """`wanted` columns must be there, and tell the header from the titles.
+
+    Of those, `keys` are never rewritten as numbers, and `amounts` hold money whatever their headings say.
+    """
+    asked = Asked(list(dict.fromkeys(wanted)), keys, amounts)
     with reading(str(path)):
         source = archive.gunzipped(source_of(path, encoding))
         if format_of(source) is Format.ZIP:

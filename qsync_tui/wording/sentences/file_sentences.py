@@ -119,14 +119,6 @@ class File:
         "{0}:{1}: the file gives {3} as a total of {2}, which its rows don't bear out: all of them add up to {4}. Export it again. If you changed rows yourself, take that line out",
         "{0} 第 {1} 行：文件注明“{2}”合计 {3}，与明细不符：全部明细相加为 {4}。请重新导出；如果是你自己改过明细，请删去这一行",
     )
-    opens_otherwise = S(
-        "{0}:{1}: the file opens with a balance of {2}, which none of its rows starts from. Its first lines may be lost, so export it again",
-        "{0} 第 {1} 行：文件注明期初余额 {2}，但没有一笔明细由此开始。开头可能缺了几笔，请重新导出",
-    )
-    closes_otherwise = S(
-        "{0}:{1}: the file closes with a balance of {2}, which none of its rows ends at. Its last lines may be lost, so export it again",
-        "{0} 第 {1} 行：文件注明期末余额 {2}，但没有一笔明细到此结束。结尾可能缺了几笔，请重新导出",
-    )
     unbalanced = S(
         "{0}: in statement {1}, the opening balance and the entries come to {2}, and the closing balance is {3}. Download it again",
         "{0}：对账单 {1} 的期初余额加发生额为 {2}，而期末余额是 {3}。请重新下载",
