@@ -221,6 +221,21 @@ async def test_a_lost_reply_whose_document_is_then_listed_counts_as_sent(site):
     assert ((await target.deliver())["sent"], await site.alerts()) == (["K0000"], [])
 
 
+async def test_an_old_row_is_held_by_the_money_that_came_with_its_own_lost_reply(site):
+    target = Target(site, rows_over(1))
+    site.clock.time += 9 * DAY
+
+    def save_under_a_shorter_key(ask):
+        target.saved.append(ask)
+        target.enter(ref="K", amount=ask["amount"])
+        return HANG_UP
+
+    site.web.routes["/save"] = save_under_a_shorter_key
+    for _ in range(2):
+        report = await target.deliver(after=HOUR)
+    assert (target.keys, "nothing explains the target's H1" in reasons(report)["K0000"]) == (["K0000"], True)
+
+
 async def test_an_unknown_row_is_sent_three_times_unless_the_operator_says_more(site):
     target = Target(site, rows_over(1))
     site.web.routes["/save"] = lambda ask: target.saved.append(ask) or HANG_UP

@@ -143,8 +143,12 @@ class Candidates:
         return candidate
 
     def object_to(self, row: Candidate) -> None:
-        if row.document is None and not row.objection:
-            row.objection = self.objections.perhaps_booked(row.key, row.time, row.currency)
+        if row.document is not None:
+            return
+        # A write that got no answer may have made a document of its own day, under a key that the target spoiled.
+        times = [row.time, row.last.made_at] if row.last and row.may_have_landed else [row.time]
+        for time in times:
+            row.objection = row.objection or self.objections.perhaps_booked(row.key, time, row.currency)
 
     def _row_id(self, row: Document) -> str | None:
         """Stays the same when the reconciliation's key is changed."""
