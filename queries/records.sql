@@ -13,7 +13,7 @@
 {% if first %}create or replace temp table incoming as{% else %}insert into incoming{% endif %} from batch
 
 -- name: unspool
-delete from incoming where key in (select key from listed)
+delete from incoming using listed where incoming.key = listed.key and coalesce(time, 0) <= deleted_at
 
 -- name: number_copies
 create or replace temp table numbered as
@@ -84,7 +84,7 @@ where key_hash in (select key_hash from incoming group by key_hash having min(sl
 {% set is_earlier = "and known.slot < incoming.slot" if spans | length > 1 else "" %}
 create or replace temp table arrived as
 select position, incoming.slot, incoming.key, incoming.parent, incoming.time, incoming.part, incoming.place_start,
-    incoming.place_end, known.row, known.deleted,
+    incoming.place_end, incoming.absence is not null as came_again, known.row, known.deleted,
     {% if spans | length > 1 %}
     known.place_start >= ($starts::bigint[])[incoming.slot] and known.place_end <= ($ends::bigint[])[incoming.slot]
     {% else %}known.inside{% endif %} as inside,
@@ -123,15 +123,22 @@ with changed_at as (
     select distinct key, parent, time from arrived where key is not null and row is null
 ),
 changed as (
-    select distinct key, parent from changed_at
+    select key, parent, max(time) as time from changed_at group by all
 ),
 again as (
-    select row, min(place_start) as start, min(place_end) as "end" from arrived where row is not null group by row
+    select row, min(place_start) as start, min(place_end) as "end", bool_or(came_again) as came_again
+    from arrived
+    where row is not null
+    group by row
 ),
 placed as (
     select known.*, again.start, again."end", again.row is not null as same, changed.key is not null as key_changed,
+        again.came_again,  -- on a later page of this read, with another time
         -- The changed row came where this one was, so it is this one's next version.
-        not same and (inside or changed_at.key is not null) as succeeded
+        not same and (inside or changed_at.key is not null) as succeeded,
+        -- A neighbour staged it after this read began, so it may be newer than what this read has of its key.
+        known.key is not null and not (same or succeeded or inside) and window_id > $seen
+            and not (deleted and coalesce(known.time <= changed.time, true)) as overtakes
     from known
     left join again using (row)
     left join changed on changed.key = known.key and changed.parent is not distinct from known.parent
@@ -140,7 +147,11 @@ placed as (
 )
 select *,
     case
+        -- It may have moved on since this read saw it.
+        when same and came_again and key_changed then 'contested'
+        when same and absence = 'contested' and bool_or(window_id > $seen) over (partition by key, parent) then 'contested'
         when same then 'same'
+        when overtakes and deleted then 'kept'
         -- Not this window's to judge, or staged by a neighbour after this read began.
         when not key_changed and (not inside or deleted or window_id > $seen) then 'kept'
         -- An export that holds only the latest days has left it behind.
@@ -160,7 +171,8 @@ from (
     select
         count(*) filter (fate = 'absent') as absent,
         count(*) filter (fate = 'absent' and time < $first_day and absence is distinct from 'excused') as earlier,
-        count(*) filter (fate not in ('same', 'kept', 'left') or absence is not null or misplaced) as touched
+        count(*) filter (fate not in ('same', 'kept', 'left') or absence is not null or misplaced) as touched,
+        count(*) filter (overtakes and key_changed) as overtaken
     from fates
 ), (
     -- For each `for_each` part, as permissions lapse one entity at a time. A keyless row that changed is one gone
@@ -199,8 +211,16 @@ select * exclude (position, slot), $strategy as strategy, $staging as staging, (
 from incoming
 {% if was_matched %}where position not in (select position from arrived where row is not null){% endif %}
 
+-- name: contest_overtaken
+-- Only another read of their places can show whether these rows had moved on by the time that they were staged.
+update versions set absence = 'contested'
+where strategy = $strategy and window_id = $window_id and place_start >= $oldest
+    and exists (from fates where overtakes and fates.key = versions.key and fates.parent is not distinct from versions.parent)
+
 -- name: known_keys
-select distinct key from versions semi join listed using (key) where strategy = $strategy and ended_by is null
+select key from versions semi join listed using (key) where strategy = $strategy and ended_by is null
+union
+select key from incoming semi join listed using (key)
 
 -- name: mark_deleted
 -- A deletion is a new version that keeps the row's last data.
@@ -208,8 +228,8 @@ create or replace temp table doomed as
 select rowid as row from versions
 where strategy = $strategy and ended_by is null and not deleted
 {% if listed %}
-    -- A row that is newer than the window was restored after that deletion.
-    and key in (select key from listed) and coalesce(time, 0) < $end
+    -- A row that is newer than the deletion, or than its window, was restored after it.
+    and exists (from listed where listed.key = versions.key and coalesce(time, 0) <= least(deleted_at, $end - 1))
 {% else %}
     and absence in ('absent', 'excused') and place_start >= $start and place_end <= $end
     {% if parents %}and parent in (select unnest($parents::varchar[])){% endif %}
@@ -235,10 +255,10 @@ from versions
 where strategy = $strategy and ended_by is null and absence = 'contested'
 
 -- name: drop_contested
--- Their places were read whole, and didn't have them.
+-- Their places were read whole, and didn't have them. But that can't be told of a key that has changed again meanwhile.
 update versions set ended_by = $window_id
-where strategy = $strategy and ended_by is null and absence = 'contested' and window_id <= $seen
-    and place_start >= $start and place_end <= $end
+where strategy = $strategy and ended_by is null and absence = 'contested' and place_start >= $start and place_end <= $end
+    and key_hash not in (select key_hash from versions where strategy = $strategy and window_id > $seen)
 
 -- name: excuse
 update versions set absence = 'excused'

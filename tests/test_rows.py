@@ -1,10 +1,14 @@
+import asyncio
+
 import pytest
 
 from qsync_tui.api.pull_calls import AcceptGaps
 from qsync_tui.api.reconciliation_calls import Map
 from qsync_tui.grammars.times import DAY, HOUR, MINUTE
+from qsync_tui.pull.commit_queue import CommitQueue
 from tests.support.api import START, ListApi, Raw, refusal, rows_over
 from tests.support.site import FIRST_DAY, codes
+from tests.support.waiting import PATIENCE
 
 
 def serving(text, total):
@@ -113,6 +117,56 @@ async def test_an_old_deletion_does_not_undo_a_restore(site, web):
     await site.pull()
     await site.pull(ranges=FIRST_DAY)
     assert await site.keys() == ["K"]
+
+
+@pytest.mark.parametrize("was_staged", [False, True])
+@pytest.mark.parametrize(("deleted_at", "live"), [(HOUR, ["K"]), (2 * HOUR, []), (3 * HOUR, [])])
+async def test_a_row_that_is_later_than_its_deletion_on_the_same_day_lives(site, web, deleted_at, live, was_staged):
+    site.source(ListApi([{"code": "K", "at": START + 2 * HOUR}]), deletions={"request": {"path": "/removed"}})
+    web.routes["/removed"] = removed = ListApi([])
+    if was_staged:
+        await site.pull()
+    removed.rows.append({"code": "K", "at": START + deleted_at})
+    for _ in range(2):
+        await site.pull(ranges=FIRST_DAY)
+        assert (await site.keys(), len(await site.keys(deleted=True))) == (live, 1 - len(live))
+
+
+@pytest.mark.parametrize("was_staged", [False, True])
+@pytest.mark.parametrize("state", ["paid", "void"])
+async def test_a_row_that_moves_on_before_its_old_window_is_committed_is_one_row(site, monkeypatch, state, was_staged):
+    site.source(api := ListApi([{"code": "K", "at": START + HOUR, "state": "new"}]), deleted_when={"state": ["void"]})
+    if was_staged:
+        await site.pull()
+    add, next_day = CommitQueue.add, []
+
+    async def overtaken(queue, window, held):
+        monkeypatch.setattr(CommitQueue, "add", add)
+        api.rows[0] |= {"at": START + DAY + HOUR, "state": state}
+        next_day.append(asyncio.create_task(site.pull(ranges=[(START + DAY, START + 2 * DAY)])))
+        async with asyncio.timeout(PATIENCE):
+            while [state] not in await site.sql("select data ->> 'state' from records"):
+                await asyncio.sleep(0.01)
+        await add(queue, window, held)
+
+    monkeypatch.setattr(CommitQueue, "add", overtaken)
+    await site.pull(ranges=FIRST_DAY)
+    await next_day[0]
+    assert await site.sql("select data ->> 'state' from records") == [[state]]
+
+
+async def test_the_details_of_parents_that_were_voided_are_deleted(site):
+    orders = ListApi(rows_over(4, state="ok"))
+    site.source(orders, "orders", deleted_when={"state": ["void"]})
+    lines = site.source(lambda ask: ListApi([{"code": f"{ask['order']}-{n}", "at": START} for n in range(3)])(ask))
+    lines |= {"for_each": {"order": {"strategy": "orders", "field": "code"}}, "window": None}
+    lines["request"]["json"] = {"order": "{{order}}", "page": "{{PAGE}}", "size": "{{PAGE_SIZE}}"}
+    for voided in ([], orders.rows[:2]):
+        for order in voided:
+            order["state"] = "void"
+        await site.pull("orders", FIRST_DAY)
+        assert (await site.pull())["status"] == "complete"
+    assert (len(await site.keys()), len(await site.keys(deleted=True))) == (6, 6)
 
 
 async def test_absence_deletes_only_after_a_read_of_all_the_history(site):

@@ -84,8 +84,10 @@ class _Transaction:
     def _mark_parents(self, read: WindowRead) -> None:
         """A parent whose details weren't read whole is left with no digest, and so is asked about again."""
         if read.window.kind is WindowKind.DETAILS:
-            parents = [parent.value for parent in read.window.parents]
-            digests = [parent.digest if parent.value in read.parents else None for parent in read.window.parents]
+            # One that is gone stays known until its details have been deleted, since nothing else would bring it up.
+            marked = [each for each in read.window.parents if each.digest or each.value in read.parents]
+            parents = [parent.value for parent in marked]
+            digests = [parent.digest if parent.value in read.parents else None for parent in marked]
             self._cursor.run("ledger.parents_read", strategy=self._name, parents=parents, digests=digests)
 
     def _recording(self, state: State, commit: WindowCommit) -> State:

@@ -54,6 +54,7 @@ class _Loss(NamedTuple):
 class _Judged(Struct):
     absent: int
     touched: int
+    overtaken: int
     earlier: int  # of the absent ones, those dated before an export's first day
     losses: list[_Loss]
 
@@ -130,13 +131,16 @@ class _Merge:
         return True
 
     def _mark_listed(self) -> None:
-        """Marks the listed keys deleted. Those never seen alive are staged from the list itself, as evidence."""
+        """Marks the listed keys deleted, but for a row that is later than its deletion, and so was entered again.
+
+        Keys that were never seen alive are staged from the list itself, as evidence.
+        """
         if not self._read.removed:
             return
         [spool] = self._spools
         listed = pl.concat(map(spool.framed, self._read.removed))
         listed = listed.drop_nulls("key").with_columns(deleted=True, gone=True)
-        spool.drop_keys(listed)
+        spool.drop_deleted(listed.group_by("key").agg(deleted_at=pl.col("time").fill_null(FOREVER).max()))
         known = self._cursor.column(str, "records.known_keys", strategy=self._into.name)
         self._commit.counts["deleted"] = self._cursor.number("records.mark_deleted", **self._values, listed=True)
         spool.append(listed.filter(~pl.col("key").is_in(known)))
@@ -187,6 +191,8 @@ class _Merge:
         if judged.touched:
             self._cursor.run("records.settle", **self._values)
         self._insert(was_matched=True)
+        if judged.overtaken:
+            self._cursor.run("records.contest_overtaken", **self._values, oldest=facts["oldest"])
         if self._is_whole_read and judged.absent:
             self._explain_absence(judged)
 
@@ -225,7 +231,8 @@ class _Merge:
         if self._commit.is_believed or self._config.strategy(self._into.name).reads_staged:
             return False
         # One parent's details may all be replaced, but those of several don't all come back empty.
-        return read.window.covers or (len(read.parents) > 1 and not read.received_rows)
+        asked = [each for each in read.window.parents if each.digest and each.value in read.parents]
+        return read.window.covers or (len(asked) > 1 and not read.received_rows)
 
     def _ask_whether_it_rolls(self, earlier_rows: int) -> None:
         read, config, name = self._read, self._config, self._into.name

@@ -119,8 +119,8 @@ class Spool:
         if self._held > (self._room // _SHARE_BESIDE_A_TABLE if self.is_in_table else self._room):
             self._move_to_table()
 
-    def drop_keys(self, keys: pl.DataFrame) -> None:
-        """Drops the rows that have these keys. The cursor then knows the keys as `listed`."""
+    def drop_deleted(self, keys: pl.DataFrame) -> None:
+        """Drops the rows of each `key` up to its `deleted_at`. The cursor then knows the keys as `listed`."""
         self._move_to_table()
         self.cursor.register("listed", keys)
         self.rows -= self.cursor.number("records.unspool")
