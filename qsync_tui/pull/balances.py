@@ -100,7 +100,7 @@ def check_balances(context: Context, name: str) -> None:
     chains = chains_of(rows.filter(is_readable))
     unreadable = rows.filter(~is_readable)
     breaks = _unreadable(config, unreadable) + _breaks(config, chains.breaks, unreadable)
-    if unreadable.is_empty():
+    if stated and unreadable.is_empty():
         breaks += _not_reached(stated, rows)
     openings = {account: money(opening) for account, opening in chains.openings.iter_rows()}
     with context.database.write() as cursor:

@@ -6,16 +6,15 @@ from qsync_tui.api.kinds import FINDINGS
 from qsync_tui.basics.frames import in_one_text, with_lists
 from qsync_tui.reconcile.judging.causes import side_of
 from qsync_tui.reconcile.judging.finding_lines import MEMBER
-from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of
+from qsync_tui.reconcile.judging.parts import AMOUNT, SOURCE, in_a_group_with, in_groups_of, own_id
 from qsync_tui.reconcile.numbers import as_money
 from qsync_tui.reconcile.terms import Terms
 
 
 def _row_facts(terms: Terms, end: str = "") -> pl.Expr:
     """Not a row's time or other fields: an edited remark must not reopen an accepted finding."""
-    own_id = pl.when(~pl.col(f"id{end}").str.starts_with("#")).then(f"id{end}")
     values = (f"{name}{end}" for name in ("key", "currency", *terms.shown_columns))
-    return pl.concat_str(own_id, *values, separator="\x1f", ignore_nulls=True)
+    return pl.concat_str(own_id(pl.col(f"id{end}")), *values, separator="\x1f", ignore_nulls=True)
 
 
 def with_facts(pairs: pl.DataFrame, terms: Terms) -> pl.DataFrame:

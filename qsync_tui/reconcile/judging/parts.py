@@ -33,14 +33,23 @@ def in_groups_of(rows: pl.DataFrame) -> pl.Expr:
     return pl.col("group").is_in(rows["group"].implode())
 
 
+def own_id(id: pl.Expr) -> pl.Expr:
+    """Null for a row that has none, and so goes by its content."""
+    return pl.when(~id.str.starts_with("#")).then(id)
+
+
+def shared_with(number: pl.Expr, condition: pl.Expr | pl.Series) -> pl.Expr:
+    """Whether a row with the same number meets the condition. Several times faster than `any` over each number."""
+    return number.is_in(number.filter(condition).implode())
+
+
 def in_a_group_with(condition: pl.Expr | pl.Series) -> pl.Expr:
-    """Several times faster than `any` over each group."""
-    return pl.col("group").is_in(pl.col("group").filter(condition).implode())
+    return shared_with(pl.col("group"), condition)
 
 
 def on_a_side_with(condition: pl.Expr | pl.Series) -> pl.Expr:
     """As `in_a_group_with`, for the row's own side of its group."""
-    return SIDE_OF_GROUP.is_in(SIDE_OF_GROUP.filter(condition).implode())
+    return shared_with(SIDE_OF_GROUP, condition)
 
 
 def places_among(numbers: pl.Series, among: pl.Series) -> pl.Series:

@@ -24,6 +24,7 @@ from qsync_tui.reconcile.judging.parts import (
     in_a_group_with,
     is_in,
     on_a_side_with,
+    shared_with,
     shares_its_side,
 )
 from qsync_tui.reconcile.terms import Terms
@@ -40,7 +41,7 @@ def advised(rows: pl.DataFrame, terms: Terms) -> pl.DataFrame:
     content = pl.col("order") ^ pl.col("substance")
     worth = AMOUNT.hash() ^ pl.col("currency").hash() if terms.has_amounts else content
     rows = _with_substance(rows, terms).with_columns(worth=worth, kin=_KIN)
-    has_copies = pl.col("kin").is_in(pl.col("kin").filter(_IS_COPY).implode())
+    has_copies = shared_with(pl.col("kin"), _IS_COPY)
     rows = rows.with_columns(has_copies=has_copies, alike=content.n_unique().over("kin") == 1)
 
     kept_agrees = on_a_side_with(~_IS_COPY & pl.col("agrees"))

@@ -35,6 +35,7 @@ from qsync_tui.pull.state import load_state, staging_of
 from qsync_tui.reconcile.compared_values import keyed, normalised
 from qsync_tui.reconcile.filters import IS_FINDING
 from qsync_tui.reconcile.judging.causes import side_of
+from qsync_tui.reconcile.judging.parts import own_id
 from qsync_tui.reconcile.stored.acceptances import with_standing
 from qsync_tui.reconcile.stored.closing_balances import account_of, has_statement
 from qsync_tui.reconcile.stored.judgement import Scope, Signed, examine, settings_digest, signatures_of
@@ -50,7 +51,7 @@ _WATCHED = ["side", "known_as", "amount", "currency", "in_scope", "inside"]
 _BALANCE = "balance"  # the kind of a signed row that is a closing balance
 _LABEL = pl.coalesce("key", "id").alias("label")
 # A row that has neither a key nor an id of its own goes by its content, which may change in ways that don't matter.
-_KNOWN_AS = pl.coalesce("key", pl.when(~pl.col("id").str.starts_with("#")).then("id"))
+_KNOWN_AS = pl.coalesce("key", own_id(pl.col("id")))
 
 
 def said_of(signed: Signed, zone: ZoneInfo) -> Message:
@@ -191,7 +192,6 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
     assert result.rows is not None
     with context.database.read() as cursor:
         decided = cursor.frame("decisions.rows", id=signed.id)
-        restated = _restated(cursor, config, signed, decided.filter(kind=_BALANCE))
         then = decided.filter(pl.col("kind") != _BALANCE)
         now = _as_signed(result.rows)
         gone = _without(then, now, ["side", "hash"])
@@ -219,7 +219,7 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
     if signed.settings != settings_digest(config, name):  # a new setting makes findings of rows that haven't changed
         findings = findings.join(touched, on="label", how="semi")
     keys = pl.concat([*changes, findings])["label"].unique().sort()
-    return keys if len(keys) else restated
+    return keys if len(keys) else _restated(context, signed, decided.filter(kind=_BALANCE))
 
 
 def _sides_with_booking_dates(config: Config, name: str) -> list[str]:
@@ -232,12 +232,14 @@ def _sides_with_booking_dates(config: Config, name: str) -> list[str]:
     ]
 
 
-def _restated(cursor: Cursor, config: Config, signed: Signed, balances: pl.DataFrame) -> pl.Series:
+def _restated(context: Context, signed: Signed, balances: pl.DataFrame) -> pl.Series:
     """The ids of the signed balances that are no longer so."""
+    config = context.config
     if balances.is_empty() or not has_statement(config, signed.reconciliation):
         return balances["id"].clear()
     sides = zip(Role, config.reconciliation(signed.reconciliation).sides, strict=True)
-    now = {role.value: account_of(cursor, config, side, signed.end).balances for role, side in sides}
+    with context.database.read() as cursor:
+        now = {role.value: account_of(cursor, config, side, signed.end).balances for role, side in sides}
     then = balances.select("side", "currency", "amount").iter_rows()
     return balances["id"].filter([now[side].get(currency, 0) != amount for side, currency, amount in then])
 
