@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.simulations import business, delivery, guards, kills, paging
+from tests.simulations import business, churn, delivery, guards, kills, paging
 
 # A seed that goes wrong without each guard. `python -m tests.simulations guards 1 300` finds them anew.
 CATCHING = {
@@ -28,6 +28,10 @@ async def test_no_faulty_server_or_mistaken_config_gives_a_false_complete(tmp_pa
     assert set(outcomes) <= {"complete", "gap or failed", "blind spot", "late", "mistaken configs", "walked"}
     assert outcomes["complete"] > 80
     assert outcomes["walked"] > 20
+
+
+async def test_rows_edited_during_a_pull_end_in_their_last_version(tmp_path):
+    assert await churn.run(tmp_path, [6, 20, 27, 38, 48]) == {"right": 5}
 
 
 async def test_no_row_is_booked_twice_and_each_arrives_or_has_a_way_on(tmp_path):

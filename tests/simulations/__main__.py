@@ -1,4 +1,4 @@
-"""At full length: `python -m tests.simulations paging|delivery|business|kills|guards|month|exports|soak FIRST LAST`."""
+"""At full length: `python -m tests.simulations NAME FIRST LAST`, where NAME is a module of this folder."""
 
 import asyncio
 import sys
