@@ -38,7 +38,7 @@ counted as (
     from related
     window later as (partition by key, own order by sequence desc)
 )
-select key, row_id, row_hash, delivery, event, step, steps, digest, made_at, said, sends
+select key, row_id, row_hash, lines, delivery, event, step, steps, digest, made_at, said, sends
 from (select *, sum(went) over (partition by key, step)::bigint as sends from counted)
 where is_last and (own or event <> 'confirmed')
 qualify row_number() over (partition by key order by sequence desc) = 1
@@ -60,7 +60,7 @@ from (
     where target = $target and key in (select key from outbox where target = $target group by key having arg_max(event, sequence) <> 'confirmed' or arg_max(step < steps - 1, sequence))
     qualify row_number() over (partition by key order by sequence desc) = 1
 )
-where if($busy, event in ('refused', 'unseen', 'unknown'), true) and (
+where if($busy, event in ('refused', 'unseen', 'unknown', 'short'), true) and (
     midway or (
         (event in ('refused', 'unseen', 'unknown', 'intent') or (event = 'acknowledged' and made_at < $overdue))
         and key in (select key from finding_log where check_id = $check and kind in ('missing', 'pending') and acceptance is null)

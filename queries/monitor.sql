@@ -15,6 +15,9 @@ left join (
     group by kind, name
 ) using (kind, name)
 
+-- name: is_paused
+select count(paused) from schedules where kind = $kind and name = $name
+
 -- name: enrol
 insert into schedules values ($kind, $name, $now, $now, null, false, false, 0)
 

@@ -94,6 +94,12 @@ from versions
 where {{ current() }} and not deleted and {{ key_in(key) }} in (select key from among)
 group by label
 
+-- name: bearing
+{% from 'sides.macros' import current, key_in %}
+select {{ key_in(key) }} as key, deleted as is_deleted, absence is not null as is_absent, as_read(data, fields, added) as document
+from versions
+where {{ current() }} and {{ key_in(key) }} in (select key from among)
+
 -- name: with_keys
 {% from 'sides.macros' import current, key_in %}
 select hash from versions where {{ current() }} and not deleted and {{ key_in(key) }} in (select key from among)

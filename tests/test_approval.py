@@ -10,12 +10,13 @@ from pathlib import Path
 import pytest
 
 from qsync_tui.api.close_calls import Approve, Refuse
+from qsync_tui.api.delivery_calls import MarkDone
 from qsync_tui.api.engine_calls import GetStatus, Resume
 from qsync_tui.api.pull_calls import AcceptGaps
 from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice, Pair
 from qsync_tui.basics.errors import UsageError, Waits
 from qsync_tui.grammars.times import MINUTE
-from tests.support.api import START, rows_over
+from tests.support.api import HANG_UP, START, rows_over
 from tests.support.books import Target, books, reasons
 from tests.support.site import FIRST_DAY, Terminal
 
@@ -48,6 +49,19 @@ async def test_a_delivery_waits_for_one_of_the_others_who_may_approve(site):
     site.flows.rows.append({"code": "NEW", "at": START, "amount": "7"})
     assert target.keys == []
     assert ((await approved(site)).carried_out, target.keys, await waiting(site)) == (True, ["K0000", "K0001"], [])
+
+
+async def test_saying_that_a_delivery_was_finished_by_hand_waits_too(site):
+    batches = {"rows": "details", "request": {"path": "/lines", "json": {"id": "{{HEADER.id}}", "lines": "{{BATCH}}"}}}
+    target = Target(site, rows_over(1, details=[1]), batches=batches)
+    target.replies[1] = (HANG_UP, True)
+    await target.deliver()
+    await approved(site)
+    with pytest.raises(Waits):
+        await site.ask(MarkDone("save", ["K0000"]))
+    assert (await site.reconcile())["verdict"] == "inconclusive"
+    await approved(site)
+    assert (await site.reconcile())["verdict"] == "pass"
 
 
 async def test_a_row_that_has_changed_since_is_not_sent(site):

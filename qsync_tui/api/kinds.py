@@ -189,6 +189,7 @@ class Event(StrEnum):
     UNSENT = auto()
     CONFIRMED = auto()
     UNSEEN = auto()  # acknowledged, and never listed
+    SHORT = auto()  # every batch acknowledged, and listed with fewer detail rows
 
 
 class AlertKind(StrEnum):

@@ -360,6 +360,7 @@ class Batches(Section):
     size: Count = 100
     request: Request
     arrived: Text | None = None
+    idempotent: bool = False
 
 
 class DeliveryBreakers(Section):
@@ -377,3 +378,8 @@ class Delivery(Scheduled):
     idempotent: bool = False
     batches: Batches | None = None
     breakers: DeliveryBreakers = DeliveryBreakers()
+
+    @property
+    def may_repeat(self) -> bool:
+        """Whether a whole row can go again. A target that updates a header may still add each batch to its lines."""
+        return self.idempotent and (not self.batches or self.batches.idempotent)

@@ -24,6 +24,7 @@ from qsync_tui.pull.plan.windows import Order
 from qsync_tui.pull.pull_run import pull
 from qsync_tui.pull.read.lookup import Found, look_up
 from qsync_tui.pull.stage.commit import SKEW
+from qsync_tui.pull.stage.row_reader import Stager
 from qsync_tui.pull.state import load_state, scope_of, vouched_coverage
 from qsync_tui.pull.window_runner import Outcome, coverage_of
 from qsync_tui.reconcile.stored.sides import common_keys
@@ -123,6 +124,10 @@ class Prover:
         if not (self._strategy.lookup or self._is_stamped):  # a target may give a document its row's date
             zone = self._context.config.zone_of(self.name)
             since = min([since, *(self._origin if row.time is None else midnight(row.time, zone) for row in rows)])
+        # A document that has had lines added is still where it was.
+        stager = Stager(self._context.config, self.name)
+        times = [stager.time_of(row.document) for row in rows if row.document is not None]
+        await self.stage([time for time in times if time is not None])
         proof, _ = await self._read(Order([self._since(since, max(SKEW, self._overlap))]))
         return replace(proof, by_lookup=bool(self._strategy.lookup))
 
@@ -134,7 +139,9 @@ class Prover:
         return Hold.lookup_failed(Sending.lookup_untrusted(self.name), self._delivery) if found.unreliable else found
 
     async def stage(self, times: Sequence[int]) -> None:
-        """Documents that a lookup found are pulled from where they lie, to be judged like any others."""
+        """Documents are pulled from where they lie, to be judged like any others."""
+        if not times:
+            return
         now = self._context.clock.now()
         spans = [Span(min(time, now - 1), time + 1) for time in times]
         await self._read(Order(spans, ahead=max(max(times) + 1 - now, 0)))

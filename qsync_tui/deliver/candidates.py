@@ -23,6 +23,7 @@ from qsync_tui.grammars.spans import Span
 from qsync_tui.pull.stage.row_reader import Stager, allowed, cell_of, cell_text, count_of, passes
 from qsync_tui.reconcile.finding_list import FindingList
 from qsync_tui.reconcile.numbers import as_money
+from qsync_tui.reconcile.stored.half_sent import lacking_lines, lines_in, withdrawn
 from qsync_tui.reconcile.stored.mapped_fields import unmapped_values_of
 from qsync_tui.reconcile.stored.sides import Document, documents, field_values, live_rows
 from qsync_tui.store import outbox
@@ -64,7 +65,7 @@ class Candidates:
         kind = pl.col("kind")
         cause = pl.col("cause")
         lacking = (kind == Kind.MISSING.value) | ((kind == Kind.PENDING.value) & (cause == Cause.SOURCE.value))
-        stale = (kind == Kind.MISMATCH.value) & (cause == Cause.STALE.value) & self.delivery.idempotent
+        stale = (kind == Kind.MISMATCH.value) & (cause == Cause.STALE.value) & self.delivery.may_repeat
         wanted = self.found.items.filter(lacking | stale)
         wanted = wanted.with_columns(as_money(pl.col("amount")), is_several=lacking & pl.col("members").is_not_null())
         wanted = wanted if self.keys is None else wanted.filter(pl.col("key").is_in(list(self.keys)))
@@ -77,6 +78,10 @@ class Candidates:
             listed = set(wanted.filter(pl.col("key").is_in([last.key for last in unfinished]))["key"])
             self._elsewhere = [last for last in unfinished if last.key not in listed]
             self._in_target = live_rows(cursor, config, self.pair.target, [last.key for last in self._elsewhere])
+            self._lacking_lines = lacking_lines(cursor, config, self.delivery.reconciliation, self._elsewhere)
+            batched = [last.key for last in unfinished if last.steps > 1]
+            self._withdrawn = withdrawn(cursor, config, self.delivery.reconciliation, batched)
+            self._in_source = live_rows(cursor, config, self.pair.source, batched)
         self.total = len(self.items) + len(self._unfinished)
 
     def _released(self, cursor: Cursor, items: pl.DataFrame) -> pl.DataFrame:
@@ -87,20 +92,23 @@ class Candidates:
 
     @property
     def _unfinished(self) -> list[outbox.Last]:
-        return [
-            it for it in self._elsewhere if it.key in self._in_target and it.steps > 1 and (it.midway or it.in_doubt)
-        ]
+        return [last for last in self._elsewhere if last.key in self._lacking_lines]
+
+    @property
+    def abandoned(self) -> list[str]:
+        """The keys of deliveries that stopped midway, and whose row neither side has any more."""
+        on_a_side = self._in_target.keys() | self._in_source.keys()
+        return [last.key for last in self._elsewhere if last.midway and last.key not in on_a_side]
 
     @property
     def seen_whole(self) -> list[outbox.Last]:
         """Deliveries that have ended with their row in the target."""
-        unfinished = {last.key for last in self._unfinished}
-        return [last for last in self._elsewhere if last.key in self._in_target and last.key not in unfinished]
+        return [last for last in self._elsewhere if last.key in self._in_target and last.key not in self._lacking_lines]
 
     def __iter__(self) -> Iterator[Candidate]:
         with self.context.database.read() as cursor:
-            sources = live_rows(cursor, self.context.config, self.pair.source, [last.key for last in self._unfinished])
-            half_sent = [_Item(key, Kind.MATCHED, hash, self._in_target[key]) for key, hash in sources.items()]
+            keys = [last.key for last in self._unfinished if last.key in self._in_source]
+            half_sent = [_Item(key, Kind.MATCHED, self._in_source[key], self._in_target[key]) for key in keys]
             yield from self._filled(cursor, half_sent)
             for chunk in self.items.select(_Item.__struct_fields__).iter_slices(_CHUNK):
                 yield from self._filled(cursor, [_Item(key, Kind(kind), *rest) for key, kind, *rest in chunk.rows()])
@@ -136,6 +144,7 @@ class Candidates:
         candidate = Candidate(item.key, self._row_id(row), row.hash, item.time, place, item.amount, item.currency)
         candidate.young = item.kind is Kind.PENDING and (item.time or 0) >= self._due
         candidate.is_update = item.kind is Kind.MISMATCH
+        candidate.was_withdrawn = item.key in self._withdrawn
         candidate.decided = self.objections.decided(item.key, row.id, row.hash)
         if item.is_several:
             candidate.objection = Objection(Hold.several_rows(self.name, item.key))
@@ -160,9 +169,9 @@ class Candidates:
     def seen_in_target(self, candidate: Candidate, document: Any) -> None:
         candidate.document = document
         if path := self.delivery.batches and self.delivery.batches.arrived:
-            count = count_of(lines := dig(document, path)) or "0"
-            candidate.arrived = int(count) if count.isdecimal() else None
-            candidate.shown = frozenset(() if cell_text(lines) == count else values_in(lines))
+            lines = dig(document, path)
+            candidate.arrived = lines_in(document, path)
+            candidate.shown = frozenset(() if cell_text(lines) == count_of(lines) else values_in(lines))
 
     def _add_payload(self, candidate: Candidate, item: _Item, row: Document) -> None:
         as_read = exact_json.loads(row.document)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from qsync_tui.api.delivery_calls import Deliver, MarkDone
 from qsync_tui.api.kinds import Action
+from qsync_tui.basics.digests import digest
 from qsync_tui.basics.errors import UsageError
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
 from qsync_tui.deliver import plans
 from qsync_tui.deliver.recorder import Recorder, session_of, target_of
-from qsync_tui.journal import copy, file
+from qsync_tui.journal import approvals, copy, file
 from qsync_tui.pull.stage.restage import bring_up_to_date
 from qsync_tui.pull.state import load_state
 from qsync_tui.reconcile.stored.reconciliation_run import refresh
@@ -18,6 +19,7 @@ from qsync_tui.reconcile.stored.search import rows_called
 from qsync_tui.reconcile.stored.snapshots import list_of
 from qsync_tui.store import outbox
 from qsync_tui.wording.messages import joined
+from qsync_tui.wording.sentences.close_sentences import Approving
 from qsync_tui.wording.sentences.delivery_sentences import Sending
 from qsync_tui.wording.sentences.general_sentences import General
 
@@ -65,16 +67,21 @@ async def mark_done(context: Context, request: MarkDone) -> int:
         recorder = Recorder(
             context, request.name, target_of(context, request.name, session_of(context, request.name)), 0
         )
-        with context.database.write() as cursor:
+        with context.database.read() as cursor:
             unfinished = {
                 last.key: last for last in outbox.latest(cursor, recorder.target) if not last.done or last.midway
             }
-            if not request.keys or not unfinished.keys() >= set(request.keys):
-                raise UsageError(Sending.done_needs_key(joined(list(unfinished)[:5]) if unfinished else "–"))
+        if not request.keys or not unfinished.keys() >= set(request.keys):
+            raise UsageError(Sending.done_needs_key(joined(list(unfinished)[:5]) if unfinished else "–"))
+        finished = [unfinished[key] for key in dict.fromkeys(request.keys)]
+        facts = digest([(last.key, last.step, last.digest) for last in finished])
+        what = Approving.to_finish(request.name, joined(request.keys))
+        approvals.require(context, approvals.Asked(Action.DELIVER, request.name, request, facts, what))
+        with context.database.write() as cursor:
             context.audit(cursor, Action.DONE, General.labelled(request.name, joined(request.keys)))
-        recorder.confirm((unfinished[key] for key in set(request.keys)), Sending.finished_by_hand(context.actor))
+        recorder.confirm(finished, Sending.finished_by_hand(context.actor))
         copy.sync(context)
-        return len(set(request.keys))
+        return len(finished)
 
     async with file.held(context):
         return await asyncio.to_thread(mark)

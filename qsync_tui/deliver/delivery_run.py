@@ -34,7 +34,7 @@ from qsync_tui.reconcile.verdict import added_up
 from qsync_tui.store.outbox import Last
 from qsync_tui.wording.messages import Message, joined
 from qsync_tui.wording.sentences.close_sentences import Approving
-from qsync_tui.wording.sentences.delivery_sentences import Hold, Sending, Waiting
+from qsync_tui.wording.sentences.delivery_sentences import Hold, Sending, Waiting, Why
 
 _GIVE_UP_AFTER = 5  # unanswered rows in succession; sending more would only leave more in doubt
 
@@ -67,7 +67,7 @@ class _Runner:
         self.prover = Prover(context, request.name, request.max_requests or self.delivery.max_requests)
         self.source = SourceRead(context, request.name)
         by_hand = not context.scheduled
-        self.policy = Policy(request.name, self.pair.grace, self.delivery.idempotent, by_hand, plan.named, plan.resend)
+        self.policy = Policy(request.name, self.pair.grace, self.delivery.may_repeat, by_hand, plan.named, plan.resend)
         self.sent: list[Candidate] = []
         self.failed: list[Failed] = []
         self._proof = Proof(context.clock.now())
@@ -178,6 +178,8 @@ class _Runner:
         self.recorder.confirm([*self._candidates.seen_whole, *arrived], Sending.seen())
         unseen = [last for last, event in written if event is Event.UNSEEN]
         self.recorder.record(*(replace(last, event=Event.UNSEEN, said=Sending.not_seen()) for last in unseen))
+        short = [last for last, event in written if event is Event.SHORT]
+        self.recorder.record(*(replace(last, event=Event.SHORT, said=Why.lines_not_shown()) for last in short))
         self._restart_grace([last for last, _ in written])
 
     def _restart_grace(self, writes: list[Last]) -> None:
@@ -241,6 +243,9 @@ class _Runner:
             if unanswered >= _GIVE_UP_AFTER or not row.payload:
                 rows.staying.append((row, Decision(Do.HOLD, Hold.not_tried(name))))
                 continue
+            if await asyncio.to_thread(self._is_paused):
+                rows.staying.append((row, Decision(Do.WAIT, Waiting.paused())))
+                continue
             replies = self.session.replies
             event, said = await sender.send(row, row.payload, decision.step)
             was_silent = event in (Event.UNKNOWN, Event.UNSENT) and replies == self.session.replies
@@ -250,6 +255,13 @@ class _Runner:
                 self.sent.append(row)
             progress.done += 1
         return tried
+
+    def _is_paused(self) -> bool:
+        """A pause also stops the run that a schedule has begun. What a second person has approved goes on."""
+        if self.policy.by_hand or self.context.grant:
+            return False
+        with self.context.database.read() as cursor:
+            return bool(cursor.number("monitor.is_paused", kind=Entry.DELIVERY, name=self.request.name))
 
     async def _look_for(self, rows: list[Candidate], since: int) -> set[str]:
         """Returns the keys that the target now lists whole."""
@@ -268,7 +280,8 @@ class _Runner:
 
     def _report(self, rows: Sorted, planned: list[Planned]) -> Delivered:
         is_preview = not self.request.send
-        held = rows.reasons(Do.HOLD)
+        abandoned = [Held(key, Hold.abandoned(self.request.name, key)) for key in self._candidates.abandoned]
+        held = rows.reasons(Do.HOLD) + abandoned
         notes = [Hold.plan_changed(self.request.name)] if self._plan_changed else []
         counted = rows.rows if is_preview else self.sent
         return Delivered(

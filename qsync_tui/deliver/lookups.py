@@ -45,8 +45,7 @@ class Lookups:
             if not isinstance(found, Message) and not row.document:
                 documents += [*found.documents, *found.others]
         times = [time for time in map(self._stager.time_of, documents) if time is not None]
-        if times:
-            await self._prover.stage(times)
+        await self._prover.stage(times)
         await asyncio.to_thread(self._note_staged, documents)
         return bool(times)
 

@@ -46,6 +46,15 @@ class Payload:
     def steps(self) -> int:
         return 1 + len(self.batches)
 
+    @property
+    def lines(self) -> int:
+        return self.details_before(self.steps)
+
+    @property
+    def is_counted(self) -> bool:
+        """The target shows how many detail rows have arrived."""
+        return bool(self.batches and self.delivery.batches and self.delivery.batches.arrived)
+
     def details_before(self, step: int) -> int:
         return sum(map(len, self.batches[: step - 1]))
 

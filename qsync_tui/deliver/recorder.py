@@ -68,6 +68,7 @@ class Recorder:
             key=event.key,
             row_id=event.row_id,
             row_hash=event.row_hash,
+            lines=event.lines,
             event=event.event,
             step=event.step,
             steps=event.steps,

@@ -54,6 +54,7 @@ class Candidate:
     is_update: bool = False
     arrived: int | None = None  # how many of its detail rows the target shows
     shown: frozenset[str] = frozenset()  # the values in those, where it lists them
+    was_withdrawn: bool = False  # the target has voided or deleted a document of its key
 
     @property
     def may_have_landed(self) -> bool:
@@ -137,7 +138,7 @@ def _by_history(row: Candidate, payload: Payload, seen: Evidence, policy: Policy
     last = row.last
     in_target = row.document is not None
     overdue = not last or seen.read_at >= last.made_at + policy.grace
-    if last and _may_lack_lines(last, in_target):
+    if last and _may_lack_lines(row, payload, last):
         return _resume(row, payload, last, overdue, policy)
     if in_target and not row.is_update:
         return _already_there(last)
@@ -151,8 +152,11 @@ def _already_there(last: Last | None) -> Decision:
     return Decision(Do.WAIT, Waiting.in_target(), record=Event.CONFIRMED if has_just_arrived else None)
 
 
-def _may_lack_lines(last: Last, in_target: bool) -> bool:
-    return last.midway or (last.in_doubt and in_target and last.steps > 1)
+def _may_lack_lines(row: Candidate, payload: Payload, last: Last) -> bool:
+    if row.document is None:
+        return last.midway
+    awaits_count = payload.is_counted and last.landed == last.steps and last.event is not Event.CONFIRMED
+    return last.may_lack_lines or awaits_count
 
 
 def _after_a_write(row: Candidate, last: Last, changed: bool, overdue: bool, policy: Policy) -> Decision:
@@ -184,44 +188,63 @@ def _after_success(row: Candidate, last: Last, overdue: bool, policy: Policy) ->
     return Decision(Do.HOLD, Hold.never_listed(policy.delivery, row.key), record=record)
 
 
-def _finish_by_hand(why: Message, row: Candidate, policy: Policy) -> Decision:
-    return _hold(Hold.finish_by_hand(why, policy.delivery, row.key))
+def _finish_by_hand(why: Message, row: Candidate, policy: Policy, record: Event | None = None) -> Decision:
+    return Decision(Do.HOLD, Hold.finish_by_hand(why, policy.delivery, row.key), record=record)
 
 
 def _resume(row: Candidate, payload: Payload, last: Last, overdue: bool, policy: Policy) -> Decision:
     """The header has gone, and some detail rows may not have."""
+    # With no `arrived`, the target may be one that lists a document only once it is whole.
+    if row.document is None and (payload.is_counted or row.was_withdrawn):
+        return _without_document(row, overdue, policy)
     if payload.digest != last.digest:
         return Decision(Do.SEND) if policy.idempotent else _finish_by_hand(Why.changed_midway(), row, policy)
-    step = max(last.step + last.done, 1)  # the first that isn't known to have landed
-    if payload.delivery.batches and payload.delivery.batches.arrived:
-        return _resume_by_count(row, payload, last, step, overdue, policy)
-    return _resume_uncounted(row, last, step, overdue, policy)
+    resume = _resume_by_count if payload.is_counted else _resume_uncounted
+    decision = resume(row, payload, last, overdue, policy)
+    if decision.action is Do.SEND and row.was_withdrawn:  # the header's reply may name the withdrawn one
+        return _finish_by_hand(Why.replaced(), row, policy)
+    return decision
 
 
-def _resume_uncounted(row: Candidate, last: Last, step: int, overdue: bool, policy: Policy) -> Decision:
+def _without_document(row: Candidate, overdue: bool, policy: Policy) -> Decision:
+    if not (overdue or row.was_withdrawn):
+        return Decision(Do.WAIT, Waiting.not_listed_yet())
+    if not overdue:
+        return _hold(Hold.within_grace(policy.delivery))
+    return Decision(Do.SEND) if policy.resend else _hold(Hold.never_listed(policy.delivery, row.key))
+
+
+def _resume_uncounted(row: Candidate, _: Payload, last: Last, overdue: bool, policy: Policy) -> Decision:
     if last.event is Event.REFUSED and not policy.by_hand:
         return _hold(Hold.batch_refused(last.step, last.said, policy.delivery))
-    in_doubt = last.in_doubt and last.step > 0
-    if not in_doubt or policy.idempotent or (policy.resend and overdue):
-        return Decision(Do.SEND, step=step)
+    if not last.in_doubt or policy.idempotent or (policy.resend and overdue):
+        return Decision(Do.SEND, step=max(last.landed, 1))
+    if last.step == 0:
+        return _hold(Hold.header_unknown(policy.delivery, row.key))
     return _hold(Hold.batch_unknown(last.step, policy.delivery, row.key))
 
 
-def _resume_by_count(
-    row: Candidate, payload: Payload, last: Last, step: int, overdue: bool, policy: Policy
-) -> Decision:
-    if row.arrived is None or row.arrived < payload.details_before(step):
-        if overdue:
-            return _finish_by_hand(Why.lines_not_shown(), row, policy)
-        return Decision(Do.WAIT, Waiting.not_listed_yet())
+def _resume_by_count(row: Candidate, payload: Payload, last: Last, overdue: bool, policy: Policy) -> Decision:
+    acknowledged = payload.details_before(max(last.landed, 1))
+    if row.arrived is None or row.arrived < acknowledged:
+        return _short_of_lines(row, last, overdue, policy)
+    whole = Decision(Do.WAIT, Waiting.in_target(), record=Event.CONFIRMED)
+    if last.landed == payload.steps:
+        return whole
     boundaries = {payload.details_before(each): each for each in range(1, payload.steps + 1)}
     if (shown := boundaries.get(row.arrived)) is None:
         return _finish_by_hand(Why.odd_lines(row.arrived), row, policy)
+    if held := _against_the_lines(row, row.arrived, payload, last, policy):
+        return held
     if shown == payload.steps:
-        return Decision(Do.WAIT, Waiting.in_target(), record=Event.CONFIRMED)
-    if not _are_the_first(row.arrived, payload.lines_among(row.shown), payload.details_before(step + last.in_doubt)):
-        return _finish_by_hand(Why.other_lines(row.arrived), row, policy)
+        return whole
     return _retry_batch(row, last, overdue, policy) if shown == last.step else Decision(Do.SEND, step=shown)
+
+
+def _short_of_lines(row: Candidate, last: Last, overdue: bool, policy: Policy) -> Decision:
+    if not overdue and last.event is not Event.SHORT:
+        return Decision(Do.WAIT, Waiting.not_listed_yet())
+    return _finish_by_hand(Why.lines_not_shown(), row, policy, None if last.may_lack_lines else Event.SHORT)
 
 
 def _retry_batch(row: Candidate, last: Last, overdue: bool, policy: Policy) -> Decision:
@@ -232,11 +255,22 @@ def _retry_batch(row: Candidate, last: Last, overdue: bool, policy: Policy) -> D
     return Decision(Do.SEND, step=last.step)
 
 
-def _are_the_first(arrived: int, recognised: list[bool], sent: int) -> bool:
-    """Whether the lines that the target shows are the payload's first ones.
+def _against_the_lines(row: Candidate, arrived: int, payload: Payload, last: Last, policy: Policy) -> Decision | None:
+    """Holds the row unless the lines that the target shows are the payload's first ones.
 
-    A clerk may have entered any of them by hand, so where it shows more than were sent, each must be recognised.
+    A clerk may have entered any of them by hand, so each one beyond those that were acknowledged must be recognised.
+    Where the target gives only a count, that is believed if it is of all the lines, or of no more than were sent.
     """
+    recognised = payload.lines_among(row.shown)
     first = recognised[:arrived]
-    rest = recognised[arrived:]
-    return all(first) and not any(rest) if arrived > sent else all(first) or not any(rest)
+    if any(recognised[arrived:]) and not (all(first) and arrived <= _lines_sent(payload, last)):
+        return _finish_by_hand(Why.other_lines(arrived), row, policy)
+    if row.shown:
+        are_own = all(first[payload.details_before(max(last.landed, 1)) :])
+    else:
+        are_own = arrived <= _lines_sent(payload, last) or arrived == payload.lines
+    return None if are_own or policy.resend else _hold(Hold.unknown_lines(arrived, policy.delivery, row.key))
+
+
+def _lines_sent(payload: Payload, last: Last) -> int:
+    return payload.details_before(max(last.landed + last.in_doubt, 1))

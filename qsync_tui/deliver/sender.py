@@ -20,6 +20,7 @@ from qsync_tui.grammars import exact_json
 from qsync_tui.store.outbox import Last
 from qsync_tui.wording.messages import Message, verbatim
 from qsync_tui.wording.sentences.connection_sentences import Reply
+from qsync_tui.wording.sentences.delivery_sentences import Sending
 
 # The statuses that turn a request away before it is acted on. Others don't: a 409 or a 412 may mean that an earlier
 # copy was saved, a 423 or a 424 that a part was, and a 499 that a gateway gave up waiting.
@@ -56,21 +57,22 @@ class Sender:
         return Event.ACKNOWLEDGED, said
 
     async def _record(self, row: Candidate, payload: Payload, step: int, event: Event, said: Message | None) -> None:
-        await asyncio.to_thread(
-            self._recorder.record,
-            Last(row.key, event, step, payload.steps, payload.digest, 0, 0, said, row.row_id, row.row_hash),
+        last = Last(
+            row.key, event, step, payload.steps, payload.digest, 0, 0, said, row.row_id, row.row_hash, payload.lines
         )
+        await asyncio.to_thread(self._recorder.record, last)
 
     async def _step(
         self, row: Candidate, payload: Payload, step: int, replies: dict[str, Any]
     ) -> tuple[Event, Message]:
         session = self._session
-        idempotent = payload.delivery.idempotent
+        idempotent = payload.delivery.may_repeat if step else payload.delivery.idempotent
         attempts = 0
         try:
             call = payload.call(step, replies)
         except RenderError as error:
-            return Event.UNSENT, error.said.changed(session.mask)
+            said = error.said.changed(session.mask)
+            return Event.UNSENT, Sending.needs_document(said) if step else said
 
         async def announce() -> None:
             nonlocal attempts

@@ -22,7 +22,7 @@ from qsync_tui.wording.sentences.delivery_sentences import Sending
 from qsync_tui.wording.sentences.reconciliation_sentences import Accepting
 
 _AT_ONCE = 50_000
-_TYPES = dict.fromkeys(("sequence", "made_at", "run", "step", "steps"), pl.Int64()) | {"row_hash": pl.UInt64()}
+_TYPES = dict.fromkeys(("sequence", "made_at", "run", "step", "steps", "lines"), pl.Int64()) | {"row_hash": pl.UInt64()}
 _HEADER = [name for name in Decision.__struct_fields__ if name != "rows"]
 
 

@@ -44,6 +44,7 @@ class Write(Struct):
     digest: str
     said: Message | None
     row_hash: int | None = None
+    lines: int | None = None
 
 
 class Signature(Struct):

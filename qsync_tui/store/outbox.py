@@ -33,6 +33,7 @@ class Last(Struct, frozen=True):
     said: Message | None = None
     row_id: str | None = None
     row_hash: int | None = None  # of the source row as sent, which no edit of a `key` changes
+    lines: int | None = None  # how many detail rows its batches hold
 
     @property
     def in_doubt(self) -> bool:
@@ -43,9 +44,19 @@ class Last(Struct, frozen=True):
         return self.event in (Event.ACKNOWLEDGED, Event.CONFIRMED)
 
     @property
+    def landed(self) -> int:
+        """How many steps the target has taken."""
+        return self.step + (self.done or self.event in (Event.UNSEEN, Event.SHORT))
+
+    @property
     def midway(self) -> bool:
         """The header has gone, and some detail rows may not have."""
         return self.event is not Event.UNSEEN and 0 < self.step + self.done < self.steps
+
+    @property
+    def may_lack_lines(self) -> bool:
+        """If the target has the document."""
+        return self.midway or (self.in_doubt and self.steps > 1)
 
 
 def latest(

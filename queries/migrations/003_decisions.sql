@@ -116,6 +116,7 @@ update checks set basis = '';
 alter table finding_log add column gap_start bigint;
 
 alter table outbox add column row_hash ubigint;
+alter table outbox add column lines bigint;
 drop table journal_mark;
 -- The last line copied, and its place in the file.
 create table journal_mark (start bigint not null, stop bigint not null, entry varchar not null);

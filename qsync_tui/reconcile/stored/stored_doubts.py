@@ -24,6 +24,7 @@ from qsync_tui.pull.stage.row_reader import allowed
 from qsync_tui.pull.state import inputs_digest, load_state, shorter_inputs
 from qsync_tui.reconcile.flags import is_another_spelling
 from qsync_tui.reconcile.pipeline import Result
+from qsync_tui.reconcile.stored.half_sent import lacking_lines
 from qsync_tui.reconcile.stored.sides import Size
 from qsync_tui.reconcile.verdict import Doubt
 from qsync_tui.store.cursor import Cursor
@@ -54,15 +55,15 @@ def against_a_pass(
         found += _of_flags(cursor, config, strategy)
         found += _names_twice(cursor, config, strategy)
     found += _absent(result)
-    found += _half_delivered(config, name, unfinished)
+    found += _half_delivered(cursor, config, name, unfinished)
     found += result.doubts
     if not found and any(group.cause in GAP_CAUSES for group in result.summary.groups):
         found.append(Doubt(Doubts.gap_may_hide(name), kind=DoubtKind.GAP))
     return found
 
 
-def _half_delivered(config: Config, name: str, unfinished: Sequence[Last]) -> Iterator[Doubt]:
-    if halves := sum(last.midway or (last.steps > 1 and last.in_doubt) for last in unfinished):
+def _half_delivered(cursor: Cursor, config: Config, name: str, unfinished: Sequence[Last]) -> Iterator[Doubt]:
+    if halves := len(lacking_lines(cursor, config, name, unfinished)):
         yield Doubt(Doubts.half_delivered(halves, next(iter(config.deliveries_of(name)), "NAME")))
 
 

@@ -63,6 +63,7 @@ class Approving:
     needs_id = S("Give the id of the request.", "请给出申请的编号。")
     audited = S("request {0}: {1}", "申请 {0}：{1}")
     to_deliver = S("deliver {0:row} by {1} to {2}{3}", "通过 {1} 向 {2} 补单 {0} 行{3}")
+    to_finish = S("take as finished by hand in {0}: {1}", "在 {0} 中确认已手工补全：{1}")
     to_accept = S("accept in {0}: {1}{2}, because: {3}", "在 {0} 中认可：{1}{2}，理由：{3}")
     to_pair = S("pair in {0}: {1}, because: {2}", "在 {0} 中配对：{1}，理由：{2}")
     to_sign = S("sign off {0} for {1}: {2}", "签认 {0}，期间 {1}：{2}")

@@ -14,6 +14,7 @@ class Waiting:
     )
     already_sent = S("already sent as it is now", "已按当前内容发送过")
     not_listed_yet = S("acknowledged, and not listed yet", "目标已接收，尚未列出")
+    paused = S("its schedule was paused", "计划已暂停")
 
 
 class Why:
@@ -28,7 +29,13 @@ class Why:
         "其时间附近有 {0} 张来历不明的单据（如 {1}），金额可能包含此行",
     )
     empty_field = S("{0} is empty", "{0} 为空")
-    changed_midway = S("it changed at the source after its header was sent", "表头发出后数据有变")
+    changed_midway = S(
+        "the row, or the delivery's settings, changed after its header was sent", "表头发出后，数据或补单配置有变"
+    )
+    replaced = S(
+        "a document of its key was voided or deleted, so the rest of its lines could go to the wrong one",
+        "此单号曾有单据被作废或删除，其余明细可能写入错误的单据",
+    )
     lines_not_shown = S("the target shows fewer detail rows than it acknowledged", "目标显示的明细少于已接收的")
     other_lines = S(
         "the target shows {0} detail rows, which may not be the first ones", "目标中有 {0} 条明细，但未必是最前面的几条"
@@ -146,6 +153,18 @@ class Hold:
         "the outcome of batch {0} is unknown. If the target lacks it: qsync deliver {1:shell} --yes --key {2:shell} --resend. Or finish it by hand, and use --done",
         "第 {0} 批结果不明。若目标中没有：qsync deliver {1:shell} --yes --key {2:shell} --resend。也可手工补全，再用 --done",
     )
+    abandoned = S(
+        "it stopped midway, and neither side has it any more. To close it: qsync deliver {0:shell} --key {1:shell} --done",
+        "发送中途停止，且两侧都已没有此行。若要结束：qsync deliver {0:shell} --key {1:shell} --done",
+    )
+    header_unknown = S(
+        "its header got no clear answer, so the target's document may have been entered by hand. If that has no detail rows: qsync deliver {0:shell} --yes --key {1:shell} --resend. Or finish it by hand, and use --done",
+        "表头发送结果不明，目标中的单据可能是手工录入的。若其没有明细：qsync deliver {0:shell} --yes --key {1:shell} --resend。也可手工补全，再用 --done",
+    )
+    unknown_lines = S(
+        "the target shows {0:detail row}, which may have been entered by hand. If they are this row's first ones: qsync deliver {1:shell} --yes --key {2:shell} --resend. Or finish it by hand, and use --done",
+        "目标中有 {0} 条明细，可能是手工录入的。若正是此行最前面的几条：qsync deliver {1:shell} --yes --key {2:shell} --resend。也可手工补全，再用 --done",
+    )
     finish_by_hand = S(
         "{0}. Finish it by hand, and run: qsync deliver {1:shell} --key {2:shell} --done",
         "{0}。请手工补全，再运行：qsync deliver {1:shell} --key {2:shell} --done",
@@ -160,6 +179,10 @@ class Sending:
     lookup_untrusted = S(
         "the lookup of {0} doesn't answer by the reconciliation's key; check where its request uses {{{{KEY}}}}",
         "{0} 的 lookup 不是按对账单号查询的；请检查其请求中 {{{{KEY}}}} 的用法",
+    )
+    needs_document = S(
+        "its batch uses something that isn't known yet ({0}). TARGET is known from the next run on. HEADER is empty if the header's reply was lost, so give it a default from TARGET",
+        "此批用到的内容尚不可知（{0}）。TARGET 从下次运行起可用；表头的应答丢失时 HEADER 为空，请为其设置取自 TARGET 的默认值",
     )
     seen = S("seen in the target", "已在目标中查到")
     not_seen = S("not in the target after grace", "宽限期过后目标中仍没有")

@@ -125,6 +125,7 @@ class Word:
     unsent = S("unsent", "未发出")
     confirmed = S("confirmed", "已确认")
     unseen = S("unseen", "查无此单")
+    short = S("short", "明细不全")
 
     missing_fields = S("missing fields", "缺少字段")
     duplicate_rate = S("duplicate rate", "重复率")
