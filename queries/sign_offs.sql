@@ -3,7 +3,7 @@
 -- name: add
 -- One that an earlier format kept only here gives way to its line in the journal.
 delete from sign_off_log where digest = $digest and made_at = $made_at;
-insert into sign_off_log values ($id, $name, $start, $end, $actor, $reason, $made_at, $digest, $bridge, $settings, 0, 0, [], $approved_by)
+insert into sign_off_log values ($id, $name, $start, $end, $actor, $reason, $made_at, $digest, $bridge, $settings, 0, 0, [], $approved_by, null)
 
 -- name: standing
 -- A later signature for all of a range takes the place of the earlier.
@@ -12,7 +12,7 @@ with own as (
     where list_contains($ids::bigint[], id) or (reconciliation = $name and id not in (select id from decisions))
 )
 select id, $name as reconciliation, start_time as start, end_time as "end", actor, reason, made_at, digest, bridge,
-    settings, through, changed, changed_keys, approved_by, list_contains($ids::bigint[], id) as in_journal
+    settings, through, changed, changed_keys, approved_by, grounds, list_contains($ids::bigint[], id) as in_journal
 from own as signed
 where not exists (
     from own as later
@@ -25,6 +25,15 @@ order by made_at, id
 select decision * 4294967296 + pair as pair, side, key, id, hash, amount, currency, how, fee
 from decided_rows
 where decision in (select unnest($ids::bigint[])) and pair is not null
+
+-- name: last_decision
+select max(id) from decisions where action in ('reopen', 'unpair') or $of_any_kind
+
+-- name: taken_back
+select coalesce(key, decided_rows.id) as label
+from decided_rows
+join decisions on decisions.id = decision
+where decision > $id and action in ('reopen', 'unpair')
 
 -- name: touched
 -- Whether a row has come, gone or been missed that is dated in the range, or has the id or the key of a signed one.

@@ -6,7 +6,7 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
-from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice, Export
+from qsync_tui.api.reconciliation_calls import Accept, AcceptDoubt, Choice, Export, Map
 from qsync_tui.api.story_calls import Explain
 from qsync_tui.grammars.times import DAY, HOUR
 from tests.support.api import START, ListApi
@@ -188,6 +188,50 @@ async def test_an_item_is_carried_to_the_end_of_its_day_and_is_then_open(site, i
     report = await site.reconcile(ranges=LATE, reread=True)
     assert (report["verdict"], report["brought_forward"]) == ("pass", [])
     assert "sign_off" not in dict(await site.alerts())
+
+
+async def signed_keys(site):
+    await site.alerts()
+    [[keys]] = await site.sql("select changed_keys from sign_offs")
+    return keys
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+async def test_undoing_an_acceptance_marks_the_signature_until_it_is_accepted_again(site, in_transit, is_edited):
+    await site.reconcile(ranges=FIRST_DAY, sign_off="the 11th")
+    if is_edited:
+        site.config["reconciliations"]["fund"]["tolerance"] = "0.01"
+    await site.reconcile()
+    await site.ask(Accept("fund", "a mistake", Choice(keys=["LATE"]), undo=True))
+    assert await signed_keys(site) == ["LATE"]
+    await site.ask(Accept("fund", "in transit after all", Choice(keys=["LATE"])))
+    assert await signed_keys(site) == []
+
+
+async def test_a_mapping_marks_the_signature_only_if_it_turns_the_verdict(site):
+    pair = books(site, [("A", "1", {"kind": "in"})], [("A", "1", {"kind": "IN"})])
+    pair["compare"] = [{"source": "kind", "target": "kind", "mapping": "kinds"}]
+    site.config["mappings"] = {"kinds": {"in": "IN"}}
+    await site.reconcile(ranges=FIRST_DAY, sign_off="the 11th")
+    await site.ask(Map("kinds", [("out", "OUT")]))
+    assert await signed_keys(site) == []
+    await site.ask(Map("kinds", [("in", "OTHER")], replace=True))
+    assert await signed_keys(site) == ["A"]
+
+
+async def test_a_carried_item_that_meets_a_wrong_sum_in_the_next_month_marks_the_signature(site):
+    first = ("03-02", "a", "200")
+    account(site, "bank", [first, ("03-31", "d", "300")])
+    account(site, "ledger", [first])
+    rules = [{"same": ["party"], "within": "7d"}, {"same": ["party"], "within": "7d", "sum": "source"}]
+    sides = {"source": {"strategy": "bank"}, "target": {"strategy": "ledger"}}
+    site.config["reconciliations"] = {"fund": sides | {"match": rules}}
+    await site.reconcile(ranges=MARCH)
+    await site.ask(Accept("fund", "in transit", Choice(keys=["B1"]), until="2026-04-15"))
+    assert (await site.reconcile(ranges=MARCH, sign_off="March"))["sign_off"]
+    account(site, "ledger", [first, ("04-02", "d", "290")])
+    assert (await site.reconcile(ranges=MARCH, reread=True))["verdict"] == "fail"
+    assert await signed_keys(site) == ["B1"]
 
 
 async def test_an_item_can_be_carried_for_longer_but_not_for_more_money(site, in_transit):

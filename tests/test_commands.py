@@ -65,6 +65,7 @@ def test_an_operators_day(terminal, web):
     assert terminal.json("sql", "select count(*) as n from records") == [{"n": 51}]
     terminal.run("backup", "copy.duckdb")
     assert "left as it is" in terminal.run("backup", "copy.duckdb", exits=2)
+    assert "backups" in terminal.run("backup", "backups/", exits=2)
     assert "Did you mean flows" in terminal.run("pull", "flow", exits=2)
     assert "not a time" in terminal.run("pull", "--from", "last tuesday", exits=2)
     assert "--filter" in terminal.run("deliver", "save", "--yes", "--filter", " ", exits=2)

@@ -664,7 +664,7 @@ async def test_a_schedule_sends_pending_rows_but_only_once_switched_on(site):
     with pytest.raises(UsageError, match="conclusive reconciliation first"):
         await site.ask(Resume(["save"]))
     await site.reconcile()
-    await site.ask(Resume())
+    assert "save" not in await site.ask(Resume())
     site.clock.time += MINUTE
     assert await site.tick() == []
     await site.ask(Resume(["save"]))

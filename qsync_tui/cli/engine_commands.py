@@ -73,11 +73,11 @@ def resume(names: NamesArgument = None, config: ConfigOption = None) -> None:
 
 
 @command("backup", Command.backup)
-def backup(path: Annotated[Path | None, argument(Option.backup)] = None, config: ConfigOption = None) -> None:
+def backup(place: Annotated[str, argument(Option.backup)] = ".", config: ConfigOption = None) -> None:
     from qsync_tui.display.export_target import receiving
 
-    path = path or Path()
-    if path.is_dir():
+    path = Path(place)
+    if path.is_dir() or place.endswith("/"):
         path /= time.strftime("qsync-%Y%m%d-%H%M%SZ.duckdb", time.gmtime())
     if path.exists():
         raise UsageError(Usage.exists(path))

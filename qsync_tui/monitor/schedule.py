@@ -148,7 +148,8 @@ def resume(context: Context, names: Sequence[str]) -> list[str]:
                 _require_full_reconciliation(cursor, context.config.delivery(subject.name).reconciliation)
                 cursor.update("schedules", subject._asdict(), switched_on=True)
             context.audit(cursor, Action.RESUME, verbatim(subject.name))
-    return [subject.name for subject in subjects]
+    table = timetable(context)
+    return [subject.name for subject in subjects if not table.is_off(subject)]
 
 
 def _require_full_reconciliation(cursor: Cursor, name: str) -> None:

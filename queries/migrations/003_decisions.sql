@@ -128,6 +128,7 @@ delete from staged_names;
 create table balance_checks (strategy varchar not null, found varchar not null);
 
 alter table sign_off_log add column approved_by varchar;
+alter table sign_off_log add column grounds varchar;
 create or replace view sign_offs as
 select id, reconciliation, as_time(start_time) as start_time, as_time(end_time) as end_time, actor, reason,
     as_time(made_at) as made_at, digest, bridge, changed as changed_rows, changed_keys, approved_by

@@ -71,6 +71,7 @@ class Signed(msgspec.Struct):
     changed: int
     changed_keys: list[str]
     approved_by: str | None
+    grounds: str | None  # the mappings and decisions that it was last judged on
     in_journal: bool
 
     @property

@@ -11,6 +11,7 @@ A signature watches the verdict, and the keys and the money of its rows and thei
     a voucher in an export is redated to April             yes
     an API's order is touched, and so is dated in April    no
     March's closing balance is restated                    yes
+    an acceptance of a March finding is undone             yes
 """
 
 import hashlib
@@ -27,8 +28,8 @@ from qsync_tui.api.reconciliation_calls import SignOff, Summary
 from qsync_tui.basics.digests import digest
 from qsync_tui.config.model import Config
 from qsync_tui.context import Context
-from qsync_tui.grammars.spans import Span
-from qsync_tui.grammars.times import local, show_span
+from qsync_tui.grammars.spans import FOREVER, Span
+from qsync_tui.grammars.times import DAY, local, show_span
 from qsync_tui.journal import approvals, decisions
 from qsync_tui.journal.lines import Decision, Signature, whole
 from qsync_tui.pull.state import load_state, staging_of
@@ -81,9 +82,10 @@ def sign_off(
     approvals.require(context, _asked(context, request, span, [each.summary for each, _ in runs], decided))
     with context.database.write() as cursor:
         ids = decisions.record_all(cursor, context, decided)
+        grounds = _grounds(cursor, context.config, has_changed=False)
         made = []
         for id, (snapshot, _) in zip(ids, runs, strict=True):
-            cursor.update("sign_off_log", {"id": id}, through=snapshot.through)
+            cursor.update("sign_off_log", {"id": id}, through=snapshot.through, grounds=grounds)
             made += [each for each in signatures_of(cursor, context.config, snapshot.summary.name) if each.id == id]
     return [shown(each, context.config.zone) for each in made]
 
@@ -135,7 +137,7 @@ def changed_since_signing(context: Context) -> list[Signed]:
 
 
 def looked_at_again(context: Context, names: Iterable[str]) -> list[Signed]:
-    """The signatures, brought up to date. Only a range in which a row has come, gone or been missed is judged again."""
+    """The signatures, brought up to date. A range is judged again only if a row near it, or its grounds, changed."""
     with context.turns.signatures:
         with context.database.read() as cursor:
             signed = [each for name in names for each in signatures_of(cursor, context.config, name)]
@@ -147,19 +149,27 @@ def looked_at_again(context: Context, names: Iterable[str]) -> list[Signed]:
 def _look_again(context: Context, signed: Signed) -> None:
     with context.database.read() as cursor:
         through = _readable_through(cursor, context.config, signed)
+        grounds = _grounds(cursor, context.config, has_changed=bool(signed.changed))
     if through is None:
         return
+    has_new_grounds = signed.grounds not in (None, grounds)
     if not signed.in_journal:
         _move_to_journal(context, signed)
-    elif through <= signed.through:
+    elif through <= signed.through and signed.grounds == grounds:
         return
-    if signed.changed or _is_touched(context, signed):
+    if signed.changed or has_new_grounds or _is_touched(context, signed):
         keys = _changed_keys(context, signed)
         signed.changed = len(keys)
         signed.changed_keys = keys.head(_MOST_KEYS).to_list()
     with context.database.write() as cursor:
         changes = {"through": through, "changed": signed.changed, "changed_keys": signed.changed_keys}
-        cursor.update("sign_off_log", {"id": signed.id}, **changes)
+        cursor.update("sign_off_log", {"id": signed.id}, grounds=grounds, **changes)
+
+
+def _grounds(cursor: Cursor, config: Config, *, has_changed: bool) -> str:
+    """What can turn a verdict while its rows stay the same. Only an undoing can end a pass; any word may restore it."""
+    mappings = {table: dict(codes) for table, codes in config.mappings.items()}
+    return digest(mappings, cursor.number("sign_offs.last_decision", of_any_kind=has_changed))
 
 
 def _readable_through(cursor: Cursor, config: Config, signed: Signed) -> int | None:
@@ -176,12 +186,16 @@ def _readable_through(cursor: Cursor, config: Config, signed: Signed) -> int | N
 
 def _is_touched(context: Context, signed: Signed) -> bool:
     config = context.config
-    start = 0 if has_statement(config, signed.reconciliation) else signed.start  # a balance rests on all before it
-    values = {"id": signed.id, "since": signed.through, "start": start, "end": signed.end}
+    pair = config.reconciliation(signed.reconciliation)
+    # A `sum` rule may make a mismatch with a row outside the range, whole days away. A balance rests on all before it.
+    sums = [rule for rule in pair.match if rule.sum]
+    reach = max((FOREVER if rule.within is None else rule.within + DAY for rule in sums), default=0)
+    start = 0 if has_statement(config, signed.reconciliation) else signed.start - reach
+    values = {"id": signed.id, "since": signed.through, "start": start, "end": signed.end + reach}
     with context.database.read() as cursor:
         return not signed.through or any(
             cursor.number("sign_offs.touched", strategy=side.strategy, key=key_column(config, side), **values)
-            for side in config.reconciliation(signed.reconciliation).sides
+            for side in pair.sides
         )
 
 
@@ -196,7 +210,8 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
         now = _as_signed(result.rows)
         gone = _without(then, now, ["side", "hash"])
         come = _without(now, then, ["side", "hash"])
-        touched = pl.concat([gone, come]).select(_LABEL)
+        taken_back = cursor.frame("sign_offs.taken_back", id=signed.id)
+        touched = pl.concat([gone.select(_LABEL), come.select(_LABEL), taken_back])
         items = with_standing(cursor, config, name, result.items, settings_digest(config, name), signed.end)
         as_read_now = _under_current_settings(cursor, context, name, gone)
 
@@ -214,7 +229,7 @@ def _changed_keys(context: Context, signed: Signed) -> pl.Series:
 
     is_open = IS_FINDING & pl.col("acceptance").is_null() & ~pl.col("cause").is_in(GAP_CAUSES)
     is_of_the_range = pl.col("time").is_not_null() | pl.col("key").is_in(then["key"].implode())
-    findings = items.filter(is_open, is_of_the_range).select(label="key") if len(touched) else touched
+    findings = items.filter(is_open, is_of_the_range).select(label="key")
     changes = [gone.filter("in_scope").select(_LABEL), come.filter("in_scope", is_dated_inside).select(_LABEL)]
     if signed.settings != settings_digest(config, name):  # a new setting makes findings of rows that haven't changed
         findings = findings.join(touched, on="label", how="semi")
