@@ -254,6 +254,10 @@ async def test_a_short_bill_is_no_pass_until_the_operator_vouches_for_that_very_
     assert set(await site.keys("bill")) == {"A1", "A2", "A3"}  # a short file deletes nothing
 
 
+def test_a_count_may_be_shown_with_decimals(opened):
+    assert "counts 3 rows" in opened("总笔数：,3.00\nno,amount\nA1,5\nA2,6\n").doubts[0].text("en")
+
+
 def test_a_code_on_a_total_row_is_no_total(opened):
     content = "no,科目,amount\nA1,100201,5\nA2,100201,6\n合计,100201,11\nA3,100202,7\n合计,100202,7\n"
     assert opened(content, ("no", "科目", "amount")).doubts == []
@@ -341,12 +345,10 @@ def test_camt_gives_each_payment_with_its_balance(opened):
     ("content", "words"),
     [
         (MONDAY.replace(":61:260511RC100,00NTRFR-3\r\n", ""), "come to 84.50, and the closing balance is -15.50"),
-        (MONDAY + mt940(9, "C260512EUR4,50", "C260513EUR4,50"), "statement 9/1 opens with 4.50"),
-        (MONDAY + mt940(9, "C260512EUR4,50", "C260513EUR5,", ":61:260513C0,50NTRFR-5"), "9/1 opens with 4.50"),
         (camt("137.8", ENTRIES[1:]), "come to 107.80"),
         (camt("137.8", ENTRIES, count=6), "lacks 2 entries"),
     ],
-    ids=range(5),
+    ids=range(3),
 )
 def test_a_statement_is_held_to_its_balances(opened, content, words):
     [doubt] = opened(content, ("reference", "amount")).doubts

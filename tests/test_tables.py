@@ -483,6 +483,26 @@ def test_a_ledger_with_a_header_of_two_rows_and_its_balances(read):
     assert (read.notes["totals"], read.notes["other_sheets"]) == (1, "ledger")
 
 
+STOCK_LEDGER = "单号,借方,,贷方,,余额\n,数量,金额,数量,金额,(元)\n"
+
+
+def test_a_heading_over_several_columns_is_never_read_as_its_first(read):
+    content = f"{STOCK_LEDGER}A1,2,50,,,50\n{STOCK_LEDGER}A2,,,1,25,25\n"
+    with pytest.raises(UsageError, match="借方 stands over several columns: 借方 数量, 借方 金额"):
+        read(content, ["单号", "借方"])
+    assert read(content, ["单号", "借方 金额", "贷方金额", "余额"]) == [("A1", "50", "", "50"), ("A2", "", "25", "25")]
+    assert read(content, ["单号", "余额"]) == [("A1", "50"), ("A2", "25")]
+
+
+def test_a_first_document_beside_a_blank_heading_is_no_header(read):
+    assert read("no,name,,amount\nA,tea,green,\nB,cup,,5\n", ["no", "name"]) == [("A", "tea"), ("B", "cup")]
+
+
+def test_a_date_is_no_key_of_a_totals_own(read):
+    content = "日期,凭证号,摘要,金额\n2026-03-01,记-1,本月合计,5\n2026-03-31,,本月合计,5\n"
+    assert read(content, ["凭证号", "日期"], keys=["日期", "凭证号"]) == [("记-1", "2026-03-01")]
+
+
 def test_a_web_page_gives_the_number_that_excel_saved_behind_a_rounded_one(read):
     assert read(page([WANTED]) + '<table><tr><td x:num="7">007<td x:num="1200.49">1,200</table>') == [
         ("007", "1200.49")
@@ -524,6 +544,12 @@ def test_a_cell_that_is_merged_down_belongs_to_each_document(read, monkeypatch, 
 def test_a_merged_number_that_could_be_a_sum_counts_once(read, heading, top, below):
     content = merged([["no", heading], ["A1", top], ["A2", None]], ["B2:B3"], {})
     assert read(content, ["no", heading], amounts=["named"]) == [("A1", str(top).strip("`")), ("A2", below)]
+
+
+def test_a_merge_may_start_on_a_row_that_is_left_out(read):
+    rows = [["no", "account", "memo", "kind"], [None, 100201, "期初余额", None], ["A1", None, None, "x"]]
+    content = merged(rows, ["B2:B3", "C2:C3"], {})
+    assert read(content, ["no", "account", "memo"]) == [("A1", "100201", "")]
 
 
 def test_a_cell_is_merged_down_in_a_web_page_and_in_excels_xml(read):

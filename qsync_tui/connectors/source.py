@@ -37,6 +37,7 @@ class StatedBalance(msgspec.Struct, frozen=True):
     line: int
     is_opening: bool
     figures: tuple[str, ...]  # it is one of these, as they are written
+    rows: int = 0  # those of its file, if it is about them all
 
 
 class Saved(msgspec.Struct, frozen=True):

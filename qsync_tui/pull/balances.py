@@ -11,15 +11,15 @@ from qsync_tui.basics.digests import digest
 from qsync_tui.config.model import Config
 from qsync_tui.connectors.source import StatedBalance
 from qsync_tui.context import Context
-from qsync_tui.grammars.amount_columns import read_numbers
 from qsync_tui.grammars.amounts import money
 from qsync_tui.grammars.cells import BETWEEN_ITEMS, UNREADABLE, Cell
 from qsync_tui.grammars.signed_amounts import read_signed
 from qsync_tui.grammars.spans import ALL_TIME, Span
 from qsync_tui.grammars.times import midnight, next_midnight, show_time
-from qsync_tui.pull.chains import chains_of
+from qsync_tui.pull.chains import chains_of, read_balances
 from qsync_tui.pull.coverage import Stretch
 from qsync_tui.pull.state import Balances, balances_of, load_state, staging_of
+from qsync_tui.pull.stated_ends import not_reached
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.settled_doubts import Doubt, raise_doubt
 from qsync_tui.wording.messages import Message, Plain, joined
@@ -63,7 +63,7 @@ def account_rows(
         "account",
         "amount",
         place=pl.int_range(pl.len()),
-        balance=read_numbers(balance).number,
+        balance=read_balances(balance, rows["amount"]),
         amount_text=amounts.text,
         balance_text=balance.fill_null(""),
     )
@@ -96,12 +96,14 @@ def check_balances(context: Context, name: str) -> None:
         if balances_of(cursor, name).basis == basis:
             return
         rows = account_rows(cursor, config, name)
+    # A line that moves no money needs no balance.
+    rows = rows.filter(pl.col("amount").ne_missing(0) | (pl.col("balance_text").str.strip_chars() != ""))
     is_readable = pl.col("amount").is_not_null() & pl.col("balance").is_not_null()
     chains = chains_of(rows.filter(is_readable))
     unreadable = rows.filter(~is_readable)
     breaks = _unreadable(config, unreadable) + _breaks(config, chains.breaks, unreadable)
     if stated and unreadable.is_empty():
-        breaks += _not_reached(stated, rows)
+        breaks += _stated_otherwise(not_reached(stated, rows, chains))
     openings = {account: money(opening) for account, opening in chains.openings.iter_rows()}
     with context.database.write() as cursor:
         cursor.run("balances.drop_open_doubts", name=name)
@@ -154,19 +156,9 @@ def _breaks(config: Config, breaks: pl.DataFrame, unreadable: pl.DataFrame) -> l
     return [(_days_of(config, *times.row(0)), Doubt(DoubtCode.BALANCE, facts, said))]
 
 
-def _not_reached(stated: Sequence[StatedBalance], rows: pl.DataFrame) -> list[tuple[Span, Doubt]]:
-    """A file's own opening and closing balances show lines that are lost at its ends, which no chain can.
-
-    Any row will do, with either sign, since a file may have several accounts, and 借 or 贷 beside each balance.
-    """
-    schema = {"index": pl.Int64, "is_opening": pl.Boolean, "text": pl.String}
-    listed = [(index, each.is_opening, text) for index, each in enumerate(stated) for text in each.figures]
-    figures = pl.DataFrame(listed, schema, orient="row")
-    sizes = read_numbers(figures["text"]).number.abs()
-    is_a_start = sizes.is_in((rows["balance"] - rows["amount"]).abs().implode()) & figures["is_opening"]
-    reached = set(figures["index"].filter(is_a_start | sizes.is_in(rows["balance"].abs().implode())))
+def _stated_otherwise(stated: Sequence[StatedBalance]) -> list[tuple[Span, Doubt]]:
     found = []
-    for each in [each for index, each in enumerate(stated) if index not in reached][:_MOST_BREAKS]:
+    for each in stated[:_MOST_BREAKS]:
         said = Balance.opens_otherwise if each.is_opening else Balance.closes_otherwise
         facts = digest(each.is_opening, each.figures)
         found.append((ALL_TIME, Doubt(DoubtCode.BALANCE, facts, said(each.file, str(each.line), each.figures[-1]))))

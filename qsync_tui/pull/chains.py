@@ -14,7 +14,9 @@ from typing import NamedTuple
 import polars as pl
 
 from qsync_tui.basics.connected_nodes import roots_of
+from qsync_tui.grammars.amount_columns import MONEY, PLACES, read_numbers
 
+_FEWEST_PLACES = 4
 _ACCOUNT, _PIECE = pl.col("account"), pl.col("piece")
 _ABOUT = ("piece", "account", "id", "time")
 _IS_FIRST, _IS_LAST = _ACCOUNT.is_first_distinct(), _ACCOUNT.is_last_distinct()
@@ -23,6 +25,12 @@ _IS_FIRST, _IS_LAST = _ACCOUNT.is_first_distinct(), _ACCOUNT.is_last_distinct()
 class Chains(NamedTuple):
     openings: pl.DataFrame  # each `account`, and its `opening` balance
     breaks: pl.DataFrame  # the row before each, the row after it in columns that end in `_next`, and the `amount`
+
+
+def read_balances(texts: pl.Series, amounts: pl.Series) -> pl.Series:
+    """To the amounts' decimals, since a spreadsheet that adds up binary fractions saves 0.3 as 0.30000000000000004."""
+    places = next(each for each in range(_FEWEST_PLACES, PLACES + 1) if (amounts.round(each) == amounts).all())
+    return read_numbers(texts).number.fill_null(texts.cast(MONEY, strict=False)).round(places)
 
 
 def chains_of(rows: pl.DataFrame) -> Chains:

@@ -13,6 +13,7 @@ from qsync_tui.api.kinds import Role
 from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.basics.text_files import Encoding
 from qsync_tui.connectors.files.contents import NUMBER
+from qsync_tui.connectors.files.lacking_statements import lacking_among
 from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.grammars.amounts import EXACTLY, Slack
 from qsync_tui.grammars.cells import Cell
@@ -65,7 +66,8 @@ def diff_files(diff: Diff) -> Result:
     name = " → ".join(path.name for path in diff.paths)
     terms = Terms(sides[0], sides[1], rules, diff.tolerance, by_day=diff.by_day, read_at_once=True)
     result = judge(terms, name, datetime.now(UTC).replace(microsecond=0), UTC)
-    doubts = [*tables[0].doubts, *tables[1].doubts, *(doubt.said for doubt in result.doubts)]
+    lacking = [doubt for table in tables for _, doubt in lacking_among(table.statements)]
+    doubts = [*tables[0].doubts, *tables[1].doubts, *lacking, *(doubt.said for doubt in result.doubts)]
     notes = [*tables[0].notes, *tables[1].notes]
     result.summary = replace(
         result.summary, doubts=doubts, notes=notes, verdict=verdict_of(result.summary.groups, doubts)

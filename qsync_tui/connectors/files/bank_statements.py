@@ -6,7 +6,6 @@ opening balance 100.00      amount    balance
 closing balance 84.50       any other closing balance is a doubt
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -36,6 +35,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Statement:
+    file: str
     account: str
     number: str
     currency: str
@@ -44,6 +44,9 @@ class Statement:
     entries: list[Entry] = field(default_factory=list)
     entries_lacking: int = 0  # by its own count
     not_booked: int = 0  # entries that are pending, and in no balance
+    # Where it is one page of several, each of these equals the other of its neighbour.
+    join_before: str = ""
+    join_after: str = ""
 
 
 COLUMNS = ("account", "statement", "entry", "currency", *Entry._fields, "balance")
@@ -65,39 +68,12 @@ def _rows(statement: Statement) -> Iterator[list[str]]:
         yield [statement.account, statement.number, str(number), statement.currency, *cells, shown_balance]
 
 
-def doubts_about(file: str, statements: Sequence[Statement]) -> Iterator[Message]:
+def doubts_about(statements: Sequence[Statement]) -> Iterator[Message]:
     for each in statements:
         if each.entries_lacking:
-            yield File.statement_counts_more(file, each.number, each.entries_lacking)
+            yield File.statement_counts_more(each.file, each.number, each.entries_lacking)
         if each.opening is None or each.closing is None:
             continue
         reached = each.opening + sum(entry.amount for entry in each.entries)
         if reached != each.closing:
-            yield File.unbalanced(file, each.number, money(reached), money(each.closing))
-    yield from _breaks(file, statements)
-
-
-def _breaks(file: str, statements: Sequence[Statement]) -> Iterator[Message]:
-    accounts = defaultdict(list)
-    for each in statements:
-        if each.opening is not None and each.closing is not None:
-            accounts[each.account, each.currency].append(each)
-    for own in accounts.values():
-        for stray in _off_the_chain(own)[-1:]:
-            yield File.statement_lacking(file, stray.number, money(stray.opening or Decimal(0)))
-
-
-def _moves(statement: Statement) -> bool:
-    return statement.opening != statement.closing
-
-
-def _off_the_chain(statements: list[Statement]) -> list[Statement]:
-    """Each statement of an account, but its first, opens with what another closed with. Any order will do."""
-    moving = list(filter(_moves, statements)) or statements[:1]
-    openings = Counter(each.opening for each in moving)
-    closings = Counter(each.closing for each in moving)
-    unmet = openings - closings
-    if unmet.total() > 1:
-        return [each for each in moving if each.opening in unmet]
-    balances = openings + closings
-    return [each for each in statements if each.opening not in balances]
+            yield File.unbalanced(each.file, each.number, money(reached), money(each.closing))

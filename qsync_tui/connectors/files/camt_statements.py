@@ -22,16 +22,18 @@ def camt_statements(source: Source) -> list[Statement]:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise damaged(source.name, error) from None
-    return [_statement(each) for each in root.iter("{*}Stmt", "{*}Rpt", "{*}Ntfctn")]
+    return [_statement(source.name, each) for each in root.iter("{*}Stmt", "{*}Rpt", "{*}Ntfctn")]
 
 
-def _statement(element: Any) -> Statement:
+def _statement(file: str, element: Any) -> Statement:
     listed = _all(element, "Ntry")
     booked = [entry for entry in listed if _text(entry, "Sts/Cd", "Sts") in ("BOOK", "")]
     counted = int(_text(element, "TxsSummry/TtlNtries/NbOfNtries") or 0)
     amounts = _all(element, "Bal/Amt") or _all(element, "Ntry/Amt")
     opening, closing = _balances(element)
+    join_before, join_after = _joins(element)
     return Statement(
+        file=file,
         account=_text(element, "Acct/Id/IBAN", "Acct/Id/Othr/Id"),
         number=_text(element, "Id"),
         currency=amounts[0].get("Ccy", "") if amounts else "",
@@ -40,7 +42,22 @@ def _statement(element: Any) -> Statement:
         entries=[entry for each in booked for entry in _entries(each)],
         entries_lacking=max(counted - len(listed), 0),
         not_booked=len(listed) - len(booked),
+        join_before=join_before,
+        join_after=join_after,
     )
+
+
+def _joins(statement: Any) -> tuple[str, str]:
+    """The numbers of this page and the next, where there are others. The statement may have pages, or its message."""
+    message = statement.getparent()
+    own = [page for name in ("Stmt", "Rpt", "Ntfctn") for page in _all(statement, f"{name}Pgntn")]
+    for page in own or _all(message, "GrpHdr/MsgPgntn"):
+        together = [statement] if own else message.findall(statement.tag)
+        number = int(_text(page, "PgNb") or 1)
+        follows = number > 1 and statement is together[0]
+        goes_on = _text(page, "LastPgInd") in ("false", "0") and statement is together[-1]
+        return str(number) if follows else "", str(number + 1) if goes_on else ""
+    return "", ""
 
 
 def _balances(statement: Any) -> tuple[Decimal | None, Decimal | None]:

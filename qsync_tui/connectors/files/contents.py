@@ -15,6 +15,7 @@ from qsync_tui.connectors.files.decimals import SettledNumbers
 from qsync_tui.connectors.files.file_bytes import Source
 from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches, Grid, Sieve, places, sieved, untyped
 from qsync_tui.connectors.files.header import header_of, places_of
+from qsync_tui.connectors.files.header_rows import header_rows
 from qsync_tui.connectors.files.json_lines import json_lines
 from qsync_tui.connectors.files.merged_cells import filled_down
 from qsync_tui.connectors.files.own_totals import OwnTotals
@@ -40,6 +41,7 @@ class Asked(NamedTuple):
 class Contents(ABC):
     rows: int
     flat = False
+    statements: Sequence[Statement] = ()
     has_lines = False  # and a quoted cell may span several, so they aren't a spreadsheet's rows
 
     def columns(self) -> Iterator[pl.DataFrame]:
@@ -149,9 +151,9 @@ class _Columnar(Contents):
 class GridContents(_Columnar):
     def __init__(self, grid: Grid, asked: Asked, notes: Sequence[Message] = ()) -> None:
         self._notes = notes
-        header = header_of(grid, asked.wanted)
+        header = header_of(grid, header_rows(grid, asked.wanted, asked.keys), asked.wanted)
         super().__init__(grid.name, header.places, asked, list(dict.fromkeys(header.places.values())))
-        self.rows = max(grid.rows - header.index - 1, 0)
+        self.rows = max(grid.rows - header.rows.last - 1, 0)
         self.has_lines = bool(grid.separator)
         self._rows = Rows(grid, header, asked.wanted, self._keys)
         self._headings = {place: self._rows.header[int(place)] for place in self._texts if place not in self._keys}
@@ -161,8 +163,8 @@ class GridContents(_Columnar):
         return partial(self._rows, sieve)
 
     def _unmerged(self, batches: Batches) -> Batches:
-        merges = self._rows.grid.merges
-        return partial(filled_down, batches, merges, self._headings, self._amounts) if merges else batches
+        has_merges = bool(self._rows.grid.merges)
+        return partial(filled_down, batches, self._rows, self._headings, self._amounts) if has_merges else batches
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
         grid = self._rows.grid
@@ -190,7 +192,7 @@ class GridContents(_Columnar):
 class StatementContents(_Columnar):
     def __init__(self, file: str, statements: Sequence[Statement], asked: Asked) -> None:
         super().__init__(file, places_of(file, COLUMNS, asked.wanted), asked, texts=())
-        self._statements = statements
+        self.statements = statements
         self._entries = entries_of(statements)
         self._entries.columns = places(len(COLUMNS))
         self.rows = len(self._entries)
@@ -199,11 +201,11 @@ class StatementContents(_Columnar):
         return sieved(partial(self._entries.iter_slices, file_limits.BATCH_ROWS), sieve)
 
     def notes(self) -> list[Message]:
-        not_booked = sum(statement.not_booked for statement in self._statements)
+        not_booked = sum(statement.not_booked for statement in self.statements)
         return [File.not_booked(self._file, not_booked)] if not_booked else []
 
     def doubts(self) -> list[Message]:
-        return list(doubts_about(self._file, self._statements))
+        return list(doubts_about(self.statements))
 
 
 class ParquetContents(_Columnar):

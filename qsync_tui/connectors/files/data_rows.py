@@ -24,10 +24,11 @@ class Rows:
         self.width = header.width
         self.wanted = wanted
         self.keys = list(map(int, keys))
-        self.read = partial(grid.batches, header.index + 1, header.width)
+        self.read = partial(grid.batches, header.rows.last + 1, header.width)
         self.totals = Totals(self.read, self.keys)
-        self.header = self.bared(grid.top[header.index].cells)
-        above = [row for row in grid.top[: header.index] if "".join(row.cells).strip()]
+        self.header = self.bared(header.rows.headings)
+        self.header_rows = {self.bared(row.cells) for row in grid.top[header.rows.first : header.rows.last + 1]}
+        above = [row for row in grid.top[: header.rows.first] if "".join(row.cells).strip()]
         self.above = list(_titles(above))
         self.titles = {self.bared(row.cells) for row in above}
         # These are known once a pass has ended.
@@ -36,7 +37,7 @@ class Rows:
         self.kept = 0
         self._few: pl.DataFrame | None = None  # all the rows of a small file, which later passes needn't read again
 
-        leads = [next(filter(None, title), "") for title in self.titles]
+        leads = [next(filter(None, row), "") for row in self.titles | self.header_rows]
         known = [text for text in [*self.header[: file_limits.GLANCE_ROWS], *leads] if text]
         words = "|".join([LABEL, remarks.MARKS, *map(pl.escape_regex, known)])
         self._mark = rf"""^[\s\ufeff`'="]*(?s:{words})["\s]*$"""
@@ -159,7 +160,7 @@ class _Walk:
 
     def _repeated(self, line: int, cells: tuple[str, ...]) -> Sentence | None:
         rows = self._rows
-        if cells == rows.header:
+        if cells in rows.header_rows:
             return File.headers
         if found_in(cells, rows.wanted) == len(rows.wanted) and len(set(cells) & set(rows.header) - {""}) > 1:
             raise UsageError(File.second_table(rows.grid.name, str(line)))

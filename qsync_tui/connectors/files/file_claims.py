@@ -11,22 +11,24 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from qsync_tui.connectors.files.balance_words import BALANCE
 from qsync_tui.connectors.files.header import folded
 from qsync_tui.connectors.files.remarks import COUNT_CAPTION, ROW_WORDS
 from qsync_tui.grammars.amounts import looks_like_number, read_number
 
 _DIGITS = r"(?P<rows>[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)"
+_ENDS_WHOLE = r"(?:\.0+)?(?![0-9.])"  # a spreadsheet may show a count with decimals
 _COUNTED = "共|[合总小共]计|[已待]?收入|[已待]?支出|交易|退款"  # and not 每页 or 第
 _COUNTS = (
     re.compile(rf"(?P<label>[^\d\s,;#(]*(?:{_COUNTED}))[:\s(]*{_DIGITS} ?[笔条]"),
-    re.compile(rf"(?<![^\s,;#(])(?P<label>{COUNT_CAPTION})[:\s]+{_DIGITS}(?![0-9.])"),
-    re.compile(rf"(?i)(?<!\S)(?P<label>count):{_DIGITS}(?![0-9.])"),
+    re.compile(rf"(?<![^\s,;#(])(?P<label>{COUNT_CAPTION})[:\s]+{_DIGITS}{_ENDS_WHOLE}"),
+    re.compile(rf"(?i)(?<!\S)(?P<label>count):{_DIGITS}{_ENDS_WHOLE}"),
     re.compile(rf"(?i)(?P<label>^[#(\s]*|\btotal\b[:\s(]*(?:of )?|\bof ){_DIGITS} (?:{ROW_WORDS})\b"),
 )
 _FIGURE = re.compile(r"(?P<label>[^\d,;#:¥$-]+)[:\s]*[¥$]?(?P<figure>-?[0-9][0-9,]*(?:\.[0-9]+|(?=元)))(?![.0-9])")
 _ONE_KIND = re.compile(r"[^本总累]{2,}[合小]计|.?(?:收入|支出|借方|贷方).*")  # as 交易合计 is, beside 退款合计
 _NOT_ALL_LISTED = re.compile(r"累计|本[年季]|失败|其中|最多|(?i:year|ytd|fail)")
-_BROUGHT_FORWARD = re.compile(r"余额|结转|承前|过次|(?i:balance)")
+_BROUGHT_FORWARD = re.compile(rf"余额|(?i:balance)|{BALANCE}")
 _NO_PART_OF_A_NAME = re.compile(r"\(.*\)|[总共笔条]|合计|汇总|金额|额$|total|sum|amount")
 _AMOUNT_HEADING = re.compile(r"[额款]|(?i:amount|total|paid)")
 _SIDE_MONEY = re.compile(r"[费税余]|优惠|券|退|(?i:fee|tax|discount|balance|refund)")

@@ -13,14 +13,16 @@ from qsync_tui.config import templates
 from qsync_tui.config.field_lines import at_its_setting
 from qsync_tui.config.model import Config
 from qsync_tui.config.patterns import files_of
+from qsync_tui.connectors.files.bank_statements import Statement
 from qsync_tui.connectors.files.file_bytes import NoColumn
+from qsync_tui.connectors.files.lacking_statements import lacking_among
 from qsync_tui.connectors.files.overlaps import Overlaps
 from qsync_tui.connectors.files.saving import digest_of, saved_as
 from qsync_tui.connectors.files.table import Table, open_table
 from qsync_tui.connectors.source import Page, Position, Source, Stream
 from qsync_tui.grammars.spans import Span
 from qsync_tui.store.settled_doubts import Doubt
-from qsync_tui.wording.messages import Plain, joined
+from qsync_tui.wording.messages import Message, Plain, joined
 from qsync_tui.wording.sentences.connection_sentences import Link
 
 _DOUBTS_SHOWN = 3
@@ -77,20 +79,29 @@ class FileSource(Source, Stream):
         saved = saved_as(self._path)
         files = files_of(self._path)
         overlaps = Overlaps(self._wanted)
-        notes, doubts, doubted, balances = [], [], [], []
+        notes, doubts, balances = [], [], []
+        statements: list[Statement] = []
+        path_of: dict[str, Path] = {}  # by the name of what it holds, as a zip holds a member
         for path in files:
             table = self._open(path)
             for rows in table.row_batches():
                 yield Page(raws=rows.filter(overlaps.is_new(rows.texts)) if len(files) > 1 else rows, next=True)
             overlaps.next_file()
             notes += table.notes
-            doubts += table.doubts
+            doubts += [(path, doubt) for doubt in table.doubts]
             balances += table.balances()
-            if table.doubts:
-                doubted.append(path)
+            statements += table.statements
+            path_of |= {statement.file: path for statement in table.statements}
+        doubts += [(path_of[statement.file], doubt) for statement, doubt in lacking_among(statements)]
         if saved_as(self._path, saved).digest != saved.digest:
             raise UsageError(Link.changed_while_read(self._path))
-        # The operator's word is about these very files, and not the next download.
-        said = joined(doubts[:_DOUBTS_SHOWN], Plain.semicolon)
-        doubt = Doubt(DoubtCode.OWN_TOTAL, str(digest_of(doubted)), said) if doubts else None
-        yield Page(saved=replace(saved, balances=tuple(balances)), notes=notes, shortfall=doubt)
+        yield Page(saved=replace(saved, balances=tuple(balances)), notes=notes, shortfall=_as_one(doubts))
+
+
+def _as_one(doubts: list[tuple[Path, Message]]) -> Doubt | None:
+    """The operator's word is about these very files, and not the next download."""
+    if not doubts:
+        return None
+    doubted = list(dict.fromkeys(path for path, _ in doubts))
+    said = joined([doubt for _, doubt in doubts[:_DOUBTS_SHOWN]], Plain.semicolon)
+    return Doubt(DoubtCode.OWN_TOTAL, str(digest_of(doubted)), said)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import zip_longest
+from typing import NamedTuple
 
 from qsync_tui.basics.errors import UsageError, suggest
 from qsync_tui.connectors.files import file_limits
@@ -18,9 +18,15 @@ _JOINERS = re.compile(r'[\s_"]+|(?<=\w)-(?=\w)')
 _NO_HEADING = re.compile(r"[\W\d]*|.*[:：].*|#.+|sep=.?", re.DOTALL)
 
 
+class HeaderRows(NamedTuple):
+    first: int  # in the grid's top rows
+    last: int
+    headings: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Header:
-    index: int  # in the grid's top rows
+    rows: HeaderRows
     width: int
     places: dict[str, str]  # each column's place in a batch, by the name it is given
 
@@ -57,25 +63,14 @@ def likeliest(top: Sequence[Row], wanted: Sequence[str]) -> tuple[int, int]:
     return next(index for index, width in widths.items() if width * 2 > widest or width == widest), most
 
 
-def with_header_joined(top: list[Row], wanted: Sequence[str]) -> list[Row]:
-    """A header of two rows has 借方 and 贷方 below 发生额, and nothing below 单号."""
-    for index in range(1, len(top)) if likeliest(top, wanted)[1] < len(wanted) else ():
-        upper, lower = top[index - 1].cells, top[index].cells
-        cells = [below if below.strip() else above for above, below in zip_longest(upper, lower, fillvalue="")]
-        if found_in(cells, wanted) == len(wanted):
-            return [*top[:index], Row(top[index].line, cells), *top[index + 1 :]]
-    return top
-
-
-def header_of(grid: Grid, wanted: Sequence[str]) -> Header:
-    index, found = likeliest(grid.top, wanted)
-    if found < len(wanted) or not wanted:
+def header_of(grid: Grid, rows: HeaderRows, wanted: Sequence[str]) -> Header:
+    cells = rows.headings
+    if found_in(cells, wanted) < len(wanted) or not wanted:
         _check_text(grid)
-    cells = grid.top[index].cells
     width = max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=1)
     if width > file_limits.COLUMNS:
         raise UsageError(File.too_wide(grid.name, file_limits.COLUMNS))
-    return Header(index, width, places_of(grid.name, cells[:width], wanted))
+    return Header(rows, width, places_of(grid.name, cells[:width], wanted))
 
 
 def places_of(file: str, headings: Sequence[str], wanted: Sequence[str]) -> dict[str, str]:

@@ -6,31 +6,36 @@ day     account  amount  weight  item       is read as
 └────┘  └─────┘  └────┘  └────┘  cups       03-02, 100201,  0,    , cups
 """
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import polars as pl
 
+from qsync_tui.connectors.files.data_rows import Rows
+from qsync_tui.connectors.files.file_claims import Aside
 from qsync_tui.connectors.files.grid import LINE, TYPED, Batches, Merge
 from qsync_tui.connectors.files.heading_words import holds_codes, holds_money, holds_quantities
+from qsync_tui.connectors.files.total_rows import LABEL
 from qsync_tui.grammars.amount_columns import read_numbers
 
 
 def filled_down(
-    documents: Batches, merges: Sequence[Merge], headings: Mapping[str, str], amounts: Collection[str]
+    documents: Batches, walked: Rows, headings: Mapping[str, str], amounts: Collection[str]
 ) -> Iterator[pl.DataFrame]:
     """`headings` are by place, of every column but the keys. `amounts` are places.
 
-    Titles and totals have been left out by now, so no label of theirs is handed down.
+    Totals have been left out by now. A day or an account that starts on one is handed down, but not its label.
     """
     if not (batches := list(documents())):
         return
     rows = pl.concat(batches)  # a sheet is in memory anyway, and a merge may cross from one batch to the next
-    spans = pl.DataFrame(merges, dict.fromkeys(Merge._fields, pl.Int64), orient="row").sort("first")
+    spans = pl.DataFrame(walked.grid.merges, dict.fromkeys(Merge._fields, pl.Int64), orient="row").sort("first")
     for (place,), own in spans.group_by(pl.col("place").cast(pl.String)):
         if place not in rows:
             continue
         cells = rows.select(LINE, text=place)
-        tops = own.join(cells.rename({"text": "below"}), left_on="first", right_on=LINE, maintain_order="left")
+        starts = pl.concat([cells, _beside_totals(walked.asides, int(place))]).rename({"text": "below"})
+        tops = own.join(starts, left_on="first", right_on=LINE, maintain_order="left")
         is_number = read_numbers(tops["below"].str.strip_suffix(TYPED)).number.is_not_null()
         if place in amounts:
             tops = tops.filter(is_number).with_columns(below=pl.lit("0"))
@@ -38,6 +43,12 @@ def filled_down(
             tops = tops.filter(~is_number)
         rows = rows.with_columns(_covered(cells, tops).alias(place))
     yield rows
+
+
+def _beside_totals(asides: Sequence[Aside], place: int) -> pl.DataFrame:
+    cells = [(aside.line, aside.cells[place]) for aside in asides if aside.is_total]
+    unlabelled = [(line, cell) for line, cell in cells if not re.fullmatch(LABEL, cell)]
+    return pl.DataFrame(unlabelled, {LINE: pl.Int64, "text": pl.String}, orient="row")
 
 
 def _could_hold_sums(heading: str, cells: pl.Series) -> bool:

@@ -11,6 +11,7 @@ from qsync_tui.basics.errors import UsageError
 from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.bank_statements import Entry, Statement
 from qsync_tui.connectors.files.file_bytes import Source, damaged
+from qsync_tui.grammars.amounts import money
 from qsync_tui.wording.sentences.file_sentences import File
 
 logging.getLogger("mt940").setLevel(logging.CRITICAL)  # it logs each error that it raises
@@ -31,23 +32,32 @@ def mt940_statements(source: Source) -> list[Statement]:
         parsed = mt940.parse_statements(text, tags={_EntryLine.id: _EntryLine()}, options=mt940.Options.all())
     except (RuntimeError, ArithmeticError, LookupError, TypeError) as error:
         raise damaged(source.name, error.args[0] if isinstance(error, RuntimeError) else repr(error)) from None
-    statements = list(map(_statement, parsed))
+    statements = [_statement(source.name, each) for each in parsed]
     if unfinished := [each for each in statements if each.opening is not None and each.closing is None]:
         raise UsageError(File.no_closing_balance(source.name, unfinished[0].number))
     return statements
 
 
-def _statement(parsed: Any) -> Statement:
+def _statement(file: str, parsed: Any) -> Statement:
     data = parsed.data
     number = "/".join(filter(None, [data.get("statement_number"), data.get("sequence_number")]))
     return Statement(
+        file=file,
         account=data.get("account_identification") or "",
         number=number or data.get("transaction_reference") or "",
         currency=parsed.currency or "",
         opening=_balance(data, "opening"),
         closing=_balance(data, "closing"),
         entries=[_entry(transaction.data) for transaction in parsed],
+        join_before=_join(data, "opening"),
+        join_after=_join(data, "closing"),
     )
+
+
+def _join(data: dict[str, Any], end: str) -> str:
+    """Pages meet at an intermediate balance, :62M: on one and :60M: on the next."""
+    is_intermediate = data.get(f"intermediate_{end}_balance") and not data.get(f"final_{end}_balance")
+    return f"{data.get('account_identification')} {money(_balance(data, end) or Decimal(0))}" if is_intermediate else ""
 
 
 def _balance(data: dict[str, Any], end: str) -> Decimal | None:

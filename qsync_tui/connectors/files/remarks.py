@@ -26,7 +26,7 @@ _FOOTER = (
     r"|(?i:page \d+(?: of \d+)?|end of (?:report|file|statement)|summary|this report .+)"
     rf"|(?i:(?:total:?|#)? ?\(?\d+ (?:{ROW_WORDS})(?: affected| selected| exported)?[.)]?)"
 )
-_DATE = r"\d{4}[-/年]\d\d?[-/月]\d\d?日?(?: [\d:]+)?"
+DATE = r"\d{4}[-/年]\d\d?[-/月]\d\d?日?(?: [\d:]+)?"
 _FENCE = r"(?:```|~~~)\w*"
 _SUMMARY = r"\D{0,8}(?:笔数|单数|条数|总金?额|合计|汇总)\D{0,5}|(?i:(?:\w+[ _])?(?:count|total)(?:[ _]\w+)?)"
 _MEASURE = re.compile(r"[数额费计]\W*元?\W*$|(?i:(?<![a-z])(?:count|total|amount|sum)(?![a-z]))")
@@ -58,7 +58,7 @@ def is_remark(cells: Sequence[str]) -> bool:
 
 def _goes_on(before: str, cell: str, counts: bool) -> bool:
     """Whether the cell is part of a remark too."""
-    if re.fullmatch(rf"{_LABELLED}|{_FOOTER}|\D{{1,12}}[:：].*|{_DATE}", cell):
+    if re.fullmatch(rf"{_LABELLED}|{_FOOTER}|\D{{1,12}}[:：].*|{DATE}", cell):
         return True
     if re.search(f"[:：]$|^{_SIGNER}$", before):
         return True

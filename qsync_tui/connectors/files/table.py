@@ -19,7 +19,8 @@ from qsync_tui.connectors.files.contents import (
 from qsync_tui.connectors.files.file_bytes import NoTable, Source, reading, source_of
 from qsync_tui.connectors.files.formats import Format, format_of, grids_of, statements_of
 from qsync_tui.connectors.files.grid import Grid, Sieve
-from qsync_tui.connectors.files.header import likeliest, with_header_joined
+from qsync_tui.connectors.files.header import found_in
+from qsync_tui.connectors.files.header_rows import header_rows
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.connectors.source import StatedBalance
 from qsync_tui.wording.messages import Message, joined
@@ -33,6 +34,7 @@ class Table:
         self.rows: int = contents.rows  # an estimate
         self.flat: bool = contents.flat  # every wanted name is a plain column of text
         self.has_lines = contents.has_lines
+        self.statements = contents.statements  # a bank's, where the file is of those
         self.notes: list[Message] = list(notes)  # complete once an iterator is exhausted
         self.doubts: list[Message] = []  # as are these: where the file's own count, totals or balances aren't borne out
         self._name = name
@@ -141,7 +143,7 @@ def _grid_contents(source: Source, kind: Format, asked: Asked, sheet: str | None
     grids = grids_of(source, kind, asked.wanted, sheet)
     if not grids:
         raise NoTable(File.empty(source.name))
-    chosen = _sheet_with_the_columns(source, grids, asked.wanted)
+    chosen = _sheet_with_the_columns(source, grids, asked)
     others = [name for name in grids if name != chosen]
     notes = [File.other_sheets(source.name, chosen, joined(others))] if others else []
     if kind is not Format.WORKBOOK and not (source.named_encoding or source.encoding.startswith("utf")):
@@ -149,11 +151,10 @@ def _grid_contents(source: Source, kind: Format, asked: Asked, sheet: str | None
     return GridContents(grids[chosen], asked, notes)
 
 
-def _sheet_with_the_columns(source: Source, grids: Mapping[str, Grid], wanted: Sequence[str]) -> str:
+def _sheet_with_the_columns(source: Source, grids: Mapping[str, Grid], asked: Asked) -> str:
     """Or the one with the most of them, whose header will say which it lacks."""
-    for grid in grids.values():
-        grid.top = with_header_joined(grid.top, wanted)
-    found = {name: likeliest(grid.top, wanted)[1] for name, grid in grids.items()}
+    wanted = asked.wanted
+    found = {name: found_in(header_rows(grid, wanted, asked.keys).headings, wanted) for name, grid in grids.items()}
     if len(holding := [name for name in grids if found[name] == len(wanted)]) > 1:
         raise UsageError(File.several_sheets(source.name, joined(holding)))
     return max(found, key=found.__getitem__)

@@ -3,22 +3,33 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import pairwise
 
 import polars as pl
 
+from qsync_tui.connectors.files.balance_words import BALANCE
 from qsync_tui.connectors.files.decimals import rough_numbers
 from qsync_tui.connectors.files.grid import LINE, NO_RESULT, Batches
+from qsync_tui.connectors.files.remarks import DATE
 from qsync_tui.grammars.amounts import looks_like_number
 
 _CHINESE = r"[合总總小共累]\s*[计計]"
 _AFTER = r"\s*(?:[:：(（].*|共?\s*\d+\s*[笔条].*)?"
-_BALANCE = r"[期年月]初余额|[期年月]末余额|上[期年月]结转|结转下[期年月]|承前页|过次页|(?i:(?:opening|closing) balance)"
-_PERIOD = rf"本[页日月期季年]度?{_CHINESE}|{_BALANCE}"
+_PERIOD = rf"本[页日月期季年]度?{_CHINESE}|{BALANCE}"
 _PLAIN = rf"[【\[]?(?:{_PERIOD}|总?{_CHINESE}(?:金额)?|(?i:sub[- ]?totals?|grand totals?))[】\]]?{_AFTER}"
 _NAMED = rf".{{1,40}}[小合总][计計]{_AFTER}"  # 华东店小计
 _WORD = rf"(?:汇总|(?i:totals?|sum)){_AFTER}"  # Total is also an oil company
 LABEL = rf"{_PLAIN}|{_NAMED}|{_WORD}|.{{1,40}}(?:汇总|\s(?i:(?:sub)?total)):?|(?i:(?:sub)?total)\s.{{1,40}}"
+_BALANCE_CELL = re.compile(f"(?:{BALANCE}){_AFTER}")
 _FILLER = re.compile(rf"{NO_RESULT}|[-—/]*|共?\s*\d+\s*[笔条].{{0,3}}")
+
+
+def _only_states_balances(cells: Sequence[str]) -> bool:
+    """Each with one figure at most, which may happen to stand in the key's column."""
+    return all(
+        _BALANCE_CELL.fullmatch(cell) or (_BALANCE_CELL.fullmatch(before) and looks_like_number(cell))
+        for before, cell in pairwise(["", *filter(None, cells)])
+    )
 
 
 class Totals:
@@ -34,11 +45,13 @@ class Totals:
         # A memo may be 合计 too, but it neither leads the row nor stands for its key.
         if any(cells[:at]) and at not in self._keys and not re.match(_PERIOD, cells[at]):
             return False
-        return self._is_label(line, cells, at)
+        return _only_states_balances(cells) or self._is_label(line, cells, at)
 
     def _is_label(self, line: int, cells: Sequence[str], at: int) -> bool:
         others = {place: cell for place, cell in enumerate(cells) if place != at and not _FILLER.fullmatch(cell)}
         is_plain = bool(re.fullmatch(_PLAIN, cells[at]))
+        if is_plain and len(self._keys) > 1:  # a ledger dates its totals, and a date is only part of a key
+            others = {place: cell for place, cell in others.items() if not re.fullmatch(DATE, cell)}
         only_numbers = all(map(looks_like_number, others.values()))
         if not others.keys().isdisjoint(self._keys):  # the number in the key's column may be a count of the rows
             return is_plain and only_numbers and self._adds_up(line, tuple(others))

@@ -66,6 +66,10 @@ class File:
     )
     no_column = S("{0} has no column {1}. {2}", "{0} 没有“{1}”列。{2}")
     two_columns = S("{0} has two columns called {1}. Rename one.", "{0} 有两列都叫“{1}”。请给其中一列改名。")
+    over_several_columns = S(
+        "{0}: the heading {1} stands over several columns: {2}. Name the ones that you mean.",
+        "{0}：“{1}”下分为几列：{2}。请指明要用哪几列。",
+    )
     second_table = S(
         "{0}:{1}: a second table has these columns under another header. Give each table a file of its own.",
         "{0} 第 {1} 行：另一张表也有这些列，但表头不同。请把每张表单独存为一个文件。",
@@ -126,6 +130,14 @@ class File:
     statement_counts_more = S(
         "{0}: statement {1} lacks {2:entry|entries} by its own count. Download it again",
         "{0}：对账单 {1} 比它注明的笔数少 {2} 笔。请重新下载",
+    )
+    page_lacking_before = S(
+        "{0}: statement {1} goes on from a page that is lacking. Download all its pages",
+        "{0}：对账单 {1} 缺少前一页。请下载它的全部页面",
+    )
+    page_lacking_after = S(
+        "{0}: statement {1} goes on to a page that is lacking. Download all its pages",
+        "{0}：对账单 {1} 缺少后一页。请下载它的全部页面",
     )
     statement_lacking = S(
         "{0}: statement {1} opens with {2}, which no other statement of its account closes with. Download the one before it too",

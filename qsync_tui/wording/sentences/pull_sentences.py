@@ -166,12 +166,12 @@ class Balance:
         "余额不连续，{1} 与 {2} 之间差 {0}：前一行之后余额为 {3}，后一行之前余额为 {4}。可能缺少流水，请重新导出或重拉",
     )
     opens_otherwise = S(
-        "{0}:{1}: the file opens with a balance of {2}, which none of its rows starts from. Its first lines may be lost, so export it again",
-        "{0} 第 {1} 行：文件注明期初余额 {2}，但没有一笔明细由此开始。开头可能缺了几笔，请重新导出",
+        "{0}:{1}: the file opens with a balance of {2}, and its rows don't start from that. Its first lines may be lost, so export it again",
+        "{0} 第 {1} 行：文件注明期初余额 {2}，但明细并非由此开始。开头可能缺了几笔，请重新导出",
     )
     closes_otherwise = S(
-        "{0}:{1}: the file closes with a balance of {2}, which none of its rows ends at. Its last lines may be lost, so export it again",
-        "{0} 第 {1} 行：文件注明期末余额 {2}，但没有一笔明细到此结束。结尾可能缺了几笔，请重新导出",
+        "{0}:{1}: the file closes with a balance of {2}, and its rows don't end at that. Its last lines may be lost, so export it again",
+        "{0} 第 {1} 行：文件注明期末余额 {2}，但明细并非到此结束。结尾可能缺了几笔，请重新导出",
     )
     many_breaks = S(
         "the running balance breaks in {0:place}, so check the signs of `amount`, and name the `account` if there are several",
