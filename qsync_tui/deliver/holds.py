@@ -15,14 +15,14 @@ booking only `by_itself`, as when the operator has given their word on its kind.
 its key's booking, where there are too many sums: 300 replayed documents are no summary of other rows.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import polars as pl
 
@@ -73,18 +73,27 @@ class UnexplainedMoney:
         """A currency that isn't given may be any."""
         own = pl.col("currency")
         is_unsure = (own.is_null() | (currency is None)) & self.terms.has_currencies
-        return rows.filter(own.eq_missing(currency) | is_unsure).with_columns(unsure=is_unsure).sort("time")
+        rows = rows.filter(own.eq_missing(currency) | is_unsure).sort("time")
+        ways = {"inflow": pl.when(_AMOUNT > 0).then(_AMOUNT), "outflow": pl.when(_AMOUNT < 0).then(_AMOUNT)}
+        return rows.with_columns(unsure=is_unsure, size=_AMOUNT.cast(pl.Float64), **ways)
 
 
 class _Book:
-    """One currency's money and missing rows, in order of time."""
+    """One currency's money and missing rows.
+
+    A year has thousands of neighbourhoods, so whatever they would each sort or work out is done once, here.
+    """
 
     def __init__(self, money: pl.DataFrame, missing: pl.DataFrame, terms: Nearness) -> None:
         self._missing = missing
         self._terms = terms
+        self._undated = missing.head(missing["time"].null_count())
+        self._dated = missing.slice(len(self._undated))
         back = pl.when(self._is_summary(money) | terms.is_stamped).then(max(LONGEST_SUMMARY, terms.reach))
         start = (_TIME - back.otherwise(terms.reach)).fill_null(ALL_TIME.start)
-        self._money = money.with_columns(start=start, end=(_TIME + terms.reach).fill_null(ALL_TIME.end))
+        money = money.with_columns(start=start, end=(_TIME + terms.reach).fill_null(ALL_TIME.end))
+        largest_first = money.sort(_AMOUNT.abs(), "id", descending=[True, False]).with_row_index("rank")
+        self._money = largest_first.sort("amount", "time", "id", nulls_last=True)
         self._starts = self._money["start"].sort().to_list()
         self._ends = self._money["end"].sort().to_list()
         self._near: dict[tuple[int, int], _Neighbourhood | None] = {}
@@ -113,15 +122,17 @@ class _Book:
         span = ALL_TIME if time is None else Span(time - time % HOUR, time - time % HOUR + HOUR)
         which = bisect_left(self._starts, span.end), bisect_left(self._ends, span.start)
         if which not in self._near:
-            money = self._money.filter(pl.col("start") < span.end, pl.col("end") >= span.start)
+            money = self._money.filter((self._money["start"] < span.end) & (self._money["end"] >= span.start))
             self._near[which] = self._around(money) if len(money) else None
         return self._near[which]
 
     def _around(self, money: pl.DataFrame) -> "_Neighbourhood":
-        start, end = money.select(pl.col("start").min() - HOUR, pl.col("end").max() + HOUR).row(0)
-        missing = self._missing.filter(_TIME.is_between(start, end).fill_null(True))
+        times = self._dated["time"]
+        first = bisect_left(times, cast(int, money["start"].min()) - HOUR)
+        beyond = bisect_right(times, cast(int, money["end"].max()) + HOUR)
+        missing = self._undated.vstack(self._dated.slice(first, beyond - first))
         found = _Neighbourhood(money, missing, self._terms)
-        if found.can_try_sums or not money["repeats"].any():
+        if not money["repeats"].any() or found.can_try_sums:
             return found
         return _Neighbourhood(
             money.with_columns(by_itself=pl.col("by_itself") | pl.col("repeats")), missing, self._terms
@@ -129,12 +140,12 @@ class _Book:
 
 
 class _Neighbourhood:
-    """Some money, and the missing rows within its reach."""
+    """Some money, in order of amount, and the missing rows within its reach."""
 
     def __init__(self, money: pl.DataFrame, missing: pl.DataFrame, terms: Nearness) -> None:
-        self._singles = money.drop_nulls("amount").sort("amount")
+        self._singles = money.head(money["amount"].count())
         self._terms = terms
-        self._money = money.filter(~pl.col("by_itself"))
+        self._money = money.filter(~money["by_itself"]) if money["by_itself"].any() else money
         self._missing = missing
         self._money_range = _range_of(self._money)
         self._rows_range = _range_of(missing)
@@ -189,7 +200,7 @@ class _Neighbourhood:
 
     @cached_property
     def _all_of_it(self) -> Suspicion:
-        ids = self._money.sort(_AMOUNT.abs(), "id", descending=[True, False])["id"].unique(maintain_order=True)
+        ids = self._money["id"].gather(self._money["rank"].arg_sort()).unique(maintain_order=True)
         return Suspicion(tuple(ids.head(MOST_NAMED)), False, len(ids))
 
     @cached_property
@@ -208,8 +219,7 @@ class _Neighbourhood:
         (least_rows, most_rows) = self._rows_range
         low = least - most_rows - self._slack(least)
         high = most - least_rows + self._slack(most)
-        sizes = rows["amount"].cast(pl.Float64)
-        amounts = rows["amount"].filter((sizes >= float(low) - 1) & (sizes <= float(high) + 1))
+        amounts = rows["amount"].filter((rows["size"] >= float(low) - 1) & (rows["size"] <= float(high) + 1))
         if amounts.n_unique() + money["amount"].n_unique() > MOST_SUMS.bit_length():
             return None
         counts = Counter[Decimal](amounts)
@@ -228,8 +238,7 @@ class _Neighbourhood:
 
 def _range_of(rows: pl.DataFrame) -> tuple[Decimal, Decimal]:
     """The least and the most that some of the rows come to."""
-    least, most = rows.select(_AMOUNT.filter(_AMOUNT < 0).sum(), most=_AMOUNT.filter(_AMOUNT > 0).sum()).row(0)
-    return least, most
+    return Decimal(rows["outflow"].sum()), Decimal(rows["inflow"].sum())
 
 
 def _sums(amounts: Iterable[Decimal]) -> list[Decimal]:

@@ -57,9 +57,9 @@ class Objections:
         if len(self.money) and rows_move(cursor, config, name, nearness.reach):
             self.money = _near_every_row(self.money, config.start_of(self._pair.source.strategy))
         self._sums = UnexplainedMoney(self.money.filter(_COULD_BE_A_SUM), missing, nearness)
-        self._common_kinds = self.money.filter(
-            ~pl.col("by_itself"), pl.len().over("outside") >= _MANY, pl.col("outside") != ""
-        )
+        common = self.money.filter(~pl.col("by_itself"), pl.len().over("outside") >= _MANY, pl.col("outside") != "")
+        self._common_kind_of: dict[str, str] = dict(common.group_by("id").agg(pl.col("outside").min()).iter_rows())
+        self._has_one_common_kind = common["outside"].n_unique() == 1
         self._questions: dict[str, Doubt] = {}
 
     def _nearness(self, cursor: Cursor) -> Nearness:
@@ -124,14 +124,13 @@ class Objections:
         return Objection(Hold.perhaps_booked(said, self._name, options), ids)
 
     def _of_kind(self, suspicion: Suspicion) -> Objection | None:
-        common = self._common_kinds.filter(pl.col("id").is_in(suspicion.documents))
-        if common.is_empty():
+        kind = min(filter(None, map(self._common_kind_of.get, suspicion.documents)), default=None)
+        if kind is None:
             return None
-        kind = common["outside"].min()
         target = self._pair.target.strategy
         said = Hold.other_documents(target, kind)
-        doubt = self._questions.setdefault(str(kind), Doubt(DoubtCode.OTHER_DOCUMENTS, self._facts_of(str(kind)), said))
-        return Objection(doubt.asked_of(target, alone=self._common_kinds["outside"].n_unique() == 1))
+        doubt = self._questions.setdefault(kind, Doubt(DoubtCode.OTHER_DOCUMENTS, self._facts_of(kind), said))
+        return Objection(doubt.asked_of(target, alone=self._has_one_common_kind))
 
     def ask(self) -> None:
         """Keeps the questions that the held rows' reasons show, so that they can be answered."""
