@@ -494,6 +494,17 @@ def test_a_heading_over_several_columns_is_never_read_as_its_first(read):
     assert read(content, ["单号", "余额"]) == [("A1", "50"), ("A2", "25")]
 
 
+def test_a_unit_below_a_heading_is_not_its_name(saved):
+    table = open_table(saved(f"{STOCK_LEDGER}A1,2,50,,,50\n"), ["单号"], keys=["单号"])
+    assert documents(table)[0]["余额"] == "50"
+
+
+def test_a_heading_over_several_columns_of_another_sheet_is_no_trouble(read):
+    summary = [["day", "amount", None], [None, "count", "sum"], ["03-01", 1, 5]]
+    book = workbook(summary=summary, lines=[["day", "no", "amount"], ["03-01", "A1", 5]])
+    assert read(book, ["day", "no", "amount"]) == [("03-01", "A1", "5")]
+
+
 def test_a_first_document_beside_a_blank_heading_is_no_header(read):
     assert read("no,name,,amount\nA,tea,green,\nB,cup,,5\n", ["no", "name"]) == [("A", "tea"), ("B", "cup")]
 
@@ -501,6 +512,8 @@ def test_a_first_document_beside_a_blank_heading_is_no_header(read):
 def test_a_date_is_no_key_of_a_totals_own(read):
     content = "日期,凭证号,摘要,金额\n2026-03-01,记-1,本月合计,5\n2026-03-31,,本月合计,5\n"
     assert read(content, ["凭证号", "日期"], keys=["日期", "凭证号"]) == [("记-1", "2026-03-01")]
+    content = "day,memo,amount\n2026-03-01,Fee,5\n2026-03-02,Previous balance (invoice 17),7\n"
+    assert read(content, ["amount", "day", "memo"], keys=["day", "memo"])[-1][0] == "7"
 
 
 def test_a_web_page_gives_the_number_that_excel_saved_behind_a_rounded_one(read):

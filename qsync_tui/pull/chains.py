@@ -30,7 +30,7 @@ class Chains(NamedTuple):
 def read_balances(texts: pl.Series, amounts: pl.Series) -> pl.Series:
     """To the amounts' decimals, since a spreadsheet that adds up binary fractions saves 0.3 as 0.30000000000000004."""
     places = next(each for each in range(_FEWEST_PLACES, PLACES + 1) if (amounts.round(each) == amounts).all())
-    return read_numbers(texts).number.fill_null(texts.cast(MONEY, strict=False)).round(places)
+    return read_numbers(texts).number.fill_null(texts.cast(MONEY, strict=False)).round(places, "half_away_from_zero")
 
 
 def chains_of(rows: pl.DataFrame) -> Chains:

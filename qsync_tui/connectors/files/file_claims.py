@@ -28,7 +28,7 @@ _COUNTS = (
 _FIGURE = re.compile(r"(?P<label>[^\d,;#:¥$-]+)[:\s]*[¥$]?(?P<figure>-?[0-9][0-9,]*(?:\.[0-9]+|(?=元)))(?![.0-9])")
 _ONE_KIND = re.compile(r"[^本总累]{2,}[合小]计|.?(?:收入|支出|借方|贷方).*")  # as 交易合计 is, beside 退款合计
 _NOT_ALL_LISTED = re.compile(r"累计|本[年季]|失败|其中|最多|(?i:year|ytd|fail)")
-_BROUGHT_FORWARD = re.compile(rf"余额|(?i:balance)|{BALANCE}")
+_BROUGHT_FORWARD = re.compile(rf"余额|结转|(?i:balance)|{BALANCE}")
 _NO_PART_OF_A_NAME = re.compile(r"\(.*\)|[总共笔条]|合计|汇总|金额|额$|total|sum|amount")
 _AMOUNT_HEADING = re.compile(r"[额款]|(?i:amount|total|paid)")
 _SIDE_MONEY = re.compile(r"[费税余]|优惠|券|退|(?i:fee|tax|discount|balance|refund)")

@@ -12,6 +12,7 @@ from qsync_tui.connectors.files import file_limits
 from qsync_tui.connectors.files.file_bytes import NoColumn, NoTable
 from qsync_tui.connectors.files.grid import TYPED, Grid, Row
 from qsync_tui.grammars.field_paths import steps_of
+from qsync_tui.wording.messages import joined
 from qsync_tui.wording.sentences.file_sentences import File
 
 _JOINERS = re.compile(r'[\s_"]+|(?<=\w)-(?=\w)')
@@ -22,6 +23,7 @@ class HeaderRows(NamedTuple):
     first: int  # in the grid's top rows
     last: int
     headings: Sequence[str]
+    groups: Sequence[str] = ()  # for each column, the heading that stands over it and its neighbours
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,21 @@ def likeliest(top: Sequence[Row], wanted: Sequence[str]) -> tuple[int, int]:
 
 def header_of(grid: Grid, rows: HeaderRows, wanted: Sequence[str]) -> Header:
     cells = rows.headings
+    _check_no_group_is_wanted(grid.name, rows, wanted)
     if found_in(cells, wanted) < len(wanted) or not wanted:
         _check_text(grid)
     width = max((place + 1 for place, cell in enumerate(cells) if cell.strip()), default=1)
     if width > file_limits.COLUMNS:
         raise UsageError(File.too_wide(grid.name, file_limits.COLUMNS))
     return Header(rows, width, places_of(grid.name, cells[:width], wanted))
+
+
+def _check_no_group_is_wanted(file: str, rows: HeaderRows, wanted: Sequence[str]) -> None:
+    """To read its first column alone would leave the others' money out."""
+    for name in wanted:
+        parts = [rows.headings[place] for place, group in enumerate(rows.groups) if found_in([group], [name])]
+        if parts and not found_in(rows.headings, [name]):
+            raise NoColumn(File.over_several_columns(file, name, joined(parts)), name)
 
 
 def places_of(file: str, headings: Sequence[str], wanted: Sequence[str]) -> dict[str, str]:

@@ -11,11 +11,8 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from qsync_tui.connectors.files.file_bytes import NoColumn
 from qsync_tui.connectors.files.grid import Grid, has_digits
 from qsync_tui.connectors.files.header import HeaderRows, bare, folded, found_in, likeliest
-from qsync_tui.wording.messages import joined
-from qsync_tui.wording.sentences.file_sentences import File
 
 
 class _Column(NamedTuple):
@@ -31,9 +28,9 @@ def header_rows(grid: Grid, wanted: Sequence[str], keys: Sequence[str]) -> Heade
         if found_in(headings, wanted) == len(wanted):
             return HeaderRows(first, first + 1, headings)
     if index + 1 < len(grid.top) and _has_sub_headings(columns := _columns(grid, index), keys):
-        headings = _headings(columns, wanted)
-        _check_no_group_is_wanted(grid.name, columns, headings, wanted)
-        return HeaderRows(index, index + 1, headings)
+        without_units = [each if each.group else _Column(each.upper or each.lower, "") for each in columns]
+        headings = _headings(without_units, wanted)
+        return HeaderRows(index, index + 1, headings, [column.group for column in columns])
     return HeaderRows(index, index, grid.top[index].cells)
 
 
@@ -68,11 +65,3 @@ def _headings(columns: list[_Column], wanted: Sequence[str]) -> list[str]:
                 yield upper if not lower or found_in([upper], wanted) else lower
 
     return list(headings())
-
-
-def _check_no_group_is_wanted(file: str, columns: list[_Column], headings: list[str], wanted: Sequence[str]) -> None:
-    """To read its first column alone would leave the others' money out."""
-    for name in wanted:
-        parts = [heading for heading, column in zip(headings, columns, strict=True) if found_in([column.group], [name])]
-        if parts and not found_in(headings, [name]):
-            raise NoColumn(File.over_several_columns(file, name, joined(parts)), name)

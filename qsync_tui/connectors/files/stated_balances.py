@@ -7,18 +7,21 @@
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from decimal import Decimal
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from qsync_tui.connectors.files import balance_words as words
 from qsync_tui.connectors.files.file_claims import Aside
+from qsync_tui.connectors.files.total_rows import LABEL
 from qsync_tui.connectors.source import StatedBalance
 from qsync_tui.grammars.amounts import read_number
 
-_LABEL = re.compile(f"({words.BALANCE})")
-_REST_OF_CAPTION = re.compile(r"^[^\t:：]*[:：]")
-_NEXT_CAPTION = re.compile(r"[^\W\d][^\t\d:：]*[:：]")
+# A pending balance is no ending balance, and interest or points that are carried forward are no balance at all.
+_LABEL = re.compile(f"(?<![A-Za-z])(?!(?<=[A-Za-z] )(?i:brought|carried))({words.BALANCE})")
+_CAPTION = re.compile(r"[^\W\d][^\t\d:：]*[:：]")
 
 
 class _Found(NamedTuple):
@@ -31,24 +34,37 @@ class _Found(NamedTuple):
     def is_opening(self) -> bool:
         return bool(re.fullmatch(words.OPENING, self.label))
 
+    @property
+    def is_of_a_page(self) -> bool:
+        return bool(re.fullmatch(f"{words.PAGE_OPENING}|{words.PAGE_CLOSING}", self.label))
+
+    @property
+    def balance(self) -> Decimal | None:
+        return read_number(self.figures[-1])
+
 
 def stated_balances(file: str, asides: Sequence[Aside], rows: int) -> list[StatedBalance]:
     found = sorted(_found_in(asides), key=lambda each: each.line)
-    kinds = [each.is_opening for each in found]
-    if len(set(kinds)) < len(kinds) or not rows:
-        found = _of_busy_accounts(found, rows)
+    of_several = _of_several_accounts(found)
     return [
         StatedBalance(file, each.line, each.is_opening, each.figures, rows if _is_of_the_whole(each, rows) else 0)
-        for each in found
+        for each, is_busy in zip(found, _are_busy(found, rows), strict=True)
+        if is_busy or (rows and each.is_of_a_page not in of_several)
     ]
 
 
+def _of_several_accounts(found: list[_Found]) -> set[bool]:
+    """Whether the pages' balances (true) or the others (false) give two figures for one end."""
+    ends = Counter(end for end, _ in {((each.is_of_a_page, each.is_opening), each.balance) for each in found})
+    return {is_of_a_page for (is_of_a_page, _), figures in ends.items() if figures > 1}
+
+
 def _is_of_the_whole(found: _Found, rows: int) -> bool:
-    return found.rows_above in (0, rows) and not re.fullmatch(f"{words.PAGE_OPENING}|{words.PAGE_CLOSING}", found.label)
+    return found.rows_above in (0, rows) and not found.is_of_a_page
 
 
-def _of_busy_accounts(found: list[_Found], rows: int) -> list[_Found]:
-    """An account with no rows has nothing to bear its balances out. It is left out, unless its balance moved."""
+def _are_busy(found: list[_Found], rows: int) -> list[bool]:
+    """An idle account has no rows to bear its balances out. One whose balance moved is not idle."""
     edges = [0, *(each.rows_above for each in found), rows]
     is_busy = [
         each.rows_above != (after if each.is_opening else before)
@@ -56,9 +72,9 @@ def _of_busy_accounts(found: list[_Found], rows: int) -> list[_Found]:
     ]
     for index, (first, second) in enumerate(pairwise(found)):
         if first.is_opening and not second.is_opening and first.rows_above == second.rows_above:
-            has_moved = read_number(first.figures[-1]) != read_number(second.figures[-1])
+            has_moved = first.balance != second.balance
             is_busy[index : index + 2] = has_moved, has_moved
-    return [each for each, busy in zip(found, is_busy, strict=True) if busy]
+    return is_busy
 
 
 def _found_in(asides: Sequence[Aside]) -> Iterator[_Found]:
@@ -67,7 +83,7 @@ def _found_in(asides: Sequence[Aside]) -> Iterator[_Found]:
         place = before.count("\t")
         for label, rest in zip(pieces[::2], pieces[1::2], strict=True):
             if re.fullmatch(f"{words.OPENING}|{words.CLOSING}", label):
-                beside = _figures(_NEXT_CAPTION.split(_REST_OF_CAPTION.sub("", rest))[0])
+                beside = _figures(rest, aside.is_total)
                 lines = [(aside, beside)] if beside else _listed_below(asides, index, place)
                 yield from (_Found(each.line, label, figures, each.rows_above) for each, figures in lines)
             place += rest.count("\t")
@@ -75,15 +91,19 @@ def _found_in(asides: Sequence[Aside]) -> Iterator[_Found]:
 
 def _listed_below(asides: Sequence[Aside], index: int, place: int) -> list[tuple[Aside, tuple[str, ...]]]:
     """A label with no figure beside it is a heading, with a line below it for each account."""
-    lines = []
+    lines: list[tuple[Aside, tuple[str, ...]]] = []
     for above, below in ((asides[at - 1], asides[at]) for at in range(index + 1, len(asides))):
         figures = _figures("".join(below.cells[place : place + 1]))
-        if below.line != above.line + 1 or not figures or _LABEL.search("".join(below.cells)):
+        is_their_total = lines and any(re.fullmatch(LABEL, cell) for cell in below.cells)  # with the idle ones
+        if below.line != above.line + 1 or not figures or is_their_total or _LABEL.search("".join(below.cells)):
             break
         lines.append((below, figures))
     return lines
 
 
-def _figures(text: str) -> tuple[str, ...]:
-    pieces = (piece.strip(" ,，;；。[]【】") for piece in text.replace("人民币", "").split("\t"))
-    return tuple(piece for piece in pieces if read_number(piece) is not None)
+def _figures(text: str, under_columns: bool = False) -> tuple[str, ...]:
+    """In a title or a remark, those after the next word are that word's."""
+    text = _CAPTION.sub(r"\t\g<0>", text.replace("人民币", ""))
+    pieces = filter(None, (piece.strip(" ,，;；。[]【】") for piece in re.split("[\t:：]", text)))
+    runs = [tuple(run) for is_number, run in groupby(pieces, lambda piece: read_number(piece) is not None) if is_number]
+    return tuple(chain.from_iterable(runs if under_columns else runs[:1]))

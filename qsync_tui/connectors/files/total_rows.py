@@ -50,7 +50,8 @@ class Totals:
     def _is_label(self, line: int, cells: Sequence[str], at: int) -> bool:
         others = {place: cell for place, cell in enumerate(cells) if place != at and not _FILLER.fullmatch(cell)}
         is_plain = bool(re.fullmatch(_PLAIN, cells[at]))
-        if is_plain and len(self._keys) > 1:  # a ledger dates its totals, and a date is only part of a key
+        # A ledger dates its totals, and a date is only part of a key, unless the label is the rest of it.
+        if is_plain and len(self._keys) > 1 and at not in self._keys:
             others = {place: cell for place, cell in others.items() if not re.fullmatch(DATE, cell)}
         only_numbers = all(map(looks_like_number, others.values()))
         if not others.keys().isdisjoint(self._keys):  # the number in the key's column may be a count of the rows
