@@ -47,8 +47,10 @@ THREE_NUMBERS = r"(?:[0-9]{1,2}[-/. ]){2}[0-9]{4}|(?:[0-9]{1,2}/){2}[0-9]{2}|(?:
 STARTS_WITH_A_DAY = (
     rf"^\s*(?:(?:{_YEAR_MONTH_DAY}|{_DAY_MONTH_YEAR}|{_MONTH_DAY_YEAR}|{THREE_NUMBERS})(?:$|[\sT,日])|[0-9]{{8}}[ T])"
 )
+_CLOCK_IN_WORDS = r"[0-9]{1,2}[时時点][0-9]{1,2}分(?:[0-9]{1,2}秒)?"
 DAY_AND_CLOCK = (
-    r"^(?P<day>[^:]+?)(?:T|日 *|,? +)(?P<clock>(?:[上下]午 *)?[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)"
+    r"^(?P<day>[^:]+?)(?:T|日 *|,? +)"
+    rf"(?P<clock>(?:[上下]午 *)?(?:[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9]{{2}})?|{_CLOCK_IN_WORDS}))"
     r"(?:[.,](?P<fraction>[0-9]+))?(?P<suffix>[^0-9:].*)?$"
 )
 # 20260313 to 20260313100000. As an epoch, the longer ones would lie in the 1970s or past 2033.
@@ -123,8 +125,8 @@ def _from_number(text: str) -> datetime | None:
 
 
 def read_clock(text: str) -> time | None:
-    """Such as 8:05, 08:05:00+08:00, 8:05 PM or 下午8:05."""
-    found = _CLOCK.fullmatch(text)
+    """Such as 8:05, 08:05:00+08:00, 8:05 PM, 下午8:05 or 8时5分."""
+    found = _CLOCK.fullmatch(re.sub(_CLOCK_IN_WORDS, _with_colons, text))
     if not found:
         return None
     hour = _of_the_day(int(found["hour"]), found["before"] or found["after"] or "")
@@ -133,6 +135,10 @@ def read_clock(text: str) -> time | None:
         return time.fromisoformat(f"{hour:02}{found['rest']}{offset}")
     except ValueError:
         return None
+
+
+def _with_colons(clock: re.Match[str]) -> str:
+    return ":".join(number.zfill(2) for number in re.findall("[0-9]+", clock[0]))
 
 
 def _of_the_day(hour: int, half: str) -> int:
