@@ -114,6 +114,7 @@ async def changed_after_signing(site, change):
         ("03-29", "03-30", []),
     ],
 )
+@pytest.mark.costly
 async def test_a_row_that_is_redated_over_the_end_of_a_signed_month_marks_it(site, bank_book, old, new, changed):
     redated = (site.folder / "ledger.csv").read_text().replace(old, new)
     assert await changed_after_signing(site, lambda: save(site, "ledger.csv", redated)) == changed
@@ -197,6 +198,7 @@ async def signed_keys(site):
 
 
 @pytest.mark.parametrize("is_edited", [False, True])
+@pytest.mark.costly
 async def test_undoing_an_acceptance_marks_the_signature_until_it_is_accepted_again(site, in_transit, is_edited):
     await site.reconcile(ranges=FIRST_DAY, sign_off="the 11th")
     if is_edited:

@@ -119,6 +119,7 @@ async def test_a_choice_that_is_not_forced_is_left_to_a_pair_by_hand(site):
 
 @pytest.mark.parametrize("rule", [{"within": "1h"}, {"sum": "source", "within": "0d"}])
 @pytest.mark.parametrize("side", ["flows", "docs"])
+@pytest.mark.costly
 async def test_a_row_that_is_only_touched_keeps_the_partner_that_a_rule_gave_it(site, rule, side):
     books(site, [("A", "100")], [("", "100")], match=rule)
     assert (await site.reconcile())["verdict"] == "pass"

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 from msgspec import Struct
 
+from qsync_tui.api.delivery_calls import Held
 from qsync_tui.api.kinds import Cause, Kind
 from qsync_tui.basics.digests import digest
 from qsync_tui.config.arrival import Arrival
@@ -65,6 +66,7 @@ class Candidates:
         kind = pl.col("kind")
         cause = pl.col("cause")
         lacking = (kind == Kind.MISSING.value) | ((kind == Kind.PENDING.value) & (cause == Cause.SOURCE.value))
+        lacking &= pl.col("acceptance").is_null()
         stale = (kind == Kind.MISMATCH.value) & (cause == Cause.STALE.value) & self.delivery.may_repeat
         wanted = self.found.items.filter(lacking | stale)
         wanted = wanted.with_columns(as_money(pl.col("amount")), is_several=lacking & pl.col("members").is_not_null())
@@ -92,13 +94,18 @@ class Candidates:
 
     @property
     def _unfinished(self) -> list[outbox.Last]:
-        return [last for last in self._elsewhere if last.key in self._lacking_lines]
+        return [last for last in self._elsewhere if last.key in self._lacking_lines and last.key in self._in_target]
 
     @property
-    def abandoned(self) -> list[str]:
-        """The keys of deliveries that stopped midway, and whose row neither side has any more."""
-        on_a_side = self._in_target.keys() | self._in_source.keys()
-        return [last.key for last in self._elsewhere if last.midway and last.key not in on_a_side]
+    def stranded(self) -> Iterator[Held]:
+        """Deliveries that stopped midway, with no missing row and no document of their key to go on from."""
+        for last in self._elsewhere:
+            if last.key in self._in_target:
+                continue
+            if last.key in self._lacking_lines:
+                yield Held(last.key, Hold.finish_by_hand(Why.under_another_key(), self.name, last.key))
+            elif last.midway and last.key not in self._in_source:
+                yield Held(last.key, Hold.abandoned(self.name, last.key))
 
     @property
     def seen_whole(self) -> list[outbox.Last]:

@@ -280,8 +280,7 @@ class _Runner:
 
     def _report(self, rows: Sorted, planned: list[Planned]) -> Delivered:
         is_preview = not self.request.send
-        abandoned = [Held(key, Hold.abandoned(self.request.name, key)) for key in self._candidates.abandoned]
-        held = rows.reasons(Do.HOLD) + abandoned
+        held = [*rows.reasons(Do.HOLD), *self._candidates.stranded]
         notes = [Hold.plan_changed(self.request.name)] if self._plan_changed else []
         counted = rows.rows if is_preview else self.sent
         return Delivered(

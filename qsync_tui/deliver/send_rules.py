@@ -211,7 +211,8 @@ def _without_document(row: Candidate, overdue: bool, policy: Policy) -> Decision
         return Decision(Do.WAIT, Waiting.not_listed_yet())
     if not overdue:
         return _hold(Hold.within_grace(policy.delivery))
-    return Decision(Do.SEND) if policy.resend else _hold(Hold.never_listed(policy.delivery, row.key))
+    said = Hold.never_listed if row.was_withdrawn else Hold.perhaps_a_draft
+    return Decision(Do.SEND) if policy.resend else _hold(said(policy.delivery, row.key))
 
 
 def _resume_uncounted(row: Candidate, _: Payload, last: Last, overdue: bool, policy: Policy) -> Decision:

@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from qsync_tui.config.model import Config
 from qsync_tui.grammars import exact_json
+from qsync_tui.grammars.amounts import read_number
 from qsync_tui.grammars.field_paths import dig
 from qsync_tui.pull.stage.row_reader import count_of
-from qsync_tui.reconcile.stored.sides import key_column
+from qsync_tui.reconcile.stored.sides import key_column, live_rows
 from qsync_tui.store.cursor import Cursor
 from qsync_tui.store.outbox import Last
 
@@ -26,8 +27,8 @@ class _Borne(Struct):
 
 def lines_in(document: Any, arrived: str) -> int | None:
     """None where the field neither lists nor counts anything."""
-    count = count_of(dig(document, arrived)) or "0"
-    return int(count) if count.isdecimal() else None
+    count = read_number(count_of(dig(document, arrived)) or "0")
+    return int(count) if count is not None and count % 1 == 0 else None
 
 
 def lacking_lines(cursor: Cursor, config: Config, name: str, unfinished: Sequence[Last]) -> set[str]:
@@ -35,10 +36,14 @@ def lacking_lines(cursor: Cursor, config: Config, name: str, unfinished: Sequenc
     paths = [it.batches.arrived for it in config.deliveries_of(name).values() if it.batches and it.batches.arrived]
     stopped = {last.key for last in unfinished if last.may_lack_lines}
     sent = {last.key: last.lines for last in unfinished if last.lines and last.landed == last.steps and paths}
-    live = [row for row in _bearing(cursor, config, name, [*stopped, *sent]) if not row.is_deleted]
+    borne = _bearing(cursor, config, name, [*stopped, *sent])
+    live = [row for row in borne if not row.is_deleted]
     # A fee or a delivery note may bear the key too, so one whole document is enough.
     whole = {row.key for row in live if row.key in sent and _most_lines(row, paths) >= sent[row.key]}
-    return {row.key for row in live} - (whole - stopped)
+    # A target may store a key in its own way, and a rule or a person then pairs the half that it has.
+    unlisted = list(stopped - {row.key for row in borne})
+    still_due = live_rows(cursor, config, config.reconciliation(name).source, unlisted)
+    return {row.key for row in live} - (whole - stopped) | still_due.keys()
 
 
 def withdrawn(cursor: Cursor, config: Config, name: str, keys: list[str]) -> set[str]:

@@ -36,6 +36,10 @@ class Why:
         "a document of its key was voided or deleted, so the rest of its lines could go to the wrong one",
         "此单号曾有单据被作废或删除，其余明细可能写入错误的单据",
     )
+    under_another_key = S(
+        "it stopped midway, and no document bears its key, so the target may have a part of it under another",
+        "发送中途停止，且没有单据带有此单号，目标中可能以别的单号存有其一部分",
+    )
     lines_not_shown = S("the target shows fewer detail rows than it acknowledged", "目标显示的明细少于已接收的")
     other_lines = S(
         "the target shows {0} detail rows, which may not be the first ones", "目标中有 {0} 条明细，但未必是最前面的几条"
@@ -152,6 +156,10 @@ class Hold:
     batch_unknown = S(
         "the outcome of batch {0} is unknown. If the target lacks it: qsync deliver {1:shell} --yes --key {2:shell} --resend. Or finish it by hand, and use --done",
         "第 {0} 批结果不明。若目标中没有：qsync deliver {1:shell} --yes --key {2:shell} --resend。也可手工补全，再用 --done",
+    )
+    perhaps_a_draft = S(
+        "the target took a part of it, and doesn't list it. If it is there as a draft, finish it by hand, and use --done. Only if no part of it is there: qsync deliver {0:shell} --yes --key {1:shell} --resend",
+        "目标已接收其一部分，但查无此单。若存为草稿，请手工补全，再用 --done。仅当目标中完全没有时：qsync deliver {0:shell} --yes --key {1:shell} --resend",
     )
     abandoned = S(
         "it stopped midway, and neither side has it any more. To close it: qsync deliver {0:shell} --key {1:shell} --done",
