@@ -71,7 +71,7 @@ select * from (
         {% if parents %}and parent in (select unnest($parents::varchar[]))
         {% elif not whole %}and rowid in (from concerned){% endif %}
 )
-{% if spans | length > 1 %}
+{% if neighbours %}
 -- To a later window, an earlier one's rows are as good as stored. Neighbours share those at their edges.
 union all
 select -1 - position::bigint, slot, key, key_hash, copy, part, parent, time, place_start, place_end, hash, deleted, gone,
@@ -81,11 +81,11 @@ where key_hash in (select key_hash from incoming group by key_hash having min(sl
 {% endif %};
 
 -- `arrived` has the incoming rows that could be stored already, each beside the `row` that is the same, if there is one.
-{% set is_earlier = "and known.slot < incoming.slot" if spans | length > 1 else "" %}
+{% set is_earlier = "and known.slot < incoming.slot" if neighbours else "" %}
 create or replace temp table arrived as
 select position, incoming.slot, incoming.key, incoming.parent, incoming.time, incoming.part, incoming.place_start,
     incoming.place_end, incoming.absence is not null as came_again, known.row, known.deleted,
-    {% if spans | length > 1 %}
+    {% if neighbours %}
     known.place_start >= ($starts::bigint[])[incoming.slot] and known.place_end <= ($ends::bigint[])[incoming.slot]
     {% else %}known.inside{% endif %} as inside,
     known.absence is not null or (

@@ -10,7 +10,7 @@ import pytest
 from qsync_tui.api.engine_calls import GetStatus
 from qsync_tui.connectors.files import file_limits
 from qsync_tui.grammars.times import DAY, HOUR
-from qsync_tui.pull import commit_queue, window_runner
+from qsync_tui.pull import commit_queue, pull_run, window_runner
 from qsync_tui.pull.stage import spool
 from tests.support.api import START, ListApi, rows_over
 from tests.support.site import FIRST_DAY, Site
@@ -62,6 +62,39 @@ async def test_the_rows_and_the_ledger_are_the_same_in_fewer_commits(tmp_path, w
     apart, commits = await history(tmp_path / "apart", web, seed)
     assert together == apart
     assert shared_commits < commits
+
+
+async def details(folder, web, line_key):
+    """Six orders' lines are read as they are, again, with one more, with one changed, and with one gone."""
+    folder.mkdir()
+    site = Site(folder, web)
+    site.connection["concurrency"] = 1
+    site.source(orders := ListApi(rows_over(6)), "orders")
+    lines = {row["code"]: [{"code": line_key.format(row["code"], n)} for n in range(3)] for row in orders.rows}
+    strategy = site.source(lambda ask: ListApi([line | {"at": START} for line in lines[ask["order"]]])(ask))
+    strategy |= {"for_each": {"order": {"strategy": "orders", "field": "code"}}, "window": None}
+    strategy["request"]["json"] = {"order": "{{order}}", "page": "{{PAGE}}", "size": "{{PAGE_SIZE}}"}
+    first, *others = lines["K0003"]
+    versions = [[first, *others]] * 2 + [[first, *others, {"code": "new"}], [first | {"qty": 2}, *others], others]
+    try:
+        await site.pull("orders")
+        for version in versions:
+            lines["K0003"] = version
+            assert (await site.pull(ranges=[(START, None)]))["status"] == "complete"
+        with site.engine.database.read() as cursor:
+            queries = (VERSIONS, f"from ({WINDOWS}) order by all", "from parents order by all")
+            return [cursor.connection.execute(query).fetchall() for query in queries]
+    finally:
+        await site.close()
+
+
+@pytest.mark.parametrize("line_key", ["{}-{}", "{1}"], ids=["their own", "numbered in each order"])
+async def test_details_are_the_same_when_their_parents_share_a_commit(tmp_path, web, monkeypatch, line_key):
+    monkeypatch.setattr(pull_run, "_PARENTS_AT_ONCE", 2)
+    together = await details(tmp_path / "together", web, line_key)
+    monkeypatch.setattr(commit_queue, "_MOST_WINDOWS", 1)
+    assert await details(tmp_path / "apart", web, line_key) == together
+    assert len(together[-1]) == 6
 
 
 @pytest.mark.parametrize("room", [1, 200])

@@ -43,10 +43,9 @@ class Batches:
         self._lengths = [len(batch.rows) for batch in batches]
         *self._starts, self._count = accumulate(self._lengths, initial=0)
 
-    def frames(self) -> list[pl.DataFrame]:
-        """One for each batch, with the store's columns."""
-        frame = self._placed(self._framed())
-        return list(map(frame.slice, self._starts, self._lengths))
+    def frame(self) -> pl.DataFrame:
+        """Their rows in order, with the store's columns."""
+        return self._placed(self._framed())
 
     def _framed(self) -> pl.DataFrame:
         rows = self._rows()

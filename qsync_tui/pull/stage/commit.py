@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from qsync_tui.api.kinds import Status, WindowKind
+from qsync_tui.api.kinds import Status
 from qsync_tui.context import Context
 from qsync_tui.grammars.spans import FOREVER, Span
 from qsync_tui.grammars.times import MINUTE
@@ -59,9 +59,9 @@ class _Transaction:
             commit.window_id = window_id
             commit.proven_until = state.coverage.proven_until(commit.read.window.span)
         merge_rows(Destination(context, name, cursor), commits)
+        self._mark_parents([commit.read for commit in commits])
         for commit in commits:
             self._note_oddities(commit)
-            self._mark_parents(commit.read)
             if commit.read.doubt:
                 raise_doubt(cursor, name, commit.read.doubt)
             state = self._recording(state, commit)
@@ -81,13 +81,13 @@ class _Transaction:
         if late := commit.counts["late"]:
             notes[Note.late(late)] = None
 
-    def _mark_parents(self, read: WindowRead) -> None:
+    def _mark_parents(self, reads: list[WindowRead]) -> None:
         """A parent whose details weren't read whole is left with no digest, and so is asked about again."""
-        if read.window.kind is WindowKind.DETAILS:
-            # One that is gone stays known until its details have been deleted, since nothing else would bring it up.
-            marked = [each for each in read.window.parents if each.digest or each.value in read.parents]
+        whole = {parent for read in reads for parent in read.parents}
+        # One that is gone stays known until its details have been deleted, since nothing else would bring it up.
+        if marked := [each for read in reads for each in read.window.parents if each.digest or each.value in whole]:
             parents = [parent.value for parent in marked]
-            digests = [parent.digest if parent.value in read.parents else None for parent in marked]
+            digests = [parent.digest if parent.value in whole else None for parent in marked]
             self._cursor.run("ledger.parents_read", strategy=self._name, parents=parents, digests=digests)
 
     def _recording(self, state: State, commit: WindowCommit) -> State:

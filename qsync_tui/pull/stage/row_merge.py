@@ -76,7 +76,7 @@ def merge_rows(into: Destination, commits: Sequence[WindowCommit]) -> None:
 
 
 def _can_join_others(commit: WindowCommit) -> bool:
-    return commit.read.is_whole and commit.read.window.kind not in (WindowKind.WHOLE, WindowKind.DETAILS)
+    return commit.read.is_whole and commit.read.window.kind is not WindowKind.WHOLE
 
 
 class _Merge:
@@ -94,10 +94,11 @@ class _Merge:
     @cached_property
     def _values(self) -> dict[str, Any]:
         spans = [commit.read.window.span for commit in self._commits]
+        parents = [parent for commit in self._commits for parent in commit.read.parents]
         return {
             "strategy": self._into.name,
             "staging": staging_number(self._config, self._into.name),
-            "spans": spans,
+            "neighbours": len(spans) > 1 and not parents,
             "start": min(span.start for span in spans),
             "end": max(span.end for span in spans),
             "starts": [span.start for span in spans],
@@ -106,7 +107,7 @@ class _Merge:
             "window_id": self._commit.window_id,
             "whole": self._read.window.kind is WindowKind.WHOLE,
             "whole_read": self._is_whole_read,
-            "parents": list(self._read.parents),
+            "parents": parents,
         }
 
     def run(self) -> bool:

@@ -89,15 +89,17 @@ class Spool:
         if not waiting:
             return
         owners, batches = zip(*waiting, strict=True)
-        frames = Batches(owners[0]._framer, batches, [spool._origin for spool in owners]).frames()
-        for spool, frame in zip(owners, frames, strict=True):
+        frame = Batches(owners[0]._framer, batches, [spool._origin for spool in owners]).frame()
+        start = 0
+        for spool in dict.fromkeys(owners):
+            rows = sum(len(batch.rows) for batch in spool._unframed)
             spool._unframed = []
             spool._packed = 0
-            spool._take(frame)
+            spool._take(frame.slice(start, rows))
+            start += rows
 
     def framed(self, batch: Batch) -> pl.DataFrame:
-        [frame] = Batches(self._framer, [batch], [self._origin]).frames()
-        return frame
+        return Batches(self._framer, [batch], [self._origin]).frame()
 
     def _take(self, frame: pl.DataFrame) -> None:
         self.keyless += frame["key"].null_count()
