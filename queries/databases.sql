@@ -63,6 +63,26 @@ select count(*) from (
 {{ select }}
 ) counted
 
+-- name: columns
+select * from (
+{{ select }}
+) described where 1 = 0
+
+-- name: widened
+-- As a double, a FLOAT is written with all of its digits.
+select {% for name in names %}{{ ", " if not loop.first }}{{ name }}{% if loop.index0 in floats %} + 0e0 as {{ name }}{% endif %}{% endfor %}
+
+from (
+{{ select }}
+) narrow
+
+-- name: lost_characters
+-- The server writes ? for a character that it has no Unicode for.
+select count(*) from (
+{{ select }}
+) converted
+where char_length(replace(convert({{ name }} using utf8mb4), '?', '')) < char_length(replace({{ name }}, '?', ''))
+
 -- name: copy
 copy (
 {{ select }}
@@ -70,6 +90,7 @@ copy (
 
 -- name: session_postgresql
 select set_config('TimeZone', {{ bind(zone) }}, false), set_config('DateStyle', 'ISO', false),
+    set_config('extra_float_digits', '3', false),
     set_config('lock_timeout', {{ bind(seconds ~ "s") }}, false)
 
 -- name: session_mysql

@@ -432,3 +432,65 @@ async def test_init_and_the_probe_set_a_table_up(server, newcomer):
     assert (strategy["key"], strategy["time"]) == (["book", "no"], "made")
     assert list(newcomer.saved_variables.values()) == ([] if server.kind == "sqlite" else [PASSWORD])
     assert PASSWORD not in newcomer.path.read_text()
+
+
+def only_on(erp, *kinds):
+    if erp.kind not in kinds:
+        pytest.skip(f"{erp.kind} has no such column")
+
+
+def make_table(erp, columns, rows):
+    erp.run("drop table if exists odd", f"create table odd (id int, {columns})", f"insert into odd values {rows}")
+
+
+async def test_a_float_comes_with_all_of_its_digits(site, erp):
+    only_on(erp, "mysql", "postgresql")
+    make_table(erp, "amount float4", "(1, 12345.67), (2, 1234567), (3, 0.1), (4, null)")
+    if erp.kind == "postgresql":
+        site.config["connections"]["erp"]["url"] += "?options=-cextra_float_digits%3D0"
+    reads(site, table="odd")
+    await site.pull("docs")
+    assert await site.sql("select amount from staged.docs order by id") == [
+        ["12345.67"],
+        ["1234567.0"],
+        ["0.1"],
+        [None],
+    ]
+
+
+async def test_a_float_that_is_no_number_is_not_taken_for_an_empty_one(site, erp):
+    only_on(erp, "sqlite", "postgresql")
+    make_table(erp, "amount float8", "(1, 9e999), (2, 1.5)" if erp.kind == "sqlite" else "(1, 'Infinity'), (2, 1.5)")
+    reads(site, table="odd")
+    await site.pull("docs")
+    assert await site.sql("select amount from staged.docs order by id") == [["Infinity"], ["1.5"]]
+
+
+@pytest.mark.parametrize("asks", ["table", "query"])
+async def test_rows_that_are_dated_today_come_with_each_pull(site, erp, asks):
+    only_on(erp, "mysql", "postgresql")
+    make_table(erp, "made date", "(1, '2026-05-11'), (2, '2026-05-13')")
+    query = "select * from odd where made >= {{LAST_SYNC_TIME|datetime}} and made < {{CURRENT_TIME|datetime}}"
+    reads(site, **{asks: query if asks == "query" else "odd"}, **WINDOW)
+    site.clock.time += 10 * HOUR
+    await site.pull("docs")
+    assert sorted(await site.keys("docs")) == ["1", "2"]
+    erp.run("insert into odd values (3, '2026-05-13')")
+    site.clock.time += HOUR
+    assert ((await site.pull("docs"))["status"], sorted(await site.keys("docs"))) == ("complete", ["1", "2", "3"])
+
+
+@pytest.mark.parametrize(("name", "status"), [("'王?'", "complete"), ("convert(x'CDF5AAA1' using gbk)", "gap")])
+async def test_a_character_that_the_server_cannot_convert_is_a_gap(site, erp, name, status):
+    only_on(erp, "mysql")
+    make_table(erp, "`名%` varchar(9) character set gbk", f"(1, {name})")
+    reads(site, table="odd")
+    assert (await site.pull("docs"))["status"] == status
+
+
+async def test_a_time_may_be_a_decimal_epoch_with_a_dot_in_its_name(site, erp):
+    only_on(erp, "mysql", "postgresql")
+    column = "`单据.日期`" if erp.kind == "mysql" else '"单据.日期"'
+    make_table(erp, f"{column} decimal(13, 0)", f"(1, {START + HOUR})")
+    reads(site, table="odd", **WINDOW | {"time": "单据.日期"})
+    assert ((await site.pull("docs"))["status"], await site.keys("docs")) == ("complete", ["1"])

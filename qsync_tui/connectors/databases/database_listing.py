@@ -24,7 +24,7 @@ from qsync_tui.connectors.databases.visit import Visit
 from qsync_tui.connectors.source import Page, Position, Source, Stream
 from qsync_tui.connectors.window_variables import time_variables
 from qsync_tui.grammars.spans import BEGINNING, Span
-from qsync_tui.grammars.times import FURTHEST_ZONES, PLAUSIBLY_AHEAD, SECOND, local
+from qsync_tui.grammars.times import FURTHEST_ZONES, PLAUSIBLY_AHEAD, SECOND, local, midnight, next_midnight
 from qsync_tui.store.queries import text_of
 from qsync_tui.wording.sentences.database_sentences import Sql
 from qsync_tui.wording.sentences.vendor_sentences import Remedy
@@ -139,7 +139,7 @@ class DatabaseListing(Stream):
 
     def _pages_of(self, visit: Visit, asked: Span | None) -> Generator[Page, None, None]:
         server_time = visit.server_time()
-        select = self._of_query(self._query, asked) if self._query else self._of_table(visit, asked)
+        select = self._by_days_if_dated(visit, self._query, asked) if self._query else self._of_table(visit, asked)
         counted = visit.count(select) if self._counts else None
         received = 0
         for rows in visit.batches(select, in_bulk=not (self._query and select.values)):
@@ -148,8 +148,19 @@ class DatabaseListing(Stream):
         # Where a transaction isn't a snapshot, rows may have been deleted since they were counted.
         if counted and received < counted:
             counted = min(counted, visit.count(select) or 0)
-        shortfall = Sql.counts_more(counted, received) if counted and received < counted else None
+        shortfall = None
+        if counted:  # which also shows that the server takes the statement inside another
+            shortfall = Sql.counts_more(counted, received) if received < counted else visit.lost_characters(select)
         yield Page(server_time=server_time, shortfall=shortfall)
+
+    def _by_days_if_dated(self, visit: Visit, query: str, asked: Span | None) -> Statement:
+        """PostgreSQL reads `day < '2026-03-02 10:00'` as `day < '2026-03-02'`, which would leave today's rows out."""
+        select, zone = self._of_query(query, asked), self._variables[ZONE]
+        if not (asked and visit.holds_days(select, self._time_column)):
+            return select
+        # A window is asked for with a second to spare, which is no part of the next day.
+        end = max(asked.end, next_midnight(asked.end - SECOND - 1, zone))
+        return self._of_query(query, Span(max(midnight(asked.start, zone), BEGINNING), end))
 
     def _of_query(self, query: str, asked: Span | None) -> Statement:
         source, slots = self._source, Slots()
@@ -167,9 +178,14 @@ class DatabaseListing(Stream):
         return lexicon.bound(lexicon.one_select(_VALUE.sub(bind, query)), slots)
 
     @property
+    def _time_column(self) -> str:
+        strategy = self._source.strategy
+        return strategy.path_of(strategy.time or "")
+
+    @property
     def _names(self) -> dict[str, str]:
-        strategy, quoted = self._source.strategy, self._source.driver.lexicon.quoted
-        return {"table": quoted(strategy.table or ""), "time": quoted(strategy.path_of(strategy.time or ""))}
+        table, quoted = self._source.strategy.table or "", self._source.driver.lexicon.quoted
+        return {"table": quoted(*table.split(".")), "time": quoted(self._time_column)}
 
     def _of_table(self, visit: Visit, asked: Span | None) -> Statement:
         source, zone = self._source, self._variables[ZONE]

@@ -19,6 +19,7 @@ from qsync_tui.store.queries import text_of
 from qsync_tui.wording.sentences.database_sentences import Sql
 
 _CONNECT_WITHIN = 15  # seconds
+_ANY_DECIMALS = 31  # MySQL's scale for a FLOAT that was declared with none
 _TEXT_OPTIONS = re.compile("user|password|database|sid|name")  # text, even where they are all digits
 
 
@@ -40,10 +41,14 @@ class Driver:
     # reader, PyMySQL's close waits for the read, and pymssql's aborts the process.
     cancel: Callable[[Any, Address, Any], None] | None = None
     is_padded: Callable[[Any, Any], bool] = lambda module, type_code: False
+    # Of a result's column, as a cursor describes it.
+    holds_days: Callable[[Any, Any], bool] | None = None
+    holds_decimals: Callable[[Any, Any], bool] = lambda module, column: False  # though its driver says it is no number
+    is_rounded: Callable[[Any, Any], bool] | None = None  # the server writes its floats with too few digits
+    loses_characters: bool = False  # with no error, where a column's character set has some that Unicode lacks
     refused_logins: tuple[int, ...] = ()  # the codes of errors that count towards locking the account
     is_server: bool = True  # so it has a session, and something may cut its results short
     knows_time: bool = False
-    needs_tidying: bool = True  # its rows may hold bytes or `Decimal`s
 
     def load(self, scheme: str) -> Any:
         try:
@@ -193,7 +198,7 @@ DRIVERS = {
         in_bulk=_postgresql_in_bulk,
         cancel=lambda _, address, connection: connection.cancel_safe(),
         knows_time=True,
-        needs_tidying=False,
+        holds_days=lambda psycopg, column: bool(column.type_code == psycopg.postgres.types["date"].oid),
     ),
     "mysql": Driver(
         "pymysql",
@@ -201,6 +206,10 @@ DRIVERS = {
         _mysql,
         streaming=lambda pymysql, connection: connection.cursor(pymysql.cursors.SSCursor),
         cancel=_cancel_mysql,
+        holds_days=lambda pymysql, column: bool(column[1] == pymysql.DATE),
+        holds_decimals=lambda pymysql, column: bool(column[1] == pymysql.FIELD_TYPE.NEWDECIMAL),
+        is_rounded=lambda pymysql, column: column[1] == pymysql.FIELD_TYPE.FLOAT and column[5] >= _ANY_DECIMALS,
+        loses_characters=True,
         refused_logins=(1045, 1698),
         knows_time=True,
     ),

@@ -52,11 +52,11 @@ class Lexicon:
     needs_semicolon: bool = True  # between two statements
     forbidden: frozenset[str] = frozenset()  # reserved words that a read-only transaction wouldn't stop
 
-    def quoted(self, name: str) -> str:
+    def quoted(self, *parts: str) -> str:
+        """Of a column, or of a table and perhaps its schema."""
         opening, closing = self.name_quotes[0], self.name_quotes[1]
-        parts = name.split(".")
         if self.folds_upwards and all(re.fullmatch(r"[a-z_][a-z0-9_]*", part) for part in parts):
-            return name
+            return ".".join(parts)
         return ".".join(opening + part.replace(closing, closing * 2) + closing for part in parts)
 
     def one_select(self, text: str) -> str:

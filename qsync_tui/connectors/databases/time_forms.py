@@ -51,9 +51,10 @@ class Form(Enum):
             return [(start.replace(tzinfo=None), end.replace(tzinfo=None))]
         if self is Form.TIME_TEXT:
             return [(f"{start:%Y-%m-%d %H:%M:%S}", f"{end:%Y-%m-%d %H:%M:%S}")]
+        if self is Form.DAY:
+            return [(start.date(), end.date())]
         # By whole days, which no offset or separator can upset.
-        first, last = start.date() - timedelta(days=1), end.date() + timedelta(days=2)
-        return [(first, last) if self is Form.DAY else (str(first), str(last))]
+        return [(str(start.date() - timedelta(days=1)), str(end.date() + timedelta(days=2)))]
 
 
 def usual_form(sample: Iterable[Any], zone: tzinfo) -> Form | None:

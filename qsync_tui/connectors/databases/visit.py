@@ -1,7 +1,7 @@
 """One connection to a database, for one read."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -11,12 +11,18 @@ from qsync_tui.config.template_language import RenderError
 from qsync_tui.connectors.databases.address import Address
 from qsync_tui.connectors.databases.drivers import Driver
 from qsync_tui.connectors.databases.lexicons import Slots, Statement
-from qsync_tui.connectors.databases.table_rows import as_batch, tidied
+from qsync_tui.connectors.databases.table_rows import as_batch, narrowed, tidied, with_question_marks
 from qsync_tui.connectors.row_batch import RowBatch
 from qsync_tui.store.queries import text_of
+from qsync_tui.wording.messages import Message
 from qsync_tui.wording.sentences.database_sentences import Sql
 
 _BATCH = 25_000
+
+
+def _around(select: Statement, query: str, **values: Any) -> Statement:
+    """One of qsync's own statements, with that one inside it."""
+    return Statement(text_of(f"databases.{query}", select=select.text, **values), select.values)
 
 
 class Visit:
@@ -29,6 +35,7 @@ class Visit:
         self._connection: Any = None
         self._cursor: Any = None  # kept until the connection is closed, or PyMySQL would first fetch its other rows
         self._cancelled = False
+        self._with_question_marks: set[str] = set()  # the columns in which any have come
 
     def open(self, log_in: Callable[[], Any]) -> None:
         self._connection = log_in()
@@ -69,12 +76,48 @@ class Visit:
         if not self._driver.is_server:
             return None
         try:
-            counts = self.column(Statement(text_of("databases.count", select=select.text), select.values))
+            counts = self.column(_around(select, "count"))
         except self._module.Error as error:  # if the statement itself is at fault, running it says so
             self._start_over_after(error)
             return None
         # A proxy before several shards may give a count for each.
         return int(sum(counts)) if all(isinstance(count, int | Decimal) for count in counts) else None
+
+    def holds_days(self, select: Statement, name: str) -> bool:
+        """Whether the statement's column of that name is of dates, with no time of day."""
+        if not (holds_days := self._driver.holds_days):
+            return False
+        return any(column[0] == name and holds_days(self._module, column) for column in self._columns(select))
+
+    def _columns(self, select: Statement) -> Sequence[Any]:
+        """As a cursor describes them. There are none where the statement can't be wrapped."""
+        try:
+            with closing(self._connection.cursor()) as cursor:
+                self._execute(cursor, _around(select, "columns"))
+                return cursor.description or ()
+        except self._module.Error as error:
+            self._start_over_after(error)
+            return ()
+
+    def lost_characters(self, select: Statement) -> Message | None:
+        """Once its rows have come: whether a question mark in them stands for a character that the server dropped."""
+        for name in sorted(self._with_question_marks):
+            if rows := sum(self.column(_around(select, "lost_characters", name=self._in_a_statement(name)))):
+                return Sql.lost_characters(rows, name)
+        return None
+
+    def _in_a_statement(self, column: str) -> str:
+        lexicon = self._driver.lexicon
+        return lexicon.bound(lexicon.quoted(column), Slots()).text
+
+    def _with_all_digits(self, select: Statement) -> tuple[Statement, list[int]]:
+        """The statement to run in its place, and the places of the floats that this one widens."""
+        if not (is_rounded := self._driver.is_rounded):
+            return select, []
+        columns = self._columns(select)
+        floats = [place for place, column in enumerate(columns) if is_rounded(self._module, column)]
+        names = [self._in_a_statement(column[0]) for column in columns]
+        return _around(select, "widened", names=names, floats=floats) if floats else select, floats
 
     def primary_key(self, table: str) -> list[str]:
         schema, _, name = table.rpartition(".")
@@ -94,13 +137,14 @@ class Visit:
         """The values of a small result's first column, with numbers and times as such."""
         with closing(self._driver.streaming(self._module, self._connection)) as cursor:
             self._execute(cursor, statement)
-            type_code = cursor.description[0][1]
-            return [self._typed(row[0], type_code) for row in cursor.fetchall()]
+            column = cursor.description[0]
+            return [self._typed(row[0], column) for row in cursor.fetchall()]
 
-    def _typed(self, value: Any, type_code: Any) -> Any:
+    def _typed(self, value: Any, column: Any) -> Any:
+        type_code = column[1]
         if not isinstance(value, str) or type_code is None:
             return value
-        if type_code == self._module.NUMBER:
+        if type_code == self._module.NUMBER or self._driver.holds_decimals(self._module, column):
             return Decimal(value)
         if type_code == self._module.DATETIME:
             try:
@@ -112,9 +156,10 @@ class Visit:
     def batches(self, statement: Statement, *, in_bulk: bool) -> Iterator[RowBatch]:
         """With `in_bulk`, the statement's values may be written into its text, so they must be qsync's own."""
         driver = self._driver
+        exact, floats = self._with_all_digits(statement)
         cursor = driver.streaming(self._module, self._connection)
         self._cursor = cursor
-        self._execute(cursor, statement)
+        self._execute(cursor, exact)
         columns = cursor.description or ()
         names = [column[0] for column in columns]
         if twice := [name for index, name in enumerate(names) if name in names[:index]]:
@@ -124,13 +169,15 @@ class Visit:
         except self._module.Error as error:  # a server that only speaks PostgreSQL's protocol, or a proxy
             self._start_over_after(error)
             batches = self.batches(statement, in_bulk=False)
-        yield from batches or self._fetched(cursor, names)
+        yield from batches or self._fetched(cursor, names, floats)
 
-    def _fetched(self, cursor: Any, names: list[str]) -> Iterator[RowBatch]:
+    def _fetched(self, cursor: Any, names: list[str], floats: list[int]) -> Iterator[RowBatch]:
         driver, columns = self._driver, cursor.description or ()
         padded = {place for place, column in enumerate(columns) if driver.is_padded(self._module, column[1])}
         while rows := cursor.fetchmany(_BATCH):
-            yield as_batch(names, tidied(rows, padded) if driver.needs_tidying else rows)
+            if driver.loses_characters:
+                self._with_question_marks.update(names[place] for place in with_question_marks(rows))
+            yield as_batch(names, tidied(narrowed(rows, floats) if floats else rows, padded))
 
     def _execute(self, cursor: Any, statement: Statement) -> None:
         if self._cancelled:

@@ -13,6 +13,10 @@ class Sql:
         "未安装 {0} 的驱动。请在 qsync 目录下运行：pip install '.[{0}]'",
     )
     failed = S("{0}: {1}", "{0}：{1}")
+    lost_characters = S(
+        "in {0:row}, the database gives ? for characters of {1} that it has no Unicode for. Write a `query` that selects hex({1}) in its place, or leaves it out",
+        "有 {0} 行的 {1} 含有数据库无法转为 Unicode 的字符，被读成了 ?。请改写为 `query`，用 hex({1}) 代替此列，或不选此列",
+    )
     counts_more = S(
         "the database counts {0:row}, and gave {1}. Lift the limit that it, or a proxy before it, puts on a result, or set a `window` with a smaller `step`",
         "数据库统计有 {0} 行，实际只返回 {1} 行。请取消数据库或其代理对结果行数的限制，或设置 `step` 更小的 `window`",
