@@ -75,7 +75,7 @@ class UnexplainedMoney:
         is_unsure = (own.is_null() | (currency is None)) & self.terms.has_currencies
         rows = rows.filter(own.eq_missing(currency) | is_unsure).sort("time")
         ways = {"inflow": pl.when(_AMOUNT > 0).then(_AMOUNT), "outflow": pl.when(_AMOUNT < 0).then(_AMOUNT)}
-        return rows.with_columns(unsure=is_unsure, size=_AMOUNT.cast(pl.Float64), **ways)
+        return rows.with_columns(unsure=is_unsure, rough=_AMOUNT.cast(pl.Float64), **ways)
 
 
 class _Book:
@@ -219,7 +219,7 @@ class _Neighbourhood:
         (least_rows, most_rows) = self._rows_range
         low = least - most_rows - self._slack(least)
         high = most - least_rows + self._slack(most)
-        amounts = rows["amount"].filter((rows["size"] >= float(low) - 1) & (rows["size"] <= float(high) + 1))
+        amounts = rows["amount"].filter((rows["rough"] >= float(low) - 1) & (rows["rough"] <= float(high) + 1))
         if amounts.n_unique() + money["amount"].n_unique() > MOST_SUMS.bit_length():
             return None
         counts = Counter[Decimal](amounts)

@@ -7,7 +7,6 @@
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, groupby, pairwise
@@ -45,18 +44,18 @@ class _Found(NamedTuple):
 
 def stated_balances(file: str, asides: Sequence[Aside], rows: int) -> list[StatedBalance]:
     found = sorted(_found_in(asides), key=lambda each: each.line)
-    of_several = _of_several_accounts(found)
+    pages_agree = _could_be_one_account([each for each in found if each.is_of_a_page])
+    ends_agree = _could_be_one_account([each for each in found if not each.is_of_a_page])
     return [
         StatedBalance(file, each.line, each.is_opening, each.figures, rows if _is_of_the_whole(each, rows) else 0)
         for each, is_busy in zip(found, _are_busy(found, rows), strict=True)
-        if is_busy or (rows and each.is_of_a_page not in of_several)
+        if is_busy or (rows and (pages_agree if each.is_of_a_page else ends_agree))
     ]
 
 
-def _of_several_accounts(found: list[_Found]) -> set[bool]:
-    """Whether the pages' balances (true) or the others (false) give two figures for one end."""
-    ends = Counter(end for end, _ in {((each.is_of_a_page, each.is_opening), each.balance) for each in found})
-    return {is_of_a_page for (is_of_a_page, _), figures in ends.items() if figures > 1}
+def _could_be_one_account(found: list[_Found]) -> bool:
+    """They give no two figures for one end."""
+    return len({(each.is_opening, each.balance) for each in found}) == len({each.is_opening for each in found})
 
 
 def _is_of_the_whole(found: _Found, rows: int) -> bool:
