@@ -53,6 +53,11 @@ def erp(server, site):
     return server
 
 
+def only_on(erp, *kinds):
+    if erp.kind not in kinds:
+        pytest.skip(f"{erp.kind} has no such feature")
+
+
 def reads(site, **settings):
     site.config["strategies"]["docs"] = {"connection": "erp", "key": "id"} | settings
     return site.config["strategies"]["docs"]
@@ -154,8 +159,7 @@ def cutting(port, after, rewrite=lambda sent: sent):
 
 
 async def test_a_connection_lost_in_mid_read_harms_no_stored_row(site, erp):
-    if erp.kind == "sqlite":
-        pytest.skip("it has no connection to lose")
+    only_on(erp, "mysql", "postgresql")
     reads(site, table="vouchers")
     await site.pull("docs")
     many = {"postgresql": "generate_series(100, 60000) as seq", "mysql": "seq_100_to_60000"}[erp.kind]
@@ -185,8 +189,7 @@ async def test_the_password_appears_nowhere(site, erp, fault):
 
 
 async def test_times_with_a_zone_and_json_columns(site, erp):
-    if erp.kind != "postgresql":
-        pytest.skip("PostgreSQL's types")
+    only_on(erp, "postgresql")
     erp.run(
         "alter table vouchers alter made type timestamptz using made at time zone 'UTC'",
         """alter table vouchers add extra jsonb default '{"fee": 0.10}',
@@ -211,8 +214,7 @@ ODD_TEXTS = ["", "\\N", "\\.", "a\tb\r\nc\\n\b\f\v\x01\x7f", '"', "\ufeffx^", " 
     ],
 )
 async def test_postgresqls_copy_gives_the_rows_that_its_cursor_does(site, erp, monkeypatch, columns, is_copied):
-    if erp.kind != "postgresql":
-        pytest.skip("PostgreSQL's COPY")
+    only_on(erp, "postgresql")
     with erp.connect() as connection:
         connection.execute("truncate vouchers")
         rows = [(id, text) for id, text in enumerate(ODD_TEXTS)]
@@ -231,8 +233,7 @@ async def test_postgresqls_copy_gives_the_rows_that_its_cursor_does(site, erp, m
 
 
 async def test_a_server_that_refuses_copy_is_read_by_a_cursor(site, erp):
-    if erp.kind != "postgresql":
-        pytest.skip("PostgreSQL's COPY")
+    only_on(erp, "postgresql")
     reads(site, table="vouchers")
     refusing = cutting(erp.port, 10**9, lambda sent: sent.replace(b") to stdout", b") to nobody"))
     site.config["connections"]["erp"]["url"] = erp.url.replace(str(erp.port), str(refusing))
@@ -240,8 +241,7 @@ async def test_a_server_that_refuses_copy_is_read_by_a_cursor(site, erp):
 
 
 async def test_an_error_in_the_midst_of_a_read_is_a_failed_window(site, erp):
-    if erp.kind != "postgresql":
-        pytest.skip("PostgreSQL's COPY")
+    only_on(erp, "postgresql")
     reads(site, query="select id, 1 / (id - 5000) as share from generate_series(1, 9000) as id")
     assert "division by zero" in (await site.pull("docs"))["gaps"][0]["reason"]
     assert await site.keys("docs") == []
@@ -272,8 +272,7 @@ async def test_a_query_side_inherits_the_doubts_of_what_it_reads_and_is_exported
 
 
 async def test_the_manuals_postgresql_example_runs_as_written(site, erp):
-    if erp.kind != "postgresql":
-        pytest.skip("PostgreSQL's example")
+    only_on(erp, "postgresql")
     [block] = (each for each in blocks(page("sources"), "yaml") if "postgresql://" in each)
     site.config |= yaml.safe_load(block.replace("erp.example.com/books", f"127.0.0.1:{erp.port}/postgres"))
     pulled = (await site.ask(Pull())).strategies
@@ -320,8 +319,7 @@ async def test_keys_in_binary_padded_and_zero_filled_columns_stay_as_they_show(s
 
 
 async def test_a_servers_cap_on_a_select_is_lifted_and_a_proxys_is_a_gap(site, erp):
-    if erp.kind != "mysql":
-        pytest.skip("MySQL's setting")
+    only_on(erp, "mysql")
     reads(site, query="select * from vouchers; -- all")
     erp.run("set global sql_select_limit = 2")
     try:
@@ -335,8 +333,7 @@ async def test_a_servers_cap_on_a_select_is_lifted_and_a_proxys_is_a_gap(site, e
 
 
 async def test_mysqls_own_ways(site, erp):
-    if erp.kind != "mysql":
-        pytest.skip("MySQL's syntax")
+    only_on(erp, "mysql")
     site.config["connections"]["erp"]["url"] += "?connect_timeout=9&ssl_verify_cert=false"
     # SQL_NO_CACHE is not allowed in the count's subquery.
     reads(site, query=r"select sql_no_cache 'it\'s; 5%' as id, cast(0 as decimal(12, 8)) as fee # it's; all")
@@ -345,8 +342,7 @@ async def test_mysqls_own_ways(site, erp):
 
 
 async def test_a_wrong_password_is_tried_once_for_all_windows_and_strategies(site, erp):
-    if erp.kind != "mysql":
-        pytest.skip("MySQL counts them")
+    only_on(erp, "mysql")
     site.config["strategies"]["more"] = reads(site, table="vouchers", **WINDOW)
     site.variables["PASSWORD"] = "mistyped"
     erp.run("flush status")
@@ -356,8 +352,7 @@ async def test_a_wrong_password_is_tried_once_for_all_windows_and_strategies(sit
 
 
 async def test_a_cancelled_pull_ends_its_query_on_the_server(site, erp):
-    if erp.kind == "sqlite":
-        pytest.skip("it has no server")
+    only_on(erp, "mysql", "postgresql")
     sleep, waiting = {
         "postgresql": ("pg_sleep(80)", "pg_stat_activity where wait_event = 'PgSleep'"),
         "mysql": ("sleep(80)", "information_schema.processlist where state = 'User sleep'"),
@@ -407,8 +402,7 @@ async def test_seconds_and_milliseconds_in_one_column_both_lie_in_their_windows(
 
 
 async def test_postgresql_in_another_date_style_and_with_binary_keys(site, erp):
-    if erp.kind != "postgresql":
-        pytest.skip("PostgreSQL's types")
+    only_on(erp, "postgresql")
     erp.run(
         "drop table vouchers",
         "create table vouchers (id bytea, made timestamptz)",
@@ -432,11 +426,6 @@ async def test_init_and_the_probe_set_a_table_up(server, newcomer):
     assert (strategy["key"], strategy["time"]) == (["book", "no"], "made")
     assert list(newcomer.saved_variables.values()) == ([] if server.kind == "sqlite" else [PASSWORD])
     assert PASSWORD not in newcomer.path.read_text()
-
-
-def only_on(erp, *kinds):
-    if erp.kind not in kinds:
-        pytest.skip(f"{erp.kind} has no such column")
 
 
 def make_table(erp, columns, rows):

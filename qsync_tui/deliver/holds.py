@@ -85,7 +85,6 @@ class _Book:
     """
 
     def __init__(self, money: pl.DataFrame, missing: pl.DataFrame, terms: Nearness) -> None:
-        self._missing = missing
         self._terms = terms
         self._undated = missing.head(missing["time"].null_count())
         self._dated = missing.slice(len(self._undated))
@@ -100,11 +99,11 @@ class _Book:
 
     def _is_summary(self, money: pl.DataFrame) -> pl.Series:
         """Which money may sum up a week or a month: it is more than the missing rows of its own days come to."""
-        rows = self._missing.drop_nulls(["time", "amount"])
+        rows = self._dated.drop_nulls("amount")
         reach = self._terms.reach
-        sizes = pl.concat([pl.Series([0.0]), rows["amount"].abs().cast(pl.Float64).cum_sum()])
+        sizes = pl.concat([pl.Series([0.0]), rows["rough"].abs().cum_sum()])
         times = money["time"].fill_null(0)
-        size = money["amount"].abs().cast(pl.Float64)
+        size = money["rough"].abs()
         first, first_near, last = (
             rows["time"].search_sorted(times + each) for each in (-LONGEST_SUMMARY, -reach, reach)
         )
